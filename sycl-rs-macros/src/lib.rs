@@ -1,0 +1,1 @@
+//! The macros of sycl-rs. Use them through that crate, which documents them.

@@ -1,0 +1,1 @@
+//! The typed, public surface. It validates once, for all back ends.

@@ -1,0 +1,50 @@
+//! The capability table: all that the compiler knows of a device.
+
+/// How the items of a sub-group exchange values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum SubGroups {
+    /// Through local memory.
+    Emulated,
+    /// By inline PTX, on NVIDIA's driver.
+    Ptx,
+    /// By `cl_intel_subgroups`.
+    Intel,
+    /// By `cl_khr_subgroups` and `cl_khr_subgroup_shuffle`, which need OpenCL C 3.0.
+    Khronos,
+}
+
+/// What a device can do, and its limits.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Target {
+    pub is_cpu: bool,
+    pub compute_units: usize,
+    pub fp64: bool,
+    /// Both `cl_khr_int64_base_atomics` and `cl_khr_int64_extended_atomics`.
+    pub atomic64: bool,
+    /// `CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT` is advertised for `f32`.
+    pub exact_divide_sqrt: bool,
+    pub sub_groups: SubGroups,
+    pub max_group_size: usize,
+    /// In OpenCL's order: the fastest dimension first.
+    pub max_group_shape: [usize; 3],
+    pub local_memory_bytes: usize,
+    pub argument_bytes: usize,
+}
+
+impl Target {
+    /// The host device. Its limits are a common GPU's, so that what runs on it is portable.
+    pub fn host(threads: usize) -> Self {
+        Self {
+            is_cpu: true,
+            compute_units: threads,
+            fp64: true,
+            atomic64: true,
+            exact_divide_sqrt: true,
+            sub_groups: SubGroups::Emulated,
+            max_group_size: 1024,
+            max_group_shape: [1024; 3],
+            local_memory_bytes: 64 << 10,
+            argument_bytes: 1024,
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! One suite for every device. It runs on the default device, which `SYCL_RS_DEVICE` selects.
