@@ -1,7 +1,14 @@
 //! Errors are values with SYCL's kinds.
 
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+
 /// The result of anything that can fail in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// An error of the user's own.
+pub(crate) type Foreign = Box<dyn std::error::Error + Send + Sync>;
 
 /// What went wrong, after SYCL's `errc`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,23 +31,72 @@ pub enum ErrorKind {
     Build,
     /// Memory could not be allocated.
     MemoryAllocation,
+    /// A host task panicked or returned an error.
+    HostTask,
+    /// A [`UserEvent`](crate::UserEvent) was failed, or dropped unfinished.
+    UserEvent,
+    /// An event that the command depends on, or the writer of data that it needs, failed.
+    /// [`Error::root_cause`] says how.
+    DependencyFailed,
+    /// The wait could never end, because it is behind this thread's own host accessor or host task.
+    Deadlock,
 }
 
 /// A failure, with its kind and a message that names the cause.
-#[derive(Clone, Debug, thiserror::Error)]
+///
+/// [`source`](std::error::Error::source) gives the error that a host task returned or a user event was failed with.
+#[derive(Clone, thiserror::Error)]
+#[error(transparent)]
+#[doc(alias = "exception")]
+pub struct Error(Arc<Detail>);
+
+#[derive(Debug, thiserror::Error)]
 #[error("{message}")]
-pub struct Error {
+struct Detail {
     kind: ErrorKind,
     message: String,
+    source: Option<Foreign>,
 }
 
 impl Error {
+    #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self(Arc::new(Detail { kind, message: message.into(), source: None }))
+    }
+
+    #[cold]
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Invalid, message)
+    }
+
+    /// The message is `context`, then that of `source`.
+    #[cold]
+    pub(crate) fn caused(kind: ErrorKind, context: impl fmt::Display, source: Foreign) -> Self {
+        Self(Arc::new(Detail { kind, message: format!("{context}: {source}"), source: Some(source) }))
+    }
+
+    #[cold]
+    pub(crate) fn panicked(kind: ErrorKind, who: impl fmt::Display, payload: &(dyn Any + Send)) -> Self {
+        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        Self::new(kind, format!("{who} panicked: {}", text.unwrap_or("no message")))
     }
 
     /// The kind of failure.
+    #[doc(alias = "code")]
     pub fn kind(&self) -> ErrorKind {
-        self.kind
+        self.0.kind
+    }
+
+    /// The failure that a [`DependencyFailed`](ErrorKind::DependencyFailed) began with, however long the chain of
+    /// commands between them. Any other error is its own root cause.
+    pub fn root_cause(&self) -> &Error {
+        let source = self.0.source.as_ref().filter(|_| self.kind() == ErrorKind::DependencyFailed);
+        source.and_then(|source| source.downcast_ref()).unwrap_or(self)
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {self}", self.kind())
     }
 }

@@ -1,0 +1,298 @@
+//! Devices and platforms: handles to what was found once, in an order that never changes.
+
+use crate::backend::{Backend, DeviceInfo, DeviceKind, PlatformInfo, host, opencl};
+use crate::compiler::{Source, Target};
+use crate::{Error, ErrorKind, Result};
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+/// Something that a device may be or have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[doc(alias = "aspect")]
+pub enum Aspect {
+    /// A processor: the host device, or one behind an OpenCL driver.
+    Cpu,
+    /// A graphics processor.
+    Gpu,
+    /// Neither a processor nor a graphics processor.
+    Accelerator,
+    /// Kernels run as native Rust, so a debugger can step through them.
+    HostDebuggable,
+    /// Kernels can use `f64`.
+    Fp64,
+    /// Kernels can use 64-bit atomics.
+    Atomic64,
+    /// Queues can be profiled. Every device has it.
+    QueueProfiling,
+    /// [`Queue::malloc_device`](crate::Queue::malloc_device) works. Every device has it.
+    UsmDeviceAllocations,
+    /// [`Queue::malloc_host`](crate::Queue::malloc_host) works. Every device has it.
+    UsmHostAllocations,
+    /// [`Queue::malloc_shared`](crate::Queue::malloc_shared) works. Every device has it.
+    UsmSharedAllocations,
+}
+
+/// Something that runs kernels: an OpenCL device, or the host.
+///
+/// ```
+/// use sycl_rs::{Aspect, Device};
+///
+/// let widest = Device::select(|device| device.has(Aspect::Fp64).then_some(device.max_compute_units() as i64))?;
+/// println!("{widest}");
+/// # sycl_rs::Result::Ok(())
+/// ```
+#[derive(Clone)]
+#[doc(alias = "device")]
+pub struct Device(pub(crate) Backend);
+
+impl Device {
+    /// Every device: GPUs, then accelerators, then OpenCL's CPUs, and last the host.
+    #[doc(alias = "get_devices")]
+    pub fn all() -> Vec<Device> {
+        let drivers = opencl::devices().iter().map(|driver| Self(Backend::Driver(driver.clone())));
+        let mut all: Vec<_> = drivers.chain([Self::host()]).collect();
+        all.sort_by_key(|device| device.info().kind);
+        all
+    }
+
+    /// The host device, which runs kernels as native Rust and needs no driver.
+    pub fn host() -> Device {
+        Self(Backend::Native(host::device().clone()))
+    }
+
+    /// The default device: the one that `SYCL_RS_DEVICE` names, or else the first of [`all`](Self::all).
+    ///
+    /// The variable holds `host`, `opencl`, `cpu` (an OpenCL one), `gpu`, or part of the name of a device or its
+    /// platform, in any letter case.
+    ///
+    /// # Errors
+    /// [`Runtime`](ErrorKind::Runtime), with a list of the devices, if the variable matches none.
+    #[doc(alias = "default_selector_v")]
+    pub fn preferred() -> Result<Device> {
+        let wanted = std::env::var_os("SYCL_RS_DEVICE").unwrap_or_default();
+        let wanted = wanted.to_string_lossy();
+        let word = wanted.trim().to_lowercase();
+        if word == "host" {
+            return Ok(Self::host());
+        }
+        Self::first(format_args!("matches SYCL_RS_DEVICE={wanted}"), |device| match word.as_str() {
+            "opencl" => !device.is_host(),
+            "cpu" => device.info().kind == DeviceKind::Cpu,
+            "gpu" => device.info().kind == DeviceKind::Gpu,
+            part => [device.name(), &device.info().platform.name].iter().any(|name| name.to_lowercase().contains(part)),
+        })
+    }
+
+    /// The device with the highest score, and the first of those that tie. `None` rules a device out.
+    ///
+    /// # Errors
+    /// [`Runtime`](ErrorKind::Runtime) if all are ruled out.
+    #[doc(alias = "device_selector")]
+    pub fn select(mut score: impl FnMut(&Device) -> Option<i64>) -> Result<Device> {
+        let scored = Self::all().into_iter().filter_map(|device| Some((score(&device)?, device)));
+        let best = scored.min_by_key(|(score, _)| std::cmp::Reverse(*score));
+        best.map(|(_, device)| device).ok_or_else(|| Self::none(format_args!("suits the selector")))
+    }
+
+    /// The first device that has all these aspects.
+    ///
+    /// # Errors
+    /// [`Runtime`](ErrorKind::Runtime) if there is none.
+    #[doc(
+        alias = "aspect_selector",
+        alias = "gpu_selector_v",
+        alias = "cpu_selector_v",
+        alias = "accelerator_selector_v"
+    )]
+    pub fn with_aspects(aspects: &[Aspect]) -> Result<Device> {
+        Self::first(format_args!("has {aspects:?}"), |device| aspects.iter().all(|&aspect| device.has(aspect)))
+    }
+
+    fn first(wish: fmt::Arguments<'_>, suits: impl FnMut(&Device) -> bool) -> Result<Device> {
+        Self::all().into_iter().find(suits).ok_or_else(|| Self::none(wish))
+    }
+
+    fn none(wish: fmt::Arguments<'_>) -> Error {
+        let all: Vec<_> = Self::all().iter().map(|device| format!("{device} ({:?})", device.info().kind)).collect();
+        Error::new(ErrorKind::Runtime, format!("no device {wish}; the devices are: {}", all.join(", ")))
+    }
+
+    fn info(&self) -> &DeviceInfo {
+        self.0.info()
+    }
+
+    pub(crate) fn target(&self) -> &Target {
+        &self.info().target
+    }
+
+    /// Builds a program, or finds it built, and returns the largest work-group that all its entries allow.
+    pub(crate) fn build(&self, source: &Arc<Source>) -> Result<usize> {
+        match &self.0 {
+            Backend::Native(_) => Ok(self.target().max_group_size),
+            Backend::Driver(driver) => driver.build(source),
+        }
+    }
+
+    /// Whether the device is or has this.
+    #[doc(alias = "is_cpu", alias = "is_gpu", alias = "is_accelerator")]
+    pub fn has(&self, aspect: Aspect) -> bool {
+        let kind = self.info().kind;
+        match aspect {
+            Aspect::Cpu => matches!(kind, DeviceKind::Cpu | DeviceKind::Host),
+            Aspect::Gpu => kind == DeviceKind::Gpu,
+            Aspect::Accelerator => kind == DeviceKind::Accelerator,
+            Aspect::HostDebuggable => kind == DeviceKind::Host,
+            Aspect::Fp64 => self.target().fp64,
+            Aspect::Atomic64 => self.target().atomic64,
+            Aspect::QueueProfiling
+            | Aspect::UsmDeviceAllocations
+            | Aspect::UsmHostAllocations
+            | Aspect::UsmSharedAllocations => true,
+        }
+    }
+
+    /// Whether this is [`Device::host`].
+    pub fn is_host(&self) -> bool {
+        self.info().kind == DeviceKind::Host
+    }
+
+    /// The platform that it belongs to.
+    #[doc(alias = "get_platform")]
+    pub fn platform(&self) -> Platform {
+        Platform(self.info().platform.clone())
+    }
+
+    /// Its name.
+    #[doc(alias = "get_info")]
+    pub fn name(&self) -> &str {
+        &self.info().name
+    }
+
+    /// Who made it.
+    pub fn vendor(&self) -> &str {
+        &self.info().vendor
+    }
+
+    /// The version of OpenCL that it supports, in the driver's words. For the host, this crate's version.
+    pub fn version(&self) -> &str {
+        &self.info().version
+    }
+
+    /// The version of its driver. For the host, this crate's version.
+    pub fn driver_version(&self) -> &str {
+        &self.info().driver_version
+    }
+
+    /// Its OpenCL extensions.
+    pub fn extensions(&self) -> impl Iterator<Item = &str> {
+        self.info().extensions.iter().map(String::as_str)
+    }
+
+    /// The number of cores or multiprocessors.
+    pub fn max_compute_units(&self) -> usize {
+        self.target().compute_units
+    }
+
+    /// The most work-items in a work-group. A kernel's own limit may be lower.
+    pub fn max_work_group_size(&self) -> usize {
+        self.target().max_group_size
+    }
+
+    /// The most work-items in each dimension of a work-group. The last varies fastest, so a group of fewer dimensions
+    /// has the last of these limits.
+    pub fn max_work_item_sizes(&self) -> [usize; 3] {
+        let [x, y, z] = self.target().max_group_shape;
+        [z, y, x]
+    }
+
+    /// The bytes of local memory that a work-group can have.
+    pub fn local_mem_size(&self) -> usize {
+        self.target().local_memory_bytes
+    }
+
+    /// The bytes of memory that it has. For a host that does not say, `isize::MAX`.
+    pub fn global_mem_size(&self) -> u64 {
+        self.info().global_memory_bytes
+    }
+
+    /// The bytes in the largest buffer that it can use.
+    pub fn max_mem_alloc_size(&self) -> u64 {
+        self.info().max_allocation_bytes
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.info(), other.info())
+    }
+}
+
+impl Eq for Device {}
+
+impl Hash for Device {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self.info(), state);
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Device").field(&self.name()).finish()
+    }
+}
+
+/// One OpenCL driver, or the host.
+#[derive(Clone, Debug)]
+#[doc(alias = "platform")]
+pub struct Platform(Arc<PlatformInfo>);
+
+impl Platform {
+    /// Every platform that has a usable device, in the order of [`Device::all`].
+    #[doc(alias = "get_platforms")]
+    pub fn all() -> Vec<Platform> {
+        let mut all = Vec::new();
+        for platform in Device::all().iter().map(Device::platform) {
+            if !all.contains(&platform) {
+                all.push(platform);
+            }
+        }
+        all
+    }
+
+    /// Its devices.
+    #[doc(alias = "get_devices")]
+    pub fn devices(&self) -> Vec<Device> {
+        Device::all().into_iter().filter(|device| device.platform() == *self).collect()
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// Who made it.
+    pub fn vendor(&self) -> &str {
+        &self.0.vendor
+    }
+
+    /// The version of OpenCL that it supports, in the driver's words. For the host, this crate's version.
+    pub fn version(&self) -> &str {
+        &self.0.version
+    }
+}
+
+impl PartialEq for Platform {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Platform {}

@@ -1,0 +1,317 @@
+//! Command groups: a handler gathers requirements and one action, and `submit` turns them into a command.
+//!
+//! A handler's methods do not fail. The first misuse is kept, and becomes the error of `submit` before anything has
+//! joined the graph.
+
+use super::device::Device;
+use super::event::Event;
+use super::region::{Data, Region};
+use crate::backend::{HostMemory, KernelCall, Operand, Work};
+use crate::compiler::View;
+use crate::lang::{self, Accessor, DeviceCopy, Origin, ReadOnly, ReadWrite, Readable, Writable, WriteOnly};
+use crate::runtime::{self, Mode, Placement, QueueState, Requirements, Signal, Task};
+use crate::{Error, Result};
+use smallvec::SmallVec;
+use std::cell::RefCell;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// Proof that a command group has its one action. The group returns it.
+#[derive(Debug)]
+#[must_use = "a command group returns its command"]
+pub struct Command {
+    group: u64,
+}
+
+/// What a command group returns: its [`Command`], bare or in a [`Result`]. The trait is sealed.
+pub trait GroupOutcome: IntoCommand {}
+
+/// Seals [`GroupOutcome`].
+pub trait IntoCommand {
+    fn into_command(self) -> Result<Command>;
+}
+
+impl GroupOutcome for Command {}
+impl GroupOutcome for Result<Command> {}
+
+impl IntoCommand for Command {
+    fn into_command(self) -> Result<Command> {
+        Ok(self)
+    }
+}
+
+impl IntoCommand for Result<Command> {
+    fn into_command(self) -> Self {
+        self
+    }
+}
+
+pub(super) enum Action {
+    Work(Work),
+    Task(Task),
+}
+
+pub(super) type Dependencies = SmallVec<[Arc<Signal>; 2]>;
+
+/// One command group, while its function runs.
+pub(super) struct Group<'q> {
+    id: u64,
+    device: &'q Device,
+    draft: RefCell<Draft>,
+}
+
+#[derive(Default)]
+pub(super) struct Draft {
+    /// By slot.
+    pub requirements: Requirements,
+    pub views: SmallVec<[View; 4]>,
+    dependencies: Dependencies,
+    action: Option<Action>,
+    name: Option<String>,
+    error: Option<Error>,
+}
+
+impl<'q> Group<'q> {
+    pub fn new(device: &'q Device) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        Self { id: NEXT_ID.fetch_add(1, Relaxed), device, draft: RefCell::default() }
+    }
+
+    pub fn handler(&self) -> Handler<'_> {
+        Handler { group: self, brand: PhantomData }
+    }
+
+    pub fn finish(
+        &mut self,
+        returned: Result<Command>,
+        queue: &Arc<QueueState>,
+    ) -> Result<(runtime::Command, Dependencies)> {
+        let draft = self.draft.get_mut();
+        if let Some(error) = draft.error.take() {
+            return Err(error);
+        }
+        let (is_own, requirements) = (returned?.group == self.id, std::mem::take(&mut draft.requirements));
+        let command = match draft.action.take().filter(|_| is_own) {
+            Some(Action::Work(work)) => runtime::Command::work(queue, work, requirements)?,
+            Some(Action::Task(task)) => runtime::Command::task(queue, task, requirements),
+            None => return Err(Error::invalid("the command group returned the command of another group")),
+        };
+        Ok((command.named(draft.name.take()), std::mem::take(&mut draft.dependencies)))
+    }
+}
+
+/// Describes one command: the data that it uses, the events that it follows, and its one action.
+///
+/// [`Queue::submit`](crate::Queue::submit) lends it to a command group. Making an accessor orders the command, whether
+/// or not the action uses it. An accessor cannot leave its group:
+///
+/// ```compile_fail,E0521
+/// # use sycl_rs::prelude::*;
+/// let (queue, buffer) = (Queue::new().unwrap(), Buffer::from(vec![1]));
+/// let mut kept = None;
+/// queue.submit(|h| {
+///     kept = Some(h.read(&buffer));
+///     h.marker()
+/// });
+/// ```
+#[derive(Clone, Copy)]
+#[doc(alias = "handler")]
+pub struct Handler<'h> {
+    group: &'h Group<'h>,
+    /// Invariant, so that no two groups agree on `'h`.
+    brand: PhantomData<fn(&'h ()) -> &'h ()>,
+}
+
+impl<'h> Handler<'h> {
+    /// The device that the command is for.
+    pub fn device(&self) -> &'h Device {
+        self.group.device
+    }
+
+    /// Unique in the process, and never zero.
+    pub(crate) fn group(&self) -> u64 {
+        self.group.id
+    }
+
+    /// Requires a region for reading, or for reading and writing, and returns its slot.
+    pub(crate) fn require(&self, region: Region, writes: bool) -> usize {
+        self.add(region, if writes { Mode::Update } else { Mode::Read })
+    }
+
+    /// Requires a region whose contents the command replaces, and returns its slot.
+    pub(crate) fn require_no_init(&self, region: Region) -> usize {
+        self.add(region, Mode::Overwrite)
+    }
+
+    /// What a slot of this group shows.
+    pub(crate) fn view(&self, slot: usize) -> View {
+        self.group.draft.borrow().views[slot]
+    }
+
+    /// Makes a kernel the group's action. An error becomes that of `submit`.
+    pub(crate) fn launch(&self, call: Result<KernelCall>) -> Command {
+        self.act(call.map(|call| Action::Work(Work::Kernel(call))))
+    }
+
+    /// Keeps an error for `submit` to return, unless there is an earlier one.
+    pub(crate) fn refuse(&self, error: Error) {
+        self.group.draft.borrow_mut().error.get_or_insert(error);
+    }
+
+    fn add(&self, region: Region, mode: Mode) -> usize {
+        let mut draft = self.group.draft.borrow_mut();
+        draft.views.push(region.view());
+        draft.requirements.push(region.require(mode));
+        draft.views.len() - 1
+    }
+
+    pub(super) fn inspect<R>(&self, f: impl FnOnce(&mut Draft) -> R) -> R {
+        f(&mut self.group.draft.borrow_mut())
+    }
+
+    /// An action that is refused is dropped with the draft free, as its destructor may be the user's.
+    pub(super) fn act(&self, action: Result<Action>) -> Command {
+        match action.map(|action| self.inspect(|draft| draft.action.replace(action))) {
+            Ok(None) => {}
+            Ok(Some(_)) => self.refuse(Error::invalid("a command group has one action, and this one has two")),
+            Err(error) => self.refuse(error),
+        }
+        Command { group: self.group() }
+    }
+
+    pub(super) fn slot(&self, origin: Origin) -> Result<usize> {
+        match origin.group {
+            group if group == self.group() => Ok(origin.slot),
+            0 => Err(Error::invalid("a local accessor lives only inside a kernel")),
+            _ => Err(Error::invalid("the accessor belongs to another command group")),
+        }
+    }
+
+    fn accessor<T: DeviceCopy, const D: usize>(&self, data: impl Data<T, D>, mode: Mode) -> (Origin, [usize; D]) {
+        let region = data.locate().unwrap_or_else(|error| {
+            // The group goes on with an empty accessor, and is never submitted.
+            self.refuse(error);
+            Region::allocate::<T, D>([0; D], None, Placement::Roaming)
+        });
+        let shape = region.shape();
+        (Origin { group: self.group(), slot: self.add(region, mode) }, shape)
+    }
+
+    /// An accessor that reads. The command follows the data's writers.
+    #[doc(alias = "read_only", alias = "get_access")]
+    pub fn read<T: DeviceCopy, const D: usize>(&self, data: impl Data<T, D>) -> Accessor<'h, T, D, ReadOnly> {
+        let (origin, shape) = self.accessor(data, Mode::Read);
+        Accessor::new(origin, shape)
+    }
+
+    /// An accessor that writes. Elements that it leaves alone keep their values.
+    #[doc(alias = "write_only")]
+    pub fn write<T: DeviceCopy, const D: usize>(&self, data: impl Data<T, D>) -> Accessor<'h, T, D, WriteOnly> {
+        let (origin, shape) = self.accessor(data, Mode::Update);
+        Accessor::new(origin, shape)
+    }
+
+    /// An accessor that replaces the data: nothing is fetched, and an earlier failure does not matter. Elements that it
+    /// leaves alone have unspecified values afterwards; those outside a window keep theirs.
+    #[doc(alias = "no_init", alias = "discard_write")]
+    pub fn write_no_init<T: DeviceCopy, const D: usize>(&self, data: impl Data<T, D>) -> Accessor<'h, T, D, WriteOnly> {
+        let (origin, shape) = self.accessor(data, Mode::Overwrite);
+        Accessor::new(origin, shape)
+    }
+
+    /// An accessor that reads and writes.
+    pub fn read_write<T: DeviceCopy, const D: usize>(&self, data: impl Data<T, D>) -> Accessor<'h, T, D, ReadWrite> {
+        let (origin, shape) = self.accessor(data, Mode::Update);
+        Accessor::new(origin, shape)
+    }
+
+    /// Makes the command follow an event of any queue, and fail if that does.
+    pub fn depends_on(&self, event: &Event) {
+        self.group.draft.borrow_mut().dependencies.push(event.0.clone());
+    }
+
+    /// Names the command, for errors that speak of it.
+    pub fn name(&self, name: impl Into<String>) {
+        let name = name.into();
+        self.group.draft.borrow_mut().name = Some(name);
+    }
+
+    /// The action that does nothing. Its event ends after the events that it depends on and the commands that its
+    /// accessors conflict with, and once their data is on the device.
+    pub fn marker(&self) -> Command {
+        self.act(Ok(Action::Work(Work::Nothing)))
+    }
+
+    /// The action that sets every element to `value`. It replaces the data, whatever the accessor's mode.
+    #[doc(alias = "memset")]
+    pub fn fill<T: DeviceCopy, const D: usize, M: Writable>(&self, to: Accessor<'h, T, D, M>, value: T) -> Command {
+        self.act(self.inspect(|draft| {
+            let to = draft.operand(self.slot(to.origin())?);
+            draft.requirements[to.slot].mode = Mode::Overwrite;
+            Ok(Action::Work(if to.area.bytes() == 0 {
+                Work::Nothing
+            } else {
+                Work::Fill { to, pattern: lang::to_bytes(&value) }
+            }))
+        }))
+    }
+
+    /// The action that copies elements in row-major order. The shapes may differ.
+    ///
+    /// A destination with more elements keeps the rest. One with fewer, or one that overlaps the source, is
+    /// [`Invalid`](crate::ErrorKind::Invalid). To copy into a slice, [bind](crate::Buffer::bind) it or use
+    /// [`Queue::copy_to_slice`](crate::Queue::copy_to_slice).
+    #[doc(alias = "memcpy")]
+    pub fn copy<T: DeviceCopy, const D: usize, const E: usize>(
+        &self,
+        from: Accessor<'h, T, D, impl Readable>,
+        to: Accessor<'h, T, E, impl Writable>,
+    ) -> Command {
+        self.act(self.inspect(|draft| draft.copy(self.slot(from.origin())?, self.slot(to.origin())?)))
+    }
+
+    /// The action that copies from a slice, as [`copy`](Self::copy) does. The slice is read during this call.
+    pub fn copy_from_slice<T: DeviceCopy, const D: usize>(
+        &self,
+        from: &[T],
+        to: Accessor<'h, T, D, impl Writable>,
+    ) -> Command {
+        let contents = Some(HostMemory::adopt(from.to_vec()));
+        let from = self.add(Region::allocate::<T, 1>([from.len()], contents, Placement::Host(None)), Mode::Read);
+        self.act(self.inspect(|draft| draft.copy(from, self.slot(to.origin())?)))
+    }
+}
+
+impl Draft {
+    fn operand(&self, slot: usize) -> Operand {
+        Operand { slot, area: self.requirements[slot].area }
+    }
+
+    pub fn overlap(&self, first: usize, second: usize) -> bool {
+        let (first, second) = (&self.requirements[first], &self.requirements[second]);
+        first.allocation.id == second.allocation.id && first.area.overlaps(&second.area)
+    }
+
+    pub fn copy(&mut self, from: usize, to: usize) -> Result<Action> {
+        let [source, target] = [from, to].map(|slot| self.views[slot].shape.iter().product::<usize>());
+        if target < source {
+            return Err(Error::invalid(format!("cannot copy {source} elements to a destination of {target}")));
+        }
+        if self.overlap(from, to) {
+            return Err(Error::invalid("the source and the destination of a copy overlap"));
+        }
+        if target == source {
+            self.requirements[to].mode = Mode::Overwrite;
+        }
+        let (from, to) = (self.operand(from), self.operand(to));
+        Ok(Action::Work(if from.area.bytes() == 0 { Work::Nothing } else { Work::Copy { from, to } }))
+    }
+}
+
+impl fmt::Debug for Handler<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Handler").field("device", self.device()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,200 @@
+//! Data lent to host code as a slice, and the methods that ask for it.
+//!
+//! A window with gaps is lent as a packed copy, which goes back when the loan ends. So every loan is a plain slice.
+
+use super::region::Region;
+use crate::Result;
+use crate::backend::{HostMemory, host};
+use crate::graph::Area;
+use crate::lang::{DeviceCopy, ReadOnly, ReadWrite};
+use crate::runtime::{HostAccess, Mode, scheduler};
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut, Index, IndexMut};
+
+/// An area's bytes, with no gaps.
+pub struct Loan {
+    start: *mut u8,
+    len: usize,
+    /// The packed copy, the allocation's start and the area, if there is something to unpack.
+    packed: Option<(HostMemory, Option<(*mut u8, Area)>)>,
+}
+
+impl Loan {
+    /// # Safety
+    /// `memory` starts an allocation in which the area holds `len` elements of this alignment. The graph grants the
+    /// area, for writing if `writes`, for as long as the loan lives.
+    pub(super) unsafe fn new(memory: *mut u8, area: Area, len: usize, alignment: usize, writes: bool) -> Result<Self> {
+        if area.is_contiguous() {
+            let start = if area.bytes() == 0 { HostMemory::NOWHERE } else { memory.wrapping_add(area.offset) };
+            return Ok(Self { start, len, packed: None });
+        }
+        let packed = HostMemory::zeroed(area.bytes(), alignment)?;
+        // SAFETY: the caller lends the area, and the new memory is as large.
+        unsafe { host::copy_area(memory, area, packed.start(), Area::contiguous(0, area.bytes())) };
+        Ok(Self { start: packed.start(), len, packed: Some((packed, writes.then_some((memory, area)))) })
+    }
+
+    /// The elements, which are valid for any bits and so for any bytes that the allocation holds.
+    pub(super) fn elements<T: DeviceCopy>(&self) -> *mut [T] {
+        std::ptr::slice_from_raw_parts_mut(self.start.cast(), self.len)
+    }
+}
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        if let Some((packed, Some((memory, area)))) = &self.packed {
+            // SAFETY: the area is still granted for writing, as `new` required.
+            unsafe { host::copy_area(packed.start(), Area::contiguous(0, area.bytes()), *memory, *area) };
+        }
+    }
+}
+
+/// Data on the host, as a slice in row-major order. In two or three dimensions it is also indexed by an array.
+///
+/// While it lives, commands that conflict with it wait in the graph; submitting them does not block. It stays on its
+/// thread, so that a wait which it makes impossible is known and returns [`Deadlock`](crate::ErrorKind::Deadlock).
+///
+/// ```compile_fail,E0277
+/// let held = sycl_rs::Buffer::from(vec![1]).host_read().unwrap();
+/// std::thread::spawn(move || held[0]);
+/// ```
+#[doc(alias = "host_accessor")]
+pub struct HostAccessor<T, const D: usize = 1, M = ReadWrite> {
+    /// Dropped first, while the access still holds.
+    loan: Loan,
+    _access: HostAccess,
+    shape: [usize; D],
+    marker: PhantomData<(T, M)>,
+}
+
+impl<T: DeviceCopy, const D: usize, M> HostAccessor<T, D, M> {
+    /// The region holds `T`, and `mode` is one that writes unless `M` is [`ReadOnly`].
+    pub(super) fn new(region: Region, mode: Mode) -> Result<Self> {
+        let (shape, area, len) = (region.shape(), region.area(), region.len());
+        let access = scheduler().access(region.require(mode), align_of::<T>())?;
+        // SAFETY: the access is the grant, and outlives the loan.
+        let loan = unsafe { Loan::new(access.start(), area, len, align_of::<T>(), mode != Mode::Read)? };
+        Ok(Self { loan, _access: access, shape, marker: PhantomData })
+    }
+
+    /// The size in each dimension.
+    #[doc(alias = "get_range")]
+    pub fn shape(&self) -> [usize; D] {
+        self.shape
+    }
+
+    #[track_caller]
+    fn position(&self, index: [usize; D]) -> usize {
+        let inside = index.iter().zip(self.shape).all(|(&at, size)| at < size);
+        assert!(inside, "index out of bounds: the shape is {:?} but the index is {index:?}", self.shape);
+        index.iter().zip(self.shape).fold(0, |position, (at, size)| position * size + at)
+    }
+}
+
+impl<T: DeviceCopy, const D: usize> HostAccessor<T, D, ReadOnly> {
+    pub(super) fn copy_out(&self) -> Result<Vec<T>> {
+        let mut elements = Vec::new();
+        let refused = |_| {
+            crate::Error::new(
+                crate::ErrorKind::MemoryAllocation,
+                format!("the host cannot allocate {} bytes", size_of_val(&**self)),
+            )
+        };
+        elements.try_reserve_exact(self.len()).map_err(refused)?;
+        // SAFETY: the new vector has room for the elements, which the copy initialises.
+        unsafe {
+            host::copy_bytes(
+                self.as_ptr().cast(),
+                elements.spare_capacity_mut().as_mut_ptr().cast(),
+                size_of_val(&**self),
+            );
+            elements.set_len(self.len());
+        }
+        Ok(elements)
+    }
+}
+
+impl<T: DeviceCopy, const D: usize, M> Deref for HostAccessor<T, D, M> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        // SAFETY: the graph keeps other writers away while the access lives.
+        unsafe { &*self.loan.elements() }
+    }
+}
+
+impl<T: DeviceCopy, const D: usize> DerefMut for HostAccessor<T, D, ReadWrite> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: the graph keeps everyone else away while a writing access lives.
+        unsafe { &mut *self.loan.elements() }
+    }
+}
+
+// One dimension has no `Index` of its own, so that ranges reach the slice's.
+macro_rules! index_by_array {
+    ($($d:literal)*) => {$(
+        impl<T: DeviceCopy, M> Index<[usize; $d]> for HostAccessor<T, $d, M> {
+            type Output = T;
+
+            #[track_caller]
+            fn index(&self, index: [usize; $d]) -> &T {
+                &(**self)[self.position(index)]
+            }
+        }
+
+        impl<T: DeviceCopy> IndexMut<[usize; $d]> for HostAccessor<T, $d, ReadWrite> {
+            #[track_caller]
+            fn index_mut(&mut self, index: [usize; $d]) -> &mut T {
+                let position = self.position(index);
+                &mut (**self)[position]
+            }
+        }
+    )*};
+}
+index_by_array!(2 3);
+
+impl<T: DeviceCopy + fmt::Debug, const D: usize, M> fmt::Debug for HostAccessor<T, D, M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (**self).fmt(f)
+    }
+}
+
+/// The methods by which the host reaches a type's data. The type has elements `T` and implements `Locate`.
+macro_rules! host_methods {
+    ($d:tt) => {
+        /// Waits for the commands that write the data, and lends it for reading.
+        ///
+        /// # Errors
+        /// [`DependencyFailed`](crate::ErrorKind::DependencyFailed) if a command that was to write it failed, and
+        /// [`Deadlock`](crate::ErrorKind::Deadlock) if the wait is behind this thread's own host accessor or host task.
+        #[doc(alias = "get_host_access")]
+        pub fn host_read(&self) -> crate::Result<crate::HostAccessor<T, $d, crate::ReadOnly>> {
+            crate::HostAccessor::new(self.locate()?, crate::runtime::Mode::Read)
+        }
+
+        /// Waits for the commands that use the data, and lends it for reading and writing.
+        ///
+        /// # Errors
+        /// As for [`host_read`](Self::host_read).
+        pub fn host_write(&self) -> crate::Result<crate::HostAccessor<T, $d>> {
+            crate::HostAccessor::new(self.locate()?, crate::runtime::Mode::Update)
+        }
+
+        /// Like [`host_write`](Self::host_write), but to replace the data: nothing is fetched, an earlier failure does
+        /// not matter, and the elements hold unspecified values until they are written.
+        pub fn host_write_no_init(&self) -> crate::Result<crate::HostAccessor<T, $d>> {
+            crate::HostAccessor::new(self.locate()?, crate::runtime::Mode::Overwrite)
+        }
+
+        /// Waits for the commands that write the data, and copies it out in row-major order.
+        ///
+        /// # Errors
+        /// As for [`host_read`](Self::host_read).
+        pub fn to_vec(&self) -> crate::Result<Vec<T>> {
+            self.host_read()?.copy_out()
+        }
+    };
+}
+
+pub(super) use host_methods;

@@ -1,0 +1,247 @@
+//! Host tasks: ordinary closures in the graph, which see their accessors as slices.
+//!
+//! Accessors are `Copy`, so two views can name the same elements. That is refused at submit if either writes.
+
+use super::handler::{Action, Command, Handler};
+use super::host_accessor::Loan;
+use crate::error::Foreign;
+use crate::lang::{Accessor, DeviceCopy, Origin, ReadOnly, ReadWrite, WriteOnly};
+use crate::{Error, ErrorKind, Result};
+use std::marker::PhantomData;
+use std::slice::Iter;
+
+/// The accessors that a host task sees: `()`, an accessor, or a tuple, array or vector of these. The trait is sealed.
+///
+/// The task is given the same arrangement of slices, in row-major order: `&[T]` for an accessor that only reads, and
+/// `&mut [T]` for one that writes.
+pub trait Views<'h>: Listed {}
+
+/// One accessor among the views.
+pub struct Wish {
+    origin: Origin,
+    writes: bool,
+    alignment: usize,
+}
+
+/// Seals [`Views`].
+pub trait Listed {
+    /// The same arrangement, with no lifetime.
+    type Layout: Lend;
+
+    fn list(self, wishes: &mut Vec<Wish>) -> Self::Layout;
+}
+
+/// Turns loans into slices.
+pub trait Lend: Send + 'static {
+    type Slices<'a>;
+
+    /// # Safety
+    /// `loans` answers, in order, the wishes that came with this layout, and none that writes overlaps another.
+    unsafe fn lend<'a>(self, loans: &mut Iter<'a, Loan>) -> Self::Slices<'a>;
+}
+
+/// The layout of one accessor.
+pub struct Slice<T, const WRITES: bool>(PhantomData<T>);
+
+fn next<T: DeviceCopy>(loans: &mut Iter<'_, Loan>) -> *mut [T] {
+    loans.next().expect("there is a loan for each wish").elements()
+}
+
+impl<T: DeviceCopy> Lend for Slice<T, false> {
+    type Slices<'a> = &'a [T];
+
+    unsafe fn lend<'a>(self, loans: &mut Iter<'a, Loan>) -> &'a [T] {
+        // SAFETY: the loan holds `T`, and nothing writes it.
+        unsafe { &*next(loans) }
+    }
+}
+
+impl<T: DeviceCopy> Lend for Slice<T, true> {
+    type Slices<'a> = &'a mut [T];
+
+    unsafe fn lend<'a>(self, loans: &mut Iter<'a, Loan>) -> &'a mut [T] {
+        // SAFETY: the loan holds `T`, is for writing, and overlaps no other.
+        unsafe { &mut *next(loans) }
+    }
+}
+
+macro_rules! accessors {
+    ($($mode:ty: $writes:literal),*) => {$(
+        impl<'h, T: DeviceCopy, const D: usize> Views<'h> for Accessor<'h, T, D, $mode> {}
+
+        impl<T: DeviceCopy, const D: usize> Listed for Accessor<'_, T, D, $mode> {
+            type Layout = Slice<T, $writes>;
+
+            fn list(self, wishes: &mut Vec<Wish>) -> Self::Layout {
+                wishes.push(Wish { origin: self.origin(), writes: $writes, alignment: align_of::<T>() });
+                Slice(PhantomData)
+            }
+        }
+    )*};
+}
+accessors!(ReadOnly: false, WriteOnly: true, ReadWrite: true);
+
+macro_rules! tuples {
+    ($(($($view:ident $index:tt),*))*) => {$(
+        impl<'h, $($view: Views<'h>),*> Views<'h> for ($($view,)*) {}
+
+        #[allow(clippy::unused_unit, reason = "the empty tuple")]
+        impl<$($view: Listed),*> Listed for ($($view,)*) {
+            type Layout = ($($view::Layout,)*);
+
+            fn list(self, _wishes: &mut Vec<Wish>) -> Self::Layout {
+                ($(self.$index.list(_wishes),)*)
+            }
+        }
+
+        #[allow(clippy::unused_unit, reason = "the empty tuple")]
+        impl<$($view: Lend),*> Lend for ($($view,)*) {
+            type Slices<'a> = ($($view::Slices<'a>,)*);
+
+            unsafe fn lend<'a>(self, _loans: &mut Iter<'a, Loan>) -> Self::Slices<'a> {
+                // SAFETY: the fields take their loans in the order in which they were listed.
+                ($(unsafe { self.$index.lend(_loans) },)*)
+            }
+        }
+    )*};
+}
+tuples! {
+    ()
+    (A 0)
+    (A 0, B 1)
+    (A 0, B 1, C 2)
+    (A 0, B 1, C 2, D 3)
+    (A 0, B 1, C 2, D 3, E 4)
+    (A 0, B 1, C 2, D 3, E 4, F 5)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7)
+}
+
+impl<'h, V: Views<'h>, const N: usize> Views<'h> for [V; N] {}
+
+impl<V: Listed, const N: usize> Listed for [V; N] {
+    type Layout = [V::Layout; N];
+
+    fn list(self, wishes: &mut Vec<Wish>) -> Self::Layout {
+        self.map(|view| view.list(wishes))
+    }
+}
+
+impl<L: Lend, const N: usize> Lend for [L; N] {
+    type Slices<'a> = [L::Slices<'a>; N];
+
+    unsafe fn lend<'a>(self, loans: &mut Iter<'a, Loan>) -> Self::Slices<'a> {
+        // SAFETY: the elements take their loans in the order in which they were listed.
+        self.map(|layout| unsafe { layout.lend(loans) })
+    }
+}
+
+impl<'h, V: Views<'h>> Views<'h> for Vec<V> {}
+
+impl<V: Listed> Listed for Vec<V> {
+    type Layout = Vec<V::Layout>;
+
+    fn list(self, wishes: &mut Vec<Wish>) -> Self::Layout {
+        self.into_iter().map(|view| view.list(wishes)).collect()
+    }
+}
+
+impl<L: Lend> Lend for Vec<L> {
+    type Slices<'a> = Vec<L::Slices<'a>>;
+
+    unsafe fn lend<'a>(self, loans: &mut Iter<'a, Loan>) -> Self::Slices<'a> {
+        // SAFETY: the elements take their loans in the order in which they were listed.
+        self.into_iter().map(|layout| unsafe { layout.lend(loans) }).collect()
+    }
+}
+
+/// What a host task returns: nothing, or a `Result<(), E>` whose error is a message or an error. The trait is sealed.
+pub trait TaskOutcome: IntoResult {}
+
+/// Seals [`TaskOutcome`].
+pub trait IntoResult {
+    fn into_result(self) -> Result<(), Foreign>;
+}
+
+impl<R: IntoResult> TaskOutcome for R {}
+
+impl IntoResult for () {
+    fn into_result(self) -> Result<(), Foreign> {
+        Ok(())
+    }
+}
+
+impl<E: Into<Foreign>> IntoResult for Result<(), E> {
+    fn into_result(self) -> Result<(), Foreign> {
+        self.map_err(Into::into)
+    }
+}
+
+/// Names `!`, which a closure that only panics returns and which stable Rust cannot spell.
+pub trait Returns {
+    type Output;
+}
+
+impl<R> Returns for fn() -> R {
+    type Output = R;
+}
+
+impl IntoResult for <fn() -> ! as Returns>::Output {
+    fn into_result(self) -> Result<(), Foreign> {
+        self
+    }
+}
+
+impl<'h> Handler<'h> {
+    /// The action that runs a closure on the host, whatever the queue's device, with `views` as slices.
+    ///
+    /// The task has a thread to itself, so it may block, submit and wait. If it panics or returns an error, its event
+    /// fails with [`HostTask`](ErrorKind::HostTask). Views that overlap are [`Invalid`](ErrorKind::Invalid) if one writes.
+    ///
+    /// ```
+    /// use sycl_rs::{Buffer, Queue};
+    ///
+    /// let (text, number) = (Buffer::from_slice(b"4711"), Buffer::<u32>::new(1)?);
+    /// Queue::new()?.submit(|h| {
+    ///     h.host_task((h.read(&text), h.write(&number)), |(text, number)| {
+    ///         String::from_utf8_lossy(text).parse().map(|parsed| number[0] = parsed)
+    ///     })
+    /// })?;
+    /// assert_eq!(number.to_vec()?, [4711]);
+    /// # sycl_rs::Result::Ok(())
+    /// ```
+    pub fn host_task<V: Views<'h>, R: TaskOutcome>(
+        &self,
+        views: V,
+        task: impl for<'a> FnOnce(<V::Layout as Lend>::Slices<'a>) -> R + Send + 'static,
+    ) -> Command {
+        let mut wishes = Vec::new();
+        let layout = views.list(&mut wishes);
+        let mut terms = Vec::new();
+        let checked = self.inspect(|draft| {
+            for (index, wish) in wishes.iter().enumerate() {
+                let slot = self.slot(wish.origin)?;
+                if wishes[..index]
+                    .iter()
+                    .any(|other| (wish.writes || other.writes) && draft.overlap(other.origin.slot, slot))
+                {
+                    return Err(Error::invalid("two views of a host task overlap, and one of them writes"));
+                }
+                let len = draft.views[slot].shape.iter().product();
+                terms.push((slot, draft.requirements[slot].area, len, wish.alignment, wish.writes));
+            }
+            Ok(())
+        });
+        let run = move |memory: &[*mut u8]| {
+            let loans = terms.into_iter().map(|(slot, area, len, alignment, writes)| {
+                // SAFETY: the scheduler calls a task with its group's memory, and grants its areas until it returns.
+                unsafe { Loan::new(memory[slot], area, len, alignment, writes) }
+            });
+            let loans = loans.collect::<Result<Vec<_>>>()?;
+            // SAFETY: there is one loan for each wish, in order, and a task whose views overlap is never submitted.
+            let outcome = task(unsafe { layout.lend(&mut loans.iter()) }).into_result();
+            outcome.map_err(|error| Error::caused(ErrorKind::HostTask, "a host task failed", error))
+        };
+        self.act(checked.map(|()| Action::Task(Box::new(run))))
+    }
+}

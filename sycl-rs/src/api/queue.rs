@@ -1,0 +1,244 @@
+//! Queues: where commands are submitted for one device.
+
+use super::device::Device;
+use super::event::Event;
+use super::handler::{Dependencies, Group, GroupOutcome, Handler};
+use super::region::{Data, Region};
+use crate::backend::HostMemory;
+use crate::lang::DeviceCopy;
+use crate::runtime::{self, AsyncHandler, Placement, QueueState, Signal, scheduler};
+use crate::{Error, Result};
+use std::fmt;
+use std::sync::Arc;
+
+/// Submits commands to one device.
+///
+/// Commands that conflict run in the order of their submission, whichever queues they went to. Others may overlap,
+/// unless the queue is in order. A queue is a shared handle, and dropping it neither waits nor cancels.
+///
+/// ```
+/// use sycl_rs::{Buffer, Queue};
+///
+/// let queue = Queue::new()?;
+/// let (from, to) = (Buffer::from(vec![1, 2, 3]), Buffer::<i32>::new(3)?);
+/// queue.submit(|h| h.copy(h.read(&from), h.write(&to)))?;
+/// assert_eq!(to.to_vec()?, [1, 2, 3]);
+/// # sycl_rs::Result::Ok(())
+/// ```
+#[derive(Clone)]
+#[doc(alias = "queue")]
+pub struct Queue {
+    device: Device,
+    state: Arc<QueueState>,
+    /// What every command through this handle depends on.
+    after: Vec<Arc<Signal>>,
+}
+
+/// The properties of a new [`Queue`].
+#[derive(Clone, Default)]
+#[must_use = "a builder does nothing until `build` is called"]
+#[doc(alias = "property_list")]
+pub struct QueueBuilder {
+    device: Option<Device>,
+    in_order: bool,
+    profiled: bool,
+    handler: Option<AsyncHandler>,
+}
+
+impl QueueBuilder {
+    /// Uses this device, and not [`Device::preferred`].
+    pub fn device(self, device: &Device) -> Self {
+        Self { device: Some(device.clone()), ..self }
+    }
+
+    /// Makes each command follow the one before. That order carries no failure.
+    pub fn in_order(self) -> Self {
+        Self { in_order: true, ..self }
+    }
+
+    /// Gives events their times. See [`Event::get_profiling_info`].
+    pub fn enable_profiling(self) -> Self {
+        Self { profiled: true, ..self }
+    }
+
+    /// Sends the queue's failures here, and not to standard error.
+    ///
+    /// [`Queue::wait`] hands it each failure, on the waiting thread. A failure that nobody ever saw reaches it once
+    /// nothing could show it any more, or at exit, on any thread.
+    pub fn async_handler(self, handler: impl Fn(Error) + Send + Sync + 'static) -> Self {
+        Self { handler: Some(Arc::new(handler)), ..self }
+    }
+
+    /// Makes the queue.
+    ///
+    /// # Errors
+    /// As for [`Device::preferred`], if no device was given.
+    pub fn build(self) -> Result<Queue> {
+        let device = self.device.map_or_else(Device::preferred, Ok)?;
+        runtime::guard_exit();
+        let state = Arc::new(QueueState::new(device.0.clone(), self.in_order, self.profiled, self.handler));
+        Ok(Queue { device, state, after: Vec::new() })
+    }
+}
+
+impl Queue {
+    /// An out-of-order queue on [`Device::preferred`].
+    ///
+    /// # Errors
+    /// As for [`Device::preferred`].
+    pub fn new() -> Result<Self> {
+        Self::builder().build()
+    }
+
+    /// Starts a queue with other properties.
+    pub fn builder() -> QueueBuilder {
+        QueueBuilder::default()
+    }
+
+    /// Its device.
+    #[doc(alias = "get_device")]
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// Whether each command follows the one before.
+    pub fn is_in_order(&self) -> bool {
+        self.state.in_order
+    }
+
+    /// Whether its events have times.
+    pub fn is_profiled(&self) -> bool {
+        self.state.profiled
+    }
+
+    /// A handle to the same queue whose commands all depend on `events`. It gives every shortcut its dependencies.
+    ///
+    /// ```
+    /// # let (queue, cells) = (sycl_rs::Queue::new()?, sycl_rs::Buffer::<u8>::new(1)?);
+    /// # let (first, second) = (queue.barrier()?, queue.barrier()?);
+    /// queue.after([&first, &second]).fill(&cells, 0)?;
+    /// # sycl_rs::Result::Ok(())
+    /// ```
+    #[must_use = "only commands submitted through the new handle have the dependencies"]
+    #[doc(alias = "depends_on")]
+    pub fn after<'a>(&self, events: impl IntoIterator<Item = &'a Event>) -> Queue {
+        let mut queue = self.clone();
+        queue.after.extend(events.into_iter().map(|event| event.0.clone()));
+        queue
+    }
+
+    /// Calls `group` once, here and now, and adds the command that it describes to the graph.
+    ///
+    /// This builds a kernel that the device has not seen, but runs no command. It never waits for a host accessor, a
+    /// host task or a user event. It does wait when thousands of commands are ahead of the devices.
+    ///
+    /// # Errors
+    /// The group's own error, its first misuse, a kernel that does not build, or memory that cannot be had. Nothing has
+    /// then been submitted. What goes wrong later fails the event.
+    pub fn submit<O: GroupOutcome>(&self, group: impl for<'h> FnOnce(Handler<'h>) -> O) -> Result<Event> {
+        let (command, dependencies) = self.record(group)?;
+        scheduler().submit(command, &dependencies).map(Event)
+    }
+
+    fn record<O: GroupOutcome>(
+        &self,
+        group: impl for<'h> FnOnce(Handler<'h>) -> O,
+    ) -> Result<(runtime::Command, Dependencies)> {
+        let mut draft = Group::new(&self.device);
+        let returned = group(draft.handler()).into_command();
+        let (command, mut dependencies) = draft.finish(returned, &self.state)?;
+        dependencies.extend(self.after.iter().cloned());
+        Ok((command, dependencies))
+    }
+
+    /// Waits for all that has been submitted so far, and hands each failure since the last call to the async handler.
+    ///
+    /// # Errors
+    /// The first of those failures, or [`Deadlock`](crate::ErrorKind::Deadlock) if a command is behind this thread's
+    /// own host accessor or host task.
+    #[doc(alias = "wait_and_throw")]
+    pub fn wait(&self) -> Result<()> {
+        scheduler().wait_for_queue(&self.state)?;
+        self.state.deliver_failures()
+    }
+
+    /// Submits a command that follows all earlier ones of this queue and precedes all later ones. It does not block,
+    /// and that order carries no failure.
+    #[doc(alias = "ext_oneapi_submit_barrier")]
+    pub fn barrier(&self) -> Result<Event> {
+        let (command, dependencies) = self.record(|h| h.marker())?;
+        scheduler().submit(command.into_barrier(), &dependencies).map(Event)
+    }
+
+    /// Sets every element to `value`. See [`Handler::fill`].
+    #[doc(alias = "memset")]
+    pub fn fill<T: DeviceCopy, const D: usize>(&self, to: impl Data<T, D>, value: T) -> Result<Event> {
+        self.submit(|h| h.fill(h.write(to), value))
+    }
+
+    /// Copies elements. See [`Handler::copy`].
+    #[doc(alias = "memcpy")]
+    pub fn copy<T: DeviceCopy, const D: usize, const E: usize>(
+        &self,
+        from: impl Data<T, D>,
+        to: impl Data<T, E>,
+    ) -> Result<Event> {
+        self.submit(|h| h.copy(h.read(from), h.write(to)))
+    }
+
+    /// Copies from a slice, which is read during this call. See [`Handler::copy`].
+    pub fn copy_from_slice<T: DeviceCopy, const D: usize>(&self, from: &[T], to: impl Data<T, D>) -> Result<Event> {
+        self.submit(|h| h.copy_from_slice(from, h.write(to)))
+    }
+
+    /// Copies to the start of a slice, and **waits** for that: nothing else could keep the slice borrowed.
+    ///
+    /// # Errors
+    /// As for [`submit`](Self::submit) and [`Event::wait`]. The slice may then have been written in part.
+    pub fn copy_to_slice<T: DeviceCopy, const D: usize>(&self, from: impl Data<T, D>, to: &mut [T]) -> Result<Event> {
+        // SAFETY: only the command below gets this memory, and it is final or was refused before the borrow ends.
+        let borrowed = unsafe { HostMemory::new(to.as_mut_ptr().cast(), ()) };
+        let to = Region::allocate::<T, 1>([to.len()], Some(borrowed), Placement::Host(None));
+        let (command, dependencies) = self.record(|h| {
+            let (from, to) = (h.read(from).origin().slot, h.require(to, true));
+            h.act(h.inspect(|draft| draft.copy(from, to)))
+        })?;
+        let event = Event(scheduler().submit_and_wait(command, &dependencies)?);
+        event.wait().map(|()| event)
+    }
+
+    /// Starts to bring data to this queue's device, ahead of the commands that will need it.
+    pub fn prefetch<T: DeviceCopy, const D: usize>(&self, data: impl Data<T, D>) -> Result<Event> {
+        self.submit(|h| {
+            h.read(data);
+            h.marker()
+        })
+    }
+}
+
+impl PartialEq for Queue {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.state, &other.state)
+    }
+}
+
+impl Eq for Queue {}
+
+impl fmt::Debug for Queue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut queue = f.debug_struct("Queue");
+        queue
+            .field("device", &self.device)
+            .field("in_order", &self.is_in_order())
+            .field("profiled", &self.is_profiled());
+        queue.finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for QueueBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut builder = f.debug_struct("QueueBuilder");
+        builder.field("device", &self.device).field("in_order", &self.in_order).field("profiled", &self.profiled);
+        builder.finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,126 @@
+//! The untyped core of buffers, windows and USM, and the trait by which commands take any of them.
+//!
+//! A region always lies inside its allocation, at an offset that is aligned for its elements.
+
+use crate::backend::HostMemory;
+use crate::compiler::View;
+use crate::graph::Area;
+use crate::lang::DeviceCopy;
+use crate::runtime::{Allocation, Command, Mode, Placement, Requirement, scheduler};
+use crate::{Error, ErrorKind, Result};
+use std::any::{TypeId, type_name};
+use std::ops::Range;
+use std::sync::Arc;
+
+/// Data that a command can use: a [`Buffer`](crate::Buffer), a [`BoundBuffer`](crate::BoundBuffer), a
+/// [`Window`](crate::Window), a [`Usm`](crate::Usm) allocation, or a reference to one.
+///
+/// It has `D` dimensions of `T`. The trait is sealed.
+pub trait Data<T: DeviceCopy, const D: usize>: Locate {}
+
+/// Seals [`Data`].
+pub trait Locate {
+    /// Fails for a window that does not fit its buffer.
+    fn locate(&self) -> Result<Region>;
+}
+
+impl<T: DeviceCopy, const D: usize, S: Data<T, D>> Data<T, D> for &S {}
+
+impl<S: Locate> Locate for &S {
+    fn locate(&self) -> Result<Region> {
+        S::locate(self)
+    }
+}
+
+/// Some elements of an allocation, which it keeps alive.
+#[derive(Clone)]
+pub struct Region {
+    pub(super) allocation: Arc<Allocation>,
+    view: View,
+}
+
+/// Aligns sizes to the right, and pads them with ones.
+fn padded<const D: usize>(shape: [usize; D]) -> [usize; 3] {
+    std::array::from_fn(|index| (index + D).checked_sub(3).map_or(1, |index| shape[index]))
+}
+
+/// The number of elements in a shape. Zeros aside, the product must fit too, or a stride would overflow.
+pub(super) fn count<const D: usize>(shape: [usize; D]) -> Option<usize> {
+    let product = shape.iter().try_fold(1usize, |product, &size| product.checked_mul(size.max(1)))?;
+    Some(if shape.contains(&0) { 0 } else { product })
+}
+
+/// The size of a new allocation.
+pub(super) fn bytes_of<T, const D: usize>(shape: [usize; D]) -> Result<usize> {
+    let bytes = count(shape).and_then(|count| count.checked_mul(size_of::<T>()));
+    bytes.filter(|&bytes| bytes <= isize::MAX as usize).ok_or_else(|| {
+        let message = format!("{shape:?} elements of `{}` do not fit in the address space", type_name::<T>());
+        Error::new(ErrorKind::MemoryAllocation, message)
+    })
+}
+
+impl Region {
+    /// All of a new allocation. `contents` must hold the shape, and [`bytes_of`] must have accepted it.
+    pub(super) fn allocate<T: DeviceCopy, const D: usize>(
+        shape: [usize; D],
+        contents: Option<HostMemory>,
+        placement: Placement,
+    ) -> Self {
+        let bytes = shape.iter().product::<usize>() * size_of::<T>();
+        Self::packed::<T, D>(Allocation::new(bytes, align_of::<T>(), contents, placement), 0, shape)
+    }
+
+    /// Elements with no gaps. They must lie in the allocation, and `offset` must be aligned.
+    pub(super) fn packed<T: DeviceCopy, const D: usize>(
+        allocation: Arc<Allocation>,
+        offset: usize,
+        shape: [usize; D],
+    ) -> Self {
+        let (shape, element, element_bytes) = (padded(shape), TypeId::of::<T>(), size_of::<T>());
+        let strides = [shape[1] * shape[2], shape[2], 1];
+        Self { view: View { allocation: allocation.id, element, element_bytes, offset, shape, strides }, allocation }
+    }
+
+    pub(crate) fn view(&self) -> View {
+        self.view
+    }
+
+    pub(crate) fn shape<const D: usize>(&self) -> [usize; D] {
+        std::array::from_fn(|index| self.view.shape[3 - D + index])
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.view.shape.iter().product()
+    }
+
+    pub(super) fn area(&self) -> Area {
+        let View { offset, element_bytes, shape, strides, .. } = self.view;
+        Area::new(offset, element_bytes, shape, strides)
+    }
+
+    pub(super) fn require(self, mode: Mode) -> Requirement {
+        Requirement { area: self.area(), allocation: self.allocation, mode }
+    }
+
+    /// The part with these indices.
+    pub(super) fn narrow<const D: usize>(&self, what: &str, ranges: [Range<usize>; D]) -> Result<Self> {
+        let shape = self.shape::<D>();
+        if ranges.iter().zip(shape).any(|(range, size)| range.start > range.end || range.end > size) {
+            return Err(Error::invalid(format!("the {what} {ranges:?} does not lie within the shape {shape:?}")));
+        }
+        let mut view = View { shape: padded(ranges.each_ref().map(Range::len)), ..self.view };
+        // Only an empty part can start beyond the end.
+        let strides = &view.strides[3 - D..];
+        let first = ranges
+            .iter()
+            .zip(strides)
+            .fold(0usize, |first, (range, stride)| first.saturating_add(range.start * stride));
+        view.offset += first.min(self.len()) * view.element_bytes;
+        Ok(Self { allocation: self.allocation.clone(), view })
+    }
+
+    pub(super) fn clear_error(&self) {
+        // It needs no memory, so it cannot be refused.
+        let _ = scheduler().submit(Command::forgive(self.allocation.clone(), self.area()), &[]);
+    }
+}

@@ -1,0 +1,75 @@
+//! Copies and fills in host memory. Large ones use every core, as one cannot saturate the memory bus.
+//!
+//! Bytes are handled as `MaybeUninit`, because elements may have padding.
+
+use crate::graph::Area;
+use rayon::ThreadPool;
+use rayon::prelude::*;
+use std::mem::MaybeUninit;
+use std::slice;
+
+type Byte = MaybeUninit<u8>;
+
+/// The least that is worth a thread.
+const SHARE: usize = 512 << 10;
+
+/// The pool, and each thread's share, if this many bytes are worth sharing out.
+fn shared(bytes: usize) -> Option<(&'static ThreadPool, usize)> {
+    let pool = (bytes >= 4 * SHARE && super::may_use_pool()).then(super::pool)?.ok()?;
+    Some((pool, SHARE.max(bytes.div_ceil(pool.current_num_threads()))))
+}
+
+/// # Safety
+/// As for [`std::ptr::copy_nonoverlapping`].
+pub(crate) unsafe fn copy_bytes(from: *const u8, to: *mut u8, bytes: usize) {
+    // SAFETY: the caller lends both, and they do not overlap.
+    let (from, to) =
+        unsafe { (slice::from_raw_parts(from.cast::<Byte>(), bytes), slice::from_raw_parts_mut(to.cast(), bytes)) };
+    match shared(bytes) {
+        Some((pool, share)) => pool.install(|| {
+            to.par_chunks_mut(share).zip(from.par_chunks(share)).for_each(|(to, from)| to.copy_from_slice(from));
+        }),
+        None => to.copy_from_slice(from),
+    }
+}
+
+/// Copies one area to the start of another, in row-major order.
+///
+/// # Safety
+/// Each area lies in the allocation that starts at its pointer. They do not overlap, and the caller lends both.
+pub(crate) unsafe fn copy_area(from: *const u8, from_area: Area, to: *mut u8, to_area: Area) {
+    for (source, target, bytes) in from_area.pieces(to_area) {
+        // SAFETY: each piece lies in both areas.
+        unsafe { copy_bytes(from.add(source), to.add(target), bytes) };
+    }
+}
+
+/// # Safety
+/// The area lies in the allocation that starts at `to`, and the caller lends it.
+pub(super) unsafe fn fill_area(to: *mut u8, area: Area, pattern: &[u8]) {
+    for run in area.runs() {
+        // SAFETY: the run is part of the area.
+        let row = unsafe { slice::from_raw_parts_mut(to.add(run.start).cast::<Byte>(), run.len()) };
+        match shared(row.len()) {
+            Some((pool, share)) => pool.install(|| {
+                row.par_chunks_mut(share.next_multiple_of(pattern.len())).for_each(|part| fill(part, pattern));
+            }),
+            None => fill(row, pattern),
+        }
+    }
+}
+
+fn fill(row: &mut [Byte], pattern: &[u8]) {
+    if pattern.iter().all(|&byte| byte == pattern[0]) {
+        return row.fill(Byte::new(pattern[0]));
+    }
+    row[..pattern.len()].write_copy_of_slice(pattern);
+    // Doubles what is written, up to a block that stays in the first-level cache.
+    let block = (16usize << 10).next_multiple_of(pattern.len());
+    let mut done = pattern.len();
+    while done < row.len() {
+        let more = done.min(block).min(row.len() - done);
+        row.copy_within(..more, done);
+        done += more;
+    }
+}

@@ -1,0 +1,90 @@
+//! The host device: native Rust on a private rayon pool. It needs no driver.
+
+mod bytes;
+
+pub(crate) use bytes::{copy_area, copy_bytes};
+
+use super::{DeviceInfo, DeviceKind, Native, PlatformInfo, Work};
+use crate::compiler::Target;
+use crate::{Error, ErrorKind, Result};
+use once_cell::sync::OnceCell;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::sync::{Arc, LazyLock};
+
+/// The stack of each thread of ours that may run a kernel, whose private arrays live there.
+pub(crate) const STACK_BYTES: usize = 16 << 20;
+
+struct Host(DeviceInfo);
+
+/// The one host device.
+pub(crate) fn device() -> &'static Arc<dyn Native> {
+    static HOST: LazyLock<Arc<dyn Native>> = LazyLock::new(|| Arc::new(Host(describe())));
+    &HOST
+}
+
+/// The number of threads that the machine can run at once.
+pub(crate) fn threads() -> usize {
+    static THREADS: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    *THREADS
+}
+
+/// Whether this thread may hand work to the pool. A thread of the user's own rayon pool may not: while it waited it
+/// would run the user's other jobs, and one of those might wait for the very work that it has interrupted.
+pub(crate) fn may_use_pool() -> bool {
+    rayon::current_thread_index().is_none()
+}
+
+fn pool() -> Result<&'static ThreadPool> {
+    static POOL: OnceCell<ThreadPool> = OnceCell::new();
+    POOL.get_or_try_init(|| {
+        let builder = ThreadPoolBuilder::new()
+            .num_threads(threads())
+            .stack_size(STACK_BYTES)
+            .thread_name(|index| format!("sycl-host-{index}"));
+        builder
+            .build()
+            .map_err(|error| Error::caused(ErrorKind::Runtime, "the host device has no threads", error.into()))
+    })
+}
+
+fn describe() -> DeviceInfo {
+    let (vendor, version) = (String::from("sycl-rs"), String::from(env!("CARGO_PKG_VERSION")));
+    DeviceInfo {
+        platform: Arc::new(PlatformInfo { name: "Host".into(), vendor: vendor.clone(), version: version.clone() }),
+        kind: DeviceKind::Host,
+        name: "Host".into(),
+        vendor,
+        driver_version: version.clone(),
+        version,
+        extensions: Vec::new(),
+        global_memory_bytes: installed_memory().unwrap_or(isize::MAX as u64),
+        max_allocation_bytes: isize::MAX as u64,
+        shares_host_memory: true,
+        target: Target::host(threads()),
+    }
+}
+
+fn installed_memory() -> Option<u64> {
+    let table = std::fs::read_to_string("/proc/meminfo").ok()?;
+    let kibibytes = table.lines().find_map(|line| line.strip_prefix("MemTotal:"))?.split_whitespace().next()?;
+    Some(kibibytes.parse::<u64>().ok()? << 10)
+}
+
+impl Native for Host {
+    fn info(&self) -> &DeviceInfo {
+        &self.0
+    }
+
+    unsafe fn run(&self, work: &Work, memory: &[*mut u8]) -> Result<()> {
+        // SAFETY: the caller lends the memory, and `Work` promises areas that suit each operation.
+        unsafe {
+            match work {
+                Work::Nothing => {}
+                Work::Kernel(call) => call.run_on_host(memory, pool()?)?,
+                Work::Copy { from, to } => copy_area(memory[from.slot], from.area, memory[to.slot], to.area),
+                Work::Fill { to, pattern } => bytes::fill_area(memory[to.slot], to.area, pattern),
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,113 @@
+//! Finds the OpenCL devices and reads what they can do.
+//!
+//! A missing library, a platform that does not answer and a device that cannot run our kernels are all simply absent.
+
+use super::ffi;
+use crate::backend::{DeviceInfo, DeviceKind, PlatformInfo};
+use crate::compiler::{SubGroups, Target};
+use opencl3::device::{
+    CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, Device,
+};
+use opencl3::platform::{Platform, get_platforms};
+use std::sync::Arc;
+
+const NVIDIA: u32 = 0x10de;
+
+/// A usable device, before anything is created on it.
+#[derive(Clone)]
+pub(super) struct Found {
+    pub device: Device,
+    pub platform: Platform,
+    pub info: DeviceInfo,
+    /// False if its profiling times are constants.
+    pub has_timer: bool,
+}
+
+/// Must not run on two threads at once: PoCL then tells some of them that it has no device.
+pub(super) fn find() -> Vec<Found> {
+    let mut found = Vec::new();
+    for platform in get_platforms().unwrap_or_default() {
+        let Ok(about) = describe_platform(&platform) else { continue };
+        if about.name.contains("Oclgrind") {
+            ffi::serialise_calls();
+        }
+        for device in platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default().into_iter().map(Device::new) {
+            if is_usable(&device).unwrap_or(false)
+                && let Ok(info) = describe(&device, &about)
+            {
+                let has_timer = device.profiling_timer_resolution().is_ok_and(|nanoseconds| nanoseconds > 0);
+                found.push(Found { device, platform, info, has_timer });
+            }
+        }
+    }
+    found
+}
+
+fn describe_platform(platform: &Platform) -> opencl3::Result<Arc<PlatformInfo>> {
+    Ok(Arc::new(PlatformInfo { name: platform.name()?, vendor: platform.vendor()?, version: platform.version()? }))
+}
+
+fn is_usable(device: &Device) -> opencl3::Result<bool> {
+    Ok(device.available()?
+        && device.compiler_available()?
+        && device.endian_little()? == cfg!(target_endian = "little")
+        && version_of(&device.version()?) >= (1, 2))
+}
+
+/// Reads `OpenCL <major>.<minor> <anything>`.
+fn version_of(text: &str) -> (u32, u32) {
+    let numbers = text.split_whitespace().nth(1).and_then(|number| number.split_once('.'));
+    numbers.and_then(|(major, minor)| major.parse().ok().zip(minor.parse().ok())).unwrap_or((0, 0))
+}
+
+fn describe(device: &Device, platform: &Arc<PlatformInfo>) -> opencl3::Result<DeviceInfo> {
+    let extensions: Vec<String> = device.extensions()?.split_whitespace().map(String::from).collect();
+    let has = |name: &str| extensions.iter().any(|extension| extension == name);
+    let kind = match device.dev_type()? {
+        bits if bits & CL_DEVICE_TYPE_GPU != 0 => DeviceKind::Gpu,
+        bits if bits & CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
+        _ => DeviceKind::Accelerator,
+    };
+    let version = device.version()?;
+    // The major number is the top ten bits.
+    let speaks_c3 = || {
+        version_of(&version).0 >= 3
+            && device.opencl_c_all_versions().is_ok_and(|all| all.iter().any(|c| c.version >> 22 == 3))
+    };
+    // The platform matters: other drivers for NVIDIA's hardware take no inline PTX.
+    let sub_groups = if device.vendor_id()? == NVIDIA && platform.name.contains("NVIDIA") {
+        SubGroups::Ptx
+    } else if has("cl_intel_subgroups") {
+        SubGroups::Intel
+    } else if has("cl_khr_subgroups") && has("cl_khr_subgroup_shuffle") && speaks_c3() {
+        SubGroups::Khronos
+    } else {
+        SubGroups::Emulated
+    };
+    let item_sizes = device.max_work_item_sizes()?;
+    let target = Target {
+        is_cpu: kind == DeviceKind::Cpu,
+        compute_units: device.max_compute_units()? as usize,
+        fp64: has("cl_khr_fp64"),
+        atomic64: has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
+        exact_divide_sqrt: device.single_fp_config()? & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
+        sub_groups,
+        max_group_size: device.max_work_group_size()?,
+        max_group_shape: [0, 1, 2].map(|dimension| item_sizes.get(dimension).copied().unwrap_or(1)),
+        local_memory_bytes: device.local_mem_size()? as usize,
+        argument_bytes: device.max_parameter_size()?,
+    };
+    Ok(DeviceInfo {
+        platform: platform.clone(),
+        kind,
+        name: device.name()?.trim().into(),
+        vendor: device.vendor()?,
+        driver_version: device.driver_version()?,
+        version,
+        global_memory_bytes: device.global_mem_size()?,
+        max_allocation_bytes: device.max_mem_alloc_size()?,
+        shares_host_memory: device.host_unified_memory().unwrap_or(kind == DeviceKind::Cpu),
+        extensions,
+        target,
+    })
+}

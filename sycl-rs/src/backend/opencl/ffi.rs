@@ -1,0 +1,145 @@
+//! The one door to the OpenCL library: status codes become errors, and objects get an owner.
+//!
+//! This uses cl3's raw table and not opencl3's wrappers, which always create an event and panic in `Drop`.
+
+use crate::{Error, ErrorKind, Result};
+use cl3::OpenCl;
+use cl3::error_codes::{
+    CL_INVALID_BUFFER_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, CL_SUCCESS,
+    DLOPEN_FUNCTION_NOT_AVAILABLE, DLOPEN_RUNTIME_LOAD_FAILED, error_text,
+};
+use std::ffi::c_void;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub(super) type Raw = *mut c_void;
+
+/// Calls a function that returns a status. Needs `unsafe`.
+macro_rules! call {
+    ($name:ident($($argument:expr),* $(,)?)) => {
+        $crate::backend::opencl::ffi::invoke(stringify!($name), |api| api.$name($($argument),*))
+    };
+}
+
+/// Calls a function that returns a pointer and whose last argument, left out here, is its status. Needs `unsafe`.
+macro_rules! obtain {
+    ($name:ident($($argument:expr),* $(,)?)) => {{
+        let mut raw = std::ptr::null_mut();
+        $crate::backend::opencl::ffi::invoke(stringify!($name), |api| {
+            let mut status = 0;
+            raw = api.$name($($argument,)* &mut status)?;
+            Some(status)
+        })
+        .map(|()| raw)
+    }};
+}
+
+pub(super) use {call, obtain};
+
+static ONE_AT_A_TIME: AtomicBool = AtomicBool::new(false);
+
+/// From now on no two calls overlap. Oclgrind has global tables with no lock.
+pub(super) fn serialise_calls() {
+    ONE_AT_A_TIME.store(true, Ordering::Relaxed);
+}
+
+/// Nothing is left half-changed under these locks, so a panic elsewhere need not spread.
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// # Safety
+/// `function` passes the arguments that OpenCL requires of the call.
+#[inline]
+pub(super) unsafe fn invoke(name: &'static str, function: impl FnOnce(&OpenCl) -> Option<i32>) -> Result<()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = ONE_AT_A_TIME.load(Ordering::Relaxed).then(|| lock(&TURN));
+    let status = match cl3::load_library() {
+        Ok(api) => function(api).unwrap_or(DLOPEN_FUNCTION_NOT_AVAILABLE),
+        Err(_) => DLOPEN_RUNTIME_LOAD_FAILED,
+    };
+    if status == CL_SUCCESS { Ok(()) } else { Err(failure(name, status)) }
+}
+
+#[cold]
+pub(super) fn failure(what: &str, status: i32) -> Error {
+    let kind = match status {
+        CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_OUT_OF_HOST_MEMORY | CL_INVALID_BUFFER_SIZE => {
+            ErrorKind::MemoryAllocation
+        }
+        _ => ErrorKind::Runtime,
+    };
+    Error::new(kind, format!("{what} failed with {} ({status})", error_text(status)))
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Kind {
+    Context,
+    Queue,
+    Memory,
+    Program,
+    Kernel,
+    Event,
+}
+
+/// One reference to an OpenCL object.
+#[derive(Debug)]
+pub(super) struct Owned {
+    raw: Raw,
+    kind: Kind,
+}
+
+// SAFETY: every OpenCL call is thread-safe but `clSetKernelArg`, and each kernel is behind a lock.
+unsafe impl Send for Owned {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Owned {}
+
+impl Owned {
+    /// # Safety
+    /// `raw` is an object of this kind, and the caller gives up its reference.
+    pub unsafe fn new(kind: Kind, raw: Raw) -> Self {
+        Self { raw, kind }
+    }
+
+    pub fn raw(&self) -> Raw {
+        self.raw
+    }
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        // SAFETY: this gives back the one reference that `new` was given. If that fails, the object can only leak.
+        let _ = unsafe {
+            match self.kind {
+                Kind::Context => call!(clReleaseContext(self.raw)),
+                Kind::Queue => call!(clReleaseCommandQueue(self.raw)),
+                Kind::Memory => call!(clReleaseMemObject(self.raw)),
+                Kind::Program => call!(clReleaseProgram(self.raw)),
+                Kind::Kernel => call!(clReleaseKernel(self.raw)),
+                Kind::Event => call!(clReleaseEvent(self.raw)),
+            }
+        };
+    }
+}
+
+/// Blocks until the event's command has ended, and fails if it did.
+pub(super) fn wait(event: &Owned) -> Result<()> {
+    // SAFETY: a list of one live event.
+    unsafe { call!(clWaitForEvents(1, &event.raw())) }
+}
+
+pub(super) fn flush(queue: &Owned) -> Result<()> {
+    // SAFETY: the queue is alive.
+    unsafe { call!(clFlush(queue.raw())) }
+}
+
+pub(super) fn finish(queue: &Owned) -> Result<()> {
+    // SAFETY: the queue is alive.
+    unsafe { call!(clFinish(queue.raw())) }
+}
+
+/// Passes `result` on. After an error it first waits for the queue, whose commands may point into memory that the
+/// caller is about to free.
+pub(super) fn settled<T>(queue: &Owned, result: Result<T>) -> Result<T> {
+    result.inspect_err(|_| drop(finish(queue)))
+}

@@ -1,0 +1,284 @@
+//! A lane: one in-order native queue, and the jobs on it that have not been collected.
+//!
+//! An event costs about 2 us on NVIDIA, so small jobs deep in a backlog go without. Such a job is known to be done
+//! when a later event is, and a marker supplies one where there is none.
+//!
+//! Only the one thread that is collecting removes entries, and only once they have ended. The lock is held across
+//! enqueues, never across a wait or a flush: Oclgrind runs the whole queue inside a flush.
+
+use super::context::{Context, Memory};
+use super::ffi::{self, Kind, Owned, Raw, call, lock};
+use super::report::Report;
+use crate::Result;
+use crate::backend::{Patience, Ticket};
+use cl3::event::{CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, CL_RUNNING};
+use once_cell::sync::OnceCell;
+use smallvec::SmallVec;
+use std::collections::VecDeque;
+use std::ptr::{null, null_mut};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+/// The backlog from which small jobs go without an event.
+const DEEP: usize = 8;
+/// The most jobs in a row without one, and so the most that a wait can overshoot.
+const LONGEST_UNMARKED: usize = 32;
+
+/// A job on a lane.
+pub(super) struct Entry {
+    pub tag: u32,
+    /// Ends when the job has.
+    pub event: Option<Arc<Owned>>,
+    pub report: Option<Report>,
+    pub stamps: Option<Stamps>,
+}
+
+/// What profiling needs of a job beside its last event.
+pub(super) struct Stamps {
+    /// The first enqueue's event, if there were several.
+    pub first: Option<Owned>,
+    pub handed: u64,
+    pub returned: u64,
+}
+
+#[derive(Default)]
+pub(super) struct Backlog {
+    entries: VecDeque<Entry>,
+    /// The serial of the entry before the first.
+    collected: u64,
+    /// The serial up to which the queue has been flushed.
+    flushed: u64,
+    /// The number of entries at the end that have no event.
+    unmarked: usize,
+    /// Jobs on one lane never overlap, so they can all use the same scratch memory.
+    pub scratch: Option<Memory>,
+}
+
+impl Backlog {
+    fn newest(&self) -> u64 {
+        self.collected + self.entries.len() as u64
+    }
+
+    /// Whether the next job, if it is small, can go without an event.
+    pub fn can_spare_event(&self) -> bool {
+        self.entries.len() >= DEEP && self.unmarked < LONGEST_UNMARKED
+    }
+
+    /// Gives the newest entry an event.
+    pub fn mark(&mut self, queue: &Owned) -> Result<()> {
+        if let Some(newest) = self.entries.back_mut().filter(|newest| newest.event.is_none()) {
+            let mut event = null_mut();
+            // SAFETY: a marker with no list follows all before it, and its event is ours.
+            newest.event = Some(Arc::new(unsafe {
+                call!(clEnqueueMarkerWithWaitList(queue.raw(), 0, null(), &mut event))?;
+                Owned::new(Kind::Event, event)
+            }));
+            (self.unmarked, self.flushed) = (0, self.flushed.min(self.newest() - 1));
+        }
+        Ok(())
+    }
+
+    /// The first event that ends no earlier than job `serial`, with its own serial. None if the job is collected.
+    fn covering(&mut self, queue: &Owned, serial: u64) -> Result<Option<(u64, Arc<Owned>)>> {
+        if serial <= self.collected || serial > self.newest() {
+            return Ok(None);
+        }
+        if serial + self.unmarked as u64 > self.newest() {
+            self.mark(queue)?;
+        }
+        let later = self.entries.range((serial - self.collected - 1) as usize..);
+        Ok((serial..).zip(later).find_map(|(serial, entry)| Some((serial, entry.event.clone()?))))
+    }
+}
+
+pub(super) struct Lane {
+    pub id: u32,
+    pub profiled: bool,
+    backlog: Mutex<Backlog>,
+    queue: OnceCell<Owned>,
+    /// Copies of the backlog's serials, for choosing a lane without locking any.
+    newest: AtomicU64,
+    collected: AtomicU64,
+    collecting: AtomicBool,
+}
+
+/// Entries that have ended, with their serials and outcomes.
+pub(super) type Ended = Vec<(u64, Entry, Result<()>)>;
+
+impl Lane {
+    pub fn new(id: u32, profiled: bool) -> Self {
+        let (newest, collected, collecting) = Default::default();
+        Self { id, profiled, backlog: Mutex::default(), queue: OnceCell::new(), newest, collected, collecting }
+    }
+
+    pub fn queue(&self, context: &Context) -> Result<&Owned> {
+        self.queue.get_or_try_init(|| context.queue(self.profiled))
+    }
+
+    pub fn newest(&self) -> u64 {
+        self.newest.load(Relaxed)
+    }
+
+    pub fn depth(&self) -> u64 {
+        self.newest().saturating_sub(self.collected.load(Relaxed))
+    }
+
+    pub fn lock(&self) -> MutexGuard<'_, Backlog> {
+        lock(&self.backlog)
+    }
+
+    /// Records a job that was enqueued under this same hold of the lock.
+    pub fn push(&self, backlog: &mut Backlog, entry: Entry) -> Ticket {
+        backlog.unmarked = if entry.event.is_some() { 0 } else { backlog.unmarked + 1 };
+        backlog.entries.push_back(entry);
+        self.newest.store(backlog.newest(), Relaxed);
+        Ticket { lane: self.id, serial: backlog.newest() }
+    }
+
+    /// An event by which another lane can follow job `serial`, unless that is known to be done.
+    pub fn event_after(&self, serial: u64) -> Result<Option<Arc<Owned>>> {
+        let Some(queue) = self.queue.get() else { return Ok(None) };
+        let Some((serial, event)) = self.lock().covering(queue, serial)? else { return Ok(None) };
+        // OpenCL requires this before another queue waits for the event.
+        self.flush(queue, serial)?;
+        Ok(Some(event))
+    }
+
+    fn flush(&self, queue: &Owned, serial: u64) -> Result<()> {
+        let backlog = self.lock();
+        // An unmarked entry may yet get a marker, which would need a flush of its own.
+        let (flushed, marked) = (backlog.flushed, backlog.newest() - backlog.unmarked as u64);
+        drop(backlog);
+        if flushed < serial {
+            ffi::flush(queue)?;
+            let mut backlog = self.lock();
+            backlog.flushed = backlog.flushed.max(marked);
+        }
+        Ok(())
+    }
+
+    pub fn has_started(&self, serial: u64) -> bool {
+        let backlog = self.lock();
+        let Some(index) = serial.checked_sub(backlog.collected + 1) else { return true };
+        let event = backlog.entries.get(index as usize).and_then(|entry| entry.event.clone());
+        drop(backlog);
+        // SAFETY: the clone keeps the event alive.
+        event.is_some_and(|event| unsafe { status(event.raw()) }.is_ok_and(|status| status <= CL_RUNNING))
+    }
+
+    /// Removes the entries that have ended and passes them to `finish`, unless another thread is doing just that.
+    pub fn collect<R: Default>(&self, patience: Patience, finish: impl FnOnce(Ended) -> R) -> R {
+        let Some(queue) = self.queue.get() else { return R::default() };
+        let waited = self.wait(queue, patience);
+        if self.collecting.swap(true, Acquire) {
+            return R::default();
+        }
+        let ended = waited.and_then(|waited| self.inspect(queue, waited, patience)).unwrap_or_else(|error| {
+            // The driver cannot say what has ended. Fail all that is here, once it can no longer touch memory.
+            let count = self.lock().entries.len();
+            let _ = ffi::finish(queue);
+            self.remove(count, |_| Err(error.clone()))
+        });
+        let finished = if ended.is_empty() { R::default() } else { finish(ended) };
+        self.collecting.store(false, Release);
+        finished
+    }
+
+    /// Blocks as long as `patience` allows, and returns the serial of a job that is now known to have succeeded.
+    fn wait(&self, queue: &Owned, patience: Patience) -> Result<Option<u64>> {
+        let mut backlog = self.lock();
+        let serial = match patience {
+            Patience::Poll => {
+                backlog.mark(queue)?;
+                let newest = backlog.newest();
+                drop(backlog);
+                return self.flush(queue, newest).map(|()| None);
+            }
+            Patience::Oldest => backlog.collected + 1,
+            Patience::Until(serial) => serial,
+        };
+        let Some((serial, event)) = backlog.covering(queue, serial)? else { return Ok(None) };
+        drop(backlog);
+        match ffi::wait(&event) {
+            Ok(()) => Ok(Some(serial)),
+            // SAFETY: the event is alive. If its command failed, `inspect` finds that out for each job.
+            Err(_) if unsafe { status(event.raw()) }? < CL_COMPLETE => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Removes the entries that have ended. Only for the thread that is collecting.
+    fn inspect(&self, queue: &Owned, waited: Option<u64>, patience: Patience) -> Result<Ended> {
+        // A thread that waits for one job is in a hurry, and looks no further.
+        let horizon = waited.filter(|_| matches!(patience, Patience::Until(_)));
+        let backlog = self.lock();
+        let collected = backlog.collected;
+        let mut events: SmallVec<[(u64, Raw); 4]> = (collected + 1..=horizon.unwrap_or(u64::MAX))
+            .zip(&backlog.entries)
+            .filter_map(|(serial, entry)| Some((serial, entry.event.as_ref()?.raw())))
+            .collect();
+        drop(backlog);
+
+        // The queue is in order, so those that have ended come first.
+        let (mut ended, mut unknown) = (events.partition_point(|&(serial, _)| Some(serial) <= waited), events.len());
+        while ended < unknown {
+            let middle = ended.midpoint(unknown);
+            // SAFETY: only this thread removes entries, so their events are alive.
+            match unsafe { status(events[middle].1) }? {
+                ..=CL_COMPLETE => ended = middle + 1,
+                _ => unknown = middle,
+            }
+        }
+        events.truncate(ended);
+        let Some(&(last, _)) = events.last() else { return Ok(Vec::new()) };
+        let count = (last - collected) as usize;
+
+        // A status orders no memory, and on Intel's CPU driver hides a failure. Only a wait can be trusted.
+        let list: SmallVec<[Raw; 4]> =
+            events.iter().filter(|&&(serial, _)| Some(serial) != waited).map(|&(_, event)| event).collect();
+        // SAFETY: as above, and all are of one context.
+        if list.is_empty() || unsafe { call!(clWaitForEvents(list.len() as u32, list.as_ptr())) }.is_ok() {
+            return Ok(self.remove(count, |_| Ok(())));
+        }
+        // A job that failed may have been ended ahead of its turn.
+        ffi::finish(queue)?;
+        // SAFETY: as above.
+        let outcomes: Vec<_> = events.iter().map(|&(_, event)| unsafe { outcome(event) }).collect();
+        Ok(self.remove(count, |serial| outcomes[events.partition_point(|&(marked, _)| marked < serial)].clone()))
+    }
+
+    fn remove(&self, count: usize, outcome: impl Fn(u64) -> Result<()>) -> Ended {
+        let mut backlog = self.lock();
+        let serials = backlog.collected + 1..;
+        let ended = serials.zip(backlog.entries.drain(..count)).map(|(at, entry)| (at, entry, outcome(at))).collect();
+        backlog.collected += count as u64;
+        backlog.unmarked = backlog.unmarked.min(backlog.entries.len());
+        self.collected.store(backlog.collected, Relaxed);
+        ended
+    }
+}
+
+/// # Safety
+/// The event is alive.
+unsafe fn status(event: Raw) -> Result<i32> {
+    let mut status = 0i32;
+    // SAFETY: the answer to this query is one `cl_int`.
+    unsafe {
+        call!(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, 4, (&raw mut status).cast(), null_mut()))?
+    };
+    Ok(status)
+}
+
+/// How a command that has ended went.
+///
+/// # Safety
+/// The event is alive.
+unsafe fn outcome(event: Raw) -> Result<()> {
+    // SAFETY: the caller vouches for the event.
+    unsafe {
+        match status(event)? {
+            code @ ..CL_COMPLETE => Err(ffi::failure("a command on the device", code)),
+            _ => call!(clWaitForEvents(1, &event)),
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Built programs, and the arguments that each kernel object holds.
+
+use super::context::Context;
+use super::ffi::{Kind, Owned, Raw, call, lock, obtain};
+use crate::backend::Handle;
+use crate::compiler::Source;
+use crate::{Error, ErrorKind, Result};
+use cl3::kernel::CL_KERNEL_WORK_GROUP_SIZE;
+use cl3::program::CL_PROGRAM_BUILD_LOG;
+use once_cell::sync::OnceCell;
+use smallvec::SmallVec;
+use std::ffi::CString;
+use std::ptr::{null, null_mut};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+/// One device's programs, by [`Source::id`].
+#[derive(Default)]
+pub(super) struct Programs(Mutex<Vec<Option<Arc<OnceCell<Program>>>>>);
+
+impl Programs {
+    /// Lends the program, built. A build holds up only the threads that want the same program.
+    pub fn with<R>(&self, context: &Context, source: &Source, f: impl FnOnce(&Program) -> Result<R>) -> Result<R> {
+        let cell = {
+            let mut cells = lock(&self.0);
+            if cells.len() <= source.id {
+                cells.resize(source.id + 1, None);
+            }
+            cells[source.id].get_or_insert_default().clone()
+        };
+        f(cell.get_or_try_init(|| Program::build(context, &source.text, &source.options, &source.entries))?)
+    }
+}
+
+pub(super) struct Program {
+    kernels: Vec<Mutex<Kernel>>,
+    /// The largest work-group that every kernel allows.
+    pub group_limit: usize,
+    _object: Owned,
+}
+
+impl Program {
+    pub fn build(context: &Context, text: &str, options: &str, entries: &[impl AsRef<str>]) -> Result<Self> {
+        let c_string = |text: &str| {
+            CString::new(text).map_err(|_| Error::new(ErrorKind::Build, format!("{text:?} holds a zero byte")))
+        };
+        // SAFETY: one string with its length, which the driver copies.
+        let object = unsafe {
+            let raw = obtain!(clCreateProgramWithSource(context.raw(), 1, &text.as_ptr().cast(), &text.len()))?;
+            Owned::new(Kind::Program, raw)
+        };
+        let (options, device) = (c_string(options)?, context.device());
+        // SAFETY: the context's one device, a C string, and no callback, so that the call blocks.
+        if let Err(error) =
+            unsafe { call!(clBuildProgram(object.raw(), 1, &device, options.as_ptr(), None, null_mut())) }
+        {
+            let names = entries.iter().map(AsRef::as_ref).collect::<Vec<_>>().join("`, `");
+            let log = build_log(&object, device).unwrap_or_else(|error| format!("(no log: {error})"));
+            return Err(Error::new(ErrorKind::Build, format!("cannot build `{names}`: {error}\n{log}")));
+        }
+        let (mut kernels, mut group_limit) = (Vec::new(), usize::MAX);
+        for entry in entries {
+            let (name, mut limit) = (c_string(entry.as_ref())?, 0usize);
+            // SAFETY: a built program and a C string; then a query whose answer is one `size_t`.
+            let object = unsafe {
+                let kernel = Owned::new(Kind::Kernel, obtain!(clCreateKernel(object.raw(), name.as_ptr()))?);
+                let (query, size, answer) = (CL_KERNEL_WORK_GROUP_SIZE, size_of::<usize>(), (&raw mut limit).cast());
+                call!(clGetKernelWorkGroupInfo(kernel.raw(), device, query, size, answer, null_mut()))?;
+                kernel
+            };
+            group_limit = group_limit.min(limit);
+            kernels.push(Mutex::new(Kernel { object, held: Vec::new() }));
+        }
+        Ok(Self { kernels, group_limit, _object: object })
+    }
+
+    /// Hold this from the first argument to the enqueue.
+    pub fn kernel(&self, entry: usize) -> MutexGuard<'_, Kernel> {
+        lock(&self.kernels[entry])
+    }
+}
+
+fn build_log(program: &Owned, device: Raw) -> Result<String> {
+    let (program, mut size) = (program.raw(), 0);
+    // SAFETY: the first query asks only for the size, and the second has room for it.
+    let log = unsafe {
+        call!(clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, null_mut(), &mut size))?;
+        let mut log = vec![0u8; size];
+        call!(clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log.as_mut_ptr().cast(), null_mut()))?;
+        log
+    };
+    Ok(String::from_utf8_lossy(&log).trim_end_matches(['\0', '\n']).into())
+}
+
+/// An argument to set.
+#[derive(Clone, Copy)]
+pub(super) enum Value<'a> {
+    Bytes(&'a [u8]),
+    Memory(Handle),
+    Local(usize),
+}
+
+/// An argument that is set.
+enum Held {
+    Unknown,
+    Bytes(SmallVec<[u8; 16]>),
+    Memory(u64),
+    Local(usize),
+}
+
+pub(super) struct Kernel {
+    object: Owned,
+    held: Vec<Held>,
+}
+
+impl Kernel {
+    pub fn raw(&self) -> Raw {
+        self.object.raw()
+    }
+
+    /// Sets an argument, unless the kernel holds that value already.
+    ///
+    /// # Safety
+    /// The value is of the kind that the kernel declares there, and memory is alive.
+    pub unsafe fn set(&mut self, index: usize, value: Value<'_>) -> Result<()> {
+        if self.held.len() <= index {
+            self.held.resize_with(index + 1, || Held::Unknown);
+        }
+        let (size, pointer, held) = match (&value, &self.held[index]) {
+            (Value::Bytes(new), Held::Bytes(old)) if **new == **old => return Ok(()),
+            (Value::Memory(new), Held::Memory(old)) if new.id == *old => return Ok(()),
+            (Value::Local(new), Held::Local(old)) if new == old => return Ok(()),
+            (Value::Bytes(bytes), _) => (bytes.len(), bytes.as_ptr(), Held::Bytes(SmallVec::from_slice(bytes))),
+            (Value::Memory(memory), _) => (size_of::<Raw>(), (&raw const memory.raw).cast(), Held::Memory(memory.id)),
+            (Value::Local(bytes), _) => (*bytes, null(), Held::Local(*bytes)),
+        };
+        self.held[index] = Held::Unknown;
+        // SAFETY: the driver copies `size` bytes of the value, and `&mut self` keeps other threads from the kernel.
+        unsafe { call!(clSetKernelArg(self.raw(), index as u32, size, pointer.cast()))? };
+        self.held[index] = held;
+        Ok(())
+    }
+}

@@ -1,0 +1,70 @@
+//! The memory in which a kernel records its fault and what it prints.
+//!
+//! Every pooled report has a zero header. One that a kernel wrote to is read and released, never reused.
+
+use super::context::{Context, Memory};
+use super::ffi::{self, lock};
+use super::transfer::{self, Channels};
+use crate::Result;
+use crate::compiler::{REPORT_HEADER_BYTES, Source};
+use std::sync::{Arc, Mutex};
+
+/// The most memory that idle reports keep.
+const KEPT_BYTES: usize = 16 << 20;
+
+/// One launch's report.
+pub(super) struct Report {
+    pub memory: Memory,
+    source: Arc<Source>,
+}
+
+/// Idle reports, by their size.
+#[derive(Default)]
+pub(super) struct Reports(Mutex<Vec<(usize, Vec<Memory>)>>);
+
+impl Reports {
+    pub fn take(&self, context: &Context, source: &Arc<Source>, bytes: usize) -> Result<Report> {
+        let idle = lock(&self.0).iter_mut().find(|(size, _)| *size == bytes).and_then(|(_, idle)| idle.pop());
+        let memory = idle.map_or_else(|| context.memory_holding(&vec![0; bytes]), Ok)?;
+        Ok(Report { memory, source: source.clone() })
+    }
+
+    fn put_back(&self, memory: Memory) {
+        let mut pools = lock(&self.0);
+        match pools.iter_mut().find(|(size, _)| *size == memory.bytes) {
+            Some((size, idle)) if idle.len() * *size < KEPT_BYTES => idle.push(memory),
+            Some(_) => {}
+            None => pools.push((memory.bytes, vec![memory])),
+        }
+    }
+
+    /// Reads the reports of launches that have ended, with one wait for all, and returns each launch's outcome.
+    pub fn read(&self, context: &Context, channels: &Channels, reports: Vec<Report>) -> Vec<Result<()>> {
+        let mut headers = vec![[0u8; REPORT_HEADER_BYTES]; reports.len()];
+        let arrived = channels.with(context, |channel| {
+            let reads = reports.iter().zip(&mut headers).map(|(report, header)| {
+                // SAFETY: a report is at least a header long, and `with` returns only when the reads have ended.
+                unsafe { channel.read(report.memory.handle(), 0..REPORT_HEADER_BYTES, header.as_mut_ptr()) }
+            });
+            // Last first: the others have then ended, and are only asked whether they failed.
+            reads.collect::<Result<Vec<_>>>()?.iter().rev().try_for_each(ffi::wait)
+        });
+        let outcome = |(Report { memory, source }, header): (Report, &[u8; REPORT_HEADER_BYTES])| {
+            arrived.clone()?;
+            if *header == [0; REPORT_HEADER_BYTES] {
+                self.put_back(memory);
+                return Ok(());
+            }
+            if memory.bytes == REPORT_HEADER_BYTES {
+                return source.read_report(header);
+            }
+            let mut all = vec![0u8; memory.bytes];
+            // SAFETY: the vector is as long as the report.
+            channels.with(context, |channel| unsafe {
+                transfer::read_now(&channel.queue, memory.handle(), 0..all.len(), all.as_mut_ptr())
+            })?;
+            source.read_report(&all)
+        };
+        reports.into_iter().zip(&headers).map(outcome).collect()
+    }
+}

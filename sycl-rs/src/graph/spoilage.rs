@@ -1,0 +1,49 @@
+//! Which bytes of an allocation a failed command was to write, and why it failed.
+//!
+//! This is exact to the byte, strided windows included. Conflicting commands consult and change it in the order of
+//! their submission, so it always describes the version of the data that the next of them would see.
+
+use super::Area;
+use super::ranges::RangeMap;
+
+#[derive(Debug)]
+pub(crate) struct Spoilage<C>(RangeMap<Option<C>>);
+
+impl<C: Clone + PartialEq> Spoilage<C> {
+    pub fn new() -> Self {
+        Self(RangeMap::new(None))
+    }
+
+    pub fn is_clean(&self) -> bool {
+        self.0.iter(0..usize::MAX).all(|(_, cause)| cause.is_none())
+    }
+
+    /// Why the first spoiled byte of `area` is spoiled.
+    pub fn cause(&self, area: Area) -> Option<&C> {
+        area.runs().find_map(|run| self.0.iter(run).find_map(|(_, cause)| cause.as_ref()))
+    }
+
+    /// Spoils `area`, or mends it if there is no cause. The causes that it replaces go to `replaced`.
+    pub fn set(&mut self, area: Area, cause: Option<&C>, mut replaced: impl FnMut(C)) {
+        for run in area.runs() {
+            self.0.update(run, |old| std::mem::replace(old, cause.cloned()).into_iter().for_each(&mut replaced));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_column_is_spoiled_and_mended_without_its_neighbours() {
+        let column = |x| Area::new(x, 1, [1, 4, 1], [16, 4, 1]);
+        let mut spoilage = Spoilage::new();
+        spoilage.set(column(1), Some(&"fault"), |_| unreachable!());
+        assert_eq!([0, 1, 2].map(|x| spoilage.cause(column(x))), [None, Some(&"fault"), None]);
+        spoilage.set(Area::contiguous(0, 12), None, |_| ());
+        assert_eq!(spoilage.cause(column(1)), Some(&"fault"));
+        spoilage.set(column(1), None, |_| ());
+        assert!(spoilage.is_clean());
+    }
+}

@@ -1,0 +1,239 @@
+//! The untyped storage behind buffers and USM: a copy in each memory that has needed one.
+//!
+//! Its *history* says who uses each byte and which are spoiled, and changes only under the scheduler's lock. Its
+//! *residence* says where each byte is current, and is changed by whoever dispatches a command. The graph keeps writers
+//! apart from everyone else, so the only contest here is between readers that want the same bytes brought to the same
+//! place: one brings them, and the others wait.
+
+use super::bell::Bell;
+use super::failure::Failure;
+use super::signal::NodeId;
+use super::sync::{Mutex, MutexGuard};
+use crate::backend::{DeviceMemory, Driver, Handle, HostMemory, HostPointer, Ticket, host};
+use crate::graph::{Place, Spoilage, Tracker, Validity};
+use crate::{Error, ErrorKind, Result};
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+/// Where copies and fills find an allocation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Placement {
+    /// On the device of their queue.
+    Roaming,
+    /// On the host, whatever their queue. It is pinned for the driver at this place, if there is one.
+    Host(Option<Place>),
+}
+
+pub(crate) struct Allocation {
+    /// Unique in the process.
+    pub id: u64,
+    pub bytes: usize,
+    pub placement: Placement,
+    pub(super) history: Mutex<History>,
+    /// Whether any byte is spoiled, which spares a look at the history.
+    pub(super) spoiled: AtomicBool,
+    residence: Mutex<Residence>,
+}
+
+pub(super) struct History {
+    pub order: Tracker<NodeId>,
+    pub spoilage: Spoilage<Failure>,
+}
+
+struct Residence {
+    validity: Validity,
+    /// Holds zeros wherever nothing was ever written.
+    host: Option<HostMemory>,
+    /// What the host's copy must be aligned to when it is made.
+    alignment: usize,
+    devices: Vec<(Arc<dyn Driver>, DeviceMemory)>,
+    /// The transfers in progress, by their destination.
+    arriving: Vec<(Place, Range<usize>)>,
+    waiting: Vec<Bell>,
+}
+
+impl Residence {
+    fn on_device(&self, place: Place) -> Option<(&Arc<dyn Driver>, Handle)> {
+        self.devices.iter().find(|(driver, _)| driver.place() == place).map(|(driver, memory)| (driver, memory.handle))
+    }
+
+    fn host_start(&mut self, bytes: usize) -> Result<*mut u8> {
+        Ok(match &mut self.host {
+            _ if bytes == 0 => HostMemory::NOWHERE,
+            Some(memory) => memory.start(),
+            none => none.insert(HostMemory::zeroed(bytes, self.alignment)?).start(),
+        })
+    }
+}
+
+impl Allocation {
+    /// Without `contents` it reads as zeros, and takes no memory until it is used.
+    pub fn new(bytes: usize, alignment: usize, contents: Option<HostMemory>, placement: Placement) -> Arc<Self> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        let validity = Validity::new(bytes, contents.is_some().then_some(Place::HOST));
+        let (devices, arriving, waiting) = Default::default();
+        Arc::new(Self {
+            id: NEXT_ID.fetch_add(1, Relaxed),
+            bytes,
+            placement,
+            history: Mutex::new(History { order: Tracker::new(bytes), spoilage: Spoilage::new() }),
+            spoiled: AtomicBool::new(false),
+            residence: Mutex::new(Residence { validity, host: contents, alignment, devices, arriving, waiting }),
+        })
+    }
+
+    /// The host's copy, which is made if need be.
+    pub fn on_host(&self) -> Result<*mut u8> {
+        self.residence.lock().host_start(self.bytes)
+    }
+
+    /// The device's copy, which is made if need be, after `make_room`.
+    pub fn on_device(&self, driver: &Arc<dyn Driver>, make_room: impl FnOnce()) -> Result<Handle> {
+        if self.bytes == 0 {
+            return Ok(Handle::NULL);
+        }
+        if let Some((_, handle)) = self.residence.lock().on_device(driver.place()) {
+            return Ok(handle);
+        }
+        if !driver.has_room(self.bytes) {
+            make_room();
+        }
+        let memory = driver.allocate(self.bytes)?;
+        let mut residence = self.residence.lock();
+        if let Some((_, rival)) = residence.on_device(driver.place()) {
+            return Ok(rival);
+        }
+        let handle = memory.handle;
+        residence.devices.push((driver.clone(), memory));
+        Ok(handle)
+    }
+
+    pub(super) fn is_current(&self, range: Range<usize>, place: Place) -> bool {
+        self.residence.lock().validity.first_stale(range, place).is_none()
+    }
+
+    pub(super) fn written(&self, range: Range<usize>, place: Place) {
+        self.residence.lock().validity.written(range, place);
+    }
+
+    /// After a command that may have written part of `range` at `place`, so that two copies never disagree.
+    pub(super) fn doubted(&self, range: Range<usize>, place: Place) {
+        self.residence.lock().validity.doubted(range, place);
+    }
+
+    /// A device that shares the host's memory and holds all the data, if the host does not.
+    pub(super) fn mappable(&self) -> Option<(Arc<dyn Driver>, Handle)> {
+        let residence = self.residence.lock();
+        let holds = |place| residence.validity.first_stale(0..self.bytes, place).is_none();
+        let mut devices = residence.devices.iter().filter(|_| !holds(Place::HOST));
+        let (driver, memory) = devices.find(|(driver, _)| driver.info().shares_host_memory && holds(driver.place()))?;
+        Some((driver.clone(), memory.handle))
+    }
+
+    /// Makes `range` current at `place`, which has a copy if it is a device. Data goes between devices by way of the
+    /// host. A read from the device at `behind` follows that ticket.
+    ///
+    /// # Safety
+    /// The graph lets the caller read `range`: its writers have ended, or are no later than `behind` on that lane.
+    pub unsafe fn fetch(&self, mut range: Range<usize>, place: Place, behind: Option<(Place, Ticket)>) -> Result<()> {
+        loop {
+            let mut residence = self.residence.lock();
+            let Some((piece, source)) = residence.validity.first_stale(range.clone(), place) else { return Ok(()) };
+            range.start = piece.start;
+            let to = if source.is_some_and(|source| source != Place::HOST) { Place::HOST } else { place };
+            let clashes =
+                |(at, other): &(Place, Range<usize>)| *at == to && other.start < piece.end && piece.start < other.end;
+            if residence.arriving.iter().any(clashes) {
+                let bell = Bell::new();
+                residence.waiting.push(bell.clone());
+                drop(residence);
+                bell.wait(None);
+            } else if source.is_none() && to == Place::HOST {
+                residence.host_start(self.bytes)?;
+                residence.validity.copied(piece, to);
+            } else {
+                // SAFETY: the caller may read the piece, and nobody else is bringing it to this place.
+                unsafe { self.transfer(residence, piece, source, to, behind)? };
+            }
+        }
+    }
+
+    /// Moves `piece` between the host and a device, or zeroes it on a device, with the lock released.
+    ///
+    /// # Safety
+    /// As for [`fetch`](Self::fetch), and the piece is stale at `to` and not arriving there.
+    unsafe fn transfer(
+        &self,
+        mut residence: MutexGuard<'_, Residence>,
+        piece: Range<usize>,
+        source: Option<Place>,
+        to: Place,
+        behind: Option<(Place, Ticket)>,
+    ) -> Result<()> {
+        let device = source.filter(|_| to == Place::HOST).unwrap_or(to);
+        let start = if source.is_some() { residence.host_start(self.bytes)? } else { HostMemory::NOWHERE };
+        let host = HostPointer { start: start.wrapping_add(piece.start), pinned: self.is_pinned_for(device) };
+        let missing = || Error::new(ErrorKind::Runtime, "a buffer has no memory on a device that uses it");
+        let (driver, memory) =
+            residence.on_device(device).map(|(driver, memory)| (driver.clone(), memory)).ok_or_else(missing)?;
+        let claim = (to, piece.clone());
+        residence.arriving.push(claim.clone());
+        drop(residence);
+
+        let behind = behind.filter(|(place, _)| *place == device).map(|(_, ticket)| ticket);
+        // SAFETY: both copies live as long as `self`. Nobody uses stale bytes, and the claim keeps other transfers out.
+        let result = unsafe {
+            match source {
+                None => driver.zero(memory, piece.clone()),
+                Some(Place::HOST) => driver.upload(host, memory, piece.clone()),
+                Some(_) => driver.download(memory, piece.clone(), host, behind),
+            }
+        };
+
+        let mut residence = self.residence.lock();
+        residence.arriving.retain(|other| *other != claim);
+        if result.is_ok() {
+            residence.validity.copied(piece, to);
+        }
+        let waiting = std::mem::take(&mut residence.waiting);
+        drop(residence);
+        waiting.iter().for_each(Bell::ring);
+        result
+    }
+
+    pub(super) fn is_pinned_for(&self, place: Place) -> bool {
+        self.placement == Placement::Host(Some(place))
+    }
+
+    /// Asks that the host's copy be aligned. If it exists and is not, this returns memory for [`realign`](Self::realign).
+    pub fn require_alignment(&self, alignment: usize) -> Result<Option<HostMemory>> {
+        let mut residence = self.residence.lock();
+        residence.alignment = residence.alignment.max(alignment);
+        let misaligned = residence.host.as_ref().is_some_and(|host| !host.start().addr().is_multiple_of(alignment));
+        (misaligned && self.bytes > 0).then(|| HostMemory::zeroed(self.bytes, residence.alignment)).transpose()
+    }
+
+    /// Moves the host's copy to `better`, unless another such move has made it as well aligned.
+    ///
+    /// # Safety
+    /// The graph gives the caller all of the allocation, and `better` is as large.
+    pub(super) unsafe fn realign(&self, better: HostMemory) -> Result<()> {
+        let start = self.on_host()?;
+        if start.addr().trailing_zeros() < better.start().addr().trailing_zeros() {
+            // SAFETY: they are two blocks of this size, and nobody else uses either.
+            unsafe { host::copy_bytes(start, better.start(), self.bytes) };
+            self.residence.lock().host = Some(better);
+        }
+        Ok(())
+    }
+
+    /// Takes back the vector that the allocation was made from, if nothing else refers to it and it is current.
+    pub fn take_vec<T: 'static>(self: &mut Arc<Self>) -> Option<Vec<T>> {
+        let this = Arc::get_mut(self).filter(|this| this.is_current(0..this.bytes, Place::HOST))?;
+        let mut residence = this.residence.lock();
+        let elements = residence.host.as_mut()?.take_vec()?;
+        residence.host = None;
+        Some(elements)
+    }
+}

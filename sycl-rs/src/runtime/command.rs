@@ -1,0 +1,245 @@
+//! A command: what to do, to which bytes, and where. It is immutable, and apart from any one execution of it.
+
+use super::allocation::{Allocation, Placement};
+use super::failure::Failure;
+use super::queue::QueueState;
+use super::sync::Mutex;
+use crate::Result;
+use crate::backend::{Backend, Driver, HostMemory, Work};
+use crate::compiler::Plan;
+use crate::graph::{Area, Place};
+use smallvec::SmallVec;
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// The most that a driver is given straight from pageable memory. More could block the thread that enqueues it.
+const UNSTAGED_BYTES: usize = 64 << 10;
+
+/// What a command does to an area.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Mode {
+    Read,
+    /// Writes, and keeps what it does not write.
+    Update,
+    /// Writes, and needs nothing of what was there.
+    Overwrite,
+    /// Touches no data, but makes it count as sound again.
+    Forgive,
+    /// Touches no data, but has the area to itself.
+    Exclude,
+}
+
+#[derive(Clone)]
+pub(crate) struct Requirement {
+    pub allocation: Arc<Allocation>,
+    pub area: Area,
+    pub mode: Mode,
+}
+
+pub(crate) type Requirements = SmallVec<[Requirement; 3]>;
+
+impl Requirement {
+    pub(super) fn is_exclusive(&self) -> bool {
+        self.mode != Mode::Read
+    }
+
+    pub fn writes(&self) -> bool {
+        matches!(self.mode, Mode::Update | Mode::Overwrite)
+    }
+
+    /// The interval by which it is ordered. An empty area counts as the nearest byte, so that it keeps its order.
+    pub(super) fn interval(&self) -> Range<usize> {
+        let nearest = self.area.offset.min(self.allocation.bytes.saturating_sub(1));
+        if self.area.bytes() == 0 { nearest..nearest + 1 } else { self.area.bounds() }
+    }
+
+    /// What must be current before the command runs. A write claims the gaps of its window too, so they come along.
+    pub(super) fn to_fetch(&self) -> Range<usize> {
+        match self.mode {
+            Mode::Read | Mode::Update => self.area.bounds(),
+            Mode::Overwrite if !self.area.is_contiguous() => self.area.bounds(),
+            _ => 0..0,
+        }
+    }
+
+    /// Why the data that it needs is spoiled. Only under the scheduler's lock.
+    pub(super) fn spoiled_by(&self) -> Option<Failure> {
+        let at_risk = self.allocation.spoiled.load(Relaxed) && matches!(self.mode, Mode::Read | Mode::Update);
+        at_risk.then(|| self.allocation.history.lock().spoilage.cause(self.area).cloned())?
+    }
+}
+
+/// A host task. It is given the start of the allocation behind each slot.
+pub(crate) type Task = Box<dyn FnOnce(&[*mut u8]) -> Result<()> + Send>;
+
+pub(super) enum Action {
+    /// Is done as soon as its predecessors are.
+    Pass,
+    /// Runs on a worker or a waiting thread, in the host's memory.
+    Native(Work),
+    /// Goes to the queue's driver.
+    Enqueue(Work, Option<Plan>),
+    /// A contiguous copy between pageable memory and the queue's driver, which blocks a worker.
+    Stage {
+        host: usize,
+        device: usize,
+    },
+    Task(Mutex<Option<Task>>),
+    Realign(Mutex<Option<HostMemory>>),
+    /// A host accessor.
+    Access,
+    /// A user event.
+    Gate,
+}
+
+pub(crate) struct Command {
+    pub(super) action: Action,
+    pub(super) requirements: Requirements,
+    pub(super) queue: Option<Arc<QueueState>>,
+    pub(super) is_barrier: bool,
+    name: Option<String>,
+}
+
+impl Command {
+    pub(super) fn internal(action: Action, requirements: impl IntoIterator<Item = Requirement>) -> Self {
+        Self { action, requirements: requirements.into_iter().collect(), queue: None, is_barrier: false, name: None }
+    }
+
+    fn queued(queue: &Arc<QueueState>, action: Action, requirements: Requirements) -> Self {
+        Self { action, requirements, queue: Some(queue.clone()), is_barrier: queue.in_order, name: None }
+    }
+
+    /// Checks and builds the work for the queue's device.
+    pub fn work(queue: &Arc<QueueState>, work: Work, requirements: Requirements) -> Result<Self> {
+        if let Work::Kernel(call) = &work {
+            call.check(&queue.backend.info().target)?;
+        }
+        let action = match &queue.backend {
+            Backend::Native(_) if matches!(work, Work::Nothing) && requirements.is_empty() => Action::Pass,
+            Backend::Native(_) => Action::Native(work),
+            Backend::Driver(driver) => route(driver, work, &requirements)?,
+        };
+        Ok(Self::queued(queue, action, requirements))
+    }
+
+    pub fn task(queue: &Arc<QueueState>, task: Task, requirements: Requirements) -> Self {
+        Self::queued(queue, Action::Task(Mutex::new(Some(task))), requirements)
+    }
+
+    /// Makes spoiled bytes of the area readable again.
+    pub fn forgive(allocation: Arc<Allocation>, area: Area) -> Self {
+        Self::internal(Action::Pass, [Requirement { allocation, area, mode: Mode::Forgive }])
+    }
+
+    /// Moves the allocation's host copy to what [`Allocation::require_alignment`] returned.
+    pub fn realign(allocation: Arc<Allocation>, better: HostMemory) -> Self {
+        let area = Area::contiguous(0, allocation.bytes);
+        Self::internal(
+            Action::Realign(Mutex::new(Some(better))),
+            [Requirement { allocation, area, mode: Mode::Exclude }],
+        )
+    }
+
+    /// Makes it follow all earlier commands of its queue, and precede all later ones.
+    pub fn into_barrier(mut self) -> Self {
+        self.is_barrier = true;
+        self
+    }
+
+    pub fn named(mut self, name: Option<String>) -> Self {
+        self.name = name;
+        self
+    }
+
+    pub(super) fn is_profiled(&self) -> bool {
+        self.queue.as_ref().is_some_and(|queue| queue.profiled)
+    }
+
+    /// The driver whose memory it uses.
+    pub(super) fn driver(&self) -> Option<&Arc<dyn Driver>> {
+        match (&self.action, &self.queue.as_ref()?.backend) {
+            (Action::Enqueue(..) | Action::Stage { .. }, Backend::Driver(driver)) => Some(driver),
+            _ => None,
+        }
+    }
+
+    /// The device on whose lanes it will stand.
+    pub(super) fn lanes(&self) -> Option<Place> {
+        self.driver().filter(|_| matches!(self.action, Action::Enqueue(..))).map(|driver| driver.place())
+    }
+
+    /// The driver in whose memory it uses a slot, or none for the host's.
+    pub(super) fn driver_of(&self, slot: usize) -> Option<&Arc<dyn Driver>> {
+        let is_copy = matches!(self.action, Action::Enqueue(Work::Copy { .. }, _) | Action::Stage { .. });
+        self.driver().filter(|_| !(is_copy && self.requirements[slot].allocation.placement != Placement::Roaming))
+    }
+
+    /// Whether it ends with no help from the user, once it can start.
+    pub(super) fn is_self_propelled(&self) -> bool {
+        !matches!(self.action, Action::Task(_) | Action::Access | Action::Gate)
+    }
+
+    /// Roughly the memory that it holds while in flight, in units of an ordinary command.
+    pub(super) fn weight(&self) -> usize {
+        match &self.action {
+            Action::Enqueue(_, Some(plan)) => 1 + plan.report_bytes / (16 << 10),
+            _ => 1,
+        }
+    }
+
+    /// Allocates all the memory that it uses, so that running out is an error of `submit` and spoils nothing.
+    pub(super) fn reserve(&self, make_room: impl Fn()) -> Result<()> {
+        for (slot, Requirement { allocation, mode, .. }) in self.requirements.iter().enumerate() {
+            match self.driver_of(slot) {
+                Some(driver) => _ = allocation.on_device(driver, &make_room)?,
+                None if *mode == Mode::Forgive => {}
+                None => _ = allocation.on_host()?,
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Decides who does work that was submitted to a driver's queue.
+fn route(driver: &Arc<dyn Driver>, work: Work, requirements: &Requirements) -> Result<Action> {
+    let on_host = |slot: usize| requirements[slot].allocation.placement != Placement::Roaming;
+    match work {
+        Work::Fill { to, .. } if on_host(to.slot) => return Ok(Action::Native(work)),
+        Work::Copy { from, to } if on_host(from.slot) && on_host(to.slot) => return Ok(Action::Native(work)),
+        Work::Copy { from, to } if on_host(from.slot) || on_host(to.slot) => {
+            let (host, device) = if on_host(from.slot) { (from.slot, to.slot) } else { (to.slot, from.slot) };
+            let pageable =
+                !driver.info().shares_host_memory && !requirements[host].allocation.is_pinned_for(driver.place());
+            let is_simple = from.area.is_contiguous() && to.area.is_contiguous() && from.area.width == to.area.width;
+            if pageable && is_simple && (host == to.slot || from.area.width > UNSTAGED_BYTES) {
+                return Ok(Action::Stage { host, device });
+            }
+        }
+        _ => {}
+    }
+    let plan = driver.prepare(&work)?;
+    Ok(Action::Enqueue(work, plan))
+}
+
+impl fmt::Display for Command {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(name) = &self.name {
+            return write!(f, "`{name}`");
+        }
+        f.write_str(match &self.action {
+            Action::Native(work) | Action::Enqueue(work, _) => match work {
+                Work::Kernel(call) => return write!(f, "`{}`", call.name()),
+                Work::Nothing => "a marker",
+                Work::Copy { .. } => "a copy",
+                Work::Fill { .. } => "a fill",
+            },
+            Action::Stage { .. } => "a copy",
+            Action::Pass | Action::Realign(_) => "a marker",
+            Action::Task(_) => "a host task",
+            Action::Access => "a host accessor",
+            Action::Gate => "a user event",
+        })
+    }
+}

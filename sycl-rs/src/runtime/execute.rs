@@ -1,0 +1,172 @@
+//! Carries out one command that the graph has released: brings its data, then runs or enqueues it.
+//!
+//! Nothing here holds the scheduler's lock. A command's writes are recorded only once it has begun, so one that never
+//! starts leaves its data as it was.
+
+use super::allocation::Placement;
+use super::command::{Action, Command};
+use crate::backend::{Address, Backend, Driver, HostPointer, Job, Ticket, host};
+use crate::graph::Place;
+use crate::profile::{self, Times};
+use crate::{Error, ErrorKind, Result};
+use smallvec::SmallVec;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+/// How a command went, with its times if it is profiled.
+pub(super) type Outcome = Result<Option<Times>>;
+
+pub(super) enum Progress {
+    Ended(Outcome),
+    Enqueued(Ticket),
+    /// It needs a transfer, and the thread must not block.
+    NeedsWorker,
+    /// It needs a transfer of host memory that a predecessor may still be using.
+    NeedsFinalPredecessors,
+}
+
+impl Command {
+    /// `tag` comes back from the driver.
+    ///
+    /// # Safety
+    /// Every earlier command that conflicts with this one is final, or is on this one's device and in `after`. The
+    /// command is kept alive, and later ones that conflict are kept waiting, until it has ended.
+    pub(super) unsafe fn attempt(&self, tag: u32, after: &[Ticket], may_block: bool) -> Progress {
+        // SAFETY: the caller makes the same promise.
+        let attempt = || unsafe {
+            match self.driver() {
+                Some(driver) if self.lanes().is_some() => self.enqueue(driver, tag, after, may_block),
+                _ => self.run().map(|times| Progress::Ended(Ok(times))),
+            }
+        };
+        let kind = if matches!(self.action, Action::Task(_)) { ErrorKind::HostTask } else { ErrorKind::Runtime };
+        let progress = catch_unwind(AssertUnwindSafe(attempt)).unwrap_or_else(|payload| {
+            let error = Error::panicked(kind, self, &*payload);
+            super::failure::contain(|| drop(payload));
+            Err(error)
+        });
+        progress.unwrap_or_else(|error| Progress::Ended(Err(error)))
+    }
+
+    fn place_of(&self, slot: usize) -> Place {
+        self.driver_of(slot).map_or(Place::HOST, |driver| driver.place())
+    }
+
+    /// # Safety
+    /// The last writers of what is stale have ended.
+    unsafe fn fetch(&self) -> Result<()> {
+        // SAFETY: the caller's promise is the one that an allocation needs.
+        let fetch = |slot: usize| unsafe {
+            let need = &self.requirements[slot];
+            need.allocation.fetch(need.to_fetch(), self.place_of(slot), None)
+        };
+        (0..self.requirements.len()).try_for_each(fetch)
+    }
+
+    /// Records its writes, or, if it broke off, that they may have happened in part.
+    fn commit(&self, whole: bool) {
+        for (slot, need) in self.requirements.iter().enumerate().filter(|(_, need)| need.writes()) {
+            if whole {
+                need.allocation.written(need.area.bounds(), self.place_of(slot));
+            } else {
+                need.allocation.doubted(need.area.bounds(), self.place_of(slot));
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`attempt`](Self::attempt).
+    unsafe fn enqueue(
+        &self,
+        driver: &Arc<dyn Driver>,
+        tag: u32,
+        after: &[Ticket],
+        may_block: bool,
+    ) -> Result<Progress> {
+        let Action::Enqueue(work, plan) = &self.action else { unreachable!("only these stand on lanes") };
+        let (mut memory, mut stale) = (SmallVec::<[Address; 8]>::new(), false);
+        for (slot, need) in self.requirements.iter().enumerate() {
+            if !need.allocation.is_current(need.to_fetch(), self.place_of(slot)) {
+                // Only these have their host copy written, or read, by commands on a lane.
+                if need.allocation.placement != Placement::Roaming && !after.is_empty() {
+                    return Ok(Progress::NeedsFinalPredecessors);
+                }
+                stale = true;
+            }
+            memory.push(match self.driver_of(slot) {
+                Some(driver) => Address::Device(need.allocation.on_device(driver, || ())?),
+                None => Address::Host(need.allocation.on_host()?),
+            });
+        }
+        if stale && !may_block {
+            return Ok(Progress::NeedsWorker);
+        }
+        // SAFETY: what a command in `after` writes is current on this device, so what is stale has a final writer.
+        // The command keeps its allocations, and the caller keeps the command.
+        let ticket = unsafe {
+            if stale {
+                self.fetch()?;
+            }
+            driver.enqueue(Job { work, plan: plan.as_ref(), memory: &memory, after, profiled: self.is_profiled(), tag })
+        };
+        self.commit(ticket.is_ok());
+        ticket.map(Progress::Enqueued)
+    }
+
+    /// # Safety
+    /// As for [`attempt`](Self::attempt), with nothing in `after`.
+    unsafe fn run(&self) -> Outcome {
+        // SAFETY: all predecessors are final.
+        unsafe { self.fetch()? };
+        let start = self.is_profiled().then(profile::now);
+        let on_host =
+            || self.requirements.iter().map(|need| need.allocation.on_host()).collect::<Result<SmallVec<[_; 8]>>>();
+        match &self.action {
+            Action::Native(work) => {
+                let memory = on_host()?;
+                let native = match self.queue.as_ref().map(|queue| &queue.backend) {
+                    Some(Backend::Native(native)) => native,
+                    _ => host::device(),
+                };
+                self.commit(true);
+                // SAFETY: the graph gives this command its areas, which are current on the host.
+                unsafe { native.run(work, &memory)? };
+            }
+            Action::Task(task) => {
+                let (memory, task) = (on_host()?, task.lock().take());
+                self.commit(true);
+                task.map_or(Ok(()), |task| task(&memory))?;
+            }
+            &Action::Stage { host, device } => {
+                // SAFETY: the graph gives this command its areas, and the source is current.
+                let result = unsafe { self.stage(host, device) };
+                self.commit(result.is_ok());
+                result?;
+            }
+            Action::Realign(better) => {
+                let better = better.lock().take();
+                // SAFETY: the command's one requirement excludes all others from the allocation.
+                better.map_or(Ok(()), |better| unsafe { self.requirements[0].allocation.realign(better) })?;
+            }
+            Action::Pass | Action::Enqueue(..) | Action::Access | Action::Gate => unreachable!("these are not run"),
+        }
+        Ok(start.map(|start| Times::on_host(start, profile::now())))
+    }
+
+    /// # Safety
+    /// As for [`run`](Self::run).
+    unsafe fn stage(&self, host: usize, device: usize) -> Result<()> {
+        let Some(driver) = self.driver() else { unreachable!("only a driver's copies are staged") };
+        let (host, device) = (&self.requirements[host], &self.requirements[device]);
+        let pointer = HostPointer { start: host.allocation.on_host()?.wrapping_add(host.area.offset), pinned: false };
+        let memory = device.allocation.on_device(driver, || ())?;
+        // SAFETY: the two areas are contiguous, equally long and not empty, and are this command's.
+        unsafe {
+            if device.writes() {
+                driver.upload(pointer, memory, device.area.bounds())
+            } else {
+                driver.download(memory, device.area.bounds(), pointer, None)
+            }
+        }
+    }
+}

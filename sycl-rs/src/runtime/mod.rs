@@ -1,0 +1,33 @@
+//! The scheduler, and the untyped things that it schedules.
+//!
+//! `docs/graph.md` explains the rules. Locks are taken in this order, and none is held across a wait, a build, a
+//! transfer or user code:
+//!
+//! 1. the scheduler's state;
+//! 2. one of: an allocation's history, an allocation's residence, a queue's state, the pool of task threads.
+//!
+//! A back end's locks are taken with none of these held.
+//!
+//! The modules here name each other only through `super`, and take threads and locks only from `sync`. That lets the
+//! model checker compile the very same files against its own.
+
+mod allocation;
+mod bell;
+mod command;
+mod execute;
+mod failure;
+mod pool;
+mod queue;
+mod scheduler;
+mod signal;
+mod sync;
+
+mod process;
+
+pub(crate) use allocation::{Allocation, Placement};
+pub(crate) use command::{Command, Mode, Requirement, Requirements, Task};
+pub(crate) use failure::AsyncHandler;
+pub(crate) use process::{guard_exit, scheduler};
+pub(crate) use queue::QueueState;
+pub(crate) use scheduler::{HostAccess, Stage};
+pub(crate) use signal::Signal;

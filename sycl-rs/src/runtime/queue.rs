@@ -1,0 +1,47 @@
+//! What the scheduler keeps for a queue: the order of its commands, and the failures that it has yet to hand over.
+
+use super::failure::{AsyncHandler, Failure};
+use super::signal::NodeId;
+use super::sync::Mutex;
+use crate::Result;
+use crate::backend::Backend;
+use crate::graph::Users;
+
+/// The most failures that wait for the queue's next `wait`. Later ones are reported only if nobody sees them.
+const KEPT_FAILURES: usize = 1024;
+
+pub(crate) struct QueueState {
+    pub backend: Backend,
+    pub in_order: bool,
+    pub profiled: bool,
+    pub(super) handler: Option<AsyncHandler>,
+    /// The last barrier and the commands since. On an in-order queue every command is a barrier.
+    pub(super) order: Mutex<Users<NodeId>>,
+    failures: Mutex<Vec<(NodeId, Failure)>>,
+}
+
+impl QueueState {
+    pub fn new(backend: Backend, in_order: bool, profiled: bool, handler: Option<AsyncHandler>) -> Self {
+        Self { backend, in_order, profiled, handler, order: Mutex::default(), failures: Mutex::default() }
+    }
+
+    pub(super) fn record(&self, id: NodeId, failure: &Failure) {
+        let mut failures = self.failures.lock();
+        if failures.len() < KEPT_FAILURES {
+            failures.push((id, failure.clone()));
+        }
+    }
+
+    /// Hands each failure since the last call to the handler, and returns the one that was submitted first.
+    pub fn deliver_failures(&self) -> Result<()> {
+        let mut failures = std::mem::take(&mut *self.failures.lock());
+        failures.sort_unstable_by_key(|(id, _)| *id);
+        let first = failures.first().map(|(_, failure)| failure.reveal());
+        if let Some(handler) = &self.handler {
+            failures.iter().for_each(|(_, failure)| handler(failure.reveal()));
+        } else {
+            failures.iter().for_each(|(_, failure)| failure.report_if_unseen());
+        }
+        first.map_or(Ok(()), Err)
+    }
+}

@@ -1,0 +1,254 @@
+//! Moves commands from the graph to back ends, and makes them final in dependency order.
+//!
+//! All of the graph is one [`State`] behind one lock. Changing it never blocks and never calls out: whatever must be
+//! woken, started or dropped is noted in [`Effects`], and done when the lock is released. Progress never depends on a
+//! thread of the user's: workers and lane watchers finish everything, and waiting threads only make it sooner.
+
+mod access;
+mod node;
+mod state;
+mod threads;
+mod wait;
+
+pub(crate) use access::HostAccess;
+
+use super::bell::Bell;
+use super::command::{Action, Command};
+use super::failure::{self, Failure, WeakFailure};
+use super::pool::{Job, Pool};
+use super::signal::{NodeId, Signal};
+use super::sync::{self, Mutex, MutexGuard};
+use crate::profile;
+use crate::{Error, Result};
+use node::Phase;
+use smallvec::SmallVec;
+use state::State;
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// A point in a command's life that a callback can wait for. A command that skips one passes it all the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stage {
+    Started,
+    Final,
+}
+
+#[derive(Clone)]
+pub(crate) struct Scheduler(Arc<Shared>);
+
+struct Shared {
+    state: Mutex<State>,
+    pool: Pool,
+}
+
+/// What must be done once the lock is released.
+#[derive(Default)]
+struct Effects {
+    bells: SmallVec<[Bell; 2]>,
+    /// The last hold on an allocation frees device memory, and that on a failure may call a handler.
+    finished: SmallVec<[(Arc<Command>, Arc<Signal>); 2]>,
+    rare: Option<Box<RareEffects>>,
+}
+
+#[derive(Default)]
+struct RareEffects {
+    failures: Vec<Failure>,
+    tasks: Vec<NodeId>,
+    callbacks: Vec<Job>,
+    new_lanes: Vec<u32>,
+    new_worker: bool,
+}
+
+impl Effects {
+    fn rare(&mut self) -> &mut RareEffects {
+        self.rare.get_or_insert_default()
+    }
+
+    fn is_empty(&self) -> bool {
+        self.bells.is_empty() && self.finished.is_empty() && self.rare.is_none()
+    }
+}
+
+/// The state, locked. Dropping it carries out the effects.
+struct Locked<'a> {
+    scheduler: &'a Scheduler,
+    guard: Option<MutexGuard<'a, State>>,
+}
+
+impl Locked<'_> {
+    /// Runs `f` with the lock released.
+    fn unlocked<R>(&mut self, f: impl FnOnce() -> R) -> R {
+        self.release();
+        let result = f();
+        self.guard = Some(self.scheduler.0.state.lock());
+        result
+    }
+
+    fn release(&mut self) {
+        let Some(mut state) = self.guard.take() else { return };
+        state.wake_threads();
+        if state.effects.is_empty() {
+            return;
+        }
+        let Effects { bells, finished, rare } = std::mem::take(&mut state.effects);
+        let closed = state.closed;
+        drop(state);
+        bells.iter().for_each(Bell::ring);
+        let failures = rare.map(|rare| self.scheduler.carry_out(*rare));
+        if closed {
+            // The driver may be going away.
+            std::mem::forget((finished, failures));
+        } else if !finished.is_empty() || failures.is_some() {
+            failure::tidy((finished, failures));
+        }
+    }
+}
+
+impl Drop for Locked<'_> {
+    fn drop(&mut self) {
+        self.release();
+    }
+}
+
+impl Deref for Locked<'_> {
+    type Target = State;
+
+    fn deref(&self) -> &State {
+        self.guard.as_ref().expect("the lock is held")
+    }
+}
+
+impl DerefMut for Locked<'_> {
+    fn deref_mut(&mut self) -> &mut State {
+        self.guard.as_mut().expect("the lock is held")
+    }
+}
+
+impl Scheduler {
+    pub fn new() -> Self {
+        Self(Arc::new(Shared { state: Mutex::default(), pool: Pool::default() }))
+    }
+
+    fn lock(&self) -> Locked<'_> {
+        Locked { scheduler: self, guard: Some(self.0.state.lock()) }
+    }
+
+    fn carry_out(&self, effects: RareEffects) -> Vec<Failure> {
+        if effects.new_worker {
+            let scheduler = self.clone();
+            sync::spawn("sycl-worker", move || scheduler.work());
+        }
+        for lane in effects.new_lanes {
+            let scheduler = self.clone();
+            sync::spawn("sycl-lane", move || scheduler.watch(lane));
+        }
+        if !effects.tasks.is_empty() || !effects.callbacks.is_empty() {
+            let tasks = effects.tasks.into_iter().map(|id| {
+                let scheduler = self.clone();
+                Box::new(move || scheduler.run_task(id)) as Job
+            });
+            self.0.pool.run(tasks.chain(effects.callbacks));
+        }
+        effects.failures
+    }
+
+    /// Adds a command to the graph in one step, after `dependencies`, and hands it to its driver if it can go at once.
+    pub fn submit(&self, command: Command, dependencies: &[Arc<Signal>]) -> Result<Arc<Signal>> {
+        self.admit(command, dependencies, false)
+    }
+
+    /// Submits a command and returns when it is final. If that would be a deadlock, the command is not submitted.
+    pub fn submit_and_wait(&self, command: Command, dependencies: &[Arc<Signal>]) -> Result<Arc<Signal>> {
+        self.admit(command, dependencies, true)
+    }
+
+    fn admit(&self, command: Command, dependencies: &[Arc<Signal>], wait: bool) -> Result<Arc<Signal>> {
+        command.reserve(|| self.make_room())?;
+        let submitted = command.is_profiled().then(profile::now);
+        let command = Arc::new(command);
+        let mut state = self.lock();
+        let edges = state.edges(&command, dependencies);
+        if wait {
+            state.check_deadlock(edges.iter().map(|edge| edge.0))?;
+        }
+        let signal = state.join(command, &edges, dependencies, submitted);
+        if state.nodes.get(signal.id).is_some_and(|node| node.phase == Phase::Ready && node.lanes.is_some()) {
+            state.attempt(signal.id, false);
+        }
+        if wait {
+            state.wait(&[signal.id], None);
+        } else {
+            state.throttle();
+        }
+        Ok(signal)
+    }
+
+    /// Waits for the commands in flight, which may hold the last reference to memory that is wanted.
+    pub fn make_room(&self) {
+        self.lock().drain(0);
+    }
+
+    /// A node that is final when [`open_gate`](Self::open_gate) says so.
+    pub fn gate(&self) -> Arc<Signal> {
+        self.lock().join(Arc::new(Command::internal(Action::Gate, [])), &[], &[], None)
+    }
+
+    pub fn open_gate(&self, gate: &Signal, outcome: Result<(), Error>) {
+        self.lock().end(gate.id, outcome.map(|()| None));
+    }
+
+    /// Runs `callback` once the command has reached `stage`: on a task thread, or here and now if it already has.
+    pub fn notify(&self, signal: &Signal, stage: Stage, callback: Job) {
+        let mut state = self.lock();
+        match state.nodes.get_mut(signal.id) {
+            Some(node) if stage == Stage::Final || !signal.has_started() => {
+                node.callbacks.push((stage, callback));
+                if let Some(ticket) = node.ticket {
+                    state.urge(ticket);
+                }
+            }
+            _ => {
+                drop(state);
+                callback();
+            }
+        }
+    }
+
+    /// Asks the driver whether an enqueued command has begun.
+    pub fn poll(&self, signal: &Signal) {
+        let mut state = self.lock();
+        let Some(node) = state.nodes.get(signal.id) else { return };
+        if let Some((driver, ticket)) = node.command.driver().cloned().zip(node.ticket)
+            && state.unlocked(|| driver.has_started(ticket))
+        {
+            state.start(signal.id);
+        }
+    }
+
+    /// The commands and user events that this one directly follows and that are not final.
+    pub fn predecessors(&self, signal: &Signal) -> Vec<Arc<Signal>> {
+        let state = self.lock();
+        let before = state.nodes.get(signal.id).into_iter().flat_map(|node| &node.predecessors);
+        let visible = before
+            .filter_map(|&id| state.nodes.get(id))
+            .filter(|node| node.command.queue.is_some() || matches!(node.command.action, Action::Gate));
+        visible.map(|node| node.signal.clone()).collect()
+    }
+
+    /// Starts no more commands, gives drivers at most `limit` to finish theirs, and reports what nobody saw.
+    pub fn close(&self, limit: Duration) {
+        let mut state = self.lock();
+        if state.closed {
+            return;
+        }
+        state.close();
+        let deadline = Instant::now() + limit;
+        while state.uses_drivers() && Instant::now() < deadline {
+            state.unlocked(|| sync::sleep(Duration::from_micros(200)));
+        }
+        let failures = std::mem::take(&mut state.failures);
+        drop(state);
+        failures.iter().for_each(WeakFailure::report_if_unseen);
+    }
+}

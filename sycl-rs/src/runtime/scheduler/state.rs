@@ -1,0 +1,313 @@
+//! The graph's state machine: how a node joins, moves from phase to phase, and becomes final.
+//!
+//! A node becomes final only after all its predecessors. Conflicting commands therefore do so in the order of their
+//! submission, and each finds its data spoiled or sound exactly as if all had run one after another.
+//! Changes spread through an agenda, never by recursion.
+
+use super::super::bell::Bell;
+use super::super::command::{Action, Command, Mode};
+use super::super::execute::Outcome;
+use super::super::failure::{Failure, WeakFailure};
+use super::super::signal::{NodeId, Signal};
+use super::node::{Edge, Nodes, Phase};
+use super::threads::{Lane, Workers};
+use super::wait::Holders;
+use super::{Effects, Stage};
+use crate::backend::Ticket;
+use crate::profile::{self, Span, Times};
+use crate::{Error, ErrorKind};
+use smallvec::SmallVec;
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+#[derive(Default)]
+pub(super) struct State {
+    pub nodes: Nodes,
+    /// Nodes that may be able to move.
+    agenda: VecDeque<NodeId>,
+    pub workers: Workers,
+    pub lanes: Vec<Lane>,
+    pub holders: Holders,
+    /// The weight of all nodes.
+    pub backlog: usize,
+    /// The part of the backlog that was last found to be waiting for the user.
+    pub stuck: usize,
+    /// The number of nodes that are on their way to an end with no help from the user.
+    pub active: usize,
+    /// Threads that wait for the backlog to fall to a level.
+    pub draining: Vec<(usize, Bell)>,
+    /// Root failures, for those that are still unseen at exit.
+    pub failures: Vec<WeakFailure>,
+    pub closed: bool,
+    pub effects: Effects,
+}
+
+impl State {
+    /// The nodes that a new command must follow, oldest first. This changes nothing.
+    pub fn edges(&self, command: &Command, dependencies: &[Arc<Signal>]) -> SmallVec<[Edge; 4]> {
+        let mut edges = SmallVec::<[Edge; 4]>::new();
+        let mut add = |id: NodeId, explicit: bool| {
+            if self.nodes.contains(id) {
+                edges.push((id, explicit));
+            }
+        };
+        dependencies.iter().for_each(|signal| add(signal.id, true));
+        if let Some(queue) = &command.queue {
+            queue.order.lock().conflicts(command.is_barrier).for_each(|id| add(id, false));
+        }
+        for need in &command.requirements {
+            need.allocation.history.lock().order.conflicts(need.interval(), need.is_exclusive(), |id| add(id, false));
+        }
+        if edges.len() > 1 {
+            edges.sort_unstable_by_key(|&(id, explicit)| (id, !explicit));
+            edges.dedup_by_key(|edge| edge.0);
+        }
+        edges
+    }
+
+    /// Adds a node, with what [`edges`](Self::edges) returned under this same hold of the lock.
+    pub fn join(
+        &mut self,
+        command: Arc<Command>,
+        edges: &[Edge],
+        dependencies: &[Arc<Signal>],
+        submitted: Option<u64>,
+    ) -> Arc<Signal> {
+        self.backlog += command.weight();
+        let signal = self.nodes.insert(command, submitted);
+        let id = signal.id;
+        let (command, lanes) = (&self.nodes[id].command, self.nodes[id].lanes);
+        if let Some(queue) = &command.queue {
+            queue.order.lock().record(id, command.is_barrier, |other| self.nodes.contains(other));
+        }
+        for need in &command.requirements {
+            let order = &mut need.allocation.history.lock().order;
+            order.record(need.interval(), id, need.is_exclusive(), |other| self.nodes.contains(other));
+        }
+        // A host accessor's own thread is about to wait for its predecessors.
+        let is_unattended = !matches!(command.action, Action::Access);
+
+        let mut blocking = 0;
+        for &(before, explicit) in edges {
+            let before = &mut self.nodes[before];
+            before.successors.push((id, explicit));
+            if !before.can_lead(lanes) {
+                blocking += 1;
+                if let Some(ticket) = before.ticket.filter(|_| is_unattended) {
+                    self.urge(ticket);
+                }
+            }
+        }
+        let node = &mut self.nodes[id];
+        node.predecessors.extend(edges.iter().map(|edge| edge.0));
+        (node.unfinished, node.blocking) = (edges.len() as u32, blocking);
+        node.doom = dependencies.iter().find_map(|signal| signal.outcome()?.as_ref().err()).cloned();
+        self.advance(id);
+        self.settle();
+        signal
+    }
+
+    pub fn set_phase(&mut self, id: NodeId, phase: Phase) {
+        let node = &mut self.nodes[id];
+        let (was_active, was_ready) = (node.is_active(), node.phase == Phase::Ready);
+        node.phase = phase;
+        self.active = self.active + usize::from(node.is_active()) - usize::from(was_active);
+        match phase {
+            _ if matches!(node.command.action, Action::Task(_)) => {}
+            Phase::Ready => self.workers.offer(id),
+            _ if was_ready => self.workers.withdraw(),
+            _ => {}
+        }
+    }
+
+    fn settle(&mut self) {
+        while let Some(id) = self.agenda.pop_front() {
+            self.advance(id);
+        }
+    }
+
+    /// Moves a node on, if its predecessors allow.
+    fn advance(&mut self, id: NodeId) {
+        let Some(node) = self.nodes.get_mut(id) else { return };
+        match node.phase {
+            Phase::Ended if node.unfinished == 0 => self.finalize(id),
+            Phase::Held if node.unfinished == 0 => match node.command.action {
+                Action::Access | Action::Gate => {
+                    self.effects.bells.extend(node.watchers.drain(..));
+                    self.set_phase(id, Phase::Busy);
+                }
+                _ if self.closed || node.inherited().is_some() => self.finalize(id),
+                Action::Pass => {
+                    let now = node.signal.submitted.map(|_| profile::now());
+                    node.outcome = Some(Ok(now.map(|now| Times::on_host(now, now))));
+                    self.finalize(id);
+                }
+                Action::Task(_) => {
+                    self.effects.rare().tasks.push(id);
+                    self.set_phase(id, Phase::Ready);
+                }
+                _ => self.set_phase(id, Phase::Ready),
+            },
+            // Data that looks spoiled may be mended by a predecessor, so that is judged when all are final.
+            Phase::Held if node.blocking == 0 && !node.patient && !self.closed && node.inherited().is_none() => {
+                self.set_phase(id, Phase::Ready);
+            }
+            _ => {}
+        }
+    }
+
+    /// Notes that a command has begun.
+    pub fn start(&mut self, id: NodeId) {
+        let Some(node) = self.nodes.get_mut(id) else { return };
+        node.signal.start();
+        if !node.callbacks.is_empty() {
+            let due = node.callbacks.extract_if(.., |(stage, _)| *stage == Stage::Started);
+            self.effects.rare().callbacks.extend(due.map(|(_, callback)| callback));
+        }
+    }
+
+    /// Notes that a busy node now stands on a lane, and lets its successors on that device follow it.
+    pub fn enqueued(&mut self, id: NodeId, ticket: Ticket) {
+        self.set_phase(id, Phase::Enqueued);
+        let node = &mut self.nodes[id];
+        node.ticket = Some(ticket);
+        self.effects.bells.extend(node.watchers.drain(..));
+        let (lanes, mut urgent) = (node.lanes, !node.callbacks.is_empty());
+        for index in 0..node.successors.len() {
+            let (after, _) = self.nodes[id].successors[index];
+            let successor = &mut self.nodes[after];
+            if successor.lanes == lanes {
+                successor.blocking -= 1;
+                self.agenda.push_back(after);
+            } else {
+                urgent = true;
+            }
+        }
+        if let Some(outcome) = self.nodes[id].outcome.take() {
+            return self.end(id, outcome);
+        }
+        self.occupy_lane(id, ticket, urgent);
+        self.settle();
+    }
+
+    /// Sends a busy node back to wait until its predecessors are final.
+    pub fn hold_back(&mut self, id: NodeId) {
+        self.nodes[id].patient = true;
+        self.set_phase(id, Phase::Held);
+        self.urge_predecessors(id);
+        self.advance(id);
+        self.settle();
+    }
+
+    fn urge_predecessors(&mut self, id: NodeId) {
+        for index in 0..self.nodes[id].predecessors.len() {
+            if let Some(ticket) = self.nodes.get(self.nodes[id].predecessors[index]).and_then(|before| before.ticket) {
+                self.urge(ticket);
+            }
+        }
+    }
+
+    /// Notes how a command went.
+    pub fn end(&mut self, id: NodeId, outcome: Outcome) {
+        self.nodes[id].outcome = Some(outcome);
+        self.set_phase(id, Phase::Ended);
+        if self.nodes[id].unfinished > 0 {
+            self.urge_predecessors(id);
+        }
+        self.advance(id);
+        self.settle();
+    }
+
+    /// Fails all that has not been handed to a thread. Nothing starts from now on.
+    pub fn close(&mut self) {
+        self.closed = true;
+        while let Some(id) = self.next_ready() {
+            self.set_phase(id, Phase::Held);
+            self.agenda.push_back(id);
+        }
+        self.settle();
+        self.dismiss_threads();
+    }
+
+    /// Removes a node whose predecessors are all final. If it has no outcome, it is not going to run.
+    fn finalize(&mut self, id: NodeId) {
+        let mut node = self.nodes.remove(id);
+        self.backlog -= node.command.weight();
+        let command = &node.command;
+        let outcome = match (node.inherited(), node.outcome.take()) {
+            // A host accessor's thread has dealt with spoiled data itself.
+            (Some(cause), _) if !matches!(command.action, Action::Access) => {
+                let why = if node.doom.is_some() { "an event that it depends on" } else { "the writer of its data" };
+                Err(cause.derive(format_args!("{command} failed because {why} did")))
+            }
+            (_, Some(Ok(times))) => Ok(times.map(|times| times.freeze(node.floor))),
+            (_, Some(Err(error))) => Err(Failure::new(error)),
+            (_, None) => {
+                let failure = Failure::new(Error::new(
+                    ErrorKind::Runtime,
+                    format!("the process is exiting, so {command} did not run"),
+                ));
+                // Nobody need be told.
+                failure.reveal();
+                Err(failure)
+            }
+        };
+        let failure = outcome.as_ref().err();
+        self.record_outcome(id, command, failure);
+
+        let end = outcome.as_ref().ok().copied().flatten().map_or(node.floor, |span: Span| span.end);
+        for &(after, explicit) in &node.successors {
+            let successor = &mut self.nodes[after];
+            successor.unfinished -= 1;
+            successor.blocking -= u32::from(!node.can_lead(successor.lanes));
+            successor.floor = successor.floor.max(end);
+            if explicit && successor.doom.is_none() {
+                successor.doom = failure.cloned();
+            }
+            self.agenda.push_back(after);
+        }
+        node.signal.finish(outcome.map(Option::unwrap_or_default));
+
+        self.effects.bells.extend(node.watchers);
+        if !node.callbacks.is_empty() {
+            node.callbacks.sort_by_key(|(stage, _)| *stage == Stage::Final);
+            self.effects.rare().callbacks.extend(node.callbacks.into_iter().map(|(_, callback)| callback));
+        }
+        // The destructor of a task that never ran is user code too.
+        if let Action::Task(task) = &command.action
+            && let Some(task) = task.lock().take()
+        {
+            self.effects.rare().callbacks.push(Box::new(|| drop(task)));
+        }
+        if let Some(doom) = node.doom {
+            self.effects.rare().failures.push(doom);
+        }
+        self.effects.finished.push((node.command, node.signal));
+    }
+
+    /// Spoils what a failed command was to write and tells its queue, or mends what a sound one overwrote.
+    fn record_outcome(&mut self, id: NodeId, command: &Command, failure: Option<&Failure>) {
+        for need in &command.requirements {
+            let allocation = &need.allocation;
+            let changes = match failure {
+                Some(_) => need.writes(),
+                None => matches!(need.mode, Mode::Overwrite | Mode::Forgive) && allocation.spoiled.load(Relaxed),
+            };
+            if changes {
+                let spoilage = &mut allocation.history.lock().spoilage;
+                spoilage.set(need.area, failure.map(Failure::root), |old| self.effects.rare().failures.push(old));
+                allocation.spoiled.store(!spoilage.is_clean(), Relaxed);
+            }
+        }
+        let Some(failure) = failure.filter(|_| !matches!(command.action, Action::Gate)) else { return };
+        if self.failures.len() == self.failures.capacity() {
+            self.failures.retain(WeakFailure::is_alive);
+            self.failures.reserve(self.failures.len());
+        }
+        self.failures.extend(failure.assign(command.queue.as_ref().and_then(|queue| queue.handler.as_ref())));
+        if let Some(queue) = &command.queue {
+            queue.record(id, failure);
+        }
+    }
+}

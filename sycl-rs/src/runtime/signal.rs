@@ -1,0 +1,53 @@
+//! What an event knows of its command. It outlives the command, and keeps nothing else alive.
+//!
+//! It moves one way, from submitted through running to final, and only under the scheduler's lock. It is read with none.
+
+use super::failure::Failure;
+use crate::profile::Span;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// Names a node of the graph. It is never reused, so the name of a final node finds nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct NodeId {
+    /// Counts from 1, in the order of submission.
+    pub serial: u64,
+    pub slot: u32,
+}
+
+pub(crate) struct Signal {
+    pub(super) id: NodeId,
+    /// When the command was submitted, if it is profiled.
+    pub submitted: Option<u64>,
+    started: AtomicBool,
+    outcome: OnceLock<Result<Span, Failure>>,
+}
+
+impl Signal {
+    pub(super) fn new(id: NodeId, submitted: Option<u64>) -> Self {
+        Self { id, submitted, started: AtomicBool::new(false), outcome: OnceLock::new() }
+    }
+
+    /// The signal of no command.
+    pub fn complete() -> Self {
+        Self { outcome: Ok(Span::default()).into(), ..Self::new(NodeId { serial: 0, slot: 0 }, None) }
+    }
+
+    pub fn has_started(&self) -> bool {
+        self.started.load(Relaxed)
+    }
+
+    /// Nothing until the command is final, and then always the same.
+    pub fn outcome(&self) -> Option<&Result<Span, Failure>> {
+        self.outcome.get()
+    }
+
+    pub(super) fn start(&self) {
+        self.started.store(true, Relaxed);
+    }
+
+    pub(super) fn finish(&self, outcome: Result<Span, Failure>) {
+        let first = self.outcome.set(outcome).is_ok();
+        debug_assert!(first, "a command became final twice");
+    }
+}
