@@ -139,7 +139,8 @@ mod tests {
                 let all: BTreeSet<_> = direct.iter().flat_map(|&other| &ancestors[other]).chain(&direct).copied().collect();
                 for earlier in 0..later {
                     let conflict = commands[earlier].iter().any(|a| commands[later].iter().any(|b| clash(a, b)));
-                    prop_assert!(if conflict { all.contains(&earlier) } else { !direct.contains(&earlier) });
+                    let right = if conflict { all.contains(&earlier) } else { !direct.contains(&earlier) };
+                    prop_assert!(right, "commands {} and {}", earlier, later);
                 }
                 ancestors.push(all);
             }
