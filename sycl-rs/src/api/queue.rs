@@ -198,7 +198,8 @@ impl Queue {
     pub fn copy_to_slice<T: DeviceCopy, const D: usize>(&self, from: impl Data<T, D>, to: &mut [T]) -> Result<Event> {
         // SAFETY: only the command below gets this memory, and it is final or was refused before the borrow ends.
         let borrowed = unsafe { HostMemory::new(to.as_mut_ptr().cast(), ()) };
-        let to = Region::allocate::<T, 1>([to.len()], Some(borrowed), Placement::Host(None));
+        let len = to.len().min(from.locate()?.len());
+        let to = Region::allocate::<T, 1>([len], Some(borrowed), Placement::Host(None));
         let (command, dependencies) = self.record(|h| {
             let (from, to) = (h.read(from).origin().slot, h.require(to, true));
             h.act(h.inspect(|draft| draft.copy(from, to)))

@@ -127,14 +127,18 @@ impl Queue {
         self.allocate_on_device::<T>(len).map(Usm::over)
     }
 
-    /// Allocates `len` elements on the host, pinned for this queue's device if that has a memory of its own.
+    /// Allocates `len` elements on the host, pinned for this queue's device if that has a memory of its own and
+    /// they fit its [`max_mem_alloc_size`](crate::Device::max_mem_alloc_size).
     ///
     /// # Errors
     /// [`MemoryAllocation`](crate::ErrorKind::MemoryAllocation) if the host has no room, or cannot pin that much.
     pub fn malloc_host<T: DeviceCopy>(&self, len: usize) -> Result<Usm<T, OnHost>> {
         let bytes = bytes_of::<T, 1>([len])?;
         let pinned = match &self.device().0 {
-            Backend::Driver(driver) if bytes > 0 && !driver.info().shares_host_memory => {
+            Backend::Driver(driver)
+                if !driver.info().shares_host_memory
+                    && (1..=driver.info().max_allocation_bytes).contains(&(bytes as u64)) =>
+            {
                 let memory = driver.allocate_pinned(bytes)?;
                 memory.start().cast::<T>().is_aligned().then(|| (memory, driver.place()))
             }

@@ -121,8 +121,9 @@ pub(crate) trait Driver: Send + Sync {
     /// Builds a program, or finds it built, and returns the largest work-group that all its entries allow.
     fn build(&self, source: &Arc<Source>) -> Result<usize>;
 
-    /// Builds all that `work` needs, and plans it if it is a kernel.
-    fn prepare(&self, work: &Work) -> Result<Option<Plan>>;
+    /// Builds all that `work` needs, and plans it if it is a kernel. `same_memory` says that it copies within one
+    /// allocation.
+    fn prepare(&self, work: &Work, same_memory: bool) -> Result<Option<Plan>>;
 
     /// Whether this much more would fit beside what is allocated.
     fn has_room(&self, bytes: usize) -> bool;

@@ -5,7 +5,7 @@ use super::failure::Failure;
 use super::queue::QueueState;
 use super::sync::Mutex;
 use crate::Result;
-use crate::backend::{Backend, Driver, HostMemory, Work};
+use crate::backend::{Backend, Driver, HostMemory, Operand, Work};
 use crate::compiler::Plan;
 use crate::graph::{Area, Place};
 use smallvec::SmallVec;
@@ -74,6 +74,7 @@ impl Requirement {
 /// A host task. It is given the start of the allocation behind each slot.
 pub(crate) type Task = Box<dyn FnOnce(&[*mut u8]) -> Result<()> + Send>;
 
+#[allow(clippy::large_enum_variant, reason = "the large one is the common one, and a box would cost every submit")]
 pub(super) enum Action {
     /// Is done as soon as its predecessors are.
     Pass,
@@ -219,7 +220,8 @@ fn route(driver: &Arc<dyn Driver>, work: Work, requirements: &Requirements) -> R
         }
         _ => {}
     }
-    let plan = driver.prepare(&work)?;
+    let id = |operand: Operand| requirements[operand.slot].allocation.id;
+    let plan = driver.prepare(&work, matches!(work, Work::Copy { from, to } if id(from) == id(to)))?;
     Ok(Action::Enqueue(work, plan))
 }
 

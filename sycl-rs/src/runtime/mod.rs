@@ -22,6 +22,8 @@ mod scheduler;
 mod signal;
 mod sync;
 
+#[cfg(test)]
+mod interleavings;
 mod process;
 
 pub(crate) use allocation::{Allocation, Placement};

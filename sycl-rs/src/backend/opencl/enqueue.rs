@@ -3,7 +3,7 @@
 //! A job may take several calls. The first carries the wait list and the last gives the event; the queue's order does
 //! the rest. No size that is passed down is zero.
 
-use super::context::{Context, Memory};
+use super::builtin;
 use super::ffi::{Kind, Owned, Raw, call};
 use super::program::{Kernel, Program, Value};
 use crate::backend::{Address, Handle};
@@ -12,36 +12,6 @@ use crate::graph::Area;
 use crate::{Error, ErrorKind, Result};
 use cl3::types::CL_NON_BLOCKING;
 use std::ptr::{null, null_mut};
-
-/// Fills rows with a pattern of any length. Each item writes every `get_global_size(0)`th byte of some rows.
-const FILL: &str = "
-kernel void fill(global uchar *to, global const uchar *pattern, ulong length, ulong offset, ulong width,
-                 ulong rows, ulong row_pitch, ulong planes, ulong plane_pitch) {
-    ulong first = get_global_id(0), stride = get_global_size(0), step = stride % length;
-    for (ulong row = get_global_id(1); row < rows * planes; row += get_global_size(1)) {
-        global uchar *start = to + offset + row / rows * plane_pitch + row % rows * row_pitch;
-        ulong phase = first % length;
-        for (ulong x = first; x < width; x += stride) {
-            start[x] = pattern[phase];
-            phase += step;
-            phase -= phase >= length ? length : 0;
-        }
-    }
-}";
-
-pub(super) fn build_fill(context: &Context) -> Result<Program> {
-    Program::build(context, FILL, "", &["fill"])
-}
-
-/// The pattern with which `clEnqueueFillBuffer` can do a fill, if it can: a power of two of at most 128 bytes that
-/// divides the offset and the length. It is widened where possible, as CPU drivers store one pattern at a time.
-pub(super) fn native_pattern(area: Area, pattern: &[u8]) -> Option<Vec<u8>> {
-    let repeats =
-        |period: usize| pattern.len().is_multiple_of(period) && pattern[period..] == pattern[..pattern.len() - period];
-    let period = (0..8).map(|power| 1 << power).find(|&period| repeats(period))?;
-    let widest = 1usize << (area.offset | area.width | period.max(16)).trailing_zeros();
-    (area.is_contiguous() && widest >= period).then(|| pattern[..period].repeat(widest / period))
-}
 
 /// The calls of one job.
 pub(super) struct Calls<'a> {
@@ -89,7 +59,13 @@ impl<'a> Calls<'a> {
 
     /// # Safety
     /// Every argument of the kernel is set, to memory that outlives the launch.
-    unsafe fn launch(&mut self, is_last: bool, kernel: &Kernel, global: [usize; 3], local: [usize; 3]) -> Result<()> {
+    pub unsafe fn launch(
+        &mut self,
+        is_last: bool,
+        kernel: &Kernel,
+        global: [usize; 3],
+        local: [usize; 3],
+    ) -> Result<()> {
         let dimensions = global.iter().rposition(|&size| size > 1).map_or(1, |last| last as u32 + 1);
         let (kernel, global, local) = (kernel.raw(), global.as_ptr(), local.as_ptr());
         // SAFETY: both sizes have three dimensions, and the caller vouches for the arguments.
@@ -128,7 +104,7 @@ impl<'a> Calls<'a> {
     }
 
     /// # Safety
-    /// The area lies in the memory, and `pattern` came from [`native_pattern`] for it.
+    /// The area lies in the memory, and `pattern` came from [`builtin::native_pattern`] for it.
     pub unsafe fn fill(&mut self, to: Handle, area: Area, pattern: &[u8]) -> Result<()> {
         let (size, pattern) = (pattern.len(), pattern.as_ptr().cast());
         // SAFETY: the driver copies the pattern, and the caller vouches for the rest.
@@ -138,46 +114,10 @@ impl<'a> Calls<'a> {
     }
 
     /// # Safety
-    /// The area lies in the memory, and `program` came from [`build_fill`].
-    pub unsafe fn fill_by_kernel(
-        &mut self,
-        program: &Program,
-        is_cpu: bool,
-        to: Handle,
-        area: Area,
-        pattern: &Memory,
-    ) -> Result<()> {
-        let Area { offset, width, rows, row_pitch, planes, plane_pitch } = area;
-        // Neighbours should write neighbouring bytes on a GPU. A CPU wants a row to itself, if there are enough.
-        let group = if is_cpu && rows > 1 { 1 } else { program.group_limit.min(64) };
-        let across =
-            if group == 1 { 1 } else { width.min(if is_cpu { 1 << 24 } else { 1 << 18 }).next_multiple_of(group) };
-        let down = (rows * planes).min(((1 << 18) / across).clamp(1, 1 << 15));
-        let mut kernel = program.kernel(0);
-        // SAFETY: these are the arguments of `FILL`. The driver keeps the pattern's memory until the launch has ended.
-        unsafe {
-            kernel.set(0, Value::Memory(to))?;
-            kernel.set(1, Value::Memory(pattern.handle()))?;
-            for (index, number) in (2..).zip([pattern.bytes, offset, width, rows, row_pitch, planes, plane_pitch]) {
-                kernel.set(index, Value::Bytes(&(number as u64).to_ne_bytes()))?;
-            }
-            self.launch(true, &kernel, [across, down, 1], [group, 1, 1])
-        }
-    }
-
-    /// # Safety
-    /// Each area lies in its memory, which outlives the copy, and they do not overlap.
+    /// Each area lies in its memory, which outlives the copy, and they do not overlap. If both are in one memory, both
+    /// are contiguous.
     pub unsafe fn copy(&mut self, from: Address, source: Area, to: Address, target: Area) -> Result<()> {
-        let extent = |area: Area| [area.width, area.rows, area.planes];
-        let rectangles = match (source.is_contiguous(), target.is_contiguous()) {
-            // OpenCL restricts rectangles within one buffer.
-            _ if matches!((from, to), (Address::Device(from), Address::Device(to)) if from == to) => None,
-            (false, true) => Some((source, source.packed_at(target.offset))),
-            (true, false) if source.bytes() == target.bytes() => Some((target.packed_at(source.offset), target)),
-            (false, false) if extent(source) == extent(target) => Some((source, target)),
-            _ => None,
-        };
-        if let Some((source, target)) = rectangles {
+        if let Some((source, target)) = builtin::rectangles(source, target) {
             // SAFETY: the rectangles cover no more than the areas.
             return unsafe { self.copy_rectangle(from, source, to, target) };
         }
@@ -268,20 +208,5 @@ pub(super) fn on_device(address: Address) -> Result<Handle> {
         Address::Host(_) => {
             Err(Error::new(ErrorKind::Runtime, "a command was given host memory in place of the device's"))
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_fill_is_native_only_where_opencl_allows_it() {
-        let native = |offset, bytes, pattern: &[u8]| native_pattern(Area::contiguous(offset, bytes), pattern);
-        assert_eq!(native(3, 9, &[7; 3]), Some(vec![7]));
-        assert_eq!(native(8, 64, &[1, 2]), Some([1, 2].repeat(4)));
-        assert_eq!(native(0, 48, &[1, 2, 3]), None);
-        assert_eq!(native(2, 8, &[1, 2, 3, 4]), None);
-        assert_eq!(native_pattern(Area::new(0, 1, [1, 2, 2], [8, 4, 1]), &[0]), None);
     }
 }

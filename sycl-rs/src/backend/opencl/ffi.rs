@@ -54,6 +54,8 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub(super) unsafe fn invoke(name: &'static str, function: impl FnOnce(&OpenCl) -> Option<i32>) -> Result<()> {
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = ONE_AT_A_TIME.load(Ordering::Relaxed).then(|| lock(&TURN));
+    #[cfg(test)]
+    let function = |api| super::faults::intercept(name, || function(api));
     let status = match cl3::load_library() {
         Ok(api) => function(api).unwrap_or(DLOPEN_FUNCTION_NOT_AVAILABLE),
         Err(_) => DLOPEN_RUNTIME_LOAD_FAILED,
@@ -98,6 +100,8 @@ impl Owned {
     /// # Safety
     /// `raw` is an object of this kind, and the caller gives up its reference.
     pub unsafe fn new(kind: Kind, raw: Raw) -> Self {
+        #[cfg(test)]
+        super::faults::adopted(kind);
         Self { raw, kind }
     }
 

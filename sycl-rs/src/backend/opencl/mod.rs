@@ -3,20 +3,26 @@
 //! Only in-order native queues are used, and no user events or callbacks: drivers disagree about all three.
 //! A device creates nothing until it is first used.
 
+mod builtin;
 mod context;
 mod discovery;
 mod enqueue;
+#[cfg(test)]
+mod faults;
 mod ffi;
 mod lane;
 mod program;
 mod report;
 mod transfer;
 
-use super::{DeviceInfo, DeviceMemory, Driver, Finished, Handle, HostMemory, HostPointer, Job, Patience, Ticket, Work};
+use super::{
+    Address, DeviceInfo, DeviceMemory, Driver, Finished, Handle, HostMemory, HostPointer, Job, Patience, Ticket, Work,
+};
 use crate::compiler::{Plan, Source};
 use crate::graph::{Area, Place};
 use crate::profile::{self, Fit, Observation, Times};
 use crate::{Error, ErrorKind, Result};
+use builtin::Builtins;
 use cl3::event::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START};
 use context::{Context, Memory};
 use discovery::Found;
@@ -24,7 +30,7 @@ use enqueue::Calls;
 use ffi::{Owned, Raw, call, lock};
 use lane::{Backlog, Ended, Entry, Lane, Stamps};
 use once_cell::sync::OnceCell;
-use program::{Program, Programs};
+use program::Programs;
 use report::{Report, Reports};
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -50,7 +56,7 @@ struct OpenCl {
     /// The plain lanes, then as many with profiling. All queues on the device share them.
     lanes: Vec<Lane>,
     programs: Programs,
-    fill: OnceCell<Program>,
+    builtins: OnceCell<Builtins>,
     reports: Reports,
     channels: Channels,
     clock: Mutex<Fit>,
@@ -73,16 +79,16 @@ impl OpenCl {
         let width = if found.info.target.is_cpu { 4 } else { 8 };
         let first = NEXT_LANE.fetch_add(2 * width, Relaxed);
         let lanes = (0..2 * width).map(|index| Lane::new(first + index, index >= width)).collect();
-        let (programs, fill, reports, channels, clock, allocated, context) = Default::default();
-        Arc::new(Self { found, place, lanes, programs, fill, reports, channels, clock, allocated, context })
+        let (programs, builtins, reports, channels, clock, allocated, context) = Default::default();
+        Arc::new(Self { found, place, lanes, programs, builtins, reports, channels, clock, allocated, context })
     }
 
     fn context(&self) -> Result<&Context> {
         self.context.get_or_try_init(|| Context::new(&self.found))
     }
 
-    fn fill_program(&self) -> Result<&Program> {
-        self.fill.get_or_try_init(|| enqueue::build_fill(self.context()?))
+    fn builtins(&self) -> Result<&Builtins> {
+        self.builtins.get_or_try_init(|| Builtins::build(self.context()?, self.info().target.is_cpu))
     }
 
     fn lane(&self, id: u32) -> &Lane {
@@ -141,20 +147,19 @@ impl OpenCl {
                     self.programs
                         .with(context, &plan.source, |program| calls.kernel(program, plan, job.memory, scratch, report))
                 }
-                (Work::Copy { from, to }, _) => {
-                    calls.copy(job.memory[from.slot], from.area, job.memory[to.slot], to.area)
-                }
+                (Work::Copy { from, to }, _) => match (job.memory[from.slot], job.memory[to.slot]) {
+                    (Address::Device(source), Address::Device(target))
+                        if builtin::copy_needs_kernel(from.area, to.area, source == target) =>
+                    {
+                        self.builtins()?.copy(calls, source, from.area, target, to.area)
+                    }
+                    (source, target) => calls.copy(source, from.area, target, to.area),
+                },
                 (Work::Fill { to, pattern }, _) => {
-                    let (memory, is_cpu) = (enqueue::on_device(job.memory[to.slot])?, self.info().target.is_cpu);
-                    match enqueue::native_pattern(to.area, pattern) {
+                    let memory = enqueue::on_device(job.memory[to.slot])?;
+                    match builtin::native_pattern(to.area, pattern) {
                         Some(pattern) => calls.fill(memory, to.area, &pattern),
-                        None => calls.fill_by_kernel(
-                            self.fill_program()?,
-                            is_cpu,
-                            memory,
-                            to.area,
-                            &context.memory_holding(pattern)?,
-                        ),
+                        None => self.builtins()?.fill(calls, memory, to.area, &context.memory_holding(pattern)?),
                     }
                 }
                 // The times of a marker are zero on NVIDIA and early on Intel's GPUs. Those of a fill are real.
@@ -232,14 +237,14 @@ impl Driver for OpenCl {
         self.programs.with(self.context()?, source, |program| Ok(program.group_limit))
     }
 
-    fn prepare(&self, work: &Work) -> Result<Option<Plan>> {
-        match work {
-            Work::Kernel(call) => call.plan(&self.info().target, &mut |source| self.build(source)).map(Some),
-            Work::Fill { to, pattern } if enqueue::native_pattern(to.area, pattern).is_none() => {
-                self.fill_program().map(|_| None)
-            }
-            _ => Ok(None),
-        }
+    fn prepare(&self, work: &Work, same_memory: bool) -> Result<Option<Plan>> {
+        let needs_builtin = match work {
+            Work::Kernel(call) => return call.plan(&self.info().target, &mut |source| self.build(source)).map(Some),
+            Work::Copy { from, to } => builtin::copy_needs_kernel(from.area, to.area, same_memory),
+            Work::Fill { to, pattern } => builtin::native_pattern(to.area, pattern).is_none(),
+            Work::Nothing => false,
+        };
+        needs_builtin.then(|| self.builtins()).transpose().map(|_| None)
     }
 
     fn has_room(&self, bytes: usize) -> bool {

@@ -50,9 +50,8 @@ impl Program {
         };
         let (options, device) = (c_string(options)?, context.device());
         // SAFETY: the context's one device, a C string, and no callback, so that the call blocks.
-        if let Err(error) =
-            unsafe { call!(clBuildProgram(object.raw(), 1, &device, options.as_ptr(), None, null_mut())) }
-        {
+        let built = unsafe { call!(clBuildProgram(object.raw(), 1, &device, options.as_ptr(), None, null_mut())) };
+        if let Err(error) = built {
             let names = entries.iter().map(AsRef::as_ref).collect::<Vec<_>>().join("`, `");
             let log = build_log(&object, device).unwrap_or_else(|error| format!("(no log: {error})"));
             return Err(Error::new(ErrorKind::Build, format!("cannot build `{names}`: {error}\n{log}")));

@@ -1,0 +1,159 @@
+//! Fault injection: each OpenCL call of a typical program fails in turn, on a real driver.
+//!
+//! Each time the program must return an error or the right result, the device must work afterwards, and in the end
+//! every object must have been released.
+
+use super::context::Context;
+use super::ffi::{Kind, lock};
+use super::program::Program;
+use super::{OpenCl, discovery};
+use crate::backend::Backend;
+use crate::graph::Place;
+use crate::prelude::*;
+use crate::{ErrorKind, Result};
+use cl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES};
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+struct Ledger {
+    /// The calls since it was armed, by name.
+    calls: BTreeMap<&'static str, usize>,
+    /// Which call of which function is to fail, and how. It is taken when it does.
+    fault: Option<(&'static str, usize, i32)>,
+    /// Objects that the driver gave, less those that it was given back.
+    alive: isize,
+}
+
+static LEDGER: Mutex<Ledger> = Mutex::new(Ledger { calls: BTreeMap::new(), fault: None, alive: 0 });
+/// The ledger is the process's, so the tests take turns.
+static TURN: Mutex<()> = Mutex::new(());
+
+/// Stands between the library and the driver.
+pub(super) fn intercept(name: &'static str, call: impl FnOnce() -> Option<i32>) -> Option<i32> {
+    let mut ledger = lock(&LEDGER);
+    let count = *ledger.calls.entry(name).and_modify(|count| *count += 1).or_insert(1);
+    let fault = ledger.fault.take_if(|fault| (fault.0, fault.1) == (name, count)).map(|fault| fault.2);
+    drop(ledger);
+    // A release that fails is still made, or the count could not balance.
+    let is_release = name.starts_with("clRelease");
+    let status = if fault.is_none() || is_release { call() } else { None };
+    if status == Some(0) {
+        lock(&LEDGER).alive += isize::from(name.starts_with("clCreate")) - isize::from(is_release);
+    }
+    fault.or(status)
+}
+
+/// Events come out of enqueues, whose names do not show it.
+pub(super) fn adopted(kind: Kind) {
+    lock(&LEDGER).alive += isize::from(matches!(kind, Kind::Event));
+}
+
+fn arm(fault: Option<(&'static str, usize, i32)>) {
+    let mut ledger = lock(&LEDGER);
+    (ledger.calls, ledger.fault) = (BTreeMap::new(), fault);
+}
+
+fn first_device() -> discovery::Found {
+    // The process's own discovery must not run beside ours.
+    super::devices();
+    discovery::find().into_iter().next().expect("this test needs an OpenCL device")
+}
+
+/// Uses every kind of call. It panics on a wrong result, and returns only when its commands are final.
+fn typical_program(device: &Device) -> Result<()> {
+    let builder = Queue::builder().device(device).async_handler(drop);
+    let (plain, profiled) = (builder.clone().build()?, builder.enable_profiling().build()?);
+    let body = || {
+        let (grid, large) = (Buffer::from_iter(0..16u32).reshape([4, 4])?, Buffer::from(vec![1u32; 1 << 19]));
+        let (picks, pinned) = (Buffer::<usize>::new(4)?, plain.malloc_host::<u32>(4)?);
+        plain.fill(grid.window([0..2, 0..2]), 9)?;
+        plain.copy(grid.window([2..4, 2..4]), large.window(..4))?;
+        let kernel = profiled.copy_from_slice(&[19, 20, 16, 18], large.window(..4))?;
+        for _ in 0..10 {
+            plain.fill(&picks, 0)?;
+        }
+        plain.copy(large.window(..4), &pinned)?;
+        plain.copy_from_slice(&[5], large.window(4..5))?;
+        plain.prefetch(&large)?;
+        assert_eq!(pinned.to_vec()?, [19, 20, 16, 18]);
+        assert!(kernel.get_profiling_info::<CommandStart>()? <= kernel.get_profiling_info::<CommandEnd>()?);
+        plain.fill(large.window(5..), 2)?;
+        assert_eq!(large.host_read()?[3..6], [18, 5, 2]);
+        assert_eq!(grid.to_vec()?[..6], [9, 9, 2, 3, 9, 9]);
+        Ok(())
+    };
+    let outcomes = [body(), plain.wait(), profiled.wait()];
+    outcomes.into_iter().collect()
+}
+
+#[test]
+#[ignore = "needs an OpenCL driver"]
+fn each_opencl_call_can_fail() {
+    let (_turn, mut found) = (lock(&TURN), first_device());
+    let (mut injected, mut errors) = (0, 0);
+    // Once with mapping, and once with pinning and staging.
+    for shares_host_memory in [true, false] {
+        found.info.shares_host_memory = shares_host_memory;
+        let open = || Device(Backend::Driver(OpenCl::open(found.clone(), Place::device(0).unwrap())));
+        arm(None);
+        typical_program(&open()).unwrap();
+        let calls = lock(&LEDGER).calls.clone();
+        for (name, nth) in calls.into_iter().flat_map(|(name, count)| (1..=count).map(move |nth| (name, nth))) {
+            // Every release is the same line of code.
+            if name.starts_with("clRelease") && nth > 1 {
+                continue;
+            }
+            let (device, status) = (open(), [CL_OUT_OF_RESOURCES, CL_MEM_OBJECT_ALLOCATION_FAILURE][nth % 2]);
+            arm(Some((name, nth, status)));
+            let outcome = typical_program(&device);
+            // How often a lane is polled depends on timing, so the call may not have come.
+            let fired = lock(&LEDGER).fault.take().is_none();
+            // These may be tidying up, or asking what can be asked again.
+            let can_be_harmless =
+                ["Release", "Unmap", "Finish", "Flush", "Wait"].iter().any(|part| name.contains(part));
+            match &outcome {
+                Ok(()) => assert!(!fired || can_be_harmless, "call {nth} of {name} failed unnoticed"),
+                Err(error) => assert!(error.to_string().contains(name), "call {nth} of {name}: {error:?}"),
+            }
+            (injected, errors) = (injected + usize::from(fired), errors + usize::from(outcome.is_err()));
+            typical_program(&device).unwrap_or_else(|error| panic!("after call {nth} of {name}: {error:?}"));
+        }
+    }
+    println!("{injected} calls failed; {errors} gave an error, and the rest the right result");
+    assert!(errors > 100);
+    // A lane's watcher keeps its device for a moment.
+    let start = Instant::now();
+    while lock(&LEDGER).alive != 0 && start.elapsed() < Duration::from_secs(60) {
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    assert_eq!(lock(&LEDGER).alive, 0, "objects were never released");
+}
+
+#[test]
+#[ignore = "needs an OpenCL driver"]
+fn memory_that_runs_out_at_first_use_loses_no_data() -> Result<()> {
+    let _turn = lock(&TURN);
+    let device = Device(Backend::Driver(OpenCl::open(first_device(), Place::device(0).unwrap())));
+    let queue = Queue::builder().device(&device).async_handler(drop).build()?;
+    for name in ["clEnqueueWriteBuffer", "clEnqueueCopyBuffer"] {
+        let (from, to) = (Buffer::from(vec![1u8, 2]), Buffer::from(vec![3u8, 4]));
+        arm(Some((name, 1, CL_MEM_OBJECT_ALLOCATION_FAILURE)));
+        assert_eq!(queue.copy(&from, &to)?.wait().unwrap_err().kind(), ErrorKind::MemoryAllocation);
+        to.clear_error();
+        assert_eq!((from.to_vec()?, to.to_vec()?), (vec![1, 2], vec![3, 4]));
+        queue.copy(&from, &to)?;
+        assert_eq!(to.to_vec()?, [1, 2]);
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs an OpenCL driver"]
+fn a_build_failure_carries_the_drivers_log() -> Result<()> {
+    let _turn = lock(&TURN);
+    let context = Context::new(&first_device())?;
+    let error = Program::build(&context, "kernel void broken() { no_such_name = 1; }", "", &["broken"]).err().unwrap();
+    assert!(error.kind() == ErrorKind::Build && error.to_string().contains("no_such_name"), "{error:?}");
+    Ok(())
+}
