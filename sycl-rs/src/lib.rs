@@ -1,7 +1,14 @@
 //! SYCL's programming model in safe, stable Rust.
 
+// The macros name this crate by an absolute path, also inside it.
+extern crate self as sycl_rs;
+
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
 mod api;
 mod backend;
+#[doc(hidden)]
 mod compiler;
 mod error;
 mod graph;
@@ -17,4 +24,51 @@ pub use api::{
 };
 pub use error::{Error, ErrorKind, Result};
 
-pub use lang::{Accessor, DeviceCopy, ReadOnly, ReadWrite, Shape, WriteOnly};
+pub use api::{CompiledKernel, Kernel};
+#[cfg(feature = "f16")]
+pub use half::f16;
+pub use lang::vector::{self, Vector};
+pub use lang::{
+    AccessMode, Accessor, ArrayReducer, AtomicElement, AtomicRef, BitAnd, BitOr, BitXor, DeviceCopy, DeviceValue,
+    Float, Group, Integer, LaunchRange, Local, LocalAccessor, LogicalAnd, LogicalOr, Maximum, MemoryScope, Minimum,
+    Multiplies, NdItem, NdRange, Operation, Plus, ReadOnly, ReadWrite, Readable, Reducer, Scalar, Shape,
+    StandardOperation, SubGroup, Writable, WriteOnly, assume_uniform, atomic_fence,
+};
+pub use sycl_rs_macros::DeviceCopy;
+/// Lets kernels use a function, the methods of an `impl` or a trait, an operator, a struct or a field-less enum.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// #[device]
+/// fn square<T: Scalar>(x: T) -> T {
+///     x * x
+/// }
+///
+/// let squares = Buffer::<usize>::new(4)?;
+/// Queue::new()?.parallel_for(4, kernel!(|i| squares[i] = square(i)))?;
+/// assert_eq!(squares.to_vec()?, [0, 1, 4, square(3)]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+///
+pub use sycl_rs_macros::device;
+/// Makes a [`Kernel`] of a closure, which then runs on any device and means what it means in Rust.
+///
+/// The closure takes nothing for a single task, a `usize` or a `[usize; D]` for a range, and an [`NdItem`] for an
+/// [`NdRange`]. What would panic is a fault: the command fails with the source line and the work-item.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let (x, y, a) = (Buffer::from(vec![1.0, 2.0]), Buffer::from(vec![10.0, 20.0]), 0.5f32);
+/// Queue::new()?.parallel_for(2, kernel!(#[name = "saxpy"] |i| y[i] += a * x[i]))?;
+/// assert_eq!(y.to_vec()?, [10.5, 21.0]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+///
+/// | Option | Effect |
+/// |---|---|
+/// | `#[name = "blur"]` | Names the kernel in errors and in generated C. |
+/// | `#[contract]` | Lets a device fuse `a * b + c`. |
+/// | `#[fast_math]` | Also lets it reorder float arithmetic and use less exact functions. |
+/// | `#[specialize(n, k)]` | Compiles these captures in: one build for each value. |
+///
+pub use sycl_rs_macros::kernel;

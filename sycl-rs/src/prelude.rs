@@ -4,3 +4,10 @@ pub use crate::{
     Aspect, Buffer, CommandEnd, CommandStart, CommandStatus, CommandSubmit, Device, Event, Handler, Platform, Queue,
     UserEvent, Usm,
 };
+
+pub use crate::vector::*;
+pub use crate::{
+    Accessor, BitAnd, BitOr, BitXor, DeviceCopy, Float, Group, Integer, Kernel, LocalAccessor, LogicalAnd, LogicalOr,
+    Maximum, MemoryScope, Minimum, Multiplies, NdItem, NdRange, Operation, Plus, ReadOnly, ReadWrite, Scalar, SubGroup,
+    WriteOnly, assume_uniform, atomic_fence, device, kernel,
+};

@@ -48,6 +48,7 @@ impl IntoCommand for Result<Command> {
     }
 }
 
+#[expect(clippy::large_enum_variant, reason = "kernels are the common case, and a box would cost each an allocation")]
 pub(super) enum Action {
     Work(Work),
     Task(Task),
@@ -67,6 +68,8 @@ pub(super) struct Draft {
     /// By slot.
     pub requirements: Requirements,
     pub views: SmallVec<[View; 4]>,
+    /// Reducers that no kernel has captured yet.
+    pub unused_reducers: usize,
     dependencies: Dependencies,
     action: Option<Action>,
     name: Option<String>,
@@ -91,6 +94,9 @@ impl<'q> Group<'q> {
         let draft = self.draft.get_mut();
         if let Some(error) = draft.error.take() {
             return Err(error);
+        }
+        if draft.unused_reducers > 0 && returned.is_ok() {
+            return Err(Error::invalid("the command group has a reducer that its kernel does not use"));
         }
         let (is_own, requirements) = (returned?.group == self.id, std::mem::take(&mut draft.requirements));
         let command = match draft.action.take().filter(|_| is_own) {

@@ -7,6 +7,7 @@ mod event;
 mod handler;
 mod host_accessor;
 mod host_task;
+pub(crate) mod kernel;
 mod queue;
 mod region;
 mod usm;
@@ -18,6 +19,7 @@ pub use event::{CommandEnd, CommandStart, CommandStatus, CommandSubmit, Event, E
 pub use handler::{Command, GroupOutcome, Handler};
 pub use host_accessor::HostAccessor;
 pub use host_task::{TaskOutcome, Views};
+pub use kernel::{CompiledKernel, Kernel};
 pub use queue::{Queue, QueueBuilder};
 pub use region::Data;
 pub(crate) use region::Region;

@@ -1,27 +1,32 @@
 //! A kernel with its range and arguments: immutable, and runnable on any back end.
 
-use crate::compiler::{Plan, Source, Target};
-use crate::{Error, ErrorKind, Result};
+use super::host::native::{self, NativeKernel};
+use crate::Result;
+use crate::compiler::{Arguments, Kernel, Plan, Source, Target};
+use std::fmt;
 use std::sync::Arc;
 
 /// One launch of a kernel.
-#[derive(Debug)]
-pub(crate) struct KernelCall {}
+pub(crate) struct KernelCall {
+    pub kernel: &'static Kernel,
+    pub arguments: Arguments,
+    pub native: Box<dyn NativeKernel>,
+}
 
 impl KernelCall {
     pub fn name(&self) -> &str {
-        "kernel"
+        &self.kernel.program.name
     }
 
     /// Refuses a launch that the device cannot run. Every back end calls it at submit.
-    pub fn check(&self, _target: &Target) -> Result<()> {
-        Ok(())
+    pub fn check(&self, target: &Target) -> Result<()> {
+        self.kernel.check(&self.arguments, target)
     }
 
     /// Plans the launch for an OpenCL device. `build` builds a program, or finds it built, and returns the
     /// smallest `CL_KERNEL_WORK_GROUP_SIZE` of its entries.
-    pub fn plan(&self, _target: &Target, _build: &mut dyn FnMut(&Arc<Source>) -> Result<usize>) -> Result<Plan> {
-        Err(Error::new(ErrorKind::KernelNotSupported, "there is no kernel compiler"))
+    pub fn plan(&self, target: &Target, build: &mut dyn FnMut(&Arc<Source>) -> Result<usize>) -> Result<Plan> {
+        self.kernel.plan(&self.arguments, target, build)
     }
 
     /// Runs every work-item natively and returns the first fault. A launch of one item runs on this thread, and a
@@ -30,7 +35,17 @@ impl KernelCall {
     /// # Safety
     /// `memory[slot]` is the start of the allocation behind that slot of the command group, initialised and aligned
     /// for its view. Until this returns, nothing else writes what the group reads or touches what it writes.
-    pub unsafe fn run_on_host(&self, _memory: &[*mut u8], _pool: &rayon::ThreadPool) -> Result<()> {
-        Err(Error::new(ErrorKind::KernelNotSupported, "there is no kernel compiler"))
+    pub unsafe fn run_on_host(&self, memory: &[*mut u8], pool: &rayon::ThreadPool) -> Result<()> {
+        // SAFETY: by the caller's promise.
+        unsafe { native::run(self, memory, pool) }
+    }
+}
+
+impl fmt::Debug for KernelCall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("KernelCall")
+            .field("name", &self.name())
+            .field("arguments", &self.arguments)
+            .finish_non_exhaustive()
     }
 }

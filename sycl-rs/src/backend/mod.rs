@@ -22,6 +22,7 @@ use std::sync::Arc;
 
 /// What a command does. A slot is a position among its requirements.
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "kernels are the common case, and a box would cost each an allocation")]
 pub(crate) enum Work {
     Nothing,
     Kernel(KernelCall),

@@ -1,7 +1,32 @@
-//! Syntax tree to typed IR to OpenCL C. Pure: no device, no thread.
+//! Syntax tree to typed IR to OpenCL C. It knows a device only as a [`Target`].
+//!
+//! A kernel is lowered and analysed once for each instantiation ([`Kernel`]). Each launch then proves what it can from
+//! its real arguments, and picks or prints the variant of the program that fits.
 
+mod arguments;
+mod builder;
+mod description;
+mod ir;
+mod kernel;
+pub(crate) mod limits;
+mod lower;
+mod opencl;
+mod passes;
 mod plan;
+pub(crate) mod report;
+mod shape;
+pub mod syntax;
 mod target;
+mod types;
+mod variants;
 
-pub(crate) use plan::{Argument, Pass, Plan, REPORT_HEADER_BYTES, Source, View};
+pub use arguments::IndexSpace;
+pub(crate) use arguments::{Arguments, Binding};
+pub use description::{Callee, Captured, Combine, Description, Fact, LaunchKind, Leaves, Options, ReducerType};
+pub use kernel::Guarantees;
+pub(crate) use kernel::{Kernel, MEMORY_ALIGN};
+pub(crate) use lower::{ACQ_REL, ACQUIRE, RELAXED, RELEASE, WORK_GROUP_SCOPE};
+pub(crate) use opencl::SUB_GROUP_WIDTH;
+pub(crate) use plan::{Argument, Plan, REPORT_HEADER_BYTES, Source, View};
 pub(crate) use target::{SubGroups, Target};
+pub use types::{AccessorType, Combiner, Field, Primitive, Struct, Team, Type};

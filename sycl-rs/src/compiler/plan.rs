@@ -1,5 +1,7 @@
 //! What an OpenCL back end must do for one launch, as plain data.
 
+use super::opencl::Input;
+use super::report::Reader;
 use crate::Result;
 use smallvec::SmallVec;
 use std::any::TypeId;
@@ -32,12 +34,14 @@ pub(crate) struct Source {
     pub options: String,
     /// The names of its `kernel` functions.
     pub entries: Vec<String>,
+    pub(super) inputs: Vec<Input>,
+    pub(super) reader: Reader,
 }
 
 impl Source {
     /// Prints what the kernel printed, and returns its fault if it had one.
-    pub fn read_report(&self, _report: &[u8]) -> Result<()> {
-        Ok(())
+    pub fn read_report(&self, report: &[u8]) -> Result<()> {
+        self.reader.read(report)
     }
 }
 

@@ -4,6 +4,8 @@ mod bytes;
 
 pub(crate) use bytes::{copy_area, copy_bytes};
 
+pub(crate) mod native;
+
 use super::{DeviceInfo, DeviceKind, Native, PlatformInfo, Work};
 use crate::compiler::Target;
 use crate::{Error, ErrorKind, Result};

@@ -1,0 +1,170 @@
+//! Users' types: `derive(DeviceCopy)`, and `#[device]` on a struct or an enum.
+
+use super::expression::member_name;
+use crate::environment::support;
+use crate::parse::{mentions, refuse};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Data, DeriveInput, Fields, Generics, Item, ItemEnum, Result, Type, parse_quote_spanned};
+
+/// The item stays even if it is refused, so that its uses do not add errors.
+pub fn with_value(item: &Item, implementation: Result<TokenStream>) -> TokenStream {
+    let implementation = implementation.unwrap_or_else(syn::Error::into_compile_error);
+    quote!(#item #implementation)
+}
+
+fn fields(input: &DeriveInput) -> Result<&Fields> {
+    match (&input.data, input.generics.lifetimes().next()) {
+        (Data::Struct(data), None) => Ok(&data.fields),
+        (Data::Struct(_), Some(lifetime)) => refuse(
+            lifetime.span(),
+            "a struct in a kernel cannot borrow; pass the reference or the accessor as an argument",
+        ),
+        _ => refuse(
+            input.ident.span(),
+            "only a struct can be `DeviceCopy`, since every bit pattern must be valid; mark a field-less enum `#[device]` to use it in \
+             kernels, and store it in buffers as an integer",
+        ),
+    }
+}
+
+/// The struct's generics, with a bound on the type of each field.
+fn bounded(input: &DeriveInput, bound: impl Fn(&Type) -> TokenStream) -> Result<Generics> {
+    let mut generics = input.generics.clone();
+    for ty in fields(input)?.iter().map(|field| &field.ty) {
+        let bound = bound(ty);
+        generics.make_where_clause().predicates.push(parse_quote_spanned!(ty.span()=> #ty: #bound));
+    }
+    let (name, (_, arguments, _)) = (&input.ident, input.generics.split_for_impl());
+    if !input.generics.params.is_empty() {
+        generics.make_where_clause().predicates.push(syn::parse_quote!(#name #arguments: Copy));
+    }
+    Ok(generics)
+}
+
+/// A path of ours that errors blame on a field's type.
+fn blaming(ty: &Type, path: TokenStream) -> TokenStream {
+    let respan = |mut token: proc_macro2::TokenTree| {
+        token.set_span(token.span().located_at(ty.span()));
+        token
+    };
+    path.into_iter().map(respan).collect()
+}
+
+fn value(input: &DeriveInput, generics: &Generics) -> Result<TokenStream> {
+    let (support, name, fields) = (support(), &input.ident, fields(input)?);
+    let (members, types): (Vec<_>, Vec<_>) =
+        (fields.members().collect(), fields.iter().map(|field| &field.ty).collect());
+    let names = members.iter().map(member_name);
+    let operators = ["Add", "Sub", "Mul", "Div", "Eq", "Neg"].map(|operator| {
+        let (right, operator) = (if operator == "Neg" { quote!(()) } else { quote!(Self) }, format_ident!("{operator}"));
+        let operator = quote!(#support::syntax::Operator::#operator);
+        quote!(#operator => (&#support::Operands::<{ #operator as u8 }, Self, #right>(#support::Slot::NEW)).find_overload())
+    });
+    let (generics, arguments, bounds) = generics.split_for_impl();
+    Ok(quote! {
+        #[automatically_derived]
+        unsafe impl #generics #support::DeviceValue for #name #arguments #bounds {
+            type Owned = Self;
+
+            fn device_type() -> #support::Type {
+                #[allow(unused_imports)]
+                use #support::twins::*;
+                let fields = ::std::vec![#(#support::Field {
+                    name: #names,
+                    ty: <#types as #support::DeviceValue>::device_type(),
+                    offset: ::core::mem::offset_of!(Self, #members),
+                }),*];
+                #support::struct_type::<Self>(fields, |operator| match operator { #(#operators,)* _ => ::core::option::Option::None })
+            }
+
+            fn encode_leaves(&self, _encoder: &mut #support::Encoder) {
+                #(#support::DeviceValue::encode_leaves(&{ self.#members }, _encoder);)*
+            }
+
+            fn decode_leaves(_leaves: &mut #support::Leaves<'_>) -> Self {
+                Self { #(#members: <#types as #support::DeviceValue>::decode_leaves(_leaves)),* }
+            }
+        }
+    })
+}
+
+pub fn value_struct(input: &DeriveInput) -> Result<TokenStream> {
+    let support = support();
+    value(input, &bounded(input, |ty| blaming(ty, quote!(#support::DeviceValue<Owned = #ty>)))?)
+}
+
+pub fn device_copy(input: &DeriveInput) -> Result<TokenStream> {
+    let (support, name) = (support(), &input.ident);
+    let mut generics = bounded(input, |ty| blaming(ty, quote!(#support::DeviceCopy)))?;
+    let has_repr = |names: &[&str]| {
+        input
+            .attrs
+            .iter()
+            .any(|attribute| attribute.path().is_ident("repr") && mentions(attribute.to_token_stream(), names))
+    };
+    if !has_repr(&["C", "transparent"]) || has_repr(&["packed"]) {
+        return refuse(
+            name.span(),
+            "a `DeviceCopy` struct needs `#[repr(C)]`, and not `packed`, so that host and device agree on its layout",
+        );
+    }
+    let (fields, value) = (fields(input)?, value(input, &generics)?);
+    let (members, types): (Vec<_>, Vec<_>) =
+        (fields.members().collect(), fields.iter().map(|field| &field.ty).collect());
+    generics.type_params_mut().for_each(|parameter| {
+        parameter.bounds.extend::<[syn::TypeParamBound; 3]>([
+            syn::parse_quote!(Send),
+            syn::parse_quote!(Sync),
+            syn::parse_quote!('static),
+        ])
+    });
+    let (generics, arguments, bounds) = generics.split_for_impl();
+    Ok(quote! {
+        #value
+
+        #[automatically_derived]
+        unsafe impl #generics #support::DeviceCopy for #name #arguments #bounds {
+            const PADDED: bool = ::core::mem::size_of::<Self>() != 0 #(+ ::core::mem::size_of::<#types>())* #(|| <#types as #support::DeviceCopy>::PADDED)*;
+
+            #[inline(always)]
+            fn visit_leaves(_offset: usize, _visit: &mut impl FnMut(usize, usize)) {
+                #(<#types as #support::DeviceCopy>::visit_leaves(_offset + ::core::mem::offset_of!(Self, #members), _visit);)*
+            }
+        }
+    })
+}
+
+pub fn value_enum(item: &ItemEnum) -> Result<TokenStream> {
+    if let Some(variant) = item.variants.iter().find(|variant| !matches!(variant.fields, Fields::Unit)) {
+        return refuse(variant.ident.span(), "an enum in a kernel cannot have fields; use a struct or an `Option`");
+    }
+    let (support, name, variants) = (support(), &item.ident, item.variants.iter().map(|variant| &variant.ident));
+    let Some(first) = item.variants.first().map(|variant| &variant.ident) else {
+        return refuse(name.span(), "an enum in a kernel needs a variant");
+    };
+    // A device compares discriminants. A constant can be a pattern only if `PartialEq` is derived, and so does too.
+    let derives_eq = quote_spanned!(super::at(name.span())=> { const FIRST: #name = #name::#first; let _ = ::core::matches!(FIRST, FIRST); });
+    Ok(quote! {
+        #[automatically_derived]
+        unsafe impl #support::DeviceValue for #name {
+            type Owned = Self;
+
+            fn device_type() -> #support::Type {
+                #[allow(unreachable_patterns)]
+                #derives_eq
+                #support::Type::Enum
+            }
+
+            fn encode_leaves(&self, encoder: &mut #support::Encoder) {
+                #support::DeviceValue::encode_leaves(&(*self as i64), encoder);
+            }
+
+            fn decode_leaves(leaves: &mut #support::Leaves<'_>) -> Self {
+                let discriminant = <i64 as #support::DeviceValue>::decode_leaves(leaves);
+                [#(Self::#variants),*].into_iter().find(|variant| *variant as i64 == discriminant).unwrap_or(Self::#first)
+            }
+        }
+    })
+}

@@ -1,0 +1,112 @@
+//! Turns a kernel's captures into a launch: finds it compiled, and checks its memory against the command group.
+
+use super::capture::{Collected, Prepared, Source};
+use crate::api::{Handler, Region};
+use crate::backend::KernelCall;
+use crate::compiler::{Arguments, Binding, Captured, IndexSpace, Kernel, LaunchKind};
+use crate::{Error, ErrorKind, Result};
+use smallvec::SmallVec;
+use std::any::TypeId;
+use std::collections::BTreeMap;
+use std::sync::{PoisonError, RwLock};
+
+type Key = (TypeId, SmallVec<[u64; 4]>);
+
+/// A kernel is compiled once for each instantiation, and kept as long as its machine code is.
+fn compiled(key: Key, compile: impl FnOnce() -> Result<Kernel>) -> Result<&'static Kernel> {
+    static KERNELS: RwLock<BTreeMap<Key, &'static Kernel>> = RwLock::new(BTreeMap::new());
+    if let Some(kernel) = KERNELS.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
+        return Ok(kernel);
+    }
+    let kernel = compile()?;
+    Ok(KERNELS
+        .write()
+        .unwrap_or_else(PoisonError::into_inner)
+        .entry(key)
+        .or_insert_with(|| Box::leak(Box::new(kernel))))
+}
+
+/// The first of the bindings that is the same local memory as this one.
+fn first_local(bindings: &[Binding], binding: &Binding) -> Option<usize> {
+    bindings.iter().position(|other| matches!(other, Binding::Local { .. }) && other == binding)
+}
+
+/// A launch whose captured buffers have no slots yet.
+pub(super) struct Bound {
+    pub call: KernelCall,
+    buffers: SmallVec<[(usize, Region); 3]>,
+    reducer_slots: SmallVec<[usize; 1]>,
+}
+
+impl Prepared {
+    pub(super) fn bind(self, space: IndexSpace, handler: Option<&Handler<'_>>) -> Result<Bound> {
+        let Self { closure, kind, options, collected: Collected { leaves, sources, mut key }, native } = self;
+        let accessor = |origin| {
+            let handler = handler
+                .ok_or_else(|| Error::invalid("the kernel captures an accessor; compile it with its handler"))?;
+            handler.slot(origin).map(|slot| (slot, handler.view(slot)))
+        };
+        let (mut bindings, mut buffers, mut reducer_slots) = (SmallVec::new(), SmallVec::new(), SmallVec::new());
+        for source in sources {
+            let (slot, view) = match source {
+                Source::Accessor(origin) => accessor(origin)?,
+                Source::Reducer(origin) => {
+                    let (slot, view) = accessor(origin)?;
+                    if reducer_slots
+                        .iter()
+                        .any(|&earlier| handler.is_some_and(|handler| handler.view(earlier).may_overlap(&view)))
+                    {
+                        return Err(Error::invalid("two reductions of one kernel have the same target"));
+                    }
+                    reducer_slots.push(slot);
+                    (slot, view)
+                }
+                Source::Buffer(region) => {
+                    let view = region.view();
+                    buffers.push((bindings.len(), region));
+                    (0, view)
+                }
+                Source::Local(binding) if matches!(kind, LaunchKind::NdRange(_)) => {
+                    bindings.push(binding);
+                    key.extend([bindings.len(), first_local(&bindings, &binding).unwrap_or(0)].map(|at| at as u64));
+                    continue;
+                }
+                Source::Local(_) => {
+                    return Err(Error::new(
+                        ErrorKind::KernelArgument,
+                        "a local accessor needs work-groups; launch the kernel over an `NdRange`",
+                    ));
+                }
+            };
+            bindings.push(Binding::Global { slot, view });
+        }
+        let kernel = compiled((closure, key), || {
+            let mut captures = native.captures().describe();
+            let with_memory = captures.iter_mut().filter(|captured| !matches!(captured, Captured::Data { .. }));
+            for (at, captured) in with_memory.enumerate() {
+                if let Captured::Accessor { same_as, .. } = captured {
+                    *same_as = first_local(&bindings[..at], &bindings[at]);
+                }
+            }
+            Kernel::compile(native.describe(), kind, options, &captures)
+        })?;
+        let arguments = Arguments { space, leaves: leaves.0, bindings };
+        kernel.check_aliases(&arguments)?;
+        Ok(Bound { call: KernelCall { kernel, arguments, native }, buffers, reducer_slots })
+    }
+}
+
+impl Bound {
+    /// Adds the captured buffers to the command group, each in the mode that the kernel uses it in.
+    pub fn require(self, handler: &Handler<'_>) -> KernelCall {
+        let Self { mut call, buffers, reducer_slots } = self;
+        for (at, region) in buffers {
+            call.arguments.bindings[at] =
+                Binding::Global { view: region.view(), slot: handler.require(region, call.kernel.writes(at)) };
+        }
+        if !reducer_slots.is_empty() {
+            handler.inspect(|draft| draft.unused_reducers = draft.unused_reducers.saturating_sub(reducer_slots.len()));
+        }
+        call
+    }
+}

@@ -1,0 +1,233 @@
+//! What `kernel!` calls to take its captures and to hand over its closure.
+
+use crate::api::{BoundBuffer, Buffer, Region, Usm};
+use crate::backend::host::native::{GroupKernel, NativeKernel, RangeKernel};
+use crate::compiler::{Binding, LaunchKind, Options};
+use crate::lang::held::{Held, Plain, Sink};
+use crate::lang::twin::{Faithful, Mode};
+use crate::lang::{
+    AccessMode, Accessor, ArrayReducer, DeviceCopy, DeviceValue, Encoder, NdItem, Operation, Origin, PlainId, Reducer,
+    aligned_right,
+};
+use smallvec::SmallVec;
+use std::any::TypeId;
+use std::marker::PhantomData;
+
+/// Where one binding's memory comes from.
+pub(super) enum Source {
+    Accessor(Origin),
+    Reducer(Origin),
+    Local(Binding),
+    Buffer(Region),
+}
+
+/// The captures of one launch, apart from their types.
+#[derive(Default)]
+pub struct Collected {
+    pub(super) leaves: Encoder,
+    pub(super) sources: SmallVec<[Source; 3]>,
+    /// What the compiled kernel depends on beyond the closure's type.
+    pub(super) key: SmallVec<[u64; 4]>,
+}
+
+/// The argument of a kernel's outer closure.
+pub struct Environment<Id, S> {
+    collected: Collected,
+    sink: S,
+    id: PhantomData<fn(Id)>,
+}
+
+impl<Id, S> Environment<Id, S> {
+    pub(super) fn new(sink: S) -> Self {
+        Self { collected: Collected::default(), sink, id: PhantomData }
+    }
+}
+
+/// A kernel with its captures taken.
+pub struct Prepared {
+    pub(super) closure: TypeId,
+    pub(super) kind: LaunchKind,
+    pub(super) options: Options,
+    pub(super) collected: Collected,
+    pub(super) native: Box<dyn NativeKernel>,
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot capture a value of type `{Self}`",
+    label = "not available on a device",
+    note = "a kernel captures buffers, accessors, reducers and plain values; move a `Vec` or a slice into a `Buffer`, and \
+            give a struct `#[derive(DeviceCopy)]` or `#[device]`"
+)]
+pub trait Capture {
+    type Held: Held;
+
+    fn capture(&self, collected: &mut Collected) -> Self::Held;
+}
+
+// One blanket implementation, so that a literal's type can stay open until the body fixes it.
+#[diagnostic::do_not_recommend]
+impl<T: DeviceValue + Send + Sync + 'static> Capture for T {
+    type Held = Plain<T, false>;
+
+    fn capture(&self, collected: &mut Collected) -> Self::Held {
+        self.encode_leaves(&mut collected.leaves);
+        Plain { value: *self, is_constant: false }
+    }
+}
+
+/// The target of a captured reference.
+#[repr(transparent)]
+pub struct Referenced<T>(T);
+
+#[diagnostic::do_not_recommend]
+impl<T: DeviceValue + Send + Sync + 'static> Capture for Referenced<T> {
+    type Held = Plain<T, true>;
+
+    fn capture(&self, collected: &mut Collected) -> Self::Held {
+        Plain { value: self.0.capture(collected).value, is_constant: false }
+    }
+}
+
+/// Tells a reference to a plain value from any other capture, by the order in which methods are resolved.
+pub struct Peek<'v, T>(pub &'v T);
+
+pub trait PeekReference<'v, T> {
+    fn peeked(self) -> &'v Referenced<T>;
+}
+
+impl<'v, T: DeviceValue> PeekReference<'v, T> for Peek<'v, &T> {
+    fn peeked(self) -> &'v Referenced<T> {
+        // SAFETY: the wrapper is transparent.
+        unsafe { &*std::ptr::from_ref::<T>(*self.0).cast() }
+    }
+}
+
+pub trait PeekValue<'v, T> {
+    fn peeked(&self) -> &'v T;
+}
+
+impl<'v, T> PeekValue<'v, T> for Peek<'v, T> {
+    fn peeked(&self) -> &'v T {
+        self.0
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: DeviceCopy, const D: usize, M: AccessMode> Capture for Accessor<'_, T, D, M> {
+    type Held = Accessor<'static, T, D, M>;
+
+    fn capture(&self, collected: &mut Collected) -> Self::Held {
+        let origin = self.origin();
+        collected.sources.push(match origin.group {
+            0 => Source::Local(Binding::Local {
+                identity: origin.slot,
+                shape: aligned_right(self.shape()),
+                element_bytes: size_of::<T>(),
+            }),
+            _ => Source::Accessor(origin),
+        });
+        Accessor::new(origin, self.shape())
+    }
+}
+
+macro_rules! memory {
+    ($([$($generics:tt)*] $ty:ty: $dimensions:tt;)*) => {$(
+        memory!(@one [$($generics)*] $ty, $dimensions);
+        memory!(@one [$($generics)*] &$ty, $dimensions);
+        memory!(@one [$($generics)*] &&$ty, $dimensions);
+        memory!(@one [$($generics)*] &mut $ty, $dimensions);
+    )*};
+    (@one [$($generics:tt)*] $ty:ty, $dimensions:tt) => {
+        #[diagnostic::do_not_recommend]
+        impl<T: DeviceCopy, $($generics)*> Capture for $ty {
+            type Held = Accessor<'static, T, $dimensions>;
+
+            fn capture(&self, collected: &mut Collected) -> Self::Held {
+                let region = self.region();
+                let accessor = Accessor::new(Origin { group: u64::MAX, slot: 0 }, region.shape());
+                collected.sources.push(Source::Buffer(region));
+                accessor
+            }
+        }
+    };
+}
+
+memory! {
+    [const D: usize] Buffer<T, D>: D;
+    [const D: usize] BoundBuffer<'_, T, D>: D;
+    [K] Usm<T, K>: 1;
+}
+
+macro_rules! reducers {
+    ($($name:ident)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: DeviceCopy, O: Operation<T>> Capture for $name<'_, T, O> {
+            type Held = $name<'static, T, O>;
+
+            fn capture(&self, collected: &mut Collected) -> Self::Held {
+                collected.sources.push(Source::Reducer(self.0.origin));
+                collected.key.extend([self.0.length as u64, self.0.includes_old_value.into()]);
+                $name(self.0, PhantomData)
+            }
+        }
+    )*};
+}
+
+reducers!(Reducer ArrayReducer);
+
+pub fn capture<Id, S, C: Capture>(environment: &mut Environment<Id, S>, value: &C) -> C::Held {
+    value.capture(&mut environment.collected)
+}
+
+/// Captures a value that is compiled in.
+pub fn specialize<Id, S, C, T, const BY_REFERENCE: bool>(
+    environment: &mut Environment<Id, S>,
+    value: &C,
+) -> Plain<T, BY_REFERENCE>
+where
+    C: Capture<Held = Plain<T, BY_REFERENCE>>,
+{
+    let earlier = environment.collected.leaves.0.len();
+    let held = capture(environment, value);
+    let Collected { leaves, key, .. } = &mut environment.collected;
+    key.extend_from_slice(&leaves.0[earlier..]);
+    Plain { is_constant: true, ..held }
+}
+
+fn prepare<F: 'static, Id>(
+    mut environment: Environment<Id, impl Capture>,
+    kind: LaunchKind,
+    options: Options,
+    native: Box<dyn NativeKernel>,
+) -> Prepared {
+    environment.sink.capture(&mut environment.collected);
+    Prepared { closure: TypeId::of::<F>(), kind, options, collected: environment.collected, native }
+}
+
+pub fn range_kernel<Id: PlainId, S: Sink + Capture, C: Held, F>(
+    _: Faithful,
+    environment: Environment<Id, S>,
+    captures: C,
+    options: Options,
+    body: F,
+) -> Prepared
+where
+    F: Fn(Mode<'_, (C, Id)>) -> Option<S::Value> + Copy + Send + Sync + 'static,
+{
+    let native = Box::new(RangeKernel { captures: (captures, environment.sink), body, id: PhantomData });
+    prepare::<F, _>(environment, Id::KIND, options, native)
+}
+
+pub fn group_kernel<const D: usize, S: Sink + Capture, C: Held, F, Item: Future<Output = S::Value>>(
+    _: Faithful,
+    environment: Environment<NdItem<D>, S>,
+    captures: C,
+    options: Options,
+    body: F,
+) -> Prepared
+where
+    F: Fn(Mode<'_, (C, NdItem<D>)>) -> Option<Item> + Copy + Send + Sync + 'static,
+{
+    let native = Box::new(GroupKernel::<_, _, _, D> { captures: (captures, environment.sink), body });
+    prepare::<F, _>(environment, LaunchKind::NdRange(D), options, native)
+}

@@ -1,0 +1,158 @@
+//! Launching kernels.
+
+mod bind;
+#[doc(hidden)]
+pub(crate) mod capture;
+mod reduction;
+
+use super::{Command, Device, Event, Handler, Queue};
+use crate::compiler::{IndexSpace, Source};
+use crate::lang::held::Sink;
+use crate::lang::{Accessor, DeviceCopy, LaunchRange, LocalAccessor, Origin, Shape};
+use crate::{Error, Result};
+use capture::{Environment, Prepared};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// What [`kernel!`](crate::kernel) makes: a kernel whose items have ids of type `Id`.
+///
+/// It can be stored, launched many times, and returned from a function. `Results` is where the values that it returns
+/// go: nowhere, unless it is given to [`Queue::reduce`].
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// fn doubling(values: Buffer<i32>) -> impl Kernel<usize> {
+///     kernel!(move |i| values[i] *= 2)
+/// }
+///
+/// let (queue, values) = (Queue::new()?, Buffer::from(vec![1, 2]));
+/// let double = doubling(values.clone());
+/// queue.parallel_for(2, &double)?;
+/// queue.parallel_for(2, &double)?;
+/// assert_eq!(values.to_vec()?, [4, 8]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+#[diagnostic::on_unimplemented(message = "this is not a kernel for this launch", label = "write `kernel!(|i| ..)`")]
+pub trait Kernel<Id, Results = ()>: Fn(Environment<Id, Results>) -> Prepared {}
+
+impl<Id, Results, F: Fn(Environment<Id, Results>) -> Prepared> Kernel<Id, Results> for F {}
+
+const ONE_ITEM: IndexSpace = IndexSpace { global: [1; 3], local: [1; 3] };
+
+/// A kernel as one device will run it, from [`Queue::compile`] or [`Handler::compile`].
+#[derive(Clone, Debug)]
+#[doc(alias = "kernel_bundle")]
+pub struct CompiledKernel {
+    name: &'static str,
+    source: Arc<Source>,
+    max_work_group_size: usize,
+}
+
+impl CompiledKernel {
+    fn new<R: LaunchRange>(
+        device: &Device,
+        handler: Option<&Handler<'_>>,
+        range: R,
+        kernel: impl Kernel<R::Id>,
+    ) -> Result<Self> {
+        let bind::Bound { call, .. } = kernel(Environment::new(())).bind(range.index_space()?, handler)?;
+        call.kernel.check_features(device.target())?;
+        let source = call.kernel.source(&call.arguments, device.target())?;
+        let max_work_group_size = call.kernel.group_limit(device.build(&source)?.min(device.max_work_group_size()));
+        Ok(Self { name: &call.kernel.program.name, source, max_work_group_size })
+    }
+
+    /// Its `#[name]`, or else its file and line.
+    pub fn name(&self) -> &str {
+        self.name
+    }
+
+    /// The generated OpenCL C. It holds only the checks that this range and these captures could fail. The host device
+    /// runs the closure itself, and gives the source that a CPU driver would get.
+    pub fn source(&self) -> &str {
+        &self.source.text
+    }
+
+    /// The most items that one work-group of this kernel can have on this device.
+    pub fn max_work_group_size(&self) -> usize {
+        self.max_work_group_size
+    }
+}
+
+impl<'h> Handler<'h> {
+    fn run<Id, S: Sink + capture::Capture>(
+        &self,
+        space: Result<IndexSpace>,
+        results: S,
+        kernel: impl Kernel<Id, S>,
+    ) -> Command {
+        let prepared = kernel(Environment::new(results));
+        self.launch(space.and_then(|space| prepared.bind(space, Some(self))).map(|bound| bound.require(self)))
+    }
+
+    /// Runs a kernel once for each id in `range`, in any order and in parallel.
+    pub fn parallel_for<R: LaunchRange>(&self, range: R, kernel: impl Kernel<R::Id>) -> Command {
+        self.run(range.index_space(), (), kernel)
+    }
+
+    /// Runs a kernel once.
+    pub fn single_task(&self, kernel: impl Kernel<()>) -> Command {
+        self.run(Ok(ONE_ITEM), (), kernel)
+    }
+
+    /// Memory that the items of each work-group share. Only a kernel over an [`NdRange`](crate::NdRange) can use it.
+    #[doc(alias = "local_accessor")]
+    pub fn local<T: DeviceCopy, const D: usize>(&self, shape: impl Shape<D>) -> LocalAccessor<'h, T, D> {
+        static NEXT_IDENTITY: AtomicUsize = AtomicUsize::new(0);
+        if super::region::count(shape.to_array()).is_none() {
+            self.refuse(Error::new(
+                crate::ErrorKind::MemoryAllocation,
+                "the local accessor does not fit in the address space",
+            ));
+        }
+        Accessor::new(Origin { group: 0, slot: NEXT_IDENTITY.fetch_add(1, Relaxed) }, shape.to_array())
+    }
+
+    /// [`Queue::compile`], for a kernel that captures this group's accessors. It is not the group's action.
+    ///
+    /// # Errors
+    /// As for [`Queue::compile`].
+    pub fn compile<R: LaunchRange>(&self, range: R, kernel: impl Kernel<R::Id>) -> Result<CompiledKernel> {
+        CompiledKernel::new(self.device(), Some(self), range, kernel)
+    }
+}
+
+impl Queue {
+    /// Submits [`Handler::parallel_for`]. A buffer that the kernel captures needs no accessor: it is scheduled as read,
+    /// or as read and written if the kernel can write it.
+    ///
+    /// # Errors
+    /// As for [`submit`](Self::submit).
+    pub fn parallel_for<R: LaunchRange>(&self, range: R, kernel: impl Kernel<R::Id>) -> Result<Event> {
+        self.submit(|h| h.parallel_for(range, kernel))
+    }
+
+    /// Submits [`Handler::single_task`].
+    ///
+    /// # Errors
+    /// As for [`submit`](Self::submit).
+    pub fn single_task(&self, kernel: impl Kernel<()>) -> Result<Event> {
+        self.submit(|h| h.single_task(kernel))
+    }
+
+    /// Builds a kernel as a launch over `range` would, and runs nothing. That launch then finds it built.
+    ///
+    /// ```
+    /// # use sycl_rs::prelude::*;
+    /// let values = Buffer::<f32>::new(100)?;
+    /// let compiled = Queue::new()?.compile(100, kernel!(#[name = "halve"] |i| values[i] *= 0.5))?;
+    /// assert!(compiled.source().contains("kernel void halve_("));
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
+    ///
+    /// # Errors
+    /// `KernelNotSupported` for what the kernel language or the device lacks, and `Build` with the driver's log.
+    pub fn compile<R: LaunchRange>(&self, range: R, kernel: impl Kernel<R::Id>) -> Result<CompiledKernel> {
+        CompiledKernel::new(self.device(), None, range, kernel)
+    }
+}

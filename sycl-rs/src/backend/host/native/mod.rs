@@ -1,0 +1,198 @@
+//! Runs a kernel's own closure on the host's threads.
+//!
+//! The range is halved into *stretches*, and each runs as one plain loop. The halving depends only on the range and
+//! the number of threads, so a reduction joins its values in the same order every time. This file is compiled once;
+//! only the loops in `range` and `groups` are compiled for each kernel.
+
+mod groups;
+mod range;
+
+pub(crate) use groups::GroupKernel;
+pub(crate) use range::RangeKernel;
+
+use crate::Result;
+use crate::backend::KernelCall;
+use crate::compiler::report::{self, Output};
+use crate::compiler::{Binding, Captured, Description, Guarantees, IndexSpace, LaunchKind, MEMORY_ALIGN, limits};
+use crate::lang::fault::contain;
+use crate::lang::held::{Held, Memories, Memory};
+use smallvec::SmallVec;
+use std::any::Any;
+use std::cell::Cell;
+use std::ops::Range;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+/// Stretches for each thread, so that uneven items still keep all threads busy.
+const STRETCHES_PER_THREAD: usize = 16;
+
+/// A [`Held::Partial`].
+type Partial = Box<dyn Any + Send>;
+
+/// What one stretch needs.
+pub(crate) struct Stretch<'s> {
+    /// Linear ids: of items in a range, and of groups in an nd-range.
+    ids: Range<usize>,
+    space: &'s IndexSpace,
+    memories: &'s [Memory],
+    guarantees: Guarantees,
+    /// The id of the item that is unwinding.
+    culprit: &'s Cell<Option<[usize; 3]>>,
+}
+
+/// A kernel's captures, with their types erased.
+pub(crate) trait Captures {
+    fn describe(&self) -> Vec<Captured>;
+    fn merge(&self, partial: &mut Partial, next: Partial);
+    fn deliver(&self, stretch: &Stretch<'_>, partial: Option<Partial>);
+}
+
+impl<H: Held> Captures for H {
+    fn describe(&self) -> Vec<Captured> {
+        let mut captures = Vec::new();
+        Held::describe(self, &mut captures);
+        captures
+    }
+
+    fn merge(&self, partial: &mut Partial, next: Partial) {
+        if let (Some(partial), Ok(next)) = (partial.downcast_mut(), next.downcast()) {
+            H::merge(partial, *next);
+        }
+    }
+
+    fn deliver(&self, stretch: &Stretch<'_>, partial: Option<Partial>) {
+        let (mut bound, mut unused) = (*self, H::Partial::default());
+        bound.bind(&mut Memories(stretch.memories), stretch.guarantees, &mut unused);
+        Held::deliver(&bound, partial.and_then(|partial| partial.downcast().ok()).map_or(unused, |partial| *partial));
+    }
+}
+
+/// A kernel's closure and captures.
+pub(crate) trait NativeKernel: Send + Sync {
+    fn describe(&self) -> Description;
+    fn captures(&self) -> &dyn Captures;
+    fn run(&self, stretch: &Stretch<'_>) -> Partial;
+}
+
+/// Whether the copies of the loops for this processor's wide vectors and fused multiply-add can run.
+#[cfg(target_arch = "x86_64")]
+fn has_wide_instructions() -> bool {
+    is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") && is_x86_feature_detected!("bmi2")
+}
+
+/// The row-major position `linear` in `sizes`.
+fn unravel(linear: usize, sizes: [usize; 3]) -> [usize; 3] {
+    [linear / sizes[2] / sizes[1], linear / sizes[2] % sizes[1], linear % sizes[2]]
+}
+
+struct Launch<'l> {
+    call: &'l KernelCall,
+    allocations: &'l [*mut u8],
+    guarantees: Guarantees,
+    longest_stretch: usize,
+    output: Mutex<Output>,
+    fault: OnceLock<crate::Error>,
+}
+
+// SAFETY: the pointers are only handed to accessors, whose accesses are atomic or proved not to race.
+unsafe impl Sync for Launch<'_> {}
+
+#[derive(Clone, Copy)]
+#[repr(align(128))]
+struct LocalBlock(#[expect(dead_code, reason = "reached through pointers")] [u8; MEMORY_ALIGN]);
+
+impl Launch<'_> {
+    /// Runs `work` with memory for one stretch. Returns `None` after any fault.
+    fn attempt<T>(&self, ids: Range<usize>, work: impl FnOnce(&Stretch<'_>) -> T) -> Option<T> {
+        if self.fault.get().is_some() {
+            return None;
+        }
+        let mut locals: Vec<(usize, Vec<LocalBlock>)> = Vec::new();
+        let memory = |binding: &Binding| {
+            let first = match *binding {
+                Binding::Global { slot, view } => self.allocations[slot].wrapping_add(view.offset),
+                Binding::Local { identity, .. } => {
+                    let at = locals.iter().position(|local| local.0 == identity).unwrap_or_else(|| {
+                        locals.push((
+                            identity,
+                            vec![LocalBlock([0; MEMORY_ALIGN]); binding.local_bytes().div_ceil(MEMORY_ALIGN)],
+                        ));
+                        locals.len() - 1
+                    });
+                    locals[at].1.as_mut_ptr().cast()
+                }
+            };
+            Memory {
+                first,
+                shape: binding.shape(),
+                strides: binding.strides(),
+                is_local: matches!(binding, Binding::Local { .. }),
+            }
+        };
+        let (arguments, culprit) = (&self.call.arguments, Cell::new(None));
+        let memories: SmallVec<[Memory; 4]> = arguments.bindings.iter().map(memory).collect();
+        let stretch = Stretch {
+            ids,
+            space: &arguments.space,
+            memories: &memories,
+            guarantees: self.guarantees,
+            culprit: &culprit,
+        };
+        let (mut work, mut result) = (Some(work), None);
+        if let Err(fault) = contain(&self.output, &mut || result = work.take().map(|work| work(&stretch))) {
+            let program = &self.call.kernel.program;
+            let id: Vec<_> =
+                culprit.get().iter().flat_map(|id| &id[..program.kind.dimensions()]).map(|&at| at as u64).collect();
+            let place = fault.place.unwrap_or_else(|| program.location.to_string());
+            self.fault.get_or_init(|| report::fault(&program.name, place, &fault.message, &id));
+        }
+        result
+    }
+
+    fn run(&self, ids: Range<usize>) -> Option<Partial> {
+        if ids.len() <= self.longest_stretch || self.fault.get().is_some() {
+            return self.attempt(ids, |stretch| self.call.native.run(stretch));
+        }
+        // Stretches start at multiples of their length, which keeps threads off each other's cache lines.
+        let middle = ids.start + (ids.len() / 2).next_multiple_of(self.longest_stretch);
+        let (first, second) = rayon::join(|| self.run(ids.start..middle), || self.run(middle..ids.end));
+        let (mut first, second) = (first?, second?);
+        if self.call.kernel.reduces() {
+            self.attempt(0..0, |_| self.call.native.captures().merge(&mut first, second))?;
+        }
+        Some(first)
+    }
+}
+
+/// # Safety
+/// As for [`KernelCall::run_on_host`].
+pub(crate) unsafe fn run(call: &KernelCall, allocations: &[*mut u8], pool: &rayon::ThreadPool) -> Result<()> {
+    let (kernel, space) = (call.kernel, &call.arguments.space);
+    let unit = if let LaunchKind::NdRange(_) = kernel.program.kind { space.group_size() } else { 1 };
+    let units = space.items() / unit;
+    if units == 0 && !kernel.reduces() {
+        return Ok(());
+    }
+    let mut longest_stretch = units.div_ceil(STRETCHES_PER_THREAD * pool.current_num_threads()).next_power_of_two();
+    if kernel.reduces() {
+        longest_stretch = longest_stretch.min(limits::REDUCTION_RUN.div_ceil(unit));
+    }
+    let launch = Launch {
+        call,
+        allocations,
+        guarantees: kernel.guarantees(&call.arguments),
+        longest_stretch,
+        output: <_>::default(),
+        fault: OnceLock::new(),
+    };
+    let partial = match units {
+        0 => None,
+        // The caller's stack may be too small for large arrays.
+        1 if unit == 1 && !kernel.has_large_arrays() => launch.run(0..1),
+        _ => pool.install(|| launch.run(0..units)),
+    };
+    if kernel.reduces() {
+        launch.attempt(0..0, |stretch| call.native.captures().deliver(stretch, partial));
+    }
+    launch.output.into_inner().unwrap_or_else(PoisonError::into_inner).print(call.name());
+    launch.fault.into_inner().map_or(Ok(()), Err)
+}

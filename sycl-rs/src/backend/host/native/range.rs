@@ -1,0 +1,106 @@
+//! The loop of a kernel without groups. It is written so that LLVM vectorises it; `benches/suite` guards that.
+
+use super::{Captures, NativeKernel, Partial, Stretch, unravel};
+use crate::compiler::{Description, Guarantees};
+use crate::lang::PlainId;
+use crate::lang::held::{Held, Memories, Sink};
+use crate::lang::twin::{Mode, describe};
+use std::cell::Cell;
+use std::marker::PhantomData;
+use std::ops::Range;
+
+pub(crate) struct RangeKernel<C, S, Id, F> {
+    pub captures: (C, S),
+    pub body: F,
+    pub id: PhantomData<fn(Id)>,
+}
+
+/// Names the item that unwinds past it.
+struct Witness<'s> {
+    row: [usize; 2],
+    last: usize,
+    dimensions: usize,
+    culprit: &'s Cell<Option<[usize; 3]>>,
+}
+
+impl Drop for Witness<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        let mut id = [self.row[0], self.row[1], 0];
+        id[self.dimensions.saturating_sub(1)] = self.last;
+        self.culprit.set(Some(id));
+    }
+}
+
+impl Stretch<'_> {
+    /// The row that holds the linear id `at`, and the part of that row from there on that is in the stretch.
+    fn row(&self, at: usize, dimensions: usize) -> ([usize; 2], Range<usize>) {
+        let ([a, b, c], last) = (unravel(at, self.space.global), dimensions.saturating_sub(1));
+        let start = [a, b, c][last];
+        ([a, b], start..self.space.global[last].min(start + (self.ids.end - at)))
+    }
+}
+
+impl<C: Held, S: Sink, Id: PlainId, F: Fn(Mode<'_, (C, Id)>) -> Option<S::Value> + Copy> RangeKernel<C, S, Id, F> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn run_with(&self, stretch: &Stretch<'_>, guarantees: Guarantees) -> Partial {
+        let (mut captures, mut partial, dimensions) = (self.captures, Default::default(), Id::KIND.dimensions());
+        captures.bind(&mut Memories(stretch.memories), guarantees, &mut partial);
+        let mut at = stretch.ids.start;
+        while at < stretch.ids.end {
+            let (row, part) = stretch.row(at, dimensions);
+            at += part.len();
+            for last in part {
+                let witness = Witness { row, last, dimensions, culprit: stretch.culprit };
+                if let Some(value) = (self.body)(Mode::Run((captures.0, Id::new(row, last)))) {
+                    captures.1.take(value);
+                }
+                std::mem::forget(witness);
+            }
+        }
+        Box::new(partial)
+    }
+
+    /// With both guarantees as constants, nothing is left in the loop but the user's arithmetic.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn run_specialised(&self, stretch: &Stretch<'_>) -> Partial {
+        match stretch.guarantees {
+            Guarantees { race_free: true, in_bounds: true } => {
+                self.run_with(stretch, Guarantees { race_free: true, in_bounds: true })
+            }
+            Guarantees { race_free, .. } => self.run_with(stretch, Guarantees { race_free, in_bounds: false }),
+        }
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2,fma,bmi2")]
+    fn run_wide(&self, stretch: &Stretch<'_>) -> Partial {
+        self.run_specialised(stretch)
+    }
+}
+
+impl<C: Held, S: Sink, Id: PlainId, F> NativeKernel for RangeKernel<C, S, Id, F>
+where
+    F: Fn(Mode<'_, (C, Id)>) -> Option<S::Value> + Copy + Send + Sync,
+{
+    fn describe(&self) -> Description {
+        describe::<_, _, F>()
+    }
+
+    fn captures(&self) -> &dyn Captures {
+        &self.captures
+    }
+
+    fn run(&self, stretch: &Stretch<'_>) -> Partial {
+        #[cfg(target_arch = "x86_64")]
+        if const { Id::KIND.dimensions() > 0 } && super::has_wide_instructions() {
+            // SAFETY: the processor has these features.
+            return unsafe { self.run_wide(stretch) };
+        }
+        if cfg!(target_arch = "x86_64") {
+            self.run_with(stretch, stretch.guarantees)
+        } else {
+            self.run_specialised(stretch)
+        }
+    }
+}

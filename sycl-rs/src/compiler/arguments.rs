@@ -1,0 +1,84 @@
+//! The values that one launch gives a kernel.
+
+use super::plan::View;
+use smallvec::SmallVec;
+
+/// The ids of a launch. Sizes are in SYCL's order, and 1 past the launch's dimensions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct IndexSpace {
+    pub(crate) global: [usize; 3],
+    /// The group's size in an nd-range, and ones otherwise.
+    pub(crate) local: [usize; 3],
+}
+
+impl IndexSpace {
+    /// The number of ids. A launch is refused before this can overflow.
+    pub(crate) fn items(&self) -> usize {
+        if self.global.contains(&0) { 0 } else { self.global.iter().product() }
+    }
+
+    pub(crate) fn group_size(&self) -> usize {
+        self.local.iter().fold(1, |size, &side| side.saturating_mul(size))
+    }
+
+    pub(crate) fn groups(&self) -> [usize; 3] {
+        std::array::from_fn(|axis| self.global[axis] / self.local[axis].max(1))
+    }
+}
+
+/// The memory behind a captured accessor or reducer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Binding {
+    /// `slot` is the position among the command group's requirements.
+    Global { slot: usize, view: View },
+    /// The shape is aligned like a [`View`]'s. Equal identities are the same memory.
+    Local { identity: usize, shape: [usize; 3], element_bytes: usize },
+}
+
+impl Binding {
+    pub fn shape(&self) -> [usize; 3] {
+        match *self {
+            Self::Global { view: View { shape, .. }, .. } | Self::Local { shape, .. } => shape,
+        }
+    }
+
+    pub fn strides(&self) -> [usize; 3] {
+        match *self {
+            Self::Global { view, .. } => view.strides,
+            Self::Local { shape, .. } => [shape[1].saturating_mul(shape[2]), shape[2], 1],
+        }
+    }
+
+    pub fn local_bytes(&self) -> usize {
+        match *self {
+            Self::Global { .. } => 0,
+            Self::Local { shape, element_bytes, .. } => {
+                shape.iter().fold(element_bytes, |bytes, &side| bytes.saturating_mul(side))
+            }
+        }
+    }
+}
+
+impl View {
+    /// From its first byte to its last, with any gaps between rows.
+    fn bytes(&self) -> std::ops::Range<usize> {
+        let last: usize =
+            self.shape.iter().zip(self.strides).map(|(side, stride)| side.saturating_sub(1) * stride).sum();
+        self.offset..self.offset + if self.shape.contains(&0) { 0 } else { (last + 1) * self.element_bytes }
+    }
+
+    pub fn may_overlap(&self, other: &Self) -> bool {
+        self.allocation == other.allocation && {
+            let (own, other) = (self.bytes(), other.bytes());
+            own.start.max(other.start) < own.end.min(other.end)
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Arguments {
+    pub space: IndexSpace,
+    /// Those of all captured values, in order.
+    pub leaves: SmallVec<[u64; 8]>,
+    pub bindings: SmallVec<[Binding; 3]>,
+}

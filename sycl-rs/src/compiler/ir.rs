@@ -1,0 +1,529 @@
+//! The typed IR.
+//!
+//! Helpers are inlined and aggregates split, so a value is one primitive, or one vector on its way to or from
+//! memory. A value is assigned once, by its [`Statement::Let`], and is visible in the rest of that block; constants,
+//! parameters and queries have no `Let` and are visible everywhere. Whatever leaves a block goes through a variable.
+//!
+//! Operations are total: integers wrap, shift counts are in range and divisors are valid. Rust's panics are explicit
+//! [`Op::Check`]s. Execution may go on after a failed check, so an access names the checks that it needs as its guard.
+
+use super::description::{Formatter, LaunchKind, Options};
+use super::syntax::Sink;
+use super::types::{Combiner, Primitive, Team, Type};
+use smallvec::SmallVec;
+use std::ops::{Index, IndexMut};
+
+/// A position in [`Program::values`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct ValueId(pub u32);
+
+impl ValueId {
+    pub const FALSE: Self = Self(0);
+    pub const TRUE: Self = Self(1);
+
+    pub fn position(self) -> usize {
+        self.0 as usize
+    }
+}
+
+pub(crate) type Operands = SmallVec<[ValueId; 3]>;
+pub(crate) type Block = Vec<Statement>;
+/// Names a loop or a labelled block.
+pub(crate) type Label = u32;
+/// The label of a whole entry.
+pub(crate) const ENTRY: Label = Label::MAX;
+
+/// A kernel, lowered.
+#[derive(Clone, Debug)]
+pub(crate) struct Program {
+    pub name: String,
+    pub location: Location,
+    pub kind: LaunchKind,
+    pub options: Options,
+    pub values: Vec<Definition>,
+    pub variables: Vec<Variable>,
+    pub resources: Vec<Resource>,
+    pub parameters: Vec<Parameter>,
+    pub sites: Vec<Site>,
+    /// The work-item's id in each dimension.
+    pub ids: Operands,
+    /// Variables that hold the ids for fault reports, where an item stands for many.
+    pub id_cells: Vec<usize>,
+    pub body: Block,
+    /// For a kernel with reductions: what one group does afterwards, to join the groups' results.
+    pub finish: Option<Block>,
+}
+
+impl Index<ValueId> for Program {
+    type Output = Definition;
+
+    fn index(&self, value: ValueId) -> &Definition {
+        &self.values[value.position()]
+    }
+}
+
+impl IndexMut<ValueId> for Program {
+    fn index_mut(&mut self, value: ValueId) -> &mut Definition {
+        &mut self.values[value.position()]
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Definition {
+    pub ty: Primitive,
+    /// More than 1 for a vector.
+    pub lanes: usize,
+    pub op: Op,
+    /// The user's name for it.
+    pub name: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Op {
+    Constant(u64),
+    Parameter(usize),
+    Query(Query),
+    /// Defined by a [`Statement::Loop`].
+    Counter,
+    Not(ValueId),
+    Negate(ValueId),
+    Binary(Binary, ValueId, ValueId),
+    /// Whether the exact result of an addition, subtraction or multiplication fits its type.
+    Fits(Binary, ValueId, ValueId),
+    /// Rust's `as`.
+    Cast(ValueId),
+    /// The same bits as another type.
+    Bits(ValueId),
+    Select(ValueId, ValueId, ValueId),
+    /// A pure function, by its name in OpenCL C or in the printer's library.
+    Call(&'static str, Operands),
+    Pack(Operands),
+    Lane(ValueId, usize),
+    /// Its operand, which the user vouches is the same in the whole group.
+    Uniform(ValueId),
+    Load(Box<Address>),
+    /// Its condition. If that is false, it reports the site with the details.
+    Check {
+        holds: ValueId,
+        site: usize,
+        details: Operands,
+    },
+    /// Relaxed; yields the old value.
+    Atomic(Atomic, Box<Address>, Operands),
+    Collective(Team, Collective, Operands, Location),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Binary {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    And,
+    Or,
+    Xor,
+    Shl,
+    Shr,
+    /// On floats, `Min` and `Max` ignore a NaN, and a tie gives the right operand.
+    Min,
+    Max,
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+}
+
+impl Binary {
+    pub fn compares(self) -> bool {
+        matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge)
+    }
+
+    /// The comparison of integers that holds exactly when this one does not.
+    pub fn negated(self) -> Option<Self> {
+        let pairs = [(Self::Eq, Self::Ne), (Self::Lt, Self::Ge), (Self::Le, Self::Gt)];
+        pairs.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]).find_map(|(a, b)| (a == self).then_some(b))
+    }
+}
+
+/// A `usize` that the launch provides. Dimensions are in SYCL's order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Query {
+    Range(usize),
+    Extent {
+        resource: usize,
+        dimension: usize,
+    },
+    /// How many ids of a range each item of a reducing launch takes.
+    IdsPerItem,
+    GlobalId(usize),
+    LocalId(usize),
+    LocalRange(usize),
+    GroupId(usize),
+    GroupRange(usize),
+    LocalLinearId,
+    GroupSize,
+    GroupLinearId,
+    SubGroupMaxSize,
+    SubGroupCount,
+    SubGroupId,
+    SubGroupLocalId,
+    SubGroupSize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Atomic {
+    Load,
+    Swap,
+    CompareExchange,
+    /// `Add`, `Sub`, `And`, `Or`, `Xor`, `Min` or `Max`.
+    Update(Binary),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Collective {
+    /// The first operand of the item whose linear id in the team is the second, which is in range.
+    Shuffle,
+    /// A shuffle whose source is the same for the whole team.
+    Broadcast,
+    Reduce(Combiner),
+    InclusiveScan(Combiner),
+    /// The second operand is the identity.
+    ExclusiveScan(Combiner),
+}
+
+/// Where one primitive or vector lives.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Address {
+    pub base: Base,
+    /// One for each dimension of a resource; at most one for a variable.
+    pub index: Operands,
+    pub path: Vec<Step>,
+    /// If false, the access is skipped and a load gives zero.
+    pub guard: ValueId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Base {
+    Variable(usize),
+    Resource(usize),
+}
+
+/// A step into a buffer element.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Step {
+    Field(usize),
+    Element(ValueId),
+    Lane(ValueId),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Statement {
+    Let(ValueId),
+    Store(Box<Address>, ValueId),
+    If(ValueId, Block, Block),
+    Loop {
+        label: Label,
+        counted: Option<Counted>,
+        unroll: Option<u32>,
+        body: Block,
+    },
+    Labelled(Label, Block),
+    /// Leaves a loop or a labelled block.
+    Break(Label),
+    /// Reports a fault, or prints.
+    Report(usize, Operands),
+    /// It also orders local and global memory.
+    Barrier(Team, Location),
+    /// Orders this item's accesses as the group, or the whole device, sees them.
+    Fence {
+        device_wide: bool,
+    },
+    Comment(&'static str),
+}
+
+/// `for counter in start..end`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Counted {
+    pub counter: ValueId,
+    pub start: ValueId,
+    pub end: ValueId,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Variable {
+    pub name: String,
+    pub ty: Primitive,
+    /// `Some` for an array.
+    pub length: Option<usize>,
+    pub class: Class,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Class {
+    Private,
+    /// Carries the value of a branching expression: all its stores come before its loads, in the text and in time.
+    Merge,
+    /// Shared by the group.
+    Local,
+    Constant(Vec<u64>),
+    /// A captured array.
+    Parameter(usize),
+}
+
+/// A captured primitive, or one column of a captured array.
+#[derive(Clone, Debug)]
+pub(crate) struct Parameter {
+    pub name: String,
+    pub ty: Primitive,
+    pub is_array: bool,
+    /// Positions among the launch's captured leaves.
+    pub leaves: Vec<usize>,
+}
+
+/// Memory that the launch provides.
+#[derive(Clone, Debug)]
+pub(crate) struct Resource {
+    pub name: String,
+    pub element: Type,
+    pub dimensions: usize,
+    pub space: Space,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Space {
+    /// The launch's binding of this number.
+    Global(usize),
+    Local(usize),
+    /// A row of this many elements for each group.
+    Scratch(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Location {
+    pub file: &'static str,
+    pub line: u32,
+}
+
+impl std::fmt::Display for Location {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+/// A place in the source that can fault or print.
+#[derive(Clone, Debug)]
+pub(crate) struct Site {
+    pub location: Location,
+    pub message: Message,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Message {
+    Fixed(&'static str),
+    /// The details are the index, then the shape. Only an accessor has `dimensions`.
+    OutOfBounds {
+        name: &'static str,
+        dimensions: Option<usize>,
+    },
+    Formatted(Sink, Formatter),
+}
+
+impl Site {
+    pub fn is_fault(&self) -> bool {
+        !matches!(self.message, Message::Formatted(Sink::Stdout | Sink::Stderr, _))
+    }
+}
+
+impl Address {
+    pub fn for_each_operand(&self, mut visit: impl FnMut(ValueId)) {
+        self.index.iter().copied().for_each(&mut visit);
+        for step in &self.path {
+            if let Step::Element(index) | Step::Lane(index) = *step {
+                visit(index);
+            }
+        }
+        visit(self.guard);
+    }
+
+    pub fn rewrite(&mut self, new: &impl Fn(ValueId) -> ValueId) {
+        let steps = self.path.iter_mut().filter_map(|step| match step {
+            Step::Element(index) | Step::Lane(index) => Some(index),
+            Step::Field(_) => None,
+        });
+        self.index.iter_mut().chain(steps).chain([&mut self.guard]).for_each(|value| *value = new(*value));
+    }
+}
+
+impl Op {
+    /// Whether it has no `Let`.
+    pub fn is_global(&self) -> bool {
+        matches!(self, Self::Constant(_) | Self::Parameter(_) | Self::Query(_))
+    }
+
+    /// Whether it must run even if nothing uses its value.
+    pub fn has_effect(&self) -> bool {
+        matches!(self, Self::Check { .. } | Self::Atomic(..) | Self::Collective(..))
+    }
+
+    pub fn address(&self) -> Option<&Address> {
+        match self {
+            Self::Load(address) | Self::Atomic(_, address, _) => Some(address),
+            _ => None,
+        }
+    }
+
+    pub fn for_each_operand(&self, mut visit: impl FnMut(ValueId)) {
+        if let Some(address) = self.address() {
+            address.for_each_operand(&mut visit);
+        }
+        match self {
+            Self::Constant(_) | Self::Parameter(_) | Self::Query(_) | Self::Counter | Self::Load(_) => {}
+            Self::Not(a) | Self::Negate(a) | Self::Cast(a) | Self::Bits(a) | Self::Lane(a, _) | Self::Uniform(a) => {
+                visit(*a)
+            }
+            Self::Binary(_, a, b) | Self::Fits(_, a, b) => [*a, *b].into_iter().for_each(visit),
+            Self::Select(a, b, c) => [*a, *b, *c].into_iter().for_each(visit),
+            Self::Call(_, all) | Self::Pack(all) | Self::Atomic(_, _, all) | Self::Collective(_, _, all, _) => {
+                all.iter().copied().for_each(visit)
+            }
+            Self::Check { holds, details, .. } => details.iter().copied().chain([*holds]).for_each(visit),
+        }
+    }
+
+    /// Replaces each operand.
+    pub fn rewrite(&mut self, new: &impl Fn(ValueId) -> ValueId) {
+        if let Self::Load(address) | Self::Atomic(_, address, _) = self {
+            address.rewrite(new);
+        }
+        let replace = |value: &mut ValueId| *value = new(*value);
+        match self {
+            Self::Constant(_) | Self::Parameter(_) | Self::Query(_) | Self::Counter | Self::Load(_) => {}
+            Self::Not(a) | Self::Negate(a) | Self::Cast(a) | Self::Bits(a) | Self::Lane(a, _) | Self::Uniform(a) => {
+                replace(a)
+            }
+            Self::Binary(_, a, b) | Self::Fits(_, a, b) => [a, b].into_iter().for_each(replace),
+            Self::Select(a, b, c) => [a, b, c].into_iter().for_each(replace),
+            Self::Call(_, all) | Self::Pack(all) | Self::Atomic(_, _, all) | Self::Collective(_, _, all, _) => {
+                all.iter_mut().for_each(replace)
+            }
+            Self::Check { holds, details, .. } => details.iter_mut().chain([holds]).for_each(replace),
+        }
+    }
+}
+
+impl Statement {
+    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = &Block> {
+        let blocks = match self {
+            Self::If(_, then, otherwise) => [Some(then), Some(otherwise)],
+            Self::Loop { body, .. } | Self::Labelled(_, body) => [Some(body), None],
+            _ => [None, None],
+        };
+        blocks.into_iter().flatten()
+    }
+
+    pub fn blocks_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut Block> {
+        let blocks = match self {
+            Self::If(_, then, otherwise) => [Some(then), Some(otherwise)],
+            Self::Loop { body, .. } | Self::Labelled(_, body) => [Some(body), None],
+            _ => [None, None],
+        };
+        blocks.into_iter().flatten()
+    }
+
+    /// Visits what the statement itself reads, apart from its blocks.
+    pub fn for_each_operand(&self, program: &Program, mut visit: impl FnMut(ValueId)) {
+        match self {
+            Self::Let(value) => program[*value].op.for_each_operand(visit),
+            Self::Store(address, value) => {
+                visit(*value);
+                address.for_each_operand(visit);
+            }
+            Self::If(condition, ..) => visit(*condition),
+            Self::Loop { counted: Some(counted), .. } => [counted.start, counted.end].into_iter().for_each(visit),
+            Self::Report(_, details) => details.iter().copied().for_each(visit),
+            _ => {}
+        }
+    }
+
+    /// The memory that the statement itself touches, and whether it writes.
+    pub fn access<'p>(&'p self, program: &'p Program) -> Option<(&'p Address, bool)> {
+        match self {
+            Self::Store(address, _) => Some((address, true)),
+            Self::Let(value) => program[*value].op.address().map(|address| (address, program[*value].op.has_effect())),
+            _ => None,
+        }
+    }
+
+    /// The team that the statement itself waits for.
+    pub fn team(&self, program: &Program) -> Option<(Team, Location)> {
+        match *self {
+            Self::Barrier(team, location) => Some((team, location)),
+            Self::Let(value) => match program[value].op {
+                Op::Collective(team, _, _, location) => Some((team, location)),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+}
+
+/// Visits every statement of a block, outer ones first.
+pub(crate) fn walk<'b>(block: &'b [Statement], visit: &mut impl FnMut(&'b Statement)) {
+    for statement in block {
+        visit(statement);
+        statement.blocks().for_each(|inner| walk(inner, visit));
+    }
+}
+
+/// Whether any statement of a block, at any depth, passes the test.
+pub(crate) fn contains(block: &[Statement], test: &impl Fn(&Statement) -> bool) -> bool {
+    block.iter().any(|statement| test(statement) || statement.blocks().any(|inner| contains(inner, test)))
+}
+
+impl Program {
+    /// The body, then the finishing step if there is one.
+    pub fn entries(&self) -> impl Iterator<Item = &Block> {
+        [&self.body].into_iter().chain(&self.finish)
+    }
+
+    pub fn contains(&self, test: impl Fn(&Statement) -> bool) -> bool {
+        self.entries().any(|block| contains(block, &test))
+    }
+
+    pub fn walk<'p>(&'p self, mut visit: impl FnMut(&'p Statement)) {
+        self.entries().for_each(|block| walk(block, &mut visit));
+    }
+
+    /// Whether items wait for each other, so that none may leave early.
+    pub fn synchronises(&self) -> bool {
+        self.contains(|statement| statement.team(self).is_some())
+    }
+
+    /// Runs a pass over each entry.
+    pub fn transform(&mut self, mut pass: impl FnMut(&mut Self, &mut Block)) {
+        let mut body = std::mem::take(&mut self.body);
+        pass(self, &mut body);
+        self.body = body;
+        if let Some(mut finish) = self.finish.take() {
+            pass(self, &mut finish);
+            self.finish = Some(finish);
+        }
+    }
+}
+
+impl Combiner {
+    pub(crate) fn binary(self) -> Binary {
+        match self {
+            Self::Plus => Binary::Add,
+            Self::Multiplies => Binary::Mul,
+            Self::Minimum => Binary::Min,
+            Self::Maximum => Binary::Max,
+            Self::BitAnd | Self::LogicalAnd => Binary::And,
+            Self::BitOr | Self::LogicalOr => Binary::Or,
+            Self::BitXor => Binary::Xor,
+        }
+    }
+}

@@ -1,0 +1,269 @@
+//! A compiled kernel: its IR, what is true of it in every launch, and what one launch adds to that.
+
+use super::arguments::{Arguments, Binding};
+use super::description::{Captured, Description, LaunchKind, Options};
+use super::ir::{Program, Query, Space};
+use super::passes::bounds::{self, Interval};
+use super::passes::tidy::tidy;
+use super::passes::uniformity::{self, Uniformity};
+use super::passes::usage::{self, Usage};
+use super::target::Target;
+use super::variants::Variants;
+use super::{limits, lower};
+use crate::{Error, ErrorKind, Result};
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// Lowering and the passes recurse as deep as the limits on nesting allow, which a caller's stack might not.
+const STACK_BYTES: usize = 256 << 20;
+/// What OpenCL guarantees for all of a kernel's parameters.
+const ARGUMENT_BYTES: usize = 1024;
+/// The alignment of the largest vector.
+pub(crate) const MEMORY_ALIGN: usize = 128;
+
+#[derive(Debug)]
+pub(crate) struct Kernel {
+    pub program: Program,
+    pub(super) usage: Usage,
+    pub(super) uniformity: Uniformity,
+    pub(super) variants: Variants,
+    survives_faults: bool,
+    /// Most kernels are launched again and again with the same sizes.
+    last_proof: Mutex<Option<(Arguments, Arc<[bool]>)>>,
+}
+
+/// What the host may assume of a launch.
+#[derive(Clone, Copy, Debug)]
+pub struct Guarantees {
+    /// No two items touch one element of memory that the launch writes.
+    pub(crate) race_free: bool,
+    /// No index into an accessor is out of bounds.
+    pub(crate) in_bounds: bool,
+}
+
+pub(super) fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
+    let failure =
+        |cause: &dyn std::fmt::Display| Error::new(ErrorKind::Runtime, format!("the kernel compiler failed: {cause}"));
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().name("sycl-rs-compiler".into()).stack_size(STACK_BYTES);
+        thread.spawn_scoped(scope, work).map_err(|error| failure(&error))?.join().map_err(|_| failure(&"it panicked"))
+    })
+}
+
+impl Kernel {
+    pub fn compile(
+        description: Description,
+        kind: LaunchKind,
+        options: Options,
+        captures: &[Captured],
+    ) -> Result<Self> {
+        on_large_stack(|| {
+            let mut program = lower::lower(description, kind, options, captures)?;
+            // Before dead code goes: native code still makes the loads that nothing uses.
+            let binding_count = captures.iter().filter(|captured| !matches!(captured, Captured::Data { .. })).count();
+            let bindings = usage::analyse(&program, binding_count).bindings;
+            tidy(&mut program);
+            let usage = Usage { bindings, ..usage::analyse(&program, binding_count) };
+            let survives_faults = program.synchronises();
+            let uniformity = if survives_faults { uniformity::analyse(&program)? } else { Uniformity::default() };
+            let kernel =
+                Self { program, usage, uniformity, variants: <_>::default(), survives_faults, last_proof: None.into() };
+            kernel.check_sizes().map(|()| kernel)
+        })?
+    }
+
+    pub(super) fn refusal(&self, kind: ErrorKind, reason: std::fmt::Arguments<'_>) -> Error {
+        Error::new(kind, format!("{}: kernel `{}` {reason}", self.program.location, self.program.name))
+    }
+
+    fn at_most(&self, kind: ErrorKind, needed: usize, limit: usize, what: &str) -> Result<()> {
+        if needed <= limit {
+            Ok(())
+        } else {
+            Err(self.refusal(kind, format_args!("needs {needed} {what}, but the limit is {limit}")))
+        }
+    }
+
+    /// The limits that are the same on every device.
+    fn check_sizes(&self) -> Result<()> {
+        let Self { program, usage, .. } = self;
+        let values: usize = program
+            .parameters
+            .iter()
+            .map(|value| (value.ty.bytes() * value.leaves.len()).max(1).next_multiple_of(8))
+            .sum();
+        let memory: usize = program.resources.iter().map(|resource| 8 * (1 + 2 * resource.dimensions)).sum();
+        let launch = 8 * (program.kind.dimensions() + 3);
+        self.at_most(
+            ErrorKind::KernelArgument,
+            values + memory + launch,
+            ARGUMENT_BYTES,
+            "bytes for its captures (put large data in a buffer)",
+        )?;
+        self.at_most(
+            ErrorKind::KernelNotSupported,
+            usage.private_bytes,
+            limits::PRIVATE_BYTES,
+            "bytes for each work-item's arrays",
+        )?;
+        self.at_most(
+            ErrorKind::KernelNotSupported,
+            usage.constant_bytes,
+            limits::CONSTANT_BYTES,
+            "bytes for constants (put large tables in a buffer)",
+        )
+    }
+
+    pub fn reduces(&self) -> bool {
+        self.program.finish.is_some()
+    }
+
+    pub fn has_large_arrays(&self) -> bool {
+        self.usage.private_bytes + self.usage.constant_bytes > 1024
+    }
+
+    pub fn writes(&self, binding: usize) -> bool {
+        self.usage.bindings[binding].writes
+    }
+
+    /// The largest group that the kernel can run in, given the device's or the driver's limit.
+    pub fn group_limit(&self, limit: usize) -> usize {
+        limit.min(limits::GROUP_PRIVATE_BYTES / self.usage.private_bytes.max(1))
+    }
+
+    pub(super) fn check_group_size(&self, arguments: &Arguments, limit: usize) -> Result<()> {
+        self.at_most(ErrorKind::NdRange, arguments.space.group_size(), self.group_limit(limit), "work-items in a group")
+    }
+
+    pub fn check_features(&self, target: &Target) -> Result<()> {
+        for (needed, present, what) in
+            [(self.usage.fp64, target.fp64, "`f64`"), (self.usage.atomic64, target.atomic64, "64-bit atomics")]
+        {
+            if needed && !present {
+                return Err(
+                    self.refusal(ErrorKind::KernelNotSupported, format_args!("uses {what}, which this device lacks"))
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses a launch that the device cannot run.
+    pub fn check(&self, arguments: &Arguments, target: &Target) -> Result<()> {
+        self.check_features(target)?;
+        let LaunchKind::NdRange(dimensions) = self.program.kind else { return Ok(()) };
+        if arguments.space.items() == 0 {
+            return Ok(());
+        }
+        self.check_group_size(arguments, target.max_group_size)?;
+        for (&side, &limit) in arguments.space.local[..dimensions].iter().rev().zip(&target.max_group_shape) {
+            self.at_most(ErrorKind::NdRange, side, limit, "work-items along one side of a group")?;
+        }
+        let accessors = self.program.resources.iter().filter_map(|resource| match resource.space {
+            Space::Local(binding) => Some(arguments.bindings[binding].local_bytes()),
+            _ => None,
+        });
+        let exchange = if self.usage.has_collectives { 8 * arguments.space.group_size() } else { 0 };
+        let padded = |bytes: usize| bytes.checked_next_multiple_of(MEMORY_ALIGN).unwrap_or(bytes);
+        let needed = accessors.chain([exchange, self.usage.local_bytes]).map(padded).fold(0, usize::saturating_add);
+        // The rest is for the fault flags, and for what the driver keeps.
+        self.at_most(
+            ErrorKind::MemoryAllocation,
+            needed,
+            target.local_memory_bytes.saturating_sub(MEMORY_ALIGN),
+            "bytes of local memory",
+        )
+    }
+
+    /// The pairs of bindings that may share memory that the launch writes.
+    fn overlaps<'a>(&'a self, arguments: &'a Arguments) -> impl Iterator<Item = [(usize, &'a super::View); 2]> {
+        let views = arguments.bindings.iter().enumerate().filter_map(|(at, binding)| match binding {
+            Binding::Global { view, .. } => Some((at, view)),
+            Binding::Local { .. } => None,
+        });
+        let pairs = views.clone().flat_map(move |a| views.clone().take_while(move |b| b.0 < a.0).map(move |b| [a, b]));
+        pairs.filter(|[a, b]| (self.writes(a.0) || self.writes(b.0)) && a.1.may_overlap(b.1))
+    }
+
+    pub(super) fn has_overlaps(&self, arguments: &Arguments) -> bool {
+        self.overlaps(arguments).next().is_some()
+    }
+
+    /// Refuses to write memory that the launch also sees as another type.
+    pub fn check_aliases(&self, arguments: &Arguments) -> Result<()> {
+        let name = |binding| {
+            self.program
+                .resources
+                .iter()
+                .find(|resource| resource.space == Space::Global(binding))
+                .map_or("", |resource| &resource.name)
+        };
+        self.overlaps(arguments).find(|[a, b]| a.1.element != b.1.element).map_or(Ok(()), |[a, b]| {
+            let (a, b) = (name(a.0), name(b.0));
+            Err(self.refusal(
+                ErrorKind::Invalid,
+                format_args!("writes memory that `{b}` and `{a}` show as different types"),
+            ))
+        })
+    }
+
+    /// For each site, whether this launch might reach it.
+    pub(super) fn reachable_sites(&self, arguments: &Arguments) -> Arc<[bool]> {
+        let is_same = |old: &Arguments| {
+            let same_shapes = old.bindings.iter().map(Binding::shape).eq(arguments.bindings.iter().map(Binding::shape));
+            old.space == arguments.space && old.leaves == arguments.leaves && same_shapes
+        };
+        let mut last = self.last_proof.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, reachable)) = last.as_ref().filter(|(old, _)| is_same(old)) {
+            return reachable.clone();
+        }
+        let query = |query| self.interval(query, arguments).unwrap_or(Interval::of(super::Primitive::USIZE));
+        let reachable = bounds::reachable_sites(&self.program, self.survives_faults, &arguments.leaves, query);
+        last.insert((arguments.clone(), reachable.into())).1.clone()
+    }
+
+    fn interval(&self, query: Query, arguments: &Arguments) -> Option<Interval> {
+        let space = &arguments.space;
+        let exactly = |size: usize| Interval::exactly(size as i128);
+        Some(match query {
+            Query::Range(axis) => exactly(space.global[axis]),
+            Query::GlobalId(axis) => Interval::below(space.global[axis]),
+            Query::Extent { resource, dimension } => {
+                let resource = &self.program.resources[resource];
+                let (Space::Global(binding) | Space::Local(binding)) = resource.space else { return None };
+                exactly(arguments.bindings[binding].shape()[3 - resource.dimensions + dimension])
+            }
+            Query::LocalId(axis) => Interval::below(space.local[axis]),
+            Query::LocalRange(axis) => exactly(space.local[axis]),
+            Query::GroupId(axis) => Interval::below(space.groups()[axis]),
+            Query::GroupRange(axis) => exactly(space.groups()[axis]),
+            // In other launches, and in a reduction's finishing step, the groups are chosen later.
+            _ if !matches!(self.program.kind, LaunchKind::NdRange(_)) || self.program.finish.is_some() => return None,
+            Query::LocalLinearId | Query::SubGroupId | Query::SubGroupLocalId => Interval::below(space.group_size()),
+            Query::GroupSize => exactly(space.group_size()),
+            Query::GroupLinearId => Interval::below(space.items() / space.group_size().max(1)),
+            Query::IdsPerItem | Query::SubGroupMaxSize | Query::SubGroupCount | Query::SubGroupSize => return None,
+        })
+    }
+
+    pub fn guarantees(&self, arguments: &Arguments) -> Guarantees {
+        let uses = &self.usage.bindings;
+        let is_result = |binding| self.reduction_targets().any(|target| target == binding);
+        let own_writes =
+            uses.iter().enumerate().all(|(at, access)| !access.writes || !access.is_shared || is_result(at));
+        let same_elements = |[a, b]: [(usize, &super::View); 2]| {
+            a.1 == b.1 && !uses[a.0].is_shared && !uses[b.0].is_shared && uses[a.0].own_index == uses[b.0].own_index
+        };
+        Guarantees {
+            race_free: arguments.space.items() <= 1 || own_writes && self.overlaps(arguments).all(same_elements),
+            in_bounds: usage::accessors_are_safe(&self.program, &self.reachable_sites(arguments)),
+        }
+    }
+
+    /// The bindings that only the finishing step touches. Each comes just before its scratch memory.
+    fn reduction_targets(&self) -> impl Iterator<Item = usize> {
+        self.program.resources.windows(2).filter_map(|pair| match (pair[0].space, pair[1].space) {
+            (Space::Global(binding), Space::Scratch(_)) => Some(binding),
+            _ => None,
+        })
+    }
+}

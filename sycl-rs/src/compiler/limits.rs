@@ -1,0 +1,24 @@
+//! The limits of the kernel language, the same on every device. `docs/kernels.md` lists them.
+
+/// In a kernel with its helpers inlined.
+pub(crate) const OPERATIONS: usize = 200_000;
+/// Nested expressions, counted through calls.
+pub(crate) const EXPRESSION_DEPTH: usize = 2_000;
+/// Nested branches, loops and calls. C compilers stop at 256 nested brackets.
+pub(crate) const BLOCK_DEPTH: usize = 120;
+/// The arrays of one work-item.
+pub(crate) const PRIVATE_BYTES: usize = 256 << 10;
+/// The arrays of one work-group, which CPU drivers keep on a thread's stack.
+pub(crate) const GROUP_PRIVATE_BYTES: usize = 4 << 20;
+/// Constant tables: the least that OpenCL guarantees.
+pub(crate) const CONSTANT_BYTES: usize = 64 << 10;
+/// Numbers in one panic message.
+pub(crate) const FAULT_LEAVES: usize = 28;
+/// Numbers in one printed message.
+pub(crate) const PRINT_LEAVES: usize = 256;
+/// What one launch prints.
+pub(crate) const OUTPUT_BYTES: usize = 1 << 20;
+/// All the results of one reduction.
+pub(crate) const REDUCTION_BYTES: usize = 4 << 10;
+/// Values that a reduction joins one after another. It bounds the rounding error of a sum.
+pub(crate) const REDUCTION_RUN: usize = 4096;

@@ -1,0 +1,164 @@
+//! Patterns. Testing one needs no branch: it gives a condition, and binds its variables whether or not that holds.
+
+use super::place::Place;
+use super::value::Value;
+use super::{Lowered, Lowering};
+use crate::compiler::description::Fact;
+use crate::compiler::ir::{Binary, Class, ValueId};
+use crate::compiler::syntax::{Node, Pattern};
+use crate::compiler::types::Primitive;
+
+/// The variables that a pattern binds.
+fn variables(pattern: &Pattern, found: &mut Vec<u32>) {
+    match *pattern {
+        Pattern::Bind { variable, inner, .. } => {
+            found.push(variable);
+            variables(inner, found);
+        }
+        Pattern::Sequence { head, tail } => head.iter().chain(tail).for_each(|part| variables(part, found)),
+        Pattern::Struct(fields) => fields.iter().for_each(|(_, part)| variables(part, found)),
+        Pattern::Some(inner) | Pattern::Ok(inner) | Pattern::Err(inner) | Pattern::Reference(inner) => {
+            variables(inner, found)
+        }
+        Pattern::Or(alternatives) => variables(&alternatives[0], found),
+        Pattern::Any | Pattern::Constant(_) | Pattern::Range { .. } | Pattern::None => {}
+    }
+}
+
+impl Lowering<'_> {
+    pub(super) fn declare(
+        &mut self,
+        pattern: &'static Pattern,
+        value: Option<&'static Node>,
+        otherwise: Option<&'static Node>,
+    ) -> Lowered<()> {
+        let Some(value) = value else {
+            let mut declared = Vec::new();
+            variables(pattern, &mut declared);
+            for variable in declared {
+                self.frame.variables[variable as usize] = Some(Place::Deferred(self.name_of(variable), <_>::default()));
+            }
+            return Ok(());
+        };
+        let place = self.place(value)?;
+        let matches = self.test(pattern, &place)?;
+        otherwise.map_or(Ok(()), |otherwise| self.when(self.ir.not(matches), |this| this.value(otherwise).map(drop)))
+    }
+
+    pub(super) fn name_of(&self, variable: u32) -> &'static str {
+        self.frame.description.body.variables[variable as usize]
+    }
+
+    pub(super) fn test(&mut self, pattern: &'static Pattern, place: &Place) -> Lowered<ValueId> {
+        self.test_as(pattern, place, None)
+    }
+
+    /// `borrowed` is Rust's default binding mode: by value, or by a reference that may be mutable.
+    fn test_as(&mut self, pattern: &'static Pattern, place: &Place, borrowed: Option<bool>) -> Lowered<ValueId> {
+        let ir = self.ir;
+        let (target, passed) = place.followed();
+        let inside = match (borrowed, passed) {
+            (Some(outer), Some(inner)) => Some(outer && inner),
+            _ => borrowed.or(passed),
+        };
+        let part = |this: &mut Self, position, pattern| {
+            let part = this.part(&target, position)?;
+            this.test_as(pattern, &part, inside)
+        };
+        let flag = |this: &mut Self| this.load_part(&target, 0).and_then(|flag| this.scalar(&flag));
+        Ok(match *pattern {
+            Pattern::Any => ValueId::TRUE,
+            Pattern::Bind { variable, mutable, inner } => {
+                let value = match borrowed {
+                    Some(by_mut) if !mutable => Value::Reference { place: place.clone(), mutable: by_mut },
+                    _ => self.load(place)?,
+                };
+                let name = self.name_of(variable);
+                self.frame.variables[variable as usize] = Some(if mutable && self.type_of(&value).is_ok() {
+                    self.spill(name, &value)?
+                } else {
+                    self.name(&value, name);
+                    value.into()
+                });
+                self.test_as(inner, place, borrowed)?
+            }
+            Pattern::Constant(fact) => {
+                let value = self.load(&target)?;
+                let constant = self.pattern_constant(fact, &value)?;
+                self.equal(&value, &constant, true)?
+            }
+            Pattern::Range { start, end, inclusive } => {
+                let value = self.load(&target).and_then(|value| self.scalar(&value))?;
+                let mut inside = ValueId::TRUE;
+                for (bound, op) in [(start, Binary::Ge), (end, if inclusive { Binary::Le } else { Binary::Lt })] {
+                    if let Some(bound) = bound {
+                        let bound =
+                            self.pattern_constant(bound, &value.into()).and_then(|bound| self.scalar(&bound))?;
+                        inside = ir.and(inside, ir.binary(op, value, bound));
+                    }
+                }
+                inside
+            }
+            Pattern::Sequence { head, tail } => {
+                let tail_start = self.part_count(&target)?.saturating_sub(tail.len());
+                let parts = head.iter().enumerate().chain((tail_start..).zip(tail));
+                ir.all(parts.map(|(position, pattern)| part(self, position, pattern)).collect::<Lowered<Vec<_>>>()?)
+            }
+            Pattern::Struct(fields) => fields.iter().try_fold(ValueId::TRUE, |all, (name, pattern)| {
+                let field = self.field(&target, name)?;
+                Ok(ir.and(all, self.test_as(pattern, &field, inside)?))
+            })?,
+            Pattern::Some(inner) | Pattern::Ok(inner) => ir.and(flag(self)?, part(self, 1, inner)?),
+            Pattern::None => ir.not(flag(self)?),
+            Pattern::Err(inner) => ir.and(ir.not(flag(self)?), part(self, 2, inner)?),
+            Pattern::Reference(inner) => {
+                let target = match self.load(place)? {
+                    Value::Reference { place, .. } => place,
+                    value => value.into(),
+                };
+                self.test_as(inner, &target, None)?
+            }
+            Pattern::Or(alternatives) => self.test_alternatives(alternatives, place, borrowed)?,
+        })
+    }
+
+    fn pattern_constant(&mut self, fact: u32, compared: &Value) -> Lowered<Value> {
+        let Fact::Literal(text) = *self.fact(fact) else { return self.constant_fact(fact) };
+        let ty = self.ir.ty(self.scalar(compared)?);
+        let leaf = match ty {
+            Primitive::F32 => text.parse::<f32>().ok().map(|number| number.to_bits().into()),
+            Primitive::F64 => text.parse::<f64>().ok().map(f64::to_bits),
+            _ => text.parse().ok().map(|number| ty.leaf_of(number)),
+        };
+        leaf.map_or_else(|| self.mismatch("a number"), |leaf| Ok(self.ir.constant(ty, leaf).into()))
+    }
+
+    /// The first alternative that matches gives the bindings, so it is applied last.
+    fn test_alternatives(
+        &mut self,
+        alternatives: &'static [Pattern],
+        place: &Place,
+        borrowed: Option<bool>,
+    ) -> Lowered<ValueId> {
+        let mut bound = Vec::new();
+        variables(&alternatives[0], &mut bound);
+        let mut results: Vec<Place> = Vec::new();
+        let mut any = ValueId::FALSE;
+        for (tried, alternative) in alternatives.iter().rev().enumerate() {
+            let matches = self.test_as(alternative, place, borrowed)?;
+            any = self.ir.or(matches, any);
+            for (at, &variable) in bound.iter().enumerate() {
+                let Some(binding) = self.frame.variables[variable as usize].clone() else { continue };
+                let value = self.load(&binding)?;
+                if tried == 0 {
+                    results.push(self.allocate(self.name_of(variable), &self.type_of(&value)?, Class::Private));
+                }
+                self.when(if tried == 0 { ValueId::TRUE } else { matches }, |this| this.store(&results[at], &value))?;
+            }
+        }
+        for (variable, result) in bound.into_iter().zip(results) {
+            self.frame.variables[variable as usize] = Some(result);
+        }
+        Ok(any)
+    }
+}

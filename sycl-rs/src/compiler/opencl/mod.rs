@@ -1,0 +1,55 @@
+//! Prints a program, whose checks are already resolved, as OpenCL C 1.2.
+
+mod entry;
+mod expression;
+mod library;
+mod names;
+mod statement;
+mod types;
+
+pub(crate) use entry::{Input, Printed, print};
+
+use super::ir::Program;
+use super::target::SubGroups;
+
+/// What the printer must know beyond the program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Dialect {
+    /// `None` where each item is a sub-group of its own.
+    pub sub_groups: Option<SubGroups>,
+    pub ptx: bool,
+    pub exact_divide_sqrt: bool,
+    /// No buffer that is written is also reached through another pointer.
+    pub restrict: bool,
+    /// Some view does not start where its allocation does.
+    pub offsets: bool,
+    /// How many ids of a range one item takes, a group's width apart.
+    pub ids_per_item: usize,
+}
+
+/// The width of a sub-group on the host, under PTX, and where local memory emulates it.
+pub(crate) const SUB_GROUP_WIDTH: usize = 32;
+
+/// What the entries of one program share.
+struct Unit<'p> {
+    program: &'p Program,
+    dialect: Dialect,
+    /// Whether an item goes on after a fault, and may then read a variable that it never assigned.
+    reads_after_faults: bool,
+    names: names::Names,
+    /// Types, tables and functions, each after those that it uses.
+    declarations: Vec<String>,
+    declared: std::collections::HashSet<String>,
+    inputs: std::collections::BTreeSet<Input>,
+}
+
+impl Unit<'_> {
+    /// Declares `name` at the top of the source, the first time that it is needed.
+    fn declare(&mut self, name: String, declaration: impl FnOnce(&mut Self, &str) -> String) -> String {
+        if self.declared.insert(name.clone()) {
+            let text = declaration(self, &name);
+            self.declarations.push(text);
+        }
+        name
+    }
+}

@@ -1,0 +1,160 @@
+//! Finds which items take the same path, and refuses a barrier or collective that only some of its team might reach.
+//!
+//! Captures, sizes, group ids, the results of collectives and loads from a uniform index are uniform. A variable is
+//! as varied as anything stored in it, and as the path to any such store.
+
+use crate::compiler::ir::{Base, Block, Collective, Label, Location, Op, Program, Query, Statement, ValueId};
+use crate::compiler::types::Team;
+use crate::{Error, ErrorKind, Result};
+use std::collections::HashMap;
+
+/// The largest set of items that is sure to agree.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Level {
+    #[default]
+    Group,
+    SubGroup,
+    Item,
+}
+
+impl From<Team> for Level {
+    fn from(team: Team) -> Self {
+        if team == Team::Group { Self::Group } else { Self::SubGroup }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Uniformity {
+    /// Who agrees on whether a site reports.
+    pub sites: Vec<Level>,
+    /// Who agrees on how many rounds a loop makes.
+    pub loops: HashMap<Label, Level>,
+    /// Whether one sub-group can be at a collective that another skips.
+    pub sub_groups_diverge: bool,
+}
+
+struct Analysis<'p> {
+    program: &'p Program,
+    values: Vec<Level>,
+    variables: Vec<Level>,
+    result: Uniformity,
+    changed: bool,
+    refusal: Option<(Location, &'static str)>,
+}
+
+/// The jumps that leave a statement, each with who agrees on taking it.
+type Jumps = Vec<(Label, Level)>;
+
+pub(crate) fn analyse(program: &Program) -> Result<Uniformity> {
+    let initial = program.values.iter().map(|definition| match definition.op {
+        Op::Query(Query::GlobalId(_) | Query::LocalId(_) | Query::LocalLinearId | Query::SubGroupLocalId) => {
+            Level::Item
+        }
+        Op::Query(Query::SubGroupId | Query::SubGroupSize) => Level::SubGroup,
+        _ => Level::Group,
+    });
+    let mut analysis = Analysis {
+        program,
+        values: initial.collect(),
+        variables: vec![Level::Group; program.variables.len()],
+        result: Uniformity { sites: vec![Level::Group; program.sites.len()], ..Uniformity::default() },
+        changed: true,
+        refusal: None,
+    };
+    while std::mem::take(&mut analysis.changed) {
+        program.entries().for_each(|entry| drop(analysis.block(entry, Level::Group)));
+    }
+    match analysis.refusal {
+        None => Ok(analysis.result),
+        Some((location, what)) => Err(Error::new(
+            ErrorKind::KernelNotSupported,
+            format!(
+                "{location}: {what}, because that depends on the item's own id. Move it out of the branch or loop, \
+                 and do not `return` before it. If all items do agree, wrap what they agree on in \
+                 `unsafe {{ assume_uniform(..) }}`"
+            ),
+        )),
+    }
+}
+
+fn raise(level: &mut Level, to: Level) -> bool {
+    std::mem::replace(level, to.max(*level)) < to
+}
+
+impl Analysis<'_> {
+    fn block(&mut self, block: &Block, mut path: Level) -> Jumps {
+        let mut all = Jumps::new();
+        for statement in block {
+            for jump in self.statement(statement, path) {
+                path = path.max(jump.1);
+                all.extend((!all.contains(&jump)).then_some(jump));
+            }
+        }
+        all
+    }
+
+    fn statement(&mut self, statement: &Statement, path: Level) -> Jumps {
+        let mut operands = Level::Group;
+        statement.for_each_operand(self.program, |operand| operands = operands.max(self.values[operand.position()]));
+        if let Some((team, location)) = statement.team(self.program) {
+            self.result.sub_groups_diverge |= path == Level::SubGroup;
+            if path > team.into() {
+                self.refusal.get_or_insert((location, "only some work-items may reach this barrier or collective"));
+            }
+        }
+        let mut jumps = Jumps::new();
+        match *statement {
+            Statement::Let(value) => self.values[value.position()] = self.level(value, operands, path),
+            Statement::Store(ref address, _) => {
+                if let Base::Variable(variable) = address.base {
+                    self.changed |= raise(&mut self.variables[variable], operands.max(path));
+                }
+            }
+            Statement::If(..) => {
+                statement.blocks().for_each(|inner| jumps.extend(self.block(inner, path.max(operands))))
+            }
+            Statement::Loop { label, counted, ref body, .. } => {
+                let rounds = self.result.loops.get(&label).copied().unwrap_or_default().max(path).max(operands);
+                if let Some(counted) = counted {
+                    self.values[counted.counter.position()] = rounds;
+                }
+                jumps = self.block(body, rounds);
+                let leaving = jumps.iter().map(|jump| jump.1).fold(rounds, Level::max);
+                self.result.loops.insert(label, leaving);
+                self.changed |= leaving > rounds;
+                jumps.retain(|jump| jump.0 != label);
+            }
+            Statement::Labelled(label, ref body) => {
+                jumps = self.block(body, path);
+                jumps.retain(|jump| jump.0 != label);
+            }
+            Statement::Break(label) => jumps.push((label, path)),
+            Statement::Report(site, _) => self.result.sites[site] = path,
+            Statement::Barrier(..) | Statement::Fence { .. } | Statement::Comment(_) => {}
+        }
+        jumps
+    }
+
+    fn level(&mut self, value: ValueId, operands: Level, path: Level) -> Level {
+        match self.program[value].op {
+            Op::Uniform(_) => Level::Group,
+            Op::Atomic(..) => Level::Item,
+            Op::Load(ref address) if let Base::Variable(variable) = address.base => {
+                operands.max(self.variables[variable])
+            }
+            Op::Check { holds, site, .. } => {
+                self.result.sites[site] = path.max(self.values[holds.position()]);
+                self.values[holds.position()]
+            }
+            Op::Collective(team, Collective::Broadcast, ref operands, location) => {
+                if self.values[operands[1].position()] > team.into() {
+                    self.refusal.get_or_insert((location, "work-items may name different sources for this broadcast"));
+                }
+                team.into()
+            }
+            Op::Collective(team, Collective::Reduce(_), ..) => team.into(),
+            Op::Collective(..) => Level::Item,
+            _ => operands,
+        }
+    }
+}

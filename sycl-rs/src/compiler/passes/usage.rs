@@ -1,0 +1,79 @@
+//! What a program does with its memory, and what it asks of a device.
+
+use crate::compiler::ir::{Base, Class, Message, Op, Operands, Program, Space, Statement};
+use crate::compiler::types::Primitive;
+use std::collections::BTreeSet;
+
+/// How the kernel's own entry and its finishing step use one binding.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Access {
+    pub writes: bool,
+    /// The index of every access by the kernel's own entry, if that is always the same arrangement of the item's
+    /// whole id. Two items then never touch one element.
+    pub own_index: Option<Operands>,
+    /// Whether some access is at any other index.
+    pub is_shared: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Usage {
+    /// By binding.
+    pub bindings: Vec<Access>,
+    pub fp64: bool,
+    pub atomic64: bool,
+    pub has_atomics: bool,
+    pub has_collectives: bool,
+    pub prints: bool,
+    /// The sizes of the program's variables of each class.
+    pub private_bytes: usize,
+    pub local_bytes: usize,
+    pub constant_bytes: usize,
+}
+
+pub(crate) fn analyse(program: &Program, binding_count: usize) -> Usage {
+    let mut usage = Usage { bindings: vec![Access::default(); binding_count], ..Usage::default() };
+    let mut variables = BTreeSet::new();
+    program.walk(|statement| {
+        statement.for_each_operand(program, |operand| usage.fp64 |= program[operand].ty == Primitive::F64);
+        usage.has_collectives |= matches!(statement, Statement::Let(_)) && statement.team(program).is_some();
+        match *statement {
+            Statement::Let(value) if let Op::Atomic(..) = program[value].op => {
+                usage.has_atomics = true;
+                usage.atomic64 |= program[value].ty.bytes() == 8;
+            }
+            Statement::Fence { .. } => usage.has_atomics = true,
+            Statement::Report(site, _) => usage.prints |= !program.sites[site].is_fault(),
+            _ => {}
+        }
+        let Some((address, writes)) = statement.access(program) else { return };
+        match address.base {
+            Base::Variable(variable) => drop(variables.insert(variable)),
+            Base::Resource(resource) => {
+                let resource = &program.resources[resource];
+                usage.fp64 |= resource.element.columns().iter().any(|column| column.ty == Primitive::F64);
+                if let Space::Global(binding) = resource.space {
+                    let access = &mut usage.bindings[binding];
+                    access.writes |= writes;
+                    access.is_shared |= !program.ids.iter().all(|id| address.index.contains(id))
+                        || *access.own_index.get_or_insert_with(|| address.index.clone()) != address.index;
+                }
+            }
+        }
+    });
+    for variable in variables.into_iter().map(|variable| &program.variables[variable]) {
+        let bytes = variable.ty.bytes().saturating_mul(variable.length.unwrap_or(0));
+        let total = match variable.class {
+            Class::Private | Class::Merge | Class::Parameter(_) => &mut usage.private_bytes,
+            Class::Local => &mut usage.local_bytes,
+            Class::Constant(_) => &mut usage.constant_bytes,
+        };
+        *total = total.saturating_add(bytes);
+    }
+    usage
+}
+
+/// Whether a launch that can reach only these sites stays inside all its accessors.
+pub(crate) fn accessors_are_safe(program: &Program, reachable: &[bool]) -> bool {
+    let indexes_an_accessor = |message: &Message| matches!(message, Message::OutOfBounds { dimensions: Some(_), .. });
+    program.sites.iter().zip(reachable).all(|(site, &reachable)| !reachable || !indexes_an_accessor(&site.message))
+}

@@ -1,0 +1,223 @@
+//! The syntax tree that the macros emit as static data.
+//!
+//! Names are already resolved to numbered variables and labels, and sugar is gone. The tree holds no type: a node
+//! that needs one names a [`Fact`](super::Fact) of its body's description.
+
+/// The position of a fact in a description.
+type FactId = u32;
+type Child = &'static Node;
+
+/// The label that `return` leaves in a kernel or a helper.
+pub const BODY_LABEL: u32 = 0;
+
+/// A kernel's closure or a `#[device]` function.
+#[derive(Debug)]
+pub struct Body {
+    pub name: &'static str,
+    pub file: &'static str,
+    pub line: u32,
+    /// Whether the crate that holds the body panics on overflow.
+    pub checks_overflow: bool,
+    pub receiver: Receiver,
+    /// A kernel's are its id, then its captures.
+    pub parameters: &'static [Pattern],
+    /// The name of each variable.
+    pub variables: &'static [&'static str],
+    pub node: Node,
+}
+
+/// How a function takes `self`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Receiver {
+    None,
+    Value,
+    Shared,
+    Mutable,
+}
+
+/// An operator that a user's type can overload.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    BitAnd,
+    BitOr,
+    BitXor,
+    Shl,
+    Shr,
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+    Neg,
+    Not,
+}
+
+/// An expression or a statement.
+#[derive(Debug)]
+pub enum Node {
+    Constant(FactId),
+    Variable(u32),
+    Tuple(&'static [Node]),
+    Array(&'static [Node]),
+    Repeat(Child, FactId),
+    Struct {
+        ty: FactId,
+        fields: &'static [(&'static str, Node)],
+        rest: Option<Child>,
+    },
+    Some(Child),
+    Result {
+        ty: FactId,
+        is_ok: bool,
+        payload: Child,
+    },
+    Range {
+        start: Child,
+        end: Child,
+        inclusive: bool,
+    },
+    Closure {
+        label: u32,
+        parameters: &'static [Pattern],
+        moved: &'static [u32],
+        body: Child,
+    },
+
+    Field(Child, &'static str),
+    /// `name` is how the source spells `base`.
+    Index {
+        base: Child,
+        index: Child,
+        name: &'static str,
+    },
+    Borrow {
+        place: Child,
+        mutable: bool,
+    },
+    Deref(Child),
+
+    Operation {
+        operator: Operator,
+        operands: &'static [Node],
+        overload: Option<FactId>,
+    },
+    And(Child, Child),
+    Or(Child, Child),
+    Cast(Child, FactId),
+    Assign {
+        place: Child,
+        value: Child,
+    },
+    Update {
+        operator: Operator,
+        place: Child,
+        value: Child,
+        overload: FactId,
+    },
+    /// A method's receiver is its first argument. Only a call that `waits` may reach a barrier.
+    Call {
+        name: &'static str,
+        callee: FactId,
+        arguments: &'static [Node],
+        is_method: bool,
+        waits: bool,
+    },
+    CallClosure(Child, &'static [Node]),
+    Format {
+        sink: Sink,
+        formatter: FactId,
+        arguments: &'static [Node],
+    },
+
+    Let {
+        pattern: &'static Pattern,
+        value: Option<Child>,
+        otherwise: Option<Child>,
+    },
+    /// `let` in a condition.
+    Matches(&'static Pattern, Child),
+    Block {
+        label: Option<u32>,
+        statements: &'static [Node],
+        tail: Option<Child>,
+    },
+    If {
+        condition: Child,
+        then: Child,
+        otherwise: Option<Child>,
+    },
+    Match(Child, &'static [Arm]),
+    /// `unroll` is the factor, or 0 for all. `continue` leaves the label after `label`.
+    Loop {
+        label: u32,
+        unroll: Option<u32>,
+        head: Head,
+        body: Child,
+    },
+    Break(u32, Option<Child>),
+    /// `?`, which leaves the label with the `None` that the fact holds.
+    Try(Child, u32, FactId),
+
+    /// The source line of what is inside.
+    At(u32, Child),
+}
+
+/// What decides whether a loop goes on.
+#[derive(Debug)]
+pub enum Head {
+    Forever,
+    While(Child),
+    For(&'static Pattern, Child),
+}
+
+/// Where formatted text goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sink {
+    Panic,
+    Stdout,
+    Stderr,
+}
+
+/// One arm of a `match`.
+#[derive(Debug)]
+pub struct Arm {
+    pub pattern: Pattern,
+    pub guard: Option<Node>,
+    pub body: Node,
+}
+
+/// A pattern.
+#[derive(Debug)]
+pub enum Pattern {
+    Any,
+    Bind {
+        variable: u32,
+        mutable: bool,
+        inner: &'static Pattern,
+    },
+    Constant(FactId),
+    Range {
+        start: Option<FactId>,
+        end: Option<FactId>,
+        inclusive: bool,
+    },
+    /// A tuple, a tuple struct or an array. `tail` is what follows `..`.
+    Sequence {
+        head: &'static [Pattern],
+        tail: &'static [Pattern],
+    },
+    Struct(&'static [(&'static str, Pattern)]),
+    Some(&'static Pattern),
+    None,
+    Ok(&'static Pattern),
+    Err(&'static Pattern),
+    Reference(&'static Pattern),
+    /// Every alternative binds the same variables.
+    Or(&'static [Pattern]),
+}

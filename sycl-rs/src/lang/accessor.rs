@@ -1,0 +1,203 @@
+//! Accessors: a command's view of memory.
+
+use super::elements::Elements;
+use super::fault::Site;
+use super::held::{Held, Memories};
+use super::sealed::Sealed;
+use super::{AtomicElement, AtomicRef, DeviceCopy, Shape};
+use crate::compiler::{AccessorType, Captured, Guarantees};
+use std::marker::PhantomData;
+use sycl_rs_macros::builtin;
+
+/// The mode of an [`Accessor`].
+#[doc(alias = "access_mode")]
+pub trait AccessMode: Sealed + Copy + Send + Sync + 'static {}
+
+/// The modes whose data a copy may read.
+#[diagnostic::on_unimplemented(
+    message = "this accessor is write-only",
+    label = "make it with `h.read` or `h.read_write`"
+)]
+pub trait Readable: AccessMode {}
+
+/// The modes that may write.
+#[diagnostic::on_unimplemented(
+    message = "cannot write through a read-only accessor",
+    label = "make it with `h.write` or `h.read_write`, not `h.read`"
+)]
+pub trait Writable: AccessMode {}
+
+macro_rules! modes {
+    ($($(#[$doc:meta])* $mode:ident: $($can:ident)*;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug)]
+        #[non_exhaustive]
+        pub struct $mode;
+        impl Sealed for $mode {}
+        impl AccessMode for $mode {}
+        $(#[diagnostic::do_not_recommend] impl $can for $mode {})*
+    )*};
+}
+
+modes! {
+    /// The mode of an accessor that only reads.
+    ReadOnly: Readable;
+    /// The mode of an accessor that writes. A kernel may read back through it, as in SYCL.
+    WriteOnly: Writable;
+    /// The mode of an accessor that reads and writes.
+    ReadWrite: Readable Writable;
+    /// The mode of a [`LocalAccessor`].
+    Local: Readable Writable;
+}
+
+/// Which requirement of which command group an accessor stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Origin {
+    /// Unique in the process; zero for local memory.
+    pub group: u64,
+    /// The position among the group's requirements, or the identity of local memory.
+    pub slot: usize,
+}
+
+/// A command's view of a buffer: `D` dimensions of `T`, in mode `M`.
+///
+/// Making one tells the task graph what the command needs. Inside a [`kernel!`](crate::kernel) or a
+/// [`#[device]`](macro@crate::device) function it is indexed like an array, as `a[i]` or `a[[row, col]]`, and an index
+/// out of bounds is a fault. It cannot outlive its command group.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// #[device]
+/// fn trace(matrix: Accessor<f32, 2, ReadOnly>) -> f32 {
+///     (0..matrix.shape()[0]).map(|i| matrix[[i, i]]).sum()
+/// }
+///
+/// let (matrix, result) = (Buffer::from(vec![1.0, 2.0, 3.0, 4.0]).reshape([2, 2])?, Buffer::new(1)?);
+/// Queue::new()?.submit(|h| {
+///     let (matrix, result) = (h.read(&matrix), h.write(&result));
+///     h.single_task(kernel!(|| result[0] = trace(matrix)))
+/// })?;
+/// assert_eq!(result.to_vec()?, [5.0]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[doc(alias = "accessor")]
+pub struct Accessor<'h, T, const D: usize = 1, M = ReadWrite> {
+    pub(super) elements: Elements<T, D>,
+    origin: Origin,
+    shape: [usize; D],
+    marker: PhantomData<(&'h (), M)>,
+}
+
+/// Memory that the items of one work-group share, from [`Handler::local`](crate::Handler::local). Each group has its
+/// own, and its contents start unspecified.
+#[doc(alias = "local_accessor")]
+pub type LocalAccessor<'h, T, const D: usize = 1> = Accessor<'h, T, D, Local>;
+
+impl<T, const D: usize, M> Accessor<'_, T, D, M> {
+    pub(crate) fn new(origin: Origin, shape: [usize; D]) -> Self {
+        Self { elements: Elements::UNBOUND, origin, shape, marker: PhantomData }
+    }
+
+    pub(crate) fn origin(&self) -> Origin {
+        self.origin
+    }
+}
+
+#[builtin]
+impl<T, const D: usize, M> Accessor<'_, T, D, M> {
+    /// The size in each dimension.
+    #[doc(alias = "get_range")]
+    pub fn shape(&self) -> [usize; D] {
+        self.shape
+    }
+
+    /// The number of elements.
+    #[doc(alias = "size")]
+    pub fn len(&self) -> usize {
+        self.shape.iter().fold(1, |product, &side| side.wrapping_mul(product))
+    }
+
+    /// Whether there is no element.
+    pub fn is_empty(&self) -> bool {
+        self.shape.contains(&0)
+    }
+}
+
+#[builtin]
+impl<'h, T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'h, T, D, M> {
+    /// The same elements, for a helper that only reads.
+    pub fn read_only(&self) -> Accessor<'h, T, D, ReadOnly> {
+        Accessor { elements: self.elements, origin: self.origin, shape: self.shape, marker: PhantomData }
+    }
+
+    /// The element at `index`, for atomic operations.
+    ///
+    /// # Panics
+    /// Outside a kernel, where no index is in bounds.
+    #[doc(alias = "atomic_ref")]
+    pub fn atomic(&self, index: impl Shape<D>) -> AtomicRef<'h, T>
+    where
+        T: AtomicElement,
+        M: Writable,
+    {
+        AtomicRef::new(self.elements.checked(index.to_array(), &Site::unplaced("")))
+    }
+
+    /// Exchanges two elements.
+    ///
+    /// # Panics
+    /// Outside a kernel, where no index is in bounds.
+    pub fn swap<I: Shape<D>>(&self, a: I, b: I)
+    where
+        M: Writable,
+    {
+        let [a, b] = [a, b].map(|index| self.elements.checked(index.to_array(), &Site::unplaced("")));
+        let (old_a, old_b) = (a.get(), b.get());
+        a.set(old_b);
+        b.set(old_a);
+    }
+
+    /// `self[index]`, without the bounds check.
+    ///
+    /// # Safety
+    /// A kernel calls it, and the index is in bounds.
+    pub unsafe fn get_unchecked(&self, index: impl Shape<D>) -> T {
+        // SAFETY: by the caller's promise.
+        unsafe { self.elements.unchecked(index.to_array()) }.get()
+    }
+
+    /// `self[index] = value`, without the bounds check.
+    ///
+    /// # Safety
+    /// A kernel calls it, and the index is in bounds.
+    pub unsafe fn set_unchecked(&self, index: impl Shape<D>, value: T)
+    where
+        M: Writable,
+    {
+        // SAFETY: by the caller's promise.
+        unsafe { self.elements.unchecked(index.to_array()) }.set(value);
+    }
+}
+
+impl<T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'static, T, D, M> {
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn captured(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: DeviceCopy, const D: usize, M: AccessMode> Held for Accessor<'static, T, D, M> {
+    type Partial = ();
+
+    fn describe(&self, captures: &mut Vec<Captured>) {
+        let ty = AccessorType { element: T::device_type(), dimensions: D, is_local: self.origin.group == 0 };
+        captures.push(Captured::Accessor { ty, same_as: None });
+    }
+
+    #[inline(always)]
+    fn bind(&mut self, memories: &mut Memories<'_>, guarantees: Guarantees, _: &mut ()) {
+        self.elements.bind(memories.take(), guarantees);
+    }
+}

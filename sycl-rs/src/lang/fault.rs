@@ -1,0 +1,193 @@
+//! Faults and output of kernels that run natively.
+//!
+//! A fault is a panic that [`contain`] catches. A panic's payload has no source line, so a panic hook takes note of it,
+//! and keeps the panic off standard error; every other panic goes on to the hook that was there before. If the program
+//! later replaces the hook, faults are still reported, some without their line.
+
+use crate::compiler::report::{Output, out_of_bounds};
+use crate::compiler::syntax::Sink;
+use std::cell::{Cell, RefCell};
+use std::panic::{AssertUnwindSafe, Location};
+use std::sync::{Mutex, Once, PoisonError};
+
+/// An indexing expression in the user's source.
+#[derive(Debug)]
+pub struct Site {
+    pub file: &'static str,
+    pub line: u32,
+    pub name: &'static str,
+}
+
+/// What is known so far of the panic that is unwinding.
+#[derive(Default)]
+struct Notes {
+    /// Only ever a line of the user's.
+    place: Option<String>,
+    name: Option<&'static str>,
+}
+
+struct BadIndex {
+    index: Vec<u64>,
+    shape: Vec<u64>,
+}
+
+thread_local! {
+    /// Not null while this thread runs a kernel.
+    static OUTPUT: Cell<*const Mutex<Output>> = const { Cell::new(std::ptr::null()) };
+    static NOTES: RefCell<Notes> = RefCell::default();
+}
+
+fn in_kernel() -> bool {
+    !OUTPUT.get().is_null()
+}
+
+fn note(change: impl FnOnce(&mut Notes)) {
+    if in_kernel() {
+        NOTES.with_borrow_mut(change);
+    }
+}
+
+fn note_place(location: &Location<'_>) {
+    let file = location.file().replace('\\', "/");
+    let own_folder = file!().replace('\\', "/").replace("fault.rs", "");
+    if !file.contains("library/core/src/") && !file.starts_with(&own_folder) {
+        note(|notes| _ = notes.place.get_or_insert_with(|| format!("{}:{}", location.file(), location.line())));
+    }
+}
+
+pub(crate) struct Fault {
+    pub place: Option<String>,
+    pub message: String,
+}
+
+/// Runs part of a kernel on this thread.
+pub(crate) fn contain(output: &Mutex<Output>, work: &mut dyn FnMut()) -> Result<(), Fault> {
+    static HOOK: Once = Once::new();
+    // A thread that is unwinding may not set the hook.
+    if !std::thread::panicking() {
+        HOOK.call_once(|| {
+            let earlier = std::panic::take_hook();
+            std::panic::set_hook(Box::new(move |panic| match panic.location() {
+                Some(location) if in_kernel() && cfg!(panic = "unwind") => note_place(location),
+                _ => earlier(panic),
+            }));
+        });
+    }
+    let outer = OUTPUT.replace(output);
+    let outcome = std::panic::catch_unwind(AssertUnwindSafe(work));
+    OUTPUT.set(outer);
+    outcome.map_err(|payload| {
+        let Notes { place, name } = NOTES.take();
+        let message = match (
+            payload.downcast_ref::<BadIndex>(),
+            payload.downcast_ref::<String>(),
+            payload.downcast_ref::<&str>(),
+        ) {
+            (Some(bad), ..) => out_of_bounds(name.unwrap_or("the receiver"), &bad.index, &bad.shape),
+            (_, Some(message), _) => message.clone(),
+            (.., message) => message.map_or("the kernel panicked", |message| message).into(),
+        };
+        Fault { place, message }
+    })
+}
+
+/// Takes scalars, because passing arrays to a cold function keeps a loop from vectorising.
+#[cold]
+#[inline(never)]
+#[allow(clippy::too_many_arguments, reason = "see above")]
+pub(crate) fn bad_index(
+    site: &Site,
+    dimensions: usize,
+    a: usize,
+    b: usize,
+    c: usize,
+    x: usize,
+    y: usize,
+    z: usize,
+) -> ! {
+    let [index, shape] =
+        [[a, b, c], [x, y, z]].map(|all| all[..dimensions].iter().map(|&size| size as u64).collect::<Vec<_>>());
+    let place = (site.line != 0).then(|| format!("{}:{}", site.file, site.line));
+    let name = Some(site.name).filter(|name| !name.is_empty());
+    if !in_kernel() || cfg!(not(panic = "unwind")) {
+        let message = out_of_bounds(name.unwrap_or("the receiver"), &index, &shape);
+        panic!("{}{message}", place.map_or(String::new(), |place| place + ": "));
+    }
+    note(|notes| *notes = Notes { place, name });
+    std::panic::resume_unwind(Box::new(BadIndex { index, shape }))
+}
+
+impl Site {
+    /// For a built-in method, whose [`Line`] and [`Named`] supply the rest.
+    pub(crate) const fn unplaced(name: &'static str) -> Self {
+        Self { file: "", line: 0, name }
+    }
+
+    #[inline(always)]
+    pub(crate) fn check(&self, index: usize, length: usize) -> usize {
+        if index >= length {
+            bad_index(self, 1, index, 0, 0, length, 0, 0);
+        }
+        index
+    }
+}
+
+/// Gives a panic inside a built-in the line of the user's call.
+pub(crate) struct Line(&'static Location<'static>);
+
+impl Line {
+    #[inline(always)]
+    #[track_caller]
+    pub fn of_caller() -> Self {
+        Self(Location::caller())
+    }
+
+    #[inline(always)]
+    pub fn pass<T>(self, result: T) -> T {
+        std::mem::forget(self);
+        result
+    }
+}
+
+impl Drop for Line {
+    #[cold]
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            note_place(self.0);
+        }
+    }
+}
+
+/// Gives a bad index inside a built-in method the name of its receiver.
+#[derive(Debug)]
+pub struct Named(pub &'static str);
+
+impl Named {
+    #[inline(always)]
+    pub fn pass<T>(self, result: T) -> T {
+        std::mem::forget(self);
+        result
+    }
+}
+
+impl Drop for Named {
+    #[cold]
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            note(|notes| _ = notes.name.get_or_insert(self.0));
+        }
+    }
+}
+
+/// `print!` in a body. Outside a kernel it prints at once.
+pub fn print(sink: Sink, text: std::fmt::Arguments<'_>) {
+    // SAFETY: `contain` keeps the pointer set only while it borrows the output.
+    match unsafe { OUTPUT.get().as_ref() } {
+        Some(output) => {
+            let text = text.to_string();
+            output.lock().unwrap_or_else(PoisonError::into_inner).push(sink, &text);
+        }
+        None if sink == Sink::Stderr => eprint!("{text}"),
+        None => print!("{text}"),
+    }
+}

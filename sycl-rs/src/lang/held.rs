@@ -1,0 +1,121 @@
+//! A kernel's captures, as its native code holds them.
+
+use super::DeviceValue;
+use super::twin::leaves_of;
+use crate::compiler::{Captured, Guarantees};
+
+/// The memory behind one binding. Its shape and strides are aligned to the right.
+#[derive(Clone, Copy, Debug)]
+pub struct Memory {
+    pub(crate) first: *mut u8,
+    pub(crate) shape: [usize; 3],
+    pub(crate) strides: [usize; 3],
+    pub(crate) is_local: bool,
+}
+
+/// The memory of the bindings that are still to come.
+#[derive(Debug)]
+pub struct Memories<'m>(pub(crate) &'m [Memory]);
+
+impl<'m> Memories<'m> {
+    #[inline(always)]
+    pub(super) fn take(&mut self) -> &'m Memory {
+        let next = &self.0[0];
+        self.0 = &self.0[1..];
+        next
+    }
+}
+
+/// One capture, or a list of them.
+pub trait Held: Copy + Send + Sync + 'static {
+    /// What one stretch of the range has reduced so far.
+    type Partial: Default + Send + 'static;
+
+    fn describe(&self, captures: &mut Vec<Captured>);
+
+    /// Readies a copy for one stretch of the range. The copy must not outlive the memory or `partial`.
+    #[inline(always)]
+    fn bind(&mut self, _: &mut Memories<'_>, _: Guarantees, _partial: &mut Self::Partial) {}
+
+    /// Joins the result of the next stretch to this one's.
+    fn merge(_: &mut Self::Partial, _next: Self::Partial) {}
+
+    /// Stores the result of the whole range. `self` is bound.
+    fn deliver(&self, _: Self::Partial) {}
+}
+
+/// The end of a list.
+impl Held for () {
+    type Partial = ();
+
+    fn describe(&self, _: &mut Vec<Captured>) {}
+}
+
+impl<First: Held, Rest: Held> Held for (First, Rest) {
+    type Partial = (First::Partial, Rest::Partial);
+
+    fn describe(&self, captures: &mut Vec<Captured>) {
+        self.0.describe(captures);
+        self.1.describe(captures);
+    }
+
+    #[inline(always)]
+    fn bind(&mut self, memories: &mut Memories<'_>, guarantees: Guarantees, partial: &mut Self::Partial) {
+        self.0.bind(memories, guarantees, &mut partial.0);
+        self.1.bind(memories, guarantees, &mut partial.1);
+    }
+
+    fn merge(partial: &mut Self::Partial, next: Self::Partial) {
+        First::merge(&mut partial.0, next.0);
+        Rest::merge(&mut partial.1, next.1);
+    }
+
+    fn deliver(&self, partial: Self::Partial) {
+        self.0.deliver(partial.0);
+        self.1.deliver(partial.1);
+    }
+}
+
+/// A captured value. The body sees a reference to it if that is what the user's variable was.
+#[derive(Clone, Copy, Debug)]
+pub struct Plain<T, const BY_REFERENCE: bool> {
+    pub(crate) value: T,
+    pub(crate) is_constant: bool,
+}
+
+impl<T: Copy> Plain<T, false> {
+    #[inline(always)]
+    pub fn captured(&self) -> T {
+        self.value
+    }
+}
+
+impl<T> Plain<T, true> {
+    #[inline(always)]
+    pub fn captured(&self) -> &T {
+        &self.value
+    }
+}
+
+impl<T: DeviceValue + Send + Sync + 'static, const BY_REFERENCE: bool> Held for Plain<T, BY_REFERENCE> {
+    type Partial = ();
+
+    fn describe(&self, captures: &mut Vec<Captured>) {
+        captures
+            .push(Captured::Data { ty: T::device_type(), constant: self.is_constant.then(|| leaves_of(&self.value)) });
+    }
+}
+
+/// Where the value that a kernel returns goes.
+pub trait Sink: Held {
+    type Value;
+
+    fn take(&self, value: Self::Value);
+}
+
+impl Sink for () {
+    type Value = ();
+
+    #[inline(always)]
+    fn take(&self, (): ()) {}
+}

@@ -1,0 +1,232 @@
+//! What the macros turn `base[index]` into.
+//!
+//! `IndexMut` cannot serve an accessor: two work-items must never both hold `&mut T`. A macro cannot tell an accessor
+//! from an array, so both get the same methods, and method resolution borrows an array mutably where needed. A method
+//! that takes `project` reaches only the part that the rest of the place names.
+
+use super::elements::Cell;
+use super::fault::Site;
+use super::{AccessMode, Accessor, DeviceCopy, Shape, Writable};
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut, Index, IndexMut};
+
+/// An index into an array or a vector that names its source line if it is out of bounds.
+#[derive(Debug)]
+pub struct Checked(pub usize, pub &'static Site);
+
+impl<T> Index<Checked> for [T] {
+    type Output = T;
+
+    #[inline(always)]
+    fn index(&self, Checked(index, site): Checked) -> &T {
+        &self[site.check(index, self.len())]
+    }
+}
+
+impl<T> IndexMut<Checked> for [T] {
+    #[inline(always)]
+    fn index_mut(&mut self, Checked(index, site): Checked) -> &mut T {
+        &mut self[site.check(index, self.len())]
+    }
+}
+
+/// Arrays, slices and vectors.
+pub trait Private<T>: IndexMut<Checked, Output = T> {
+    #[inline(always)]
+    fn index_get(&self, index: usize, site: &'static Site) -> T
+    where
+        T: Copy,
+    {
+        self[Checked(index, site)]
+    }
+
+    #[inline(always)]
+    fn index_get_part<K, P: Copy>(
+        &self,
+        index: usize,
+        site: &'static Site,
+        keys: K,
+        project: impl FnOnce(&T, K) -> &P,
+    ) -> P {
+        *project(&self[Checked(index, site)], keys)
+    }
+
+    #[inline(always)]
+    fn index_set(&mut self, index: usize, site: &'static Site, value: T) {
+        self[Checked(index, site)] = value;
+    }
+
+    #[inline(always)]
+    fn index_set_part<K, P>(
+        &mut self,
+        index: usize,
+        site: &'static Site,
+        keys: K,
+        project: impl FnOnce(&mut T, K) -> &mut P,
+        value: P,
+    ) {
+        *project(&mut self[Checked(index, site)], keys) = value;
+    }
+
+    #[inline(always)]
+    fn index_update<K, P>(
+        &mut self,
+        index: usize,
+        site: &'static Site,
+        keys: K,
+        project: impl FnOnce(&mut T, K) -> &mut P,
+        update: impl FnOnce(&mut P),
+    ) {
+        update(project(&mut self[Checked(index, site)], keys));
+    }
+
+    #[inline(always)]
+    fn index_receiver(&self, index: usize, site: &'static Site) -> &T {
+        &self[Checked(index, site)]
+    }
+
+    #[inline(always)]
+    fn index_receiver_mut(&mut self, index: usize, site: &'static Site) -> &mut T {
+        &mut self[Checked(index, site)]
+    }
+
+    #[inline(always)]
+    fn index_argument_mut(&mut self, index: usize, site: &'static Site) -> &mut T {
+        &mut self[Checked(index, site)]
+    }
+
+    #[inline(always)]
+    fn index_borrow_mut(&mut self, index: usize, site: &'static Site) -> &mut T {
+        &mut self[Checked(index, site)]
+    }
+}
+
+impl<T> Private<T> for [T] {}
+impl<T, const N: usize> Private<T> for [T; N] {}
+
+/// A copy of an element that writes back what has changed when it is dropped.
+#[derive(Debug)]
+pub struct Loan<T: DeviceCopy, M> {
+    cell: Cell<T>,
+    value: T,
+    /// Kept from the first mutable use on.
+    original: Option<T>,
+    mode: PhantomData<M>,
+}
+
+impl<T: DeviceCopy, M> Deref for Loan<T, M> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
+impl<T: DeviceCopy, M: Writable> DerefMut for Loan<T, M> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T {
+        self.original.get_or_insert(self.value);
+        &mut self.value
+    }
+}
+
+impl<T: DeviceCopy, M> Drop for Loan<T, M> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if let Some(original) = &self.original {
+            self.cell.set_changed(original, self.value);
+        }
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`&mut` to an element of an accessor can only be an argument of a call",
+    label = "other work-items may use this memory",
+    note = "assign to the element, as in `a[i].x += 1`, or copy it, change the copy and store it"
+)]
+pub trait LastingBorrow {}
+
+#[doc(hidden)]
+impl<T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'_, T, D, M> {
+    #[inline(always)]
+    pub fn index_get(&self, index: impl Shape<D>, site: &Site) -> T {
+        self.elements.checked(index.to_array(), site).get()
+    }
+
+    #[inline(always)]
+    pub fn index_get_part<K, P: DeviceCopy>(
+        &self,
+        index: impl Shape<D>,
+        site: &Site,
+        keys: K,
+        project: impl FnOnce(&T, K) -> &P,
+    ) -> P {
+        self.elements.checked(index.to_array(), site).part(|element| project(element, keys)).get()
+    }
+
+    #[inline(always)]
+    pub fn index_set(&self, index: impl Shape<D>, site: &Site, value: T)
+    where
+        M: Writable,
+    {
+        self.elements.checked(index.to_array(), site).set(value);
+    }
+
+    #[inline(always)]
+    pub fn index_set_part<K, P: DeviceCopy>(
+        &self,
+        index: impl Shape<D>,
+        site: &Site,
+        keys: K,
+        project: impl FnOnce(&mut T, K) -> &mut P,
+        value: P,
+    ) where
+        M: Writable,
+    {
+        self.elements.checked(index.to_array(), site).part(|element| project(element, keys)).set(value);
+    }
+
+    #[inline(always)]
+    pub fn index_update<K, P: DeviceCopy>(
+        &self,
+        index: impl Shape<D>,
+        site: &Site,
+        keys: K,
+        project: impl FnOnce(&mut T, K) -> &mut P,
+        update: impl FnOnce(&mut P),
+    ) where
+        M: Writable,
+    {
+        let cell = self.elements.checked(index.to_array(), site).part(|element| project(element, keys));
+        let mut value = cell.get();
+        update(&mut value);
+        cell.set(value);
+    }
+
+    #[inline(always)]
+    pub fn index_receiver(&self, index: impl Shape<D>, site: &Site) -> Loan<T, M> {
+        let cell = self.elements.checked(index.to_array(), site);
+        Loan { cell, value: cell.get(), original: None, mode: PhantomData }
+    }
+
+    #[inline(always)]
+    pub fn index_receiver_mut(&self, index: impl Shape<D>, site: &Site) -> Loan<T, M> {
+        self.index_receiver(index, site)
+    }
+
+    #[inline(always)]
+    pub fn index_argument_mut(&self, index: impl Shape<D>, site: &Site) -> Loan<T, M>
+    where
+        M: Writable,
+    {
+        self.index_receiver(index, site)
+    }
+
+    pub fn index_borrow_mut(&self, index: impl Shape<D>, site: &Site) -> Loan<T, M>
+    where
+        M: LastingBorrow,
+    {
+        self.index_receiver(index, site)
+    }
+}

@@ -1,0 +1,160 @@
+//! Sizes, indices and the ranges of a launch.
+
+use super::NdItem;
+use super::sealed::Sealed;
+use crate::compiler::{IndexSpace, LaunchKind};
+use crate::{Error, ErrorKind, Result};
+
+/// A size or an index in `D` dimensions: `[usize; D]`, or a plain `usize` for one. The last varies fastest.
+#[doc(alias = "range", alias = "id")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a size or an index in {D} dimension(s)",
+    label = "expected `usize` for one dimension, or `[usize; {D}]`"
+)]
+pub trait Shape<const D: usize>: Sealed + Copy {
+    #[doc(hidden)]
+    fn to_array(self) -> [usize; D];
+}
+
+/// What [`parallel_for`](crate::Handler::parallel_for) runs over: a [`Shape`] or an [`NdRange`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not the range of a launch",
+    label = "expected `usize`, `[usize; 2]`, `[usize; 3]` or an `NdRange`"
+)]
+pub trait LaunchRange: Sealed + Copy {
+    /// What the kernel receives: the same type for a shape, and an [`NdItem`] for an nd-range.
+    type Id;
+
+    #[doc(hidden)]
+    fn index_space(self) -> Result<IndexSpace>;
+}
+
+/// The id of a kernel that has no groups.
+#[diagnostic::on_unimplemented(
+    message = "this kernel does not take the id that its launch gives",
+    label = "a kernel over an `NdRange` is written `|item: NdItem<D>|`"
+)]
+pub trait PlainId: Copy + 'static {
+    const KIND: LaunchKind;
+
+    /// `row` is the id without its last dimension.
+    fn new(row: [usize; 2], last: usize) -> Self;
+}
+
+fn aligned_left<const D: usize>(sizes: [usize; D]) -> [usize; 3] {
+    std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(1))
+}
+
+/// `[n]` as `[1, 1, n]`.
+pub(crate) fn aligned_right<const D: usize>(sizes: [usize; D]) -> [usize; 3] {
+    std::array::from_fn(|axis| (axis + D).checked_sub(3).map_or(1, |axis| sizes[axis]))
+}
+
+fn index_space<const D: usize>(global: [usize; D], local: [usize; D]) -> Result<IndexSpace> {
+    let refuse = |reason: String| Err(Error::new(ErrorKind::NdRange, reason));
+    if global.contains(&0) {
+        return Ok(IndexSpace { global: aligned_left(global), local: [1; 3] });
+    }
+    if global.iter().try_fold(1isize, |product, &side| product.checked_mul(side.try_into().ok()?)).is_none() {
+        return refuse(format!("the range {global:?} has more than {} work-items", isize::MAX));
+    }
+    if !global.iter().zip(local).all(|(side, group_side)| side.is_multiple_of(group_side)) {
+        return refuse(format!("the group size {local:?} does not divide the range {global:?}"));
+    }
+    Ok(IndexSpace { global: aligned_left(global), local: aligned_left(local) })
+}
+
+macro_rules! shapes {
+    ($($ty:ty, $dimensions:literal, $kind:expr, |$shape:ident| $array:expr, |$row:pat_param, $last:ident| $id:expr;)*) => {$(
+        impl Sealed for $ty {}
+
+        #[diagnostic::do_not_recommend]
+        impl Shape<$dimensions> for $ty {
+            #[inline(always)]
+            fn to_array(self) -> [usize; $dimensions] {
+                let $shape = self;
+                $array
+            }
+        }
+
+        impl LaunchRange for $ty {
+            type Id = Self;
+
+            fn index_space(self) -> Result<IndexSpace> {
+                index_space(self.to_array(), [1; $dimensions])
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl PlainId for $ty {
+            const KIND: LaunchKind = $kind;
+
+            #[inline(always)]
+            fn new($row: [usize; 2], $last: usize) -> Self {
+                $id
+            }
+        }
+    )*};
+}
+
+shapes! {
+    usize, 1, LaunchKind::Line, |length| [length], |_, last| last;
+    [usize; 1], 1, LaunchKind::Range(1), |shape| shape, |_, last| [last];
+    [usize; 2], 2, LaunchKind::Range(2), |shape| shape, |[row, _], last| [row, last];
+    [usize; 3], 3, LaunchKind::Range(3), |shape| shape, |[plane, row], last| [plane, row, last];
+}
+
+#[diagnostic::do_not_recommend]
+impl PlainId for () {
+    const KIND: LaunchKind = LaunchKind::Single;
+
+    fn new(_: [usize; 2], _: usize) {}
+}
+
+/// A range cut into work-groups, whose items can share local memory and wait for each other.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let sums = Buffer::<usize>::new(2)?;
+/// Queue::new()?.parallel_for(NdRange::new(8, 4), kernel!(|item: NdItem<1>| {
+///     let sum = item.group().reduce(item.global_id(0), Plus);
+///     if item.group().leader() {
+///         sums[item.group_id(0)] = sum;
+///     }
+/// }))?;
+/// assert_eq!(sums.to_vec()?, [6, 22]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(alias = "nd_range")]
+pub struct NdRange<const D: usize = 1> {
+    global: [usize; D],
+    local: [usize; D],
+}
+
+impl<const D: usize> NdRange<D> {
+    /// `global` items in groups of `local`, which must divide it in each dimension when it is launched.
+    pub fn new<S: Shape<D>>(global: S, local: S) -> Self {
+        Self { global: global.to_array(), local: local.to_array() }
+    }
+
+    /// The number of items in each dimension.
+    pub fn global_range(&self) -> [usize; D] {
+        self.global
+    }
+
+    /// The size of a group in each dimension.
+    pub fn local_range(&self) -> [usize; D] {
+        self.local
+    }
+}
+
+impl<const D: usize> Sealed for NdRange<D> {}
+
+impl<const D: usize> LaunchRange for NdRange<D> {
+    type Id = NdItem<D>;
+
+    fn index_space(self) -> Result<IndexSpace> {
+        index_space(self.global, self.local)
+    }
+}

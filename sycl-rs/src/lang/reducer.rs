@@ -1,0 +1,179 @@
+//! Reducers: what a kernel gives its values to.
+
+use super::fault::Site;
+use super::held::{Held, Memories, Sink};
+use super::twin::{Slot, callee_of, leaves_of};
+use super::{DeviceCopy, Operation, Origin};
+use crate::compiler::{Callee, Captured, Combine, Guarantees, ReducerType, Type};
+use std::marker::PhantomData;
+use sycl_rs_macros::builtin;
+
+/// What both kinds of reducer are. The pointers are null outside a launch.
+#[derive(Debug)]
+pub(crate) struct Reduction<T, O> {
+    pub origin: Origin,
+    pub length: usize,
+    pub includes_old_value: bool,
+    partials: *mut Option<T>,
+    target: *mut T,
+    operation: PhantomData<fn() -> O>,
+}
+
+impl<T, O> Clone for Reduction<T, O> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T, O> Copy for Reduction<T, O> {}
+
+// SAFETY: only the copy that one thread has bound for itself holds pointers.
+unsafe impl<T: Send, O> Send for Reduction<T, O> {}
+// SAFETY: as for `Send`.
+unsafe impl<T: Sync, O> Sync for Reduction<T, O> {}
+
+impl<T: DeviceCopy, O: Operation<T>> Reduction<T, O> {
+    pub fn new(origin: Origin, length: usize, includes_old_value: bool) -> Self {
+        Self {
+            origin,
+            length,
+            includes_old_value,
+            partials: std::ptr::null_mut(),
+            target: std::ptr::null_mut(),
+            operation: PhantomData,
+        }
+    }
+
+    #[inline(always)]
+    fn join(partial: &mut Option<T>, value: Option<T>) {
+        if let Some(value) = value {
+            *partial = Some(partial.map_or(value, |old| O::combine_with_device_attribute(old, value).now(Slot::NEW)));
+        }
+    }
+
+    #[inline(always)]
+    fn combine_at(&self, index: usize, value: T) {
+        assert!(!self.partials.is_null(), "a reducer takes values only inside a kernel");
+        // SAFETY: `partials` holds `length` results that only this thread uses, and no reference to them is kept.
+        Self::join(unsafe { &mut *self.partials.add(Site::unplaced("").check(index, self.length)) }, Some(value));
+    }
+
+    fn describe(&self) -> Captured {
+        let combine = match callee_of(|(a, b)| O::combine_with_device_attribute(a, b)) {
+            Callee::Builtin(Type::Combiner(combiner)) => Combine::Standard(combiner),
+            Callee::Device(describe) => Combine::Device(describe),
+            Callee::Builtin(_) => unreachable!("only the standard operations are built in"),
+        };
+        let Self { length, includes_old_value, .. } = *self;
+        Captured::Reducer(ReducerType {
+            element: T::device_type(),
+            combine,
+            identity: O::IDENTITY.as_ref().map(leaves_of),
+            includes_old_value,
+            length,
+        })
+    }
+
+    #[inline(always)]
+    fn bind(&mut self, memories: &mut Memories<'_>, partials: &mut [Option<T>]) {
+        partials.fill(O::IDENTITY);
+        (self.target, self.length, self.partials) =
+            (memories.take().first.cast(), partials.len(), partials.as_mut_ptr());
+    }
+
+    fn deliver(&self, partials: &[Option<T>]) {
+        for at in 0..self.length {
+            let mut result = partials.get(at).copied().flatten().or(O::IDENTITY);
+            // SAFETY: the target has `length` elements, and every item has finished.
+            let target = unsafe { &mut *self.target.add(at) };
+            Self::join(&mut result, self.includes_old_value.then_some(*target));
+            *target = result.unwrap_or(*target);
+        }
+    }
+}
+
+macro_rules! reducers {
+    ($($(#[$doc:meta])* $name:ident: $partial:ty, |$this:ident, $partials:ident| $ready:expr;)*) => {$(
+        $(#[$doc])*
+        #[derive(Debug)]
+        pub struct $name<'h, T, O>(pub(crate) Reduction<T, O>, pub(crate) PhantomData<&'h ()>);
+
+        impl<T, O> Clone for $name<'_, T, O> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<T, O> Copy for $name<'_, T, O> {}
+
+        impl<T, O> $name<'static, T, O> {
+            #[doc(hidden)]
+            #[inline(always)]
+            pub fn captured(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<T: DeviceCopy, O: Operation<T>> Held for $name<'static, T, O> {
+            type Partial = $partial;
+
+            fn describe(&self, captures: &mut Vec<Captured>) {
+                captures.push(self.0.describe());
+            }
+
+            #[inline(always)]
+            fn bind(&mut self, memories: &mut Memories<'_>, _: Guarantees, $partials: &mut $partial) {
+                let $this = &mut self.0;
+                $ready;
+                $this.bind(memories, $partials);
+            }
+
+            fn merge(partials: &mut $partial, next: $partial) {
+                partials.iter_mut().zip(next).for_each(|(partial, next)| Reduction::<T, O>::join(partial, next));
+            }
+
+            fn deliver(&self, partials: $partial) {
+                self.0.deliver(&partials);
+            }
+        }
+    )*};
+}
+
+reducers! {
+    /// Joins the values that a kernel's items give it, from [`Handler::reduction`](crate::Handler::reduction).
+    #[doc(alias = "reducer")]
+    Reducer: [Option<T>; 1], |reduction, partials| debug_assert_eq!(reduction.length, partials.len());
+    /// One reduction for each element of a buffer, from [`Handler::array_reduction`](crate::Handler::array_reduction).
+    ArrayReducer: Vec<Option<T>>, |reduction, partials| partials.resize(reduction.length, None);
+}
+
+#[builtin]
+impl<T: DeviceCopy, O: Operation<T>> Reducer<'_, T, O> {
+    /// Joins `value` to the result. An item may call it any number of times.
+    ///
+    /// # Panics
+    /// Outside a kernel.
+    pub fn combine(&self, value: T) {
+        self.0.combine_at(0, value);
+    }
+}
+
+#[builtin]
+impl<T: DeviceCopy, O: Operation<T>> ArrayReducer<'_, T, O> {
+    /// Joins `value` to the result at `index`.
+    ///
+    /// # Panics
+    /// Outside a kernel.
+    pub fn combine_at(&self, index: usize, value: T) {
+        self.0.combine_at(index, value);
+    }
+}
+
+impl<T: DeviceCopy, O: Operation<T>> Sink for Reducer<'static, T, O> {
+    type Value = T;
+
+    #[inline(always)]
+    fn take(&self, value: T) {
+        self.combine(value);
+    }
+}

@@ -1,0 +1,229 @@
+//! The twins of std's other methods. Each `extension` becomes a trait of twins, in which an empty body stands for
+//! calling the method of that name. [`all`] brings every twin into scope.
+
+use super::{DeviceValue, Leaf, Scalar};
+use std::iter::{Cloned, Copied, Enumerate, Filter, Map, Product, Rev, Skip, StepBy, Sum, Take, Zip};
+use std::ops::{Range, RangeInclusive};
+use std::slice::{Iter, IterMut};
+use sycl_rs_macros::extension;
+
+pub mod all {
+    pub use super::super::index::Private as _;
+    pub use super::super::number::{Float as _, Integer as _, Scalar as _, Signed as _, Unsigned as _};
+    pub use super::super::overload::{NotOverloaded as _, Overloaded as _};
+    #[cfg(feature = "f16")]
+    pub use super::HalfTwins as _;
+    pub use super::{
+        ArrayTwins as _, BoolTwins as _, DoubleTwins as _, InclusiveTwins as _, IteratorTwins as _, NumberTwins as _,
+        OptionReferenceTwins as _, OptionTwins as _, RangeTwins as _, ResultTwins as _, SingleTwins as _,
+        SliceTwins as _,
+    };
+}
+
+#[extension(NumberTwins)]
+impl<T: Scalar> T {
+    fn min(self, other: T) -> T {
+        self.lesser(other)
+    }
+
+    fn max(self, other: T) -> T {
+        self.greater(other)
+    }
+
+    fn clamp(self, least: T, greatest: T) -> T {
+        super::vector::clamped(self, least, greatest)
+    }
+
+    #[typed(T)]
+    fn from<U: Leaf + Into<T>>(value: U) -> T {
+        value.into()
+    }
+
+    #[typed(U)]
+    fn into<U: Scalar + From<T>>(self) -> U {}
+}
+
+#[extension(SingleTwins)]
+impl f32 {
+    fn to_bits(self) -> u32 {}
+
+    #[typed(f32)]
+    fn from_bits(bits: u32) -> f32 {}
+}
+
+#[extension(DoubleTwins)]
+impl f64 {
+    fn to_bits(self) -> u64 {}
+
+    #[typed(f64)]
+    fn from_bits(bits: u64) -> f64 {}
+}
+
+#[cfg(feature = "f16")]
+#[extension(HalfTwins)]
+impl half::f16 {
+    fn to_bits(self) -> u16 {}
+    fn is_nan(self) -> bool {}
+    fn is_finite(self) -> bool {}
+    fn is_infinite(self) -> bool {}
+
+    #[typed(f32)]
+    fn to_f32(self) -> f32 {}
+
+    #[typed(half::f16)]
+    fn from_f32(value: f32) -> half::f16 {}
+
+    #[typed(half::f16)]
+    fn from_bits(bits: u16) -> half::f16 {}
+}
+
+#[extension(BoolTwins)]
+impl bool {
+    fn then_some<U>(self, value: U) -> Option<U> {}
+    fn then<U>(self, make: impl FnOnce() -> U) -> Option<U> {}
+
+    #[typed(U)]
+    fn into<U: Scalar + From<bool>>(self) -> U {}
+}
+
+#[extension(OptionTwins)]
+impl<T> Option<T> {
+    fn is_some(&self) -> bool {}
+    fn is_none(&self) -> bool {}
+    fn is_some_and(self, test: impl FnOnce(T) -> bool) -> bool {}
+    fn is_none_or(self, test: impl FnOnce(T) -> bool) -> bool {}
+    fn unwrap(self) -> T {}
+    fn unwrap_or(self, default: T) -> T {}
+    fn unwrap_or_else(self, default: impl FnOnce() -> T) -> T {}
+    fn or(self, other: Option<T>) -> Option<T> {}
+    fn filter(self, test: impl FnOnce(&T) -> bool) -> Option<T> {}
+    fn map<U>(self, change: impl FnOnce(T) -> U) -> Option<U> {}
+    fn map_or<U>(self, default: U, change: impl FnOnce(T) -> U) -> U {}
+    fn and_then<U>(self, change: impl FnOnce(T) -> Option<U>) -> Option<U> {}
+}
+
+#[extension(OptionReferenceTwins)]
+impl<T: Copy> Option<&T> {
+    fn copied(self) -> Option<T> {}
+}
+
+#[extension(ResultTwins)]
+impl<T, E> Result<T, E> {
+    fn is_ok(&self) -> bool {}
+    fn is_err(&self) -> bool {}
+    fn ok(self) -> Option<T> {}
+    fn unwrap_or(self, default: T) -> T {}
+}
+
+#[extension(SliceTwins)]
+impl<T> [T] {
+    fn len(&self) -> usize {}
+    fn is_empty(&self) -> bool {}
+    fn iter(&self) -> Iter<'_, T> {}
+    fn iter_mut(&mut self) -> IterMut<'_, T> {}
+    fn reverse(&mut self) {}
+
+    fn fill(&mut self, value: T)
+    where
+        T: Copy,
+    {
+        self.iter_mut().for_each(|element| *element = value)
+    }
+
+    fn swap(&mut self, a: usize, b: usize) {
+        let [a, b] = [a, b].map(|index| super::fault::Site::unplaced("").check(index, self.len()));
+        self.swap(a, b)
+    }
+}
+
+#[extension(ArrayTwins)]
+impl<T, const N: usize> [T; N] {
+    fn into_iter(self) -> std::array::IntoIter<T, N> {}
+    fn map<U>(self, change: impl FnMut(T) -> U) -> [U; N] {}
+}
+
+#[extension(RangeTwins)]
+impl<T: Scalar> Range<T> {
+    fn contains(&self, value: &T) -> bool {}
+}
+
+#[extension(InclusiveTwins)]
+impl<T: Scalar> RangeInclusive<T> {
+    fn contains(&self, value: &T) -> bool {}
+}
+
+// Every method takes the iterator by value: lowering does not model one that is partly used.
+#[extension(IteratorTwins)]
+impl<I: Iterator> I {
+    fn rev(self) -> Rev<I>
+    where
+        I: DoubleEndedIterator,
+    {
+    }
+
+    fn step_by(self, step: usize) -> StepBy<I> {}
+    fn skip(self, count: usize) -> Skip<I> {}
+    fn take(self, count: usize) -> Take<I> {}
+    fn enumerate(self) -> Enumerate<I> {}
+    fn zip<J: IntoIterator>(self, other: J) -> Zip<I, J::IntoIter> {}
+    fn map<U, F: FnMut(I::Item) -> U>(self, change: F) -> Map<I, F> {}
+    fn filter<F: FnMut(&I::Item) -> bool>(self, test: F) -> Filter<I, F> {}
+    fn fold<U>(self, initial: U, step: impl FnMut(U, I::Item) -> U) -> U {}
+    fn for_each(self, step: impl FnMut(I::Item)) {}
+
+    fn copied<'a, T: Copy + 'a>(self) -> Copied<I>
+    where
+        I: Iterator<Item = &'a T>,
+    {
+    }
+
+    fn cloned<'a, T: Scalar>(self) -> Cloned<I>
+    where
+        I: Iterator<Item = &'a T>,
+    {
+    }
+
+    fn count(self) -> usize {
+        self.fold(0, |count, _| count + 1)
+    }
+
+    fn any(self, test: impl FnMut(I::Item) -> bool) -> bool {
+        { self }.any(test)
+    }
+
+    fn all(self, test: impl FnMut(I::Item) -> bool) -> bool {
+        { self }.all(test)
+    }
+
+    fn position(self, test: impl FnMut(I::Item) -> bool) -> Option<usize> {
+        { self }.position(test)
+    }
+
+    #[typed(S)]
+    fn sum<S: Scalar + Sum<I::Item>>(self) -> S
+    where
+        I::Item: DeviceValue<Owned = S>,
+    {
+    }
+
+    #[typed(S)]
+    fn product<S: Scalar + Product<I::Item>>(self) -> S
+    where
+        I::Item: DeviceValue<Owned = S>,
+    {
+    }
+
+    #[typed(I::Item)]
+    fn min(self) -> Option<I::Item>
+    where
+        I::Item: Ord + DeviceValue,
+    {
+    }
+
+    #[typed(I::Item)]
+    fn max(self) -> Option<I::Item>
+    where
+        I::Item: Ord + DeviceValue,
+    {
+    }
+}

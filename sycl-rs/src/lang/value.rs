@@ -1,0 +1,310 @@
+//! The traits of what a kernel can hold and what a buffer can store, and their implementations for std's types.
+
+use crate::compiler::{ACQ_REL, ACQUIRE, Leaves, Primitive, RELAXED, RELEASE, Type};
+use smallvec::SmallVec;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+/// Collects the leaves of values.
+#[derive(Debug, Default)]
+pub struct Encoder(pub(crate) SmallVec<[u64; 8]>);
+
+/// A type that a kernel can capture, keep in a constant, and print.
+///
+/// These are the numbers, `bool`, `char`, vectors, and tuples, arrays and `Option`s of such types; every
+/// [`DeviceCopy`] struct; and structs and field-less enums marked [`#[device]`](macro@crate::device).
+///
+/// # Safety
+/// Only this crate's macros can implement it. The compiler trusts what it says of a type.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot hold a value of type `{Self}`",
+    label = "not available on a device",
+    note = "kernels hold numbers, `bool`, `char`, vectors, and tuples, arrays and `Option`s of those; give a struct \
+            `#[derive(DeviceCopy)]` or `#[device]`, and a field-less enum `#[device]`"
+)]
+pub unsafe trait DeviceValue: Copy {
+    /// The type without references.
+    #[doc(hidden)]
+    type Owned;
+    #[doc(hidden)]
+    fn device_type() -> Type;
+    #[doc(hidden)]
+    fn encode_leaves(&self, encoder: &mut Encoder);
+    #[doc(hidden)]
+    fn decode_leaves(leaves: &mut Leaves<'_>) -> Self::Owned;
+}
+
+/// A type that a buffer can store: every bit pattern is a valid value. It may have padding.
+///
+/// These are the numbers, vectors, arrays of such types, and structs that derive the trait.
+///
+/// ```
+/// use sycl_rs::DeviceCopy;
+///
+/// #[derive(Clone, Copy, DeviceCopy)]
+/// #[repr(C)]
+/// struct Particle {
+///     position: [f32; 3],
+///     charge: i8,
+/// }
+/// ```
+///
+/// # Safety
+/// Derive it; the derive checks every field.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be stored in device memory",
+    label = "not `DeviceCopy`",
+    note = "every bit pattern must be valid: use numbers, vectors, arrays, or structs with `#[derive(DeviceCopy)]`, and \
+            store a `bool` or an enum as an integer"
+)]
+pub unsafe trait DeviceCopy: DeviceValue<Owned = Self> + Send + Sync + 'static {
+    #[doc(hidden)]
+    const PADDED: bool;
+    /// Visits the offset and size of each primitive in a value that starts at `offset`.
+    #[doc(hidden)]
+    fn visit_leaves(offset: usize, visit: &mut impl FnMut(usize, usize));
+}
+
+/// A type that is one leaf.
+pub trait Leaf: DeviceValue<Owned = Self> + 'static {
+    const PRIMITIVE: Primitive;
+    fn to_leaf(self) -> u64;
+    fn from_leaf(leaf: u64) -> Self;
+}
+
+/// The bytes of `value`, with zeros for its padding.
+pub(crate) fn to_bytes<T: DeviceCopy>(value: &T) -> Vec<u8> {
+    let mut bytes = vec![0; size_of::<T>()];
+    T::visit_leaves(0, &mut |offset, size| {
+        // SAFETY: a leaf is initialised, and lies inside the value.
+        let leaf = unsafe { std::slice::from_raw_parts(std::ptr::from_ref(value).cast::<u8>().add(offset), size) };
+        bytes[offset..][..size].copy_from_slice(leaf);
+    });
+    bytes
+}
+
+macro_rules! leaves {
+    ($($ty:ty: $primitive:ident, |$value:ident| $to:expr, |$leaf:ident| $from:expr;)*) => {$(
+        impl Leaf for $ty {
+            const PRIMITIVE: Primitive = Primitive::$primitive;
+
+            #[inline]
+            fn to_leaf(self) -> u64 {
+                let $value = self;
+                $to
+            }
+
+            #[inline]
+            fn from_leaf($leaf: u64) -> Self {
+                $from
+            }
+        }
+
+        // SAFETY: the primitive holds every value of the type.
+        #[diagnostic::do_not_recommend]
+        unsafe impl DeviceValue for $ty {
+            type Owned = Self;
+
+            fn device_type() -> Type {
+                Type::Primitive(Self::PRIMITIVE)
+            }
+
+            fn encode_leaves(&self, encoder: &mut Encoder) {
+                encoder.0.push(self.to_leaf());
+            }
+
+            fn decode_leaves(leaves: &mut Leaves<'_>) -> Self {
+                Self::from_leaf(leaves.next().copied().unwrap_or(0))
+            }
+        }
+    )*};
+}
+
+macro_rules! integer_leaves {
+    ($($ty:ty: $primitive:ident),*) => {
+        leaves!($($ty: $primitive, |value| value as u64 & (u64::MAX >> (64 - <$ty>::BITS)), |leaf| leaf as $ty;)*);
+    };
+}
+
+integer_leaves!(u8: U8, u16: U16, u32: U32, u64: U64, usize: USIZE, i8: I8, i16: I16, i32: I32, i64: I64, isize: ISIZE);
+leaves! {
+    f32: F32, |value| value.to_bits().into(), |leaf| Self::from_bits(leaf as u32);
+    f64: F64, |value| value.to_bits(), |leaf| Self::from_bits(leaf);
+    bool: Bool, |value| value.into(), |leaf| leaf != 0;
+    char: U32, |value| value.into(), |leaf| Self::from_u32(leaf as u32).unwrap_or(Self::REPLACEMENT_CHARACTER);
+    Ordering: U8,
+        |value| ORDERINGS.iter().find(|known| known.0 == value).map_or(u8::MAX, |known| known.1).into(),
+        |leaf| ORDERINGS.iter().find(|known| u64::from(known.1) == leaf).map_or(Self::SeqCst, |known| known.0);
+}
+
+const ORDERINGS: [(Ordering, u8); 4] = [
+    (Ordering::Relaxed, RELAXED),
+    (Ordering::Release, RELEASE),
+    (Ordering::Acquire, ACQUIRE),
+    (Ordering::AcqRel, ACQ_REL),
+];
+
+macro_rules! stored {
+    ($($ty:ty),*) => {$(
+        // SAFETY: every bit pattern is a number.
+        #[diagnostic::do_not_recommend]
+        unsafe impl DeviceCopy for $ty {
+            const PADDED: bool = false;
+
+            #[inline(always)]
+            fn visit_leaves(offset: usize, visit: &mut impl FnMut(usize, usize)) {
+                visit(offset, size_of::<Self>());
+            }
+        }
+    )*};
+}
+
+stored!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64);
+#[cfg(feature = "f16")]
+stored!(half::f16);
+
+// SAFETY: the type is its sixteen bits.
+#[cfg(feature = "f16")]
+#[diagnostic::do_not_recommend]
+unsafe impl DeviceValue for half::f16 {
+    type Owned = Self;
+
+    fn device_type() -> Type {
+        Type::Half
+    }
+
+    fn encode_leaves(&self, encoder: &mut Encoder) {
+        self.to_bits().encode_leaves(encoder);
+    }
+
+    fn decode_leaves(leaves: &mut Leaves<'_>) -> Self {
+        Self::from_bits(u16::decode_leaves(leaves))
+    }
+}
+
+// SAFETY: a kernel cannot tell a shared reference from its target.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: DeviceValue> DeviceValue for &T {
+    type Owned = T::Owned;
+
+    fn device_type() -> Type {
+        T::device_type()
+    }
+
+    fn encode_leaves(&self, encoder: &mut Encoder) {
+        T::encode_leaves(self, encoder);
+    }
+
+    fn decode_leaves(leaves: &mut Leaves<'_>) -> T::Owned {
+        T::decode_leaves(leaves)
+    }
+}
+
+// SAFETY: the leaves are the elements', in order.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: DeviceValue, const N: usize> DeviceValue for [T; N] {
+    type Owned = [T::Owned; N];
+
+    fn device_type() -> Type {
+        Type::array(T::device_type(), N)
+    }
+
+    fn encode_leaves(&self, encoder: &mut Encoder) {
+        self.iter().for_each(|element| element.encode_leaves(encoder));
+    }
+
+    fn decode_leaves(leaves: &mut Leaves<'_>) -> Self::Owned {
+        std::array::from_fn(|_| T::decode_leaves(leaves))
+    }
+}
+
+// SAFETY: an array adds no bytes to its elements.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: DeviceCopy, const N: usize> DeviceCopy for [T; N] {
+    const PADDED: bool = T::PADDED;
+
+    #[inline(always)]
+    fn visit_leaves(offset: usize, visit: &mut impl FnMut(usize, usize)) {
+        (0..N).for_each(|at| T::visit_leaves(offset + at * size_of::<T>(), visit));
+    }
+}
+
+/// An absent payload is zeros.
+fn encode_payload<T: DeviceValue>(payload: Option<&T>, encoder: &mut Encoder) {
+    match payload {
+        Some(payload) => payload.encode_leaves(encoder),
+        None => encoder.0.extend(std::iter::repeat_n(0, T::device_type().leaf_count())),
+    }
+}
+
+// SAFETY: the leaves are a flag and the payload, as `Type::Option` says.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: DeviceValue> DeviceValue for Option<T> {
+    type Owned = Option<T::Owned>;
+
+    fn device_type() -> Type {
+        Type::Option(Arc::new(T::device_type()))
+    }
+
+    fn encode_leaves(&self, encoder: &mut Encoder) {
+        self.is_some().encode_leaves(encoder);
+        encode_payload(self.as_ref(), encoder);
+    }
+
+    fn decode_leaves(leaves: &mut Leaves<'_>) -> Self::Owned {
+        bool::decode_leaves(leaves).then_some(T::decode_leaves(leaves))
+    }
+}
+
+// SAFETY: the leaves are a flag and both payloads, as `Type::Result` says.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: DeviceValue, E: DeviceValue> DeviceValue for Result<T, E> {
+    type Owned = Result<T::Owned, E::Owned>;
+
+    fn device_type() -> Type {
+        Type::Result(Arc::new([T::device_type(), E::device_type()]))
+    }
+
+    fn encode_leaves(&self, encoder: &mut Encoder) {
+        encode_payload(Some(&self.is_ok()), encoder);
+        encode_payload(self.as_ref().ok(), encoder);
+        encode_payload(self.as_ref().err(), encoder);
+    }
+
+    fn decode_leaves(leaves: &mut Leaves<'_>) -> Self::Owned {
+        Option::<T>::decode_leaves(leaves).ok_or(E::decode_leaves(leaves))
+    }
+}
+
+macro_rules! tuples {
+    ($($part:ident $at:tt)*) => { tuples!([] $($part $at)*); };
+    ([$($done:ident $done_at:tt)*] $($next:ident $next_at:tt $($rest:tt)*)?) => {
+        // SAFETY: the leaves are the parts', in order.
+        #[diagnostic::do_not_recommend]
+        #[allow(unused_variables, clippy::unused_unit, reason = "the empty tuple is one of these")]
+        unsafe impl<$($done: DeviceValue),*> DeviceValue for ($($done,)*) {
+            type Owned = ($($done::Owned,)*);
+
+            fn device_type() -> Type {
+                Type::Tuple(Arc::new([$($done::device_type()),*]))
+            }
+
+            fn encode_leaves(&self, encoder: &mut Encoder) {
+                $(self.$done_at.encode_leaves(encoder);)*
+            }
+
+            fn decode_leaves(leaves: &mut Leaves<'_>) -> Self::Owned {
+                ($($done::decode_leaves(leaves),)*)
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<$($done: super::overload::Standard),*> super::overload::Standard for ($($done,)*) {}
+
+        tuples!(@more [$($done $done_at)*] $($next $next_at $($rest)*)?);
+    };
+    (@more [$($done:tt)*]) => {};
+    (@more [$($done:tt)*] $next:ident $next_at:tt $($rest:tt)*) => { tuples!([$($done)* $next $next_at] $($rest)*); };
+}
+
+tuples!(A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11);
