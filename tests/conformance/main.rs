@@ -1,1 +1,6 @@
 //! One suite for every device. It runs on the default device, which `SYCL_RS_DEVICE` selects.
+
+mod basics;
+mod graph;
+mod runtime;
+mod usm;

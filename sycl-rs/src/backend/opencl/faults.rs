@@ -69,7 +69,7 @@ fn typical_program(device: &Device) -> Result<()> {
         let (picks, pinned) = (Buffer::<usize>::new(4)?, plain.malloc_host::<u32>(4)?);
         plain.fill(grid.window([0..2, 0..2]), 9)?;
         plain.copy(grid.window([2..4, 2..4]), large.window(..4))?;
-        let kernel = profiled.copy_from_slice(&[19, 20, 16, 18], large.window(..4))?;
+        let kernel = profiled.parallel_for(4, kernel!(|i| large[i] += grid[[picks[i], i]]))?;
         for _ in 0..10 {
             plain.fill(&picks, 0)?;
         }

@@ -1,0 +1,166 @@
+//! What needs a process of its own: starting, exiting, the environment and the allocator.
+//!
+//! The program runs itself once for each scenario, on that process's main thread, and checks how it ended.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Barrier, OnceLock};
+use std::thread;
+use std::time::{Duration, Instant};
+use sycl_rs::Result;
+use sycl_rs::prelude::*;
+
+/// Counts the bytes in use, and gives bytes an odd address, as an allocator may.
+struct Awkward(AtomicUsize);
+
+#[global_allocator]
+static ALLOCATOR: Awkward = Awkward(AtomicUsize::new(0));
+
+fn widened(layout: Layout) -> (Layout, usize) {
+    let skip = usize::from(layout.align() == 1);
+    (Layout::from_size_align(layout.size() + skip, layout.align() + skip).unwrap(), skip)
+}
+
+// SAFETY: each block is the system's, less a first byte if it needs no alignment.
+unsafe impl GlobalAlloc for Awkward {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        self.0.fetch_add(layout.size(), Relaxed);
+        let (layout, skip) = widened(layout);
+        // SAFETY: the size is no smaller than the caller's, which is not zero.
+        let block = unsafe { System.alloc(layout) };
+        if block.is_null() { block } else { block.wrapping_add(skip) }
+    }
+
+    unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
+        self.0.fetch_sub(layout.size(), Relaxed);
+        let (layout, skip) = widened(layout);
+        // SAFETY: this undoes `alloc`.
+        unsafe { System.dealloc(start.sub(skip), layout) };
+    }
+}
+
+/// Leaves kernels on the device, the first of them being compiled, and commands that can never start.
+fn leave_work(queue: &Queue) -> Result<()> {
+    let (cells, gate) = (queue.malloc_device::<u32>(1 << 16)?, UserEvent::new());
+    for _ in 0..200 {
+        queue.parallel_for(cells.len(), kernel!(|i| cells[i] = cells[i].wrapping_mul(5).wrapping_add(1)))?;
+    }
+    queue.submit(|h| h.host_task(h.read(&cells), |_| thread::sleep(Duration::MAX)))?;
+    queue.after([&gate.event()]).fill(&cells, 0)?;
+    std::mem::forget(gate);
+    Ok(())
+}
+
+/// Fails a host task, and makes sure that it has, without looking at the failure.
+fn fail_unseen(queue: &Queue) -> Result<()> {
+    let task = queue.submit(|h| h.host_task((), |()| Err("the disk is full")))?;
+    while task.status() != CommandStatus::Failed {
+        thread::yield_now();
+    }
+    Ok(())
+}
+
+fn scenario(name: &str) -> Result<()> {
+    static QUEUE: OnceLock<Queue> = OnceLock::new();
+    let static_queue = || QUEUE.get_or_init(|| Queue::new().unwrap());
+    match name {
+        "return" => leave_work(&Queue::new()?)?,
+        "static" => leave_work(static_queue())?,
+        "exit" => leave_work(&Queue::new()?).map(|()| std::process::exit(0))?,
+        "exit from a thread" => thread::spawn(|| scenario("exit")).join().unwrap()?,
+        "unseen" => fail_unseen(&Queue::new()?)?,
+        "unseen in a static" => fail_unseen(static_queue())?,
+        "bound" => {
+            let (mut values, gate) = ([1], UserEvent::new());
+            let bound = Buffer::bind(&mut values);
+            Queue::new()?.after([&gate.event()]).fill(&bound, 2)?;
+            drop((gate, bound));
+            assert_eq!(values, [1]);
+        }
+        "first listing" => {
+            let start = Barrier::new(4);
+            let list = || (start.wait(), Device::all()).1;
+            let lists = thread::scope(|scope| [(); 4].map(|()| scope.spawn(list)).map(|thread| thread.join().unwrap()));
+            assert!(lists.iter().all(|list| *list == lists[0]));
+            print!("{:?}", lists[0]);
+        }
+        "default" => print!("{}", Device::preferred()?),
+        "realign" => {
+            let bytes = Buffer::from_iter(0..16u8);
+            let before = bytes.host_read()?;
+            assert!(!before.as_ptr().cast::<u16>().is_aligned());
+            let words = bytes.reinterpret::<u64>()?;
+            Queue::new()?.parallel_for(2, kernel!(|i| words[i] = !words[i]))?;
+            assert_eq!(before[15], 15);
+            drop(before);
+            assert!(words.host_read()?.as_ptr().is_aligned());
+            assert_eq!(bytes.into_vec()?, Vec::from_iter((0..16u8).map(|byte| !byte)));
+        }
+        "kept events" => {
+            let queue = Queue::builder().enable_profiling().build()?;
+            let use_a_buffer = |_| queue.fill(Buffer::from(vec![0u8; 1 << 16]), 1);
+            let events = (0..2000).map(use_a_buffer).collect::<Result<Vec<_>>>()?;
+            queue.wait()?;
+            // The buffers were 125 MiB. The thread that retired the last of them may still be letting go.
+            while ALLOCATOR.0.load(Relaxed) > 4 << 20 {
+                thread::yield_now();
+            }
+            assert!(events.iter().all(|event| event.get_profiling_info::<CommandEnd>().is_ok()));
+        }
+        _ => panic!("there is no scenario `{name}`"),
+    }
+    Ok(())
+}
+
+/// Returns whether a scenario succeeded, and what it printed on each stream.
+fn run(name: &str, environment: &[(&str, &str)]) -> (bool, String, String) {
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args(["--scenario", name]).envs(environment.iter().copied()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let (mut child, start) = (command.spawn().unwrap(), Instant::now());
+    while child.try_wait().unwrap().is_none() {
+        if start.elapsed() > Duration::from_secs(120) {
+            child.kill().unwrap();
+            panic!("`{name}` hangs");
+        }
+        thread::sleep(Duration::from_millis(5));
+    }
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    println!("{name} {environment:?}: {}", output.status);
+    (output.status.success(), text(&output.stdout), text(&output.stderr))
+}
+
+fn main() -> Result<()> {
+    let arguments = Vec::from_iter(std::env::args());
+    if let [_, flag, name] = &arguments[..]
+        && flag == "--scenario"
+    {
+        return scenario(name);
+    }
+    let quietly = |output: &str| (true, output.to_owned(), String::new());
+    for name in ["return", "static", "exit", "exit from a thread", "realign", "kept events"] {
+        assert_eq!(run(name, &[]), quietly(""));
+    }
+    for (name, words) in
+        [("unseen", "disk is full"), ("unseen in a static", "disk is full"), ("bound", "not written back")]
+    {
+        let (succeeded, _, errors) = run(name, &[]);
+        assert!(succeeded && errors.lines().count() == 1 && errors.contains(words), "{errors}");
+    }
+
+    let all = Device::all();
+    assert_eq!(run("first listing", &[]), quietly(&format!("{all:?}")));
+    let default = |value: &str| run("default", &[("SYCL_RS_DEVICE", value)]);
+    assert_eq!(default(""), quietly(all[0].name()));
+    assert_eq!(default("HoSt"), quietly("Host"));
+    assert_eq!(default(&all[0].name()[1..].to_uppercase()), quietly(all[0].name()));
+    assert_eq!(default("opencl").0, all.len() > 1);
+    assert_eq!(default("gpu").0, all[0].has(Aspect::Gpu));
+    let (succeeded, _, errors) = default("abacus");
+    assert!(
+        !succeeded && errors.contains("abacus") && all.iter().all(|device| errors.contains(device.name())),
+        "{errors}"
+    );
+    Ok(())
+}
