@@ -2,5 +2,6 @@
 
 mod basics;
 mod graph;
+mod kernels;
 mod runtime;
 mod usm;

@@ -47,7 +47,7 @@ pub(crate) struct Program {
     pub sites: Vec<Site>,
     /// The work-item's id in each dimension.
     pub ids: Operands,
-    /// Variables that hold the ids for fault reports, where an item stands for many.
+    /// Variables that hold the ids for fault reports, where an item stands for many. Resolving faults reads them.
     pub id_cells: Vec<usize>,
     pub body: Block,
     /// For a kernel with reductions: what one group does afterwards, to join the groups' results.

@@ -50,7 +50,7 @@ pub(crate) fn resolve(
         ir.close()
     };
     let (body, finish) = (entry(&program.body), program.finish.as_ref().map(entry));
-    Program { body, finish, ..ir.into_program() }
+    Program { body, finish, id_cells: Vec::new(), ..ir.into_program() }
 }
 
 /// Whether a loop makes as many rounds after a fault as without one.

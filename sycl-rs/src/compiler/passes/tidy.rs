@@ -36,6 +36,10 @@ fn remove_dead(program: &Program, entry: &mut Block) {
     });
     let mut live_values = vec![false; program.values.len()];
     let mut live_variables = vec![false; program.variables.len()];
+    for &cell in &program.id_cells {
+        live_variables[cell] = true;
+        stores[cell].iter().for_each(|store| store.for_each_operand(program, |operand| wanted.push(operand)));
+    }
     while let Some(value) = wanted.pop() {
         if std::mem::replace(&mut live_values[value.position()], true) {
             continue;

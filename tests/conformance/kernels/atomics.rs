@@ -1,0 +1,112 @@
+//! Atomics on global and local memory.
+
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
+use sycl_rs::prelude::*;
+use sycl_rs::{AtomicElement, Result};
+
+/// Each old value of a counter is seen once, whichever operation counts.
+fn check<T: AtomicElement>() -> Result<()> {
+    const N: usize = 1000;
+    let number = |n: usize| n.cast::<T>();
+    let (cells, seen) = (Buffer::from([0, N, 500, 0, 0, N].map(number).to_vec()), Buffer::<[T; 3]>::new(N)?);
+    Queue::new()?.parallel_for(
+        N,
+        kernel!(|i| {
+            let own = i.cast::<T>();
+            cells.atomic(1).fetch_sub(T::ONE, Release);
+            cells.atomic(2).fetch_min(own + T::ONE, Acquire);
+            cells.atomic(3).with_scope(MemoryScope::System).fetch_max(own, AcqRel);
+            let counter = cells.atomic(4);
+            let mut guess = counter.load(Relaxed);
+            while let Err(actual) = counter.compare_exchange_weak(guess, guess + T::ONE, SeqCst, Acquire) {
+                guess = actual;
+            }
+            seen[i] = [cells.atomic(0).fetch_add(T::ONE, Relaxed), guess, cells.atomic(5).swap(own, SeqCst)];
+        }),
+    )?;
+    let (cells, seen) = (cells.to_vec()?, seen.to_vec()?);
+    assert_eq!(cells[..5], [N, 0, 1, N - 1, N].map(number));
+    for (column, last) in [cells[0], cells[4], cells[5]].into_iter().enumerate() {
+        let mut all: Vec<usize> = seen.iter().map(|row| row[column]).chain([last]).map(T::cast).collect();
+        all.sort_unstable();
+        assert!(all.into_iter().eq(0..=N), "column {column}");
+    }
+    Ok(())
+}
+
+#[test]
+fn integers_count_every_item() -> Result<()> {
+    check::<i32>().and(check::<u32>()).and(check::<i64>()).and(check::<usize>())
+}
+
+#[test]
+fn floats_count_every_item() -> Result<()> {
+    check::<f32>().and(check::<f64>())
+}
+
+#[test]
+fn signs_bits_and_subnormals_are_kept() -> Result<()> {
+    let (signed, bits, tiny) =
+        (Buffer::from(vec![0i64, -100]), Buffer::from(vec![u32::MAX, 0, 0]), Buffer::<f32>::new(1)?);
+    Queue::new()?.parallel_for(
+        21,
+        kernel!(|i| {
+            signed.atomic(0).fetch_min(10 - i as i64, Relaxed);
+            signed.atomic(1).fetch_max(10 - i as i64, Relaxed);
+            bits.atomic(0).fetch_and(!(1 << i), Relaxed);
+            bits.atomic(1).fetch_or(1 << i, Relaxed);
+            bits.atomic(2).fetch_xor(3, Relaxed);
+            tiny.atomic(0).fetch_add(f32::from_bits(1), Relaxed);
+        }),
+    )?;
+    assert_eq!((signed.to_vec()?, bits.to_vec()?), (vec![-10, 10], vec![u32::MAX << 21, (1 << 21) - 1, 3]));
+    assert_eq!(tiny.to_vec()?[0].to_bits(), 21);
+    Ok(())
+}
+
+#[test]
+fn a_histogram_gathers_in_local_memory() -> Result<()> {
+    let (counts, weights) = (Buffer::<u64>::new(5)?, Buffer::<f32>::new(5)?);
+    Queue::new()?.submit(|h| {
+        let (own_counts, own_weights) = (h.local::<u64, 1>(5), h.local::<f32, 1>(5));
+        h.parallel_for(
+            NdRange::new(3000, 60),
+            kernel!(|item| {
+                let (me, bin) = (item.local_id(0), item.global_id(0) % 5);
+                if me < 5 {
+                    own_counts.atomic(me).store(0, Relaxed);
+                    own_weights[me] = 0.0;
+                }
+                item.barrier();
+                own_counts.atomic(bin).with_scope(MemoryScope::WorkGroup).fetch_add(1, Relaxed);
+                own_weights.atomic(bin).fetch_add(0.5, Relaxed);
+                item.barrier();
+                if me < 5 {
+                    counts.atomic(me).fetch_add(own_counts[me], Relaxed);
+                    weights.atomic(me).fetch_add(own_weights[me], Relaxed);
+                }
+            }),
+        )
+    })?;
+    assert_eq!((counts.to_vec()?, weights.to_vec()?), (vec![600; 5], vec![300.0; 5]));
+    Ok(())
+}
+
+#[test]
+fn the_last_item_to_arrive_sees_what_all_released() -> Result<()> {
+    let n = 50_000;
+    let (values, arrived, total) = (Buffer::<usize>::new(n)?, Buffer::<u32>::new(1)?, Buffer::<usize>::new(1)?);
+    Queue::new()?.parallel_for(
+        n,
+        kernel!(|i| {
+            values[i] = i;
+            atomic_fence(Release, MemoryScope::Device);
+            if arrived.atomic(0).fetch_add(1, Relaxed) as usize == n - 1 {
+                atomic_fence(Acquire, MemoryScope::Device);
+                total[0] = (0..n).map(|at| values[at]).sum();
+            }
+        }),
+    )?;
+    assert_eq!(total.to_vec()?, [n * (n - 1) / 2]);
+    Ok(())
+}

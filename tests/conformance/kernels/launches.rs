@@ -1,0 +1,93 @@
+//! Ranges of every shape, and kernels as values.
+
+use super::assert_error;
+use std::sync::atomic::Ordering::Relaxed;
+use sycl_rs::prelude::*;
+use sycl_rs::{ErrorKind, Result};
+
+#[test]
+fn every_id_runs_exactly_once() -> Result<()> {
+    let queue = Queue::new()?;
+    for n in [0, 1, 2, 257, 65_537, 3_000_017] {
+        let counts = Buffer::<u8>::new(n + 1)?;
+        queue.parallel_for(n, kernel!(|i| counts[i] += 1))?;
+        assert!(counts.to_vec()?.iter().enumerate().all(|(i, &count)| count == u8::from(i < n)), "{n}");
+    }
+    for shape in [[1, 1, 1], [5, 0, 3], [3, 7, 11], [2, 1100, 1031], [70_001, 1, 2], [1, 70_001, 300]] {
+        let ids = Buffer::<u32, 3>::new(shape)?;
+        queue.parallel_for(
+            shape,
+            kernel!(|[z, y, x]| ids[[z, y, x]] += ((z * shape[1] + y) * shape[2] + x) as u32 + 1),
+        )?;
+        assert!(ids.host_read()?.iter().copied().eq(1..=ids.len() as u32), "{shape:?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_stored_kernel_is_built_ahead_and_launched_twice() -> Result<()> {
+    let (queue, total) = (Queue::new()?, Buffer::<u32>::new(1)?);
+    let count = kernel!(
+        #[name = "count \"all\" */"]
+        |_item: NdItem<1>| _ = total.atomic(0).fetch_add(1, Relaxed)
+    );
+    let compiled = queue.compile(NdRange::new(1, 1), count)?;
+    let limit = compiled.max_work_group_size();
+    assert_eq!(compiled.name(), "count \"all\" */");
+    assert!(compiled.source().contains("kernel void count_all_(") && limit <= queue.device().max_work_group_size());
+    assert_eq!(total.to_vec()?, [0]);
+    queue.parallel_for(NdRange::new(limit, limit), count)?;
+    queue.submit(|h| h.parallel_for(NdRange::new(3, 1), count))?;
+    assert_eq!(total.to_vec()?, [limit as u32 + 3]);
+    let too_large = queue.parallel_for(NdRange::new(limit + 1, limit + 1), count);
+    assert_error(&too_large.unwrap_err(), ErrorKind::NdRange, &[&format!("the limit is {limit}")]);
+    Ok(())
+}
+
+#[test]
+fn a_specialized_capture_is_compiled_in_for_each_value() -> Result<()> {
+    let (queue, out) = (Queue::new()?, Buffer::<u32>::new(1)?);
+    for (rounds, step) in [(4711, 1), (3, 2), (4711, 3)] {
+        let add = kernel!(
+            #[specialize(rounds)]
+            |i| {
+                #[unroll(4)]
+                for _ in 0..rounds {
+                    out[i] = out[i].wrapping_add(step);
+                }
+            }
+        );
+        assert_eq!(queue.compile(1, add)?.source().contains("4711"), rounds == 4711);
+        queue.parallel_for(1, add)?;
+    }
+    assert_eq!(out.to_vec()?, [4711 * 4 + 6]);
+    Ok(())
+}
+
+#[test]
+fn names_that_c_reserves_are_plain_names() -> Result<()> {
+    let (global, int, größe) = (Buffer::<u32>::new(2)?, 3, 4);
+    Queue::new()?.parallel_for(
+        2,
+        kernel!(|get_global_id| {
+            let (float4, r#struct, __kernel, id0) = (int + 1, get_global_id as u32, größe, 1);
+            let mut barrier = float4 * r#struct;
+            barrier += __kernel + id0;
+            global[get_global_id] = barrier;
+        }),
+    )?;
+    assert_eq!(global.to_vec()?, [5, 9]);
+    Ok(())
+}
+
+#[test]
+fn large_private_arrays_fit_any_stack() -> Result<()> {
+    assert_like_rust!(300, |i| -> u32 {
+        let mut sieve = [0u32; 10_000];
+        for at in (0..10_000).step_by(i + 1) {
+            sieve[at] += 1;
+        }
+        sieve.iter().sum()
+    });
+    Ok(())
+}

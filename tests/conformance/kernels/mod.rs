@@ -1,0 +1,47 @@
+//! The kernel language and the work-group model.
+
+/// Runs a body as a kernel and as a plain closure, and compares the results.
+macro_rules! assert_like_rust {
+    ($count:expr, |$id:ident| -> $ty:ty $body:block) => {{
+        let results = Buffer::<$ty>::new($count)?;
+        Queue::new()?.parallel_for($count, kernel!(|$id| results[$id] = $body))?.wait()?;
+        assert_eq!(results.to_vec()?, (0..$count).map(|$id: usize| $body).collect::<Vec<$ty>>());
+    }};
+}
+
+mod arithmetic;
+mod atomics;
+mod captures;
+mod collectives;
+mod control;
+mod data;
+mod faults;
+#[rustfmt::skip]
+mod groups;
+mod helpers;
+mod iterators;
+#[rustfmt::skip]
+#[allow(clippy::manual_is_multiple_of, reason = "it tests `%` in a guard")]
+mod language;
+mod launches;
+mod reductions;
+mod refusals;
+mod vectors;
+mod work_groups;
+
+use sycl_rs::{Error, ErrorKind, Event, Result};
+
+#[track_caller]
+fn assert_error(error: &Error, kind: ErrorKind, parts: &[&str]) {
+    let message = error.to_string();
+    assert_eq!(error.kind(), kind, "{message}");
+    assert!(parts.iter().all(|part| message.contains(part)), "{message:?} lacks one of {parts:?}");
+}
+
+/// The launch is accepted and then faults. Its kernel is on the line of this call.
+#[track_caller]
+fn assert_fault(launch: Result<Event>, parts: &[&str]) {
+    let caller = std::panic::Location::caller();
+    let place = format!("{}:{}: ", caller.file(), caller.line());
+    assert_error(&launch.unwrap().wait().unwrap_err(), ErrorKind::KernelFault, &[parts, &[&place]].concat());
+}

@@ -1,0 +1,122 @@
+//! Valid Rust that no device runs, and launches past a limit: each is refused at submit, on the host too.
+
+use super::assert_error;
+use sycl_rs::prelude::*;
+use sycl_rs::{ErrorKind, Result};
+
+/// The kernel is on the line of this call.
+#[track_caller]
+fn assert_refused(launch: Result<Event>, reason: &str) {
+    let place = format!("refusals.rs:{}: ", std::panic::Location::caller().line());
+    assert_error(&launch.unwrap_err(), ErrorKind::KernelNotSupported, &[&place, reason]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_barrier_that_only_some_items_reach() -> Result<()> {
+    let (queue, range, flags) = (Queue::new()?, NdRange::new(8, 4), Buffer::<u32>::new(8)?);
+    let some = "only some work-items may reach this barrier";
+    assert_refused(queue.parallel_for(range, kernel!(|item| if item.local_id(0) == 0 { item.barrier() })), some);
+    assert_refused(queue.parallel_for(range, kernel!(|item| { if flags[item.global_id(0)] > 0 { return; } item.barrier() })), some);
+    assert_refused(queue.parallel_for(range, kernel!(|item| for _ in 0..item.local_id(0) { item.sub_group().any(true); })), some);
+    assert_refused(queue.parallel_for(range, kernel!(|item| for k in 0..4 { item.barrier(); if k == item.local_id(0) { break; } })), some);
+    assert_refused(queue.parallel_for(range, kernel!(|item| { let mut n = 0; while n < 2 { item.barrier(); n += item.local_id(0) + 1; } })), some);
+    assert_refused(queue.parallel_for(range, kernel!(|item| if item.sub_group().group_id() == 0 { item.barrier() })), some);
+    assert_refused(queue.parallel_for(range, kernel!(|item| _ = item.group().broadcast(1, item.local_id(0)))), "different sources");
+    assert_refused(queue.parallel_for(range, kernel!(|item| (0..2).for_each(|_| item.barrier()))), "from a closure");
+    queue.parallel_for(range, kernel!(|item| item.barrier()))?.wait()
+}
+
+#[device]
+fn is_even(n: u32) -> bool {
+    n == 0 || is_odd(n - 1)
+}
+
+#[device]
+fn is_odd(n: u32) -> bool {
+    n != 0 && is_even(n - 1)
+}
+
+#[test]
+fn mutual_recursion() -> Result<()> {
+    let launch = Queue::new()?.parallel_for(4, kernel!(|i| _ = is_even(i as u32)));
+    assert_error(&launch.unwrap_err(), ErrorKind::KernelNotSupported, &["refusals.rs:", "is recursive", "use a loop"]);
+    Ok(())
+}
+
+#[derive(Clone, Copy, PartialEq, DeviceCopy)]
+#[repr(C)]
+struct Unmarked(u8);
+
+#[test]
+#[rustfmt::skip]
+fn what_lowering_cannot_express() -> Result<()> {
+    let (queue, cells) = (Queue::new()?, Buffer::<u32>::new(2)?);
+    assert_refused(queue.parallel_for(2, kernel!(|i| _ = Unmarked(1) == Unmarked(i as u8))), "mark it `#[device]`");
+    assert_refused(queue.parallel_for(2, kernel!(|i| { let (mut a, mut b) = (0, 0); *if i == 0 { &mut a } else { &mut b } = 1; })), "cannot be chosen at run time");
+    assert_refused(queue.parallel_for(2, kernel!(|i| _ = (0..i).map(|k| k + 1).step_by(2).count())), "`step_by` must come before `map`");
+    assert_refused(queue.single_task(kernel!(|| { let add = |cell: &mut u32| *cell += cells[1]; add(&mut cells[0]) })), "`cells` is used while");
+    Ok(())
+}
+
+#[test]
+fn helpers_that_multiply_past_the_size_limit() -> Result<()> {
+    let launch = Queue::new()?.parallel_for(
+        1,
+        kernel!(|i| {
+            let a = |x: usize| x ^ x >> 1 ^ x >> 2;
+            let b = |x| a(a(a(a(a(a(a(a(x))))))));
+            let c = |x| b(b(b(b(b(b(b(b(x))))))));
+            let d = |x| c(c(c(c(c(c(c(c(x))))))));
+            let e = |x| d(d(d(d(d(d(d(d(x))))))));
+            let f = |x| e(e(e(e(e(e(e(e(x))))))));
+            _ = f(f(f(f(i))));
+        }),
+    );
+    assert_error(&launch.unwrap_err(), ErrorKind::KernelNotSupported, &["over 200000 operations"]);
+    Ok(())
+}
+
+#[test]
+fn a_launch_past_a_limit_names_the_limit() -> Result<()> {
+    let (queue, table, out) = (Queue::new()?, [0u64; 200], Buffer::<u64>::new(1)?);
+    let captures = queue.parallel_for(1, kernel!(|i| out[i] = table[i]));
+    assert_error(&captures.unwrap_err(), ErrorKind::KernelArgument, &["bytes for its captures", "the limit is 1024"]);
+    let private = queue.parallel_for(1, kernel!(|i| out[i] = [i as u64; 100_000][i]));
+    assert_error(&private.unwrap_err(), ErrorKind::KernelNotSupported, &["800000 bytes", "the limit is 262144"]);
+    let local = |length: usize| {
+        queue.submit(|h| {
+            let cells = h.local::<u64, 1>(length);
+            h.parallel_for(NdRange::new(1, 1), kernel!(|item| cells[item.local_id(0)] = 1))
+        })
+    };
+    for length in [queue.device().local_mem_size() / 8 + 1, usize::MAX] {
+        assert_error(
+            &local(length).unwrap_err(),
+            ErrorKind::MemoryAllocation,
+            &["bytes of local memory", "the limit is"],
+        );
+    }
+    local(queue.device().local_mem_size() / 8 - 32)?.wait()?;
+    let no_groups = queue.submit(|h| {
+        let cells = h.local::<u64, 1>(1);
+        h.parallel_for(1, kernel!(|i| cells[i] = 1))
+    });
+    assert_error(&no_groups.unwrap_err(), ErrorKind::KernelArgument, &["`NdRange`"]);
+    let huge = queue.parallel_for([1 << 30; 3], kernel!(|_| {}));
+    assert_error(&huge.unwrap_err(), ErrorKind::NdRange, &["work-items"]);
+    Ok(())
+}
+
+#[test]
+fn an_accessor_of_another_group() -> Result<()> {
+    let (queue, cells) = (Queue::new()?, Buffer::<u32>::new(1)?);
+    queue.submit(|h| {
+        let cells = h.write(&cells);
+        let nested = queue.single_task(kernel!(|| cells[0] = 1));
+        assert_error(&nested.unwrap_err(), ErrorKind::Invalid, &["another command group"]);
+        h.single_task(kernel!(|| cells[0] = 2))
+    })?;
+    assert_eq!(cells.to_vec()?, [2]);
+    Ok(())
+}
