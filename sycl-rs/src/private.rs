@@ -10,6 +10,6 @@ pub use crate::lang::index::Checked;
 pub use crate::lang::overload::{ASSIGNING, AssignTwin, BinaryTwin, EqTwin, Operands, Overload, UnaryTwin};
 pub use crate::lang::standard::all as twins;
 pub use crate::lang::twin::{
-    Call, Describe, Faithful, Mode, Slot, Unmarked, Waits, call, callee_of, struct_type, suspending,
+    Call, Describe, Faithful, Mode, Slot, Unmarked, Waits, call, callee_of, finished, struct_type, suspending,
 };
 pub use crate::lang::{DeviceCopy, DeviceValue, Encoder, NdItem};

@@ -5,9 +5,9 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Barrier, OnceLock};
+use std::sync::{Barrier, OnceLock, mpsc};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use sycl_rs::Result;
 use sycl_rs::prelude::*;
 
@@ -108,6 +108,18 @@ fn scenario(name: &str) -> Result<()> {
             }
             assert!(events.iter().all(|event| event.get_profiling_info::<CommandEnd>().is_ok()));
         }
+        "print" => {
+            let (queue, scale) = (Queue::new()?, 0.5f32);
+            let greet = kernel!(|i| {
+                if i == 2 {
+                    print!("{i:>3} {:+.2e} {:?}", scale * 3.0, (Some('é'), Int2::new(-1, 2)));
+                    println!(" {{%s}}");
+                    eprintln!("{}", i == 2);
+                }
+            });
+            queue.parallel_for(4, greet)?.wait()?;
+        }
+        "flood" => Queue::new()?.parallel_for(1_000_000, kernel!(|i| println!("item {i:07}")))?.wait()?,
         _ => panic!("there is no scenario `{name}`"),
     }
     Ok(())
@@ -117,15 +129,14 @@ fn scenario(name: &str) -> Result<()> {
 fn run(name: &str, environment: &[(&str, &str)]) -> (bool, String, String) {
     let mut command = Command::new(std::env::current_exe().unwrap());
     command.args(["--scenario", name]).envs(environment.iter().copied()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let (mut child, start) = (command.spawn().unwrap(), Instant::now());
-    while child.try_wait().unwrap().is_none() {
-        if start.elapsed() > Duration::from_secs(120) {
-            child.kill().unwrap();
-            panic!("`{name}` hangs");
-        }
-        thread::sleep(Duration::from_millis(5));
-    }
-    let output = child.wait_with_output().unwrap();
+    let (child, (finished, result)) = (command.spawn().unwrap(), mpsc::channel());
+    let id = child.id().to_string();
+    // Reading while it runs keeps a full pipe from stopping it.
+    thread::spawn(move || finished.send(child.wait_with_output().unwrap()));
+    let output = result.recv_timeout(Duration::from_secs(120)).unwrap_or_else(|_| {
+        let killed = Command::new("kill").args(["-9", &id]).status();
+        panic!("`{name}` hangs; killing it gave {killed:?}")
+    });
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
     println!("{name} {environment:?}: {}", output.status);
     (output.status.success(), text(&output.stdout), text(&output.stderr))
@@ -148,6 +159,10 @@ fn main() -> Result<()> {
         let (succeeded, _, errors) = run(name, &[]);
         assert!(succeeded && errors.lines().count() == 1 && errors.contains(words), "{errors}");
     }
+    assert_eq!(run("print", &[]), (true, "  2 +1.50e0 (Some('é'), [-1, 2]) {%s}\n".into(), "true\n".into()));
+    let (succeeded, output, errors) = run("flood", &[]);
+    assert!(succeeded && errors.lines().count() == 1 && errors.contains("was cut at 1 MiB"), "{errors}");
+    assert!((1 << 19..=1 << 20).contains(&output.len()) && output.lines().all(|line| line.len() == 12));
 
     let all = Device::all();
     assert_eq!(run("first listing", &[]), quietly(&format!("{all:?}")));

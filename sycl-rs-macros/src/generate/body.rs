@@ -150,7 +150,7 @@ impl Body {
                 #bindings
                 let __result: #result = #native;
                 #[allow(unreachable_code)]
-                ::core::option::Option::Some(__result)
+                #support::finished(__result)
             }),
         };
         quote_spanned!(at(span)=> #[cfg_attr(not(debug_assertions), inline(always))] |__mode| {

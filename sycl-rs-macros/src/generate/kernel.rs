@@ -46,7 +46,7 @@ pub fn kernel(kernel: Kernel) -> Result<TokenStream> {
         } else {
             quote_spanned!(at(expr.span())=> capture)
         };
-        quote_spanned!(at(expr.span())=> #support::#function(&mut #environment, #support::Peek(&#expr).peeked()))
+        quote_spanned!(at(expr.span())=> #support::#function(&mut #environment, (&#expr).peek_capture().capturable()))
     });
     let taken = list(taken);
     let bindings = captures.iter().enumerate().map(|(position, &(_, variable))| {
@@ -76,7 +76,7 @@ pub fn kernel(kernel: Kernel) -> Result<TokenStream> {
         if takes_item { quote_spanned!(at(span)=> group_kernel) } else { quote_spanned!(at(span)=> range_kernel) };
     Ok(quote_spanned!(Span::mixed_site()=> #capture |#[allow(unused_mut)] mut #environment| {
         #[allow(unused_imports)]
-        use #support::{PeekReference as _, PeekValue as _};
+        use #support::{Peek as _, PeekReference as _, PeekValue as _};
         let __captures = #taken;
         let __options = #support::Options { contract: #contract, fast_math: #fast_math };
         #support::#prepare(unsafe { #support::Faithful::new() }, #environment, __captures, __options, #inner)

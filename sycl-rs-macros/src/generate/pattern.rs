@@ -98,10 +98,10 @@ impl Body {
         bound.push(variable);
         let inner = match &binding.subpat {
             Some((_, inner)) => self.pattern(inner, source, bound)?,
-            None => Both { native: quote_spanned!(at(ident.span())=> _), tree: quote!(Pattern::Any) },
+            None => Both { native: quote_spanned!(at(ident.span())=> (_)), tree: quote!(Pattern::Any) },
         };
         let (Both { native, tree }, variable, mutable) = (inner, variable as u32, mutability.is_some());
-        // Before `@`, a name cannot be a constant.
+        // Before `@`, a name cannot be a constant. The brackets keep clippy from calling that redundant.
         let confirmed = quote_spanned!(at(ident.span())=> @ #native);
         Ok(Both {
             native: quote!(#mutability #ident #confirmed),

@@ -153,7 +153,7 @@ pub fn destructure(left: &Expr, value: &Expr) -> Option<Expr> {
                 quote!(#path { #(#members: #parts,)* #rest })
             }
             place => {
-                let part = format_ident!("__part{}", assignments.len(), span = Span::mixed_site());
+                let part = format_ident!("__new{}", assignments.len(), span = Span::mixed_site());
                 assignments.push(quote_spanned!(place.span()=> #place = #part;));
                 part.into_token_stream()
             }

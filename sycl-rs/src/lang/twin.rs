@@ -233,6 +233,12 @@ pub fn call<A, R, F: Fn(Mode<'_, A>) -> Option<R> + Copy>(
     }
 }
 
+/// `Some`, under a name that keeps std's source out of error messages.
+#[inline(always)]
+pub fn finished<R>(result: R) -> Option<R> {
+    Some(result)
+}
+
 /// Gives an `async` block its result type.
 #[inline(always)]
 pub fn suspending<R, F: Future<Output = R>>(body: F) -> F {

@@ -52,6 +52,7 @@ fn a_product_and_a_sum_round_twice_unless_asked() -> Result<()> {
 }
 
 #[test]
+#[expect(clippy::unnecessary_cast, reason = "a cast gives its literal a type")]
 fn casts_saturate_and_nan_compares_unequal() -> Result<()> {
     let inputs = [-1.0, 1e20, f32::NAN, -1e20, 255.9, -0.0];
     assert_like_rust!(6, |i| -> [i64; 6] {

@@ -53,6 +53,7 @@ fn halved_twice(n: usize) -> Option<usize> {
 }
 
 #[test]
+#[expect(clippy::needless_late_init, reason = "a late initialisation is under test")]
 fn let_chains_let_else_and_question_marks() -> Result<()> {
     assert_like_rust!(30, |i| -> [usize; 4] {
         let chained = if let Some(a) = halved_twice(i)

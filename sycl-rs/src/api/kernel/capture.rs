@@ -52,12 +52,32 @@ pub struct Prepared {
     pub(super) native: Box<dyn NativeKernel>,
 }
 
+/// [`Capture`], behind a choice of two implementations. With only one, rustc would take it for a type that does not
+/// fit, and go on to report each of its consequences.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot capture a value of type `{Self}`",
     label = "not available on a device",
     note = "a kernel captures buffers, accessors, reducers and plain values; move a `Vec` or a slice into a `Buffer`, and \
             give a struct `#[derive(DeviceCopy)]` or `#[device]`"
 )]
+pub trait Capturable<const CHOICE: bool, H> {
+    fn take(&self, collected: &mut Collected) -> H;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Capture<Held = H>, H> Capturable<true, H> for T {
+    fn take(&self, collected: &mut Collected) -> H {
+        self.capture(collected)
+    }
+}
+
+pub trait Nothing {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Nothing> Capturable<false, ()> for T {
+    fn take(&self, _: &mut Collected) {}
+}
+
 pub trait Capture {
     type Held: Held;
 
@@ -89,25 +109,36 @@ impl<T: DeviceValue + Send + Sync + 'static> Capture for Referenced<T> {
 }
 
 /// Tells a reference to a plain value from any other capture, by the order in which methods are resolved.
-pub struct Peek<'v, T>(pub &'v T);
+pub struct Peeked<'v, T>(&'v T);
 
-pub trait PeekReference<'v, T> {
-    fn peeked(self) -> &'v Referenced<T>;
+/// A method, because rustc reports nothing further about a method of a variable that it cannot find.
+pub trait Peek<'v, T> {
+    fn peek_capture(self) -> Peeked<'v, T>;
 }
 
-impl<'v, T: DeviceValue> PeekReference<'v, T> for Peek<'v, &T> {
-    fn peeked(self) -> &'v Referenced<T> {
+impl<'v, T> Peek<'v, T> for &'v T {
+    fn peek_capture(self) -> Peeked<'v, T> {
+        Peeked(self)
+    }
+}
+
+pub trait PeekReference<'v, T> {
+    fn capturable(self) -> &'v Referenced<T>;
+}
+
+impl<'v, T: DeviceValue> PeekReference<'v, T> for Peeked<'v, &T> {
+    fn capturable(self) -> &'v Referenced<T> {
         // SAFETY: the wrapper is transparent.
         unsafe { &*std::ptr::from_ref::<T>(*self.0).cast() }
     }
 }
 
 pub trait PeekValue<'v, T> {
-    fn peeked(&self) -> &'v T;
+    fn capturable(&self) -> &'v T;
 }
 
-impl<'v, T> PeekValue<'v, T> for Peek<'v, T> {
-    fn peeked(&self) -> &'v T {
+impl<'v, T> PeekValue<'v, T> for Peeked<'v, T> {
+    fn capturable(&self) -> &'v T {
         self.0
     }
 }
@@ -175,8 +206,11 @@ macro_rules! reducers {
 
 reducers!(Reducer ArrayReducer);
 
-pub fn capture<Id, S, C: Capture>(environment: &mut Environment<Id, S>, value: &C) -> C::Held {
-    value.capture(&mut environment.collected)
+pub fn capture<Id, S, C: Capturable<CHOICE, H>, const CHOICE: bool, H>(
+    environment: &mut Environment<Id, S>,
+    value: &C,
+) -> H {
+    value.take(&mut environment.collected)
 }
 
 /// Captures a value that is compiled in.
@@ -188,7 +222,7 @@ where
     C: Capture<Held = Plain<T, BY_REFERENCE>>,
 {
     let earlier = environment.collected.leaves.0.len();
-    let held = capture(environment, value);
+    let held = value.capture(&mut environment.collected);
     let Collected { leaves, key, .. } = &mut environment.collected;
     key.extend_from_slice(&leaves.0[earlier..]);
     Plain { is_constant: true, ..held }

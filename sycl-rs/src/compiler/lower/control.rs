@@ -145,7 +145,7 @@ impl Lowering<'_> {
         let result = ir.variable("holds".into(), ir.ty(left), None, Class::Merge);
         ir.set(result, right.unwrap_or(left));
         let block = ir.close();
-        ir.set(result, left);
+        ir.set(result, if is_and { ValueId::FALSE } else { ValueId::TRUE });
         ir.push(Statement::If(goes_on, block, Block::new()));
         // Naming `left` again lets a branch on the result learn from it.
         Ok(if is_and { ir.and(left, ir.get(result)) } else { ir.or(left, ir.get(result)) })

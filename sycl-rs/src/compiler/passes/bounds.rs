@@ -7,6 +7,7 @@
 use crate::compiler::builder::exact;
 use crate::compiler::ir::{Base, Binary, Block, Class, Op, Program, Query, Statement, ValueId};
 use crate::compiler::types::Primitive;
+use std::collections::HashMap;
 
 /// The integers from `low` to `high`, both included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,6 +85,8 @@ struct Prover<'p> {
     narrowed: Vec<(ValueId, Interval)>,
     /// What has been stored to each merge variable.
     merges: Vec<Option<Interval>>,
+    /// What has been stored to each boolean merge variable.
+    conditions: HashMap<usize, Vec<ValueId>>,
     /// Whether an item goes on after a fault.
     survives_faults: bool,
     reachable: Vec<bool>,
@@ -109,6 +112,7 @@ pub(crate) fn reachable_sites(
         narrowed: Vec::new(),
         // After a fault, a path may arrive without a value and read zero.
         merges: vec![survives_faults.then_some(Interval::exactly(0)); program.variables.len()],
+        conditions: HashMap::new(),
         survives_faults,
         reachable: vec![false; program.sites.len()],
     };
@@ -176,6 +180,7 @@ impl Prover<'_> {
                 (&Op::Binary(Binary::And, a, b), true) | (&Op::Binary(Binary::Or, a, b), false) => {
                     pending.extend([(b, outcome), (a, outcome)])
                 }
+                (Op::Load(address), _) => pending.extend(self.only_source(address.base, outcome).map(|v| (v, outcome))),
                 (&Op::Binary(op, a, b), _) if op.compares() && self.is_integer(a) => {
                     let op = if outcome { Some(op) } else { op.negated() };
                     if op.is_some_and(|op| !self.relate(op, a, b)) {
@@ -186,6 +191,14 @@ impl Prover<'_> {
             }
         }
         true
+    }
+
+    /// The condition that a merge variable must have been given, if only one can have this outcome.
+    fn only_source(&self, base: Base, outcome: bool) -> Option<ValueId> {
+        let opposite = if outcome { ValueId::FALSE } else { ValueId::TRUE };
+        let Base::Variable(variable) = base else { return None };
+        let mut sources = self.conditions.get(&variable)?.iter().copied().filter(|&source| source != opposite);
+        sources.next().filter(|_| sources.next().is_none() && (outcome || !self.survives_faults))
     }
 
     fn relate(&mut self, op: Binary, a: ValueId, b: ValueId) -> bool {
@@ -250,6 +263,10 @@ impl Prover<'_> {
             Statement::Store(ref address, value) => {
                 if let Base::Variable(variable) = address.base {
                     let stored = self.of(value);
+                    let target = &self.program.variables[variable];
+                    if target.class == Class::Merge && target.ty == Primitive::Bool && target.length.is_none() {
+                        self.conditions.entry(variable).or_default().push(value);
+                    }
                     self.merges[variable] = Some(self.merges[variable].map_or(stored, |earlier| earlier.hull(stored)));
                 }
             }

@@ -1,0 +1,8 @@
+use sycl_rs::prelude::*;
+
+fn main() -> sycl_rs::Result<()> {
+    let (queue, cells) = (Queue::new()?, Buffer::<u32>::new(4)?);
+    let mut total = 0;
+    queue.parallel_for(4, kernel!(|i| total += cells[i]))?;
+    Ok(())
+}

@@ -1,0 +1,10 @@
+use sycl_rs::prelude::*;
+
+fn main() -> sycl_rs::Result<()> {
+    let (queue, cells) = (Queue::new()?, Buffer::<u32>::new(4)?);
+    queue.submit(|h| {
+        let cells = h.read(&cells);
+        h.parallel_for(4, kernel!(|i| cells[i] += 1))
+    })?;
+    Ok(())
+}
