@@ -59,8 +59,9 @@ struct Detail {
 }
 
 impl Error {
+    /// An error of this kind, for libraries that build on this one and check their own arguments.
     #[cold]
-    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self(Arc::new(Detail { kind, message: message.into(), source: None }))
     }
 

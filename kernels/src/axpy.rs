@@ -1,0 +1,36 @@
+//! Adds a multiple of one buffer to another.
+
+use sycl_rs::prelude::*;
+use sycl_rs::{Error, ErrorKind, Result};
+
+/// Submits `y[i] += a * x[i]` for every element, as BLAS's `axpy` does.
+///
+/// The arithmetic is Rust's: the product is rounded before it is added, so every device gives the same result.
+/// `x` and `y` may be the same buffer. If they overlap in any other way, the result is unspecified.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let (x, y) = (Buffer::from(vec![1.0, 2.0, 3.0]), Buffer::from(vec![10.0f32; 3]));
+/// sycl_rs_kernels::axpy(&Queue::new()?, 0.5, &x, &y)?;
+/// assert_eq!(y.to_vec()?, [10.5, 11.0, 11.5]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+///
+/// # Errors
+/// [`Invalid`](ErrorKind::Invalid) if the shapes differ, and otherwise as for [`Queue::submit`]. Integer overflow fails
+/// the event in a build with debug assertions, and wraps in one without.
+pub fn axpy<T: Scalar, const D: usize>(queue: &Queue, a: T, x: &Buffer<T, D>, y: &Buffer<T, D>) -> Result<Event> {
+    if x.shape() != y.shape() {
+        let message = format!("axpy needs equal shapes, but x is {:?} and y is {:?}", x.shape(), y.shape());
+        return Err(Error::new(ErrorKind::Invalid, message));
+    }
+    // In one dimension the launch is as fast for a narrow matrix as for a wide one.
+    let (x, y) = (x.reshape(x.len())?, y.reshape(y.len())?);
+    queue.parallel_for(
+        y.len(),
+        kernel!(
+            #[name = "axpy"]
+            |i| y[i] += a * x[i]
+        ),
+    )
+}

@@ -1,0 +1,3 @@
+//! Each algorithm against plain Rust, on the default device, which `SYCL_RS_DEVICE` selects.
+
+mod axpy;
