@@ -68,10 +68,12 @@ impl Lowering<'_> {
                 self.binary(Operator::Add, a, ir.select(ir.eq(rest, zero), zero, ir.sub(b, rest)))
             }
             "ilog2" | "ilog10" | "ilog" => {
+                let (base, two) = (if name == "ilog" { b } else { ir.like(a, 10) }, ir.like(a, 2));
+                let is_base = self.check(ir.ge(base, two), "base of integer logarithm must be at least 2");
                 self.check(ir.gt(a, zero), "argument of integer logarithm must be positive");
                 match name {
                     "ilog2" => ir.sub(ir.number(Primitive::U32, i128::from(ty.bits()) - 1), count("clz", a)),
-                    _ => self.logarithm(a, if name == "ilog" { b } else { ir.like(a, 10) })?,
+                    _ => self.logarithm(a, ir.select(is_base, base, two))?,
                 }
             }
             "isqrt" => {
@@ -203,8 +205,6 @@ impl Lowering<'_> {
 
     fn logarithm(&mut self, a: ValueId, base: ValueId) -> Lowered<ValueId> {
         let ir = self.ir;
-        let two = ir.like(a, 2);
-        let base = ir.select(self.check(ir.ge(base, two), "base of integer logarithm must be at least 2"), base, two);
         let (rest, digits) = (ir.cell("rest", a), ir.cell("digits", ir.number(Primitive::U32, 0)));
         let exit = self.new_exit();
         self.forever(exit, None, |this| {

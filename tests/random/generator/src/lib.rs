@@ -1,0 +1,46 @@
+//! Writes Rust source for the differential tests of the kernel compiler: each kernel, and beside it the same text as a
+//! plain function. `docs/random-kernels.md` describes the method.
+
+mod bounds;
+mod control;
+mod expression;
+mod iterator;
+mod methods;
+mod number;
+mod random;
+mod source;
+mod statement;
+mod table;
+mod types;
+mod writer;
+
+pub use number::Number;
+pub use random::Random;
+use std::ops::Range;
+
+/// How the source will be compiled. Where overflow wraps, kernels can afford much more of it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Overflow {
+    /// With overflow checks.
+    Checked,
+    /// Without them.
+    Wrapping,
+}
+
+/// The columns that a work-item has in each output buffer.
+pub const OUTPUTS: usize = 32;
+/// The values of each type in a row of input.
+pub const COLUMNS: usize = 4;
+
+/// Source that defines `CASES`: a random kernel for each seed, and kernels for every method of each type in `tables`.
+pub fn batch(seeds: Range<u64>, tables: &[Number], overflow: Overflow) -> String {
+    let random = seeds.map(|seed| writer::Writer::new(seed, overflow).kernel(seed));
+    source::of_all(&random.chain(tables.iter().flat_map(|&number| table::kernels(number))).collect::<Vec<_>>())
+}
+
+/// For a build script: writes a [`batch`] to `cases.rs` in `OUT_DIR`.
+pub fn build(seeds: Range<u64>, tables: &[Number], overflow: Overflow) -> std::io::Result<()> {
+    let folder = std::env::var_os("OUT_DIR").ok_or(std::io::ErrorKind::NotFound)?;
+    println!("cargo::rerun-if-changed=build.rs");
+    std::fs::write(std::path::Path::new(&folder).join("cases.rs"), batch(seeds, tables, overflow))
+}

@@ -1,0 +1,112 @@
+//! A kernel's text, and the module that holds it twice: under `kernel!` and as plain Rust.
+
+use crate::methods::Method;
+use crate::types::Type;
+use crate::{Number, OUTPUTS};
+
+pub struct Kernel {
+    pub name: String,
+    /// Each starts with `fn`.
+    pub helpers: Vec<String>,
+    /// Statements that define what the body captures.
+    pub captures: Vec<String>,
+    pub body: String,
+    /// The harness's `Inputs`, as an expression.
+    pub inputs: String,
+    pub outputs: Outputs,
+}
+
+/// Gives each value that a kernel reports a column of `words`, `singles` or `doubles`.
+#[derive(Default)]
+pub struct Outputs {
+    next: usize,
+    /// The harness's `Inexact`s, as expressions.
+    pub inexact: Vec<String>,
+}
+
+impl Outputs {
+    /// The last columns are kept for [`Self::inexact`], so that nothing else overwrites them.
+    const SHARED: usize = OUTPUTS - 3;
+
+    fn store(column: usize, value: &str, number: Option<Number>) -> String {
+        match number {
+            Some(Number::F32) => format!("singles[[i, {column}]] = {value};"),
+            Some(Number::F64) => format!("doubles[[i, {column}]] = {value};"),
+            _ => format!("words[[i, {column}]] = {value} as u64;"),
+        }
+    }
+
+    /// Statements that report every number in `value`, which is a place.
+    pub fn report(&mut self, value: &str, ty: &Type) -> String {
+        let number = match ty {
+            Type::Number(number) => Some(*number),
+            Type::Bool | Type::Turn => None,
+            Type::Option(inner) => return format!("if let Some(some) = {value} {{ {} }}", self.report("some", inner)),
+            _ => {
+                let parts = ty.parts().into_iter().map(|(step, part)| self.report(&format!("{value}{step}"), &part));
+                return parts.collect::<Vec<_>>().join(" ");
+            }
+        };
+        self.next += 1;
+        Self::store((self.next - 1) % Self::SHARED, value, number)
+    }
+
+    /// A statement that reports the operands of an inexact method, and in the last column its result.
+    pub fn inexact(&mut self, method: &Method, operands: &[String], selector: Option<usize>) -> String {
+        let number = method.operands[0];
+        self.inexact.push(format!("Inexact {{ method: {:?}, selector: {selector:?} }}", method.name));
+        let names = &["p".to_string(), "q".to_string()][..operands.len()];
+        let lets = names.iter().zip(operands).map(|(name, operand)| format!("let {name} = {operand}; "));
+        let values = names.iter().map(|name| format!("{name} as {number}")).zip(Self::SHARED..);
+        let stores = values.chain([(method.call(names), OUTPUTS - 1)]);
+        let stores = stores.map(|(value, column)| Self::store(column, &value, Some(number)) + " ");
+        format!("{{ {}}}", lets.chain(stores).collect::<String>())
+    }
+}
+
+fn mentions(text: &str, name: &str) -> bool {
+    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|word| word == name)
+}
+
+impl Kernel {
+    fn module(&self) -> String {
+        let Self { name, body, inputs, .. } = self;
+        let (helpers, captures) = (self.helpers.join("\n"), self.captures.join("\n"));
+        let marked: String = self.helpers.iter().map(|helper| format!("#[device]\n{helper}\n")).collect();
+        let used = ["rows", "words", "singles", "doubles", "table", "grid"].into_iter();
+        let used: String = used.filter(|name| mentions(body, name)).map(|name| format!("{name}, ")).collect();
+        let (text, inexact) = (format!("{helpers}\n{captures}\n|i| {{\n{body}\n}}"), self.outputs.inexact.join(", "));
+        format!(
+            "#[allow(warnings, arithmetic_overflow, unconditional_panic, clippy::all)]
+mod {name} {{
+use sycl_rs_random::prelude::*;
+{helpers}
+fn plain(i: usize, memory: Memory<'_>, given: &Row) {{
+let Memory {{ {used}.. }} = memory;
+{captures}
+{body}
+}}
+mod marked {{
+use sycl_rs_random::prelude::*;
+{marked}pub fn launch(queue: &Queue, items: usize, buffers: &Buffers, given: &Row) -> sycl_rs::Result<Event> {{
+let Buffers {{ {used}.. }} = buffers;
+{captures}
+queue.parallel_for(items, kernel!(|i: usize| {{
+{body}
+}}))
+}}
+}}
+pub const CASE: Case = Case {{
+    name: {name:?}, text: {text:?}, plain, launch: marked::launch, inputs: {inputs}, inexact: &[{inexact}],
+}};
+}}
+"
+        )
+    }
+}
+
+pub fn of_all(kernels: &[Kernel]) -> String {
+    let cases: String = kernels.iter().map(|kernel| format!("{}::CASE, ", kernel.name)).collect();
+    kernels.iter().map(Kernel::module).collect::<String>()
+        + &format!("const CASES: &[sycl_rs_random::Case] = &[{cases}];\n")
+}

@@ -1,0 +1,77 @@
+//! Runs generated kernels on the default device, and compares each with the same text as plain Rust.
+//! `docs/random-kernels.md` describes the method.
+
+mod accuracy;
+mod inputs;
+mod memory;
+mod trial;
+
+use memory::{Buffers, Memory, Row};
+use sycl_rs::{Event, Queue};
+use sycl_rs_random_generator::Number;
+
+/// What generated source names.
+pub mod prelude {
+    pub use crate::memory::{Buffers, Memory, Pair, Row, Turn};
+    pub use crate::{Case, Inexact, Inputs};
+    pub use sycl_rs::{Event, Float, Integer, Queue, device, kernel};
+    pub use sycl_rs_random_generator::Number;
+}
+
+/// One generated kernel.
+pub struct Case {
+    /// Its seed, or the type whose methods it applies.
+    pub name: &'static str,
+    /// Its source, for a report.
+    pub text: &'static str,
+    /// Runs one item as plain Rust, given the values to capture.
+    pub plain: fn(usize, Memory<'_>, &Row),
+    /// Submits that many items.
+    pub launch: fn(&Queue, usize, &Buffers, &Row) -> sycl_rs::Result<Event>,
+    /// What to run it on.
+    pub inputs: Inputs,
+    /// What may write the last column of a float output.
+    pub inexact: &'static [Inexact],
+}
+
+/// Where a kernel's inputs come from.
+pub enum Inputs {
+    /// Random rows.
+    Random {
+        /// Decides all inputs.
+        seed: u64,
+        /// How many sets of captures and buffer lengths to try.
+        rounds: usize,
+    },
+    /// For each selector, all combinations of the edge values of these types.
+    Edges(&'static [&'static [Number]]),
+}
+
+/// A call of a method whose result a device may round differently.
+pub struct Inexact {
+    /// Its name.
+    pub method: &'static str,
+    /// The selector of the rows that call it, or `None` for all rows.
+    pub selector: Option<usize>,
+}
+
+/// Runs the cases, and prints each difference and then one line of counts.
+///
+/// # Panics
+/// If anything differs, or if too few inputs ran to the end for the comparison to mean much.
+pub fn compare(cases: &[Case]) {
+    // Expected faults are read from their events.
+    let queue = Queue::builder().async_handler(drop).build().expect("the default device");
+    let (mut counts, mut differing) = (trial::Counts::default(), Vec::new());
+    for case in cases {
+        let mut trial = trial::Trial { queue: &queue, case, counts: &mut counts, differences: Vec::new() };
+        inputs::run(&mut trial);
+        if !trial.differences.is_empty() {
+            println!("=== {} differs\n{}\n--- {}", case.name, case.text, trial.differences.join("\n--- "));
+            differing.push(case.name);
+        }
+    }
+    println!("counts: kernels={} differing={} {counts} on {}", cases.len(), differing.len(), queue.device());
+    assert!(differing.is_empty(), "these kernels differ from plain Rust: {differing:?}");
+    assert!(cases.len() < 10 || counts.finished * 2 > counts.inputs, "most inputs panicked");
+}
