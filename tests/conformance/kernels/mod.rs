@@ -16,6 +16,7 @@ mod collectives;
 mod control;
 mod data;
 mod faults;
+mod found;
 #[rustfmt::skip]
 mod groups;
 mod helpers;

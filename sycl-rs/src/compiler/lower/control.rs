@@ -214,8 +214,10 @@ impl Lowering<'_> {
     }
 
     fn arm_applies(&mut self, arm: &'static Arm, scrutinee: &Place) -> Lowered<ValueId> {
-        let matches = self.test(&arm.pattern, scrutinee)?;
-        arm.guard.as_ref().map_or(Ok(matches), |guard| self.short_circuit(matches, true, |this| this.scalar_of(guard)))
+        match &arm.guard {
+            Some(guard) => self.test_guarded(&arm.pattern, guard, scrutinee),
+            None => self.test(&arm.pattern, scrutinee),
+        }
     }
 
     fn nested_arms(&mut self, scrutinee: &Place, arms: &'static [Arm]) -> Lowered<Value> {

@@ -61,6 +61,7 @@ fn attempt(
         tables: <_>::default(),
         reducers: Vec::new(),
         loans: Vec::new(),
+        ways_to_match: None,
         stored_accessors: BTreeSet::new(),
         variable_accessors,
     };

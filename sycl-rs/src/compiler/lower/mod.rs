@@ -84,6 +84,8 @@ struct Lowering<'b> {
     reducers: Vec<reduction::Reducer>,
     /// Buffer elements that calls in progress have borrowed mutably.
     loans: Vec<call::Loan>,
+    /// While a guarded pattern is tested: how many choices of its alternatives match so far.
+    ways_to_match: Option<ValueId>,
     /// The resources whose accessors have been put in a variable.
     stored_accessors: BTreeSet<usize>,
     /// All that ever will be, once an earlier run has found out.

@@ -53,6 +53,32 @@ impl Lowering<'_> {
         self.test_as(pattern, place, None)
     }
 
+    /// Rust tries a failed guard again for each other choice of alternatives that matches, which its effects show.
+    pub(super) fn test_guarded(
+        &mut self,
+        pattern: &'static Pattern,
+        guard: &'static Node,
+        place: &Place,
+    ) -> Lowered<ValueId> {
+        let (ir, one) = (self.ir, self.ir.number(Primitive::U32, 1));
+        self.ways_to_match = Some(one);
+        let matches = self.test(pattern, place);
+        let ways = self.ways_to_match.take().unwrap_or(one);
+        self.short_circuit(matches?, true, |this| {
+            ir.open();
+            let (first, has_no_effect) = (this.scalar_of(guard), ir.is_speculable());
+            ir.splice();
+            if ways == one || has_no_effect {
+                return first;
+            }
+            let holds = ir.cell("holds", first?);
+            this.repeat_until(ir.sub(ways, one), |this, _| {
+                this.when(ir.not(ir.get(holds)), |this| this.scalar_of(guard).map(|again| ir.set(holds, again)))
+            })?;
+            Ok(ir.get(holds))
+        })
+    }
+
     /// `borrowed` is Rust's default binding mode: by value, or by a reference that may be mutable.
     fn test_as(&mut self, pattern: &'static Pattern, place: &Place, borrowed: Option<bool>) -> Lowered<ValueId> {
         let ir = self.ir;
@@ -143,10 +169,14 @@ impl Lowering<'_> {
         let mut bound = Vec::new();
         variables(&alternatives[0], &mut bound);
         let mut results: Vec<Place> = Vec::new();
-        let mut any = ValueId::FALSE;
+        let (ir, mut any) = (self.ir, ValueId::FALSE);
+        let (ways_before, mut all_ways) = (self.ways_to_match, None);
         for (tried, alternative) in alternatives.iter().rev().enumerate() {
+            self.ways_to_match = ways_before;
             let matches = self.test_as(alternative, place, borrowed)?;
-            any = self.ir.or(matches, any);
+            any = ir.or(matches, any);
+            let ways = self.ways_to_match.map(|ways| ir.mul(ways, ir.cast(matches, Primitive::U32)));
+            all_ways = [all_ways, ways].into_iter().flatten().reduce(|earlier, ways| ir.add(earlier, ways));
             for (at, &variable) in bound.iter().enumerate() {
                 let Some(binding) = self.frame.variables[variable as usize].clone() else { continue };
                 let value = self.load(&binding)?;
@@ -159,6 +189,7 @@ impl Lowering<'_> {
         for (variable, result) in bound.into_iter().zip(results) {
             self.frame.variables[variable as usize] = Some(result);
         }
+        self.ways_to_match = all_ways;
         Ok(any)
     }
 }
