@@ -3,9 +3,10 @@
 //! The program runs itself once for each scenario, on that process's main thread, and checks how it ended.
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::ffi::OsString;
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Barrier, OnceLock, mpsc};
+use std::sync::{Barrier, LazyLock, OnceLock, mpsc};
 use std::thread;
 use std::time::Duration;
 use sycl_rs::Result;
@@ -127,7 +128,10 @@ fn scenario(name: &str) -> Result<()> {
 
 /// Returns whether a scenario succeeded, and what it printed on each stream.
 fn run(name: &str, environment: &[(&str, &str)]) -> (bool, String, String) {
+    // As it was before OpenCL was loaded: Khronos's loader cuts `OCL_ICD_FILENAMES` short in place.
+    static INHERITED: LazyLock<Vec<(OsString, OsString)>> = LazyLock::new(|| std::env::vars_os().collect());
     let mut command = Command::new(std::env::current_exe().unwrap());
+    command.envs(INHERITED.iter().cloned());
     command.args(["--scenario", name]).envs(environment.iter().copied()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let (child, (finished, result)) = (command.spawn().unwrap(), mpsc::channel());
     let id = child.id().to_string();

@@ -48,7 +48,6 @@ impl IntoCommand for Result<Command> {
     }
 }
 
-#[expect(clippy::large_enum_variant, reason = "kernels are the common case, and a box would cost each an allocation")]
 pub(super) enum Action {
     Work(Work),
     Task(Task),
@@ -158,7 +157,7 @@ impl<'h> Handler<'h> {
 
     /// Makes a kernel the group's action. An error becomes that of `submit`.
     pub(crate) fn launch(&self, call: Result<KernelCall>) -> Command {
-        self.act(call.map(|call| Action::Work(Work::Kernel(call))))
+        self.act(call.map(|call| Action::Work(Work::Kernel(Box::new(call)))))
     }
 
     /// Keeps an error for `submit` to return, unless there is an earlier one.

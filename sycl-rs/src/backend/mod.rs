@@ -22,10 +22,10 @@ use std::sync::Arc;
 
 /// What a command does. A slot is a position among its requirements.
 #[derive(Debug)]
-#[expect(clippy::large_enum_variant, reason = "kernels are the common case, and a box would cost each an allocation")]
 pub(crate) enum Work {
     Nothing,
-    Kernel(KernelCall),
+    /// Boxed, because a command is moved many times on its way to the graph.
+    Kernel(Box<KernelCall>),
     /// The areas are not empty and do not overlap, and `to` is no smaller than `from`.
     Copy {
         from: Operand,
@@ -124,7 +124,7 @@ pub(crate) trait Driver: Send + Sync {
 
     /// Builds all that `work` needs, and plans it if it is a kernel. `same_memory` says that it copies within one
     /// allocation.
-    fn prepare(&self, work: &Work, same_memory: bool) -> Result<Option<Plan>>;
+    fn prepare(&self, work: &Work, same_memory: bool) -> Result<Option<Box<Plan>>>;
 
     /// Whether this much more would fit beside what is allocated.
     fn has_room(&self, bytes: usize) -> bool;

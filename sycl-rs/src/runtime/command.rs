@@ -74,14 +74,13 @@ impl Requirement {
 /// A host task. It is given the start of the allocation behind each slot.
 pub(crate) type Task = Box<dyn FnOnce(&[*mut u8]) -> Result<()> + Send>;
 
-#[allow(clippy::large_enum_variant, reason = "the large one is the common one, and a box would cost every submit")]
 pub(super) enum Action {
     /// Is done as soon as its predecessors are.
     Pass,
     /// Runs on a worker or a waiting thread, in the host's memory.
     Native(Work),
     /// Goes to the queue's driver.
-    Enqueue(Work, Option<Plan>),
+    Enqueue(Work, Option<Box<Plan>>),
     /// A contiguous copy between pageable memory and the queue's driver, which blocks a worker.
     Stage {
         host: usize,

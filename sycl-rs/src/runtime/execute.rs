@@ -107,7 +107,14 @@ impl Command {
             if stale {
                 self.fetch()?;
             }
-            driver.enqueue(Job { work, plan: plan.as_ref(), memory: &memory, after, profiled: self.is_profiled(), tag })
+            driver.enqueue(Job {
+                work,
+                plan: plan.as_deref(),
+                memory: &memory,
+                after,
+                profiled: self.is_profiled(),
+                tag,
+            })
         };
         self.commit(ticket.is_ok());
         ticket.map(Progress::Enqueued)

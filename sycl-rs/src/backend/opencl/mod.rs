@@ -237,9 +237,11 @@ impl Driver for OpenCl {
         self.programs.with(self.context()?, source, |program| Ok(program.group_limit))
     }
 
-    fn prepare(&self, work: &Work, same_memory: bool) -> Result<Option<Plan>> {
+    fn prepare(&self, work: &Work, same_memory: bool) -> Result<Option<Box<Plan>>> {
         let needs_builtin = match work {
-            Work::Kernel(call) => return call.plan(&self.info().target, &mut |source| self.build(source)).map(Some),
+            Work::Kernel(call) => {
+                return call.plan(&self.info().target, &mut |source| self.build(source)).map(|plan| Some(plan.into()));
+            }
             Work::Copy { from, to } => builtin::copy_needs_kernel(from.area, to.area, same_memory),
             Work::Fill { to, pattern } => builtin::native_pattern(to.area, pattern).is_none(),
             Work::Nothing => false,

@@ -79,7 +79,7 @@ impl Driver for Simulated {
         unreachable!("the scenarios have no kernels")
     }
 
-    fn prepare(&self, _: &Work, _: bool) -> Result<Option<Plan>> {
+    fn prepare(&self, _: &Work, _: bool) -> Result<Option<Box<Plan>>> {
         Ok(None)
     }
 
