@@ -105,7 +105,9 @@ pub(crate) struct Finished {
 /// How long [`Driver::collect`] may block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Patience {
-    /// Not at all, but the lane's work is started.
+    /// Not at all, but the lane's work is started. More jobs are coming, so the newest need not be found out about.
+    Glance,
+    /// Not at all, but the lane's work is started, and polling again will find every job that is on it now.
     Poll,
     /// Until the oldest job is done.
     Oldest,

@@ -1,6 +1,6 @@
 //! A lane: one in-order native queue, and the jobs on it that have not been collected.
 //!
-//! An event costs about 2 us on NVIDIA, so small jobs deep in a backlog go without. Such a job is known to be done
+//! An event costs about 2 us on NVIDIA, so small jobs in a stream go without. Such a job is known to be done
 //! when a later event is, and a marker supplies one where there is none.
 //!
 //! Only the one thread that is collecting removes entries, and only once they have ended. The lock is held across
@@ -19,8 +19,8 @@ use std::ptr::{null, null_mut};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-/// The backlog from which small jobs go without an event.
-const DEEP: usize = 8;
+/// The number of jobs that make a stream, if they come with no pause and no wait between them.
+const STREAM: usize = 8;
 /// The most jobs in a row without one, and so the most that a wait can overshoot.
 const LONGEST_UNMARKED: usize = 32;
 
@@ -50,6 +50,8 @@ pub(super) struct Backlog {
     flushed: u64,
     /// The number of entries at the end that have no event.
     unmarked: usize,
+    /// The number of jobs since the last pause or wait.
+    streak: usize,
     /// Jobs on one lane never overlap, so they can all use the same scratch memory.
     pub scratch: Option<Memory>,
 }
@@ -61,7 +63,7 @@ impl Backlog {
 
     /// Whether the next job, if it is small, can go without an event.
     pub fn can_spare_event(&self) -> bool {
-        self.entries.len() >= DEEP && self.unmarked < LONGEST_UNMARKED
+        self.streak >= STREAM && self.unmarked < LONGEST_UNMARKED
     }
 
     /// Gives the newest entry an event.
@@ -130,6 +132,7 @@ impl Lane {
     /// Records a job that was enqueued under this same hold of the lock.
     pub fn push(&self, backlog: &mut Backlog, entry: Entry) -> Ticket {
         backlog.unmarked = if entry.event.is_some() { 0 } else { backlog.unmarked + 1 };
+        backlog.streak += 1;
         backlog.entries.push_back(entry);
         self.newest.store(backlog.newest(), Relaxed);
         Ticket { lane: self.id, serial: backlog.newest() }
@@ -187,9 +190,14 @@ impl Lane {
     /// Blocks as long as `patience` allows, and returns the serial of a job that is now known to have succeeded.
     fn wait(&self, queue: &Owned, patience: Patience) -> Result<Option<u64>> {
         let mut backlog = self.lock();
+        if patience != Patience::Glance {
+            backlog.streak = 0;
+        }
         let serial = match patience {
-            Patience::Poll => {
-                backlog.mark(queue)?;
+            Patience::Glance | Patience::Poll => {
+                if patience == Patience::Poll {
+                    backlog.mark(queue)?;
+                }
                 let newest = backlog.newest();
                 drop(backlog);
                 return self.flush(queue, newest).map(|()| None);

@@ -179,7 +179,7 @@ impl OpenCl {
             })
             .unzip();
         if let Some(context) = self.context.get().filter(|_| !reports.is_empty()) {
-            let outcomes = self.reports.read(context, &self.channels, reports);
+            let outcomes = self.reports.read(context, &self.channels, !self.info().shares_host_memory, reports);
             results.into_iter().zip(outcomes).for_each(|(result, outcome)| *result = outcome);
         }
         let finished = ended.into_iter().map(|(serial, Entry { tag, event, stamps, .. }, result)| {

@@ -3,7 +3,7 @@
 //! Every pooled report has a zero header. One that a kernel wrote to is read and released, never reused.
 
 use super::context::{Context, Memory};
-use super::ffi::{self, lock};
+use super::ffi::lock;
 use super::transfer::{self, Channels};
 use crate::Result;
 use crate::compiler::{REPORT_HEADER_BYTES, Source};
@@ -39,18 +39,14 @@ impl Reports {
     }
 
     /// Reads the reports of launches that have ended, with one wait for all, and returns each launch's outcome.
-    pub fn read(&self, context: &Context, channels: &Channels, reports: Vec<Report>) -> Vec<Result<()>> {
-        let mut headers = vec![[0u8; REPORT_HEADER_BYTES]; reports.len()];
-        let arrived = channels.with(context, |channel| {
-            let reads = reports.iter().zip(&mut headers).map(|(report, header)| {
-                // SAFETY: a report is at least a header long, and `with` returns only when the reads have ended.
-                unsafe { channel.read(report.memory.handle(), 0..REPORT_HEADER_BYTES, header.as_mut_ptr()) }
-            });
-            // Last first: the others have then ended, and are only asked whether they failed.
-            reads.collect::<Result<Vec<_>>>()?.iter().rev().try_for_each(ffi::wait)
-        });
+    pub fn read(&self, context: &Context, channels: &Channels, pin: bool, reports: Vec<Report>) -> Vec<Result<()>> {
+        let handles = Vec::from_iter(reports.iter().map(|report| report.memory.handle()));
+        // SAFETY: a report is at least a header long, and a header starts with a small number.
+        let headers = match channels.with(context, |channel| unsafe { channel.read_heads(context, pin, &handles) }) {
+            Ok(headers) => headers,
+            Err(error) => return vec![Err(error); reports.len()],
+        };
         let outcome = |(Report { memory, source }, header): (Report, &[u8; REPORT_HEADER_BYTES])| {
-            arrived.clone()?;
             if *header == [0; REPORT_HEADER_BYTES] {
                 self.put_back(memory);
                 return Ok(());

@@ -5,8 +5,8 @@
 
 use super::context::Context;
 use super::ffi::{self, Kind, Owned, call, lock};
-use crate::Result;
 use crate::backend::{Handle, HostMemory, host};
+use crate::{Error, ErrorKind, Result};
 use cl3::types::{CL_BLOCKING, CL_NON_BLOCKING};
 use std::ops::Range;
 use std::ptr::{null, null_mut};
@@ -16,6 +16,8 @@ use std::sync::Mutex;
 const BLOCK: usize = 8 << 20;
 /// The least that is worth staging.
 pub(super) const STAGED: usize = 2 << 20;
+/// The size of the memory in which small reads land.
+const LANDING: usize = 64 << 10;
 /// The most channels that are kept for reuse.
 const KEPT: usize = 4;
 
@@ -28,7 +30,7 @@ impl Channels {
         let idle = lock(&self.0).pop();
         let mut channel = match idle {
             Some(channel) => channel,
-            None => Channel { queue: context.queue(false)?, blocks: None },
+            None => Channel { queue: context.queue(false)?, blocks: None, landing: None },
         };
         let result = f(&mut channel);
         // A channel that failed is not used again: some drivers keep an error for the life of the queue.
@@ -44,6 +46,8 @@ impl Channels {
 pub(super) struct Channel {
     pub queue: Owned,
     blocks: Option<[HostMemory; 2]>,
+    /// Where many small reads land.
+    landing: Option<HostMemory>,
 }
 
 /// Reads into `to`, and returns when it is there.
@@ -61,7 +65,7 @@ impl Channel {
     ///
     /// # Safety
     /// As for [`read_now`], until the read has ended.
-    pub unsafe fn read(&self, memory: Handle, range: Range<usize>, to: *mut u8) -> Result<Owned> {
+    unsafe fn read(&self, memory: Handle, range: Range<usize>, to: *mut u8) -> Result<Owned> {
         let (queue, at, bytes, mut event) = (self.queue.raw(), range.start, range.len(), null_mut());
         // SAFETY: the caller vouches for both sides, and the event is ours.
         unsafe {
@@ -124,6 +128,39 @@ impl Channel {
             Owned::new(Kind::Event, event)
         };
         ffi::wait(&event)
+    }
+
+    /// Reads the first `N` bytes of each memory. Into pinned memory that takes NVIDIA 3 us each, and into pageable 20.
+    ///
+    /// # Safety
+    /// Each memory has that many bytes, and they are never all ones.
+    pub unsafe fn read_heads<const N: usize>(
+        &mut self,
+        context: &Context,
+        pin: bool,
+        all: &[Handle],
+    ) -> Result<Vec<[u8; N]>> {
+        let landing = match &mut self.landing {
+            Some(landing) => landing.start(),
+            none => none.insert(if pin { context.pinned(LANDING)? } else { HostMemory::zeroed(LANDING, 1)? }).start(),
+        };
+        let (queue, mut heads) = (self.queue.raw(), Vec::with_capacity(all.len()));
+        for batch in all.chunks(LANDING / N) {
+            // SAFETY: the batch fits the landing, which is read only when the last of its reads, and so all, have ended.
+            unsafe {
+                // Only the last read is waited for, so any other that failed shows by leaving this.
+                landing.write_bytes(u8::MAX, batch.len() * N);
+                for (index, memory) in batch.iter().enumerate() {
+                    let (to, blocks) = (landing.add(index * N).cast(), u32::from(index + 1 == batch.len()));
+                    call!(clEnqueueReadBuffer(queue, memory.raw, blocks, 0, N, to, 0, null(), null_mut()))?;
+                }
+                heads.extend_from_slice(std::slice::from_raw_parts(landing.cast::<[u8; N]>(), batch.len()));
+            }
+        }
+        if heads.contains(&[u8::MAX; N]) {
+            return Err(Error::new(ErrorKind::Runtime, "the driver did not deliver a kernel's fault record"));
+        }
+        Ok(heads)
     }
 
     /// Each step of a staged transfer: the bytes of the device's memory, and the block that carries them.

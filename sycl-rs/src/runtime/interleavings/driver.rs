@@ -159,7 +159,7 @@ impl Driver for Simulated {
         let serial = match patience {
             Patience::Until(serial) => serial as usize,
             Patience::Oldest => lane.jobs.len().min(lane.collected + 1),
-            Patience::Poll => thread_rng().gen_range(0..=lane.jobs.len()),
+            Patience::Glance | Patience::Poll => thread_rng().gen_range(0..=lane.jobs.len()),
         };
         run_until(&mut lanes, Ticket { lane: id, serial: serial as u64 });
         let lane = &mut lanes[id as usize];

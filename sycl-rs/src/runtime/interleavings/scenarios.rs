@@ -143,6 +143,23 @@ fn a_value_travels_over_lanes_and_the_host_while_a_second_thread_collects() {
 }
 
 #[test]
+fn a_stream_ends_though_its_last_poll_was_left_to_a_submit_that_never_came() {
+    check(|world| {
+        let (target, (done, finished)) = (cell(0), mpsc::channel());
+        let last = (1..=24).map(|value| world.fill(&target, value, &[])).fold(None, |_, fill| Some(fill)).unwrap();
+        // Only looking, so that nothing urges the watchers.
+        world.spawn(move |_| {
+            while last.outcome().is_none() {
+                sync::yield_now();
+            }
+            done.send(()).unwrap();
+        });
+        finished.recv().unwrap();
+        assert_eq!(world.read(&target).unwrap(), 24);
+    });
+}
+
+#[test]
 fn readers_that_race_share_one_transfer() {
     check(|world| {
         let source = cell(5);

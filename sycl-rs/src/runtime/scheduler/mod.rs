@@ -173,8 +173,11 @@ impl Scheduler {
             state.check_deadlock(edges.iter().map(|edge| edge.0))?;
         }
         let signal = state.join(command, &edges, dependencies, submitted);
-        if state.nodes.get(signal.id).is_some_and(|node| node.phase == Phase::Ready && node.lanes.is_some()) {
+        if let Some(place) =
+            state.nodes.get(signal.id).filter(|node| node.phase == Phase::Ready).and_then(|node| node.lanes)
+        {
             state.attempt(signal.id, false);
+            state.tend_lanes(place);
         }
         if wait {
             state.wait(&[signal.id], None);

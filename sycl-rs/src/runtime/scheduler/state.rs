@@ -28,6 +28,8 @@ pub(super) struct State {
     agenda: VecDeque<NodeId>,
     pub workers: Workers,
     pub lanes: Vec<Lane>,
+    /// The number of commands that were enqueued inside their submit.
+    pub streamed: u64,
     pub holders: Holders,
     /// The weight of all nodes.
     pub backlog: usize,

@@ -2,6 +2,9 @@
 //!
 //! *Workers* run ready commands. A *watcher* looks after each busy lane: it polls once a tick, which also starts work
 //! on a driver that waits for a flush, and blocks in the driver only while something is waiting for the lane.
+//!
+//! While commands stream in, the watcher leaves the poll to the next thread that submits. A second thread inside
+//! NVIDIA's driver doubles the cost of a launch, and memory is cheapest to free where it was allocated.
 
 use super::super::bell::Bell;
 use super::super::execute::Progress;
@@ -11,15 +14,18 @@ use super::node::Phase;
 use super::state::State;
 use super::{Locked, Scheduler};
 use crate::backend::{Driver, Patience, Ticket, host};
+use crate::graph::Place;
 use smallvec::SmallVec;
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// How often a busy lane is flushed and polled.
-const TICK: Duration = Duration::from_micros(800);
+const TICK: Duration = Duration::from_micros(450);
+/// The number of submits in one tick that make a stream.
+const STREAM: u64 = 8;
 /// The ticks for which a watcher stays awake on an idle lane, so that a submit seldom has to wake it.
-const IDLE_TICKS: u32 = 16;
+const IDLE_TICKS: u32 = 24;
 /// How long a sleeping thread stays.
 const LINGER: Duration = Duration::from_secs(2);
 
@@ -64,6 +70,8 @@ pub(super) struct Lane {
     bell: Option<Bell>,
     /// It sleeps for longer than a tick.
     dormant: bool,
+    /// The watcher has left this tick's poll to a thread that submits.
+    due: bool,
 }
 
 impl State {
@@ -115,7 +123,16 @@ impl State {
             }
         } else if let Some(driver) = self.nodes[id].command.driver().cloned() {
             let (id, newest) = (ticket.lane, ticket.serial);
-            self.lanes.push(Lane { id, driver, newest, collected: 0, urgent: 0, bell: None, dormant: false });
+            self.lanes.push(Lane {
+                id,
+                driver,
+                newest,
+                collected: 0,
+                urgent: 0,
+                bell: None,
+                dormant: false,
+                due: false,
+            });
             self.effects.rare().new_lanes.push(id);
         }
         if urgent {
@@ -157,6 +174,16 @@ impl Locked<'_> {
             Progress::Enqueued(ticket) => self.enqueued(id, ticket),
             Progress::NeedsWorker if !self.closed => self.set_phase(id, Phase::Ready),
             Progress::NeedsWorker | Progress::NeedsFinalPredecessors => self.hold_back(id),
+        }
+    }
+
+    /// Counts a submit to a driver, and makes one of that driver's polls if one was left for it.
+    pub fn tend_lanes(&mut self, place: Place) {
+        self.streamed += 1;
+        if let Some(lane) = self.lanes.iter_mut().find(|lane| lane.due && lane.driver.place() == place) {
+            lane.due = false;
+            let (driver, id) = (lane.driver.clone(), lane.id);
+            self.collect(&*driver, id, Patience::Glance);
         }
     }
 
@@ -229,13 +256,17 @@ impl Scheduler {
             idle_ticks = if busy { 0 } else { idle_ticks + 1 };
             (lane.bell, lane.dormant) = (Some(bell.clone()), idle_ticks > IDLE_TICKS);
             let deadline = Instant::now() + if lane.dormant { LINGER } else { TICK };
+            let (newest, streamed) = (lane.newest, state.streamed);
             state.unlocked(|| bell.sleep(Some(deadline)));
 
+            let is_stream = state.streamed - streamed >= STREAM;
             let Some(lane) = state.lane(id) else { return };
             lane.bell = None;
+            let was_ignored = std::mem::take(&mut lane.due);
             if lane.collected < lane.newest {
                 idle_ticks = 0;
-                if lane.urgent <= lane.collected {
+                lane.due = is_stream && lane.newest > newest && !was_ignored;
+                if lane.urgent <= lane.collected && !lane.due {
                     state.collect(&*driver, id, Patience::Poll);
                 }
             }
