@@ -22,10 +22,12 @@ pub fn medians(repeats: usize, contenders: &mut [&mut dyn Contender]) -> Result<
     let mut samples = vec![Vec::with_capacity(repeats); contenders.len()];
     for _ in 0..repeats {
         for (contender, samples) in contenders.iter_mut().zip(&mut samples) {
+            // Each has its own context, and a GPU spends the first run after a change of context on the switch.
+            contender.run()?;
             samples.push(seconds(|| contender.run())?);
         }
     }
-    contenders.iter_mut().try_for_each(|contender| contender.check(repeats + 1))?;
+    contenders.iter_mut().try_for_each(|contender| contender.check(2 * repeats + 1))?;
     Ok(samples.into_iter().map(median).collect())
 }
 

@@ -1,7 +1,7 @@
 //! The syntax tree that the macros emit as static data.
 //!
 //! Names are already resolved to numbered variables and labels, and sugar is gone. The tree holds no type: a node
-//! that needs one names a [`Fact`](super::Fact) of its body's description.
+//! that needs one names a fact of its body's description.
 
 /// The position of a fact in a description.
 type FactId = u32;

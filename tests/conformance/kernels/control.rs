@@ -181,6 +181,18 @@ fn assignment_destructures() -> Result<()> {
 }
 
 #[test]
+fn a_loop_may_rotate_its_variables() -> Result<()> {
+    assert_like_rust!(100, |i| -> u64 {
+        let (mut a, mut b) = (0u64, 1);
+        for _ in 0..i {
+            (a, b) = (b, a.wrapping_add(b));
+        }
+        a
+    });
+    Ok(())
+}
+
+#[test]
 fn closures_capture_by_reference_or_by_move() -> Result<()> {
     assert_like_rust!(5, |i| -> [usize; 3] {
         const BASE: usize = 1000;

@@ -13,6 +13,7 @@ use crate::compiler::ir::{Class, Statement, ValueId};
 use crate::compiler::limits;
 use crate::compiler::syntax::{BODY_LABEL, Node, Pattern, Receiver};
 use crate::compiler::types::Type;
+use std::collections::HashMap;
 use std::rc::Rc;
 
 pub(super) struct Closure {
@@ -22,11 +23,15 @@ pub(super) struct Closure {
     body: &'static Node,
 }
 
+/// For each variable of a copy: a flag that is set where it is written, and whether any code does so.
+type Changes = HashMap<usize, (usize, bool)>;
+
 pub(super) struct Loan {
     element: Place,
     resources: Vec<usize>,
     original: Place,
     copy: Place,
+    changes: Changes,
     /// False while the call's other arguments are evaluated.
     is_active: bool,
 }
@@ -110,7 +115,9 @@ impl Lowering<'_> {
         });
         let loans = self.loans.split_off(earlier);
         let value = outcome?;
-        loans.iter().rev().try_for_each(|loan| self.write_back(&loan.element, &loan.original, &loan.copy))?;
+        for Loan { element, original, copy, changes, .. } in loans.iter().rev() {
+            self.write_back(changes, element, original, copy)?;
+        }
         Ok(value)
     }
 
@@ -120,26 +127,41 @@ impl Lowering<'_> {
         let element = Place::Element(element.clone());
         let original = self.load(&element)?;
         self.store(&copy, &original)?;
-        self.loans.push(Loan { element, resources, original: original.into(), copy: copy.clone(), is_active: false });
+        let flag = |&variable: &usize| (variable, (self.ir.cell("changed", ValueId::FALSE), false));
+        let changes = copy.variables().iter().map(flag).collect();
+        let original = original.into();
+        self.loans.push(Loan { element, resources, original, copy: copy.clone(), changes, is_active: false });
         Ok(copy)
     }
 
-    fn write_back(&mut self, element: &Place, original: &Place, copy: &Place) -> Lowered<()> {
+    pub(super) fn note_store(&mut self, variable: usize) {
+        if let Some((flag, is_written)) = self.loans.iter_mut().find_map(|loan| loan.changes.get_mut(&variable)) {
+            *is_written = true;
+            self.ir.set(*flag, ValueId::TRUE);
+        }
+    }
+
+    fn write_back(&mut self, changes: &Changes, element: &Place, original: &Place, copy: &Place) -> Lowered<()> {
+        let ir = self.ir;
+        let Some(&variable) = copy.variables().iter().find(|variable| changes[variable].1) else { return Ok(()) };
         match self.type_at(element)? {
             Type::Primitive(ty) => {
-                let (old, new) = (self.load(original)?, self.load(copy)?);
-                let [old_bits, new_bits] =
-                    [self.scalar(&old)?, self.scalar(&new)?].map(|leaf| self.ir.bits(leaf, ty.unsigned()));
-                self.when(self.ir.ne(new_bits, old_bits), |this| this.store(element, &new))
+                let (old, new) = (self.scalar_at(original)?, self.scalar_at(copy)?);
+                // One flag serves a whole array, so there the bits decide. PoCL 7 can miscompile that test on a lone value.
+                let in_array = ir.program().variables[variable].length.is_some();
+                let differs = ir.ne(ir.bits(new, ty.unsigned()), ir.bits(old, ty.unsigned()));
+                self.when(if in_array { differs } else { ir.get(changes[&variable].0) }, |this| {
+                    this.store(element, &new.into())
+                })
             }
             Type::Array(_, length) if length > SHORT_ARRAY => self.repeat(length, |this, at| {
                 let [element, original, copy] =
                     [element, original, copy].map(|whole| this.element_at(whole, at, ValueId::TRUE));
-                this.write_back(&element?, &original?, &copy?)
+                this.write_back(changes, &element?, &original?, &copy?)
             }),
             _ => (0..self.part_count(element)?).try_for_each(|at| {
                 let [element, original, copy] = [element, original, copy].map(|whole| self.part(whole, at));
-                self.write_back(&element?, &original?, &copy?)
+                self.write_back(changes, &element?, &original?, &copy?)
             }),
         }
     }

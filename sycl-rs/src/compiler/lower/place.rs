@@ -66,6 +66,11 @@ impl Place {
         Self::Private(Rc::new(Private { ty, variables, index: None, guard: ValueId::TRUE }))
     }
 
+    /// The variables of a private place.
+    pub fn variables(&self) -> &[usize] {
+        if let Self::Private(private) = self { &private.variables } else { &[] }
+    }
+
     /// The place behind any references, and whether they are all mutable, if there is one.
     pub fn followed(&self) -> (Self, Option<bool>) {
         match self {
@@ -255,6 +260,7 @@ impl Lowering<'_> {
             (_, Value::Stored(source) | Value::Reference { place: source, .. }, _) => self.copy(place, source),
             (Place::Private(private), &Value::Scalar(value), _) => {
                 self.ir.push(Statement::Store(private.address(), value));
+                self.note_store(private.variables[0]);
                 Ok(())
             }
             (Place::Element(element), &Value::Scalar(value), _) => self.store_element(element, value),

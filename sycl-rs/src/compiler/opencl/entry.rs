@@ -8,7 +8,7 @@ use super::types::{primitive, stored};
 use super::{Dialect, SUB_GROUP_WIDTH, Unit};
 use crate::compiler::description::LaunchKind;
 use crate::compiler::ir::{Base, Block, Program, Query, Space, Statement};
-use crate::compiler::passes::usage::Usage;
+use crate::compiler::passes::usage::{Usage, rotates_variables};
 use crate::compiler::target::SubGroups;
 use crate::compiler::types::Primitive;
 use std::collections::BTreeSet;
@@ -262,7 +262,15 @@ impl<'p> Unit<'p> {
                 );
             }
         }
-        let signature = format!("kernel void {name}({})", list(&self.parameters(true)));
+        // The vectoriser of Intel's CPU driver recurses without end on such a loop. Sub-groups need it, though.
+        let is_scalar =
+            rotates_variables(self.program) && body.queries.iter().all(|query| *query < Query::SubGroupMaxSize);
+        let hint = if is_scalar {
+            "#ifdef cl_intel_vec_len_hint\n__attribute__((intel_vec_len_hint(1)))\n#endif\n"
+        } else {
+            ""
+        };
+        let signature = format!("{hint}kernel void {name}({})", list(&self.parameters(true)));
         if self.is_padded() {
             let (function, calls) = self.padded(body);
             return format!("{function}\n\n{signature} {{\n{top}{calls}}}");
