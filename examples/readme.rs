@@ -2,4 +2,5 @@
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/work-groups.md")]
 struct Readme;

@@ -76,7 +76,8 @@ fn value(input: &DeriveInput, generics: &Generics) -> Result<TokenStream> {
                     ty: <#types as #support::DeviceValue>::device_type(),
                     offset: ::core::mem::offset_of!(Self, #members),
                 }),*];
-                #support::struct_type::<Self>(fields, |operator| match operator { #(#operators,)* _ => ::core::option::Option::None })
+                let has_deref = (&#support::Slot::<Self>::NEW).has_deref();
+                #support::struct_type::<Self>(fields, has_deref, |operator| match operator { #(#operators,)* _ => ::core::option::Option::None })
             }
 
             fn encode_leaves(&self, _encoder: &mut #support::Encoder) {

@@ -138,6 +138,7 @@ pub struct Struct {
     pub fields: Vec<Field>,
     pub size: usize,
     pub align: usize,
+    pub has_deref: bool,
     /// Its `#[device]` operators with itself, for generic code that cannot name them.
     pub operator: fn(Operator) -> Option<Callee>,
 }

@@ -77,3 +77,20 @@ pub trait AssignTwin<const CODE: u8, Right> {
 pub trait EqTwin<const CODE: u8, Right> {
     fn twin(&self, right: &Right) -> Call<bool, impl Describe>;
 }
+
+/// `(&slot).has_deref()` finds this method if the slot's type implements `Deref`, and otherwise [`LacksDeref`]'s.
+pub trait HasDeref {
+    fn has_deref(&self) -> bool {
+        true
+    }
+}
+
+impl<T: std::ops::Deref> HasDeref for Slot<T> {}
+
+pub trait LacksDeref {
+    fn has_deref(&self) -> bool {
+        false
+    }
+}
+
+impl<T> LacksDeref for &Slot<T> {}

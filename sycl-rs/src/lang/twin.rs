@@ -251,10 +251,17 @@ pub fn callee_of<A, R, D: Describe>(_: impl FnOnce(A) -> Call<R, D>) -> Callee {
 }
 
 /// The type of the user's struct `T`.
-pub fn struct_type<T>(fields: Vec<Field>, operator: fn(Operator) -> Option<Callee>) -> Type {
+pub fn struct_type<T>(fields: Vec<Field>, has_deref: bool, operator: fn(Operator) -> Option<Callee>) -> Type {
     Type::Struct(
-        Struct { name: std::any::type_name::<T>(), fields, size: size_of::<T>(), align: align_of::<T>(), operator }
-            .into(),
+        Struct {
+            name: std::any::type_name::<T>(),
+            fields,
+            size: size_of::<T>(),
+            align: align_of::<T>(),
+            has_deref,
+            operator,
+        }
+        .into(),
     )
 }
 

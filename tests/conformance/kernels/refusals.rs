@@ -48,6 +48,18 @@ fn mutual_recursion() -> Result<()> {
 #[repr(C)]
 struct Unmarked(u8);
 
+#[derive(Clone, Copy, DeviceCopy)]
+#[repr(C)]
+struct Wrapper(u8);
+
+impl std::ops::Deref for Wrapper {
+    type Target = u8;
+
+    fn deref(&self) -> &u8 {
+        &self.0
+    }
+}
+
 #[test]
 #[rustfmt::skip]
 fn what_lowering_cannot_express() -> Result<()> {
@@ -56,6 +68,9 @@ fn what_lowering_cannot_express() -> Result<()> {
     assert_refused(queue.parallel_for(2, kernel!(|i| { let (mut a, mut b) = (0, 0); *if i == 0 { &mut a } else { &mut b } = 1; })), "cannot be chosen at run time");
     assert_refused(queue.parallel_for(2, kernel!(|i| _ = (0..i).map(|k| k + 1).step_by(2).count())), "`step_by` must come before `map`");
     assert_refused(queue.single_task(kernel!(|| { let add = |cell: &mut u32| *cell += cells[1]; add(&mut cells[0]) })), "`cells` is used while");
+    assert_refused(queue.parallel_for(2, kernel!(|i| { let mut own = [0; 2]; let mut f = move || { own[i] = 1; own[0] }; cells[i] = f(); })), "`move` closure");
+    assert_refused(queue.parallel_for(2, kernel!(|i| { let mut rest = 0..i; (&mut rest).take(1).count(); _ = rest.count(); })), "iterator by value");
+    assert_refused(queue.parallel_for(2, kernel!(|i| cells[i] = Wrapper(7).count_ones())), "implements `Deref`");
     Ok(())
 }
 

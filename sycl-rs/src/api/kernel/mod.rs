@@ -156,3 +156,23 @@ impl Queue {
         CompiledKernel::new(self.device(), None, range, kernel)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::compiler::Target;
+    use crate::{Buffer, ErrorKind, kernel};
+
+    #[test]
+    fn only_the_kernel_that_needs_a_missing_feature_is_refused() -> Result<()> {
+        let modest = Target { fp64: false, atomic64: false, ..Target::host(1) };
+        let check = |kernel: &dyn Kernel<()>| kernel(Environment::new(())).bind(ONE_ITEM, None)?.call.check(&modest);
+        let (single, wide) = (Buffer::<f32>::new(1)?, Buffer::<u64>::new(1)?);
+        let doubles = check(&kernel!(|| single[0] = (single[0] as f64).sqrt() as f32)).unwrap_err();
+        let atomics = check(&kernel!(|| _ = wide.atomic(0).fetch_add(1, Relaxed))).unwrap_err();
+        for (error, feature) in [(doubles, "`f64`"), (atomics, "64-bit atomics")] {
+            assert!(error.kind() == ErrorKind::KernelNotSupported && error.to_string().contains(feature), "{error}");
+        }
+        check(&kernel!(|| wide[0] = single[0].sqrt() as u64))
+    }
+}

@@ -90,6 +90,7 @@ impl Lowering<'_> {
     /// Rust's automatic referencing and dereferencing.
     fn receiver(&mut self, node: &'static Node, receiver: Receiver) -> Lowered<Value> {
         let place = self.place(node)?;
+        self.refuse_deref(&place)?;
         let (target, passed) = place.followed();
         let is_temporary = passed.is_none() && !is_place(node);
         match receiver {

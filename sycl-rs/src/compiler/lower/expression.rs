@@ -104,10 +104,12 @@ impl Lowering<'_> {
             Node::Variable(variable) => this.frame.variables[variable as usize].clone().ok_or(Stop::Diverged),
             Node::Field(base, name) => {
                 let base = this.place(base)?;
+                this.refuse_deref(&base)?;
                 this.field(&base, name)
             }
             Node::Index { base, index, name } => {
                 let base = this.place(base)?;
+                this.refuse_deref(&base)?;
                 let index = this.value(index)?;
                 if let Ok(Type::Accessor(_)) = this.type_at(&base) {
                     let accessor = this.load(&base.followed().0)?;
@@ -118,6 +120,7 @@ impl Lowering<'_> {
             }
             Node::Deref(reference) => {
                 let reference = this.place(reference)?;
+                this.refuse_deref(&reference)?;
                 Ok(match &reference {
                     Place::Value(value) => match &**value {
                         Value::Reference { place, .. } => place.clone(),
@@ -137,7 +140,11 @@ impl Lowering<'_> {
     }
 
     pub(super) fn borrow_place(&mut self, place: Place, mutable: bool, is_temporary: bool) -> Lowered<Value> {
+        self.refuse_deref(&place)?;
         let place = match &place {
+            Place::Value(value) if mutable && matches!(**value, Value::Iterator(_)) => {
+                return self.refuse("a kernel takes an iterator by value, and cannot borrow one to use a part of it");
+            }
             Place::Element(element) if mutable => self.lend(element)?,
             // Another item may write the element while the reference lives.
             Place::Element(_) => self.load(&place)?.into(),

@@ -72,7 +72,7 @@ impl<'b> Lowering<'b> {
 
     pub(super) fn elements(&mut self, array: &Place, borrowed: Option<bool>) -> Lowered<Rc<Sequence>> {
         let array = match array {
-            Place::Value(value) => self.spill("elements", value)?,
+            Place::Value(value) => self.spill("elements", value)?.frozen(),
             stored => stored.clone(),
         };
         Ok(Rc::new(Sequence::Elements { length: self.part_count(&array)?, array, borrowed }))

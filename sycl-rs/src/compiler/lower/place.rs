@@ -27,6 +27,8 @@ pub(super) struct Private {
     /// The position among the elements of all enclosing arrays.
     index: Option<ValueId>,
     guard: ValueId,
+    /// Whether it stands for an immutable value, so that a write would be lost or seen by other copies.
+    is_frozen: bool,
 }
 
 /// An element of an accessor, or a part of one.
@@ -63,7 +65,14 @@ impl From<Value> for Place {
 
 impl Place {
     pub fn private(ty: Type, variables: Vec<usize>) -> Self {
-        Self::Private(Rc::new(Private { ty, variables, index: None, guard: ValueId::TRUE }))
+        Self::Private(Rc::new(Private { ty, variables, index: None, guard: ValueId::TRUE, is_frozen: false }))
+    }
+
+    pub fn frozen(&self) -> Self {
+        match self {
+            Self::Private(private) => Self::Private(Rc::new(Private { is_frozen: true, ..Private::clone(private) })),
+            other => other.clone(),
+        }
     }
 
     /// The variables of a private place.
@@ -79,7 +88,7 @@ impl Place {
                     let (target, inner) = place.followed();
                     (target, Some(*mutable && inner != Some(false)))
                 }
-                Value::Stored(place) => (place.clone(), None),
+                Value::Stored(place) => (place.frozen(), None),
                 _ => (self.clone(), None),
             },
             Self::Deferred(_, place) => place.get().map_or_else(|| (self.clone(), None), Self::followed),
@@ -155,6 +164,17 @@ impl Lowering<'_> {
         self.load(&part)
     }
 
+    /// rustc may reach through a user's `Deref` wherever a struct is borrowed or projected, and the tree cannot tell.
+    pub(super) fn refuse_deref(&self, place: &Place) -> Lowered<()> {
+        match self.type_at(place) {
+            Ok(Type::Struct(layout)) if layout.has_deref => self.refuse(format_args!(
+                "`{}` implements `Deref`, which a kernel cannot follow; take it apart with a pattern",
+                layout.name
+            )),
+            _ => Ok(()),
+        }
+    }
+
     pub(super) fn field(&mut self, place: &Place, name: &str) -> Lowered<Place> {
         let position = match self.type_at(place) {
             Ok(Type::Struct(layout)) => layout.fields.iter().position(|field| field.name == name),
@@ -175,7 +195,7 @@ impl Lowering<'_> {
                     self.part(&place, position as usize)
                 }
                 _ => {
-                    let stored = self.spill("elements", value)?;
+                    let stored = self.spill("elements", value)?.frozen();
                     self.element_at(&stored, index, guard)
                 }
             };
@@ -187,7 +207,13 @@ impl Lowering<'_> {
             Place::Private(private) => {
                 let index = private.index.map_or(index, |outer| ir.add(ir.mul(outer, ir.usize(length)), index));
                 let (variables, guard) = (private.variables.clone(), ir.and(private.guard, guard));
-                Place::Private(Rc::new(Private { ty, variables, index: Some(index), guard }))
+                Place::Private(Rc::new(Private {
+                    ty,
+                    variables,
+                    index: Some(index),
+                    guard,
+                    is_frozen: private.is_frozen,
+                }))
             }
             Place::Element(element) => {
                 let mut part = Element { ty, guard: ir.and(element.guard, guard), ..Element::clone(element) };
@@ -243,13 +269,14 @@ impl Lowering<'_> {
                 let place = assigned.get_or_init(|| self.allocate(name, &ty, Class::Private));
                 return self.store(place, value);
             }
-            Place::Value(old) => {
-                self.type_of(old)?;
+            Place::Private(private) if !private.is_frozen => private.ty.clone(),
+            Place::Element(element) => element.ty.clone(),
+            _ => {
+                self.type_of(value)?;
                 return self.refuse(
                     "a kernel cannot assign to what a `move` closure captured, or to a tuple that holds a `&mut`",
                 );
             }
-            _ => self.type_at(place)?,
         };
         if self.type_of(value)? != ty {
             return self.refuse(
