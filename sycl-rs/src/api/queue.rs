@@ -147,7 +147,7 @@ impl Queue {
         let mut draft = Group::new(&self.device);
         let returned = group(draft.handler()).into_command();
         let (command, mut dependencies) = draft.finish(returned, &self.state)?;
-        dependencies.extend(self.after.iter().cloned());
+        self.after.iter().for_each(|signal| dependencies.push(signal.clone()));
         Ok((command, dependencies))
     }
 

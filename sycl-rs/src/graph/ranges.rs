@@ -40,6 +40,12 @@ impl<V: Clone + PartialEq> RangeMap<V> {
         if range.is_empty() {
             return;
         }
+        // Most commands use all of a buffer.
+        if let [(end, value)] = &mut self.segments[..]
+            && range == (0..*end)
+        {
+            return change(value);
+        }
         let (first, last) = (self.split(range.start), self.split(range.end));
         self.segments[first..last].iter_mut().for_each(|(_, value)| change(value));
         self.join(first.saturating_sub(1)..self.segments.len().min(last + 1));

@@ -47,7 +47,7 @@ struct Residence {
     host: Option<HostMemory>,
     /// What the host's copy must be aligned to when it is made.
     alignment: usize,
-    devices: Vec<(Arc<dyn Driver>, DeviceMemory)>,
+    devices: Vec<(Place, Arc<dyn Driver>, DeviceMemory)>,
     /// The transfers in progress, by their destination.
     arriving: Vec<(Place, Range<usize>)>,
     waiting: Vec<Bell>,
@@ -55,7 +55,7 @@ struct Residence {
 
 impl Residence {
     fn on_device(&self, place: Place) -> Option<(&Arc<dyn Driver>, Handle)> {
-        self.devices.iter().find(|(driver, _)| driver.place() == place).map(|(driver, memory)| (driver, memory.handle))
+        self.devices.iter().find(|(at, ..)| *at == place).map(|(_, driver, memory)| (driver, memory.handle))
     }
 
     fn host_start(&mut self, bytes: usize) -> Result<*mut u8> {
@@ -105,12 +105,15 @@ impl Allocation {
             return Ok(rival);
         }
         let handle = memory.handle;
-        residence.devices.push((driver.clone(), memory));
+        residence.devices.push((driver.place(), driver.clone(), memory));
         Ok(handle)
     }
 
-    pub(super) fn is_current(&self, range: Range<usize>, place: Place) -> bool {
-        self.residence.lock().validity.first_stale(range, place).is_none()
+    /// The copy at `place`, which is null for the host and for an empty allocation, and whether `range` is current there.
+    pub(super) fn look_up(&self, range: Range<usize>, place: Place) -> (Handle, bool) {
+        let residence = self.residence.lock();
+        let handle = residence.on_device(place).map_or(Handle::NULL, |(_, handle)| handle);
+        (handle, residence.validity.first_stale(range, place).is_none())
     }
 
     pub(super) fn written(&self, range: Range<usize>, place: Place) {
@@ -127,7 +130,8 @@ impl Allocation {
         let residence = self.residence.lock();
         let holds = |place| residence.validity.first_stale(0..self.bytes, place).is_none();
         let mut devices = residence.devices.iter().filter(|_| !holds(Place::HOST));
-        let (driver, memory) = devices.find(|(driver, _)| driver.info().shares_host_memory && holds(driver.place()))?;
+        let (_, driver, memory) =
+            devices.find(|(place, driver, _)| driver.info().shares_host_memory && holds(*place))?;
         Some((driver.clone(), memory.handle))
     }
 
@@ -230,7 +234,7 @@ impl Allocation {
 
     /// Takes back the vector that the allocation was made from, if nothing else refers to it and it is current.
     pub fn take_vec<T: 'static>(self: &mut Arc<Self>) -> Option<Vec<T>> {
-        let this = Arc::get_mut(self).filter(|this| this.is_current(0..this.bytes, Place::HOST))?;
+        let this = Arc::get_mut(self).filter(|this| this.look_up(0..this.bytes, Place::HOST).1)?;
         let mut residence = this.residence.lock();
         let elements = residence.host.as_mut()?.take_vec()?;
         residence.host = None;

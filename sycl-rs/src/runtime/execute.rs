@@ -86,16 +86,19 @@ impl Command {
         let Action::Enqueue(work, plan) = &self.action else { unreachable!("only these stand on lanes") };
         let (mut memory, mut stale) = (SmallVec::<[Address; 8]>::new(), false);
         for (slot, need) in self.requirements.iter().enumerate() {
-            if !need.allocation.is_current(need.to_fetch(), self.place_of(slot)) {
+            let place = self.place_of(slot);
+            let (handle, is_current) = need.allocation.look_up(need.to_fetch(), place);
+            if !is_current {
                 // Only these have their host copy written, or read, by commands on a lane.
                 if need.allocation.placement != Placement::Roaming && !after.is_empty() {
                     return Ok(Progress::NeedsFinalPredecessors);
                 }
                 stale = true;
             }
-            memory.push(match self.driver_of(slot) {
-                Some(driver) => Address::Device(need.allocation.on_device(driver, || ())?),
-                None => Address::Host(need.allocation.on_host()?),
+            memory.push(if place == Place::HOST {
+                Address::Host(need.allocation.on_host()?)
+            } else {
+                Address::Device(handle)
             });
         }
         if stale && !may_block {
@@ -126,11 +129,12 @@ impl Command {
         // SAFETY: all predecessors are final.
         unsafe { self.fetch()? };
         let start = self.is_profiled().then(profile::now);
-        let on_host =
-            || self.requirements.iter().map(|need| need.allocation.on_host()).collect::<Result<SmallVec<[_; 8]>>>();
+        let mut memory = SmallVec::<[_; 8]>::new();
+        if self.driver().is_none() {
+            self.requirements.iter().try_for_each(|need| need.allocation.on_host().map(|start| memory.push(start)))?;
+        }
         match &self.action {
             Action::Native(work) => {
-                let memory = on_host()?;
                 let native = match self.queue.as_ref().map(|queue| &queue.backend) {
                     Some(Backend::Native(native)) => native,
                     _ => host::device(),
@@ -140,7 +144,7 @@ impl Command {
                 unsafe { native.run(work, &memory)? };
             }
             Action::Task(task) => {
-                let (memory, task) = (on_host()?, task.lock().take());
+                let task = task.lock().take();
                 self.commit(true);
                 task.map_or(Ok(()), |task| task(&memory))?;
             }

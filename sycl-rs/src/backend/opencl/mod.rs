@@ -32,7 +32,6 @@ use lane::{Backlog, Ended, Entry, Lane, Stamps};
 use once_cell::sync::OnceCell;
 use program::Programs;
 use report::{Report, Reports};
-use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex};
@@ -110,9 +109,9 @@ impl OpenCl {
         preceding().next().filter(|_| shortest.depth() > 0).map_or(shortest, |(lane, _)| lane)
     }
 
-    /// One event for each other lane that the job must follow.
-    fn wait_list(&self, job: &Job<'_>, own: &Lane) -> Result<SmallVec<[Arc<Owned>; 2]>> {
-        let mut latest = SmallVec::<[Ticket; 2]>::new();
+    /// One event for each other lane that the job must follow. Most jobs have none, and allocate nothing.
+    fn wait_list(&self, job: &Job<'_>, own: &Lane) -> Result<Vec<Arc<Owned>>> {
+        let mut latest = Vec::<Ticket>::new();
         for ticket in job.after.iter().filter(|ticket| ticket.lane != own.id) {
             match latest.iter_mut().find(|known| known.lane == ticket.lane) {
                 Some(known) => known.serial = known.serial.max(ticket.serial),
@@ -144,8 +143,7 @@ impl OpenCl {
                 (Work::Kernel(_), Some(plan)) if !plan.passes.is_empty() => {
                     let scratch = scratch(plan.scratch_bytes)?;
                     let report = report.map_or(Handle::NULL, |report| report.memory.handle());
-                    self.programs
-                        .with(context, &plan.source, |program| calls.kernel(program, plan, job.memory, scratch, report))
+                    calls.kernel(self.programs.get(context, &plan.source)?, plan, job.memory, scratch, report)
                 }
                 (Work::Copy { from, to }, _) => match (job.memory[from.slot], job.memory[to.slot]) {
                     (Address::Device(source), Address::Device(target))
@@ -234,7 +232,7 @@ impl Driver for OpenCl {
     }
 
     fn build(&self, source: &Arc<Source>) -> Result<usize> {
-        self.programs.with(self.context()?, source, |program| Ok(program.group_limit))
+        Ok(self.programs.get(self.context()?, source)?.group_limit)
     }
 
     fn prepare(&self, work: &Work, same_memory: bool) -> Result<Option<Box<Plan>>> {
@@ -329,7 +327,7 @@ impl Driver for OpenCl {
         let (context, lane) = (self.context()?, self.choose_lane(&job));
         let queue = lane.queue(context)?;
         let events = self.wait_list(&job, lane)?;
-        let waits: SmallVec<[Raw; 2]> = events.iter().map(|event| event.raw()).collect();
+        let waits: Vec<Raw> = events.iter().map(|event| event.raw()).collect();
         let reporting = job.plan.filter(|plan| plan.report_bytes > 0 && !plan.passes.is_empty());
         let report = reporting.map(|plan| self.reports.take(context, &plan.source, plan.report_bytes)).transpose()?;
         let small = is_small(&job);

@@ -11,23 +11,25 @@ use once_cell::sync::OnceCell;
 use smallvec::SmallVec;
 use std::ffi::CString;
 use std::ptr::{null, null_mut};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Mutex, MutexGuard};
 
-/// One device's programs, by [`Source::id`].
-#[derive(Default)]
-pub(super) struct Programs(Mutex<Vec<Option<Arc<OnceCell<Program>>>>>);
+/// One device's programs, by [`Source::id`]. Shelf `n` holds `2^n` of them, so none ever moves and finding one takes no lock.
+pub(super) struct Programs([OnceCell<Box<[OnceCell<Program>]>>; usize::BITS as usize]);
+
+impl Default for Programs {
+    fn default() -> Self {
+        Self(std::array::from_fn(|_| OnceCell::new()))
+    }
+}
 
 impl Programs {
-    /// Lends the program, built. A build holds up only the threads that want the same program.
-    pub fn with<R>(&self, context: &Context, source: &Source, f: impl FnOnce(&Program) -> Result<R>) -> Result<R> {
-        let cell = {
-            let mut cells = lock(&self.0);
-            if cells.len() <= source.id {
-                cells.resize(source.id + 1, None);
-            }
-            cells[source.id].get_or_insert_default().clone()
-        };
-        f(cell.get_or_try_init(|| Program::build(context, &source.text, &source.options, &source.entries))?)
+    /// The program, built. A build holds up only the threads that want the same program.
+    pub fn get(&self, context: &Context, source: &Source) -> Result<&Program> {
+        let position = source.id + 1;
+        let length = 1 << position.ilog2();
+        let shelf = self.0[position.ilog2() as usize].get_or_init(|| (0..length).map(|_| OnceCell::new()).collect());
+        shelf[position - length]
+            .get_or_try_init(|| Program::build(context, &source.text, &source.options, &source.entries))
     }
 }
 

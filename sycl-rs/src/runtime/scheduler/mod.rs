@@ -65,6 +65,13 @@ impl Effects {
         self.rare.get_or_insert_default()
     }
 
+    #[inline]
+    fn ring(&mut self, bells: &mut Vec<Bell>) {
+        while let Some(bell) = bells.pop() {
+            self.bells.push(bell);
+        }
+    }
+
     fn is_empty(&self) -> bool {
         self.bells.is_empty() && self.finished.is_empty() && self.rare.is_none()
     }
@@ -187,9 +194,12 @@ impl Scheduler {
         Ok(signal)
     }
 
-    /// Waits for the commands in flight, which may hold the last reference to memory that is wanted.
+    /// Waits for the commands that are on devices now, which may hold the last reference to memory that is wanted.
     pub fn make_room(&self) {
-        self.lock().drain(0);
+        let mut state = self.lock();
+        let enqueued =
+            Vec::from_iter(state.nodes.iter().filter(|node| node.ticket.is_some()).map(|node| node.signal.id));
+        state.wait(&enqueued, None);
     }
 
     /// A node that is final when [`open_gate`](Self::open_gate) says so.

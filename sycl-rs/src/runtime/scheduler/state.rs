@@ -102,7 +102,7 @@ impl State {
             }
         }
         let node = &mut self.nodes[id];
-        node.predecessors.extend(edges.iter().map(|edge| edge.0));
+        edges.iter().for_each(|edge| node.predecessors.push(edge.0));
         (node.unfinished, node.blocking) = (edges.len() as u32, blocking);
         node.doom = dependencies.iter().find_map(|signal| signal.outcome()?.as_ref().err()).cloned();
         self.advance(id);
@@ -136,7 +136,7 @@ impl State {
             Phase::Ended if node.unfinished == 0 => self.finalize(id),
             Phase::Held if node.unfinished == 0 => match node.command.action {
                 Action::Access | Action::Gate => {
-                    self.effects.bells.extend(node.watchers.drain(..));
+                    self.effects.ring(&mut node.watchers);
                     self.set_phase(id, Phase::Busy);
                 }
                 _ if self.closed || node.inherited().is_some() => self.finalize(id),
@@ -174,7 +174,7 @@ impl State {
         self.set_phase(id, Phase::Enqueued);
         let node = &mut self.nodes[id];
         node.ticket = Some(ticket);
-        self.effects.bells.extend(node.watchers.drain(..));
+        self.effects.ring(&mut node.watchers);
         let (lanes, mut urgent) = (node.lanes, !node.callbacks.is_empty());
         for index in 0..node.successors.len() {
             let (after, _) = self.nodes[id].successors[index];
@@ -271,7 +271,7 @@ impl State {
         }
         node.signal.finish(outcome.map(Option::unwrap_or_default));
 
-        self.effects.bells.extend(node.watchers);
+        self.effects.ring(&mut node.watchers);
         if !node.callbacks.is_empty() {
             node.callbacks.sort_by_key(|(stage, _)| *stage == Stage::Final);
             self.effects.rare().callbacks.extend(node.callbacks.into_iter().map(|(_, callback)| callback));

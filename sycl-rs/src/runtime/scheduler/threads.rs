@@ -162,14 +162,17 @@ impl Locked<'_> {
         self.set_phase(id, Phase::Busy);
         let node = &self.nodes[id];
         let command = node.command.clone();
-        let after: SmallVec<[Ticket; 4]> =
-            node.predecessors.iter().filter_map(|&before| self.nodes.get(before)?.ticket).collect();
+        let mut after = SmallVec::<[Ticket; 4]>::new();
+        for ticket in node.predecessors.iter().filter_map(|&before| self.nodes.get(before)?.ticket) {
+            after.push(ticket);
+        }
         if node.lanes.is_none() {
             self.start(id);
         }
+        let after = &after[..];
         // SAFETY: a node is ready when each predecessor is final or has a ticket on its device. It keeps the command,
         // and holds back its successors, until it has ended.
-        match self.unlocked(move || unsafe { command.attempt(id.slot, &after, may_block) }) {
+        match self.unlocked(move || unsafe { command.attempt(id.slot, after, may_block) }) {
             Progress::Ended(outcome) => self.end(id, outcome),
             Progress::Enqueued(ticket) => self.enqueued(id, ticket),
             Progress::NeedsWorker if !self.closed => self.set_phase(id, Phase::Ready),

@@ -165,7 +165,7 @@ impl Locked<'_> {
     }
 
     /// Waits until the backlog has fallen to `level`, or until what is left of it waits for the user.
-    pub fn drain(&mut self, level: usize) {
+    fn drain(&mut self, level: usize) {
         while self.backlog > level && self.active > 0 {
             let bell = Bell::new();
             self.draining.push((level, bell.clone()));
