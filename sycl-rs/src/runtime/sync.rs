@@ -1,6 +1,6 @@
 //! The threads and locks that the runtime is built from.
 
-use crate::backend::host::STACK_BYTES;
+use crate::backend::host::{self, STACK_BYTES};
 use std::sync::PoisonError;
 use std::time::{Duration, Instant};
 
@@ -9,7 +9,7 @@ pub(super) use std::sync::atomic::AtomicBool;
 pub(super) use std::thread::{Thread, ThreadId, current, park, sleep, yield_now};
 
 /// How long a thread looks for news before it sleeps: about what sleeping and being woken cost.
-const SPIN: Duration = Duration::from_micros(40);
+const SPIN: Duration = Duration::from_micros(25);
 
 /// A lock that ignores poisoning. No user code runs under one, and `Drop` must not panic.
 #[derive(Debug, Default)]
@@ -25,14 +25,14 @@ impl<T> Mutex<T> {
     }
 }
 
-/// Briefly waits for `done` without sleeping. It yields, so that a busy machine loses nothing to it.
+/// Briefly waits for `done` without sleeping. It does not yield: on a busy machine that would give away a whole time
+/// slice, which no ring could take back.
 pub(super) fn spin(done: impl Fn() -> bool) {
     let start = Instant::now();
-    while !done() && start.elapsed() < SPIN {
-        for _ in 0..16 {
+    while !done() && host::threads() > 1 && start.elapsed() < SPIN {
+        for _ in 0..4 {
             std::hint::spin_loop();
         }
-        yield_now();
     }
 }
 

@@ -28,7 +28,7 @@ impl Random {
 
 fn check(devices: &[Device], seeds: std::ops::Range<u64>) -> Result<()> {
     let (mut sound, mut failed) = (0, 0);
-    for seed in seeds {
+    for seed in seeds.clone() {
         let mut random = Random(seed);
         let threads = 1 + random.below(3);
         let world = &World::new(&mut random, devices, threads)?;
@@ -47,7 +47,7 @@ fn check(devices: &[Device], seeds: std::ops::Range<u64>) -> Result<()> {
         });
     }
     println!("{sound} commands succeeded and {failed} failed, as the model did, on {devices:?}");
-    assert!(sound > 2 * failed && failed > sound / 50, "the programs are lopsided");
+    assert!(seeds.count() < 100 || sound > 2 * failed && failed > sound / 50, "the programs are lopsided");
     Ok(())
 }
 
@@ -56,14 +56,12 @@ fn random_programs_agree_with_a_sequential_model() -> Result<()> {
     check(&[Device::preferred()?, Device::preferred()?, Device::host()], 0..150)
 }
 
-#[test]
-#[ignore = "takes most of a minute"]
-fn five_thousand_programs_on_every_device() -> Result<()> {
-    check(&Device::all(), 1000..6000)
-}
-
+/// `MODEL_SEEDS=FIRST..END` picks other programs: to repeat one that failed, or to share a run among processes.
 #[test]
 #[ignore = "takes several minutes"]
 fn a_hundred_thousand_programs_on_every_device() -> Result<()> {
-    check(&Device::all(), 100_000..200_000)
+    let seeds = std::env::var("MODEL_SEEDS").unwrap_or("100000..200000".into());
+    let bounds = seeds.split_once("..").and_then(|(first, end)| first.parse().ok().zip(end.parse().ok()));
+    let (first, end) = bounds.expect("MODEL_SEEDS is FIRST..END");
+    check(&Device::all(), first..end)
 }
