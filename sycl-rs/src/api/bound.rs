@@ -24,7 +24,7 @@ use std::ops::Deref;
 /// Queue::new()?.fill(bound.window(1..), 0)?;
 /// bound.finish()?;
 /// assert_eq!(values, [1, 0, 0]);
-/// # sycl_rs::Result::Ok(())
+/// # sycl_rs::Result::<()>::Ok(())
 /// ```
 pub struct BoundBuffer<'a, T: DeviceCopy, const D: usize = 1> {
     buffer: Buffer<T, D>,

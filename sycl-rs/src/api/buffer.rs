@@ -22,7 +22,7 @@ use std::ops::{Bound, Range, RangeBounds};
 /// let grid = Buffer::<u8, 2>::new([2, 3])?;
 /// Queue::new()?.fill(grid.window([0..2, 1..2]), 7)?;
 /// assert_eq!(grid.to_vec()?, [0, 7, 0, 0, 7, 0]);
-/// # sycl_rs::Result::Ok(())
+/// # sycl_rs::Result::<()>::Ok(())
 /// ```
 #[derive(Clone)]
 #[doc(alias = "buffer")]

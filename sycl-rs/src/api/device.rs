@@ -41,7 +41,7 @@ pub enum Aspect {
 ///
 /// let widest = Device::select(|device| device.has(Aspect::Fp64).then_some(device.max_compute_units() as i64))?;
 /// println!("{widest}");
-/// # sycl_rs::Result::Ok(())
+/// # sycl_rs::Result::<()>::Ok(())
 /// ```
 #[derive(Clone)]
 #[doc(alias = "device")]

@@ -37,7 +37,7 @@ pub enum CommandStatus {
 /// let event = queue.fill(&Buffer::<f32>::new(1000)?, 1.0)?;
 /// let nanoseconds = event.get_profiling_info::<CommandEnd>()? - event.get_profiling_info::<CommandStart>()?;
 /// assert_eq!(event.status(), CommandStatus::Complete);
-/// # sycl_rs::Result::Ok(())
+/// # sycl_rs::Result::<()>::Ok(())
 /// ```
 #[derive(Clone)]
 #[doc(alias = "event")]
@@ -272,7 +272,7 @@ impl IntoFuture for &Event {
 /// assert_eq!(marker.status(), CommandStatus::Submitted);
 /// downloaded.complete();
 /// marker.wait()?;
-/// # sycl_rs::Result::Ok(())
+/// # sycl_rs::Result::<()>::Ok(())
 /// ```
 #[derive(Debug)]
 pub struct UserEvent(Event);

@@ -208,7 +208,7 @@ impl<'h> Handler<'h> {
     ///     })
     /// })?;
     /// assert_eq!(number.to_vec()?, [4711]);
-    /// # sycl_rs::Result::Ok(())
+    /// # sycl_rs::Result::<()>::Ok(())
     /// ```
     pub fn host_task<V: Views<'h>, R: TaskOutcome>(
         &self,

@@ -23,7 +23,7 @@ use std::sync::Arc;
 /// let (from, to) = (Buffer::from(vec![1, 2, 3]), Buffer::<i32>::new(3)?);
 /// queue.submit(|h| h.copy(h.read(&from), h.write(&to)))?;
 /// assert_eq!(to.to_vec()?, [1, 2, 3]);
-/// # sycl_rs::Result::Ok(())
+/// # sycl_rs::Result::<()>::Ok(())
 /// ```
 #[derive(Clone)]
 #[doc(alias = "queue")]
@@ -117,7 +117,7 @@ impl Queue {
     /// # let (queue, cells) = (sycl_rs::Queue::new()?, sycl_rs::Buffer::<u8>::new(1)?);
     /// # let (first, second) = (queue.barrier()?, queue.barrier()?);
     /// queue.after([&first, &second]).fill(&cells, 0)?;
-    /// # sycl_rs::Result::Ok(())
+    /// # sycl_rs::Result::<()>::Ok(())
     /// ```
     #[must_use = "only commands submitted through the new handle have the dependencies"]
     #[doc(alias = "depends_on")]

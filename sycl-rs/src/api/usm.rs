@@ -48,7 +48,7 @@ impl Kind for Shared {}
 /// queue.fill(&on_device, 9)?;
 /// queue.copy(&on_device, &staging)?;
 /// assert_eq!(*staging.host_read()?, [9; 4]);
-/// # sycl_rs::Result::Ok(())
+/// # sycl_rs::Result::<()>::Ok(())
 /// ```
 ///
 /// The host cannot borrow device memory:
