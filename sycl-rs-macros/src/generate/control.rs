@@ -2,17 +2,45 @@
 
 use super::at;
 use super::body::{Body, Both, Label, child, optional};
-use crate::parse::{is_lint, refuse, unroll};
+use super::scope::Key;
+use crate::parse::{is_capitalised, is_lint, refuse, unroll};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Arm, Attribute, BinOp, Block, Expr, ExprIf, Item, Lifetime, Local, Pat, Result, Stmt};
+use syn::{
+    Arm, Attribute, BinOp, Block, Expr, ExprIf, Ident, Item, Lifetime, Local, Pat, Result, Stmt, UseName, UseRename,
+    UseTree,
+};
 
 fn has_let(condition: &Expr) -> bool {
     match condition {
         Expr::Binary(binary) => matches!(binary.op, BinOp::And(_)) && (has_let(&binary.left) || has_let(&binary.right)),
         other => matches!(other, Expr::Let(_)),
     }
+}
+
+/// The names that an item adds to its block, where they could hide a variable.
+fn declared_names(item: &Item, names: &mut Vec<Ident>) -> Result<()> {
+    fn imported(tree: &UseTree, parent: Option<&Ident>, names: &mut Vec<Ident>) -> Result<()> {
+        match tree {
+            UseTree::Path(path) => return imported(&path.tree, Some(&path.ident), names),
+            UseTree::Group(group) => return group.items.iter().try_for_each(|tree| imported(tree, parent, names)),
+            UseTree::Name(UseName { ident: name }) | UseTree::Rename(UseRename { rename: name, .. }) => {
+                names.push(name.clone())
+            }
+            UseTree::Glob(_) if parent.is_some_and(is_capitalised) => {}
+            UseTree::Glob(glob) => return refuse(glob.span(), "inside a kernel, import from a module by name"),
+        }
+        Ok(())
+    }
+    match item {
+        Item::Use(import) => return imported(&import.tree, None, names),
+        Item::Const(constant) => names.push(constant.ident.clone()),
+        Item::Fn(function) => names.push(function.sig.ident.clone()),
+        Item::Struct(definition) => names.push(definition.ident.clone()),
+        _ => {}
+    }
+    Ok(())
 }
 
 impl Body {
@@ -113,7 +141,9 @@ impl Body {
     }
 
     fn target(&self, name: Option<&Lifetime>, span: Span) -> Result<u32> {
-        let is_target = |label: &&Label| if name.is_some() { label.name.as_ref() == name } else { label.is_loop };
+        let key = |name: &Lifetime| Key::new(name.ident.to_string(), name.ident.span());
+        let is_target =
+            |label: &&Label| if name.is_some() { label.name.as_ref().map(key) == name.map(key) } else { label.is_loop };
         self.labels.iter().rev().find(is_target).map_or_else(
             || refuse(span, "there is no such loop in this kernel; `return` ends a work-item"),
             |label| Ok(label.number),
@@ -216,7 +246,7 @@ impl Body {
     /// The native code is in braces.
     pub fn block(&mut self, block: &Block, label: Option<u32>) -> Result<Both> {
         let (mark, outer_preludes) = (self.scope.mark(), std::mem::take(&mut self.preludes));
-        let (mut natives, mut trees, mut tail) = (TokenStream::new(), Vec::new(), None);
+        let (mut natives, mut trees, mut tail, mut item_names) = (TokenStream::new(), Vec::new(), None, Vec::new());
         for (position, statement) in block.stmts.iter().enumerate() {
             let (both, semicolon) = match statement {
                 Stmt::Local(local) => (self.local(local)?, None),
@@ -230,6 +260,7 @@ impl Body {
                     | Item::Struct(_)
                     | Item::Enum(_)),
                 ) => {
+                    declared_names(item, &mut item_names)?;
                     natives.extend(quote!(#item));
                     continue;
                 }
@@ -246,6 +277,11 @@ impl Body {
         }
         self.scope.restore(mark);
         self.preludes = outer_preludes;
+        if let Some(name) =
+            item_names.iter().find(|name| self.scope.variables.iter().any(|variable| **name == variable.name))
+        {
+            return refuse(name.span(), "in a kernel, an item cannot have the name of a variable; rename one of them");
+        }
         let (label, tail) = (optional(label), child(tail.as_ref()));
         let tree = quote!(Node::Block { label: #label, statements: &[#(#trees),*], tail: #tail });
         Ok(Both { native: quote_spanned!(at(block.brace_token.span.join())=> { #natives }), tree })

@@ -79,6 +79,12 @@ impl Body {
         let borrows_mutably = matches!(source.ty, Some(Type::Reference(reference)) if reference.mutability.is_some())
             || match source.value.map(bare) {
                 Some(Expr::Reference(reference)) => reference.mutability.is_some(),
+                Some(value @ Expr::Path(_)) => {
+                    mutability.is_none()
+                        && lone_ident(value)
+                            .and_then(|name| self.scope.find(name))
+                            .is_some_and(|local| self.scope.variables[local].access == Access::Mutable)
+                }
                 Some(value @ Expr::MethodCall(_)) => mentions(value.to_token_stream(), &["iter_mut"]),
                 _ => false,
             };
@@ -154,7 +160,7 @@ impl Body {
             }
         }
         let [head, tail] = trees;
-        Ok((natives, quote!(Pattern::Sequence { head: &[#(#head),*], tail: &[#(#tail),*] })))
+        Ok((natives, quote!(Pattern::Sequence { head: &[#(#head),*], has_rest: #after_rest, tail: &[#(#tail),*] })))
     }
 
     fn pattern(&mut self, pattern: &Pat, source: Source<'_>, bound: &mut Vec<usize>) -> Result<Both> {
@@ -216,7 +222,10 @@ impl Body {
                 Some(variant)
                     if tuple.elems.len() == 1 && ["Some", "Ok", "Err"].iter().any(|known| variant == known) =>
                 {
-                    let Both { native, tree } = self.pattern(&tuple.elems[0], inside, bound)?;
+                    let Both { native, tree } = match &tuple.elems[0] {
+                        Pat::Rest(rest) => Both { native: quote!(#rest), tree: quote!(Pattern::Any) },
+                        payload => self.pattern(payload, inside, bound)?,
+                    };
                     let ty = if variant == "Some" {
                         quote_spanned!(span=> ::core::option::Option)
                     } else {

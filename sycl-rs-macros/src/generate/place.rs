@@ -102,22 +102,18 @@ impl Indexed {
         (quote!((#(#keys,)*)), quote_spanned!(at(self.span)=> |__element, (#(#names,)*)| #borrow (*__element) #rest))
     }
 
-    /// Calls a writing method once the indices are known, since they may read the array that it borrows.
+    /// Calls a writing method once the first index is known, since that may change the array that it borrows.
     fn write(&self, method: &str, support: &TokenStream, last: TokenStream) -> TokenStream {
         let Self { base, index, site, span, .. } = self;
         let (keys, projector) = self.keys_and_projector(support, quote!(&mut));
-        let is_whole = method == "index_set";
-        let (method, first, later) =
-            (Ident::new(method, at(*span)), Ident::new("__index", at(index.span())), hidden("__keys"));
-        let call = |index: &dyn ToTokens, keys: &dyn ToTokens| match is_whole {
-            true => quote_spanned!(at(*span)=> #base.#method(#index, #site, #last)),
-            false => quote_spanned!(at(*span)=> #base.#method(#index, #site, #keys, #projector, #last)),
-        };
-        if !self.is_plain {
-            return call(index, &keys);
+        let part = (method != "index_set").then(|| quote!(#keys, #projector,));
+        let (method, first) = (Ident::new(method, at(*span)), Ident::new("__index", at(index.span())));
+        match self.is_plain {
+            true => {
+                quote_spanned!(at(*span)=> match (#index,) { (#first,) => #base.#method(#first, #site, #part #last) })
+            }
+            false => quote_spanned!(at(*span)=> #base.#method(#index, #site, #part #last)),
         }
-        let call = call(&first, &later);
-        quote_spanned!(at(*span)=> match (#index, #keys) { (#first, #later) => #call })
     }
 }
 

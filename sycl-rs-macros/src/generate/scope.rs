@@ -26,10 +26,10 @@ pub struct Variable {
 
 /// Identifiers are the same variable only if they also come from the same macro expansion.
 #[derive(Clone, PartialEq)]
-struct Key(String, String);
+pub struct Key(String, String);
 
 impl Key {
-    fn new(name: String, span: Span) -> Self {
+    pub fn new(name: String, span: Span) -> Self {
         // Stable Rust shows a span's hygiene only in its debug text, as in `#3 bytes(1..2)`.
         Self(
             name,

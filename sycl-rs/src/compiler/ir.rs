@@ -101,6 +101,8 @@ pub(crate) enum Op {
     Lane(ValueId, usize),
     /// Its operand, which the user vouches is the same in the whole group.
     Uniform(ValueId),
+    /// Whether no fault is known to all the items that agree on the operands: the guard of an unchecked access.
+    Unfaulted(Operands),
     Load(Box<Address>),
     /// Its condition. If that is false, it reports the site with the details.
     Check {
@@ -386,9 +388,11 @@ impl Op {
             }
             Self::Binary(_, a, b) | Self::Fits(_, a, b) => [*a, *b].into_iter().for_each(visit),
             Self::Select(a, b, c) => [*a, *b, *c].into_iter().for_each(visit),
-            Self::Call(_, all) | Self::Pack(all) | Self::Atomic(_, _, all) | Self::Collective(_, _, all, _) => {
-                all.iter().copied().for_each(visit)
-            }
+            Self::Call(_, all)
+            | Self::Pack(all)
+            | Self::Unfaulted(all)
+            | Self::Atomic(_, _, all)
+            | Self::Collective(_, _, all, _) => all.iter().copied().for_each(visit),
             Self::Check { holds, details, .. } => details.iter().copied().chain([*holds]).for_each(visit),
         }
     }
@@ -406,9 +410,11 @@ impl Op {
             }
             Self::Binary(_, a, b) | Self::Fits(_, a, b) => [a, b].into_iter().for_each(replace),
             Self::Select(a, b, c) => [a, b, c].into_iter().for_each(replace),
-            Self::Call(_, all) | Self::Pack(all) | Self::Atomic(_, _, all) | Self::Collective(_, _, all, _) => {
-                all.iter_mut().for_each(replace)
-            }
+            Self::Call(_, all)
+            | Self::Pack(all)
+            | Self::Unfaulted(all)
+            | Self::Atomic(_, _, all)
+            | Self::Collective(_, _, all, _) => all.iter_mut().for_each(replace),
             Self::Check { holds, details, .. } => details.iter_mut().chain([holds]).for_each(replace),
         }
     }

@@ -50,14 +50,15 @@ pub(super) fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result
 }
 
 impl Kernel {
+    /// `describe` runs on the large stack too: in a debug build, its frame has room for all the body's variables.
     pub fn compile(
-        description: Description,
+        describe: impl FnOnce() -> Description + Send,
         kind: LaunchKind,
         options: Options,
         captures: &[Captured],
     ) -> Result<Self> {
         on_large_stack(|| {
-            let mut program = lower::lower(description, kind, options, captures)?;
+            let mut program = lower::lower(describe(), kind, options, captures)?;
             // Before dead code goes: native code still makes the loads that nothing uses.
             let binding_count = captures.iter().filter(|captured| !matches!(captured, Captured::Data { .. })).count();
             let bindings = usage::analyse(&program, binding_count).bindings;

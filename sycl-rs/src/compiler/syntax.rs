@@ -210,6 +210,7 @@ pub enum Pattern {
     /// A tuple, a tuple struct or an array. `tail` is what follows `..`.
     Sequence {
         head: &'static [Pattern],
+        has_rest: bool,
         tail: &'static [Pattern],
     },
     Struct(&'static [(&'static str, Pattern)]),

@@ -220,6 +220,14 @@ impl Type {
         }
     }
 
+    pub(crate) fn holds_users_type(&self) -> bool {
+        match self {
+            Self::Struct(_) | Self::Enum => true,
+            Self::Array(element, _) => element.holds_users_type(),
+            _ => self.parts().iter().any(Self::holds_users_type),
+        }
+    }
+
     pub(crate) fn columns(&self) -> Vec<Column> {
         if let Self::Primitive(ty) = *self {
             return vec![Column { ty, suffix: String::new(), length: None }];

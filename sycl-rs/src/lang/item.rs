@@ -2,7 +2,7 @@
 
 use super::fault::Site;
 use super::team::{Meeting, Outcome};
-use super::{DeviceCopy, Encoder, Leaf, LogicalAnd, LogicalOr, StandardOperation};
+use super::{DeviceValue, Encoder, Leaf, LogicalAnd, LogicalOr, StandardOperation};
 use crate::compiler::{SUB_GROUP_WIDTH, Team};
 use sycl_rs_macros::builtin;
 
@@ -28,7 +28,7 @@ impl Seat {
     }
 
     /// The `value` of the team's item `source`.
-    async fn fetch<T: DeviceCopy>(self, team: Team, value: T, source: usize) -> T {
+    async fn fetch<T: DeviceValue<Owned = T>>(self, team: Team, value: T, source: usize) -> T {
         let copy: Outcome =
             |values, results| values.iter().zip(results).for_each(|(value, result)| result.set(value.get()));
         let mut leaves = Encoder::default();
@@ -206,7 +206,7 @@ macro_rules! collectives {
             /// The `value` of the item whose linear id is `source`, which all items must agree on.
             #[doc(alias = "group_broadcast")]
             #[can_fault]
-            pub async fn broadcast<T: DeviceCopy>(self, value: T, source: usize) -> T {
+            pub async fn broadcast<T: DeviceValue<Owned = T>>(self, value: T, source: usize) -> T {
                 let seat = self.$($seat).+;
                 seat.fetch($team, value, Site::unplaced("the group").check(source, seat.members($team).len())).await
             }
@@ -262,7 +262,7 @@ collectives! {
 }
 
 impl SubGroup {
-    async fn shuffle<T: DeviceCopy>(self, value: T, source: Option<usize>) -> T {
+    async fn shuffle<T: DeviceValue<Owned = T>>(self, value: T, source: Option<usize>) -> T {
         let source = source.filter(|&source| source < self.local_range()).unwrap_or(self.local_id());
         self.seat.fetch(Team::SubGroup, value, source).await
     }
@@ -297,25 +297,25 @@ impl SubGroup {
 
     /// The `value` of the item `distance` after this one; its own if there is none.
     #[doc(alias = "shift_group_left")]
-    pub async fn shift_left<T: DeviceCopy>(self, value: T, distance: usize) -> T {
+    pub async fn shift_left<T: DeviceValue<Owned = T>>(self, value: T, distance: usize) -> T {
         self.shuffle(value, self.local_id().checked_add(distance)).await
     }
 
     /// The `value` of the item `distance` before this one; its own if there is none.
     #[doc(alias = "shift_group_right")]
-    pub async fn shift_right<T: DeviceCopy>(self, value: T, distance: usize) -> T {
+    pub async fn shift_right<T: DeviceValue<Owned = T>>(self, value: T, distance: usize) -> T {
         self.shuffle(value, self.local_id().checked_sub(distance)).await
     }
 
     /// The `value` of the item whose id is this one's xor `mask`; its own if there is none.
     #[doc(alias = "permute_group_by_xor")]
-    pub async fn permute_by_xor<T: DeviceCopy>(self, value: T, mask: usize) -> T {
+    pub async fn permute_by_xor<T: DeviceValue<Owned = T>>(self, value: T, mask: usize) -> T {
         self.shuffle(value, Some(self.local_id() ^ mask)).await
     }
 
     /// The `value` of item `source`; its own if there is none.
     #[doc(alias = "select_from_group")]
-    pub async fn select<T: DeviceCopy>(self, value: T, source: usize) -> T {
+    pub async fn select<T: DeviceValue<Owned = T>>(self, value: T, source: usize) -> T {
         self.shuffle(value, Some(source)).await
     }
 }

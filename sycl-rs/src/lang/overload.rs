@@ -8,7 +8,9 @@
 //! `CODE` is the operator's number, plus [`ASSIGNING`] for `+=` and its kind.
 
 use super::twin::{Call, Describe, Slot};
-use crate::compiler::Callee;
+use crate::compiler::syntax::Operator;
+use crate::compiler::{Callee, Type};
+use std::any::type_name;
 
 pub const ASSIGNING: u8 = 32;
 
@@ -53,12 +55,18 @@ impl<const CODE: u8, L: Overload<CODE, R>, R> Overloaded for Operands<CODE, L, R
 }
 
 pub trait NotOverloaded {
-    fn find_overload(&self) -> Option<Callee> {
-        None
-    }
+    /// A built-in if the operator is one that the operands' type describes: between two values of one type.
+    fn find_overload(&self) -> Option<Callee>;
 }
 
-impl<const CODE: u8, L, R> NotOverloaded for &Operands<CODE, L, R> {}
+impl<const CODE: u8, L, R> NotOverloaded for &Operands<CODE, L, R> {
+    fn find_overload(&self) -> Option<Callee> {
+        let (left, right) = (type_name::<L>(), type_name::<R>());
+        // std forwards `==` through references, but a user may define any other operator on them.
+        let is_plain = (left == right || right == "()") && (CODE == Operator::Eq as u8 || !left.starts_with('&'));
+        is_plain.then(|| Callee::Builtin(Type::unit()))
+    }
+}
 
 pub trait UnaryTwin<const CODE: u8, Right> {
     type Output;

@@ -268,7 +268,8 @@ pub fn struct_type<T>(fields: Vec<Field>, has_deref: bool, operator: fn(Operator
 #[diagnostic::on_unimplemented(
     message = "a kernel calls a function that is not marked `#[device]`",
     label = "add `#[device]` to this function's definition",
-    note = "a device runs only marked functions and the built-ins in the manual; it cannot allocate or call into other code"
+    note = "a device runs only marked functions and the built-ins in the manual; it cannot allocate or call into other code",
+    note = "call std's by their modules, as `mem::swap` or `cmp::max`, and a `const fn` inside `const {{ }}`"
 )]
 pub trait DeviceFunction {}
 

@@ -104,3 +104,34 @@ fn a_racy_kernel_stores_one_of_the_values() -> Result<()> {
     assert!((1..=100_000).contains(&cell.to_vec()?[0]));
     Ok(())
 }
+
+#[test]
+fn choosing_between_buffers_writes_only_those_that_can_be_chosen() -> Result<()> {
+    let [a, b, x, y] = [1, 2, 0, 0].map(|value| Buffer::from(vec![value; 2]));
+    let reading = a.host_read()?;
+    let launch = kernel!(|i| {
+        let (from, to) = if i == 0 { (a, x) } else { (b, y) };
+        to[i] = from[i];
+    });
+    Queue::new()?.parallel_for(2, launch)?.wait()?;
+    assert_eq!((x.to_vec()?, y.to_vec()?), (vec![reading[0], 0], vec![0, 2]));
+    Ok(())
+}
+
+#[test]
+fn a_macro_keeps_its_labels_apart_from_its_callers() -> Result<()> {
+    macro_rules! count_rounds {
+        ($out:ident, $outer:lifetime) => {
+            kernel!(|| $outer: for _ in 0..3 {
+                'same: for round in 0..3 {
+                    $out[0] += 1;
+                    if round == 0 { continue 'same } else { break $outer }
+                }
+            })
+        };
+    }
+    let out = Buffer::<i32>::new(1)?;
+    Queue::new()?.single_task(count_rounds!(out, 'same))?;
+    assert_eq!(out.to_vec()?, [2]);
+    Ok(())
+}

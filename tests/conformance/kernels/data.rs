@@ -188,3 +188,37 @@ fn a_kernel_chooses_between_accessors() -> Result<()> {
     assert_eq!((even.to_vec()?, odd.to_vec()?), (vec![21, 0], vec![31, 5, 0]));
     Ok(())
 }
+
+#[device]
+fn summary(values: &[i32]) -> i32 {
+    match values {
+        [] => -1,
+        [only] | [0, only] => *only,
+        [first, .., last] => first * 10 + last,
+    }
+}
+
+#[test]
+fn slice_patterns_test_the_length() -> Result<()> {
+    assert_like_rust!(3, |i| -> [i32; 4] {
+        let n = i as i32;
+        [summary(&[]), summary(&[n]), summary(&[n, 7]), summary(&[n, 8, 9])]
+    });
+    Ok(())
+}
+
+#[test]
+fn a_reborrow_outlives_the_variable_that_it_came_through() -> Result<()> {
+    assert_like_rust!(2, |i| -> [i64; 3] {
+        let (spans, rows) = ([Span(0, 1), Span(0, 2)], [[1, 2], [30, 40]]);
+        let (mut best, mut row, mut sum) = (&spans[0], &rows[0], 0);
+        let first = &best.1;
+        best = &spans[i];
+        for value in row.iter() {
+            sum += value;
+            row = &rows[i];
+        }
+        [first * 10 + best.1, sum + row[0], (0..4).map(|k| (rows[i][k % 2], k)).min().unwrap().1 as i64]
+    });
+    Ok(())
+}

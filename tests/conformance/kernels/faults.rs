@@ -154,3 +154,31 @@ fn unchecked_access_reaches_the_same_elements() -> Result<()> {
     assert_eq!(out.to_vec()?, [1, 2, 0]);
     Ok(())
 }
+
+#[test]
+fn an_item_that_cannot_return_still_stops() -> Result<()> {
+    let (queue, picks, cells) = (Queue::new()?, Buffer::from(vec![0, 1 << 40]), Buffer::<u32>::new(2)?);
+    let guarded = kernel!(|i| {
+        let at: usize = picks[i];
+        assert!(at < cells.len());
+        // SAFETY: the index was just tested.
+        unsafe { cells.get_unchecked(at) }
+    });
+    assert_error(&queue.reduce(2, Plus, guarded).unwrap_err(), ErrorKind::KernelFault, &["at < cells.len()"]);
+    let search = queue.reduce(2, Plus, kernel!(|_| (0..usize::MAX).position(|at| cells[at] == 7).unwrap_or(0)));
+    assert_error(&search.unwrap_err(), ErrorKind::KernelFault, &["index 2 "]);
+    let spin = kernel!(|item| {
+        item.barrier();
+        for k in 0..u32::MAX {
+            for _ in 0..u32::MAX {
+                assert!(cells[item.local_id(0)] + k < 1);
+                if k == 0 {
+                    break;
+                }
+            }
+        }
+    });
+    let launch = queue.parallel_for(NdRange::new(2, 2), spin)?;
+    assert_error(&launch.wait().unwrap_err(), ErrorKind::KernelFault, &["assertion failed"]);
+    Ok(())
+}

@@ -52,6 +52,12 @@ struct Unmarked(u8);
 #[repr(C)]
 struct Wrapper(u8);
 
+impl PartialEq<Wrapper> for MemoryScope {
+    fn eq(&self, _: &Wrapper) -> bool {
+        true
+    }
+}
+
 impl std::ops::Deref for Wrapper {
     type Target = u8;
 
@@ -62,6 +68,7 @@ impl std::ops::Deref for Wrapper {
 
 #[test]
 #[rustfmt::skip]
+#[allow(clippy::unneeded_struct_pattern, clippy::redundant_pattern_matching, reason = "they are what is refused")]
 fn what_lowering_cannot_express() -> Result<()> {
     let (queue, cells) = (Queue::new()?, Buffer::<u32>::new(2)?);
     assert_refused(queue.parallel_for(2, kernel!(|i| _ = Unmarked(1) == Unmarked(i as u8))), "mark it `#[device]`");
@@ -71,6 +78,11 @@ fn what_lowering_cannot_express() -> Result<()> {
     assert_refused(queue.parallel_for(2, kernel!(|i| { let mut own = [0; 2]; let mut f = move || { own[i] = 1; own[0] }; cells[i] = f(); })), "`move` closure");
     assert_refused(queue.parallel_for(2, kernel!(|i| { let mut rest = 0..i; (&mut rest).take(1).count(); _ = rest.count(); })), "iterator by value");
     assert_refused(queue.parallel_for(2, kernel!(|i| cells[i] = Wrapper(7).count_ones())), "implements `Deref`");
+    assert_refused(queue.single_task(kernel!(|| { let (mut a, mut b) = (0, 1); let (mut p, mut q) = (&mut a, &mut b); std::mem::swap(&mut p, &mut q); })), "reassigned");
+    assert_refused(queue.parallel_for(2, kernel!(|i| { let (a, b) = ([0; 20], [1; 20]); cells[i] = (if i == 0 { &a } else { &b })[i]; })), "choose an index");
+    assert_refused(queue.parallel_for(2, kernel!(|i| { let give = |a: &mut u32, b: &mut u32| *a += *b; give(&mut cells[0], &mut cells[i]) })), "might be the same");
+    assert_refused(queue.parallel_for(2, kernel!(|i| _ = matches!(Some(i), Option::None { .. }))), "write a variant plainly");
+    assert_refused(queue.single_task(kernel!(|| _ = MemoryScope::Device == Wrapper(1))), "this operator on these types");
     Ok(())
 }
 

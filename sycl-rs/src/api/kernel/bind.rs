@@ -88,7 +88,7 @@ impl Prepared {
                     *same_as = first_local(&bindings[..at], &bindings[at]);
                 }
             }
-            Kernel::compile(native.describe(), kind, options, &captures)
+            Kernel::compile(|| native.describe(), kind, options, &captures)
         })?;
         let arguments = Arguments { space, leaves: leaves.0, bindings };
         kernel.check_aliases(&arguments)?;

@@ -57,8 +57,8 @@ pub struct Prepared {
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot capture a value of type `{Self}`",
     label = "not available on a device",
-    note = "a kernel captures buffers, accessors, reducers and plain values; move a `Vec` or a slice into a `Buffer`, and \
-            give a struct `#[derive(DeviceCopy)]` or `#[device]`"
+    note = "a kernel captures buffers, accessors, reducers and plain values; move a `Vec` or a slice into a `Buffer`, \
+            give a struct `#[derive(DeviceCopy)]` or `#[device]`, and wrap a function in a closure"
 )]
 pub trait Capturable<const CHOICE: bool, H> {
     fn take(&self, collected: &mut Collected) -> H;

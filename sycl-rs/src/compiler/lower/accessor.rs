@@ -1,15 +1,40 @@
 //! Accessors: their elements and their methods.
 //!
 //! An accessor's value is the number of a resource. That is a constant unless the kernel chooses between accessors,
-//! and then each access branches over those that the kernel ever puts in a variable.
+//! and then each access branches over those that can reach it.
 
 use super::place::{Element, Place};
 use super::value::Value;
 use super::{Lowered, Lowering};
-use crate::compiler::ir::{Class, Message, Op, Operands, Query, Space, Statement, ValueId};
+use crate::compiler::ir::{Base, Class, Message, Op, Operands, Program, Query, Space, Statement, ValueId};
 use crate::compiler::types::{AccessorType, Primitive, Type};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
+
+/// For each selector, in their order, the constants that can flow into it through variables.
+pub(super) fn choices(program: &Program, selectors: &HashMap<ValueId, usize>) -> Vec<BTreeSet<usize>> {
+    let mut stored = HashMap::<Base, Vec<ValueId>>::new();
+    program.walk(|statement| {
+        if let Statement::Store(address, value) = statement {
+            stored.entry(address.base).or_default().push(*value);
+        }
+    });
+    let mut choices = vec![BTreeSet::new(); selectors.len()];
+    for (&selector, &number) in selectors {
+        let (mut pending, mut seen) = (vec![selector], HashSet::new());
+        while let Some(value) = pending.pop() {
+            match &program[value].op {
+                Op::Constant(resource) => drop(choices[number].insert(*resource as usize)),
+                Op::Load(address) if seen.insert(address.base) => {
+                    pending.extend(stored.get(&address.base).into_iter().flatten())
+                }
+                _ => {}
+            }
+        }
+    }
+    choices
+}
 
 impl Lowering<'_> {
     pub(super) fn accessor(&self, resource: usize) -> Value {
@@ -28,7 +53,10 @@ impl Lowering<'_> {
         if let Some(resource) = self.ir.as_integer(selector) {
             return vec![resource as usize];
         }
-        let possible = |resource: &usize| self.variable_accessors.as_ref().is_none_or(|all| all.contains(resource));
+        let next = self.selectors.borrow().len();
+        let choices = self.choices.get(*self.selectors.borrow_mut().entry(selector).or_insert(next));
+        let possible =
+            |resource: &usize| choices.is_none_or(|choices| choices.is_empty() || choices.contains(resource));
         let count = self.ir.program().resources.len();
         (0..count).filter(possible).filter(|&resource| self.accessor_type(resource) == *ty).collect()
     }
@@ -126,6 +154,12 @@ impl Lowering<'_> {
         self.access(element, store).map(drop)
     }
 
+    /// What makes an unchecked index safe may be an `assert!`, past which an item can go on.
+    fn unless_faulted(&self, element: &Element) -> Rc<Element> {
+        let guard = self.ir.evaluate(Primitive::Bool, 1, Op::Unfaulted(element.index.clone()));
+        Rc::new(Element { guard, ..element.clone() })
+    }
+
     /// `receiver` is how the source spells the accessor.
     pub(super) fn accessor_method(
         &mut self,
@@ -140,11 +174,11 @@ impl Lowering<'_> {
         Ok(match name {
             "atomic" => Value::Atomic { element: element(1, Some(receiver))?, device_wide: true },
             "get_unchecked" => {
-                let place = Place::Element(element(1, None)?);
+                let place = Place::Element(element(1, None).map(|element| self.unless_faulted(&element))?);
                 self.load(&place)?
             }
             "set_unchecked" => {
-                let place = Place::Element(element(1, None)?);
+                let place = Place::Element(element(1, None).map(|element| self.unless_faulted(&element))?);
                 self.store(&place, &arguments[2])?;
                 Value::unit()
             }

@@ -65,7 +65,11 @@ impl Lowering<'_> {
 
     /// The built-ins that do not depend on the type of a receiver.
     fn function(&mut self, name: &str, ty: &Type, arguments: &[Value]) -> Lowered<Option<Value>> {
-        let target = |argument: usize| Place::from(arguments[argument].clone()).followed().0;
+        // One step only: the target may itself be a reference.
+        let target = |argument: usize| match &arguments[argument] {
+            Value::Reference { place, .. } => place.clone(),
+            value => value.clone().into(),
+        };
         Ok(Some(match (name, ty) {
             ("combine", &Type::Combiner(combiner)) => self.combine(combiner, &arguments[0], &arguments[1])?,
             ("mem_swap", _) => self.swap(&target(0), &target(1)).map(|()| Value::unit())?,

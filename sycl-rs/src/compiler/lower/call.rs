@@ -9,7 +9,7 @@ use super::place::{Element, Place};
 use super::value::{SHORT_ARRAY, Value};
 use super::{Frame, Lowered, Lowering, reached};
 use crate::compiler::description::{Callee, Description, Fact};
-use crate::compiler::ir::{Class, Statement, ValueId};
+use crate::compiler::ir::{Class, Statement, Step, ValueId};
 use crate::compiler::limits;
 use crate::compiler::syntax::{BODY_LABEL, Node, Pattern, Receiver};
 use crate::compiler::types::Type;
@@ -81,7 +81,9 @@ impl Lowering<'_> {
                 Ok(arguments)
             },
             |this, arguments| match callee {
-                Callee::Device(describe) => this.inline(describe, arguments, can_wait),
+                Callee::Device(describe) => {
+                    this.refuse_double_loan().and_then(|()| this.inline(describe, arguments, can_wait))
+                }
                 Callee::Builtin(ty) => this.builtin(name, &ty, arguments, spelled, can_wait),
             },
         )
@@ -167,6 +169,31 @@ impl Lowering<'_> {
         }
     }
 
+    /// Two loans of one element would be two copies, of which one write-back would undo the other.
+    fn refuse_double_loan(&self) -> Lowered<()> {
+        let may_overlap = |a: &Loan, b: &Loan| match (&a.element, &b.element) {
+            (Place::Element(first), Place::Element(second))
+                if a.resources.iter().any(|resource| b.resources.contains(resource)) =>
+            {
+                !first
+                    .path
+                    .iter()
+                    .zip(&second.path)
+                    .any(|steps| matches!(steps, (Step::Field(a), Step::Field(b)) if a != b))
+            }
+            _ => false,
+        };
+        if self
+            .loans
+            .iter()
+            .enumerate()
+            .any(|(at, loan)| self.loans[..at].iter().any(|earlier| may_overlap(earlier, loan)))
+        {
+            return self.refuse("a call cannot take `&mut` to two elements of one accessor, which might be the same; pass the accessor and the indices");
+        }
+        Ok(())
+    }
+
     pub(super) fn refuse_if_on_loan(&self, resources: &[usize]) -> Lowered<()> {
         let mut lent = self.loans.iter().filter(|loan| loan.is_active).flat_map(|loan| &loan.resources);
         match lent.find(|resource| resources.contains(resource)) {
@@ -247,7 +274,10 @@ impl Lowering<'_> {
 
     pub(super) fn call_closure(&mut self, closure: &'static Node, arguments: &'static [Node]) -> Lowered<Value> {
         let closure = self.value(closure)?;
-        self.with_loans(|this| this.values(arguments), |this, arguments| this.apply(&closure, arguments))
+        self.with_loans(
+            |this| this.values(arguments),
+            |this, arguments| this.refuse_double_loan().and_then(|()| this.apply(&closure, arguments)),
+        )
     }
 
     pub(super) fn apply(&mut self, closure: &Value, arguments: Vec<Value>) -> Lowered<Value> {

@@ -224,7 +224,7 @@ impl Lowering<'_> {
         let Some((arm, others)) = arms.split_first() else { return Err(Stop::Diverged) };
         let applies = self.arm_applies(arm, scrutinee)?;
         // A match is exhaustive, so what no other arm took is the last one's.
-        let applies = if others.is_empty() { ValueId::TRUE } else { applies };
+        let applies = if others.is_empty() && applies != ValueId::FALSE { ValueId::TRUE } else { applies };
         self.branch(
             applies,
             |this, taken| if taken { this.value(&arm.body) } else { this.nested_arms(scrutinee, others) },

@@ -148,6 +148,8 @@ impl Lowering<'_> {
             Place::Element(element) if mutable => self.lend(element)?,
             // Another item may write the element while the reference lives.
             Place::Element(_) => self.load(&place)?.into(),
+            // A variable holds a shared reference as its target's value, and may be pointed elsewhere while this one lives.
+            Place::Private(private) if !mutable && private.ty.leaf_count() <= SHORT_ARRAY => self.load(&place)?.into(),
             Place::Value(value) if mutable && is_temporary && self.type_of(value).is_ok() => {
                 self.spill("temporary", value)?
             }

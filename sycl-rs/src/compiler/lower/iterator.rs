@@ -7,7 +7,7 @@
 use super::place::Place;
 use super::value::Value;
 use super::{Lowered, Lowering};
-use crate::compiler::ir::{Binary, Label, ValueId};
+use crate::compiler::ir::{Label, ValueId};
 use crate::compiler::syntax::Operator;
 use crate::compiler::types::{Primitive, Type};
 use std::rc::Rc;
@@ -226,15 +226,16 @@ impl<'b> Lowering<'b> {
             ("for_each", _) => {
                 self.accumulate(sequence, &Value::unit(), |this, _, item, _| this.apply(&arguments[0], vec![item]))
             }
-            ("min" | "max", &Type::Primitive(ty)) => {
-                let none = Value::option(
-                    ValueId::FALSE,
-                    ir.number(ty, if name == "min" { ty.greatest() } else { ty.least() }),
-                );
-                self.accumulate(sequence, &none, |this, best, item, _| {
-                    let best = this.parts(&best)?;
-                    let op = if name == "min" { Binary::Min } else { Binary::Max };
-                    Ok(Value::option(ValueId::TRUE, ir.binary(op, this.scalar(&best[1])?, this.scalar(&item)?)))
+            ("min" | "max", _) => {
+                // Of equal items, std takes the first for `min` and the last for `max`.
+                let beats = if name == "min" { Operator::Lt } else { Operator::Ge };
+                self.accumulate(sequence, &Value::option(ValueId::FALSE, self.zeroed(ty)), |this, best, item, _| {
+                    let (parts, item) = (this.parts(&best)?, this.pointee(item)?);
+                    let wins = this.operate(beats, &[item.clone(), parts[1].clone()])?;
+                    let wins = ir.or(ir.not(this.scalar(&parts[0])?), this.scalar(&wins)?);
+                    this.branch(wins, |_, wins| {
+                        Ok(if wins { Value::option(ValueId::TRUE, item.clone()) } else { best.clone() })
+                    })
                 })
             }
             ("any", _) => Ok(self.search(sequence, &arguments[0], true)?.0.into()),

@@ -1,15 +1,16 @@
 //! The outermost step of lowering: captures become parameters and resources, and the body gets its id.
 
+use super::accessor::choices;
 use super::place::Place;
 use super::value::Value;
 use super::{Frame, Lowered, Lowering, Stop, reached};
 use crate::Result;
 use crate::compiler::builder::Builder;
 use crate::compiler::description::{Captured, Description, LaunchKind, Options};
-use crate::compiler::ir::{Class, Location, Op, Operands, Parameter, Program, Query, Resource, Space};
+use crate::compiler::ir::{Class, Location, Op, Operands, Parameter, Program, Query, Resource, Space, ValueId};
 use crate::compiler::syntax::{BODY_LABEL, Pattern};
 use crate::compiler::types::Type;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 pub(crate) fn lower(
@@ -19,12 +20,12 @@ pub(crate) fn lower(
     captures: &[Captured],
 ) -> Result<Program> {
     let description = Rc::new(description);
-    let (program, stored_accessors) = attempt(&description, kind, options, captures, None)?;
-    if stored_accessors.is_empty() {
+    let (program, selectors) = attempt(&description, kind, options, captures, Vec::new())?;
+    if selectors.is_empty() {
         return Ok(program);
     }
-    // Only now is it known which accessors a variable can hold; the first attempt assumed all.
-    attempt(&description, kind, options, captures, Some(stored_accessors)).map(|(program, _)| program)
+    // Only now is it known which accessors each variable can hold; the first attempt assumed all.
+    attempt(&description, kind, options, captures, choices(&program, &selectors)).map(|(program, _)| program)
 }
 
 fn attempt(
@@ -32,8 +33,8 @@ fn attempt(
     kind: LaunchKind,
     options: Options,
     captures: &[Captured],
-    variable_accessors: Option<BTreeSet<usize>>,
-) -> Result<(Program, BTreeSet<usize>)> {
+    choices: Vec<BTreeSet<usize>>,
+) -> Result<(Program, HashMap<ValueId, usize>)> {
     let body = description.body;
     let ir = Builder::new(Program {
         name: body.name.into(),
@@ -62,14 +63,14 @@ fn attempt(
         reducers: Vec::new(),
         loans: Vec::new(),
         ways_to_match: None,
-        stored_accessors: BTreeSet::new(),
-        variable_accessors,
+        selectors: <_>::default(),
+        choices,
     };
     if let Err(Stop::Refused(error)) = lowering.entries(captures) {
         return Err(error);
     }
-    let stored_accessors = lowering.stored_accessors;
-    Ok((ir.into_program(), stored_accessors))
+    let selectors = lowering.selectors.into_inner();
+    Ok((ir.into_program(), selectors))
 }
 
 impl Lowering<'_> {

@@ -34,6 +34,7 @@ use super::limits;
 use super::types::{Primitive, Type};
 use crate::{Error, ErrorKind};
 use place::Place;
+use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::Display;
 use std::rc::Rc;
@@ -86,10 +87,10 @@ struct Lowering<'b> {
     loans: Vec<call::Loan>,
     /// While a guarded pattern is tested: how many choices of its alternatives match so far.
     ways_to_match: Option<ValueId>,
-    /// The resources whose accessors have been put in a variable.
-    stored_accessors: BTreeSet<usize>,
-    /// All that ever will be, once an earlier run has found out.
-    variable_accessors: Option<BTreeSet<usize>>,
+    /// The accessors that are not constants, numbered in the order of their first use.
+    selectors: RefCell<HashMap<ValueId, usize>>,
+    /// The resources that each of those can be, once an earlier run has found out.
+    choices: Vec<BTreeSet<usize>>,
 }
 
 impl Lowering<'_> {

@@ -9,10 +9,16 @@ use crate::compiler::syntax::{Node, Operator};
 use crate::compiler::types::{Combiner, Primitive, Type};
 
 impl Lowering<'_> {
-    fn overload(&self, fact: u32) -> Option<fn() -> Description> {
+    /// The `#[device]` overload of an operator. Refuses one that may be a user's and is not marked.
+    fn overload(&self, fact: u32, operands: &[Value]) -> Lowered<Option<fn() -> Description>> {
         match self.fact(fact) {
-            Fact::Callee(Some(Callee::Device(describe))) => Some(*describe),
-            _ => None,
+            Fact::Callee(Some(Callee::Device(describe))) => Ok(Some(*describe)),
+            Fact::Callee(None)
+                if operands.iter().any(|operand| self.type_of(operand).is_ok_and(|ty| ty.holds_users_type())) =>
+            {
+                self.no_operator("these types")
+            }
+            _ => Ok(None),
         }
     }
 
@@ -23,7 +29,7 @@ impl Lowering<'_> {
         overload: Option<u32>,
     ) -> Lowered<Value> {
         let operands = self.values(operands)?;
-        match overload.and_then(|fact| self.overload(fact)) {
+        match overload.map_or(Ok(None), |fact| self.overload(fact, &operands))? {
             Some(describe) => self.overloaded(describe, operator, operands),
             None => self.operate(operator, &operands),
         }
@@ -50,7 +56,7 @@ impl Lowering<'_> {
         let value = self.value(value)?;
         let place = self.place(place)?;
         let old = self.load(&place)?;
-        let new = match (self.overload(overload), self.type_of(&old)?) {
+        let new = match (self.overload(overload, &[old.clone(), value.clone()])?, self.type_of(&old)?) {
             (Some(describe), _) => {
                 let copy = self.spill("updated", &old)?;
                 self.inline(describe, vec![Value::Reference { place: copy.clone(), mutable: true }, value], false)?;
@@ -64,7 +70,7 @@ impl Lowering<'_> {
 
     fn no_operator<T>(&self, name: &str) -> Lowered<T> {
         self.refuse(format_args!(
-            "this operator on `{name}` is not known to kernels; write its `impl` by hand and mark it `#[device]`, or \
+            "this operator on {name} is not known to kernels; write its `impl` by hand and mark it `#[device]`, or \
              use a `#[device]` method"
         ))
     }

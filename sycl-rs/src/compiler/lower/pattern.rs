@@ -6,7 +6,7 @@ use super::{Lowered, Lowering};
 use crate::compiler::description::Fact;
 use crate::compiler::ir::{Binary, Class, ValueId};
 use crate::compiler::syntax::{Node, Pattern};
-use crate::compiler::types::Primitive;
+use crate::compiler::types::{Primitive, Type};
 
 /// The variables that a pattern binds.
 fn variables(pattern: &Pattern, found: &mut Vec<u32>) {
@@ -15,7 +15,7 @@ fn variables(pattern: &Pattern, found: &mut Vec<u32>) {
             found.push(variable);
             variables(inner, found);
         }
-        Pattern::Sequence { head, tail } => head.iter().chain(tail).for_each(|part| variables(part, found)),
+        Pattern::Sequence { head, tail, .. } => head.iter().chain(tail).for_each(|part| variables(part, found)),
         Pattern::Struct(fields) => fields.iter().for_each(|(_, part)| variables(part, found)),
         Pattern::Some(inner) | Pattern::Ok(inner) | Pattern::Err(inner) | Pattern::Reference(inner) => {
             variables(inner, found)
@@ -125,8 +125,16 @@ impl Lowering<'_> {
                 }
                 inside
             }
-            Pattern::Sequence { head, tail } => {
-                let tail_start = self.part_count(&target)?.saturating_sub(tail.len());
+            Pattern::Sequence { .. } | Pattern::Struct(_)
+                if matches!(self.type_at(&target), Ok(Type::Enum | Type::Option(_) | Type::Result(_))) =>
+            {
+                return self.refuse("write a variant plainly, as in `Some(x)`, `None` or `Edge::Wrap`");
+            }
+            Pattern::Sequence { head, has_rest, tail } => {
+                let spare = self.part_count(&target)?.checked_sub(head.len() + tail.len());
+                // A slice of another length. Nothing is bound, and nothing that the pattern guards is lowered.
+                let Some(spare) = spare.filter(|&spare| has_rest || spare == 0) else { return Ok(ValueId::FALSE) };
+                let tail_start = head.len() + spare;
                 let parts = head.iter().enumerate().chain((tail_start..).zip(tail));
                 ir.all(parts.map(|(position, pattern)| part(self, position, pattern)).collect::<Lowered<Vec<_>>>()?)
             }
@@ -171,19 +179,20 @@ impl Lowering<'_> {
         let mut results: Vec<Place> = Vec::new();
         let (ir, mut any) = (self.ir, ValueId::FALSE);
         let (ways_before, mut all_ways) = (self.ways_to_match, None);
-        for (tried, alternative) in alternatives.iter().rev().enumerate() {
+        for alternative in alternatives.iter().rev() {
             self.ways_to_match = ways_before;
             let matches = self.test_as(alternative, place, borrowed)?;
             any = ir.or(matches, any);
             let ways = self.ways_to_match.map(|ways| ir.mul(ways, ir.cast(matches, Primitive::U32)));
             all_ways = [all_ways, ways].into_iter().flatten().reduce(|earlier, ways| ir.add(earlier, ways));
-            for (at, &variable) in bound.iter().enumerate() {
+            let is_first = results.is_empty();
+            for (at, &variable) in bound.iter().enumerate().filter(|_| matches != ValueId::FALSE) {
                 let Some(binding) = self.frame.variables[variable as usize].clone() else { continue };
                 let value = self.load(&binding)?;
-                if tried == 0 {
+                if is_first {
                     results.push(self.allocate(self.name_of(variable), &self.type_of(&value)?, Class::Private));
                 }
-                self.when(if tried == 0 { ValueId::TRUE } else { matches }, |this| this.store(&results[at], &value))?;
+                self.when(if is_first { ValueId::TRUE } else { matches }, |this| this.store(&results[at], &value))?;
             }
         }
         for (variable, result) in bound.into_iter().zip(results) {

@@ -2,7 +2,7 @@
 //!
 //! A private place is one variable for each column of its type, so an array of structs is a struct of arrays.
 
-use super::value::{Kind, SHORT_ARRAY, Value};
+use super::value::{SHORT_ARRAY, Value};
 use super::{Lowered, Lowering};
 use crate::compiler::ir::{Address, Base, Class, Message, Op, Operands, Statement, Step, ValueId};
 use crate::compiler::types::{AccessorType, Type};
@@ -284,6 +284,9 @@ impl Lowering<'_> {
             );
         }
         match (place, value, &ty) {
+(_, Value::Reference { .. }, _) if ty.leaf_count() > SHORT_ARRAY => self.refuse(format_args!(
+    "a reference to over {SHORT_ARRAY} numbers cannot be chosen at run time or reassigned; choose an index, or copy the value"
+)),
             (_, Value::Stored(source) | Value::Reference { place: source, .. }, _) => self.copy(place, source),
             (Place::Private(private), &Value::Scalar(value), _) => {
                 self.ir.push(Statement::Store(private.address(), value));
@@ -295,15 +298,10 @@ impl Lowering<'_> {
                 let lanes = self.scalars(lanes)?;
                 self.store_element(element, self.ir.evaluate(lane, count, Op::Pack(lanes.into())))
             }
-            (_, Value::Parts(kind, parts), _) => {
-                if let (Kind::Typed(Type::Accessor(_)), [Value::Scalar(selector)]) = (kind, &**parts) {
-                    self.stored_accessors.extend(self.ir.as_integer(*selector).map(|resource| resource as usize));
-                }
-                parts.iter().enumerate().try_for_each(|(at, part)| {
-                    let target = self.part(place, at)?;
-                    self.store(&target, part)
-                })
-            }
+            (_, Value::Parts(_, parts), _) => parts.iter().enumerate().try_for_each(|(at, part)| {
+                let target = self.part(place, at)?;
+                self.store(&target, part)
+            }),
             _ => self.mismatch("a plain value"),
         }
     }

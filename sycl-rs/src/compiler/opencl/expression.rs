@@ -125,7 +125,8 @@ impl Printer<'_, '_> {
             }
             Op::Collective(team, kind, ref operands, _) => self.collective(team, kind, operands, ty),
             Op::Constant(_) | Op::Parameter(_) | Op::Query(_) | Op::Counter => self.code(value),
-            // Resolving faults has removed both.
+            // Resolving faults has removed these.
+            Op::Unfaulted(_) => Code::closed("true"),
             Op::Uniform(operand) | Op::Check { holds: operand, .. } => self.code(operand),
         }
     }

@@ -6,7 +6,7 @@
 //! never splits a group. Barriers spread a fault to the whole group through two words of local memory that take
 //! turns: one is written before a barrier and read after it, while the other serves the next.
 
-use super::uniformity::{Level, Uniformity};
+use super::uniformity::{Level, Uniformity, is_bounded};
 use crate::compiler::builder::{Builder, shortcut};
 use crate::compiler::ir::{
     Address, Base, Block, Class, Collective, Counted, ENTRY, Location, Op, Operands, Program, Query, Statement, ValueId,
@@ -45,17 +45,13 @@ pub(crate) fn resolve(
     let mut resolver = Resolver { ir: &ir, reachable, uniformity, sub_groups_use_barriers, replacements, flags: None };
     let mut entry = |block: &Block| {
         ir.open();
-        resolver.flags = needs_flags.then(|| resolver.start_flags(has_open_loop, program.location));
+        resolver.flags = needs_flags
+            .then(|| resolver.start_flags(has_open_loop || !uniformity.unchecked.is_empty(), program.location));
         resolver.statements(block);
         ir.close()
     };
     let (body, finish) = (entry(&program.body), program.finish.as_ref().map(entry));
     Program { body, finish, id_cells: Vec::new(), ..ir.into_program() }
-}
-
-/// Whether a loop makes as many rounds after a fault as without one.
-fn is_bounded(program: &Program, counted: Option<Counted>) -> bool {
-    counted.is_some_and(|counted| program[counted.start].op.is_global() && program[counted.end].op.is_global())
 }
 
 impl Resolver<'_> {
@@ -199,6 +195,10 @@ impl Resolver<'_> {
                 if self.flags.is_some() { holds } else { ValueId::TRUE }
             }
             Op::Uniform(operand) => operand,
+            Op::Unfaulted(_) => self
+                .flags
+                .as_ref()
+                .map_or(ValueId::TRUE, |flags| ir.not(self.stopped(flags, self.uniformity.unchecked[&value]))),
             op => {
                 let same = shortcut(&ir.program(), definition.ty, &op);
                 same.unwrap_or_else(|| {

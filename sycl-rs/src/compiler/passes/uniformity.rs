@@ -3,7 +3,10 @@
 //! Captures, sizes, group ids, the results of collectives and loads from a uniform index are uniform. A variable is
 //! as varied as anything stored in it, and as the path to any such store.
 
-use crate::compiler::ir::{Base, Block, Collective, Label, Location, Op, Program, Query, Statement, ValueId};
+use crate::compiler::builder::integer;
+use crate::compiler::ir::{
+    Base, Block, Collective, Counted, Label, Location, Op, Program, Query, Statement, ValueId, contains,
+};
 use crate::compiler::types::Team;
 use crate::{Error, ErrorKind, Result};
 use std::collections::HashMap;
@@ -29,6 +32,8 @@ pub(crate) struct Uniformity {
     pub sites: Vec<Level>,
     /// Who agrees on how many rounds a loop makes.
     pub loops: HashMap<Label, Level>,
+    /// Who agrees on the index of an unchecked access, and on making it.
+    pub unchecked: HashMap<ValueId, Level>,
     /// Whether one sub-group can be at a collective that another skips.
     pub sub_groups_diverge: bool,
 }
@@ -39,13 +44,29 @@ struct Analysis<'p> {
     variables: Vec<Level>,
     result: Uniformity,
     changed: bool,
+    /// Whether any item may leave a loop that holds no barrier, at any time.
+    items_leave_loops: bool,
     refusal: Option<(Location, &'static str)>,
 }
 
 /// The jumps that leave a statement, each with who agrees on taking it.
 type Jumps = Vec<(Label, Level)>;
 
+/// Whether a loop is too short to need ending after a fault, and makes as many rounds then as without one.
+pub(crate) fn is_bounded(program: &Program, counted: Option<Counted>) -> bool {
+    let is_modest =
+        |end| matches!(program[end].op, Op::Query(_)) || integer(program, end).is_some_and(|end| end.abs() <= 4096);
+    counted.is_some_and(|counted| is_modest(counted.start) && is_modest(counted.end))
+}
+
 pub(crate) fn analyse(program: &Program) -> Result<Uniformity> {
+    let strict = analyse_assuming(program, false)?;
+    // Best is for an item that has faulted to leave its loops alone, if no barrier depends on what they compute.
+    let lenient = analyse_assuming(program, true).ok();
+    Ok(lenient.filter(|lenient| lenient.sub_groups_diverge == strict.sub_groups_diverge).unwrap_or(strict))
+}
+
+fn analyse_assuming(program: &Program, items_leave_loops: bool) -> Result<Uniformity> {
     let initial = program.values.iter().map(|definition| match definition.op {
         Op::Query(Query::GlobalId(_) | Query::LocalId(_) | Query::LocalLinearId | Query::SubGroupLocalId) => {
             Level::Item
@@ -59,6 +80,7 @@ pub(crate) fn analyse(program: &Program) -> Result<Uniformity> {
         variables: vec![Level::Group; program.variables.len()],
         result: Uniformity { sites: vec![Level::Group; program.sites.len()], ..Uniformity::default() },
         changed: true,
+        items_leave_loops,
         refusal: None,
     };
     while std::mem::take(&mut analysis.changed) {
@@ -114,7 +136,17 @@ impl Analysis<'_> {
                 statement.blocks().for_each(|inner| jumps.extend(self.block(inner, path.max(operands))))
             }
             Statement::Loop { label, counted, ref body, .. } => {
-                let rounds = self.result.loops.get(&label).copied().unwrap_or_default().max(path).max(operands);
+                let program = self.program;
+                let is_left_alone = || {
+                    self.items_leave_loops
+                        && !is_bounded(program, counted)
+                        && !contains(body, &|inner| inner.team(program).is_some())
+                };
+                let known = self.result.loops.get(&label).copied();
+                let rounds = known
+                    .unwrap_or_else(|| if is_left_alone() { Level::Item } else { Level::Group })
+                    .max(path)
+                    .max(operands);
                 if let Some(counted) = counted {
                     self.values[counted.counter.position()] = rounds;
                 }
@@ -139,6 +171,10 @@ impl Analysis<'_> {
         match self.program[value].op {
             Op::Uniform(_) => Level::Group,
             Op::Atomic(..) => Level::Item,
+            Op::Unfaulted(_) => {
+                self.result.unchecked.insert(value, path.max(operands));
+                operands
+            }
             Op::Load(ref address) if let Base::Variable(variable) = address.base => {
                 operands.max(self.variables[variable])
             }
