@@ -1,4 +1,29 @@
 //! SYCL's programming model in safe, stable Rust.
+//!
+//! A kernel is a Rust closure. It runs on any OpenCL device, or natively on the host with no driver. The data that
+//! commands use orders them in a task graph, and what would panic in a kernel is an error with its source line.
+//!
+//! ```
+//! use sycl_rs::prelude::*;
+//!
+//! let (a, b, sum) = (Buffer::from(vec![1, 2]), Buffer::from(vec![10, 20]), Buffer::new(2)?);
+//! Queue::new()?.submit(|h| {
+//!     let (a, b, sum) = (h.read(&a), h.read(&b), h.write_no_init(&sum));
+//!     h.parallel_for(2, kernel!(|i| sum[i] = a[i] + b[i]))
+//! })?;
+//! assert_eq!(sum.to_vec()?, [11, 22]);
+//! # sycl_rs::Result::<()>::Ok(())
+//! ```
+//!
+//! | For | See |
+//! |---|---|
+//! | Choosing where to run | [`Device`], [`Queue`] |
+//! | Data | [`Buffer`], [`Accessor`], [`Usm`] |
+//! | Commands, and waiting for them | [`Handler`], [`Event`] |
+//! | Kernels and their helpers | [`kernel!`], [`#[device]`](macro@device) |
+//! | Work-groups and reductions | [`NdRange`], [`Group`], [`Reducer`] |
+//!
+//! The manual is the `docs` folder of the repository.
 
 // The macros name this crate by an absolute path, also inside it.
 extern crate self as sycl_rs;

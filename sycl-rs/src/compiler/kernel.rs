@@ -102,6 +102,12 @@ impl Kernel {
         )?;
         self.at_most(
             ErrorKind::KernelNotSupported,
+            usage.largest_element,
+            limits::PRIVATE_BYTES,
+            "bytes for one element of an accessor (give it more dimensions)",
+        )?;
+        self.at_most(
+            ErrorKind::KernelNotSupported,
             usage.private_bytes,
             limits::PRIVATE_BYTES,
             "bytes for each work-item's arrays",
@@ -119,7 +125,7 @@ impl Kernel {
     }
 
     pub fn has_large_arrays(&self) -> bool {
-        self.usage.private_bytes + self.usage.constant_bytes > 1024
+        self.usage.private_bytes + self.usage.constant_bytes + self.usage.largest_element > 1024
     }
 
     pub fn writes(&self, binding: usize) -> bool {

@@ -102,6 +102,23 @@ unsafe fn transfer(private: *mut u8, shared: *mut u8, size: usize, is_store: boo
     }
 }
 
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn offset_in<T, P>(stand_in: &mut T, project: impl FnOnce(&mut T) -> *const P) -> usize {
+    project(stand_in).addr().wrapping_sub(std::ptr::from_mut(stand_in).addr())
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn offset_on_stack<T: DeviceCopy, P>(project: impl FnOnce(&mut T) -> *const P) -> usize {
+    // SAFETY: zeros are a valid `DeviceCopy` value.
+    offset_in(&mut unsafe { std::mem::zeroed() }, project)
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn offset_on_heap<T: DeviceCopy, P>(project: impl FnOnce(&mut T) -> *const P) -> usize {
+    // SAFETY: as on the stack.
+    offset_in(&mut *unsafe { Box::new_zeroed().assume_init() }, project)
+}
+
 impl<T: DeviceCopy> Cell<T> {
     #[inline(always)]
     pub fn get(self) -> T {
@@ -153,9 +170,9 @@ impl<T: DeviceCopy> Cell<T> {
     /// The part that `project` picks. It runs on a stand-in, of which only the address is used.
     #[inline(always)]
     pub fn part<P: DeviceCopy>(self, project: impl FnOnce(&mut T) -> *const P) -> Cell<P> {
-        // SAFETY: zeros are a valid `DeviceCopy` value.
-        let mut stand_in: T = unsafe { std::mem::zeroed() };
-        let offset = project(&mut stand_in).addr().wrapping_sub((&raw const stand_in).addr());
+        // Optimised code makes no stand-in at all; unoptimised code must not put a large one on the stack.
+        let is_small = size_of::<T>() <= 4096 || !cfg!(debug_assertions);
+        let offset = if is_small { offset_on_stack(project) } else { offset_on_heap(project) };
         assert!(
             offset <= size_of::<T>() && size_of::<P>() <= size_of::<T>() - offset,
             "a part lies outside its element"

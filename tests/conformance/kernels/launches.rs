@@ -81,6 +81,17 @@ fn names_that_c_reserves_are_plain_names() -> Result<()> {
 }
 
 #[test]
+fn large_elements_fit_any_stack() -> Result<()> {
+    let rows = Buffer::<[u32; 65_536]>::new(1)?;
+    Queue::new()?.single_task(kernel!(|| {
+        (rows[0][1], rows[0][2], rows[0][3], rows[0][4]) = (1, 2, 3, 4);
+        rows[0][0] = rows[0][1] + rows[0][2] + rows[0][3] + rows[0][4];
+    }))?;
+    assert_eq!(rows.host_read()?[0][0], 10);
+    Ok(())
+}
+
+#[test]
 fn large_private_arrays_fit_any_stack() -> Result<()> {
     assert_like_rust!(300, |i| -> u32 {
         let mut sieve = [0u32; 10_000];

@@ -19,6 +19,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 /// It can be stored, launched many times, and returned from a function. `Results` is where the values that it returns
 /// go: nowhere, unless it is given to [`Queue::reduce`].
 ///
+/// Only the macro makes one. That it is a closure, and of what, is no part of the API.
+///
 /// ```
 /// # use sycl_rs::prelude::*;
 /// fn doubling(values: Buffer<i32>) -> impl Kernel<usize> {

@@ -24,6 +24,8 @@ pub(crate) struct Usage {
     pub has_atomics: bool,
     pub has_collectives: bool,
     pub prints: bool,
+    /// In bytes. Native code may copy a whole element.
+    pub largest_element: usize,
     /// The sizes of the program's variables of each class.
     pub private_bytes: usize,
     pub local_bytes: usize,
@@ -32,6 +34,8 @@ pub(crate) struct Usage {
 
 pub(crate) fn analyse(program: &Program, binding_count: usize) -> Usage {
     let mut usage = Usage { bindings: vec![Access::default(); binding_count], ..Usage::default() };
+    usage.largest_element =
+        program.resources.iter().map(|resource| resource.element.element_bytes()).max().unwrap_or(0);
     let mut variables = BTreeSet::new();
     program.walk(|statement| {
         statement.for_each_operand(program, |operand| usage.fp64 |= program[operand].ty == Primitive::F64);
