@@ -111,13 +111,13 @@ impl Writer {
                 };
                 format!("trace = (trace << 1) ^ {element};")
             };
-            let (guard, body) = (this.guard(number, &name), inner(this));
+            let (guard, body, label) = (this.guard(number, &name), inner(this), this.name("'l"));
             match this.random.below(12) {
                 0 => format!("{{ let {name} = {value}; {body} }}"),
                 1 => format!("{{ let mut {name} = {value}; if {guard} {{ {name} ^= {other} & 3; {body} }} }}"),
-                2 => format!("'skip: {{ let {name} = {value}; if !{guard} {{ break 'skip; }} {body} }}"),
+                2 => format!("{label}: {{ let {name} = {value}; if !{guard} {{ break {label}; }} {body} }}"),
                 3 => format!(
-                    "{{ let {name} = {value}; 'skip: {{ if !{guard} {{ break 'skip; }} trace ^= 5; }} {body} }}"
+                    "{{ let {name} = {value}; {label}: {{ if !{guard} {{ break {label}; }} trace ^= 5; }} {body} }}"
                 ),
                 4 => format!("{{ let {name} = {value}; if !{guard} {{ return; }} {body} }}"),
                 5 => format!(

@@ -70,7 +70,7 @@ impl Writer {
             let statement = this.statement(depth);
             let leave = format!("if {} {{ break {name} {}; }}", this.condition(depth), this.expression(ty, depth));
             if !is_loop {
-                return format!("({name}: {{ {statement} {leave} {last} }})");
+                return format!("({name}: {{ {statement} {leave} {} }})", this.leaf(ty));
             }
             let count = this.name("n");
             let limit = format!("{count} += 1; if {count} > 3 {{ break {last}; }}");

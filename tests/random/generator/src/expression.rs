@@ -55,7 +55,7 @@ impl Writer {
                     format!("{array}.map({})", self.closure(&[from], element, depth))
                 }
             },
-            _ => ty.assemble(&ty.parts().iter().map(|(_, part)| self.expression(part, depth)).collect::<Vec<_>>()),
+            _ => ty.construct(&ty.parts().iter().map(|(_, part)| self.expression(part, depth)).collect::<Vec<_>>()),
         }
     }
 
@@ -202,6 +202,9 @@ impl Writer {
         });
         let (array, length, is_mutable) = match (self.random.any(arrays), ty) {
             (Some(array), _) => array,
+            (None, Type::Number(number)) if self.scope.sees_memory && self.random.one_in(5) => {
+                (self.captured(format!("given_{number}"), format!("given.{number}")), COLUMNS, false)
+            }
             (None, Type::Number(number)) if self.scope.sees_memory && self.random.one_in(2) => {
                 (format!("rows[i].{number}"), COLUMNS, self.scope.writes_memory)
             }

@@ -36,7 +36,7 @@ impl Writer {
             0 => (format!("({start}{dots}{end}).take(5)"), false),
             1 => (format!("({start}{dots}{end}).rev().take(4)"), false),
             2 => (format!("({start}{dots}{end}).step_by({})", number.greatest() / 3), false),
-            3 => (format!("(({start} | ({number}::MAX - 7)){dots}({end} | ({number}::MAX - 3)))"), true),
+            3 => (format!("(({number}::MAX - ({start} & 7)){dots}({number}::MAX - ({end} & 3)))"), true),
             _ => (format!("(({start} % 4){dots}({end} & 7))"), true),
         };
         Chain { text, item: Type::Number(number), is_sized, is_reversible }

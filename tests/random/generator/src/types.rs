@@ -17,6 +17,8 @@ pub enum Type {
 }
 
 pub const USIZE: Type = Type::Number(Number::Usize);
+/// The compiler handles an array this long with loops, and a short one element by element.
+const LONG: usize = 18;
 pub const TURNS: [&str; 3] = ["Turn::Left", "Turn::Straight", "Turn::Right"];
 
 impl Type {
@@ -32,25 +34,41 @@ impl Type {
             12 | 13 => Self::Bool,
             14 => random.pick(&[Self::Turn, Self::Pair]),
             15 | 16 => Self::Tuple(vec![inner(random), inner(random)]),
+            17 if random.one_in(2) => Self::Array(Self::Number(random.pick(numbers)).into(), LONG),
             17..20 => Self::Array(inner(random).into(), 1 + random.below(if depth == 1 { 4 } else { 3 })),
             _ => inner(random).option(),
         }
     }
 
-    /// The fields or elements, each with the text that selects it.
+    /// The fields or elements, each with the text that selects it. Of a long array, only its ends.
     pub fn parts(&self) -> Vec<(String, Self)> {
         match self {
             Self::Pair => vec![(".low".into(), Self::Number(Number::I8)), (".high".into(), Self::Number(Number::U32))],
             Self::Tuple(parts) => parts.iter().enumerate().map(|(at, part)| (format!(".{at}"), part.clone())).collect(),
+            Self::Array(element, LONG) => [0, LONG - 1].map(|at| (format!("[{at}]"), (**element).clone())).into(),
             Self::Array(element, length) => (0..*length).map(|at| (format!("[{at}]"), (**element).clone())).collect(),
             _ => Vec::new(),
         }
     }
 
-    /// An expression or a pattern made of one text for each of the [`parts`](Self::parts).
+    /// An expression made of one for each of the [`parts`](Self::parts).
+    pub fn construct(&self, parts: &[String]) -> String {
+        match self {
+            Self::Array(_, LONG) => {
+                format!(
+                    "({{ let (first, last) = ({}); let mut long = [last; {LONG}]; long[0] = first; long }})",
+                    parts.join(", ")
+                )
+            }
+            _ => self.assemble(parts),
+        }
+    }
+
+    /// A pattern made of one for each of the [`parts`](Self::parts).
     pub fn assemble(&self, parts: &[String]) -> String {
         match self {
             Self::Pair => format!("(Pair {{ high: {}, low: {} }})", parts[1], parts[0]),
+            Self::Array(_, LONG) => format!("[{}]", parts.join(", .., ")),
             Self::Array(..) => format!("[{}]", parts.join(", ")),
             _ => format!("({})", parts.join(", ")),
         }

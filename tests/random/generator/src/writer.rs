@@ -202,8 +202,11 @@ impl Writer {
 
     pub fn capture(&mut self, number: Number) -> String {
         let column = self.random.below(2);
-        let name = format!("given_{number}_{column}");
-        let definition = format!("let {name} = given.{number}[{column}];");
+        self.captured(format!("given_{number}_{column}"), format!("given.{number}[{column}]"))
+    }
+
+    pub fn captured(&mut self, name: String, value: String) -> String {
+        let definition = format!("let {name} = {value};");
         if !self.captures.contains(&definition) {
             self.captures.push(definition);
         }
@@ -254,7 +257,7 @@ impl Writer {
                 1 | 2 => format!("Some({})", self.leaf(inner)),
                 _ => format!("{}.then_some({})", self.leaf(&Type::Bool), self.leaf(inner)),
             },
-            _ => ty.assemble(&ty.parts().iter().map(|(_, part)| self.leaf(part)).collect::<Vec<_>>()),
+            _ => ty.construct(&ty.parts().iter().map(|(_, part)| self.leaf(part)).collect::<Vec<_>>()),
         }
     }
 }
