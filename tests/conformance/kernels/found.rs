@@ -31,3 +31,26 @@ fn a_guard_runs_once_for_each_alternative_that_matches() -> Result<()> {
     });
     Ok(())
 }
+
+#[test]
+fn the_least_i16_stays_negative_when_negated_and_widened() -> Result<()> {
+    let (values, results) = (Buffer::from(vec![i16::MIN; 8]), Buffer::<i64>::new(8)?);
+    Queue::new()?.parallel_for(
+        8,
+        kernel!(|i| {
+            let x = values[i];
+            results[i] = match i {
+                0 => x.wrapping_neg() as i64,
+                1 => x.wrapping_abs() as i64,
+                2 => x.wrapping_mul(-1) as i64,
+                3 => (!x).wrapping_add(1) as i64,
+                4 => -(x as i32) as i16 as i64,
+                5 => (x as i64).abs() as i16 as i64,
+                6 => (x as u16).wrapping_neg() as i16 as i64,
+                _ => !x.saturating_abs() as i64,
+            };
+        }),
+    )?;
+    assert_eq!(results.to_vec()?, [-32768; 8]);
+    Ok(())
+}

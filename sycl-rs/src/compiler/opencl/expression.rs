@@ -92,6 +92,9 @@ impl Printer<'_, '_> {
                 (None, Binary::And | Binary::Or) if ty == Primitive::Bool => {
                     Code::open(format!("{} {} {}", self.operand(a), symbol(op).repeat(2), self.operand(b)))
                 }
+                (None, Binary::Div) if let Some(narrow) = self.unit.narrowing_function(ty) => {
+                    Code::closed(format!("{narrow}({} / {})", self.operand(a), self.operand(b)))
+                }
                 _ => Code::open(format!("{} {} {}", self.operand(a), symbol(op), self.operand(b))).narrowed(ty),
             },
             Op::Fits(op, a, b) => {
@@ -99,6 +102,12 @@ impl Printer<'_, '_> {
             }
             Op::Cast(a) if self.program[a].ty.is_float() && !ty.is_float() => {
                 Code::closed(format!("{}({})", self.unit.saturate_function(self.program[a].ty, ty), self.text(a)))
+            }
+            Op::Cast(a)
+                if self.program[a].ty.bytes() > 2
+                    && let Some(narrow) = self.unit.narrowing_function(ty) =>
+            {
+                Code::closed(format!("{narrow}({})", self.text(a)))
             }
             Op::Cast(a) => self.code(a).cast(ty),
             Op::Bits(a) => Code::closed(format!("as_{}({})", primitive(ty), self.text(a))),

@@ -66,12 +66,26 @@ impl Unit<'_> {
             // Signed overflow is undefined in C, and narrow operands are promoted to a signed type.
             Binary::Add | Binary::Sub | Binary::Mul | Binary::Shl if ty.is_signed() || is_narrow => {
                 let wide = if ty.bytes() == 8 { "ulong" } else { "uint" };
-                Some(self.function(format!("wrapping_{}_{ty}", word(op)), c, &parameters, |_| {
-                    format!("return ({c})(({wide})a {symbol} ({wide})b);")
+                Some(self.function(format!("wrapping_{}_{ty}", word(op)), c, &parameters, |unit| {
+                    let narrow = unit.narrowing_function(ty).unwrap_or_else(|| format!("({c})"));
+                    format!("return {narrow}(({wide})a {symbol} ({wide})b);")
                 }))
             }
             _ => None,
         }
+    }
+
+    /// The function that cuts a result to `ty`, where a cast will not do.
+    ///
+    /// NVIDIA's compiler moves a negation or `abs` that is cut to 16 bits into 16 bits, and then widens the result for
+    /// `i16::MIN` as 32768. It cannot move one past assembly.
+    pub(super) fn narrowing_function(&mut self, ty: Primitive) -> Option<String> {
+        let c = primitive(ty);
+        (self.dialect.ptx && ty.bytes() == 2).then(|| {
+            self.function(format!("narrow_to_{ty}"), c, "uint x", |_| {
+                format!("__asm__(\"bfe.s32 %0, %0, 0, 16;\" : \"+r\"(x));\nreturn ({c})x;")
+            })
+        })
     }
 
     /// `a op b`, for operands that need no brackets.
