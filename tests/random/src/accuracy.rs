@@ -55,7 +55,9 @@ pub(crate) fn check(method: &str, number: Number, operands: [u64; 2], result: u6
         if value.is_sign_negative() { -i128::from(size) } else { i128::from(size) }
     };
     let error = (rank(exact) - rank(got)).abs() as f64;
-    let has_wrong_zero = exact == 0.0 && got == 0.0 && exact.is_sign_negative() != got.is_sign_negative();
+    // The specification fixes the sign of a zero at these operands. Elsewhere a zero is an underflow, and has only a bound.
+    let is_special = [0.0, 1.0, f64::INFINITY].contains(&real(operands[0]).abs());
+    let has_wrong_zero = is_special && exact == 0.0 && got == 0.0 && exact.is_sign_negative() != got.is_sign_negative();
     if exact.is_nan() == got.is_nan() && (exact.is_nan() || error <= allowed && !has_wrong_zero) {
         return Ok(());
     }

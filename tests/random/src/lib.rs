@@ -55,7 +55,8 @@ pub struct Inexact {
     pub selector: Option<usize>,
 }
 
-/// Runs the cases, and prints each difference and then one line of counts.
+/// Runs the cases, and prints each difference and then one line of counts. If `RANDOM_KERNELS` is set, it runs only
+/// those that it names, with commas between.
 ///
 /// # Panics
 /// If anything differs, or if too few inputs ran to the end for the comparison to mean much.
@@ -63,7 +64,10 @@ pub fn compare(cases: &[Case]) {
     // Expected faults are read from their events.
     let queue = Queue::builder().async_handler(drop).build().expect("the default device");
     let (mut counts, mut differing) = (trial::Counts::default(), Vec::new());
-    for case in cases {
+    let only = std::env::var("RANDOM_KERNELS").ok();
+    let is_wanted = |case: &&Case| only.as_ref().is_none_or(|only| only.split(',').any(|name| name == case.name));
+    let cases: Vec<_> = cases.iter().filter(is_wanted).collect();
+    for case in &cases {
         let mut trial = trial::Trial { queue: &queue, case, counts: &mut counts, differences: Vec::new() };
         inputs::run(&mut trial);
         if !trial.differences.is_empty() {
