@@ -23,6 +23,9 @@ pub(crate) struct Target {
     pub atomic64: bool,
     /// `CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT` is advertised for `f32`.
     pub exact_divide_sqrt: bool,
+    /// The driver may repeat a load after a loop or a barrier, though memory has changed since. PoCL 7 does so where
+    /// it would otherwise have to keep the value for each work-item.
+    pub repeats_loads: bool,
     pub sub_groups: SubGroups,
     pub max_group_size: usize,
     /// In OpenCL's order: the fastest dimension first.
@@ -40,6 +43,7 @@ impl Target {
             fp64: true,
             atomic64: true,
             exact_divide_sqrt: true,
+            repeats_loads: false,
             sub_groups: SubGroups::Emulated,
             max_group_size: 1024,
             max_group_shape: [1024; 3],

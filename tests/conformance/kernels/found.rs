@@ -12,7 +12,12 @@ fn a_logarithm_checks_its_base_first() -> Result<()> {
 }
 
 #[test]
-#[allow(unreachable_patterns, clippy::manual_range_patterns, reason = "the alternatives must overlap")]
+#[allow(
+    unreachable_patterns,
+    overlapping_range_endpoints,
+    clippy::manual_range_patterns,
+    reason = "the alternatives must overlap"
+)]
 fn a_guard_runs_once_for_each_alternative_that_matches() -> Result<()> {
     assert_like_rust!(24, |i| -> [u8; 2] {
         let mut tries = 0;
@@ -52,5 +57,38 @@ fn the_least_i16_stays_negative_when_negated_and_widened() -> Result<()> {
         }),
     )?;
     assert_eq!(results.to_vec()?, [-32768; 8]);
+    Ok(())
+}
+
+#[test]
+fn a_value_outlives_a_change_to_where_it_was_read() -> Result<()> {
+    let queue = Queue::new()?;
+    let (values, olds) = (Buffer::from(vec![3u32; 8]), Buffer::<u32>::new(8)?);
+    queue.parallel_for(
+        8,
+        kernel!(|i| {
+            let old = values[i];
+            let mut new = old;
+            for round in 0..values.len() {
+                new = new * 3 + round as u32;
+            }
+            values[i] = new;
+            olds[i] = old;
+        }),
+    )?;
+    assert_eq!((values.to_vec()?, olds.to_vec()?), (vec![21_319; 8], vec![3; 8]));
+
+    queue.parallel_for(
+        NdRange::new(8, 8),
+        kernel!(|item| {
+            let i = item.global_id(0);
+            let old = values[i];
+            item.barrier();
+            values[i] = 1;
+            item.barrier();
+            olds[i] = old;
+        }),
+    )?;
+    assert_eq!((values.to_vec()?, olds.to_vec()?), (vec![1; 8], vec![21_319; 8]));
     Ok(())
 }

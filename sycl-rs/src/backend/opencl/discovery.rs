@@ -85,12 +85,15 @@ fn describe(device: &Device, platform: &Arc<PlatformInfo>) -> opencl3::Result<De
         SubGroups::Emulated
     };
     let item_sizes = device.max_work_item_sizes()?;
+    let driver_version = device.driver_version()?;
+    let driver_major = driver_version.split('.').next().and_then(|major| major.parse::<u32>().ok());
     let target = Target {
         is_cpu: kind == DeviceKind::Cpu,
         compute_units: device.max_compute_units()? as usize,
         fp64: has("cl_khr_fp64"),
         atomic64: has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
         exact_divide_sqrt: device.single_fp_config()? & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
+        repeats_loads: platform.name == "Portable Computing Language" && driver_major >= Some(7),
         sub_groups,
         max_group_size: device.max_work_group_size()?,
         max_group_shape: [0, 1, 2].map(|dimension| item_sizes.get(dimension).copied().unwrap_or(1)),
@@ -102,7 +105,7 @@ fn describe(device: &Device, platform: &Arc<PlatformInfo>) -> opencl3::Result<De
         kind,
         name: device.name()?.trim().into(),
         vendor: device.vendor()?,
-        driver_version: device.driver_version()?,
+        driver_version,
         version,
         global_memory_bytes: device.global_mem_size()?,
         max_allocation_bytes: device.max_mem_alloc_size()?,

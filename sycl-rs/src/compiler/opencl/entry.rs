@@ -46,6 +46,17 @@ struct Body {
     locals: BTreeSet<usize>,
 }
 
+fn is_written(program: &Program, resource: usize) -> bool {
+    program.contains(|statement| matches!(statement.access(program), Some((address, true)) if address.base == Base::Resource(resource)))
+}
+
+/// A `volatile` load does not vectorise, so it is kept to memory that can change, in kernels that a driver can split.
+fn pinned_resources(program: &Program, dialect: Dialect) -> Vec<bool> {
+    let splits = || program.synchronises() || program.contains(|statement| matches!(statement, Statement::Loop { .. }));
+    let is_at_risk = dialect.repeats_loads && splits();
+    (0..program.resources.len()).map(|at| is_at_risk && (!dialect.restrict || is_written(program, at))).collect()
+}
+
 pub(crate) fn print(program: &Program, usage: &Usage, dialect: Dialect) -> Printed {
     let can_fault = program
         .contains(|statement| matches!(statement, Statement::Report(site, _) if program.sites[*site].is_fault()));
@@ -53,6 +64,7 @@ pub(crate) fn print(program: &Program, usage: &Usage, dialect: Dialect) -> Print
         program,
         dialect,
         reads_after_faults: can_fault && program.synchronises(),
+        pinned: pinned_resources(program, dialect),
         names: <_>::default(),
         declarations: Vec::new(),
         declared: <_>::default(),
@@ -197,7 +209,7 @@ impl<'p> Unit<'p> {
         match input {
             Input::Pointer(at) => {
                 let resource = &program.resources[at];
-                let written = program.contains(|statement| matches!(statement.access(program), Some((address, true)) if address.base == Base::Resource(at)));
+                let written = is_written(program, at);
                 let (space, restrict) = match resource.space {
                     Space::Local(_) => ("local", false),
                     Space::Scratch(_) => ("global", false),

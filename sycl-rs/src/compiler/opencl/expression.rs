@@ -121,7 +121,11 @@ impl Printer<'_, '_> {
             Op::Pack(ref parts) => Code::open(format!("({})({})", vector(ty, lanes), self.list(parts))),
             Op::Lane(whole, lane) => Code::closed(format!("{}.s{lane:x}", self.operand(whole))),
             Op::Load(ref address) => {
-                let place = self.place(address);
+                let mut place = self.place(address);
+                if let Some(space) = self.pinned_space(address) {
+                    let c = if lanes == 1 { stored(ty).into() } else { vector(ty, lanes) };
+                    place = format!("*(const volatile {space} {c}*)&{place}");
+                }
                 self.guarded(address, place, value)
             }
             Op::Atomic(op, ref address, ref operands) => {
@@ -147,6 +151,16 @@ impl Printer<'_, '_> {
         let (ty, lanes) = (self.program[value].ty, self.program[value].lanes);
         let choice = Code::open(format!("{} ? {access} : ({})0", self.operand(address.guard), vector(ty, lanes)));
         if lanes == 1 { choice.narrowed(ty) } else { choice }
+    }
+
+    /// The address space of a place whose loads must be `volatile`.
+    fn pinned_space(&self, address: &Address) -> Option<&'static str> {
+        match address.base {
+            Base::Resource(at) => self.unit.pinned[at].then(|| self.space(address)),
+            Base::Variable(at) => {
+                (self.unit.dialect.repeats_loads && self.program.variables[at].class == Class::Local).then_some("local")
+            }
+        }
     }
 
     fn space(&self, address: &Address) -> &'static str {

@@ -215,13 +215,18 @@ impl Unit<'_> {
         })
     }
 
+    /// The qualifiers of the local memory that collectives use one after another.
+    fn shared_cells(&self) -> &'static str {
+        if self.dialect.repeats_loads { "volatile local" } else { "local" }
+    }
+
     /// `exchange(x, source, cells, own)`: the `x` of the group's item `source`, through local memory.
     pub(super) fn exchange_function(&mut self, ty: Primitive) -> String {
-        let c = stored(ty);
+        let (c, local) = (stored(ty), self.shared_cells());
         self.function(
             format!("group_exchange_{ty}"),
             c,
-            &format!("{c} x, uint source, local {c}* cells, uint own"),
+            &format!("{c} x, uint source, {local} {c}* cells, uint own"),
             |_| format!("cells[own] = x;\n{BARRIER}\nx = cells[source];\n{BARRIER}\nreturn x;"),
         )
     }
@@ -229,8 +234,8 @@ impl Unit<'_> {
     /// `join(x, nothing, first, end, cells, own, size)`: joins the `x` of the group's items `first..end`, where
     /// `first` starts a run of a sub-group's width. Each run is scanned, and then each item joins the runs' ends.
     pub(super) fn join_function(&mut self, combiner: Combiner, ty: Primitive) -> String {
-        let (c, width) = (stored(ty), SUB_GROUP_WIDTH);
-        let parameters = format!("{c} x, {c} nothing, uint first, uint end, local {c}* cells, uint own, uint size");
+        let (c, width, local) = (stored(ty), SUB_GROUP_WIDTH, self.shared_cells());
+        let parameters = format!("{c} x, {c} nothing, uint first, uint end, {local} {c}* cells, uint own, uint size");
         self.function(format!("group_join_{}_{ty}", word(combiner)), c, &parameters, |unit| {
             let joined = unit.combined(combiner.binary(), ty, "x", "cells[at]");
             let scan = if unit.dialect.sub_groups == Some(SubGroups::Ptx) {

@@ -19,6 +19,7 @@ pub(crate) struct Dialect {
     pub sub_groups: Option<SubGroups>,
     pub ptx: bool,
     pub exact_divide_sqrt: bool,
+    pub repeats_loads: bool,
     /// No buffer that is written is also reached through another pointer.
     pub restrict: bool,
     /// Some view does not start where its allocation does.
@@ -36,6 +37,8 @@ struct Unit<'p> {
     dialect: Dialect,
     /// Whether an item goes on after a fault, and may then read a variable that it never assigned.
     reads_after_faults: bool,
+    /// For each resource, whether its loads are `volatile`, which keeps a driver from repeating them.
+    pinned: Vec<bool>,
     names: names::Names,
     /// Types, tables and functions, each after those that it uses.
     declarations: Vec<String>,
