@@ -72,6 +72,15 @@ fn scenario(name: &str) -> Result<()> {
         "exit from a thread" => thread::spawn(|| scenario("exit")).join().unwrap()?,
         "unseen" => fail_unseen(&Queue::new()?)?,
         "unseen in a static" => fail_unseen(static_queue())?,
+        "unseen by a handler" => {
+            let queue = Queue::builder().async_handler(|error| eprintln!("{error}")).build()?;
+            let (cell, gate) = (Buffer::<u8>::new(1)?, UserEvent::new());
+            let held = cell.host_write()?;
+            queue.after([&gate.event()]).prefetch(&cell)?;
+            gate.fail("the disk is full");
+            drop((queue, held));
+            std::process::exit(0);
+        }
         "bound" => {
             let (mut values, gate) = ([1], UserEvent::new());
             let bound = Buffer::bind(&mut values);
@@ -97,6 +106,15 @@ fn scenario(name: &str) -> Result<()> {
             drop(before);
             assert!(words.host_read()?.as_ptr().is_aligned());
             assert_eq!(bytes.into_vec()?, Vec::from_iter((0..16u8).map(|byte| !byte)));
+        }
+        "frames" => {
+            let (queue, frame, cells) = (Queue::new()?, vec![1u8; 4 << 20], Buffer::new(4 << 20)?);
+            for _ in 0..150 {
+                queue.copy_from_slice(&frame, &cells)?;
+                (0..4).try_for_each(|value| queue.fill(&cells, value).map(drop))?;
+                assert!(ALLOCATOR.0.load(Relaxed) < 256 << 20);
+            }
+            queue.wait()?;
         }
         "kept events" => {
             let queue = Queue::builder().enable_profiling().build()?;
@@ -154,12 +172,15 @@ fn main() -> Result<()> {
         return scenario(name);
     }
     let quietly = |output: &str| (true, output.to_owned(), String::new());
-    for name in ["return", "static", "exit", "exit from a thread", "realign", "kept events"] {
+    for name in ["return", "static", "exit", "exit from a thread", "realign", "frames", "kept events"] {
         assert_eq!(run(name, &[]), quietly(""));
     }
-    for (name, words) in
-        [("unseen", "disk is full"), ("unseen in a static", "disk is full"), ("bound", "not written back")]
-    {
+    for (name, words) in [
+        ("unseen", "disk is full"),
+        ("unseen by a handler", "disk is full"),
+        ("unseen in a static", "disk is full"),
+        ("bound", "not written back"),
+    ] {
         let (succeeded, _, errors) = run(name, &[]);
         assert!(succeeded && errors.lines().count() == 1 && errors.contains(words), "{errors}");
     }

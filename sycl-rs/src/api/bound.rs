@@ -83,7 +83,7 @@ impl<T: DeviceCopy, const D: usize> Deref for BoundBuffer<'_, T, D> {
 
 impl<T: DeviceCopy, const D: usize> Data<T, D> for BoundBuffer<'_, T, D> {}
 
-impl<T: DeviceCopy, const D: usize> Locate for BoundBuffer<'_, T, D> {
+impl<T: DeviceCopy, const D: usize> Locate<T, D> for BoundBuffer<'_, T, D> {
     fn locate(&self) -> Result<Region> {
         self.buffer.locate()
     }

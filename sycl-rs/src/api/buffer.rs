@@ -4,7 +4,7 @@ use super::host_accessor::host_methods;
 use super::region::{Data, Locate, Region, bytes_of, count};
 use crate::backend::HostMemory;
 use crate::lang::{DeviceCopy, Shape};
-use crate::runtime::{Command, Placement, scheduler};
+use crate::runtime::{Command, Mode, Placement, scheduler};
 use crate::{Error, Result};
 use std::any::type_name;
 use std::fmt;
@@ -152,12 +152,12 @@ impl<T: DeviceCopy, const D: usize> Buffer<T, D> {
 
     /// Like [`to_vec`](Self::to_vec), but with no copy if the buffer was made from a vector and nothing else uses it.
     pub fn into_vec(mut self) -> Result<Vec<T>> {
-        let (whole, elements) = (self.region.area().bytes() == self.region.allocation.bytes, self.host_read()?);
-        // Beside this handle, the accessor's command has one reference.
-        if !whole || size_of::<T>() == 0 || std::sync::Arc::strong_count(&self.region.allocation) > 2 {
-            return elements.copy_out();
+        let is_whole = size_of::<T>() > 0 && self.region.area().bytes() == self.region.allocation.bytes;
+        if !is_whole || !self.region.allocation.has_vec::<T>() {
+            return self.to_vec();
         }
-        drop(elements);
+        // Unmapped, so that the data comes back into the vector itself.
+        drop(scheduler().access(&self.region().require(Mode::Read), None)?);
         self.region.allocation.take_vec().map_or_else(|| self.to_vec(), Ok)
     }
 
@@ -171,7 +171,7 @@ impl<T: DeviceCopy, const D: usize> Buffer<T, D> {
 
 impl<T: DeviceCopy, const D: usize> Data<T, D> for Buffer<T, D> {}
 
-impl<T: DeviceCopy, const D: usize> Locate for Buffer<T, D> {
+impl<T: DeviceCopy, const D: usize> Locate<T, D> for Buffer<T, D> {
     fn locate(&self) -> Result<Region> {
         Ok(self.region())
     }
@@ -199,7 +199,7 @@ impl<T: DeviceCopy, const D: usize> Window<T, D> {
 
 impl<T: DeviceCopy, const D: usize> Data<T, D> for Window<T, D> {}
 
-impl<T, const D: usize> Locate for Window<T, D> {
+impl<T, const D: usize> Locate<T, D> for Window<T, D> {
     fn locate(&self) -> Result<Region> {
         self.region.clone()
     }

@@ -5,6 +5,7 @@
 
 use super::device::Device;
 use super::event::Event;
+use super::host_accessor::duplicate;
 use super::region::{Data, Region};
 use crate::backend::{HostMemory, KernelCall, Operand, Work};
 use crate::compiler::View;
@@ -283,7 +284,10 @@ impl<'h> Handler<'h> {
         from: &[T],
         to: Accessor<'h, T, D, impl Writable>,
     ) -> Command {
-        let contents = Some(HostMemory::adopt(from.to_vec()));
+        let contents = match duplicate(from) {
+            Ok(copy) => Some(HostMemory::adopt(copy)),
+            Err(error) => return self.act(Err(error)),
+        };
         let from = self.add(Region::allocate::<T, 1>([from.len()], contents, Placement::Host(None)), Mode::Read);
         self.act(self.inspect(|draft| draft.copy(from, self.slot(to.origin())?)))
     }

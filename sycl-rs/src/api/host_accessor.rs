@@ -3,11 +3,11 @@
 //! A window with gaps is lent as a packed copy, which goes back when the loan ends. So every loan is a plain slice.
 
 use super::region::Region;
-use crate::Result;
 use crate::backend::{HostMemory, host};
 use crate::graph::Area;
-use crate::lang::{DeviceCopy, ReadOnly, ReadWrite};
+use crate::lang::{DeviceCopy, ReadWrite};
 use crate::runtime::{HostAccess, Mode, scheduler};
+use crate::{Error, ErrorKind, Result};
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Index, IndexMut};
@@ -69,10 +69,10 @@ pub struct HostAccessor<T, const D: usize = 1, M = ReadWrite> {
 }
 
 impl<T: DeviceCopy, const D: usize, M> HostAccessor<T, D, M> {
-    /// The region holds `T`, and `mode` is one that writes unless `M` is [`ReadOnly`].
+    /// The region holds `T`, and `mode` is one that writes unless `M` is `ReadOnly`.
     pub(super) fn new(region: Region, mode: Mode) -> Result<Self> {
         let (shape, area, len) = (region.shape(), region.area(), region.len());
-        let access = scheduler().access(region.require(mode), align_of::<T>())?;
+        let access = scheduler().access(&region.require(mode), Some(align_of::<T>()))?;
         // SAFETY: the access is the grant, and outlives the loan.
         let loan = unsafe { Loan::new(access.start(), area, len, align_of::<T>(), mode != Mode::Read)? };
         Ok(Self { loan, _access: access, shape, marker: PhantomData })
@@ -92,27 +92,17 @@ impl<T: DeviceCopy, const D: usize, M> HostAccessor<T, D, M> {
     }
 }
 
-impl<T: DeviceCopy, const D: usize> HostAccessor<T, D, ReadOnly> {
-    pub(super) fn copy_out(&self) -> Result<Vec<T>> {
-        let mut elements = Vec::new();
-        let refused = |_| {
-            crate::Error::new(
-                crate::ErrorKind::MemoryAllocation,
-                format!("the host cannot allocate {} bytes", size_of_val(&**self)),
-            )
-        };
-        elements.try_reserve_exact(self.len()).map_err(refused)?;
-        // SAFETY: the new vector has room for the elements, which the copy initialises.
-        unsafe {
-            host::copy_bytes(
-                self.as_ptr().cast(),
-                elements.spare_capacity_mut().as_mut_ptr().cast(),
-                size_of_val(&**self),
-            );
-            elements.set_len(self.len());
-        }
-        Ok(elements)
+/// `to_vec`, but on every core, and with an error in place of an abort.
+pub(super) fn duplicate<T: DeviceCopy>(elements: &[T]) -> Result<Vec<T>> {
+    let (mut copy, bytes) = (Vec::new(), size_of_val(elements));
+    let refused = |_| Error::new(ErrorKind::MemoryAllocation, format!("the host cannot allocate {bytes} bytes"));
+    copy.try_reserve_exact(elements.len()).map_err(refused)?;
+    // SAFETY: the new vector has room for the elements, which the copy initialises.
+    unsafe {
+        host::copy_bytes(elements.as_ptr().cast(), copy.spare_capacity_mut().as_mut_ptr().cast(), bytes);
+        copy.set_len(elements.len());
     }
+    Ok(copy)
 }
 
 impl<T: DeviceCopy, const D: usize, M> Deref for HostAccessor<T, D, M> {
@@ -192,7 +182,7 @@ macro_rules! host_methods {
         /// # Errors
         /// As for [`host_read`](Self::host_read).
         pub fn to_vec(&self) -> crate::Result<Vec<T>> {
-            self.host_read()?.copy_out()
+            crate::api::host_accessor::duplicate(&self.host_read()?)
         }
     };
 }

@@ -130,7 +130,7 @@ impl Queue {
     /// Calls `group` once, here and now, and adds the command that it describes to the graph.
     ///
     /// This builds a kernel that the device has not seen, but runs no command. It never waits for a host accessor, a
-    /// host task or a user event. It does wait when thousands of commands are ahead of the devices.
+    /// host task or a user event. It does wait when hundreds of commands are ahead of the devices.
     ///
     /// # Errors
     /// The group's own error, its first misuse, a kernel that does not build, or memory that cannot be had. Nothing has

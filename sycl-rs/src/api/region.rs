@@ -15,18 +15,27 @@ use std::sync::Arc;
 /// Data that a command can use: a [`Buffer`](crate::Buffer), a [`BoundBuffer`](crate::BoundBuffer), a
 /// [`Window`](crate::Window), a [`Usm`](crate::Usm) allocation, or a reference to one.
 ///
-/// It has `D` dimensions of `T`. The trait is sealed.
-pub trait Data<T: DeviceCopy, const D: usize>: Locate {}
+/// It has `D` dimensions of `T`. The trait is sealed, so no data can pass for elements of another type:
+///
+/// ```compile_fail,E0277
+/// use sycl_rs::{Buffer, Data, DeviceCopy};
+///
+/// #[derive(Clone, Copy, DeviceCopy)]
+/// #[repr(C)]
+/// struct Wide([u64; 32]);
+/// impl Data<Wide, 1> for Buffer<u8> {}
+/// ```
+pub trait Data<T: DeviceCopy, const D: usize>: Locate<T, D> {}
 
-/// Seals [`Data`].
-pub trait Locate {
+/// Seals [`Data`]. It needs the same parameters, or another crate could implement that for a `T` of its own.
+pub trait Locate<T, const D: usize> {
     /// Fails for a window that does not fit its buffer.
     fn locate(&self) -> Result<Region>;
 }
 
 impl<T: DeviceCopy, const D: usize, S: Data<T, D>> Data<T, D> for &S {}
 
-impl<S: Locate> Locate for &S {
+impl<T, const D: usize, S: Locate<T, D>> Locate<T, D> for &S {
     fn locate(&self) -> Result<Region> {
         S::locate(self)
     }

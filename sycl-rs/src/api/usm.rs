@@ -51,7 +51,7 @@ impl Kind for Shared {}
 /// # sycl_rs::Result::<()>::Ok(())
 /// ```
 ///
-/// The host cannot borrow device memory:
+/// Device memory has no host accessors. The host reaches it by a copy, as a host task or a [`Window`]'s accessor makes one.
 ///
 /// ```compile_fail,E0599
 /// sycl_rs::Queue::new().unwrap().malloc_device::<u32>(4).unwrap().host_read();
@@ -98,7 +98,7 @@ impl<T: DeviceCopy, K: HostVisible> Usm<T, K> {
 
 impl<T: DeviceCopy, K> Data<T, 1> for Usm<T, K> {}
 
-impl<T: DeviceCopy, K> Locate for Usm<T, K> {
+impl<T: DeviceCopy, K> Locate<T, 1> for Usm<T, K> {
     fn locate(&self) -> Result<Region> {
         Ok(self.region())
     }

@@ -94,6 +94,10 @@ impl HostMemory {
         self.start
     }
 
+    pub fn is_vec<T: 'static>(&self) -> bool {
+        self.owner.is::<Vec<T>>()
+    }
+
     /// Takes back the vector that was adopted, if it is one of `T`. The memory must not be used afterwards.
     pub fn take_vec<T: 'static>(&mut self) -> Option<Vec<T>> {
         self.owner.downcast_mut().map(std::mem::take)

@@ -40,9 +40,11 @@ impl<N: Copy + PartialEq> Users<N> {
         }
     }
 
-    fn forget(&mut self, unfinished: impl Fn(N) -> bool) {
+    /// Drops the users that have finished, and the room that a burst of them left.
+    pub fn forget(&mut self, unfinished: impl Fn(N) -> bool) {
         self.writer = self.writer.filter(|&writer| unfinished(writer));
         self.readers.retain(|&reader| unfinished(reader));
+        self.readers.shrink_to(2 * self.readers.len() + 16);
     }
 }
 

@@ -51,6 +51,27 @@ impl<V: Clone + PartialEq> RangeMap<V> {
         self.join(first.saturating_sub(1)..self.segments.len().min(last + 1));
     }
 
+    /// Sets each of many ascending runs to `value`, in one pass. Each value that is let go of goes to `replaced`.
+    pub fn set_runs(&mut self, runs: impl Iterator<Item = Range<usize>>, value: &V, mut replaced: impl FnMut(V)) {
+        let (mut runs, mut at) = (runs.peekable(), 0);
+        for (end, old) in std::mem::take(&mut self.segments) {
+            while at < end {
+                while runs.next_if(|run| run.end <= at).is_some() {}
+                let (stop, new) = match runs.peek() {
+                    Some(run) if run.start <= at => (run.end.min(end), value),
+                    Some(run) => (run.start.min(end), &old),
+                    None => (end, &old),
+                };
+                match self.segments.last_mut() {
+                    Some((last, same)) if same == new => *last = stop,
+                    _ => self.segments.push((stop, new.clone())),
+                }
+                at = stop;
+            }
+            replaced(old);
+        }
+    }
+
     /// Changes every value, and joins what became equal.
     pub fn update_all(&mut self, mut change: impl FnMut(&mut V)) {
         self.segments.iter_mut().for_each(|(_, value)| change(value));

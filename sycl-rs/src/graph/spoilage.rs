@@ -25,8 +25,11 @@ impl<C: Clone + PartialEq> Spoilage<C> {
 
     /// Spoils `area`, or mends it if there is no cause. The causes that it replaces go to `replaced`.
     pub fn set(&mut self, area: Area, cause: Option<&C>, mut replaced: impl FnMut(C)) {
-        for run in area.runs() {
-            self.0.update(run, |old| std::mem::replace(old, cause.cloned()).into_iter().for_each(&mut replaced));
+        if area.is_contiguous() {
+            let change = |old: &mut _| std::mem::replace(old, cause.cloned()).into_iter().for_each(&mut replaced);
+            self.0.update(area.bounds(), change);
+        } else {
+            self.0.set_runs(area.runs(), &cause.cloned(), |old| old.into_iter().for_each(&mut replaced));
         }
     }
 }
@@ -34,6 +37,16 @@ impl<C: Clone + PartialEq> Spoilage<C> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn columns_of_a_million_rows_are_spoiled_and_mended_in_one_pass_each() {
+        let column = |x| Area::new(x, 1, [1, 1 << 20, 1], [0, 4, 1]);
+        let mut spoilage = Spoilage::new();
+        for (x, cause) in [(2, Some(&2)), (0, Some(&0)), (2, None)] {
+            spoilage.set(column(x), cause, |_| ());
+        }
+        assert_eq!([0, 2].map(|x| spoilage.cause(column(x))), [Some(&0), None]);
+    }
 
     #[test]
     fn a_column_is_spoiled_and_mended_without_its_neighbours() {

@@ -232,6 +232,11 @@ impl Allocation {
         Ok(())
     }
 
+    /// Whether the host's copy is a vector of `T` that the allocation was made from.
+    pub fn has_vec<T: 'static>(&self) -> bool {
+        self.residence.lock().host.as_ref().is_some_and(HostMemory::is_vec::<T>)
+    }
+
     /// Takes back the vector that the allocation was made from, if nothing else refers to it and it is current.
     pub fn take_vec<T: 'static>(self: &mut Arc<Self>) -> Option<Vec<T>> {
         let this = Arc::get_mut(self).filter(|this| this.look_up(0..this.bytes, Place::HOST).1)?;

@@ -85,6 +85,7 @@ pub(super) enum Action {
     Stage {
         host: usize,
         device: usize,
+        uploads: bool,
     },
     Task(Mutex<Option<Task>>),
     Realign(Mutex<Option<HostMemory>>),
@@ -181,12 +182,11 @@ impl Command {
         !matches!(self.action, Action::Task(_) | Action::Access | Action::Gate)
     }
 
-    /// Roughly the memory that it holds while in flight, in units of an ordinary command.
+    /// What it costs to have in flight: 1, and more for a large report and for each allocation that it alone keeps.
     pub(super) fn weight(&self) -> usize {
-        match &self.action {
-            Action::Enqueue(_, Some(plan)) => 1 + plan.report_bytes / (16 << 10),
-            _ => 1,
-        }
+        let report = if let Action::Enqueue(_, Some(plan)) = &self.action { plan.report_bytes / (16 << 10) } else { 0 };
+        let kept = self.requirements.iter().filter(|need| Arc::strong_count(&need.allocation) == 1);
+        kept.map(|need| need.allocation.bytes / (256 << 10)).sum::<usize>() + report + 1
     }
 
     /// Allocates all the memory that it uses, so that running out is an error of `submit` and spoils nothing.
@@ -214,7 +214,7 @@ fn route(driver: &Arc<dyn Driver>, work: Work, requirements: &Requirements) -> R
                 !driver.info().shares_host_memory && !requirements[host].allocation.is_pinned_for(driver.place());
             let is_simple = from.area.is_contiguous() && to.area.is_contiguous() && from.area.width == to.area.width;
             if pageable && is_simple && (host == to.slot || from.area.width > UNSTAGED_BYTES) {
-                return Ok(Action::Stage { host, device });
+                return Ok(Action::Stage { host, device, uploads: host == from.slot });
             }
         }
         _ => {}

@@ -148,9 +148,9 @@ impl Command {
                 self.commit(true);
                 task.map_or(Ok(()), |task| task(&memory))?;
             }
-            &Action::Stage { host, device } => {
+            &Action::Stage { host, device, uploads } => {
                 // SAFETY: the graph gives this command its areas, and the source is current.
-                let result = unsafe { self.stage(host, device) };
+                let result = unsafe { self.stage(host, device, uploads) };
                 self.commit(result.is_ok());
                 result?;
             }
@@ -166,14 +166,14 @@ impl Command {
 
     /// # Safety
     /// As for [`run`](Self::run).
-    unsafe fn stage(&self, host: usize, device: usize) -> Result<()> {
+    unsafe fn stage(&self, host: usize, device: usize, uploads: bool) -> Result<()> {
         let Some(driver) = self.driver() else { unreachable!("only a driver's copies are staged") };
         let (host, device) = (&self.requirements[host], &self.requirements[device]);
         let pointer = HostPointer { start: host.allocation.on_host()?.wrapping_add(host.area.offset), pinned: false };
         let memory = device.allocation.on_device(driver, || ())?;
         // SAFETY: the two areas are contiguous, equally long and not empty, and are this command's.
         unsafe {
-            if device.writes() {
+            if uploads {
                 driver.upload(pointer, memory, device.area.bounds())
             } else {
                 driver.download(memory, device.area.bounds(), pointer, None)

@@ -5,11 +5,12 @@
 
 use crate::{Error, ErrorKind};
 use std::cell::Cell;
+use std::collections::VecDeque;
 use std::fmt::Display;
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 pub(crate) type AsyncHandler = Arc<dyn Fn(Error) + Send + Sync>;
 
@@ -24,11 +25,45 @@ pub(super) fn contain(code: impl FnOnce()) {
     std::mem::forget(catch_unwind(AssertUnwindSafe(code)));
 }
 
-/// Drops what the scheduler has done with. A handler that this sets off runs on a thread of its own.
+/// Drops what the scheduler has done with. A handler that this sets off runs on another thread.
 pub(super) fn tidy<T>(garbage: T) {
     let before = TIDYING.replace(true);
     contain(|| drop(garbage));
     TIDYING.set(before);
+}
+
+/// Calls of handlers that tidying set off. Each stays listed until it has returned, and a thread serves the list
+/// whenever it is not empty.
+static DEFERRED: Mutex<VecDeque<(AsyncHandler, Error)>> = Mutex::new(VecDeque::new());
+
+fn deferred() -> MutexGuard<'static, VecDeque<(AsyncHandler, Error)>> {
+    DEFERRED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Whether a handler has yet to hear of a failure. The process should not exit before it has.
+pub(super) fn is_reporting() -> bool {
+    !deferred().is_empty()
+}
+
+/// Returns false if there is no thread to make the call.
+fn defer(handler: &AsyncHandler, error: &Error) -> bool {
+    let serve = || {
+        let mut next = deferred().front().cloned();
+        while let Some((handler, error)) = next {
+            contain(|| handler(error));
+            let mut calls = deferred();
+            let done = calls.pop_front();
+            next = calls.front().cloned();
+            drop(calls);
+            contain(|| drop((done, handler)));
+        }
+    };
+    let mut calls = deferred();
+    let is_served = !calls.is_empty() || std::thread::Builder::new().name("sycl-report".into()).spawn(serve).is_ok();
+    if is_served {
+        calls.push_back((handler.clone(), error.clone()));
+    }
+    is_served
 }
 
 #[derive(Clone)]
@@ -97,14 +132,10 @@ impl Failure {
 impl Record {
     fn report_if_unseen(&self) {
         let Some(handler) = self.handler.get().filter(|_| !self.seen.swap(true, Relaxed)) else { return };
-        if let Some(handler) = handler {
-            let (handler, error) = (handler.clone(), self.error.clone());
-            if !TIDYING.get() {
-                return contain(|| handler(error));
-            }
-            if std::thread::Builder::new().spawn(move || handler(error)).is_ok() {
-                return;
-            }
+        match handler {
+            Some(handler) if !TIDYING.get() => return contain(|| handler(self.error.clone())),
+            Some(handler) if defer(handler, &self.error) => return,
+            _ => {}
         }
         // `eprintln!` would panic on a closed stream.
         let _ = writeln!(std::io::stderr(), "sycl-rs: a command failed and nothing waited for it: {}", self.error);

@@ -155,3 +155,13 @@ fn running_out_of_memory_is_an_error_that_loses_no_data() -> Result<()> {
     assert_eq!(kept.to_vec()?, [5, 4, 4]);
     Ok(())
 }
+
+#[test]
+fn a_buffer_can_be_split_at_either_end_and_both_parts_borrowed() -> Result<()> {
+    let cells = Buffer::from(vec![1u8, 2]);
+    for at in 0..=2 {
+        let (head, tail) = (cells.sub_buffer(..at)?.host_write()?, cells.sub_buffer(at..)?.host_write()?);
+        assert_eq!([&*head, &*tail].concat(), [1, 2]);
+    }
+    Ok(())
+}

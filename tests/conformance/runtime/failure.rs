@@ -106,3 +106,17 @@ fn a_task_that_never_runs_lets_go_of_what_it_captured() -> Result<()> {
     assert_fails(event.wait(), ErrorKind::UserEvent, "dropped unfinished");
     Ok(())
 }
+
+#[test]
+fn of_two_failed_dependencies_the_older_is_blamed_whichever_failed_first() -> Result<()> {
+    let (queue, older, newer) = (quiet_queue()?, UserEvent::new(), UserEvent::new());
+    let queue = queue.after([&newer.event(), &older.event()]);
+    let before = queue.submit(|h| h.marker())?;
+    newer.fail("newer");
+    let between = queue.submit(|h| h.marker())?;
+    older.fail("older");
+    for marker in [before, between, queue.submit(|h| h.marker())?] {
+        assert_fails(marker.wait(), ErrorKind::DependencyFailed, "older");
+    }
+    Ok(())
+}

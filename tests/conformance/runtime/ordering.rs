@@ -1,6 +1,7 @@
 //! Which command waits for which, as the public API shows it, and the waits that could never end.
 
 use super::*;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Barrier, Mutex, mpsc};
 use std::thread;
 
@@ -212,4 +213,26 @@ fn a_long_chain_fails_and_is_freed_on_a_small_stack() {
     Queue::new().and_then(|queue| queue.malloc_device::<u8>(1)).unwrap();
     let error = thread::Builder::new().stack_size(256 << 10).spawn(chain).unwrap().join().unwrap().unwrap_err();
     assert_eq!(error.root_cause().to_string(), "a user event failed: the first link broke");
+}
+
+#[test]
+fn submit_never_waits_for_a_user_event_while_other_threads_stream() -> Result<()> {
+    let (stop, gate, cell) = (AtomicBool::new(false), UserEvent::new(), Buffer::<u32>::new(1)?);
+    let held = Queue::new()?.after([&gate.event()]);
+    let stream = || {
+        let (queue, cells) = (Queue::new()?, Buffer::<u32>::new(1 << 12)?);
+        while !stop.load(Relaxed) {
+            queue.fill(&cells, 0x0102_0304)?;
+        }
+        queue.wait()
+    };
+    thread::scope(|scope| {
+        let streams = [(); 4].map(|()| scope.spawn(stream));
+        let submitted = (1..=3000).try_for_each(|value| held.fill(&cell, value).map(drop));
+        stop.store(true, Relaxed);
+        streams.into_iter().try_for_each(|stream| stream.join().unwrap()).and(submitted)
+    })?;
+    gate.complete();
+    assert_eq!(cell.to_vec()?, [3000]);
+    Ok(())
 }

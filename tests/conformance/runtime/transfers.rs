@@ -45,6 +45,17 @@ fn a_copy_goes_in_row_major_order_between_any_shapes() -> Result<()> {
 }
 
 #[test]
+fn a_copy_goes_forwards_whatever_the_modes_of_its_accessors() -> Result<()> {
+    let [device, host] = two_queues()?;
+    let n = 100_000;
+    let (first, pageable, last) = (Buffer::from(vec![7u8; n]), host.malloc_host(n)?, Buffer::new(n)?);
+    device.submit(|h| h.copy(h.read_write(&first), h.read_write(&pageable)))?;
+    device.submit(|h| h.copy(h.read_write(&pageable), h.read_write(&last)))?;
+    assert!([first.to_vec()?, pageable.to_vec()?, last.to_vec()?].iter().all(|values| *values == vec![7; n]));
+    Ok(())
+}
+
+#[test]
 fn a_halo_is_copied_within_one_large_grid() -> Result<()> {
     let (queue, height, width) = (Queue::new()?, 700, 300);
     let grid = Buffer::from_iter(0..(height * width) as u32).reshape([height, width])?;

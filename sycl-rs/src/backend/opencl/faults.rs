@@ -76,6 +76,9 @@ fn typical_program(device: &Device) -> Result<()> {
         plain.copy(large.window(..4), &pinned)?;
         plain.copy_from_slice(&[5], large.window(4..5))?;
         plain.prefetch(&large)?;
+        let pageable = Queue::builder().device(&Device::host()).build()?.malloc_host::<u32>(2)?;
+        plain.submit(|h| h.copy(h.read_write(large.window(3..5)), h.write(&pageable)))?;
+        assert_eq!(pageable.to_vec()?, [18, 5]);
         assert_eq!(pinned.to_vec()?, [19, 20, 16, 18]);
         assert!(kernel.get_profiling_info::<CommandStart>()? <= kernel.get_profiling_info::<CommandEnd>()?);
         plain.fill(large.window(5..), 2)?;

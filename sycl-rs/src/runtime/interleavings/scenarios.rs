@@ -101,12 +101,12 @@ impl World {
     }
 
     fn hold(&self, cell: &Cell) -> Result<HostAccess> {
-        self.scheduler.access(need(cell, Mode::Update), 1)
+        self.scheduler.access(&need(cell, Mode::Update), None)
     }
 
     fn read(&self, cell: &Cell) -> Result<u8> {
         // SAFETY: the access grants the byte.
-        self.scheduler.access(need(cell, Mode::Read), 1).map(|access| unsafe { *access.start() })
+        self.scheduler.access(&need(cell, Mode::Read), None).map(|access| unsafe { *access.start() })
     }
 
     fn wait(&self, signal: &Signal) -> Option<ErrorKind> {

@@ -38,14 +38,15 @@ impl State {
 }
 
 impl Scheduler {
-    /// Waits until this thread may use an area on the host. `alignment` is that of its elements.
-    pub fn access(&self, need: Requirement, alignment: usize) -> Result<HostAccess> {
-        let command = Arc::new(Command::internal(Action::Access, [need]));
-        let need = &command.requirements[0];
+    /// Waits until this thread may use an area on the host. It may be shown a device's own copy, if `mapped_alignment`
+    /// gives the alignment of its elements.
+    pub fn access(&self, need: &Requirement, mapped_alignment: Option<usize>) -> Result<HostAccess> {
+        // A loan of nothing conflicts with nothing.
+        let command = Arc::new(Command::internal(Action::Access, (need.area.bytes() > 0).then(|| need.clone())));
         let mut state = self.lock();
         let edges = state.edges(&command, &[]);
         state.check_deadlock(edges.iter().map(|edge| edge.0))?;
-        let id = state.join(command.clone(), &edges, &[], None).id;
+        let id = state.join(command, &edges, &[], None).id;
         state.take_hold(id);
         let granted = state.await_grant(id, need);
         drop(state);
@@ -53,7 +54,7 @@ impl Scheduler {
         let start = std::ptr::null_mut();
         let mut access = HostAccess { scheduler: self.clone(), id, start, mapping: None, granted: false };
         granted?;
-        if !access.map(need, alignment)? {
+        if !mapped_alignment.map_or(Ok(false), |alignment| access.map(need, alignment))? {
             // SAFETY: the node's predecessors are final.
             unsafe { need.allocation.fetch(need.to_fetch(), Place::HOST, None)? };
             access.start = need.allocation.on_host()?;

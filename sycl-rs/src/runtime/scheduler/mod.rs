@@ -249,7 +249,7 @@ impl Scheduler {
         visible.map(|node| node.signal.clone()).collect()
     }
 
-    /// Starts no more commands, gives drivers at most `limit` to finish theirs, and reports what nobody saw.
+    /// Starts no more commands, gives drivers and handlers at most `limit` to finish, and reports what nobody saw.
     pub fn close(&self, limit: Duration) {
         let mut state = self.lock();
         if state.closed {
@@ -257,7 +257,7 @@ impl Scheduler {
         }
         state.close();
         let deadline = Instant::now() + limit;
-        while state.uses_drivers() && Instant::now() < deadline {
+        while (state.uses_drivers() || failure::is_reporting()) && Instant::now() < deadline {
             state.unlocked(|| sync::sleep(Duration::from_micros(200)));
         }
         let failures = std::mem::take(&mut state.failures);

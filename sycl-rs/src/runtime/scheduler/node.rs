@@ -35,6 +35,8 @@ pub(super) struct Node {
     pub command: Arc<Command>,
     pub signal: Arc<Signal>,
     pub phase: Phase,
+    /// Its share of the backlog.
+    pub weight: usize,
     /// The device on whose lanes it will stand.
     pub lanes: Option<Place>,
     pub ticket: Option<Ticket>,
@@ -47,8 +49,8 @@ pub(super) struct Node {
     pub blocking: u32,
     /// It is not to be enqueued before its predecessors are final.
     pub patient: bool,
-    /// The failure of an event that it depends on.
-    pub doom: Option<Failure>,
+    /// The oldest failed event that it depends on, whichever failed first.
+    pub doom: Option<(NodeId, Failure)>,
     /// A driver's may arrive while the node is still busy, if another thread collects it first.
     pub outcome: Option<Outcome>,
     /// The latest end of its predecessors.
@@ -67,6 +69,7 @@ impl Node {
             command,
             signal,
             phase: Phase::Held,
+            weight: 0,
             ticket: None,
             predecessors: SmallVec::new(),
             successors: SmallVec::new(),
@@ -94,7 +97,10 @@ impl Node {
 
     /// The failure that it inherits, as far as its final predecessors show.
     pub fn inherited(&self) -> Option<Failure> {
-        self.doom.clone().or_else(|| self.command.requirements.iter().find_map(|need| need.spoiled_by()))
+        self.doom
+            .as_ref()
+            .map(|(_, failure)| failure.clone())
+            .or_else(|| self.command.requirements.iter().find_map(|need| need.spoiled_by()))
     }
 }
 

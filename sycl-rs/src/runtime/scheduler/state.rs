@@ -11,7 +11,7 @@ use super::super::failure::{Failure, WeakFailure};
 use super::super::signal::{NodeId, Signal};
 use super::node::{Edge, Nodes, Phase};
 use super::threads::{Lane, Workers};
-use super::wait::Holders;
+use super::wait::{BACKLOG, Holders};
 use super::{Effects, Stage};
 use crate::backend::Ticket;
 use crate::profile::{self, Span, Times};
@@ -37,8 +37,10 @@ pub(super) struct State {
     pub stuck: usize,
     /// The number of nodes that are on their way to an end with no help from the user.
     pub active: usize,
-    /// Threads that wait for the backlog to fall to a level.
-    pub draining: Vec<(usize, Bell)>,
+    /// The weight of all nodes that have become final.
+    pub retired: u64,
+    /// Threads that wait for that to reach a mark.
+    pub throttled: Vec<(u64, Bell)>,
     /// Root failures, for those that are still unseen at exit.
     pub failures: Vec<WeakFailure>,
     pub closed: bool,
@@ -76,7 +78,9 @@ impl State {
         dependencies: &[Arc<Signal>],
         submitted: Option<u64>,
     ) -> Arc<Signal> {
-        self.backlog += command.weight();
+        // However heavy they are, a few commands can be in flight.
+        let weight = command.weight().min(BACKLOG / 4);
+        self.backlog += weight;
         let signal = self.nodes.insert(command, submitted);
         let id = signal.id;
         let (command, lanes) = (&self.nodes[id].command, self.nodes[id].lanes);
@@ -103,8 +107,9 @@ impl State {
         }
         let node = &mut self.nodes[id];
         edges.iter().for_each(|edge| node.predecessors.push(edge.0));
-        (node.unfinished, node.blocking) = (edges.len() as u32, blocking);
-        node.doom = dependencies.iter().find_map(|signal| signal.outcome()?.as_ref().err()).cloned();
+        (node.unfinished, node.blocking, node.weight) = (edges.len() as u32, blocking, weight);
+        let failed = dependencies.iter().filter_map(|signal| Some((signal.id, signal.outcome()?.as_ref().err()?)));
+        node.doom = failed.min_by_key(|(before, _)| *before).map(|(before, failure)| (before, failure.clone()));
         self.advance(id);
         self.settle();
         signal
@@ -235,7 +240,8 @@ impl State {
     /// Removes a node whose predecessors are all final. If it has no outcome, it is not going to run.
     fn finalize(&mut self, id: NodeId) {
         let mut node = self.nodes.remove(id);
-        self.backlog -= node.command.weight();
+        self.backlog -= node.weight;
+        self.retired += node.weight as u64;
         let command = &node.command;
         let outcome = match (node.inherited(), node.outcome.take()) {
             // A host accessor's thread has dealt with spoiled data itself.
@@ -264,8 +270,11 @@ impl State {
             successor.unfinished -= 1;
             successor.blocking -= u32::from(!node.can_lead(successor.lanes));
             successor.floor = successor.floor.max(end);
-            if explicit && successor.doom.is_none() {
-                successor.doom = failure.cloned();
+            if let Some(failure) = failure.filter(|_| explicit)
+                && successor.doom.as_ref().is_none_or(|(other, _)| id < *other)
+                && let Some((_, displaced)) = successor.doom.replace((id, failure.clone()))
+            {
+                self.effects.rare().failures.push(displaced);
             }
             self.agenda.push_back(after);
         }
@@ -282,7 +291,7 @@ impl State {
         {
             self.effects.rare().callbacks.push(Box::new(|| drop(task)));
         }
-        if let Some(doom) = node.doom {
+        if let Some((_, doom)) = node.doom {
             self.effects.rare().failures.push(doom);
         }
         self.effects.finished.push((node.command, node.signal));

@@ -92,9 +92,12 @@ impl State {
                 self.effects.rare().new_worker = true;
             }
         }
-        if !self.draining.is_empty() {
-            let drained = self.draining.extract_if(.., |(level, _)| self.backlog <= *level || self.active == 0);
-            self.effects.bells.extend(drained.map(|(_, bell)| bell));
+        if !self.throttled.is_empty() {
+            if self.active == 0 {
+                self.stuck = self.backlog;
+            }
+            let released = self.throttled.extract_if(.., |(retired, _)| self.retired >= *retired || self.active == 0);
+            self.effects.bells.extend(released.map(|(_, bell)| bell));
         }
     }
 

@@ -21,7 +21,7 @@ use std::collections::HashSet;
 use std::time::Instant;
 
 /// The backlog at which a submit waits for half of it to drain.
-const BACKLOG: usize = 2048;
+pub(super) const BACKLOG: usize = 512;
 
 /// The threads that hold a node.
 #[derive(Default)]
@@ -164,23 +164,17 @@ impl Locked<'_> {
         }
     }
 
-    /// Waits until the backlog has fallen to `level`, or until what is left of it waits for the user.
-    fn drain(&mut self, level: usize) {
-        while self.backlog > level && self.active > 0 {
-            let bell = Bell::new();
-            self.draining.push((level, bell.clone()));
-            self.unlocked(|| bell.sleep(None));
-        }
-    }
-
-    /// Keeps a thread that submits from running far ahead of the devices, so that memory stays flat.
+    /// Keeps a thread that submits from running far ahead of the devices, so that memory stays flat. It sleeps until
+    /// half a backlog has been retired, or all that is left waits for the user. Other threads cannot put either off.
     pub fn throttle(&mut self) {
         self.stuck = self.stuck.min(self.backlog);
         if self.backlog > self.stuck + BACKLOG {
-            let level = self.stuck + BACKLOG / 2;
-            self.drain(level);
-            if self.backlog > level {
+            let (retired, bell) = (self.retired + BACKLOG as u64 / 2, Bell::new());
+            if self.active == 0 {
                 self.stuck = self.backlog;
+            } else {
+                self.throttled.push((retired, bell.clone()));
+                self.unlocked(|| bell.sleep(None));
             }
         }
     }
@@ -202,8 +196,10 @@ impl Scheduler {
     /// Waits until all that has been submitted to the queue is final.
     pub fn wait_for_queue(&self, queue: &QueueState) -> Result<()> {
         let mut state = self.lock();
-        let targets: SmallVec<[NodeId; 4]> =
-            queue.order.lock().conflicts(true).filter(|&id| state.nodes.contains(id)).collect();
+        let mut order = queue.order.lock();
+        order.forget(|id| state.nodes.contains(id));
+        let targets: SmallVec<[NodeId; 4]> = order.conflicts(true).collect();
+        drop(order);
         state.check_deadlock(targets.iter().copied())?;
         state.wait(&targets, None);
         Ok(())
