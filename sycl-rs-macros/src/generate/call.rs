@@ -243,12 +243,11 @@ impl Body {
         let Both { native, tree } = self.expression(&closure.body)?;
         self.function = outer;
         self.scope.restore(mark);
-        let moved =
-            self.scope.uses[earlier_uses..].iter().filter(|&&used| used < outer_variables && closure.capture.is_some());
-        let moved: std::collections::BTreeSet<_> = moved.map(|&used| used as u32).collect();
-        let (moved, capture, output) = (moved.iter(), closure.capture, &closure.output);
-        let tree =
-            quote!(Node::Closure { label: #label, parameters: &[#(#patterns),*], moved: &[#(#moved),*], body: &#tree });
+        let captured = self.scope.uses[earlier_uses..].iter().filter(|&&used| used < outer_variables);
+        let captured: std::collections::BTreeSet<_> = captured.map(|&used| used as u32).collect();
+        let (captured, capture, output) = (captured.iter(), closure.capture, &closure.output);
+        let is_move = capture.is_some();
+        let tree = quote!(Node::Closure { label: #label, parameters: &[#(#patterns),*], captured: &[#(#captured),*], is_move: #is_move, body: &#tree });
         Ok(Both::new(span, quote_spanned!(at(span)=> #capture |#(#parameters),*| #output { #native }), tree))
     }
 }

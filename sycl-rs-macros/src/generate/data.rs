@@ -148,6 +148,13 @@ pub fn value_enum(item: &ItemEnum) -> Result<TokenStream> {
     // A device compares discriminants. A constant can be a pattern only if `PartialEq` is derived, and so does too.
     let derives_eq = quote_spanned!(super::at(name.span())=> { const FIRST: #name = #name::#first; let _ = ::core::matches!(FIRST, FIRST); });
     Ok(quote! {
+        const _: () = {
+            #[allow(dead_code)]
+            trait AnEnumInAKernelCannotImplementDeref {}
+            impl<T: ::core::ops::Deref> AnEnumInAKernelCannotImplementDeref for T {}
+            impl AnEnumInAKernelCannotImplementDeref for #name {}
+        };
+
         #[automatically_derived]
         unsafe impl #support::DeviceValue for #name {
             type Owned = Self;

@@ -14,6 +14,8 @@ pub type Formatter = fn(&mut Leaves<'_>) -> String;
 pub struct Description {
     pub(crate) body: &'static Body,
     pub(crate) facts: Vec<Fact>,
+    /// The name of the tuple of its parameters' types.
+    pub(crate) parameter_types: &'static str,
 }
 
 /// What rustc knows of one node.

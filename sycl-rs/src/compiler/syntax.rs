@@ -85,7 +85,8 @@ pub enum Node {
     Closure {
         label: u32,
         parameters: &'static [Pattern],
-        moved: &'static [u32],
+        captured: &'static [u32],
+        is_move: bool,
         body: Child,
     },
 

@@ -134,7 +134,8 @@ impl<T: DeviceCopy, M: Writable> DerefMut for Loan<T, M> {
 impl<T: DeviceCopy, M> Drop for Loan<T, M> {
     #[inline(always)]
     fn drop(&mut self) {
-        if let Some(original) = &self.original {
+        // After a fault nothing is written back, as on a device: the launch may not even be scheduled to write.
+        if let Some(original) = self.original.as_ref().filter(|_| !std::thread::panicking()) {
             self.cell.set_changed(original, self.value);
         }
     }

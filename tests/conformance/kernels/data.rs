@@ -165,7 +165,7 @@ fn constant_tables_take_computed_indices() -> Result<()> {
         }
         table
     };
-    const WEIGHTS: [[f32; 2]; 2] = [[0.1, 0.2], [0.3, f32::INFINITY]];
+    const WEIGHTS: [[f32; 10]; 2] = [[0.1; 10], [f32::INFINITY; 10]];
     assert_like_rust!(100, |i| -> f32 {
         if SQUARES[i].1 { f32::from(SQUARES[99 - i].0) } else { WEIGHTS[i % 2][i / 50] }
     });
@@ -219,6 +219,19 @@ fn a_reborrow_outlives_the_variable_that_it_came_through() -> Result<()> {
             row = &rows[i];
         }
         [first * 10 + best.1, sum + row[0], (0..4).map(|k| (rows[i][k % 2], k)).min().unwrap().1 as i64]
+    });
+    Ok(())
+}
+
+#[test]
+fn a_closure_or_a_pattern_keeps_what_a_reference_pointed_to() -> Result<()> {
+    assert_like_rust!(2, |i| -> [i64; 4] {
+        let spans = [Span(0, 1), Span(0, 2)];
+        let (mut best, mut pair, mut late);
+        (best, pair, late) = (if i < 5 { &spans[0] } else { &spans[1] }, (&spans[0], 0), &spans[0]);
+        let (read, (Span(_, bound), _), reborrowed) = (|| best.1, &mut pair, &late.1);
+        (best, pair.0, late) = (&spans[i], &spans[i], &spans[i]);
+        [read(), *bound, *reborrowed, best.1 + pair.0.1 + late.1]
     });
     Ok(())
 }

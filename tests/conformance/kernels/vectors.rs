@@ -16,6 +16,13 @@ fn every_width_loads_computes_and_stores() -> Result<()> {
 }
 
 #[test]
+fn a_captured_vector_computes_like_any_other() -> Result<()> {
+    let (step, camera) = (Uint4::new(1, 2, 3, 4), (Float2::new(0.5, 2.0), [Float2::splat(3.0); 2]));
+    assert_like_rust!(2, |i| -> f32 { (step * 2).cast::<f32>().sum() + camera.0.dot(-camera.1[i]) });
+    Ok(())
+}
+
+#[test]
 fn swizzles_and_geometry_agree_with_the_host() -> Result<()> {
     assert_like_rust!(4, |i| -> [Float4; 3] {
         let mut v = Float4::new(1.0, i as f32, -2.5, 4.0);

@@ -105,8 +105,8 @@ pub(crate) enum Op {
     Lane(ValueId, usize),
     /// Its operand, which the user vouches is the same in the whole group.
     Uniform(ValueId),
-    /// Whether no fault is known to all the items that agree on the operands: the guard of an unchecked access.
-    Unfaulted(Operands),
+    /// A condition that the user vouches for, perhaps by an `assert!`: true, unless an item can go on after a fault.
+    Promised(ValueId),
     Load(Box<Address>),
     /// Its condition. If that is false, it reports the site with the details.
     Check {

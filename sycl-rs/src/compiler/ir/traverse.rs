@@ -46,16 +46,18 @@ impl Op {
         }
         match self {
             Self::Constant(_) | Self::Parameter(_) | Self::Query(_) | Self::Counter | Self::Load(_) => {}
-            Self::Not(a) | Self::Negate(a) | Self::Cast(a) | Self::Bits(a) | Self::Lane(a, _) | Self::Uniform(a) => {
-                visit(*a)
-            }
+            Self::Not(a)
+            | Self::Negate(a)
+            | Self::Cast(a)
+            | Self::Bits(a)
+            | Self::Lane(a, _)
+            | Self::Uniform(a)
+            | Self::Promised(a) => visit(*a),
             Self::Binary(_, a, b) | Self::Fits(_, a, b) => [*a, *b].into_iter().for_each(visit),
             Self::Select(a, b, c) => [*a, *b, *c].into_iter().for_each(visit),
-            Self::Call(_, all)
-            | Self::Pack(all)
-            | Self::Unfaulted(all)
-            | Self::Atomic(_, _, all)
-            | Self::Collective(_, _, all, _) => all.iter().copied().for_each(visit),
+            Self::Call(_, all) | Self::Pack(all) | Self::Atomic(_, _, all) | Self::Collective(_, _, all, _) => {
+                all.iter().copied().for_each(visit)
+            }
             Self::Check { holds, details, .. } => details.iter().copied().chain([*holds]).for_each(visit),
         }
     }
@@ -68,16 +70,18 @@ impl Op {
         let replace = |value: &mut ValueId| *value = new(*value);
         match self {
             Self::Constant(_) | Self::Parameter(_) | Self::Query(_) | Self::Counter | Self::Load(_) => {}
-            Self::Not(a) | Self::Negate(a) | Self::Cast(a) | Self::Bits(a) | Self::Lane(a, _) | Self::Uniform(a) => {
-                replace(a)
-            }
+            Self::Not(a)
+            | Self::Negate(a)
+            | Self::Cast(a)
+            | Self::Bits(a)
+            | Self::Lane(a, _)
+            | Self::Uniform(a)
+            | Self::Promised(a) => replace(a),
             Self::Binary(_, a, b) | Self::Fits(_, a, b) => [a, b].into_iter().for_each(replace),
             Self::Select(a, b, c) => [a, b, c].into_iter().for_each(replace),
-            Self::Call(_, all)
-            | Self::Pack(all)
-            | Self::Unfaulted(all)
-            | Self::Atomic(_, _, all)
-            | Self::Collective(_, _, all, _) => all.iter_mut().for_each(replace),
+            Self::Call(_, all) | Self::Pack(all) | Self::Atomic(_, _, all) | Self::Collective(_, _, all, _) => {
+                all.iter_mut().for_each(replace)
+            }
             Self::Check { holds, details, .. } => details.iter_mut().chain([holds]).for_each(replace),
         }
     }

@@ -12,6 +12,16 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
+/// What keeps an index in bounds.
+pub(super) enum Bounds {
+    /// A check, which reports the accessor by this name.
+    Checked(&'static str),
+    /// The user's `unsafe`.
+    Promised,
+    /// The compiler made the index.
+    Known,
+}
+
 /// For each selector, in their order, the constants that can flow into it through variables.
 pub(super) fn choices(program: &Program, selectors: &HashMap<ValueId, usize>) -> Vec<BTreeSet<usize>> {
     let mut stored = HashMap::<Base, Vec<ValueId>>::new();
@@ -80,21 +90,20 @@ impl Lowering<'_> {
         Ok((ty, selector, shape))
     }
 
-    /// `accessor[index]`. It is checked if it has a `name` to report.
-    pub(super) fn element(
-        &mut self,
-        accessor: &Value,
-        index: &Value,
-        name: Option<&'static str>,
-    ) -> Lowered<Rc<Element>> {
+    /// `accessor[index]`.
+    pub(super) fn element(&mut self, accessor: &Value, index: &Value, bounds: Bounds) -> Lowered<Rc<Element>> {
         let (ty, selector, shape) = self.open_accessor(accessor)?;
         let mut position = Operands::new();
         self.leaves(index, &mut position)?;
-        let guard = name.map_or(ValueId::TRUE, |name| {
-            let inside = self.ir.all(position.iter().zip(&shape).map(|(&at, &extent)| self.ir.lt(at, extent)));
-            let details = position.iter().chain(&shape).copied().collect();
-            self.check_with(inside, Message::OutOfBounds { name, dimensions: Some(shape.len()) }, details)
-        });
+        let inside = || self.ir.all(position.iter().zip(&shape).map(|(&at, &extent)| self.ir.lt(at, extent)));
+        let guard = match bounds {
+            Bounds::Checked(name) => {
+                let details = position.iter().chain(&shape).copied().collect();
+                self.check_with(inside(), Message::OutOfBounds { name, dimensions: Some(shape.len()) }, details)
+            }
+            Bounds::Promised => self.ir.pure(Primitive::Bool, Op::Promised(inside())),
+            Bounds::Known => ValueId::TRUE,
+        };
         Ok(Rc::new(Element {
             ty: ty.element.clone(),
             accessor: ty,
@@ -109,10 +118,11 @@ impl Lowering<'_> {
     pub(super) fn access(
         &mut self,
         element: &Element,
+        writes: bool,
         access: impl Fn(&Self, usize) -> Option<ValueId>,
     ) -> Lowered<ValueId> {
         let candidates = self.candidates(&element.accessor, element.selector);
-        self.refuse_if_on_loan(&candidates)?;
+        self.refuse_if_on_loan(&candidates, writes)?;
         if let [only] = candidates[..] {
             return Ok(access(self, only).unwrap_or(ValueId::FALSE));
         }
@@ -143,7 +153,9 @@ impl Lowering<'_> {
     }
 
     pub(super) fn load_element(&mut self, element: &Element, ty: Primitive, lanes: usize) -> Lowered<ValueId> {
-        self.access(element, |this, resource| Some(this.ir.evaluate(ty, lanes, Op::Load(element.address(resource)))))
+        self.access(element, false, |this, resource| {
+            Some(this.ir.evaluate(ty, lanes, Op::Load(element.address(resource))))
+        })
     }
 
     pub(super) fn store_element(&mut self, element: &Element, value: ValueId) -> Lowered<()> {
@@ -151,13 +163,7 @@ impl Lowering<'_> {
             this.ir.push(Statement::Store(element.address(resource), value));
             None
         };
-        self.access(element, store).map(drop)
-    }
-
-    /// What makes an unchecked index safe may be an `assert!`, past which an item can go on.
-    fn unless_faulted(&self, element: &Element) -> Rc<Element> {
-        let guard = self.ir.evaluate(Primitive::Bool, 1, Op::Unfaulted(element.index.clone()));
-        Rc::new(Element { guard, ..element.clone() })
+        self.access(element, true, store).map(drop)
     }
 
     /// `receiver` is how the source spells the accessor.
@@ -170,20 +176,20 @@ impl Lowering<'_> {
         let accessor = &arguments[0];
         let (_, _, shape) = self.open_accessor(accessor)?;
         let length = shape.iter().fold(self.ir.usize(1), |product, &extent| self.ir.mul(product, extent));
-        let mut element = |argument: usize, name| self.element(accessor, &arguments[argument], name);
+        let mut element = |argument: usize, bounds| self.element(accessor, &arguments[argument], bounds);
         Ok(match name {
-            "atomic" => Value::Atomic { element: element(1, Some(receiver))?, device_wide: true },
+            "atomic" => Value::Atomic { element: element(1, Bounds::Checked(receiver))?, device_wide: true },
             "get_unchecked" => {
-                let place = Place::Element(element(1, None).map(|element| self.unless_faulted(&element))?);
+                let place = Place::Element(element(1, Bounds::Promised)?);
                 self.load(&place)?
             }
             "set_unchecked" => {
-                let place = Place::Element(element(1, None).map(|element| self.unless_faulted(&element))?);
+                let place = Place::Element(element(1, Bounds::Promised)?);
                 self.store(&place, &arguments[2])?;
                 Value::unit()
             }
             "swap" => {
-                let (a, b) = (element(1, Some(receiver))?, element(2, Some(receiver))?);
+                let (a, b) = (element(1, Bounds::Checked(receiver))?, element(2, Bounds::Checked(receiver))?);
                 self.swap(&Place::Element(a), &Place::Element(b))?;
                 Value::unit()
             }

@@ -75,7 +75,7 @@ impl Lowering<'_> {
         }
         let device_wide = device_wide && !element.accessor.is_local;
         self.fence_if(self.is_none_of(orderings[0], [RELAXED, ACQUIRE]), device_wide)?;
-        let old = self.access(element, |_, resource| {
+        let old = self.access(element, true, |_, resource| {
             Some(ir.evaluate(ty, 1, Op::Atomic(op, element.address(resource), operands.into())))
         })?;
         let acquires =

@@ -65,6 +65,10 @@ impl Lowering<'_> {
         let can_wait = waits && self.frame.can_wait;
         let receiver = match &callee {
             _ if !is_method => Receiver::None,
+            // `self` by value is a `&mut` in an `impl` for one.
+            Callee::Device(describe) if self.description(*describe).parameter_types.starts_with("(&mut ") => {
+                Receiver::Mutable
+            }
             Callee::Device(describe) => self.description(*describe).body.receiver,
             Callee::Builtin(_) => super::builtin::receiver(name),
         };
@@ -194,8 +198,8 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    pub(super) fn refuse_if_on_loan(&self, resources: &[usize]) -> Lowered<()> {
-        let mut lent = self.loans.iter().filter(|loan| loan.is_active).flat_map(|loan| &loan.resources);
+    pub(super) fn refuse_if_on_loan(&self, resources: &[usize], writes: bool) -> Lowered<()> {
+        let mut lent = self.loans.iter().filter(|loan| loan.is_active || writes).flat_map(|loan| &loan.resources);
         match lent.find(|resource| resources.contains(resource)) {
             Some(&resource) => {
                 let name = self.ir.program().resources[resource].name.clone();
@@ -230,6 +234,14 @@ impl Lowering<'_> {
     ) -> Lowered<Value> {
         let description = self.description(describe);
         let body = description.body;
+        for argument in &arguments {
+            // A generic struct's `Deref` can escape `refuse_deref`.
+            if let Ok(Type::Struct(layout)) = self.type_at(&argument.clone().into())
+                && !description.parameter_types.contains(layout.name)
+            {
+                return self.mismatch(&format!("the type that `{}` takes", body.name));
+            }
+        }
         self.ir.push(Statement::Comment(body.name));
         self.calls.push(body.name);
         let outcome = self.enter(Frame::new(description, can_wait), BODY_LABEL, body.parameters, &body.node, arguments);
@@ -260,12 +272,15 @@ impl Lowering<'_> {
         &mut self,
         label: u32,
         parameters: &'static [Pattern],
-        moved: &[u32],
+        captured: &[u32],
+        is_move: bool,
         body: &'static Node,
     ) -> Lowered<Value> {
         let mut frame = Frame { can_wait: false, ..self.frame.clone() };
-        for &variable in moved {
-            if let Some(place) = frame.variables[variable as usize].take() {
+        for &variable in captured {
+            if let Some(place) =
+                frame.variables[variable as usize].take_if(|place| is_move || self.holds_reference(place))
+            {
                 frame.variables[variable as usize] = reached(self.load(&place))?.map(Place::from);
             }
         }

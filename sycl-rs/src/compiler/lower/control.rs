@@ -14,6 +14,7 @@ const NESTED_ARMS: usize = 16;
 pub(super) struct Exit {
     /// Holds the value once a path has arrived.
     result: Option<Place>,
+    is_reference: bool,
 }
 
 fn binds(condition: &Node) -> bool {
@@ -36,12 +37,16 @@ impl Lowering<'_> {
             Some(result) => result,
             None => self.allocate("result", &self.type_of(value)?, Class::Merge),
         };
-        self.exits[exit as usize].result = Some(result.clone());
+        self.exits[exit as usize] =
+            Exit { result: Some(result.clone()), is_reference: matches!(value, Value::Reference { .. }) };
         self.store(&result, value)
     }
 
     fn merged(&mut self, exit: Label) -> Lowered<Value> {
         match self.exits[exit as usize].result.clone() {
+            Some(result) if self.exits[exit as usize].is_reference => {
+                Ok(Value::Reference { place: self.load(&result)?.into(), mutable: false })
+            }
             Some(result) => self.load(&result),
             None => Err(Stop::Diverged),
         }
@@ -200,7 +205,8 @@ impl Lowering<'_> {
 
     pub(super) fn match_arms(&mut self, scrutinee: &'static Node, arms: &'static [Arm]) -> Lowered<Value> {
         let mut place = self.place(scrutinee)?;
-        if let Place::Element(_) = place {
+        // Native code matches a copy of what is indexed.
+        if place.is_indexed() {
             place = self.load(&place)?.into();
         }
         let (early, late) = arms.split_at(arms.len().saturating_sub(NESTED_ARMS));

@@ -1,5 +1,6 @@
 //! The walk over expressions, as values and as places.
 
+use super::accessor::Bounds;
 use super::iterator::Sequence;
 use super::place::Place;
 use super::value::{SHORT_ARRAY, Value};
@@ -59,7 +60,9 @@ impl Lowering<'_> {
                 let (start, end) = (self.scalar_of(start)?, self.scalar_of(end)?);
                 Ok(Value::Iterator(Rc::new(Sequence::Range { start, end, inclusive })))
             }
-            Node::Closure { label, parameters, moved, body } => self.closure(label, parameters, moved, body),
+            Node::Closure { label, parameters, captured, is_move, body } => {
+                self.closure(label, parameters, captured, is_move, body)
+            }
             Node::Borrow { place, mutable } => self.borrow(place, mutable),
             Node::Operation { operator, operands, overload } => self.operation(operator, operands, overload),
             Node::And(left, right) | Node::Or(left, right) => {
@@ -113,7 +116,7 @@ impl Lowering<'_> {
                 let index = this.value(index)?;
                 if let Ok(Type::Accessor(_)) = this.type_at(&base) {
                     let accessor = this.load(&base.followed().0)?;
-                    return this.element(&accessor, &index, Some(name)).map(Place::Element);
+                    return this.element(&accessor, &index, Bounds::Checked(name)).map(Place::Element);
                 }
                 let index = this.scalar(&index)?;
                 this.checked_element(&base, index, name)
@@ -141,6 +144,7 @@ impl Lowering<'_> {
 
     pub(super) fn borrow_place(&mut self, place: Place, mutable: bool, is_temporary: bool) -> Lowered<Value> {
         self.refuse_deref(&place)?;
+        let place = if let Place::Deferred(..) = place { place.followed().0 } else { place };
         let place = match &place {
             Place::Value(value) if mutable && matches!(**value, Value::Iterator(_)) => {
                 return self.refuse("a kernel takes an iterator by value, and cannot borrow one to use a part of it");

@@ -62,6 +62,7 @@ fn attempt(
         tables: <_>::default(),
         reducers: Vec::new(),
         loans: Vec::new(),
+        reference_holders: <_>::default(),
         ways_to_match: None,
         selectors: <_>::default(),
         choices,

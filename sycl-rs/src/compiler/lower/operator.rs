@@ -14,7 +14,9 @@ impl Lowering<'_> {
         match self.fact(fact) {
             Fact::Callee(Some(Callee::Device(describe))) => Ok(Some(*describe)),
             Fact::Callee(None)
-                if operands.iter().any(|operand| self.type_of(operand).is_ok_and(|ty| ty.holds_users_type())) =>
+                if operands
+                    .iter()
+                    .any(|operand| self.type_at(&operand.clone().into()).is_ok_and(|ty| ty.holds_users_type())) =>
             {
                 self.no_operator("these types")
             }

@@ -96,12 +96,19 @@ impl Lowering<'_> {
             Pattern::Any => ValueId::TRUE,
             Pattern::Bind { variable, mutable, inner } => {
                 let value = match borrowed {
+                    Some(_) if !mutable && self.holds_reference(place) => {
+                        Value::Reference { place: self.load(place)?.into(), mutable: false }
+                    }
                     Some(by_mut) if !mutable => Value::Reference { place: place.clone(), mutable: by_mut },
                     _ => self.load(place)?,
                 };
                 let name = self.name_of(variable);
                 self.frame.variables[variable as usize] = Some(if mutable && self.type_of(&value).is_ok() {
-                    self.spill(name, &value)?
+                    let copy = self.spill(name, &value)?;
+                    if self.holds_reference(place) {
+                        self.reference_holders.extend(copy.variables());
+                    }
+                    copy
                 } else {
                     self.name(&value, name);
                     value.into()

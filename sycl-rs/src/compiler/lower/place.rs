@@ -75,6 +75,10 @@ impl Place {
         }
     }
 
+    pub fn is_indexed(&self) -> bool {
+        matches!(self, Self::Element(_)) || matches!(self, Self::Private(private) if private.index.is_some())
+    }
+
     /// The variables of a private place.
     pub fn variables(&self) -> &[usize] {
         if let Self::Private(private) = self { &private.variables } else { &[] }
@@ -232,6 +236,10 @@ impl Lowering<'_> {
         self.element_at(place, index, guard)
     }
 
+    pub(super) fn holds_reference(&self, place: &Place) -> bool {
+        place.followed().0.variables().iter().any(|variable| self.reference_holders.contains(variable))
+    }
+
     /// What the place holds now.
     pub(super) fn load(&mut self, place: &Place) -> Lowered<Value> {
         let ty = match place {
@@ -274,7 +282,7 @@ impl Lowering<'_> {
             _ => {
                 self.type_of(value)?;
                 return self.refuse(
-                    "a kernel cannot assign to what a `move` closure captured, or to a tuple that holds a `&mut`",
+                    "a kernel cannot assign to what a `move` closure captured, to a reference from a closure, or to a tuple that holds a `&mut`",
                 );
             }
         };
@@ -282,6 +290,9 @@ impl Lowering<'_> {
             return self.refuse(
                 "a variable or a branch cannot mix slices of different lengths, or local and global accessors",
             );
+        }
+        if let Value::Reference { .. } = value {
+            self.reference_holders.extend(place.variables());
         }
         match (place, value, &ty) {
 (_, Value::Reference { .. }, _) if ty.leaf_count() > SHORT_ARRAY => self.refuse(format_args!(

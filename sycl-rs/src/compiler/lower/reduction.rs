@@ -4,6 +4,7 @@
 //! of scratch memory; a second entry, run by one group, joins the rows. Nothing depends on timing, so a launch gives
 //! the same bits every time. A partial result is an `Option`, which is empty only if the operator has no identity.
 
+use super::accessor::Bounds;
 use super::place::Place;
 use super::value::Value;
 use super::{Lowered, Lowering};
@@ -109,7 +110,7 @@ impl Lowering<'_> {
 
     fn unchecked(&mut self, resource: usize, index: &[ValueId]) -> Lowered<Place> {
         let index = Value::array(index.iter().map(|&at| at.into()));
-        self.element(&self.accessor(resource), &index, None).map(Place::Element)
+        self.element(&self.accessor(resource), &index, Bounds::Known).map(Place::Element)
     }
 
     /// Joins the items' partial results, and has the group's first item `deliver` each.

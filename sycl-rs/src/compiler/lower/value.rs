@@ -105,6 +105,7 @@ impl Lowering<'_> {
                 let inner = self.load(&place)?;
                 self.pointee(inner)
             }
+            Value::Stored(place) if matches!(self.type_at(&place)?, Type::Vector(..)) => self.load(&place),
             value => Ok(value),
         }
     }

@@ -66,6 +66,7 @@ pub(crate) fn print(program: &Program, usage: &Usage, dialect: Dialect) -> Print
         reads_after_faults: can_fault && program.synchronises(),
         pinned: pinned_resources(program, dialect),
         names: <_>::default(),
+        tables_of_bits: <_>::default(),
         declarations: Vec::new(),
         declared: <_>::default(),
         inputs: BTreeSet::new(),

@@ -139,8 +139,7 @@ impl Printer<'_, '_> {
             Op::Collective(team, kind, ref operands, _) => self.collective(team, kind, operands, ty),
             Op::Constant(_) | Op::Parameter(_) | Op::Query(_) | Op::Counter => self.code(value),
             // Resolving faults has removed these.
-            Op::Unfaulted(_) => Code::closed("true"),
-            Op::Uniform(operand) | Op::Check { holds: operand, .. } => self.code(operand),
+            Op::Promised(operand) | Op::Uniform(operand) | Op::Check { holds: operand, .. } => self.code(operand),
         }
     }
 
@@ -175,16 +174,17 @@ impl Printer<'_, '_> {
             Class::Parameter(parameter) => self.input(Input::Parameter(*parameter)) + ".at",
             Class::Constant(leaves) => {
                 let name = self.unit.names.of(Owner::Variable(at), &variable.name);
-                self.unit.declare(name, |_, name| {
-                    let entries: Vec<_> = leaves.iter().map(|&leaf| literal(variable.ty, leaf)).collect();
+                self.unit.declare(name, |unit, name| {
+                    let as_bits = leaves.iter().any(|&leaf| literal(variable.ty, leaf).starts_with("as_"));
+                    unit.tables_of_bits.extend(as_bits.then_some(at));
+                    let ty = if as_bits { variable.ty.unsigned() } else { variable.ty };
+                    let entries: Vec<_> = leaves.iter().map(|&leaf| literal(ty, leaf)).collect();
                     let rows: Vec<_> = entries.chunks(8).map(|row| row.join(", ")).collect();
                     match variable.length {
-                        Some(length) => format!(
-                            "constant {} {name}[{length}] = {{\n    {}\n}};",
-                            stored(variable.ty),
-                            rows.join(",\n    ")
-                        ),
-                        None => format!("constant {} {name} = {};", stored(variable.ty), rows[0]),
+                        Some(length) => {
+                            format!("constant {} {name}[{length}] = {{\n    {}\n}};", stored(ty), rows.join(",\n    "))
+                        }
+                        None => format!("constant {} {name} = {};", stored(ty), rows[0]),
                     }
                 })
             }
@@ -195,9 +195,16 @@ impl Printer<'_, '_> {
     /// The C lvalue at an address.
     pub(super) fn place(&mut self, address: &Address) -> String {
         let resource = match address.base {
-            Base::Variable(variable) => {
-                let name = self.variable_name(variable);
-                return address.index.first().map_or(name.clone(), |&index| format!("{name}[{}]", self.text(index)));
+            Base::Variable(at) => {
+                let name = self.variable_name(at);
+                let place =
+                    address.index.first().map_or(name.clone(), |&index| format!("{name}[{}]", self.text(index)));
+                let variable = &self.program.variables[at];
+                return if self.unit.tables_of_bits.contains(&at) {
+                    format!("as_{}({place})", primitive(variable.ty))
+                } else {
+                    place
+                };
             }
             Base::Resource(resource) => resource,
         };

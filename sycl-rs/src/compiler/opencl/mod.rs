@@ -39,6 +39,8 @@ struct Unit<'p> {
     reads_after_faults: bool,
     /// For each resource, whether its loads are `volatile`, which keeps a driver from repeating them.
     pinned: Vec<bool>,
+    /// The constant tables that hold a float without a literal, such as a NaN, and so hold the bits of all.
+    tables_of_bits: std::collections::HashSet<usize>,
     names: names::Names,
     /// Types, tables and functions, each after those that it uses.
     declarations: Vec<String>,

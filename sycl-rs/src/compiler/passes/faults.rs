@@ -45,8 +45,7 @@ pub(crate) fn resolve(
     let mut resolver = Resolver { ir: &ir, reachable, uniformity, sub_groups_use_barriers, replacements, flags: None };
     let mut entry = |block: &Block| {
         ir.open();
-        resolver.flags = needs_flags
-            .then(|| resolver.start_flags(has_open_loop || !uniformity.unchecked.is_empty(), program.location));
+        resolver.flags = needs_flags.then(|| resolver.start_flags(has_open_loop, program.location));
         resolver.statements(block);
         ir.close()
     };
@@ -195,10 +194,8 @@ impl Resolver<'_> {
                 if self.flags.is_some() { holds } else { ValueId::TRUE }
             }
             Op::Uniform(operand) => operand,
-            Op::Unfaulted(_) => self
-                .flags
-                .as_ref()
-                .map_or(ValueId::TRUE, |flags| ir.not(self.stopped(flags, self.uniformity.unchecked[&value]))),
+            Op::Promised(holds) if self.flags.is_some() => holds,
+            Op::Promised(_) => ValueId::TRUE,
             op => {
                 let same = shortcut(&ir.program(), definition.ty, &op);
                 same.unwrap_or_else(|| {

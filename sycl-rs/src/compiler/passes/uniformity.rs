@@ -32,8 +32,6 @@ pub(crate) struct Uniformity {
     pub sites: Vec<Level>,
     /// Who agrees on how many rounds a loop makes.
     pub loops: HashMap<Label, Level>,
-    /// Who agrees on the index of an unchecked access, and on making it.
-    pub unchecked: HashMap<ValueId, Level>,
     /// Whether one sub-group can be at a collective that another skips.
     pub sub_groups_diverge: bool,
 }
@@ -171,10 +169,6 @@ impl Analysis<'_> {
         match self.program[value].op {
             Op::Uniform(_) => Level::Group,
             Op::Atomic(..) => Level::Item,
-            Op::Unfaulted(_) => {
-                self.result.unchecked.insert(value, path.max(operands));
-                operands
-            }
             Op::Load(ref address) if let Base::Variable(variable) = address.base => {
                 operands.max(self.variables[variable])
             }

@@ -186,8 +186,8 @@ pub(crate) unsafe fn run(call: &KernelCall, allocations: &[*mut u8], pool: &rayo
     };
     let partial = match units {
         0 => None,
-        // The caller's stack may be too small for large arrays.
-        1 if unit == 1 && !kernel.has_large_arrays() => launch.run(0..1),
+        // The caller's stack may be too small for large arrays, and its own unwinding would look like a fault.
+        1 if unit == 1 && !kernel.has_large_arrays() && !std::thread::panicking() => launch.run(0..1),
         _ => pool.install(|| launch.run(0..units)),
     };
     if kernel.reduces() {
