@@ -59,11 +59,11 @@ impl Kernel {
     ) -> Result<Self> {
         on_large_stack(|| {
             let mut program = lower::lower(describe(), kind, options, captures)?;
-            // Before dead code goes: native code still makes the loads that nothing uses.
+            // Before dead code goes: native code still makes the loads and arrays that nothing uses.
             let binding_count = captures.iter().filter(|captured| !matches!(captured, Captured::Data { .. })).count();
-            let bindings = usage::analyse(&program, binding_count).bindings;
+            let Usage { bindings, largest_array, .. } = usage::analyse(&program, binding_count);
             tidy(&mut program);
-            let usage = Usage { bindings, ..usage::analyse(&program, binding_count) };
+            let usage = Usage { bindings, largest_array, ..usage::analyse(&program, binding_count) };
             let survives_faults = program.synchronises();
             let uniformity = if survives_faults { uniformity::analyse(&program)? } else { Uniformity::default() };
             let kernel =
@@ -108,7 +108,7 @@ impl Kernel {
         )?;
         self.at_most(
             ErrorKind::KernelNotSupported,
-            usage.private_bytes,
+            usage.private_bytes.max(usage.largest_array),
             limits::PRIVATE_BYTES,
             "bytes for each work-item's arrays",
         )?;
@@ -125,7 +125,8 @@ impl Kernel {
     }
 
     pub fn has_large_arrays(&self) -> bool {
-        self.usage.private_bytes + self.usage.constant_bytes + self.usage.largest_element > 1024
+        self.usage.private_bytes.max(self.usage.largest_array) + self.usage.constant_bytes + self.usage.largest_element
+            > 1024
     }
 
     pub fn writes(&self, binding: usize) -> bool {

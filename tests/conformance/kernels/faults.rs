@@ -168,7 +168,13 @@ fn an_item_that_cannot_return_still_stops() -> Result<()> {
     let search = queue.reduce(2, Plus, kernel!(|_| (0..usize::MAX).position(|at| cells[at] == 7).unwrap_or(0)));
     assert_error(&search.unwrap_err(), ErrorKind::KernelFault, &["index 2 "]);
     let spin = kernel!(|item| {
-        item.barrier();
+        let mut rounds = 1;
+        while rounds < item.local_range(0) {
+            rounds *= 2;
+        }
+        for _ in 0..rounds {
+            item.barrier();
+        }
         for k in 0..u32::MAX {
             for _ in 0..u32::MAX {
                 assert!(cells[item.local_id(0)] + k < 1);

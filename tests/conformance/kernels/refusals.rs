@@ -111,6 +111,8 @@ fn a_launch_past_a_limit_names_the_limit() -> Result<()> {
     assert_error(&captures.unwrap_err(), ErrorKind::KernelArgument, &["bytes for its captures", "the limit is 1024"]);
     let private = queue.parallel_for(1, kernel!(|i| out[i] = [i as u64; 1 << 20][i]));
     assert_error(&private.unwrap_err(), ErrorKind::KernelNotSupported, &["8388608 bytes", "the limit is 262144"]);
+    let unread = queue.parallel_for(1, kernel!(|i| _ = [i; 1 << 22]));
+    assert_error(&unread.unwrap_err(), ErrorKind::KernelNotSupported, &["the limit is 262144"]);
     let local = |length: usize| {
         queue.submit(|h| {
             let cells = h.local::<u64, 1>(length);

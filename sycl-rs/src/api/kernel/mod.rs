@@ -6,7 +6,7 @@ pub(crate) mod capture;
 mod reduction;
 
 use super::{Command, Device, Event, Handler, Queue};
-use crate::compiler::{IndexSpace, Source};
+use crate::compiler::{IndexSpace, MEMORY_ALIGN, Source};
 use crate::lang::held::Sink;
 use crate::lang::{Accessor, DeviceCopy, LaunchRange, LocalAccessor, Origin, Shape};
 use crate::{Error, Result};
@@ -111,6 +111,12 @@ impl<'h> Handler<'h> {
                 crate::ErrorKind::MemoryAllocation,
                 "the local accessor does not fit in the address space",
             ));
+        }
+        if align_of::<T>() > MEMORY_ALIGN {
+            self.refuse(Error::invalid(format!(
+                "local memory is aligned to {MEMORY_ALIGN} bytes, not {}",
+                align_of::<T>()
+            )));
         }
         Accessor::new(Origin { group: 0, slot: NEXT_IDENTITY.fetch_add(1, Relaxed) }, shape.to_array())
     }

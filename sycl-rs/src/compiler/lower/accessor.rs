@@ -58,6 +58,11 @@ impl Lowering<'_> {
         AccessorType { element: resource.element.clone(), dimensions: resource.dimensions, is_local }
     }
 
+    /// Whether some accessor is still taken to be any resource. Lowering then runs again.
+    pub(super) fn is_provisional(&self) -> bool {
+        self.choices.is_empty() && !self.selectors.borrow().is_empty()
+    }
+
     /// The resources that an accessor may stand for.
     pub(super) fn candidates(&self, ty: &AccessorType, selector: ValueId) -> Vec<usize> {
         if let Some(resource) = self.ir.as_integer(selector) {

@@ -154,7 +154,7 @@ impl Lowering<'_> {
         match self.type_at(element)? {
             Type::Primitive(ty) => {
                 let (old, new) = (self.scalar_at(original)?, self.scalar_at(copy)?);
-                // One flag serves a whole array, so there the bits decide. PoCL 7 can miscompile that test on a lone value.
+                // One flag serves a whole array, so there the bits decide.
                 let in_array = ir.program().variables[variable].length.is_some();
                 let differs = ir.ne(ir.bits(new, ty.unsigned()), ir.bits(old, ty.unsigned()));
                 self.when(if in_array { differs } else { ir.get(changes[&variable].0) }, |this| {
@@ -175,6 +175,9 @@ impl Lowering<'_> {
 
     /// Two loans of one element would be two copies, of which one write-back would undo the other.
     fn refuse_double_loan(&self) -> Lowered<()> {
+        if self.is_provisional() {
+            return Ok(());
+        }
         let may_overlap = |a: &Loan, b: &Loan| match (&a.element, &b.element) {
             (Place::Element(first), Place::Element(second))
                 if a.resources.iter().any(|resource| b.resources.contains(resource)) =>
@@ -200,7 +203,7 @@ impl Lowering<'_> {
 
     pub(super) fn refuse_if_on_loan(&self, resources: &[usize], writes: bool) -> Lowered<()> {
         let mut lent = self.loans.iter().filter(|loan| loan.is_active || writes).flat_map(|loan| &loan.resources);
-        match lent.find(|resource| resources.contains(resource)) {
+        match lent.find(|resource| resources.contains(resource) && !self.is_provisional()) {
             Some(&resource) => {
                 let name = self.ir.program().resources[resource].name.clone();
                 self.refuse(format_args!(

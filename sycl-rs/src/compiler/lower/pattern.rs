@@ -50,6 +50,8 @@ impl Lowering<'_> {
     }
 
     pub(super) fn test(&mut self, pattern: &'static Pattern, place: &Place) -> Lowered<ValueId> {
+        // Native code reads the whole element, even for `_`, and the analysis of races must see that.
+        let place = if let Place::Element(_) = place { &self.load(place)?.into() } else { place };
         self.test_as(pattern, place, None)
     }
 

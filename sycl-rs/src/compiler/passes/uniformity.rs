@@ -11,6 +11,9 @@ use crate::compiler::types::Team;
 use crate::{Error, ErrorKind, Result};
 use std::collections::HashMap;
 
+/// How often the analysis is repeated to find the loops that an item may leave alone.
+const MOST_ATTEMPTS: usize = 32;
+
 /// The largest set of items that is sure to agree.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Level {
@@ -42,8 +45,7 @@ struct Analysis<'p> {
     variables: Vec<Level>,
     result: Uniformity,
     changed: bool,
-    /// Whether any item may leave a loop that holds no barrier, at any time.
-    items_leave_loops: bool,
+
     refusal: Option<(Location, &'static str)>,
 }
 
@@ -58,13 +60,32 @@ pub(crate) fn is_bounded(program: &Program, counted: Option<Counted>) -> bool {
 }
 
 pub(crate) fn analyse(program: &Program) -> Result<Uniformity> {
-    let strict = analyse_assuming(program, false)?;
-    // Best is for an item that has faulted to leave its loops alone, if no barrier depends on what they compute.
-    let lenient = analyse_assuming(program, true).ok();
-    Ok(lenient.filter(|lenient| lenient.sub_groups_diverge == strict.sub_groups_diverge).unwrap_or(strict))
+    let mut best = analyse_assuming(program, &[])?;
+    // An item that has faulted should leave a loop alone, wherever no barrier depends on what the loop computes.
+    let mut open = Vec::new();
+    program.walk(|statement| {
+        if let Statement::Loop { label, counted, ref body, .. } = *statement
+            && best.loops.get(&label) < Some(&Level::Item)
+            && !is_bounded(program, counted)
+            && !contains(body, &|inner| inner.team(program).is_some())
+        {
+            open.push(label);
+        }
+    });
+    let mut left_alone = Vec::new();
+    for more in open.chunks(open.len().div_ceil(MOST_ATTEMPTS).max(1)) {
+        let wider = [&left_alone[..], more].concat();
+        if let Ok(result) = analyse_assuming(program, &wider)
+            && result.sub_groups_diverge == best.sub_groups_diverge
+        {
+            (best, left_alone) = (result, wider);
+        }
+    }
+    Ok(best)
 }
 
-fn analyse_assuming(program: &Program, items_leave_loops: bool) -> Result<Uniformity> {
+/// Any item may leave the loops `left_alone` at any time.
+fn analyse_assuming(program: &Program, left_alone: &[Label]) -> Result<Uniformity> {
     let initial = program.values.iter().map(|definition| match definition.op {
         Op::Query(Query::GlobalId(_) | Query::LocalId(_) | Query::LocalLinearId | Query::SubGroupLocalId) => {
             Level::Item
@@ -76,9 +97,12 @@ fn analyse_assuming(program: &Program, items_leave_loops: bool) -> Result<Unifor
         program,
         values: initial.collect(),
         variables: vec![Level::Group; program.variables.len()],
-        result: Uniformity { sites: vec![Level::Group; program.sites.len()], ..Uniformity::default() },
+        result: Uniformity {
+            sites: vec![Level::Group; program.sites.len()],
+            loops: left_alone.iter().map(|&label| (label, Level::Item)).collect(),
+            ..Uniformity::default()
+        },
         changed: true,
-        items_leave_loops,
         refusal: None,
     };
     while std::mem::take(&mut analysis.changed) {
@@ -134,17 +158,7 @@ impl Analysis<'_> {
                 statement.blocks().for_each(|inner| jumps.extend(self.block(inner, path.max(operands))))
             }
             Statement::Loop { label, counted, ref body, .. } => {
-                let program = self.program;
-                let is_left_alone = || {
-                    self.items_leave_loops
-                        && !is_bounded(program, counted)
-                        && !contains(body, &|inner| inner.team(program).is_some())
-                };
-                let known = self.result.loops.get(&label).copied();
-                let rounds = known
-                    .unwrap_or_else(|| if is_left_alone() { Level::Item } else { Level::Group })
-                    .max(path)
-                    .max(operands);
+                let rounds = self.result.loops.get(&label).copied().unwrap_or_default().max(path).max(operands);
                 if let Some(counted) = counted {
                     self.values[counted.counter.position()] = rounds;
                 }

@@ -26,6 +26,7 @@ pub(crate) struct Usage {
     pub prints: bool,
     /// In bytes. Native code may copy a whole element.
     pub largest_element: usize,
+    pub largest_array: usize,
     /// The sizes of the program's variables of each class.
     pub private_bytes: usize,
     pub local_bytes: usize,
@@ -66,6 +67,7 @@ pub(crate) fn analyse(program: &Program, binding_count: usize) -> Usage {
     });
     for variable in variables.into_iter().map(|variable| &program.variables[variable]) {
         let bytes = variable.ty.bytes().saturating_mul(variable.length.unwrap_or(0));
+        usage.largest_array = usage.largest_array.max(bytes);
         let total = match variable.class {
             Class::Private | Class::Merge | Class::Parameter(_) => &mut usage.private_bytes,
             Class::Local => &mut usage.local_bytes,
