@@ -44,7 +44,10 @@ impl<N: Copy + PartialEq> Users<N> {
     pub fn forget(&mut self, unfinished: impl Fn(N) -> bool) {
         self.writer = self.writer.filter(|&writer| unfinished(writer));
         self.readers.retain(|&reader| unfinished(reader));
-        self.readers.shrink_to(2 * self.readers.len() + 16);
+        // Only far beyond the steady size: shrinking and growing by turns fragments the heap without end.
+        if self.readers.capacity() > 4096.max(8 * self.readers.len()) {
+            self.readers.shrink_to(2 * self.readers.len());
+        }
     }
 }
 
