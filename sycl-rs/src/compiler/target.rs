@@ -26,6 +26,9 @@ pub(crate) struct Target {
     /// The driver may repeat a load after a loop or a barrier, though memory has changed since. PoCL 7 does so where
     /// it would otherwise have to keep the value for each work-item.
     pub repeats_loads: bool,
+    /// The driver's maths library converts floats to integers that cannot hold them. PoCL's does, and when its
+    /// optimiser knows the operand, it drops the result or crashes.
+    pub fragile_maths: bool,
     pub sub_groups: SubGroups,
     pub max_group_size: usize,
     /// In OpenCL's order: the fastest dimension first.
@@ -44,6 +47,7 @@ impl Target {
             atomic64: true,
             exact_divide_sqrt: true,
             repeats_loads: false,
+            fragile_maths: false,
             sub_groups: SubGroups::Emulated,
             max_group_size: 1024,
             max_group_shape: [1024; 3],

@@ -73,6 +73,7 @@ impl Kernel {
             ptx: target.sub_groups == SubGroups::Ptx,
             exact_divide_sqrt: target.exact_divide_sqrt,
             repeats_loads: target.repeats_loads,
+            fragile_maths: target.fragile_maths,
             restrict,
             offsets: arguments
                 .bindings

@@ -85,6 +85,7 @@ fn describe(device: &Device, platform: &Arc<PlatformInfo>) -> opencl3::Result<De
         SubGroups::Emulated
     };
     let item_sizes = device.max_work_item_sizes()?;
+    let is_pocl = platform.name == "Portable Computing Language";
     let driver_version = device.driver_version()?;
     let driver_major = driver_version.split('.').next().and_then(|major| major.parse::<u32>().ok());
     let target = Target {
@@ -93,7 +94,8 @@ fn describe(device: &Device, platform: &Arc<PlatformInfo>) -> opencl3::Result<De
         fp64: has("cl_khr_fp64"),
         atomic64: has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
         exact_divide_sqrt: device.single_fp_config()? & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
-        repeats_loads: platform.name == "Portable Computing Language" && driver_major >= Some(7),
+        repeats_loads: is_pocl && driver_major >= Some(7),
+        fragile_maths: is_pocl,
         sub_groups,
         max_group_size: device.max_work_group_size()?,
         max_group_shape: [0, 1, 2].map(|dimension| item_sizes.get(dimension).copied().unwrap_or(1)),

@@ -116,7 +116,7 @@ impl Printer<'_, '_> {
                     .narrowed(ty)
             }
             Op::Call(name, ref arguments) => {
-                Code::closed(format!("{}({})", self.unit.named_function(name), self.list(arguments)))
+                Code::closed(format!("{}({})", self.unit.named_function(name, ty), self.list(arguments)))
             }
             Op::Pack(ref parts) => Code::open(format!("({})({})", vector(ty, lanes), self.list(parts))),
             Op::Lane(whole, lane) => Code::closed(format!("{}.s{lane:x}", self.operand(whole))),

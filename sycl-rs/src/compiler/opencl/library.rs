@@ -123,15 +123,31 @@ impl Unit<'_> {
     }
 
     /// The C name of an [`Op::Call`](crate::compiler::ir::Op::Call).
-    pub(super) fn named_function(&mut self, name: &str) -> String {
+    pub(super) fn named_function(&mut self, name: &str, ty: Primitive) -> String {
         match name {
             "f16_to_f32" => self
                 .function(name.into(), "float", "ushort bits", |_| "return vload_half(0, (const half*)&bits);".into()),
             "f32_to_f16" => self.function(name.into(), "ushort", "float x", |_| {
                 "ushort bits;\nvstore_half_rte(x, 0, (half*)&bits);\nreturn bits;".into()
             }),
+            _ if self.dialect.fragile_maths => self.shielded_function(name, ty).unwrap_or_else(|| name.into()),
             _ => name.into(),
         }
+    }
+
+    /// A maths function that answers for itself the operands that a fragile library must not see.
+    fn shielded_function(&mut self, name: &str, ty: Primitive) -> Option<String> {
+        let c = primitive(ty);
+        let (second, result) = match name {
+            "floor" | "ceil" | "round" | "rint" | "trunc" => {
+                let whole = if ty == Primitive::F32 { "0x1p23f" } else { "0x1p52" };
+                (String::new(), format!("fabs(x) < {whole} ? {name}(x) : x"))
+            }
+            "exp" | "exp2" | "exp10" | "expm1" | "sinh" | "tanh" => (String::new(), format!("x == x ? {name}(x) : x")),
+            "pow" => (format!(", {c} y"), "x == x && y == y ? pow(x, y) : x == 1 || y == 0 ? 1 : x + y".into()),
+            _ => return None,
+        };
+        Some(self.function(format!("{name}_{ty}"), c, &format!("{c} x{second}"), |_| format!("return {result};")))
     }
 
     /// A function of a pointer and the operands that returns the old value.

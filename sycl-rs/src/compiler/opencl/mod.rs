@@ -20,6 +20,7 @@ pub(crate) struct Dialect {
     pub ptx: bool,
     pub exact_divide_sqrt: bool,
     pub repeats_loads: bool,
+    pub fragile_maths: bool,
     /// No buffer that is written is also reached through another pointer.
     pub restrict: bool,
     /// Some view does not start where its allocation does.
