@@ -23,9 +23,9 @@ pub(crate) struct Target {
     pub atomic64: bool,
     /// `CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT` is advertised for `f32`.
     pub exact_divide_sqrt: bool,
-    /// The driver may repeat a load after a loop or a barrier, though memory has changed since. PoCL 7 does so where
-    /// it would otherwise have to keep the value for each work-item.
-    pub repeats_loads: bool,
+    /// The driver splits a kernel at barriers and at loops that all items run alike, and makes mistakes there. PoCL 7
+    /// repeats a load in a later part though memory has changed, and corrupts memory after some loops under a branch.
+    pub splits_badly: bool,
     /// The driver's maths library converts floats to integers that cannot hold them. PoCL's does, and when its
     /// optimiser knows the operand, it drops the result or crashes.
     pub fragile_maths: bool,
@@ -46,7 +46,7 @@ impl Target {
             fp64: true,
             atomic64: true,
             exact_divide_sqrt: true,
-            repeats_loads: false,
+            splits_badly: false,
             fragile_maths: false,
             sub_groups: SubGroups::Emulated,
             max_group_size: 1024,

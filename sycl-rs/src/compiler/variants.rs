@@ -72,7 +72,7 @@ impl Kernel {
                 .filter(|&kind| kind != SubGroups::Emulated || !self.uniformity.sub_groups_diverge),
             ptx: target.sub_groups == SubGroups::Ptx,
             exact_divide_sqrt: target.exact_divide_sqrt,
-            repeats_loads: target.repeats_loads,
+            splits_badly: target.splits_badly,
             fragile_maths: target.fragile_maths,
             restrict,
             offsets: arguments

@@ -127,3 +127,36 @@ fn maths_on_awkward_constants_has_a_result() -> Result<()> {
     check!(f64);
     Ok(())
 }
+
+/// The range is long enough for groups of several items on a CPU.
+#[test]
+fn loops_that_all_items_run_alike_stay_within_the_range() -> Result<()> {
+    let queue = Queue::new()?;
+    let (values, results) = (Buffer::from_iter(0..2048u64), Buffer::<[u64; 2]>::new(4096)?);
+    queue.parallel_for(
+        2048,
+        kernel!(|i| {
+            let value = values[i];
+            for _ in 0..2 {}
+            let least = (0..4).map(|_| value as i16).min();
+            let power =
+                if value < 15 { (0..1).skip(value as usize % 4).map(|_| 12u64).product::<u64>() } else { value };
+            if let Some(least) = least {
+                results[i][0] = least as u64;
+            }
+            results[i][1] = power;
+        }),
+    )?;
+    let power = |i: u64| {
+        if i >= 15 {
+            i
+        } else if i.is_multiple_of(4) {
+            12
+        } else {
+            1
+        }
+    };
+    let expected: Vec<_> = (0..4096).map(|i| if i < 2048 { [i, power(i)] } else { [0; 2] }).collect();
+    assert!(results.to_vec()? == expected);
+    Ok(())
+}

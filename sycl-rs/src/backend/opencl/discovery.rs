@@ -94,7 +94,7 @@ fn describe(device: &Device, platform: &Arc<PlatformInfo>) -> opencl3::Result<De
         fp64: has("cl_khr_fp64"),
         atomic64: has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
         exact_divide_sqrt: device.single_fp_config()? & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
-        repeats_loads: is_pocl && driver_major >= Some(7),
+        splits_badly: is_pocl && driver_major >= Some(7),
         fragile_maths: is_pocl,
         sub_groups,
         max_group_size: device.max_work_group_size()?,

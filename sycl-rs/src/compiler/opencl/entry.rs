@@ -50,10 +50,13 @@ fn is_written(program: &Program, resource: usize) -> bool {
     program.contains(|statement| matches!(statement.access(program), Some((address, true)) if address.base == Base::Resource(resource)))
 }
 
+fn has_loop(program: &Program) -> bool {
+    program.contains(|statement| matches!(statement, Statement::Loop { .. }))
+}
+
 /// A `volatile` load does not vectorise, so it is kept to memory that can change, in kernels that a driver can split.
 fn pinned_resources(program: &Program, dialect: Dialect) -> Vec<bool> {
-    let splits = || program.synchronises() || program.contains(|statement| matches!(statement, Statement::Loop { .. }));
-    let is_at_risk = dialect.repeats_loads && splits();
+    let is_at_risk = dialect.splits_badly && (program.synchronises() || has_loop(program));
     (0..program.resources.len()).map(|at| is_at_risk && (!dialect.restrict || is_written(program, at))).collect()
 }
 
@@ -326,6 +329,8 @@ impl<'p> Unit<'p> {
         let (whole, inside) = (whole.join(" && "), inside.join(" && "));
         let rounds = format!("for (int turn = 0; turn < {each}; turn++, id{last} += get_local_size(0))");
         text += &match each {
+            // Behind a test of the id, no loop is one that all items run alike, so the driver leaves it whole.
+            1 if self.dialect.splits_badly && has_loop(self.program) => format!("    if ({inside}) {call}\n"),
             1 => format!("    if ({whole}) {{\n        {call}\n    }} else if ({inside}) {{\n        {call}\n    }}\n"),
             _ => format!(
                 "    if ({whole}) {{\n        #pragma unroll\n        {rounds} {call}\n    }} else {{\n        \

@@ -157,7 +157,7 @@ impl Printer<'_, '_> {
         match address.base {
             Base::Resource(at) => self.unit.pinned[at].then(|| self.space(address)),
             Base::Variable(at) => {
-                (self.unit.dialect.repeats_loads && self.program.variables[at].class == Class::Local).then_some("local")
+                (self.unit.dialect.splits_badly && self.program.variables[at].class == Class::Local).then_some("local")
             }
         }
     }

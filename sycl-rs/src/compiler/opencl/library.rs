@@ -233,7 +233,7 @@ impl Unit<'_> {
 
     /// The qualifiers of the local memory that collectives use one after another.
     fn shared_cells(&self) -> &'static str {
-        if self.dialect.repeats_loads { "volatile local" } else { "local" }
+        if self.dialect.splits_badly { "volatile local" } else { "local" }
     }
 
     /// `exchange(x, source, cells, own)`: the `x` of the group's item `source`, through local memory.

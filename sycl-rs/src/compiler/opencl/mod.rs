@@ -19,7 +19,7 @@ pub(crate) struct Dialect {
     pub sub_groups: Option<SubGroups>,
     pub ptx: bool,
     pub exact_divide_sqrt: bool,
-    pub repeats_loads: bool,
+    pub splits_badly: bool,
     pub fragile_maths: bool,
     /// No buffer that is written is also reached through another pointer.
     pub restrict: bool,
