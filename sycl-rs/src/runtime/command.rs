@@ -182,11 +182,13 @@ impl Command {
         !matches!(self.action, Action::Task(_) | Action::Access | Action::Gate)
     }
 
-    /// What it costs to have in flight: 1, and more for a large report and for each allocation that it alone keeps.
+    /// What it costs to have in flight: 1, and more on the host, for a large report and for each allocation that it alone keeps.
     pub(super) fn weight(&self) -> usize {
         let report = if let Action::Enqueue(_, Some(plan)) = &self.action { plan.report_bytes / (16 << 10) } else { 0 };
+        // The host has no driver to keep fed, and the allocator keeps room for a whole backlog in each thread's arena.
+        let own = if let Action::Native(_) = self.action { 8 } else { 1 };
         let kept = self.requirements.iter().filter(|need| Arc::strong_count(&need.allocation) == 1);
-        kept.map(|need| need.allocation.bytes / (256 << 10)).sum::<usize>() + report + 1
+        kept.map(|need| need.allocation.bytes / (256 << 10)).sum::<usize>() + report + own
     }
 
     /// Allocates all the memory that it uses, so that running out is an error of `submit` and spoils nothing.
