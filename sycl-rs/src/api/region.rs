@@ -5,7 +5,7 @@
 use crate::backend::HostMemory;
 use crate::compiler::View;
 use crate::graph::Area;
-use crate::lang::DeviceCopy;
+use crate::lang::{DeviceCopy, aligned_right};
 use crate::runtime::{Allocation, Command, Mode, Placement, Requirement, scheduler};
 use crate::{Error, ErrorKind, Result};
 use std::any::{TypeId, type_name};
@@ -48,11 +48,6 @@ pub struct Region {
     view: View,
 }
 
-/// Aligns sizes to the right, and pads them with ones.
-fn padded<const D: usize>(shape: [usize; D]) -> [usize; 3] {
-    std::array::from_fn(|index| (index + D).checked_sub(3).map_or(1, |index| shape[index]))
-}
-
 /// The number of elements in a shape. Zeros aside, the product must fit too, or a stride would overflow.
 pub(super) fn count<const D: usize>(shape: [usize; D]) -> Option<usize> {
     let product = shape.iter().try_fold(1usize, |product, &size| product.checked_mul(size.max(1)))?;
@@ -85,7 +80,7 @@ impl Region {
         offset: usize,
         shape: [usize; D],
     ) -> Self {
-        let (shape, element, element_bytes) = (padded(shape), TypeId::of::<T>(), size_of::<T>());
+        let (shape, element, element_bytes) = (aligned_right(shape), TypeId::of::<T>(), size_of::<T>());
         let strides = [shape[1] * shape[2], shape[2], 1];
         Self { view: View { allocation: allocation.id, element, element_bytes, offset, shape, strides }, allocation }
     }
@@ -117,7 +112,7 @@ impl Region {
         if ranges.iter().zip(shape).any(|(range, size)| range.start > range.end || range.end > size) {
             return Err(Error::invalid(format!("the {what} {ranges:?} does not lie within the shape {shape:?}")));
         }
-        let mut view = View { shape: padded(ranges.each_ref().map(Range::len)), ..self.view };
+        let mut view = View { shape: aligned_right(ranges.each_ref().map(Range::len)), ..self.view };
         // Only an empty part can start beyond the end.
         let strides = &view.strides[3 - D..];
         let first = ranges
