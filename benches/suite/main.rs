@@ -2,12 +2,19 @@
 //!
 //! It runs on the default device and prints one `name value unit` line a row. Each row `ROW` is followed by its peer,
 //! `ROW_opencl` or on the host device `ROW_rayon`, and by `ROW_vs_PEER`: our speed over the peer's, so above 1 is a win.
-//! Every result is checked in full before its row is printed.
+//! Every result is checked before its row is printed.
 
-mod chain;
+mod arrays;
+mod commands;
+mod dot;
+mod first_launch;
 mod input;
+mod matmul;
 mod measure;
+mod nbody;
 mod opencl;
+mod stencil;
+mod transfers;
 mod triad;
 
 use std::process::ExitCode;
@@ -18,7 +25,22 @@ type Result<T, E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 /// Measures and prints the row of the given name, and those of its peers.
 type Job = fn(&str, &Queue) -> Result<()>;
 
-const JOBS: &[(&str, Job)] = &[("chain", chain::run), ("triad", triad::power_of_two), ("triad_prime", triad::prime)];
+const JOBS: &[(&str, Job)] = &[
+    ("chain", commands::chain),
+    ("fan_out", commands::fan_out),
+    ("round_trip", commands::round_trip),
+    ("triad", triad::power_of_two),
+    ("triad_prime", triad::prime),
+    ("dot", dot::run),
+    ("stencil", stencil::run),
+    ("tiled_matmul", matmul::run),
+    ("nbody", nbody::run),
+    ("upload", transfers::upload),
+    ("download", transfers::download),
+    ("upload_pinned", transfers::upload_pinned),
+    ("download_pinned", transfers::download_pinned),
+    ("first_launch", first_launch::run),
+];
 
 /// A peer is only ever measured together with our row, so its name and the ratio's select the same job.
 fn selects(argument: &str, row: &str) -> bool {

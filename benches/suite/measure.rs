@@ -5,29 +5,77 @@ use std::time::Instant;
 
 /// One way to do a job.
 pub trait Contender {
+    /// Readies a run. It is not timed.
+    fn prepare(&mut self) -> Result<()> {
+        Ok(())
+    }
+
     /// Does the job once, and waits for it. Only this is timed.
     fn run(&mut self) -> Result<()>;
 
-    /// Checks the whole result, after `runs` calls of [`run`](Self::run).
+    /// Checks the result, after `runs` calls of [`run`](Self::run).
     fn check(&mut self, runs: usize) -> Result<()>;
 }
 
 /// A hand-written contender, and the name that it adds to a row's.
-pub type Peer = (&'static str, Box<dyn Contender>);
+pub type Peer<'a> = (&'static str, Box<dyn Contender + 'a>);
 
-/// Runs each contender once to warm up and then `repeats` times, checks it, and returns its median in seconds.
-pub fn medians(repeats: usize, contenders: &mut [&mut dyn Contender]) -> Result<Vec<f64>> {
-    contenders.iter_mut().try_for_each(|contender| contender.run())?;
+/// A contender made of closures, which share `state`.
+pub struct Side<'a, S> {
+    state: S,
+    prepare: Step<'a, S>,
+    run: Step<'a, S>,
+    check: Check<'a, S>,
+}
+
+type Step<'a, S> = Box<dyn FnMut(&mut S) -> Result<()> + 'a>;
+type Check<'a, S> = Box<dyn FnMut(&mut S, usize) -> Result<()> + 'a>;
+
+pub fn side<'a, S>(
+    state: S,
+    run: impl FnMut(&mut S) -> Result<()> + 'a,
+    check: impl FnMut(&mut S, usize) -> Result<()> + 'a,
+) -> Side<'a, S> {
+    Side { state, prepare: Box::new(|_| Ok(())), run: Box::new(run), check: Box::new(check) }
+}
+
+impl<'a, S> Side<'a, S> {
+    pub fn prepared_by(self, prepare: impl FnMut(&mut S) -> Result<()> + 'a) -> Self {
+        Self { prepare: Box::new(prepare), ..self }
+    }
+}
+
+impl<S> Contender for Side<'_, S> {
+    fn prepare(&mut self) -> Result<()> {
+        (self.prepare)(&mut self.state)
+    }
+
+    fn run(&mut self) -> Result<()> {
+        (self.run)(&mut self.state)
+    }
+
+    fn check(&mut self, runs: usize) -> Result<()> {
+        (self.check)(&mut self.state, runs)
+    }
+}
+
+/// Gives each contender `turns` turns of `burst` timed runs, checks it, and returns its median in seconds.
+fn medians(turns: usize, burst: usize, contenders: &mut [(&str, &mut dyn Contender)]) -> Result<Vec<f64>> {
+    let time = |contender: &mut dyn Contender| contender.prepare().and_then(|()| seconds(|| contender.run()));
     // They take turns, so that a noisy neighbour or a change of clock speed hits them all.
-    let mut samples = vec![Vec::with_capacity(repeats); contenders.len()];
-    for _ in 0..repeats {
-        for (contender, samples) in contenders.iter_mut().zip(&mut samples) {
+    let mut samples = vec![Vec::new(); contenders.len()];
+    for _ in 0..turns {
+        for ((_, contender), samples) in contenders.iter_mut().zip(&mut samples) {
             // Each has its own context, and a GPU spends the first run after a change of context on the switch.
-            contender.run()?;
-            samples.push(seconds(|| contender.run())?);
+            time(*contender)?;
+            for _ in 0..burst {
+                samples.push(time(*contender)?);
+            }
         }
     }
-    contenders.iter_mut().try_for_each(|contender| contender.check(2 * repeats + 1))?;
+    for (name, contender) in contenders {
+        contender.check(turns * (burst + 1)).map_err(|error| format!("{name} is wrong: {error}"))?;
+    }
     Ok(samples.into_iter().map(median).collect())
 }
 
@@ -55,13 +103,18 @@ pub struct Row<'a> {
 
 impl Row<'_> {
     /// Prints our row and then, if there is a peer, its row and the ratio.
-    pub fn measure(&self, mut ours: impl Contender, peer: Option<Peer>) -> Result<()> {
+    pub fn measure(&self, ours: impl Contender, peer: Option<Peer>) -> Result<()> {
+        self.measure_in_bursts(1, ours, peer)
+    }
+
+    /// As [`measure`](Self::measure), with `burst` timed runs in each of a side's turns.
+    pub fn measure_in_bursts(&self, burst: usize, mut ours: impl Contender, peer: Option<Peer>) -> Result<()> {
         let Self { name, unit, repeats, value } = *self;
         let Some((peer_name, mut peer)) = peer else {
-            print(name, value(medians(repeats, &mut [&mut ours])?[0]), unit);
+            print(name, value(medians(repeats, burst, &mut [("sycl-rs", &mut ours)])?[0]), unit);
             return Ok(());
         };
-        let times = medians(repeats, &mut [&mut ours, peer.as_mut()])?;
+        let times = medians(repeats, burst, &mut [("sycl-rs", &mut ours), (peer_name, peer.as_mut())])?;
         print(name, value(times[0]), unit);
         print(&format!("{name}_{peer_name}"), value(times[1]), unit);
         print(&format!("{name}_vs_{peer_name}"), times[1] / times[0], "x");

@@ -5,11 +5,39 @@ use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, Device};
 use opencl3::kernel::Kernel;
-use opencl3::memory::{Buffer, CL_MEM_READ_WRITE};
+use opencl3::memory::{Buffer, CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, ClMem};
 use opencl3::platform::get_platforms;
 use opencl3::program::Program;
 use opencl3::types::CL_BLOCKING;
-use std::ptr;
+use std::ptr::{null, null_mut};
+use sycl_rs::Scalar;
+
+/// The work-items of one enqueue, in OpenCL's order.
+#[derive(Clone, Copy, Debug)]
+pub struct Launch {
+    pub first: [usize; 2],
+    pub global: [usize; 2],
+    pub local: [usize; 2],
+}
+
+impl Launch {
+    pub fn line(global: usize, local: usize) -> Self {
+        Self::plane([global, 1], [local, 1])
+    }
+
+    pub fn plane(global: [usize; 2], local: [usize; 2]) -> Self {
+        Self { first: [0; 2], global, local }
+    }
+}
+
+/// opencl3's wrappers always ask for an event, which costs time, so the timed calls go to the table beneath them.
+fn api() -> Result<&'static cl3::OpenCl> {
+    Ok(cl3::load_library().as_ref().map_err(|error| format!("{error:?}"))?)
+}
+
+fn succeeded(function: &str, status: Option<i32>) -> Result<()> {
+    if status == Some(0) { Ok(()) } else { Err(format!("{function} returned {status:?}").into()) }
+}
 
 /// The driver's side of the device that sycl-rs is measured on.
 pub struct OpenCl {
@@ -50,32 +78,49 @@ impl OpenCl {
     pub fn upload<T: Copy>(&self, values: &[T]) -> Result<Buffer<T>> {
         // SAFETY: the driver is given no host pointer to keep, and the write is blocking and as long as the buffer.
         unsafe {
-            let mut buffer = Buffer::create(&self.context, CL_MEM_READ_WRITE, values.len(), ptr::null_mut())?;
+            let mut buffer = Buffer::create(&self.context, CL_MEM_READ_WRITE, values.len(), null_mut())?;
             self.queue.enqueue_write_buffer(&mut buffer, CL_BLOCKING, 0, values, &[])?;
             Ok(buffer)
         }
     }
 
-    /// The first `len` elements of `buffer`.
-    pub fn download<T: sycl_rs::Scalar + Default>(&self, buffer: &Buffer<T>, len: usize) -> Result<Vec<T>> {
-        let mut values = vec![T::default(); len];
-        // SAFETY: the read is blocking, the driver checks its length, and any bits make a valid scalar.
-        unsafe { self.queue.enqueue_read_buffer(buffer, CL_BLOCKING, 0, &mut values, &[])? };
-        Ok(values)
+    /// Copies `values` to the start of `buffer`, and waits.
+    pub fn write<T: Scalar>(&self, buffer: &mut Buffer<T>, values: &[T]) -> Result<()> {
+        // SAFETY: the write is blocking, and the driver checks its length.
+        unsafe { self.queue.enqueue_write_buffer(buffer, CL_BLOCKING, 0, values, &[])? };
+        Ok(())
     }
 
-    /// Enqueues the work-items `first..first + count` in groups of `group`. It asks for no event, as they cost time.
-    ///
+    /// Copies the start of `buffer` to `values`, and waits.
+    pub fn read<T: Scalar>(&self, buffer: &Buffer<T>, values: &mut [T]) -> Result<()> {
+        let (queue, bytes, to) = (self.queue.get(), size_of_val(values), values.as_mut_ptr().cast());
+        // The read is blocking, the driver checks its length, and any bits make a valid scalar.
+        let status = api()?.clEnqueueReadBuffer(queue, buffer.get(), CL_BLOCKING, 0, bytes, to, 0, null(), null_mut());
+        succeeded("clEnqueueReadBuffer", status)
+    }
+
+    /// Lends `work` the driver's pinned memory for `len` words, all zero.
+    pub fn with_pinned<R>(&self, len: usize, work: impl FnOnce(&mut [u32]) -> Result<R>) -> Result<R> {
+        // SAFETY: the map is blocking and covers the buffer, which is zeroed before use and unmapped after it.
+        unsafe {
+            let (mut start, access) = (null_mut(), CL_MAP_READ | CL_MAP_WRITE);
+            let buffer = Buffer::<u32>::create(&self.context, CL_MEM_ALLOC_HOST_PTR, len, null_mut())?;
+            self.queue.enqueue_map_buffer(&buffer, CL_BLOCKING, access, 0, 4 * len, &mut start, &[])?;
+            start.cast::<u32>().write_bytes(0, len);
+            let result = work(std::slice::from_raw_parts_mut(start.cast(), len));
+            self.queue.enqueue_unmap_mem_object(buffer.get(), start, &[])?.wait()?;
+            result
+        }
+    }
+
     /// # Safety
     /// The kernel's arguments are set and alive, and these work-items stay inside them.
-    pub unsafe fn launch(&self, kernel: &Kernel, first: usize, count: usize, group: usize) -> Result<()> {
-        // opencl3's wrapper always asks for an event, so this goes to the function table beneath it.
-        let api = cl3::load_library().as_ref().map_err(|error| format!("{error:?}"))?;
-        let (queue, kernel) = (self.queue.get(), kernel.get());
-        match api.clEnqueueNDRangeKernel(queue, kernel, 1, &first, &count, &group, 0, ptr::null(), ptr::null_mut()) {
-            Some(0) => Ok(()),
-            status => Err(format!("clEnqueueNDRangeKernel returned {status:?}").into()),
-        }
+    pub unsafe fn enqueue(&self, kernel: &Kernel, launch: Launch) -> Result<()> {
+        let (queue, kernel, dimensions) = (self.queue.get(), kernel.get(), 1 + u32::from(launch.global[1] > 1));
+        let [first, global, local] = [&launch.first, &launch.global, &launch.local].map(|sizes| sizes.as_ptr());
+        let status =
+            api()?.clEnqueueNDRangeKernel(queue, kernel, dimensions, first, global, local, 0, null(), null_mut());
+        succeeded("clEnqueueNDRangeKernel", status)
     }
 
     /// Waits for all that was enqueued.
