@@ -40,6 +40,8 @@ pub enum ErrorKind {
     DependencyFailed,
     /// The wait could never end, because it is behind this thread's own host accessor or host task.
     Deadlock,
+    /// The machine or the device has no such clock or counter, or does not let it be read.
+    Unavailable,
 }
 
 /// A failure, with its kind and a message that names the cause.

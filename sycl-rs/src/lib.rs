@@ -20,6 +20,7 @@
 //! | Choosing where to run | [`Device`], [`Queue`] |
 //! | Data | [`Buffer`], [`Accessor`], [`Usm`] |
 //! | Commands, and waiting for them | [`Handler`], [`Event`] |
+//! | Times | [`Profile`], [`clock`], [`metrics`] |
 //! | Kernels and their helpers | [`kernel!`], [`#[device]`](macro@device) |
 //! | Work-groups and reductions | [`NdRange`], [`Group`], [`Reducer`] |
 //!
@@ -48,6 +49,7 @@ pub use api::{
     QueueBuilder, Ranges, Shared, TaskOutcome, UserEvent, Usm, Views, Window,
 };
 pub use error::{Error, ErrorKind, Result};
+pub use profile::{Direction, Profile, RawTimes, Repair, TimeSource, Transfer, clock, metrics};
 
 pub use api::{CompiledKernel, Kernel};
 #[cfg(feature = "f16")]

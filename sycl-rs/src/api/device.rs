@@ -1,11 +1,13 @@
 //! Devices and platforms: handles to what was found once, in an order that never changes.
 
 use crate::backend::{Backend, DeviceInfo, DeviceKind, PlatformInfo, host, opencl};
+use crate::clock::{self, ClockReading};
 use crate::compiler::{Source, Target};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, TimeSource};
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
+use std::time::Duration;
 
 /// Something that a device may be or have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -151,6 +153,37 @@ impl Device {
             | Aspect::UsmHostAllocations
             | Aspect::UsmSharedAllocations => true,
         }
+    }
+
+    /// Reads the device's clock and the host's at one moment.
+    ///
+    /// A driver with no call for that is given an empty command, and this waits for it.
+    ///
+    /// ```
+    /// let reading = sycl_rs::Device::host().read_clock()?;
+    /// assert!(reading.host <= sycl_rs::clock::now());
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Unavailable`](ErrorKind::Unavailable) if the driver gives no usable times.
+    #[doc(alias = "clGetDeviceAndHostTimer")]
+    pub fn read_clock(&self) -> Result<ClockReading> {
+        let Backend::Driver(driver) = &self.0 else {
+            let now = clock::now();
+            return Ok(ClockReading { device: now, host: now, uncertainty: Duration::ZERO, source: TimeSource::Host });
+        };
+        if let Some(reading) = driver.pair_clocks() {
+            return Ok(reading);
+        }
+        let probe = super::Queue::builder().device(self).enable_profiling().build()?.submit(|h| {
+            h.name("read_clock");
+            h.marker()
+        });
+        probe?
+            .profile()?
+            .clock_reading()
+            .ok_or_else(|| Error::new(ErrorKind::Unavailable, format!("the driver of {self} gives no usable times")))
     }
 
     /// Whether this is [`Device::host`].

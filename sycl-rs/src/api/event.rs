@@ -1,7 +1,7 @@
 //! Events: what the user holds of a command, and the ways to learn how and when it ended.
 
 use crate::error::Foreign;
-use crate::profile::Span;
+use crate::profile::Profile;
 use crate::runtime::{Signal, Stage, scheduler};
 use crate::{Error, ErrorKind, Result};
 use std::fmt;
@@ -58,8 +58,8 @@ impl Event {
         }
     }
 
-    fn outcome(&self) -> Option<Result<Span>> {
-        self.0.outcome().map(|outcome| outcome.as_ref().copied().map_err(|failure| failure.reveal()))
+    fn outcome(&self) -> Option<Result<Option<&Profile>>> {
+        self.0.outcome().map(|outcome| outcome.as_ref().map(Option::as_deref).map_err(|failure| failure.reveal()))
     }
 
     /// Only once it is final.
@@ -84,7 +84,7 @@ impl Event {
     /// As for [`wait`](Self::wait).
     pub fn wait_timeout(&self, timeout: Duration) -> Result<bool> {
         scheduler().wait(&[&self.0], Instant::now().checked_add(timeout))?;
-        self.outcome().transpose().map(|span| span.is_some())
+        self.outcome().transpose().map(|outcome| outcome.is_some())
     }
 
     /// Waits until all the commands are final, whatever their devices.
@@ -125,7 +125,7 @@ impl Event {
         scheduler().notify(&self.0, Stage::Final, Box::new(move || callback(event.result())));
     }
 
-    /// One of the command's times, in nanoseconds on one clock for the whole process.
+    /// One of the command's times, in nanoseconds on [`clock::now`](crate::clock::now).
     ///
     /// Always, submit <= start <= end, and a command starts no earlier than those that it follows end. Asking for the
     /// start or the end waits until the command is final.
@@ -134,16 +134,32 @@ impl Event {
     /// [`Invalid`](ErrorKind::Invalid) if its queue has no profiling. For the start and the end, also as for
     /// [`wait`](Self::wait).
     pub fn get_profiling_info<I: ProfilingInfo>(&self) -> Result<u64> {
-        let unprofiled =
-            || Error::invalid("the event has no times, because it is not from a queue with `enable_profiling`");
-        let submitted = self.0.submitted.ok_or_else(unprofiled)?;
-        if I::MOMENT == Moment::Submit {
-            return Ok(submitted);
+        match I::MOMENT {
+            Moment::Submit => self.0.submitted.filter(|_| self.0.profiled).ok_or_else(unprofiled),
+            Moment::Start => self.frozen().map(Profile::start),
+            Moment::End => self.frozen().map(Profile::end),
+        }
+    }
+
+    /// Waits until the command is final, and returns all its times, with how far they can be trusted.
+    ///
+    /// # Errors
+    /// [`Invalid`](ErrorKind::Invalid) if its queue has no profiling, and otherwise as for [`wait`](Self::wait).
+    pub fn profile(&self) -> Result<Profile> {
+        self.frozen().cloned()
+    }
+
+    fn frozen(&self) -> Result<&Profile> {
+        if !self.0.profiled {
+            return Err(unprofiled());
         }
         self.wait()?;
-        let Span { start, end } = self.outcome().transpose()?.unwrap_or_default();
-        Ok(if I::MOMENT == Moment::Start { start } else { end })
+        self.outcome().transpose()?.flatten().ok_or_else(unprofiled)
     }
+}
+
+fn unprofiled() -> Error {
+    Error::invalid("the event has no times, because it is not from a queue with `enable_profiling`")
 }
 
 impl Default for Event {

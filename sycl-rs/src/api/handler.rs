@@ -10,7 +10,8 @@ use super::region::{Data, Region};
 use crate::backend::{HostMemory, KernelCall, Operand, Work};
 use crate::compiler::View;
 use crate::lang::{self, Accessor, DeviceCopy, Origin, ReadOnly, ReadWrite, Readable, Writable, WriteOnly};
-use crate::runtime::{self, Mode, Placement, QueueState, Requirements, Signal, Task};
+use crate::metrics::Meter;
+use crate::runtime::{self, Label, Mode, Placement, QueueState, Requirements, Signal, Task};
 use crate::{Error, Result};
 use smallvec::SmallVec;
 use std::cell::RefCell;
@@ -72,7 +73,7 @@ pub(super) struct Draft {
     pub unused_reducers: usize,
     dependencies: Dependencies,
     action: Option<Action>,
-    name: Option<String>,
+    label: Option<Box<Label>>,
     error: Option<Error>,
 }
 
@@ -104,7 +105,11 @@ impl<'q> Group<'q> {
             Some(Action::Task(task)) => runtime::Command::task(queue, task, requirements),
             None => return Err(Error::invalid("the command group returned the command of another group")),
         };
-        Ok((command.named(draft.name.take()), std::mem::take(&mut draft.dependencies)))
+        let command = match draft.label.take() {
+            Some(label) => command.labelled(label)?,
+            None => command,
+        };
+        Ok((command, std::mem::take(&mut draft.dependencies)))
     }
 }
 
@@ -238,10 +243,33 @@ impl<'h> Handler<'h> {
         self.group.draft.borrow_mut().dependencies.push(event.0.clone());
     }
 
-    /// Names the command, for errors that speak of it.
+    /// Names the command, for errors and traces.
     pub fn name(&self, name: impl Into<String>) {
         let name = name.into();
-        self.group.draft.borrow_mut().name = Some(name);
+        self.group.draft.borrow_mut().label.get_or_insert_default().name = Some(name);
+    }
+
+    /// Reads a meter around the command, on the thread that runs it, and gives its event a profile on any queue.
+    ///
+    /// The command must be one that the host runs: a host task, or anything on the host device. Otherwise `submit`
+    /// returns [`Invalid`](crate::ErrorKind::Invalid). A kernel's items are spread over other threads, which only the
+    /// metrics of the whole process count.
+    ///
+    /// ```
+    /// use sycl_rs::metrics::{Meter, ThreadCpuTime};
+    /// use sycl_rs::prelude::*;
+    ///
+    /// let (keys, meter) = (Buffer::from(vec![3, 1, 2]), Meter::new().with(ThreadCpuTime));
+    /// let sorted = Queue::new()?.submit(|h| {
+    ///     h.measure(&meter);
+    ///     h.host_task(h.read_write(&keys), |keys| keys.sort())
+    /// })?;
+    /// println!("{}", sorted.profile()?.readings().unwrap());
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
+    pub fn measure(&self, meter: &Meter) {
+        // The one that it replaces is dropped with the draft free, as a metric's destructor is the user's.
+        drop(self.inspect(|draft| draft.label.get_or_insert_default().meter.replace(meter.clone())));
     }
 
     /// The action that does nothing. Its event ends after the events that it depends on and the commands that its

@@ -6,6 +6,7 @@ use super::handler::{Dependencies, Group, GroupOutcome, Handler};
 use super::region::{Data, Region};
 use crate::backend::HostMemory;
 use crate::lang::DeviceCopy;
+use crate::profile::trace;
 use crate::runtime::{self, AsyncHandler, Placement, QueueState, Signal, scheduler};
 use crate::{Error, Result};
 use std::fmt;
@@ -56,7 +57,7 @@ impl QueueBuilder {
         Self { in_order: true, ..self }
     }
 
-    /// Gives events their times. See [`Event::get_profiling_info`].
+    /// Gives events their times. See [`Event::profile`].
     pub fn enable_profiling(self) -> Self {
         Self { profiled: true, ..self }
     }
@@ -72,9 +73,11 @@ impl QueueBuilder {
     /// Makes the queue.
     ///
     /// # Errors
-    /// As for [`Device::preferred`], if no device was given.
+    /// As for [`Device::preferred`], if no device was given. [`Invalid`](crate::ErrorKind::Invalid) if `SYCL_RS_TRACE`
+    /// names a file that cannot be a trace.
     pub fn build(self) -> Result<Queue> {
         let device = self.device.map_or_else(Device::preferred, Ok)?;
+        trace::start_from_environment()?;
         runtime::guard_exit();
         let state = Arc::new(QueueState::new(device.0.clone(), self.in_order, self.profiled, self.handler));
         Ok(Queue { device, state, after: Vec::new() })
@@ -168,6 +171,22 @@ impl Queue {
     pub fn barrier(&self) -> Result<Event> {
         let (command, dependencies) = self.record(|h| h.marker())?;
         scheduler().submit(command.into_barrier(), &dependencies).map(Event)
+    }
+
+    /// Submits a [`barrier`](Self::barrier) whose event has times, also if this queue has no profiling. Two of them time
+    /// all that is submitted in between, and cost those commands nothing.
+    ///
+    /// ```
+    /// # let (queue, cells) = (sycl_rs::Queue::new()?, sycl_rs::Buffer::<u8>::new(1000)?);
+    /// let before = queue.profiling_tag()?;
+    /// queue.fill(&cells, 1)?;
+    /// let nanoseconds = queue.profiling_tag()?.profile()?.start() - before.profile()?.end();
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
+    #[doc(alias = "submit_profiling_tag")]
+    pub fn profiling_tag(&self) -> Result<Event> {
+        let (command, dependencies) = self.record(|h| h.marker())?;
+        scheduler().submit(command.into_barrier().into_profiled(), &dependencies).map(Event)
     }
 
     /// Sets every element to `value`. See [`Handler::fill`].

@@ -158,7 +158,7 @@ impl Queue {
             Backend::Driver(driver) => {
                 region.allocation.on_device(driver, || crate::runtime::scheduler().make_room())?;
                 // SAFETY: no command has the allocation yet. Zeroing it now makes a lazy driver find the memory.
-                unsafe { region.allocation.fetch(0..bytes, driver.place(), None)? };
+                unsafe { region.allocation.fetch(0..bytes, driver.place(), None, None)? };
             }
         }
         Ok(region)

@@ -23,7 +23,7 @@ pub(crate) struct PlatformInfo {
 pub(crate) struct DeviceInfo {
     pub platform: Arc<PlatformInfo>,
     pub kind: DeviceKind,
-    pub name: String,
+    pub name: Arc<str>,
     pub vendor: String,
     pub version: String,
     pub driver_version: String,

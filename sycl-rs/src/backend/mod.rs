@@ -16,7 +16,8 @@ pub(crate) use memory::{Address, DeviceMemory, Handle, HostMemory, HostPointer};
 use crate::Result;
 use crate::compiler::{Plan, Source};
 use crate::graph::{Area, Place};
-use crate::profile::Times;
+use crate::profile::Profile;
+use crate::profile::clock::ClockReading;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -98,8 +99,8 @@ pub(crate) struct Job<'a> {
 pub(crate) struct Finished {
     pub tag: u32,
     pub serial: u64,
-    pub result: Result<()>,
-    pub times: Option<Times>,
+    /// With its times, not yet frozen, if it is profiled.
+    pub result: Result<Option<Box<Profile>>>,
 }
 
 /// How long [`Driver::collect`] may block.
@@ -180,4 +181,10 @@ pub(crate) trait Driver: Send + Sync {
 
     /// Whether the device is known to have begun the job.
     fn has_started(&self, ticket: Ticket) -> bool;
+
+    /// Whether its jobs' own times are usable. If not, the host can time a job only by handing it over alone.
+    fn has_timer(&self) -> bool;
+
+    /// Reads its clock and the host's together, if it has a call for that.
+    fn pair_clocks(&self) -> Option<ClockReading>;
 }

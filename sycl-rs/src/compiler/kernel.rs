@@ -129,6 +129,16 @@ impl Kernel {
             > 1024
     }
 
+    /// The name of the capture behind a binding.
+    pub fn variable(&self, binding: usize) -> Option<&str> {
+        let is_bound = |resource: &&super::ir::Resource| resource.space == super::ir::Space::Global(binding);
+        self.program.resources.iter().find(is_bound).map(|resource| &*resource.name)
+    }
+
+    pub fn reads(&self, binding: usize) -> bool {
+        self.usage.bindings[binding].reads
+    }
+
     pub fn writes(&self, binding: usize) -> bool {
         self.usage.bindings[binding].writes
     }

@@ -17,6 +17,11 @@ impl Place {
         (index < 63).then(|| Self(index as u8 + 1))
     }
 
+    /// Zero for the host.
+    pub fn index(self) -> u8 {
+        self.0
+    }
+
     fn bit(self) -> u64 {
         1 << self.0
     }

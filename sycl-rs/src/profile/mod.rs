@@ -1,16 +1,17 @@
-//! Time: one clock for the process, and the mapping of each device's clock onto it.
+//! Time: one clock for the process, each device's clock mapped onto it, and the ways to measure and show a run.
 
+pub mod clock;
 mod fit;
+pub mod metrics;
 mod times;
+pub(crate) mod trace;
 
-pub(crate) use fit::{Fit, Observation};
-pub(crate) use times::{Span, Times};
+pub(crate) use clock::now;
+pub(crate) use fit::{DeviceClock, Observation, bound_fallbacks};
+pub use times::{Direction, Profile, RawTimes, Repair, TimeSource, Transfer};
 
-use std::sync::LazyLock;
-use std::time::Instant;
-
-/// Nanoseconds on the process's monotonic clock. Never zero.
-pub(crate) fn now() -> u64 {
-    static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
-    EPOCH.elapsed().as_nanos() as u64 + 1
+/// Whether something wants the times of all commands, also of those on queues without profiling.
+#[inline]
+pub(crate) fn is_observed() -> bool {
+    trace::is_on() || metrics::totals::is_wanted()
 }

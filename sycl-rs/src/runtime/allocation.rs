@@ -7,10 +7,13 @@
 
 use super::bell::Bell;
 use super::failure::Failure;
+use super::observe::{self, Transfers};
 use super::signal::NodeId;
 use super::sync::{Mutex, MutexGuard};
 use crate::backend::{DeviceMemory, Driver, Handle, HostMemory, HostPointer, Ticket, host};
 use crate::graph::{Place, Spoilage, Tracker, Validity};
+use crate::profile::metrics::totals;
+use crate::profile::{self, Direction, Transfer};
 use crate::{Error, ErrorKind, Result};
 use std::ops::Range;
 use std::sync::Arc;
@@ -136,11 +139,17 @@ impl Allocation {
     }
 
     /// Makes `range` current at `place`, which has a copy if it is a device. Data goes between devices by way of the
-    /// host. A read from the device at `behind` follows that ticket.
+    /// host. A read from the device at `behind` follows that ticket. Each transfer is added to `log`.
     ///
     /// # Safety
     /// The graph lets the caller read `range`: its writers have ended, or are no later than `behind` on that lane.
-    pub unsafe fn fetch(&self, mut range: Range<usize>, place: Place, behind: Option<(Place, Ticket)>) -> Result<()> {
+    pub unsafe fn fetch(
+        &self,
+        mut range: Range<usize>,
+        place: Place,
+        behind: Option<(Place, Ticket)>,
+        mut log: Option<&mut Transfers>,
+    ) -> Result<()> {
         loop {
             let mut residence = self.residence.lock();
             let Some((piece, source)) = residence.validity.first_stale(range.clone(), place) else { return Ok(()) };
@@ -158,7 +167,7 @@ impl Allocation {
                 residence.validity.copied(piece, to);
             } else {
                 // SAFETY: the caller may read the piece, and nobody else is bringing it to this place.
-                unsafe { self.transfer(residence, piece, source, to, behind)? };
+                unsafe { self.transfer(residence, piece, source, to, behind, log.as_deref_mut())? };
             }
         }
     }
@@ -174,6 +183,7 @@ impl Allocation {
         source: Option<Place>,
         to: Place,
         behind: Option<(Place, Ticket)>,
+        log: Option<&mut Transfers>,
     ) -> Result<()> {
         let device = source.filter(|_| to == Place::HOST).unwrap_or(to);
         let start = if source.is_some() { residence.host_start(self.bytes)? } else { HostMemory::NOWHERE };
@@ -186,14 +196,27 @@ impl Allocation {
         drop(residence);
 
         let behind = behind.filter(|(place, _)| *place == device).map(|(_, ticket)| ticket);
+        let direction = match source {
+            None => Direction::Zero,
+            Some(Place::HOST) => Direction::Upload,
+            Some(_) => Direction::Download,
+        };
+        let log = log.map(|log| (log, profile::now()));
         // SAFETY: both copies live as long as `self`. Nobody uses stale bytes, and the claim keeps other transfers out.
         let result = unsafe {
-            match source {
-                None => driver.zero(memory, piece.clone()),
-                Some(Place::HOST) => driver.upload(host, memory, piece.clone()),
-                Some(_) => driver.download(memory, piece.clone(), host, behind),
+            match direction {
+                Direction::Zero => driver.zero(memory, piece.clone()),
+                Direction::Upload => driver.upload(host, memory, piece.clone()),
+                Direction::Download => driver.download(memory, piece.clone(), host, behind),
             }
         };
+        if result.is_ok() {
+            totals::add_bytes(if source.is_some() { piece.len() } else { 0 });
+            if let Some((log, start)) = log {
+                let (end, device, bytes) = (profile::now(), observe::site(Some(&driver)), piece.len() as u64);
+                log.push((self.id, Transfer { direction, device, bytes, start, end }));
+            }
+        }
 
         let mut residence = self.residence.lock();
         residence.arriving.retain(|other| *other != claim);

@@ -4,10 +4,11 @@ use super::allocation::{Allocation, Placement};
 use super::failure::Failure;
 use super::queue::QueueState;
 use super::sync::Mutex;
-use crate::Result;
 use crate::backend::{Backend, Driver, HostMemory, Operand, Work};
 use crate::compiler::Plan;
 use crate::graph::{Area, Place};
+use crate::profile::{self, metrics::Meter};
+use crate::{Error, Result};
 use smallvec::SmallVec;
 use std::fmt;
 use std::ops::Range;
@@ -100,16 +101,30 @@ pub(crate) struct Command {
     pub(super) requirements: Requirements,
     pub(super) queue: Option<Arc<QueueState>>,
     pub(super) is_barrier: bool,
-    name: Option<String>,
+    /// Its event shows its times.
+    pub(super) is_profiled: bool,
+    /// Its times are taken: for its event, a trace or a metric.
+    pub(super) is_timed: bool,
+    label: Option<Box<Label>>,
+}
+
+/// What few commands have.
+#[derive(Default)]
+pub(crate) struct Label {
+    pub name: Option<String>,
+    /// Is read around the command.
+    pub meter: Option<Meter>,
 }
 
 impl Command {
     pub(super) fn internal(action: Action, requirements: impl IntoIterator<Item = Requirement>) -> Self {
-        Self { action, requirements: requirements.into_iter().collect(), queue: None, is_barrier: false, name: None }
+        Self::new(None, action, requirements.into_iter().collect())
     }
 
-    fn queued(queue: &Arc<QueueState>, action: Action, requirements: Requirements) -> Self {
-        Self { action, requirements, queue: Some(queue.clone()), is_barrier: queue.in_order, name: None }
+    fn new(queue: Option<&Arc<QueueState>>, action: Action, requirements: Requirements) -> Self {
+        let is_profiled = queue.is_some_and(|queue| queue.profiled);
+        let is_timed = is_profiled || profile::is_observed();
+        Self { action, requirements, queue: queue.cloned(), is_barrier: false, is_profiled, is_timed, label: None }
     }
 
     /// Checks and builds the work for the queue's device.
@@ -122,11 +137,11 @@ impl Command {
             Backend::Native(_) => Action::Native(work),
             Backend::Driver(driver) => route(driver, work, &requirements)?,
         };
-        Ok(Self::queued(queue, action, requirements))
+        Ok(Self::new(Some(queue), action, requirements))
     }
 
     pub fn task(queue: &Arc<QueueState>, task: Task, requirements: Requirements) -> Self {
-        Self::queued(queue, Action::Task(Mutex::new(Some(task))), requirements)
+        Self::new(Some(queue), Action::Task(Mutex::new(Some(task))), requirements)
     }
 
     /// Makes spoiled bytes of the area readable again.
@@ -149,13 +164,66 @@ impl Command {
         self
     }
 
-    pub fn named(mut self, name: Option<String>) -> Self {
-        self.name = name;
+    /// Gives its event times, whatever its queue.
+    pub fn into_profiled(mut self) -> Self {
+        (self.is_profiled, self.is_timed) = (true, true);
         self
     }
 
-    pub(super) fn is_profiled(&self) -> bool {
-        self.queue.as_ref().is_some_and(|queue| queue.profiled)
+    pub fn labelled(mut self, label: Box<Label>) -> Result<Self> {
+        let is_metered = label.meter.is_some();
+        self.label = Some(label);
+        match self.driver().filter(|_| is_metered) {
+            Some(driver) => Err(Error::invalid(format!(
+                "a meter is read on the host, and {self} runs on {}; use the event's profile, or a region around its wait",
+                driver.info().name
+            ))),
+            None if !is_metered => Ok(self),
+            None => {
+                if let Action::Pass = self.action {
+                    // A metric is user code, and needs a thread.
+                    self.action = Action::Native(Work::Nothing);
+                }
+                Ok(self.into_profiled())
+            }
+        }
+    }
+
+    /// The time, if it is timed.
+    pub(super) fn stamp(&self) -> Option<u64> {
+        self.is_timed.then(profile::now)
+    }
+
+    pub(super) fn name(&self) -> Option<&str> {
+        self.label.as_ref()?.name.as_deref()
+    }
+
+    /// Its name, or else what it is.
+    pub(super) fn title(&self) -> String {
+        match (self.name(), self.to_do()) {
+            (Some(name), _) => name.into(),
+            (None, Some(Work::Kernel(call))) => call.name().into(),
+            _ => self.to_string(),
+        }
+    }
+
+    pub(super) fn meter(&self) -> Option<&Meter> {
+        self.label.as_ref()?.meter.as_ref()
+    }
+
+    /// Whether it follows all earlier commands of its queue, and precedes all later ones.
+    pub(super) fn orders_queue(&self) -> bool {
+        self.is_barrier || self.queue.as_ref().is_some_and(|queue| queue.in_order)
+    }
+
+    /// The work that a back end is given, if one is.
+    pub(super) fn to_do(&self) -> Option<&Work> {
+        if let Action::Native(work) | Action::Enqueue(work, _) = &self.action { Some(work) } else { None }
+    }
+
+    /// Whether the host must time it for its driver, by handing it over alone and watching for its end.
+    pub(super) fn needs_stopwatch(&self) -> bool {
+        self.is_timed && self.driver().is_some_and(|driver| !driver.has_timer())
     }
 
     /// The driver whose memory it uses.
@@ -228,7 +296,7 @@ fn route(driver: &Arc<dyn Driver>, work: Work, requirements: &Requirements) -> R
 
 impl fmt::Display for Command {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(name) = &self.name {
+        if let Some(name) = self.name() {
             return write!(f, "`{name}`");
         }
         f.write_str(match &self.action {

@@ -5,16 +5,18 @@
 
 use super::allocation::Placement;
 use super::command::{Action, Command};
+use super::observe::Transfers;
 use crate::backend::{Address, Backend, Driver, HostPointer, Job, Ticket, host};
 use crate::graph::Place;
-use crate::profile::{self, Times};
+use crate::profile::metrics::totals;
+use crate::profile::{self, Profile};
 use crate::{Error, ErrorKind, Result};
 use smallvec::SmallVec;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-/// How a command went, with its times if it is profiled.
-pub(super) type Outcome = Result<Option<Times>>;
+/// How a command went, with its times if it is timed.
+pub(super) type Outcome = Result<Option<Box<Profile>>>;
 
 pub(super) enum Progress {
     Ended(Outcome),
@@ -26,17 +28,23 @@ pub(super) enum Progress {
 }
 
 impl Command {
-    /// `tag` comes back from the driver.
+    /// `tag` comes back from the driver. The data that is moved for a timed command is added to `moved`.
     ///
     /// # Safety
     /// Every earlier command that conflicts with this one is final, or is on this one's device and in `after`. The
     /// command is kept alive, and later ones that conflict are kept waiting, until it has ended.
-    pub(super) unsafe fn attempt(&self, tag: u32, after: &[Ticket], may_block: bool) -> Progress {
+    pub(super) unsafe fn attempt(
+        &self,
+        tag: u32,
+        after: &[Ticket],
+        may_block: bool,
+        moved: &mut Transfers,
+    ) -> Progress {
         // SAFETY: the caller makes the same promise.
         let attempt = || unsafe {
             match self.driver() {
-                Some(driver) if self.lanes().is_some() => self.enqueue(driver, tag, after, may_block),
-                _ => self.run().map(|times| Progress::Ended(Ok(times))),
+                Some(driver) if self.lanes().is_some() => self.enqueue(driver, tag, after, may_block, moved),
+                _ => self.run(moved).map(|times| Progress::Ended(Ok(times))),
             }
         };
         let kind = if matches!(self.action, Action::Task(_)) { ErrorKind::HostTask } else { ErrorKind::Runtime };
@@ -54,17 +62,20 @@ impl Command {
 
     /// # Safety
     /// The last writers of what is stale have ended.
-    unsafe fn fetch(&self) -> Result<()> {
+    unsafe fn fetch(&self, moved: &mut Transfers) -> Result<()> {
         // SAFETY: the caller's promise is the one that an allocation needs.
         let fetch = |slot: usize| unsafe {
             let need = &self.requirements[slot];
-            need.allocation.fetch(need.to_fetch(), self.place_of(slot), None)
+            need.allocation.fetch(need.to_fetch(), self.place_of(slot), None, self.is_timed.then_some(&mut *moved))
         };
         (0..self.requirements.len()).try_for_each(fetch)
     }
 
     /// Records its writes, or, if it broke off, that they may have happened in part.
     fn commit(&self, whole: bool) {
+        if let bytes @ 1.. = self.bus_bytes() {
+            totals::add_bytes(if whole { bytes } else { 0 });
+        }
         for (slot, need) in self.requirements.iter().enumerate().filter(|(_, need)| need.writes()) {
             if whole {
                 need.allocation.written(need.area.bounds(), self.place_of(slot));
@@ -82,6 +93,7 @@ impl Command {
         tag: u32,
         after: &[Ticket],
         may_block: bool,
+        moved: &mut Transfers,
     ) -> Result<Progress> {
         let Action::Enqueue(work, plan) = &self.action else { unreachable!("only these stand on lanes") };
         let (mut memory, mut stale) = (SmallVec::<[Address; 8]>::new(), false);
@@ -108,16 +120,9 @@ impl Command {
         // The command keeps its allocations, and the caller keeps the command.
         let ticket = unsafe {
             if stale {
-                self.fetch()?;
+                self.fetch(moved)?;
             }
-            driver.enqueue(Job {
-                work,
-                plan: plan.as_deref(),
-                memory: &memory,
-                after,
-                profiled: self.is_profiled(),
-                tag,
-            })
+            driver.enqueue(Job { work, plan: plan.as_deref(), memory: &memory, after, profiled: self.is_timed, tag })
         };
         self.commit(ticket.is_ok());
         ticket.map(Progress::Enqueued)
@@ -125,14 +130,18 @@ impl Command {
 
     /// # Safety
     /// As for [`attempt`](Self::attempt), with nothing in `after`.
-    unsafe fn run(&self) -> Outcome {
+    unsafe fn run(&self, moved: &mut Transfers) -> Outcome {
         // SAFETY: all predecessors are final.
-        unsafe { self.fetch()? };
-        let start = self.is_profiled().then(profile::now);
+        unsafe { self.fetch(moved)? };
         let mut memory = SmallVec::<[_; 8]>::new();
         if self.driver().is_none() {
             self.requirements.iter().try_for_each(|need| need.allocation.on_host().map(|start| memory.push(start)))?;
         }
+        #[cfg(feature = "tracing")]
+        let _span = tracing::debug_span!(target: "sycl_rs", "run", command = %self).entered();
+        let handed = self.stamp();
+        let region = self.meter().map(|meter| meter.start(self.title()));
+        let start = if region.is_some() { Some(profile::now()) } else { handed };
         match &self.action {
             Action::Native(work) => {
                 let native = match self.queue.as_ref().map(|queue| &queue.backend) {
@@ -161,7 +170,10 @@ impl Command {
             }
             Action::Pass | Action::Enqueue(..) | Action::Access | Action::Gate => unreachable!("these are not run"),
         }
-        Ok(start.map(|start| Times::on_host(start, profile::now())))
+        Ok(handed.zip(start).map(|(handed, start)| {
+            let ran = Profile::on_host(start, profile::now());
+            Box::new(Profile { handed, readings: region.map(|region| Box::new(region.finish())), ..ran })
+        }))
     }
 
     /// # Safety

@@ -124,6 +124,11 @@ impl Failure {
         self.0.error.clone()
     }
 
+    /// Its text, for a log. That does not count as being seen.
+    pub(super) fn message(&self) -> String {
+        self.0.error.to_string()
+    }
+
     pub(super) fn report_if_unseen(&self) {
         self.root().0.report_if_unseen();
     }

@@ -6,7 +6,7 @@
 //! 1. the scheduler's state;
 //! 2. one of: an allocation's history, an allocation's residence, a queue's state, the pool of task threads.
 //!
-//! A back end's locks are taken with none of these held.
+//! A back end's locks are taken with none of these held. A trace's lock may be taken under any of them.
 //!
 //! The modules here name each other only through `super`, and take threads and locks only from `sync`. That lets the
 //! model checker compile the very same files against its own.
@@ -16,6 +16,7 @@ mod bell;
 mod command;
 mod execute;
 mod failure;
+mod observe;
 mod pool;
 mod queue;
 mod scheduler;
@@ -27,7 +28,7 @@ mod interleavings;
 mod process;
 
 pub(crate) use allocation::{Allocation, Placement};
-pub(crate) use command::{Command, Mode, Requirement, Requirements, Task};
+pub(crate) use command::{Command, Label, Mode, Requirement, Requirements, Task};
 pub(crate) use failure::AsyncHandler;
 pub(crate) use process::{guard_exit, scheduler};
 pub(crate) use queue::QueueState;

@@ -6,11 +6,14 @@ use super::sync::Mutex;
 use crate::Result;
 use crate::backend::Backend;
 use crate::graph::Users;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The most failures that wait for the queue's next `wait`. Later ones are reported only if nobody sees them.
 const KEPT_FAILURES: usize = 1024;
 
 pub(crate) struct QueueState {
+    /// Unique in the process.
+    pub(super) id: u64,
     pub backend: Backend,
     pub in_order: bool,
     pub profiled: bool,
@@ -22,7 +25,9 @@ pub(crate) struct QueueState {
 
 impl QueueState {
     pub fn new(backend: Backend, in_order: bool, profiled: bool, handler: Option<AsyncHandler>) -> Self {
-        Self { backend, in_order, profiled, handler, order: Mutex::default(), failures: Mutex::default() }
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        let id = NEXT_ID.fetch_add(1, Relaxed);
+        Self { id, backend, in_order, profiled, handler, order: Mutex::default(), failures: Mutex::default() }
     }
 
     pub(super) fn record(&self, id: NodeId, failure: &Failure) {

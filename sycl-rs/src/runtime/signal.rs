@@ -3,7 +3,7 @@
 //! It moves one way, from submitted through running to final, and only under the scheduler's lock. It is read with none.
 
 use super::failure::Failure;
-use crate::profile::Span;
+use crate::profile::Profile;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -15,22 +15,27 @@ pub(super) struct NodeId {
     pub slot: u32,
 }
 
+/// How a command ended, with its frozen times if it was timed.
+pub(crate) type Verdict = Result<Option<Box<Profile>>, Failure>;
+
 pub(crate) struct Signal {
     pub(super) id: NodeId,
-    /// When the command was submitted, if it is profiled.
+    /// When the command was submitted, if it is timed.
     pub submitted: Option<u64>,
+    /// Its user asked for its times. Others are timed only for a trace or a metric, which must not change the program.
+    pub profiled: bool,
     started: AtomicBool,
-    outcome: OnceLock<Result<Span, Failure>>,
+    outcome: OnceLock<Verdict>,
 }
 
 impl Signal {
-    pub(super) fn new(id: NodeId, submitted: Option<u64>) -> Self {
-        Self { id, submitted, started: AtomicBool::new(false), outcome: OnceLock::new() }
+    pub(super) fn new(id: NodeId, submitted: Option<u64>, profiled: bool) -> Self {
+        Self { id, submitted, profiled, started: AtomicBool::new(false), outcome: OnceLock::new() }
     }
 
     /// The signal of no command.
     pub fn complete() -> Self {
-        Self { outcome: Ok(Span::default()).into(), ..Self::new(NodeId { serial: 0, slot: 0 }, None) }
+        Self { outcome: Ok(None).into(), ..Self::new(NodeId { serial: 0, slot: 0 }, None, false) }
     }
 
     pub fn has_started(&self) -> bool {
@@ -38,7 +43,7 @@ impl Signal {
     }
 
     /// Nothing until the command is final, and then always the same.
-    pub fn outcome(&self) -> Option<&Result<Span, Failure>> {
+    pub fn outcome(&self) -> Option<&Verdict> {
         self.outcome.get()
     }
 
@@ -46,7 +51,7 @@ impl Signal {
         self.started.store(true, Relaxed);
     }
 
-    pub(super) fn finish(&self, outcome: Result<Span, Failure>) {
+    pub(super) fn finish(&self, outcome: Verdict) {
         let first = self.outcome.set(outcome).is_ok();
         debug_assert!(first, "a command became final twice");
     }

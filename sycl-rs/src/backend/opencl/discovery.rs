@@ -19,8 +19,10 @@ pub(super) struct Found {
     pub device: Device,
     pub platform: Platform,
     pub info: DeviceInfo,
-    /// False if its profiling times are constants.
-    pub has_timer: bool,
+    /// In nanoseconds. Zero if its profiling times are constants.
+    pub timer_resolution: u64,
+    /// It has `clGetDeviceAndHostTimer`.
+    pub pairs_timers: bool,
 }
 
 /// Must not run on two threads at once: PoCL then tells some of them that it has no device.
@@ -35,8 +37,11 @@ pub(super) fn find() -> Vec<Found> {
             if is_usable(&device).unwrap_or(false)
                 && let Ok(info) = describe(&device, &about)
             {
-                let has_timer = device.profiling_timer_resolution().is_ok_and(|nanoseconds| nanoseconds > 0);
-                found.push(Found { device, platform, info, has_timer });
+                let timer_resolution = device.profiling_timer_resolution().unwrap_or(0) as u64;
+                // An older platform's table of functions ends before this one.
+                let pairs_timers = version_of(&about.version) >= (2, 1)
+                    && platform.host_timer_resolution().is_ok_and(|nanoseconds| nanoseconds > 0);
+                found.push(Found { device, platform, info, timer_resolution, pairs_timers });
             }
         }
     }

@@ -13,6 +13,7 @@ mod ffi;
 mod lane;
 mod program;
 mod report;
+mod timer;
 mod transfer;
 
 use super::{
@@ -20,21 +21,21 @@ use super::{
 };
 use crate::compiler::{Plan, Source};
 use crate::graph::{Area, Place};
-use crate::profile::{self, Fit, Observation, Times};
+use crate::profile::{self, clock::ClockReading};
 use crate::{Error, ErrorKind, Result};
 use builtin::Builtins;
-use cl3::event::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START};
 use context::{Context, Memory};
 use discovery::Found;
 use enqueue::Calls;
-use ffi::{Owned, Raw, call, lock};
+use ffi::{Owned, Raw};
 use lane::{Backlog, Ended, Entry, Lane, Stamps};
 use once_cell::sync::OnceCell;
 use program::Programs;
 use report::{Report, Reports};
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, LazyLock};
+use timer::Timer;
 use transfer::Channels;
 
 /// The most work-items or bytes in a job that may go without an event of its own.
@@ -58,7 +59,7 @@ struct OpenCl {
     builtins: OnceCell<Builtins>,
     reports: Reports,
     channels: Channels,
-    clock: Mutex<Fit>,
+    timer: Timer,
     allocated: Arc<AtomicU64>,
     context: OnceCell<Context>,
 }
@@ -78,8 +79,9 @@ impl OpenCl {
         let width = if found.info.target.is_cpu { 4 } else { 8 };
         let first = NEXT_LANE.fetch_add(2 * width, Relaxed);
         let lanes = (0..2 * width).map(|index| Lane::new(first + index, index >= width)).collect();
-        let (programs, builtins, reports, channels, clock, allocated, context) = Default::default();
-        Arc::new(Self { found, place, lanes, programs, builtins, reports, channels, clock, allocated, context })
+        let (programs, builtins, reports, channels, allocated, context) = Default::default();
+        let timer = Timer::new(&found);
+        Arc::new(Self { found, place, lanes, programs, builtins, reports, channels, timer, allocated, context })
     }
 
     fn context(&self) -> Result<&Context> {
@@ -181,31 +183,14 @@ impl OpenCl {
             results.into_iter().zip(outcomes).for_each(|(result, outcome)| *result = outcome);
         }
         let finished = ended.into_iter().map(|(serial, Entry { tag, event, stamps, .. }, result)| {
-            let times = result
-                .map(|()| stamps.zip(event))
-                .and_then(|profiled| profiled.map(|(stamps, last)| self.times(&stamps, &last, seen)).transpose());
-            Finished { tag, serial, times: times.clone().unwrap_or(None), result: times.map(drop) }
+            let profile = |(stamps, last): (Stamps, Arc<Owned>)| Box::new(self.timer.profile(&stamps, &last, seen));
+            Finished { tag, serial, result: result.map(|()| stamps.zip(event).map(profile)) }
         });
-        finished.collect()
-    }
-
-    fn times(&self, stamps: &Stamps, last: &Owned, seen: u64) -> Result<Times> {
-        let &Stamps { handed, returned, .. } = stamps;
-        if !self.found.has_timer {
-            return Ok(Times::on_host(handed, seen));
+        let mut finished = Vec::from_iter(finished);
+        if seen > 0 {
+            profile::bound_fallbacks(finished.iter_mut().filter_map(|job| job.result.as_mut().ok()?.as_deref_mut()));
         }
-        let read = |event: &Owned, query| {
-            let mut time = 0u64;
-            // SAFETY: the answer to each of these queries is one `cl_ulong`.
-            unsafe {
-                call!(clGetEventProfilingInfo(event.raw(), query, 8, (&raw mut time).cast(), std::ptr::null_mut()))
-            }
-            .map(|()| time)
-        };
-        let first = stamps.first.as_ref().unwrap_or(last);
-        let (queued, start) = (read(first, CL_PROFILING_COMMAND_QUEUED)?, read(first, CL_PROFILING_COMMAND_START)?);
-        let end = read(last, CL_PROFILING_COMMAND_END)?;
-        Ok(lock(&self.clock).map(Observation { handed, returned, seen, queued, start, end }))
+        finished
     }
 
     fn stages(&self, host: HostPointer, bytes: usize) -> bool {
@@ -354,5 +339,13 @@ impl Driver for OpenCl {
 
     fn has_started(&self, ticket: Ticket) -> bool {
         self.lane(ticket.lane).has_started(ticket.serial)
+    }
+
+    fn has_timer(&self) -> bool {
+        self.timer.is_running()
+    }
+
+    fn pair_clocks(&self) -> Option<ClockReading> {
+        self.timer.pair()
     }
 }

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 /// How the kernel's own entry and its finishing step use one binding.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Access {
+    pub reads: bool,
     pub writes: bool,
     /// The index of every access by the kernel's own entry, if that is always the same arrangement of the item's
     /// whole id. Two items then never touch one element.
@@ -58,6 +59,7 @@ pub(crate) fn analyse(program: &Program, binding_count: usize) -> Usage {
                 usage.fp64 |= resource.element.columns().iter().any(|column| column.ty == Primitive::F64);
                 if let Space::Global(binding) = resource.space {
                     let access = &mut usage.bindings[binding];
+                    access.reads |= !writes;
                     access.writes |= writes;
                     access.is_shared |= !program.ids.iter().all(|id| address.index.contains(id))
                         || *access.own_index.get_or_insert_with(|| address.index.clone()) != address.index;

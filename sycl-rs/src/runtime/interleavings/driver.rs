@@ -71,6 +71,14 @@ impl Driver for Simulated {
         host::device().info()
     }
 
+    fn has_timer(&self) -> bool {
+        true
+    }
+
+    fn pair_clocks(&self) -> Option<crate::clock::ClockReading> {
+        None
+    }
+
     fn place(&self) -> Place {
         Place::device(0).unwrap()
     }
@@ -166,7 +174,7 @@ impl Driver for Simulated {
         let finished = |index: usize| {
             let faulted = matches!(lane.jobs[index].effect, Some((Err(FAULTS), _)));
             let result = if faulted { Err(Error::new(ErrorKind::KernelFault, "fault")) } else { Ok(()) };
-            Finished { tag: lane.jobs[index].tag, serial: index as u64 + 1, result, times: None }
+            Finished { tag: lane.jobs[index].tag, serial: index as u64 + 1, result: result.map(|()| None) }
         };
         let finished = (lane.collected..lane.ran).map(finished).collect();
         lane.collected = lane.ran;

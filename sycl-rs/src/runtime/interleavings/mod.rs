@@ -16,6 +16,8 @@ mod command;
 mod execute;
 #[path = "../failure.rs"]
 mod failure;
+#[path = "../observe.rs"]
+mod observe;
 #[path = "../pool.rs"]
 mod pool;
 #[path = "../queue.rs"]

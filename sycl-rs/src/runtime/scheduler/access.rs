@@ -1,11 +1,13 @@
 //! Host accessors: nodes that the user's own thread carries out, for as long as it keeps them.
 
 use super::super::command::{Action, Command, Requirement};
+use super::super::observe;
 use super::super::signal::NodeId;
 use super::state::State;
 use super::{Locked, Scheduler};
 use crate::backend::{Driver, Handle, Ticket};
 use crate::graph::Place;
+use crate::profile::{self, Profile, trace};
 use crate::{Error, ErrorKind, Result};
 use std::sync::Arc;
 
@@ -23,6 +25,8 @@ pub(crate) struct HostAccess {
     mapping: Option<(Arc<dyn Driver>, Handle)>,
     /// The user was given the data.
     granted: bool,
+    /// When that was, if the access is timed.
+    since: Option<u64>,
 }
 
 impl State {
@@ -43,26 +47,29 @@ impl Scheduler {
     pub fn access(&self, need: &Requirement, mapped_alignment: Option<usize>) -> Result<HostAccess> {
         // A loan of nothing conflicts with nothing.
         let command = Arc::new(Command::internal(Action::Access, (need.area.bytes() > 0).then(|| need.clone())));
+        let submitted = command.stamp();
         let mut state = self.lock();
         let edges = state.edges(&command, &[]);
         state.check_deadlock(edges.iter().map(|edge| edge.0))?;
-        let id = state.join(command, &edges, &[], None).id;
+        let id = state.join(command, &edges, &[], submitted).id;
         state.take_hold(id);
         let granted = state.await_grant(id, need);
         drop(state);
 
         let start = std::ptr::null_mut();
-        let mut access = HostAccess { scheduler: self.clone(), id, start, mapping: None, granted: false };
+        let mut access = HostAccess { scheduler: self.clone(), id, start, mapping: None, granted: false, since: None };
         granted?;
         if !mapped_alignment.map_or(Ok(false), |alignment| access.map(need, alignment))? {
+            let mut transfers = Vec::new();
             // SAFETY: the node's predecessors are final.
-            unsafe { need.allocation.fetch(need.to_fetch(), Place::HOST, None)? };
+            unsafe { need.allocation.fetch(need.to_fetch(), Place::HOST, None, submitted.map(|_| &mut transfers))? };
+            observe::trace_transfers(id.serial, &transfers);
             access.start = need.allocation.on_host()?;
             if need.writes() {
                 need.allocation.written(need.area.bounds(), Place::HOST);
             }
         }
-        access.granted = true;
+        (access.granted, access.since) = (true, submitted.map(|_| profile::now()));
         Ok(access)
     }
 }
@@ -71,9 +78,11 @@ impl Locked<'_> {
     fn await_grant(&mut self, id: NodeId, need: &Requirement) -> Result<()> {
         let mut early = Ok(());
         // A small read goes straight behind its writer, so that the round trip waits for the device only once.
-        if let Some(behind) = self.sole_lane(id).filter(|_| need.to_fetch().len() <= EARLY_BYTES) {
+        // In a trace, that wait would pass for the transfer's own time.
+        if let Some(behind) = self.sole_lane(id).filter(|_| need.to_fetch().len() <= EARLY_BYTES && !trace::is_on()) {
             // SAFETY: the node follows all conflicting commands, and those that are not final lead up to the ticket.
-            early = self.unlocked(|| unsafe { need.allocation.fetch(need.to_fetch(), Place::HOST, Some(behind)) });
+            early =
+                self.unlocked(|| unsafe { need.allocation.fetch(need.to_fetch(), Place::HOST, Some(behind), None) });
         }
         self.wait(&[id], None);
         match need.spoiled_by() {
@@ -125,6 +134,7 @@ impl Drop for HostAccess {
         if let Some(owner) = state.nodes[self.id].owner {
             state.holders.let_go(owner);
         }
-        state.end(self.id, unmapped.map(|()| None));
+        state
+            .end(self.id, unmapped.map(|()| self.since.map(|since| Box::new(Profile::on_host(since, profile::now())))));
     }
 }

@@ -18,7 +18,7 @@ use super::failure::{self, Failure, WeakFailure};
 use super::pool::{Job, Pool};
 use super::signal::{NodeId, Signal};
 use super::sync::{self, Mutex, MutexGuard};
-use crate::profile;
+use crate::profile::{self, Profile};
 use crate::{Error, Result};
 use node::Phase;
 use smallvec::SmallVec;
@@ -107,6 +107,8 @@ impl Locked<'_> {
             // The driver may be going away.
             std::mem::forget((finished, failures));
         } else if !finished.is_empty() || failures.is_some() {
+            #[cfg(feature = "tracing")]
+            failure::contain(|| finished.iter().for_each(|(command, signal)| command.log_outcome(signal)));
             failure::tidy((finished, failures));
         }
     }
@@ -171,8 +173,10 @@ impl Scheduler {
     }
 
     fn admit(&self, command: Command, dependencies: &[Arc<Signal>], wait: bool) -> Result<Arc<Signal>> {
+        #[cfg(feature = "tracing")]
+        let span = tracing::debug_span!(target: "sycl_rs", "submit", %command, id = tracing::field::Empty).entered();
         command.reserve(|| self.make_room())?;
-        let submitted = command.is_profiled().then(profile::now);
+        let submitted = command.stamp();
         let command = Arc::new(command);
         let mut state = self.lock();
         let edges = state.edges(&command, dependencies);
@@ -191,6 +195,9 @@ impl Scheduler {
         } else {
             state.throttle();
         }
+        drop(state);
+        #[cfg(feature = "tracing")]
+        span.record("id", signal.id.serial);
         Ok(signal)
     }
 
@@ -204,11 +211,14 @@ impl Scheduler {
 
     /// A node that is final when [`open_gate`](Self::open_gate) says so.
     pub fn gate(&self) -> Arc<Signal> {
-        self.lock().join(Arc::new(Command::internal(Action::Gate, [])), &[], &[], None)
+        let command = Command::internal(Action::Gate, []);
+        let submitted = command.stamp();
+        self.lock().join(Arc::new(command), &[], &[], submitted)
     }
 
     pub fn open_gate(&self, gate: &Signal, outcome: Result<(), Error>) {
-        self.lock().end(gate.id, outcome.map(|()| None));
+        let opened = gate.submitted.map(|_| profile::now()).map(|now| Box::new(Profile::on_host(now, now)));
+        self.lock().end(gate.id, outcome.map(|()| opened));
     }
 
     /// Runs `callback` once the command has reached `stage`: on a task thread, or here and now if it already has.

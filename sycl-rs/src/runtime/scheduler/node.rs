@@ -4,6 +4,7 @@ use super::super::bell::Bell;
 use super::super::command::Command;
 use super::super::execute::Outcome;
 use super::super::failure::Failure;
+use super::super::observe::Transfers;
 use super::super::pool::Job;
 use super::super::signal::{NodeId, Signal};
 use super::super::sync::ThreadId;
@@ -55,6 +56,7 @@ pub(super) struct Node {
     pub outcome: Option<Outcome>,
     /// The latest end of its predecessors.
     pub floor: u64,
+    pub transfers: Transfers,
     /// The thread whose host accessor or running host task it is.
     pub owner: Option<ThreadId>,
     /// Rung when it is enqueued, granted or final.
@@ -66,6 +68,7 @@ impl Node {
     fn new(command: Arc<Command>, signal: Arc<Signal>) -> Self {
         Self {
             lanes: command.lanes(),
+            patient: command.needs_stopwatch(),
             command,
             signal,
             phase: Phase::Held,
@@ -75,10 +78,10 @@ impl Node {
             successors: SmallVec::new(),
             unfinished: 0,
             blocking: 0,
-            patient: false,
             doom: None,
             outcome: None,
             floor: 0,
+            transfers: Vec::new(),
             owner: None,
             watchers: Vec::new(),
             callbacks: Vec::new(),
@@ -125,7 +128,7 @@ impl Nodes {
             self.slots.len() as u32 - 1
         });
         self.newest += 1;
-        let signal = Arc::new(Signal::new(NodeId { serial: self.newest, slot }, submitted));
+        let signal = Arc::new(Signal::new(NodeId { serial: self.newest, slot }, submitted, command.is_profiled));
         self.serials[slot as usize] = self.newest;
         self.slots[slot as usize] = Some(Node::new(command, signal.clone()));
         signal

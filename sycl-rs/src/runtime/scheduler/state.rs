@@ -14,7 +14,7 @@ use super::threads::{Lane, Workers};
 use super::wait::{BACKLOG, Holders};
 use super::{Effects, Stage};
 use crate::backend::Ticket;
-use crate::profile::{self, Span, Times};
+use crate::profile::{self, Profile, trace};
 use crate::{Error, ErrorKind};
 use smallvec::SmallVec;
 use std::collections::VecDeque;
@@ -58,7 +58,7 @@ impl State {
         };
         dependencies.iter().for_each(|signal| add(signal.id, true));
         if let Some(queue) = &command.queue {
-            queue.order.lock().conflicts(command.is_barrier).for_each(|id| add(id, false));
+            queue.order.lock().conflicts(command.orders_queue()).for_each(|id| add(id, false));
         }
         for need in &command.requirements {
             need.allocation.history.lock().order.conflicts(need.interval(), need.is_exclusive(), |id| add(id, false));
@@ -84,8 +84,11 @@ impl State {
         let signal = self.nodes.insert(command, submitted);
         let id = signal.id;
         let (command, lanes) = (&self.nodes[id].command, self.nodes[id].lanes);
+        if trace::is_on() {
+            command.trace_submission(&signal, dependencies);
+        }
         if let Some(queue) = &command.queue {
-            queue.order.lock().record(id, command.is_barrier, |other| self.nodes.contains(other));
+            queue.order.lock().record(id, command.orders_queue(), |other| self.nodes.contains(other));
         }
         for need in &command.requirements {
             let order = &mut need.allocation.history.lock().order;
@@ -147,7 +150,7 @@ impl State {
                 _ if self.closed || node.inherited().is_some() => self.finalize(id),
                 Action::Pass => {
                     let now = node.signal.submitted.map(|_| profile::now());
-                    node.outcome = Some(Ok(now.map(|now| Times::on_host(now, now))));
+                    node.outcome = Some(Ok(now.map(|now| Box::new(Profile::on_host(now, now)))));
                     self.finalize(id);
                 }
                 Action::Task(_) => {
@@ -180,7 +183,7 @@ impl State {
         let node = &mut self.nodes[id];
         node.ticket = Some(ticket);
         self.effects.ring(&mut node.watchers);
-        let (lanes, mut urgent) = (node.lanes, !node.callbacks.is_empty());
+        let (lanes, mut urgent) = (node.lanes, !node.callbacks.is_empty() || node.command.needs_stopwatch());
         for index in 0..node.successors.len() {
             let (after, _) = self.nodes[id].successors[index];
             let successor = &mut self.nodes[after];
@@ -249,7 +252,13 @@ impl State {
                 let why = if node.doom.is_some() { "an event that it depends on" } else { "the writer of its data" };
                 Err(cause.derive(format_args!("{command} failed because {why} did")))
             }
-            (_, Some(Ok(times))) => Ok(times.map(|times| times.freeze(node.floor))),
+            (_, Some(Ok(mut profile))) => {
+                if let Some((profile, submit)) = profile.as_mut().zip(node.signal.submitted) {
+                    profile.freeze(submit, node.floor, profile::now());
+                    profile.transfers = node.transfers.drain(..).map(|(_, transfer)| transfer).collect();
+                }
+                Ok(profile)
+            }
             (_, Some(Err(error))) => Err(Failure::new(error)),
             (_, None) => {
                 let failure = Failure::new(Error::new(
@@ -264,7 +273,7 @@ impl State {
         let failure = outcome.as_ref().err();
         self.record_outcome(id, command, failure);
 
-        let end = outcome.as_ref().ok().copied().flatten().map_or(node.floor, |span: Span| span.end);
+        let end = if let Ok(Some(profile)) = &outcome { profile.end } else { node.floor };
         for &(after, explicit) in &node.successors {
             let successor = &mut self.nodes[after];
             successor.unfinished -= 1;
@@ -278,7 +287,8 @@ impl State {
             }
             self.agenda.push_back(after);
         }
-        node.signal.finish(outcome.map(Option::unwrap_or_default));
+        command.count_outcome(id.serial, &outcome);
+        node.signal.finish(outcome);
 
         self.effects.ring(&mut node.watchers);
         if !node.callbacks.is_empty() {

@@ -8,6 +8,7 @@
 
 use super::super::bell::Bell;
 use super::super::execute::Progress;
+use super::super::observe;
 use super::super::signal::NodeId;
 use super::super::sync;
 use super::node::Phase;
@@ -172,10 +173,16 @@ impl Locked<'_> {
         if node.lanes.is_none() {
             self.start(id);
         }
-        let after = &after[..];
+        let (after, mut transfers) = (&after[..], Vec::new());
+        let moved = &mut transfers;
         // SAFETY: a node is ready when each predecessor is final or has a ticket on its device. It keeps the command,
         // and holds back its successors, until it has ended.
-        match self.unlocked(move || unsafe { command.attempt(id.slot, after, may_block) }) {
+        let progress = self.unlocked(move || unsafe { command.attempt(id.slot, after, may_block, moved) });
+        if !transfers.is_empty() {
+            observe::trace_transfers(id.serial, &transfers);
+            self.nodes[id].transfers = transfers;
+        }
+        match progress {
             Progress::Ended(outcome) => self.end(id, outcome),
             Progress::Enqueued(ticket) => self.enqueued(id, ticket),
             Progress::NeedsWorker if !self.closed => self.set_phase(id, Phase::Ready),
@@ -201,7 +208,7 @@ impl Locked<'_> {
             lane.collected = lane.collected.max(last.serial);
         }
         for job in finished {
-            let (id, outcome) = (self.nodes.at(job.tag), job.result.map(|()| job.times));
+            let (id, outcome) = (self.nodes.at(job.tag), job.result);
             match self.nodes[id].phase {
                 Phase::Enqueued => self.end(id, outcome),
                 _ => self.nodes[id].outcome = Some(outcome),

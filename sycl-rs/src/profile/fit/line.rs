@@ -1,0 +1,127 @@
+//! The offset from a device's clock to the host's, as a straight line that is known within bounds.
+//!
+//! The tightest lower and upper bound are kept as they were observed, and loosen with their distance in time by what
+//! is unknown of the drift. The drift is bounded in turn by comparing them with those of about a second ago. While it
+//! is steady, the true offset is therefore always inside. All arithmetic is on integers.
+
+/// A drift is nanoseconds a nanosecond, times 2^32.
+const PPM: i128 = (1 << 32) / 1_000_000;
+/// Two crystals, and the system's correction of the host's.
+const MOST_DRIFT: i128 = 1000 * PPM;
+/// How much the drift may have changed since it was measured.
+const WANDER: i128 = 2 * PPM;
+/// The first and the longest time between two anchors.
+const BASELINES: (i128, i128) = (8_000_000, 1_000_000_000);
+
+/// An offset, or a bound on it, at a time on the device's unwrapped clock.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Point {
+    pub at: i128,
+    pub offset: i128,
+}
+
+impl Point {
+    fn moved_to(self, at: i128, drift: i128) -> i128 {
+        self.offset + (((at - self.at) * drift) >> 32)
+    }
+
+    /// The slope up to a later point.
+    fn slope_to(self, later: Point) -> Option<i128> {
+        (later.at > self.at).then(|| ((later.offset - self.offset) << 32) / (later.at - self.at))
+    }
+}
+
+/// The offset was no less than `low` at that point's time, and no more than `high` at that one's.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Bounds {
+    pub low: Point,
+    pub high: Point,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Line {
+    bounds: Bounds,
+    /// The least and the most that the drift can be.
+    drift: (i128, i128),
+    /// The best guess. It is apart from the bounds, one of which can be far looser than the other.
+    guess: Point,
+    /// Earlier bounds: those that the drift is measured from, and those that it will be next.
+    anchors: [Bounds; 2],
+    baseline: i128,
+    next_anchor: i128,
+}
+
+impl Line {
+    pub fn new(bounds: Bounds) -> Self {
+        let guess = Point { at: bounds.low.at, offset: bounds.low.offset.midpoint(bounds.high.offset) };
+        let (drift, baseline) = ((-MOST_DRIFT, MOST_DRIFT), BASELINES.0);
+        Self { bounds, drift, guess, anchors: [bounds; 2], baseline, next_anchor: guess.at + baseline }
+    }
+
+    fn least(&self, low: Point, at: i128) -> i128 {
+        low.moved_to(at, if at >= low.at { self.drift.0 } else { self.drift.1 })
+    }
+
+    fn most(&self, high: Point, at: i128) -> i128 {
+        high.moved_to(at, if at >= high.at { self.drift.1 } else { self.drift.0 }) + 1
+    }
+
+    /// Whether an upper bound can be true beside what is known.
+    pub fn allows(&self, high: Point) -> bool {
+        self.least(self.bounds.low, high.at) <= high.offset
+    }
+
+    /// Learns from both bounds of one observation. Returns false, and changes nothing, if they contradict the line.
+    pub fn narrow(&mut self, new: Bounds) -> bool {
+        let at = new.low.at;
+        if !self.allows(new.high) || new.low.offset > self.most(self.bounds.high, at) {
+            return false;
+        }
+        let least = self.least(self.bounds.low, at).max(new.low.offset);
+        let most = self.most(self.bounds.high, at).min(self.most(new.high, at));
+        self.guess = Point { at, offset: least.midpoint(most) };
+
+        let later = at.max(self.bounds.low.at);
+        if self.least(new.low, later) >= self.least(self.bounds.low, later) {
+            self.bounds.low = new.low;
+            self.measure_drift();
+        }
+        self.cap(new.high);
+        if at >= self.next_anchor {
+            self.baseline = (2 * self.baseline).min(BASELINES.1);
+            (self.anchors, self.next_anchor) = ([self.anchors[1], self.bounds], at + self.baseline);
+        }
+        true
+    }
+
+    /// Learns from an upper bound that the line [`allows`](Self::allows).
+    pub fn cap(&mut self, high: Point) {
+        let later = high.at.max(self.bounds.high.at);
+        if self.most(high, later) <= self.most(self.bounds.high, later) {
+            self.bounds.high = high;
+            self.measure_drift();
+        }
+    }
+
+    fn measure_drift(&mut self) {
+        let (then, now) = (self.anchors[0], self.bounds);
+        let least = then.high.slope_to(now.low).map_or(-MOST_DRIFT, |slope| (slope - WANDER).max(-MOST_DRIFT));
+        let most = then.low.slope_to(now.high).map_or(MOST_DRIFT, |slope| (slope + WANDER).min(MOST_DRIFT));
+        self.drift = if least <= most { (least, most) } else { (-MOST_DRIFT, MOST_DRIFT) };
+    }
+
+    /// The likeliest offset at the last observation.
+    pub fn last_offset(&self) -> i128 {
+        self.guess.offset
+    }
+
+    /// The likeliest offset at a time, and how far from it the true one can be.
+    pub fn offset(&self, at: i128) -> (i128, u64) {
+        let (slowest, fastest) = self.drift;
+        // The middle of a wide range says nothing, and most clocks hardly drift.
+        let drift = if fastest - slowest < 200 * PPM { slowest.midpoint(fastest) } else { 0.clamp(slowest, fastest) };
+        let (least, most) = (self.least(self.bounds.low, at), self.most(self.bounds.high, at));
+        let offset = self.guess.moved_to(at, drift).max(least).min(most);
+        (offset, offset.abs_diff(least).max(offset.abs_diff(most)).try_into().unwrap_or(u64::MAX))
+    }
+}

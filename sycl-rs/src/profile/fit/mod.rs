@@ -1,0 +1,178 @@
+//! Maps a device's clock onto the host's, trusting nothing that the host can contradict.
+//!
+//! Each command bounds the offset between the clocks: it was queued during our enqueue call, and ended before we saw
+//! it finish. So does a paired timer call, far more tightly. An observation that contradicts all before it means that
+//! a clock has stepped, and the fit starts again from it. A duration is never scaled: it is the driver's, to the tick.
+
+mod counter;
+mod line;
+#[cfg(test)]
+mod simulation;
+
+use super::clock::ClockReading;
+use super::{Profile, RawTimes, TimeSource};
+use counter::Counter;
+use line::{Bounds, Line, Point};
+use std::time::Duration;
+
+/// No real clock has run for as few nanoseconds as this by the end of a command.
+const PLACEHOLDER: u64 = 1000;
+/// The number of commands in a row with unusable times after which a driver is taken to have no timer.
+const HOPELESS: u32 = 3;
+
+/// One command, on both clocks.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Observation {
+    /// On the host's clock: before the enqueue call, after it, and once the command was done.
+    pub handed: u64,
+    pub returned: u64,
+    pub seen: u64,
+    pub raw: RawTimes,
+}
+
+/// What is known of one device's clock.
+#[derive(Debug)]
+pub(crate) struct DeviceClock {
+    counter: Counter,
+    line: Option<Line>,
+    /// The driver says that it has a timer.
+    has_timer: bool,
+    /// The line rests on paired readings.
+    paired: bool,
+    /// The counter has been seen to wrap, so its period is more than a guess.
+    wraps: bool,
+    /// The driver's last answer, and the first command that it was given for.
+    repeated: Option<Observation>,
+    unusable_in_a_row: u32,
+}
+
+impl DeviceClock {
+    /// `resolution` is the driver's, in nanoseconds. Zero means that its times are constants.
+    pub fn new(resolution: u64) -> Self {
+        let (counter, has_timer) = (Counter::new(resolution), resolution > 0);
+        Self { counter, line: None, has_timer, paired: false, wraps: false, repeated: None, unusable_in_a_row: 0 }
+    }
+
+    /// Whether the next command can be expected to have usable times.
+    pub fn is_running(&self) -> bool {
+        self.has_timer && self.unusable_in_a_row < HOPELESS
+    }
+
+    /// Learns that the device's clock read `device` between two readings of the host's.
+    pub fn pair(&mut self, before: u64, device: u64, after: u64) -> ClockReading {
+        self.counter.see(device);
+        let at = self.unwrap(device, before);
+        self.learn(self.bracket(before, at, after), at != device.into());
+        self.paired = true;
+        let uncertainty = Duration::from_nanos((after - before).div_ceil(2) + self.counter.tick);
+        ClockReading { device, host: before.midpoint(after), uncertainty, source: TimeSource::PairedTimer }
+    }
+
+    /// Learns from a command, and maps it. One whose driver gave no usable times is timed from the host.
+    pub fn map(&mut self, command: Observation) -> Profile {
+        let Observation { handed, seen, raw, .. } = command;
+        let mut profile = Profile { raw: Some(raw), source: TimeSource::Fallback, ..Profile::on_host(handed, seen) };
+        let Some(duration) = self.duration(command) else {
+            self.unusable_in_a_row = self.unusable_in_a_row.saturating_add(1);
+            return profile;
+        };
+        self.unusable_in_a_row = 0;
+        let start = self.locate(command, duration);
+        if let Some((offset, uncertainty)) = self.line.map(|line| line.offset(start)) {
+            profile.start = (start + offset).clamp(0, (u64::MAX - duration).into()) as u64;
+            profile.end = profile.start + duration;
+            profile.uncertainty = uncertainty.saturating_add(self.counter.tick);
+            profile.source = if self.paired { TimeSource::PairedTimer } else { TimeSource::Bracketed };
+        }
+        profile
+    }
+
+    /// The command's duration by its driver, unless that cannot be true.
+    fn duration(&mut self, command: Observation) -> Option<u64> {
+        let Observation { handed, seen, raw: raw @ RawTimes { start, end, .. }, .. } = command;
+        let first = *self.repeated.insert(self.repeated.filter(|first| first.raw == raw).unwrap_or(command));
+        let is_stuck = handed > first.returned.saturating_add(self.counter.tick);
+        if !self.has_timer || is_stuck || (start <= end && end <= PLACEHOLDER) {
+            return None;
+        }
+        let mut counter = self.counter;
+        counter.see(start);
+        counter.see(end);
+        // A little more than the host saw is drift or a coarse tick, and is cut later. Twice as much is nonsense.
+        let longest = (seen - handed).saturating_add(counter.tick).saturating_mul(2);
+        let duration = counter.elapsed(start, end).filter(|&duration| duration <= longest)?;
+        (self.counter, self.wraps) = (counter, self.wraps || end < start);
+        // Nothing tells whether whole periods were spent waiting or running.
+        (!self.wraps || i128::from(seen - handed) < counter.period()).then_some(duration)
+    }
+
+    /// Learns from a command, and returns its start on the unwrapped clock.
+    fn locate(&mut self, command: Observation, duration: u64) -> i128 {
+        let Observation { handed, returned, seen, raw } = command;
+        let tick = i128::from(self.counter.tick);
+        let seen_by = |end: i128| Point { at: end, offset: i128::from(seen) - end + tick };
+
+        // Intel's driver gives some commands no such time.
+        if raw.queued != 0 {
+            self.counter.see(raw.queued);
+            let queued = self.unwrap(raw.queued, handed);
+            let bracket = self.bracket(handed, queued, returned);
+            // Some drivers report a start before it. That is mapped as it stands, and repaired in plain view.
+            let wait = self.counter.elapsed(raw.queued, raw.start);
+            let start = queued + wait.map_or(i128::from(raw.start) - i128::from(raw.queued), i128::from);
+            let finish = seen_by(start + i128::from(duration));
+            if Line::new(bracket).allows(finish) {
+                let line = self.learn(bracket, queued != raw.queued.into());
+                if !line.allows(finish) {
+                    self.restart(bracket);
+                } else if wait.is_some() {
+                    line.cap(finish);
+                }
+                return start;
+            }
+        }
+        let start = self.unwrap(raw.start, handed.midpoint(seen));
+        let low = Point { at: start, offset: i128::from(handed) - start - tick };
+        self.learn(Bounds { low, high: seen_by(start + i128::from(duration)) }, start != raw.start.into());
+        start
+    }
+
+    /// What it says of the offset that the device's clock read `at` between two times of the host's.
+    fn bracket(&self, before: u64, at: i128, after: u64) -> Bounds {
+        let tick = i128::from(self.counter.tick);
+        let point = |host: u64, slack: i128| Point { at, offset: i128::from(host) - at + slack };
+        Bounds { low: point(before, -tick), high: point(after, tick) }
+    }
+
+    /// A value that the counter had at about this time of the host's, on a clock that does not wrap.
+    fn unwrap(&self, value: u64, host: u64) -> i128 {
+        let Some(line) = &self.line else { return value.into() };
+        self.counter.unwrap(value, i128::from(host) - line.last_offset())
+    }
+
+    fn learn(&mut self, bounds: Bounds, was_unwrapped: bool) -> &mut Line {
+        let mut line = self.line.unwrap_or_else(|| Line::new(bounds));
+        if !line.narrow(bounds) {
+            return self.restart(bounds);
+        }
+        self.wraps |= was_unwrapped;
+        self.line.insert(line)
+    }
+
+    fn restart(&mut self, bounds: Bounds) -> &mut Line {
+        self.paired = false;
+        self.line.insert(Line::new(bounds))
+    }
+}
+
+/// Narrows the host's bounds on commands with unusable times by the starts of those behind them on an in-order queue.
+/// Otherwise one such command would seem to last until the whole batch was seen, and leave the rest no room.
+pub(crate) fn bound_fallbacks<'a>(oldest_first: impl DoubleEndedIterator<Item = &'a mut Profile>) {
+    let mut next_start = u64::MAX;
+    for profile in oldest_first.rev() {
+        match profile.source {
+            TimeSource::Fallback => profile.end = profile.end.min(next_start).max(profile.start),
+            _ => next_start = profile.start,
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Tells traces, metrics and `tracing` of a command's life. Nothing here changes what the command does.
+
+use super::command::{Action, Command, Mode};
+use super::signal::Signal;
+use crate::backend::{Driver, Work, host};
+use crate::graph::Place;
+use crate::profile::metrics::totals;
+use crate::profile::trace::{self, BufferUse, Kind, QueueUse, Record, Site, Submitted};
+use crate::profile::{self, Transfer};
+use std::borrow::Cow;
+use std::sync::Arc;
+
+/// The implicit transfers of a timed command, each with the id of its allocation.
+pub(super) type Transfers = Vec<(u64, Transfer)>;
+
+/// A driver's device, or the host.
+pub(super) fn site(driver: Option<&Arc<dyn Driver>>) -> Site {
+    let (place, info) = driver.map_or((Place::HOST, host::device().info()), |driver| (driver.place(), driver.info()));
+    Site { index: place.index(), name: info.name.clone() }
+}
+
+impl Command {
+    fn kind(&self) -> Kind {
+        match (self.to_do(), &self.action) {
+            (Some(Work::Kernel(_)), _) => Kind::Kernel,
+            (Some(Work::Copy { .. }), _) | (_, Action::Stage { .. }) => Kind::Copy,
+            (Some(Work::Fill { .. }), _) => Kind::Fill,
+            (_, Action::Task(_)) => Kind::HostTask,
+            (_, Action::Access) => Kind::HostAccessor,
+            (_, Action::Gate) => Kind::UserEvent,
+            _ if self.is_barrier => Kind::Barrier,
+            _ => Kind::Marker,
+        }
+    }
+
+    /// Only under the scheduler's lock, so that records come in the order of the graph.
+    #[cold]
+    pub(super) fn trace_submission(&self, signal: &Signal, dependencies: &[Arc<Signal>]) {
+        let call = if let Some(Work::Kernel(call)) = self.to_do() { Some(call) } else { None };
+        let describe = |(slot, need): (usize, &super::command::Requirement)| BufferUse {
+            buffer: need.allocation.id,
+            buffer_bytes: need.allocation.bytes,
+            variable: call.and_then(|call| call.variable_of(slot)),
+            interval: need.interval(),
+            reads: matches!(need.mode, Mode::Read | Mode::Update),
+            writes: need.is_exclusive(),
+        };
+        let queue = self.queue.as_ref();
+        trace::emit(Record::Submitted(Submitted {
+            serial: signal.id.serial,
+            at: signal.submitted.unwrap_or_else(profile::now),
+            kind: self.kind(),
+            name: self.name().map(|name| Cow::Owned(name.into())).or(call.map(|call| call.name().into())),
+            device: site(self.driver()),
+            queue: queue.map(|queue| QueueUse {
+                id: queue.id,
+                is_barrier: self.orders_queue(),
+                in_order: queue.in_order,
+            }),
+            uses: self.requirements.iter().enumerate().map(describe).collect(),
+            depends_on: dependencies.iter().map(|signal| signal.id.serial).filter(|&serial| serial != 0).collect(),
+            bytes: self.traffic() as u64,
+        }));
+    }
+
+    /// The bytes that it reads and writes, if it touches each element of its accessors once.
+    fn traffic(&self) -> usize {
+        let bytes = |slot: usize| self.requirements[slot].area.bytes();
+        match (self.to_do(), &self.action) {
+            (Some(Work::Kernel(call)), _) => call.traffic(),
+            (Some(Work::Fill { to, .. }), _) => to.area.bytes(),
+            // Over a bus, each byte moves once.
+            (Some(Work::Copy { from, .. }), _) => from.area.bytes() * if self.bus_bytes() > 0 { 1 } else { 2 },
+            (_, &Action::Stage { host, .. }) => bytes(host),
+            _ => 0,
+        }
+    }
+
+    /// The bytes that it copies between the host and a device.
+    pub(super) fn bus_bytes(&self) -> usize {
+        match self.action {
+            Action::Enqueue(Work::Copy { from, to }, _)
+                if self.driver_of(from.slot).is_none() || self.driver_of(to.slot).is_none() =>
+            {
+                from.area.bytes()
+            }
+            Action::Stage { host, .. } => self.requirements[host].area.bytes(),
+            _ => 0,
+        }
+    }
+
+    /// Only under the scheduler's lock, so that whoever has waited for the command finds it counted.
+    pub(super) fn count_outcome(&self, serial: u64, outcome: &super::signal::Verdict) {
+        if let Ok(Some(profile)) = outcome
+            && matches!(self.kind(), Kind::Kernel | Kind::Copy | Kind::Fill)
+        {
+            totals::add_device_time(profile.duration());
+        }
+        if trace::is_on() {
+            let outcome = outcome.as_ref().map(|profile| profile.as_deref().cloned());
+            trace::emit(Record::Final { serial, outcome: outcome.map_err(|failure| failure.message()) });
+        }
+    }
+
+    /// With no lock held, as a subscriber is user code.
+    #[cfg(feature = "tracing")]
+    pub(super) fn log_outcome(&self, signal: &Signal) {
+        match signal.outcome() {
+            Some(Ok(profile)) => tracing::debug!(
+                target: "sycl_rs",
+                command = %self,
+                id = signal.id.serial,
+                start = profile.as_ref().map(|profile| profile.start()),
+                end = profile.as_ref().map(|profile| profile.end()),
+                "complete"
+            ),
+            Some(Err(failure)) => {
+                tracing::warn!(target: "sycl_rs", command = %self, id = signal.id.serial, error = failure.message(), "failed");
+            }
+            None => {}
+        }
+    }
+}
+
+pub(super) fn trace_transfers(serial: u64, transfers: &Transfers) {
+    for (buffer, transfer) in transfers.iter().filter(|_| trace::is_on()) {
+        trace::emit(Record::Transfer { serial, buffer: *buffer, transfer: transfer.clone() });
+    }
+}
