@@ -2,6 +2,8 @@
 //!
 //! The program runs itself once for each scenario, on that process's main thread, and checks how it ended.
 
+mod observers;
+
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ffi::OsString;
 use std::process::{Command, Stdio};
@@ -127,6 +129,9 @@ fn scenario(name: &str) -> Result<()> {
             }
             assert!(events.iter().all(|event| event.get_profiling_info::<CommandEnd>().is_ok()));
         }
+        "totals" => observers::totals()?,
+        #[cfg(feature = "tracing")]
+        "spans" => observers::spans::scenario()?,
         "print" => {
             let (queue, scale) = (Queue::new()?, 0.5f32);
             let greet = kernel!(|i| {
@@ -172,9 +177,11 @@ fn main() -> Result<()> {
         return scenario(name);
     }
     let quietly = |output: &str| (true, output.to_owned(), String::new());
-    for name in ["return", "static", "exit", "exit from a thread", "realign", "frames", "kept events"] {
+    for name in ["return", "static", "exit", "exit from a thread", "realign", "frames", "kept events", "totals"] {
         assert_eq!(run(name, &[]), quietly(""));
     }
+    #[cfg(feature = "tracing")]
+    assert_eq!(run("spans", &[]), quietly(""));
     for (name, words) in [
         ("unseen", "disk is full"),
         ("unseen by a handler", "disk is full"),

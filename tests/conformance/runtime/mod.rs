@@ -5,6 +5,7 @@ mod devices;
 mod events;
 mod failure;
 mod launches;
+mod metrics;
 mod model;
 mod ordering;
 mod profiling;

@@ -112,9 +112,10 @@ fn each_opencl_call_can_fail() {
             let outcome = typical_program(&device);
             // How often a lane is polled depends on timing, so the call may not have come.
             let fired = lock(&LEDGER).fault.take().is_none();
-            // These may be tidying up, or asking what can be asked again.
-            let can_be_harmless =
-                ["Release", "Unmap", "Finish", "Flush", "Wait"].iter().any(|part| name.contains(part));
+            // These may be tidying up, or asking what can be asked again or done without.
+            let can_be_harmless = ["Release", "Unmap", "Finish", "Flush", "Wait", "Profiling", "Timer"]
+                .iter()
+                .any(|part| name.contains(part));
             match &outcome {
                 Ok(()) => assert!(!fired || can_be_harmless, "call {nth} of {name} failed unnoticed"),
                 Err(error) => assert!(error.to_string().contains(name), "call {nth} of {name}: {error:?}"),
@@ -148,6 +149,27 @@ fn memory_that_runs_out_at_first_use_loses_no_data() -> Result<()> {
         queue.copy(&from, &to)?;
         assert_eq!(to.to_vec()?, [1, 2]);
     }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs an OpenCL driver"]
+fn a_driver_with_no_timer_has_each_command_timed_from_the_host() -> Result<()> {
+    let _turn = lock(&TURN);
+    let found = discovery::Found { timer_resolution: 0, pairs_timers: false, ..first_device() };
+    let device = Device(Backend::Driver(OpenCl::open(found, Place::device(0).unwrap())));
+    let (queue, cells) = (Queue::builder().device(&device).enable_profiling().build()?, Buffer::<u32>::new(1 << 20)?);
+    let events = (0..20).map(|value| queue.fill(&cells, value)).collect::<Result<Vec<_>>>()?;
+    let mut previous_end = 0;
+    for event in events {
+        let profile = event.profile()?;
+        let raw = profile.raw().unwrap();
+        assert_eq!((profile.source(), profile.repair()), (crate::TimeSource::Fallback, None));
+        // This driver's times are real, so they show that each bound holds.
+        assert!(previous_end <= profile.start() && raw.end - raw.start <= profile.end() - profile.start());
+        previous_end = profile.end();
+    }
+    assert_eq!(device.read_clock().unwrap_err().kind(), ErrorKind::Unavailable);
     Ok(())
 }
 

@@ -5,7 +5,7 @@ use super::ffi::{Owned, call, lock};
 use super::lane::Stamps;
 use crate::Result;
 use crate::profile::clock::ClockReading;
-use crate::profile::{self, DeviceClock, Observation, Profile, RawTimes, TimeSource};
+use crate::profile::{self, DeviceClock, Observation, Profile, RawTimes};
 use cl3::event::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START};
 use opencl3::device::Device;
 use std::sync::Mutex;
@@ -55,13 +55,12 @@ impl Timer {
         if self.pairing.is_some() && seen >= self.next_pair.load(Relaxed) {
             self.pair();
         }
-        let Ok(raw) = raw_times(stamps.first.as_ref().unwrap_or(last), last) else {
-            return Profile { source: TimeSource::Fallback, ..Profile::on_host(handed, seen) };
-        };
+        let raw = raw_times(stamps.first.as_ref().unwrap_or(last), last).ok();
         let mut clock = lock(&self.clock);
-        let profile = clock.map(Observation { handed, returned, seen, raw });
+        let zeros = RawTimes { queued: 0, start: 0, end: 0 };
+        let profile = clock.map(Observation { handed, returned, seen, raw: raw.unwrap_or(zeros) });
         self.is_running.store(clock.is_running(), Relaxed);
-        profile
+        Profile { raw, ..profile }
     }
 }
 
