@@ -2,6 +2,8 @@
 //!
 //! Their arithmetic is proved not to overflow, so they are the same with and without overflow checks.
 
+mod proofs;
+
 use insta::assert_snapshot;
 use std::sync::atomic::Ordering::Relaxed;
 use sycl_rs::prelude::*;
@@ -119,6 +121,6 @@ fn a_kernel_has_few_variants_however_its_sizes_change() -> Result<()> {
         let [a, b, c, d, e] = [0, 1, 2, 3, 4].map(|bit| &buffers[mask >> bit & 1]);
         sources.insert(source(1, kernel!(|i| _ = [a[i], b[i], c[i], d[i], e[i]]))?);
     }
-    assert!((2..=5).contains(&sources.len()), "{}", sources.len());
+    assert!((2..=6).contains(&sources.len()), "{}", sources.len());
     Ok(())
 }

@@ -49,6 +49,12 @@ impl Binding {
         }
     }
 
+    /// Whether an `int` holds the distance from its first element to any other.
+    pub fn is_small(&self) -> bool {
+        let reach = |(side, stride): (usize, usize)| side.saturating_sub(1).saturating_mul(stride);
+        self.shape().into_iter().zip(self.strides()).map(reach).fold(0, usize::saturating_add) <= i32::MAX as usize
+    }
+
     pub fn local_bytes(&self) -> usize {
         match *self {
             Self::Global { .. } => 0,

@@ -181,7 +181,7 @@ impl Builder {
     /// A new value that no statement defines yet.
     pub fn define(&self, ty: Primitive, lanes: usize, op: Op) -> ValueId {
         let values = &mut self.program_mut().values;
-        values.push(Definition { ty, lanes, op, name: None });
+        values.push(Definition { ty, lanes, op, name: None, is_small: false });
         ValueId(values.len() as u32 - 1)
     }
 
@@ -285,7 +285,7 @@ impl Builder {
 
     pub fn variable(&self, name: String, ty: Primitive, length: Option<usize>, class: Class) -> usize {
         let variables = &mut self.program_mut().variables;
-        variables.push(super::ir::Variable { name, ty, length, class });
+        variables.push(super::ir::Variable { name, ty, length, class, is_small: false });
         variables.len() - 1
     }
 

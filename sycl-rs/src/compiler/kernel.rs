@@ -2,16 +2,17 @@
 
 use super::arguments::{Arguments, Binding};
 use super::description::{Captured, Description, LaunchKind, Options};
-use super::ir::{Program, Query, Space};
-use super::passes::bounds::{self, Interval};
+use super::ir::{Program, Space};
+use super::passes::proof::Proof;
 use super::passes::tidy::tidy;
 use super::passes::uniformity::{self, Uniformity};
 use super::passes::usage::{self, Usage};
+use super::proofs::Proofs;
 use super::target::Target;
 use super::variants::Variants;
 use super::{limits, lower};
 use crate::{Error, ErrorKind, Result};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 /// Lowering and the passes recurse as deep as the limits on nesting allow, which a caller's stack might not.
 const STACK_BYTES: usize = 256 << 20;
@@ -26,9 +27,7 @@ pub(crate) struct Kernel {
     pub(super) usage: Usage,
     pub(super) uniformity: Uniformity,
     pub(super) variants: Variants,
-    survives_faults: bool,
-    /// Most kernels are launched again and again with the same sizes.
-    last_proof: Mutex<Option<(Arguments, Arc<[bool]>)>>,
+    proofs: Proofs,
 }
 
 /// What the host may assume of a launch.
@@ -64,10 +63,9 @@ impl Kernel {
             let Usage { bindings, largest_array, .. } = usage::analyse(&program, binding_count);
             tidy(&mut program);
             let usage = Usage { bindings, largest_array, ..usage::analyse(&program, binding_count) };
-            let survives_faults = program.synchronises();
-            let uniformity = if survives_faults { uniformity::analyse(&program)? } else { Uniformity::default() };
-            let kernel =
-                Self { program, usage, uniformity, variants: <_>::default(), survives_faults, last_proof: None.into() };
+            let uniformity =
+                if program.synchronises() { uniformity::analyse(&program)? } else { Uniformity::default() };
+            let kernel = Self { proofs: Proofs::new(&program), program, usage, uniformity, variants: <_>::default() };
             kernel.check_sizes().map(|()| kernel)
         })?
     }
@@ -224,43 +222,8 @@ impl Kernel {
         })
     }
 
-    /// For each site, whether this launch might reach it.
-    pub(super) fn reachable_sites(&self, arguments: &Arguments) -> Arc<[bool]> {
-        let is_same = |old: &Arguments| {
-            let same_shapes = old.bindings.iter().map(Binding::shape).eq(arguments.bindings.iter().map(Binding::shape));
-            old.space == arguments.space && old.leaves == arguments.leaves && same_shapes
-        };
-        let mut last = self.last_proof.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, reachable)) = last.as_ref().filter(|(old, _)| is_same(old)) {
-            return reachable.clone();
-        }
-        let query = |query| self.interval(query, arguments).unwrap_or(Interval::of(super::Primitive::USIZE));
-        let reachable = bounds::reachable_sites(&self.program, self.survives_faults, &arguments.leaves, query);
-        last.insert((arguments.clone(), reachable.into())).1.clone()
-    }
-
-    fn interval(&self, query: Query, arguments: &Arguments) -> Option<Interval> {
-        let space = &arguments.space;
-        let exactly = |size: usize| Interval::exactly(size as i128);
-        Some(match query {
-            Query::Range(axis) => exactly(space.global[axis]),
-            Query::GlobalId(axis) => Interval::below(space.global[axis]),
-            Query::Extent { resource, dimension } => {
-                let resource = &self.program.resources[resource];
-                let (Space::Global(binding) | Space::Local(binding)) = resource.space else { return None };
-                exactly(arguments.bindings[binding].shape()[3 - resource.dimensions + dimension])
-            }
-            Query::LocalId(axis) => Interval::below(space.local[axis]),
-            Query::LocalRange(axis) => exactly(space.local[axis]),
-            Query::GroupId(axis) => Interval::below(space.groups()[axis]),
-            Query::GroupRange(axis) => exactly(space.groups()[axis]),
-            // In other launches, and in a reduction's finishing step, the groups are chosen later.
-            _ if !matches!(self.program.kind, LaunchKind::NdRange(_)) || self.program.finish.is_some() => return None,
-            Query::LocalLinearId | Query::SubGroupId | Query::SubGroupLocalId => Interval::below(space.group_size()),
-            Query::GroupSize => exactly(space.group_size()),
-            Query::GroupLinearId => Interval::below(space.items() / space.group_size().max(1)),
-            Query::IdsPerItem | Query::SubGroupMaxSize | Query::SubGroupCount | Query::SubGroupSize => return None,
-        })
+    pub(super) fn proof(&self, arguments: &Arguments) -> Arc<Proof> {
+        self.proofs.of(&self.program, arguments)
     }
 
     pub fn guarantees(&self, arguments: &Arguments) -> Guarantees {
@@ -273,7 +236,7 @@ impl Kernel {
         };
         Guarantees {
             race_free: arguments.space.items() <= 1 || own_writes && self.overlaps(arguments).all(same_elements),
-            in_bounds: usage::accessors_are_safe(&self.program, &self.reachable_sites(arguments)),
+            in_bounds: usage::accessors_are_safe(&self.program, &self.proof(arguments).sites),
         }
     }
 

@@ -13,6 +13,7 @@ mod lower;
 mod opencl;
 mod passes;
 mod plan;
+mod proofs;
 pub(crate) mod report;
 mod shape;
 pub mod syntax;

@@ -1,7 +1,8 @@
 //! The OpenCL programs of one kernel, and the plan for one launch of it.
 //!
-//! A variant drops the checks that a launch cannot fail. A kernel gets a few such sets of checks at most; after that
-//! a launch takes an existing set that covers its needs, or all checks.
+//! A variant drops the checks that a launch cannot fail, and computes in an `int` what stays small. A kernel gets a
+//! few sets of checks at most, and for each a few sets of small values; after that a launch takes an existing set that
+//! is safe for it, or all checks, or no small values.
 
 use super::arguments::{Arguments, Binding};
 use super::description::LaunchKind;
@@ -9,17 +10,24 @@ use super::ir::{Op, Space, Statement};
 use super::kernel::{Kernel, MEMORY_ALIGN, on_large_stack};
 use super::limits::OUTPUT_BYTES;
 use super::opencl::{self, Dialect, Input};
-use super::passes::{faults, tidy::tidy};
+use super::passes::proof::{Fit, Proof};
+use super::passes::{faults, narrow, tidy::tidy, unroll::unroll};
 use super::plan::{Argument, Pass, Plan, REPORT_HEADER_BYTES, Source};
 use super::report::Reader;
 use super::shape::{self, Shape};
 use super::target::{SubGroups, Target};
 use crate::Result;
 use smallvec::SmallVec;
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+/// Besides the empty set and the full one.
 const CHECK_SETS: usize = 4;
+/// For each set of checks, besides the empty set.
+const SMALL_SETS: usize = 2;
+/// The proofs that a variant knows by their address.
+const KNOWN_PROOFS: usize = 8;
 /// On a GPU, each item of a light kernel takes this many ids, so that more loads are in flight.
 const STREAMING_IDS_PER_ITEM: usize = 4;
 /// The most values that such a kernel computes.
@@ -33,29 +41,48 @@ pub(super) struct Variants(Mutex<Vec<Variant>>);
 #[derive(Debug)]
 struct Variant {
     dialect: Dialect,
-    sites: Arc<[bool]>,
+    assumed: Assumed,
+    serves: Vec<Arc<Proof>>,
     source: Arc<Source>,
+}
+
+/// What a variant is printed for.
+#[derive(Debug, PartialEq)]
+struct Assumed {
+    /// The sites that it keeps.
+    sites: Vec<bool>,
+    /// Laid out like [`Proof::fits`].
+    small: Vec<bool>,
+}
+
+fn count(flags: &[bool]) -> usize {
+    flags.iter().filter(|flag| **flag).count()
+}
+
+/// The checks for a launch that needs these, given the variants that exist.
+fn choose_sites(existing: &[&Assumed], needed: &[bool]) -> Vec<bool> {
+    let sets: BTreeSet<_> = existing.iter().map(|assumed| &assumed.sites[..]).collect();
+    if sets.contains(needed) || count(needed) == 0 || sets.iter().filter(|set| count(set) > 0).count() < CHECK_SETS {
+        return needed.into();
+    }
+    let covering = sets.into_iter().filter(|set| set.iter().zip(needed).all(|(kept, needed)| kept >= needed));
+    covering.min_by_key(|set| count(set)).map_or(vec![true; needed.len()], Vec::from)
+}
+
+/// The small values for a launch, given the sets that exist with its checks.
+fn choose_small(existing: &[&[bool]], fits: &[Fit]) -> Vec<bool> {
+    let has = |set: &[bool], small: bool, fit: Fit| set.iter().zip(fits).any(|pair| pair == (&small, &fit));
+    let safe = existing.iter().filter(|set| !has(set, true, Fit::Unknown));
+    match safe.clone().find(|set| !has(set, false, Fit::Small)) {
+        Some(set) => set.to_vec(),
+        None if existing.len() < SMALL_SETS => fits.iter().map(|&fit| fit != Fit::Unknown).collect(),
+        None => safe.max_by_key(|set| count(set)).map_or(vec![false; fits.len()], |set| set.to_vec()),
+    }
 }
 
 impl Variants {
     fn lock(&self) -> MutexGuard<'_, Vec<Variant>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// An existing program for the launch, or else the sites that a new one must keep.
-    fn find(&self, dialect: Dialect, needed: Arc<[bool]>) -> Result<Arc<Source>, Arc<[bool]>> {
-        let all = self.lock();
-        let variants = all.iter().filter(|variant| variant.dialect == dialect);
-        if let Some(variant) = variants.clone().find(|variant| variant.sites == needed) {
-            return Ok(variant.source.clone());
-        }
-        if variants.clone().count() < CHECK_SETS {
-            return Err(needed);
-        }
-        let covering =
-            variants.filter(|variant| variant.sites.iter().zip(&*needed).all(|(kept, needed)| kept >= needed));
-        let leanest = covering.min_by_key(|variant| variant.sites.iter().filter(|kept| **kept).count());
-        leanest.map(|variant| variant.source.clone()).ok_or_else(|| vec![true; needed.len()].into())
     }
 }
 
@@ -75,6 +102,8 @@ impl Kernel {
             splits_badly: target.splits_badly,
             fragile_maths: target.fragile_maths,
             restrict,
+            unrolls: !target.is_cpu,
+            narrows: !target.is_cpu && arguments.bindings.iter().all(Binding::is_small),
             offsets: arguments
                 .bindings
                 .iter()
@@ -101,30 +130,48 @@ impl Kernel {
     }
 
     fn variant(&self, dialect: Dialect, arguments: &Arguments) -> Result<Arc<Source>> {
-        static SOURCES: AtomicUsize = AtomicUsize::new(0);
-        let sites = match self.variants.find(dialect, self.reachable_sites(arguments)) {
-            Ok(source) => return Ok(source),
-            Err(sites) => sites,
-        };
-        let opencl::Printed { text, options, entries, inputs } = on_large_stack(|| {
-            let mut program = faults::resolve(
-                &self.program,
-                &sites,
-                &self.uniformity,
-                dialect.sub_groups == Some(SubGroups::Emulated),
-            );
-            tidy(&mut program);
-            opencl::print(&program, &self.usage, dialect)
-        })?;
+        let proof = self.proof(arguments);
+        // Held while printing, so that two threads neither print the same nor pass the limits together.
         let mut variants = self.variants.lock();
-        // Another thread may have printed the same meanwhile, and each copy would be built.
-        if let Some(variant) = variants.iter().find(|variant| variant.dialect == dialect && variant.sites == sites) {
+        let serves = |variant: &&Variant| variant.serves.iter().any(|served| Arc::ptr_eq(served, &proof));
+        if let Some(variant) = variants.iter().filter(serves).find(|variant| variant.dialect == dialect) {
             return Ok(variant.source.clone());
         }
+        let existing = variants.iter().filter(|variant| variant.dialect == dialect);
+        let existing: Vec<_> = existing.map(|variant| &variant.assumed).collect();
+        let sites = choose_sites(&existing, &proof.sites);
+        let sets: Vec<_> = existing.iter().filter(|old| old.sites == sites).map(|old| &old.small[..]).collect();
+        let small = choose_small(&sets, &narrow::useful(&self.program, &proof.fits, dialect.narrows));
+        let assumed = Assumed { sites, small };
+        let at = variants.iter().position(|variant| variant.dialect == dialect && variant.assumed == assumed);
+        let at = at.unwrap_or(variants.len());
+        if at == variants.len() {
+            let source = Arc::new(on_large_stack(|| self.print(&dialect, &assumed))?);
+            variants.push(Variant { dialect, assumed, serves: Vec::new(), source });
+        }
+        let variant = &mut variants[at];
+        variant.serves.truncate(KNOWN_PROOFS - 1);
+        variant.serves.insert(0, proof);
+        Ok(variant.source.clone())
+    }
+
+    fn print(&self, dialect: &Dialect, assumed: &Assumed) -> Source {
+        static SOURCES: AtomicUsize = AtomicUsize::new(0);
+        let mut program = self.program.clone();
+        narrow::mark(&mut program, &assumed.small);
+        let emulates = dialect.sub_groups == Some(SubGroups::Emulated);
+        let mut program = faults::resolve(&program, &assumed.sites, &self.uniformity, emulates);
+        tidy(&mut program);
+        if dialect.unrolls {
+            unroll(&mut program);
+        }
+        if dialect.narrows {
+            program = narrow::narrow(program);
+            tidy(&mut program);
+        }
+        let opencl::Printed { text, options, entries, inputs } = opencl::print(&program, &self.usage, *dialect);
         let id = SOURCES.fetch_add(1, Ordering::Relaxed);
-        let source = Arc::new(Source { id, text, options, entries, inputs, reader: Reader::new(&self.program) });
-        variants.push(Variant { dialect, sites, source: source.clone() });
-        Ok(source)
+        Source { id, text, options, entries, inputs, reader: Reader::new(&self.program) }
     }
 
     pub fn plan(

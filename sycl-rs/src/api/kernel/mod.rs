@@ -165,6 +165,14 @@ impl Queue {
     }
 }
 
+/// The source that a GPU would get, for the tests of the compiler's passes.
+#[cfg(test)]
+pub(crate) fn gpu_source<R: LaunchRange>(range: R, kernel: impl Kernel<R::Id>) -> Result<String> {
+    let bind::Bound { call, .. } = kernel(Environment::new(())).bind(range.index_space()?, None)?;
+    let gpu = crate::compiler::Target { is_cpu: false, ..crate::compiler::Target::host(132) };
+    Ok(call.kernel.source(&call.arguments, &gpu)?.text.clone())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

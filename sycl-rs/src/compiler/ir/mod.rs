@@ -80,6 +80,9 @@ pub(crate) struct Definition {
     pub op: Op,
     /// The user's name for it.
     pub name: Option<String>,
+    /// Whether the variant's launches compute it without leaving a C `int`. A pass that gives it other operands with
+    /// other values must clear this.
+    pub is_small: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -145,12 +148,6 @@ pub(crate) enum Binary {
 impl Binary {
     pub fn compares(self) -> bool {
         matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge)
-    }
-
-    /// The comparison of integers that holds exactly when this one does not.
-    pub fn negated(self) -> Option<Self> {
-        let pairs = [(Self::Eq, Self::Ne), (Self::Lt, Self::Ge), (Self::Le, Self::Gt)];
-        pairs.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]).find_map(|(a, b)| (a == self).then_some(b))
     }
 }
 
@@ -265,6 +262,8 @@ pub(crate) struct Variable {
     /// `Some` for an array.
     pub length: Option<usize>,
     pub class: Class,
+    /// Whether all that the variant's launches store in it fits a C `int`.
+    pub is_small: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -87,6 +87,10 @@ impl Printer<'_, '_> {
                 Some(subtract) => Code::closed(format!("{subtract}(0, {})", self.text(a))),
                 None => Code::open(format!("-{}", self.operand(a))),
             },
+            // It cannot overflow, and C's own operator tells the driver so.
+            Op::Binary(op @ (Binary::Add | Binary::Sub | Binary::Mul), a, b) if definition.is_small => {
+                Code::open(format!("{} {} {}", self.operand(a), symbol(op), self.operand(b)))
+            }
             Op::Binary(op, a, b) => match (self.unit.binary_function(op, self.program[a].ty), op) {
                 (Some(function), _) => Code::closed(format!("{function}({})", self.list(&[a, b]))),
                 (None, Binary::And | Binary::Or) if ty == Primitive::Bool => {
@@ -213,7 +217,10 @@ impl Printer<'_, '_> {
             terms.push(match address.index.len() - dimension {
                 1 if dimension == 0 => self.text(index),
                 1 => self.operand(index),
-                _ => format!("{} * {}", self.operand(index), self.input(Input::Stride(resource, dimension))),
+                _ => {
+                    let cast = if self.program[index].ty == Primitive::I32 { "(int)" } else { "" };
+                    format!("{} * {cast}{}", self.operand(index), self.input(Input::Stride(resource, dimension)))
+                }
             });
         }
         let mut place = format!("{}[{}]", self.input(Input::Pointer(resource)), terms.join(" + "));

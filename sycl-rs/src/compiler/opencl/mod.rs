@@ -23,6 +23,10 @@ pub(crate) struct Dialect {
     pub fragile_maths: bool,
     /// No buffer that is written is also reached through another pointer.
     pub restrict: bool,
+    /// Private arrays must become registers.
+    pub unrolls: bool,
+    /// Indices are computed in 32 bits. No accessor may span more elements than an `int` counts.
+    pub narrows: bool,
     /// Some view does not start where its allocation does.
     pub offsets: bool,
     /// How many ids of a range one item takes, a group's width apart.

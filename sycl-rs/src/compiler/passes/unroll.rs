@@ -1,0 +1,121 @@
+//! Asks the driver to unroll the loops that index private arrays. A GPU keeps an array in registers only if every
+//! index into it is a constant, and otherwise in memory that is as slow as a buffer.
+
+use crate::compiler::builder::integer;
+use crate::compiler::ir::{Base, Block, Class, Op, Program, Statement, ValueId};
+use std::collections::BTreeSet;
+
+/// No GPU has registers for a longer array.
+const LONGEST_ARRAY: usize = 256;
+/// The most statements that one loop may become.
+const MOST_STATEMENTS: usize = 16_384;
+
+pub(crate) fn unroll(program: &mut Program) {
+    // For each value made only of constants and of counters with such bounds: those counters.
+    let mut counters: Vec<Option<BTreeSet<ValueId>>> =
+        program.values.iter().map(|definition| matches!(definition.op, Op::Constant(_)).then(BTreeSet::new)).collect();
+    // For each array whose indices are all such values: their counters.
+    let mut arrays: Vec<_> = program
+        .variables
+        .iter()
+        .map(|variable| {
+            matches!(variable.class, Class::Private | Class::Merge) && variable.length <= Some(LONGEST_ARRAY)
+        })
+        .map(|is_candidate| is_candidate.then(BTreeSet::new))
+        .collect();
+    program.walk(|statement| {
+        let mut all = Some(BTreeSet::new());
+        statement.for_each_operand(program, |operand| include(&mut all, &counters[operand.position()]));
+        match *statement {
+            Statement::Let(value) if program[value].op.address().is_none() && !program[value].op.has_effect() => {
+                counters[value.position()] = all
+            }
+            Statement::Loop { counted: Some(counted), .. } => {
+                include(&mut all, &Some([counted.counter].into()));
+                counters[counted.counter.position()] = all;
+            }
+            _ => {}
+        }
+        if let Some((address, _)) = statement.access(program)
+            && let Base::Variable(array) = address.base
+        {
+            address.index.iter().for_each(|index| include(&mut arrays[array], &counters[index.position()]));
+        }
+    });
+    let wanted = arrays.into_iter().flatten().flatten().collect();
+    program.transform(|program, entry| _ = mark(program, entry, &wanted, 1));
+}
+
+fn include(all: &mut Option<BTreeSet<ValueId>>, more: &Option<BTreeSet<ValueId>>) {
+    match (all.as_mut(), more) {
+        (Some(all), Some(more)) => all.extend(more),
+        _ => *all = None,
+    }
+}
+
+/// Returns the block's statements once unrolled. A loop whose bounds follow an outer counter is taken to make as many
+/// rounds as that one's, `outer_rounds`.
+fn mark(program: &Program, block: &mut Block, wanted: &BTreeSet<ValueId>, outer_rounds: usize) -> usize {
+    let size = |statement: &mut Statement| {
+        let Statement::Loop { counted: Some(counted), unroll, body, .. } = statement else {
+            return statement
+                .blocks_mut()
+                .map(|inner| mark(program, inner, wanted, outer_rounds))
+                .fold(1, usize::saturating_add);
+        };
+        let bounds = integer(program, counted.start).zip(integer(program, counted.end));
+        let rounds = bounds.map_or(outer_rounds, |(start, end)| usize::try_from(end - start).unwrap_or(usize::MAX));
+        let once = mark(program, body, wanted, rounds).max(1);
+        if wanted.contains(&counted.counter) && once.saturating_mul(rounds) <= MOST_STATEMENTS {
+            unroll.get_or_insert(0);
+        }
+        if *unroll == Some(0) { once.saturating_mul(rounds) } else { once }
+    };
+    block.iter_mut().map(size).fold(0, usize::saturating_add)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::api::kernel::gpu_source;
+    use crate::{Buffer, Result, kernel};
+
+    /// The counters of the loops that are marked.
+    fn unrolled(source: &str) -> Vec<&str> {
+        let mut counters: Vec<_> =
+            source.split("#pragma unroll\n").skip(1).filter_map(|rest| rest.split_whitespace().nth(2)).collect();
+        counters.retain(|counter| counter.ends_with('_'));
+        counters
+    }
+
+    #[test]
+    fn only_the_loops_that_index_an_array_are_unrolled() -> Result<()> {
+        let a = Buffer::<f32>::new(100)?;
+        let tile = kernel!(|i| {
+            let mut sums = [[0.0; 8]; 8];
+            for step in 0..10 {
+                for row in 0..8 {
+                    for column in 0..row {
+                        sums[row][7 - column] += a[step + row];
+                    }
+                }
+            }
+            a[i] = sums[3][4];
+        });
+        assert_eq!(unrolled(&gpu_source(10, tile)?), ["row_", "column_"]);
+        Ok(())
+    }
+
+    #[test]
+    fn an_array_that_must_stay_in_memory_unrolls_nothing() -> Result<()> {
+        let a = Buffer::<u8>::new(100)?;
+        let lookup = kernel!(|i| {
+            let mut table = [0; 8];
+            for at in 0..8 {
+                table[at] = a[at];
+            }
+            a[i] = table[i % 8];
+        });
+        assert_eq!(unrolled(&gpu_source(10, lookup)?), [""; 0]);
+        Ok(())
+    }
+}
