@@ -1,5 +1,6 @@
 //! Finds the edges in a picture, and writes them to `edges.png`: `cargo run --release --example edges [PHOTO]`.
 //!
+//! `edges.html` gets a trace of the run, to open in a browser.
 //! PHOTO is a PNG or a JPEG; without one, a kernel first renders the Mandelbrot set. `SYCL_RS_DEVICE` picks the device.
 //! The kernels are in `pipeline.rs`: start reading there.
 
@@ -40,11 +41,13 @@ fn main() -> ExitCode {
 }
 
 fn run(photo: Option<&Path>, output: &Path) -> Result<()> {
+    let (trace, page) = (Trace::start(), output.with_extension("html"));
     let queue = Queue::builder().enable_profiling().build()?;
     let mut timeline = Timeline::new();
     let picture = match photo {
         Some(photo) => {
             files::refuse_to_overwrite(photo, output)?;
+            files::refuse_to_overwrite(photo, &page)?;
             files::read(photo)?
         }
         None => mandelbrot::render(&queue, [1200, 1600], &mut timeline)?,
@@ -53,12 +56,15 @@ fn run(photo: Option<&Path>, output: &Path) -> Result<()> {
 
     // So far the commands are only submitted. Reading a buffer on the host waits for those that write it.
     let (edges, [height, width]) = (edges.into_vec()?, picture.shape());
+    let report = trace.finish();
     reference::check(&picture.host_read()?, width, &edges)?;
     files::write(output, [height, width], &edges)?;
+    report.save(&page)?;
 
     println!("device: {}", queue.device().name());
     print_times(&timeline)?;
     println!("wrote {}: {width} x {height}, the same as in plain Rust to within one grey level", output.display());
+    println!("wrote {}: the timeline and the task graph", page.display());
     Ok(())
 }
 

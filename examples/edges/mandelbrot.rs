@@ -11,14 +11,17 @@ pub fn render(queue: &Queue, [height, width]: [usize; 2], timeline: &mut Timelin
     let picture = Buffer::<Pixel, 2>::new([height, width])?;
     let scale = 3.2 / width as f32;
     // A kernel can also capture a buffer itself, with no accessor.
-    let paint = kernel!(|[y, x]| {
-        let (re, im) = (x as f32 * scale - 2.3, (y as f32 - height as f32 / 2.0) * scale);
-        let shade = match escape_time(re, im) {
-            Some(steps) => 65535 - (steps % 8) as u16 * 6000,
-            None => 0,
-        };
-        picture[[y, x]] = [shade, shade, shade / 2, u16::MAX];
-    });
+    let paint = kernel!(
+        #[name = "mandelbrot"]
+        |[y, x]| {
+            let (re, im) = (x as f32 * scale - 2.3, (y as f32 - height as f32 / 2.0) * scale);
+            let shade = match escape_time(re, im) {
+                Some(steps) => 65535 - (steps % 8) as u16 * 6000,
+                None => 0,
+            };
+            picture[[y, x]] = [shade, shade, shade / 2, u16::MAX];
+        }
+    );
     timeline.push(("mandelbrot", queue.parallel_for([height, width], paint)?));
     Ok(picture)
 }

@@ -27,15 +27,16 @@ pub fn find_edges(queue: &Queue, picture: &Buffer<Pixel, 2>, timeline: &mut Time
     let edges = Buffer::<u8, 2>::new(shape)?;
 
     timeline.push(("grey", to_grey(queue, picture, &grey)?));
-    timeline.push(("blur", filter(queue, BLUR, &grey, &blurred)?));
-    timeline.push(("gradient x", filter(queue, SOBEL_X, &blurred, &dx)?));
-    timeline.push(("gradient y", filter(queue, SOBEL_Y, &blurred, &dy)?));
+    timeline.push(("blur", filter(queue, "blur", BLUR, &grey, &blurred)?));
+    timeline.push(("gradient x", filter(queue, "gradient x", SOBEL_X, &blurred, &dx)?));
+    timeline.push(("gradient y", filter(queue, "gradient y", SOBEL_Y, &blurred, &dy)?));
     timeline.push(("magnitude", magnitude(queue, &dx, &dy, &edges)?));
     Ok(edges)
 }
 
 fn to_grey(queue: &Queue, picture: &Buffer<Pixel, 2>, grey: &Buffer<f32, 2>) -> Result<Event> {
     queue.submit(|h| {
+        h.name("grey");
         // Accessors say how the command uses each buffer. With `no_init`, old contents need not reach the device.
         let (picture, grey) = (h.read(picture), h.write_no_init(grey));
         h.parallel_for(grey.shape(), kernel!(|at| grey[at] = brightness(picture[at])))
@@ -50,9 +51,10 @@ fn brightness([red, green, blue, opacity]: Pixel) -> f32 {
 }
 
 /// A weighted sum of each pixel's neighbours. Beyond the border, the border repeats.
-fn filter(queue: &Queue, weights: Weights, from: &Buffer<f32, 2>, to: &Buffer<f32, 2>) -> Result<Event> {
+fn filter(queue: &Queue, name: &str, weights: Weights, from: &Buffer<f32, 2>, to: &Buffer<f32, 2>) -> Result<Event> {
     let [height, width] = from.shape();
     queue.submit(|h| {
+        h.name(name);
         let (from, to) = (h.read(from), h.write_no_init(to));
         let weigh = kernel!(|[y, x]| {
             let mut sum = 0.0;
@@ -70,6 +72,7 @@ fn filter(queue: &Queue, weights: Weights, from: &Buffer<f32, 2>, to: &Buffer<f3
 
 fn magnitude(queue: &Queue, dx: &Buffer<f32, 2>, dy: &Buffer<f32, 2>, edges: &Buffer<u8, 2>) -> Result<Event> {
     queue.submit(|h| {
+        h.name("magnitude");
         let (dx, dy, edges) = (h.read(dx), h.read(dy), h.write_no_init(edges));
         // As anywhere in Rust, the cast saturates.
         let length = kernel!(|at| edges[at] = ((dx[at] * dx[at] + dy[at] * dy[at]).sqrt() * 255.0 + 0.5) as u8);

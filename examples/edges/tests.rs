@@ -70,6 +70,16 @@ fn every_colour_type_gives_the_same_edges() {
 }
 
 #[test]
+fn a_trace_is_written_beside_the_picture_and_never_over_the_photo() {
+    let (_folder, photo, output) = photo("edges.html", &png(step()));
+    assert!(run(Some(&photo), &output).unwrap_err().to_string().contains("would overwrite"));
+    let moved = photo.with_file_name("step.png");
+    fs::rename(&photo, &moved).unwrap();
+    run(Some(&moved), &output).unwrap();
+    assert!(fs::read_to_string(photo).unwrap().contains("gradient x"));
+}
+
+#[test]
 fn a_palette_is_looked_up() {
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, 16, 3);

@@ -49,6 +49,7 @@ pub use api::{
     QueueBuilder, Ranges, Shared, TaskOutcome, UserEvent, Usm, Views, Window,
 };
 pub use error::{Error, ErrorKind, Result};
+pub use profile::trace::{Trace, TraceReport};
 pub use profile::{Direction, Profile, RawTimes, Repair, TimeSource, Transfer, clock, metrics};
 
 pub use api::{CompiledKernel, Kernel};

@@ -2,7 +2,7 @@
 
 pub use crate::{
     Aspect, Buffer, CommandEnd, CommandStart, CommandStatus, CommandSubmit, Device, Event, Handler, Platform, Queue,
-    UserEvent, Usm,
+    Trace, UserEvent, Usm,
 };
 
 pub use crate::vector::*;

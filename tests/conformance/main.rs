@@ -4,4 +4,5 @@ mod basics;
 mod graph;
 mod kernels;
 mod runtime;
+mod timeline;
 mod usm;

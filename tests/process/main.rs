@@ -3,6 +3,7 @@
 //! The program runs itself once for each scenario, on that process's main thread, and checks how it ended.
 
 mod observers;
+mod traces;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ffi::OsString;
@@ -144,6 +145,7 @@ fn scenario(name: &str) -> Result<()> {
             queue.parallel_for(4, greet)?.wait()?;
         }
         "flood" => Queue::new()?.parallel_for(1_000_000, kernel!(|i| println!("item {i:07}")))?.wait()?,
+        _ if name.starts_with("trace") => traces::scenario(name)?,
         _ => panic!("there is no scenario `{name}`"),
     }
     Ok(())
@@ -195,6 +197,8 @@ fn main() -> Result<()> {
     let (succeeded, output, errors) = run("flood", &[]);
     assert!(succeeded && errors.lines().count() == 1 && errors.contains("was cut at 1 MiB"), "{errors}");
     assert!((1 << 19..=1 << 20).contains(&output.len()) && output.lines().all(|line| line.len() == 12));
+
+    traces::check();
 
     let all = Device::all();
     assert_eq!(run("first listing", &[]), quietly(&format!("{all:?}")));

@@ -1,0 +1,96 @@
+//! `SYCL_RS_TRACE`, however the program ends, and a trace's memory limit.
+
+use super::{ALLOCATOR, run};
+use std::sync::atomic::Ordering::Relaxed;
+use std::{env, fs, thread};
+use sycl_rs::Result;
+use sycl_rs::metrics::{Meter, WallTime};
+use sycl_rs::prelude::*;
+
+pub fn scenario(name: &str) -> Result<()> {
+    if name == "trace limit" {
+        return stay_within_the_limit();
+    }
+    env::set_current_dir(env::var("FOLDER").unwrap()).unwrap();
+    let (queue, cells) = (Queue::new()?, Buffer::<u32>::new(64)?);
+    let clear = queue.submit(|h| {
+        h.name("clear the cells");
+        h.fill(h.write(&cells), 1)
+    })?;
+    clear.wait()?;
+    // Neither a second queue nor a move to another folder changes the trace.
+    env::set_current_dir("elsewhere").unwrap();
+    Queue::new()?.barrier()?.wait()?;
+    match name {
+        "trace and return" => Ok(()),
+        "trace and exit" => std::process::exit(3),
+        "trace and exit from a thread" => thread::spawn(|| std::process::exit(3)).join().unwrap(),
+        "trace and panic" => panic!("on purpose"),
+        "trace and lose the folder" => {
+            fs::remove_dir_all("../doomed").unwrap();
+            Ok(())
+        }
+        _ => panic!("there is no scenario `{name}`"),
+    }
+}
+
+/// Long names, long failure messages and regions all count.
+fn stay_within_the_limit() -> Result<()> {
+    const LIMIT: usize = 1 << 20;
+    let queue = Queue::builder().async_handler(drop).build()?;
+    let (meter, long) = (Meter::new().with(WallTime), "é".repeat(5000));
+    let trace = Trace::with_memory_limit(LIMIT);
+    for _ in 0..600 {
+        let marker = queue.submit(|h| {
+            h.name(&long);
+            h.marker()
+        })?;
+        meter.measure(&long, || marker.wait()).0?;
+        let message = long.clone();
+        assert!(queue.submit(|h| h.host_task((), |()| Err(message)))?.wait().is_err());
+    }
+    let report = trace.finish();
+    assert!(report.to_string().contains("memory limit of 1.00 MiB"));
+    queue.wait().unwrap_err();
+    let before = ALLOCATOR.0.load(Relaxed);
+    drop(report);
+    let held = before - ALLOCATOR.0.load(Relaxed);
+    assert!((LIMIT * 3 / 4..=LIMIT + LIMIT / 20).contains(&held), "{held}");
+    Ok(())
+}
+
+pub fn check() {
+    let folder = tempfile::tempdir().unwrap();
+    for inner in ["elsewhere", "doomed", "folder.html"] {
+        fs::create_dir(folder.path().join(inner)).unwrap();
+    }
+    let trace = |name, file: &str| run(name, &[("FOLDER", folder.path().to_str().unwrap()), ("SYCL_RS_TRACE", file)]);
+    let absolute = folder.path().join("absolute.txt");
+    for (name, file, beginning) in [
+        ("trace and return", "größe 時間.HTML", "<!doctype html>"),
+        ("trace and return", absolute.to_str().unwrap(), "2 commands"),
+        ("trace and exit", "exit.Json", "{"),
+        ("trace and exit from a thread", "thread.gv", "digraph"),
+        ("trace and panic", "panic.dot", "digraph"),
+    ] {
+        let (succeeded, _, errors) = trace(name, file);
+        assert_eq!((succeeded, errors.is_empty()), (name == "trace and return", name != "trace and panic"), "{errors}");
+        let written = fs::read_to_string(folder.path().join(file)).unwrap();
+        assert!(written.starts_with(beginning) && written.contains("clear the cells"), "{name}: {written}");
+    }
+    assert_eq!(trace("trace and return", ""), (true, String::new(), String::new()));
+    for (file, words) in [
+        ("trace.png", ".html, .json, .dot or .txt"),
+        ("1", ".html, .json, .dot or .txt"),
+        ("absent/trace.html", "cannot write"),
+        ("folder.html", "cannot write"),
+    ] {
+        let (succeeded, _, errors) = trace("trace and return", file);
+        assert!(!succeeded && ["SYCL_RS_TRACE", file, words].iter().all(|part| errors.contains(part)), "{errors}");
+        assert!(!folder.path().join(file).is_file());
+    }
+    let (succeeded, _, errors) = trace("trace and lose the folder", "doomed/trace.txt");
+    assert!(succeeded && errors.lines().count() == 1 && errors.contains("cannot write"), "{errors}");
+    assert_eq!(fs::read_dir(folder.path().join("elsewhere")).unwrap().count(), 0);
+    assert_eq!(run("trace limit", &[]), (true, String::new(), String::new()));
+}

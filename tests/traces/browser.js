@@ -1,0 +1,146 @@
+// Uses the page through its events, as a reader would. Each function is one test's visit, and browser.rs judges it.
+// It runs after the page's own script, and asks that only where a command lies.
+
+/** @param {() => unknown} visit */
+function report(visit) {
+  let result = null;
+  try {
+    result = visit();
+  } catch (error) {
+    reportError(error);
+  }
+  // @ts-expect-error: browser.rs declares `problems` before the page's script runs.
+  const seen = JSON.stringify({ result, problems }).replaceAll("<", "\\u003c");
+  document.body.append(Object.assign(element("script", "", seen), { type: "application/json", id: "seen" }));
+}
+
+/** @param {string} selector */
+const all = (selector) => [...document.querySelectorAll(selector)];
+
+/** @param {string} selector */
+const textsOf = (selector) => all(selector).map((found) => found.textContent ?? "");
+
+/** @param {string} selector */
+const textOf = (selector) => textsOf(selector).join("\n");
+
+/** @param {Element} target */
+const click = (target) => target.dispatchEvent(new MouseEvent("click"));
+
+/** @param {string} key */
+const press = (key) => timeline.canvas.dispatchEvent(new KeyboardEvent("keydown", { key }));
+
+/** @param {Item} item */
+function middleOf(item) {
+  const box = timeline.canvas.getBoundingClientRect();
+  const x = GUTTER + ((item.start + item.end) / 2 - timeline.start) / timeline.perPixel;
+  return { clientX: Math.round(box.left + x), clientY: box.top + item.top + item.height / 4 };
+}
+
+/**
+ * @param {string} type
+ * @param {{clientX: number, clientY: number}} at
+ */
+function point(type, at) {
+  timeline.canvas.dispatchEvent(new PointerEvent(`pointer${type}`, { ...at, pointerId: 1 }));
+}
+
+/** @param {Item} item */
+function pixelOf(item) {
+  timeline.draw();
+  const [{ clientX, clientY }, box] = [middleOf(item), timeline.canvas.getBoundingClientRect()];
+  return [...(timeline.canvas.getContext("2d")?.getImageData(clientX - box.left, clientY - box.top - 3, 1, 1).data ?? [])];
+}
+
+function picture() {
+  timeline.draw();
+  return timeline.canvas.toDataURL();
+}
+
+/** @param {string} text */
+function type(text) {
+  inputById("find").value = text;
+  byId("find").dispatchEvent(new Event("input"));
+}
+
+function explore() {
+  const [add, whole] = [commands[3], picture()];
+  const edgeCounts = [all("#graph .edge").length];
+  byId("implied").click();
+  edgeCounts.push(all("#graph .edge").length);
+
+  click(all("#graph .node")[3]);
+  timeline.canvas.dispatchEvent(new MouseEvent("dblclick"));
+  const withArrows = picture();
+  byId("arrows").click();
+  const arrowsAreDrawn = picture() !== withArrows;
+  press("Escape");
+  const painted = pixelOf(add);
+  type("sow");
+  const findDims = pixelOf(add)[3] < 255;
+  type("");
+  byId("arrows").click();
+
+  const before = middleOf(add);
+  point("down", before);
+  point("move", { ...before, clientX: before.clientX + 40 });
+  point("up", { ...before, clientX: before.clientX + 40 });
+  const at = middleOf(add);
+  const pans = Math.abs(at.clientX - before.clientX - 40) <= 1 && textOf("#details").includes("Reading this trace");
+
+  const length = timeline.length;
+  timeline.canvas.dispatchEvent(new WheelEvent("wheel", { ...at, deltaY: -100 }));
+  const zoomsAtPointer = timeline.length < length && Math.abs(middleOf(add).clientX - at.clientX) <= 1;
+
+  ["move", "down", "up"].forEach((type) => point(type, at));
+  const [tooltip, details] = [textOf("#tooltip"), textOf("#details")];
+  press("n");
+  const afterKey = textOf("#details");
+  point("leave", at);
+  press("Escape");
+  byId("zoom-fit").click();
+  const colour = getComputedStyle(document.body).getPropertyValue(add.colour);
+  return {
+    ...{ edgeCounts, arrowsAreDrawn, findDims, pans, zoomsAtPointer, tooltip, details, afterKey },
+    barIsPainted: `#${painted.map((channel) => channel.toString(16).padStart(2, "0")).join("")}` === `${colour}ff`,
+    fitsAgain: picture() === whole,
+    headline: textOf("#headline"),
+    summary: textOf("#tables"),
+    nodes: textsOf("#graph .name"),
+    edges: textOf("#graph title"),
+  };
+}
+
+function crowd() {
+  let marks = 0;
+  const painter = new Painter(timeline.canvas, timeline.height, timeline.start, timeline.end);
+  timeline.rows.forEach((row) => painter.walk(row, (_, count) => (marks += count)));
+  if (marks !== items.length) throw new Error(`${marks} of ${items.length} items are drawn`);
+  goTo(commands[commands.length - 1]);
+  press("p");
+  timeline.draw();
+  point("move", middleOf(commands[commands.length - 2]));
+  const [headline, caption, tooltip] = ["#headline", "#graph-caption", "#tooltip"].map(textOf);
+  return { headline, caption, tooltip, elements: all("*").length };
+}
+
+function names() {
+  let overflows = false;
+  const shown = all("#graph .node").map((node) => {
+    click(node);
+    node.dispatchEvent(new PointerEvent("pointermove"));
+    timeline.draw();
+    overflows ||= document.documentElement.scrollWidth > innerWidth;
+    return [textOf("#details h2"), textOf("#details .failure")];
+  });
+  regions.forEach(goTo);
+  const [headings, failures] = [0, 1].map((part) => shown.map((parts) => parts[part]));
+  const [scripts, images] = [document.scripts.length, document.images.length];
+  return { headings, failures, overflows, scripts, images, title: document.title, summary: textOf("#tables") };
+}
+
+function empty() {
+  ["n", "+", "ArrowLeft", "0"].forEach(press);
+  point("move", { clientX: 300, clientY: 200 });
+  timeline.draw();
+  return document.body.innerText;
+}
