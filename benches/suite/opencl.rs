@@ -3,7 +3,7 @@
 use crate::Result;
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
-use opencl3::device::{CL_DEVICE_TYPE_ALL, Device};
+use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, Device};
 use opencl3::kernel::Kernel;
 use opencl3::memory::{Buffer, CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, ClMem};
 use opencl3::platform::get_platforms;
@@ -64,9 +64,12 @@ impl OpenCl {
         Err(format!("opencl3 does not list {}", device.name()).into())
     }
 
-    /// Builds `source`, and returns its kernel `name`.
+    /// Builds `source`, and returns its kernel `name`. Division and `sqrt` are exact if they can be, as in Rust and CUDA.
     pub fn kernel(&self, source: &str, name: &str) -> Result<Kernel> {
-        Ok(Kernel::create(&Program::create_and_build_from_source(&self.context, source, "")?, name)?)
+        let floats = Device::new(self.context.default_device()).single_fp_config()?;
+        let is_exact = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0;
+        let options = if is_exact { "-w -cl-fp32-correctly-rounded-divide-sqrt" } else { "-w" };
+        Ok(Kernel::create(&Program::create_and_build_from_source(&self.context, source, options)?, name)?)
     }
 
     /// The largest work-group of `kernel`.

@@ -9,6 +9,7 @@ use super::passes::uniformity::{self, Uniformity};
 use super::passes::usage::{self, Usage};
 use super::proofs::Proofs;
 use super::target::Target;
+use super::tuning::Tuning;
 use super::variants::Variants;
 use super::{limits, lower};
 use crate::{Error, ErrorKind, Result};
@@ -27,6 +28,7 @@ pub(crate) struct Kernel {
     pub(super) usage: Usage,
     pub(super) uniformity: Uniformity,
     pub(super) variants: Variants,
+    pub(super) tuning: Tuning,
     proofs: Proofs,
 }
 
@@ -65,7 +67,14 @@ impl Kernel {
             let usage = Usage { bindings, largest_array, ..usage::analyse(&program, binding_count) };
             let uniformity =
                 if program.synchronises() { uniformity::analyse(&program)? } else { Uniformity::default() };
-            let kernel = Self { proofs: Proofs::new(&program), program, usage, uniformity, variants: <_>::default() };
+            let kernel = Self {
+                proofs: Proofs::new(&program),
+                tuning: Tuning::new(&program),
+                program,
+                usage,
+                uniformity,
+                variants: <_>::default(),
+            };
             kernel.check_sizes().map(|()| kernel)
         })?
     }

@@ -8,6 +8,7 @@ mod builder;
 mod description;
 mod ir;
 mod kernel;
+mod launch;
 pub(crate) mod limits;
 mod lower;
 mod opencl;
@@ -18,6 +19,7 @@ pub(crate) mod report;
 mod shape;
 pub mod syntax;
 mod target;
+mod tuning;
 mod types;
 mod variants;
 

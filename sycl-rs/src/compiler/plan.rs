@@ -35,6 +35,8 @@ pub(crate) struct Source {
     /// The names of its `kernel` functions.
     pub entries: Vec<String>,
     pub(super) inputs: Vec<Input>,
+    /// How many ids of the range each item takes at a time.
+    pub(super) ids_per_item: usize,
     pub(super) reader: Reader,
 }
 

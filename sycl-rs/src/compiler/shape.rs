@@ -13,13 +13,16 @@ const CPU_GROUPS: [usize; 3] = [4096, 64, 4];
 const GROUPS_PER_CORE: usize = 8;
 /// A reducing launch on a GPU aims for this many groups for each compute unit.
 const REDUCING_GROUPS_PER_UNIT: usize = 16;
+/// The ids along a row in one group of a kernel that also walks down columns, so that both ways use whole cache lines.
+const TILE_WIDTH: usize = 16;
 
 /// Sizes in OpenCL's order, the fastest dimension first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Shape {
     pub groups: [usize; 3],
     pub local: [usize; 3],
-    pub ids_per_item: usize,
+    /// How many times each item of a reducing launch takes ids.
+    pub turns: usize,
 }
 
 impl Shape {
@@ -27,8 +30,8 @@ impl Shape {
         std::array::from_fn(|axis| self.groups[axis] * self.local[axis])
     }
 
-    pub fn line(groups: usize, local: usize, ids_per_item: usize) -> Self {
-        Self { groups: [groups, 1, 1], local: [local, 1, 1], ids_per_item }
+    pub fn line(groups: usize, local: usize, turns: usize) -> Self {
+        Self { groups: [groups, 1, 1], local: [local, 1, 1], turns }
     }
 }
 
@@ -41,39 +44,55 @@ pub(super) fn finishing(target: &Target, limit: usize) -> Shape {
     Shape::line(1, floor_power_of_two(limit.min(target.max_group_shape[0]).min(GPU_GROUP)), 1)
 }
 
-/// A range with reductions is one line, of which each item takes many ids.
-pub(super) fn reducing(items: usize, target: &Target, limit: usize) -> Shape {
+/// A range with reductions is one line, of which each item takes many ids, or many runs of ids.
+pub(super) fn reducing(runs: usize, target: &Target, limit: usize) -> Shape {
     let (local, groups_per_unit) = match target.is_cpu {
         true => (1, GROUPS_PER_CORE),
         false => (finishing(target, limit).local[0], REDUCING_GROUPS_PER_UNIT),
     };
-    let share = items.div_ceil(local * groups_per_unit * target.compute_units.max(1)).clamp(1, REDUCTION_RUN);
-    Shape::line(items.div_ceil(local * share), local, share)
+    let turns = runs.div_ceil(local * groups_per_unit * target.compute_units.max(1)).clamp(1, REDUCTION_RUN);
+    Shape::line(runs.div_ceil(local * turns), local, turns)
 }
 
-pub(super) fn of(kind: LaunchKind, space: &IndexSpace, ids_per_item: usize, target: &Target, limit: usize) -> Shape {
-    let reversed = |sizes: [usize; 3]| {
-        std::array::from_fn(|axis| kind.dimensions().checked_sub(axis + 1).map_or(1, |at| sizes[at]))
-    };
-    if let LaunchKind::NdRange(_) = kind {
-        return Shape { groups: reversed(space.groups()), local: reversed(space.local), ids_per_item: 1 };
-    }
-    let mut range: [usize; 3] = reversed(space.global);
-    range[0] = range[0].div_ceil(ids_per_item);
-    let keeps_cores_busy = |size: &usize| size * GROUPS_PER_CORE * target.compute_units <= space.items();
-    let wanted = if target.is_cpu { CPU_GROUPS.into_iter().find(keeps_cores_busy).unwrap_or(1) } else { GPU_GROUP };
-    let mut room = floor_power_of_two(wanted.min(limit));
-    let local = std::array::from_fn(|axis| {
-        let side = side(
-            range[axis],
-            room.min(floor_power_of_two(target.max_group_shape[axis])),
-            kind.dimensions() - axis.min(kind.dimensions()) == 1,
-            target,
-        );
+fn reversed(kind: LaunchKind, sizes: [usize; 3]) -> [usize; 3] {
+    std::array::from_fn(|axis| kind.dimensions().checked_sub(axis + 1).map_or(1, |at| sizes[at]))
+}
+
+pub(super) fn of_groups(kind: LaunchKind, space: &IndexSpace) -> Shape {
+    Shape { groups: reversed(kind, space.groups()), local: reversed(kind, space.local), turns: 1 }
+}
+
+/// A range, and how its kernel goes through it.
+#[derive(Clone, Copy)]
+pub(super) struct Sweep<'s> {
+    pub kind: LaunchKind,
+    pub space: &'s IndexSpace,
+    pub ids_per_item: usize,
+    /// Neighbouring ids reach different rows of some accessor, as in a transposition.
+    pub crosses_rows: bool,
+}
+
+/// A lower `limit` only halves the group's sides, so a shape that needs no padding needs none under any limit.
+pub(super) fn of_range(sweep: Sweep<'_>, target: &Target, limit: usize) -> Shape {
+    let dimensions = sweep.kind.dimensions();
+    let mut range = reversed(sweep.kind, sweep.space.global);
+    range[0] = range[0].div_ceil(sweep.ids_per_item);
+    let items = sweep.space.items() / sweep.ids_per_item;
+    let keeps_cores_busy = |size: &usize| size * GROUPS_PER_CORE * target.compute_units <= items;
+    let mut room = if target.is_cpu { CPU_GROUPS.into_iter().find(keeps_cores_busy).unwrap_or(1) } else { GPU_GROUP };
+    let mut local: [usize; 3] = std::array::from_fn(|axis| {
+        let tile = if axis == 0 && sweep.crosses_rows { TILE_WIDTH.div_ceil(sweep.ids_per_item) } else { room };
+        let widest = room.min(tile).min(floor_power_of_two(target.max_group_shape[axis]));
+        let side = side(range[axis], widest, axis + 1 >= dimensions, target);
         room /= side;
         side
     });
-    Shape { groups: std::array::from_fn(|axis| range[axis].div_ceil(local[axis])), local, ids_per_item }
+    while local.iter().product::<usize>() > limit
+        && let Some(side) = local.iter_mut().rfind(|side| **side > 1)
+    {
+        *side /= 2;
+    }
+    Shape { groups: std::array::from_fn(|axis| range[axis].div_ceil(local[axis])), local, turns: 1 }
 }
 
 /// A group's side along a range of `length`: a power of two up to `room`.
@@ -93,13 +112,28 @@ fn side(length: usize, room: usize, is_slowest: bool, target: &Target) -> usize 
 mod tests {
     use super::*;
 
+    fn sweep(kind: LaunchKind, space: &IndexSpace) -> Sweep<'_> {
+        Sweep { kind, space, ids_per_item: 1, crosses_rows: false }
+    }
+
+    #[test]
+    fn a_lower_limit_adds_no_padding() {
+        let (cpu, lengths) = (Target::host(2), [1, 48, 64, 1000, 4096]);
+        for global in lengths.iter().flat_map(|&rows| lengths.map(|columns| [rows, columns, 1])) {
+            let space = IndexSpace { global, local: [1; 3] };
+            let [free, limited] =
+                [usize::MAX, 96].map(|limit| of_range(sweep(LaunchKind::Range(2), &space), &cpu, limit));
+            assert!((0..3).all(|axis| free.local[axis].is_multiple_of(limited.local[axis])), "{free:?} {limited:?}");
+        }
+    }
+
     #[test]
     fn groups_cover_the_range_within_the_limits() {
         let gpu = Target { is_cpu: false, max_group_shape: [1024, 1024, 64], ..Target::host(132) };
         let lengths = [1, 2, 31, 97, 1000, 4096, 65_537];
         for (target, limit) in [(&gpu, 1024), (&gpu, 96), (&Target::host(2), 1024), (&Target::host(2), 1)] {
             for global in lengths.iter().flat_map(|&a| lengths.iter().flat_map(move |&b| lengths.map(|c| [a, b, c]))) {
-                let shape = of(LaunchKind::Range(3), &IndexSpace { global, local: [1; 3] }, 1, target, limit);
+                let shape = of_range(sweep(LaunchKind::Range(3), &IndexSpace { global, local: [1; 3] }), target, limit);
                 assert!(shape.local.iter().product::<usize>() <= limit, "{shape:?}");
                 for axis in 0..3 {
                     let padding = shape.global()[axis].checked_sub(global[2 - axis]);
@@ -114,6 +148,6 @@ mod tests {
     fn a_prime_range_gets_full_groups() {
         let gpu = Target { is_cpu: false, ..Target::host(132) };
         let space = IndexSpace { global: [268_435_399, 1, 1], local: [1; 3] };
-        assert_eq!(of(LaunchKind::Line, &space, 1, &gpu, 1024).local, [GPU_GROUP, 1, 1]);
+        assert_eq!(of_range(sweep(LaunchKind::Line, &space), &gpu, 1024).local, [GPU_GROUP, 1, 1]);
     }
 }

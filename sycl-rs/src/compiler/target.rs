@@ -35,6 +35,8 @@ pub(crate) struct Target {
     pub max_group_shape: [usize; 3],
     pub local_memory_bytes: usize,
     pub argument_bytes: usize,
+    /// The cache of global memory, as far as the driver tells.
+    pub cache_bytes: usize,
 }
 
 impl Target {
@@ -53,6 +55,7 @@ impl Target {
             max_group_shape: [1024; 3],
             local_memory_bytes: 64 << 10,
             argument_bytes: 1024,
+            cache_bytes: 0,
         }
     }
 }

@@ -102,3 +102,38 @@ fn large_private_arrays_fit_any_stack() -> Result<()> {
     });
     Ok(())
 }
+
+#[test]
+fn output_that_goes_past_the_caches_is_whole() -> Result<()> {
+    let (queue, n) = (Queue::new()?, 9_000_011);
+    let all = Buffer::<u64>::new(n + 8)?;
+    // Only the first has its vectors aligned.
+    for start in [0, 1] {
+        let out = all.sub_buffer(start..start + n)?;
+        queue.parallel_for(n, kernel!(|i| out[i] = (i + start) as u64))?;
+    }
+    assert!(all.host_read()?.iter().enumerate().all(|(i, &value)| value as usize == if i <= n { i } else { 0 }));
+    Ok(())
+}
+
+#[test]
+fn a_kernel_runs_with_more_geometries_than_are_compiled_in() -> Result<()> {
+    let queue = Queue::new()?;
+    for (size, pitch) in [(4, 4), (4, 5), (3, 5), (6, 7), (2, 2), (4, 5)] {
+        let values = Buffer::from((0..2 * size * size).collect::<Vec<_>>()).reshape([2 * size, size])?;
+        queue.submit(|h| {
+            let tile = h.local::<usize, 2>([size, pitch]);
+            let transpose = kernel!(|item: NdItem<2>| {
+                let (y, x) = (item.local_id(0), item.local_id(1));
+                tile[[y, x]] = values[[item.global_id(0), x]];
+                item.barrier();
+                values[[item.global_id(0), x]] = tile[[x, y]] * tile.shape()[1] + item.local_linear_range();
+            });
+            h.parallel_for(NdRange::new([2 * size, size], [size, size]), transpose)
+        })?;
+        let area = size * size;
+        let wanted = (0..2 * area).map(|at| (at / area * area + at % size * size + at % area / size) * pitch + area);
+        assert!(values.host_read()?.iter().copied().eq(wanted), "{size}, {pitch}");
+    }
+    Ok(())
+}

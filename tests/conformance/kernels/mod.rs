@@ -25,6 +25,8 @@ mod iterators;
 #[allow(clippy::manual_is_multiple_of, reason = "it tests `%` in a guard")]
 mod language;
 mod launches;
+#[allow(clippy::precedence, reason = "it mixes many operators in few lines")]
+mod long_ranges;
 mod reductions;
 mod refusals;
 mod vectors;

@@ -1,7 +1,7 @@
 //! The typed IR.
 //!
 //! Helpers are inlined and aggregates split, so a value is one primitive, or one vector on its way to or from
-//! memory. A value is assigned once, by its [`Statement::Let`], and is visible in the rest of that block; constants,
+//! memory or in a widened program. A value is assigned once, by its [`Statement::Let`], and is visible in the rest of that block; constants,
 //! parameters and queries have no `Let` and are visible everywhere. Whatever leaves a block goes through a variable.
 //!
 //! Operations are total: integers wrap, shift counts are in range and divisors are valid. Rust's panics are explicit
@@ -53,6 +53,10 @@ pub(crate) struct Program {
     pub ids: Operands,
     /// Variables that hold the ids for fault reports, where an item stands for many. Resolving faults reads them.
     pub id_cells: Vec<usize>,
+    /// In a reduction over a range, the linear id. The rest of the block that defines it is the work for that id.
+    pub reduced_id: Option<ValueId>,
+    /// The variables there that start as a standard operation's identity and are only ever joined by it.
+    pub folds: Vec<(usize, Binary)>,
     pub body: Block,
     /// For a kernel with reductions: what one group does afterwards, to join the groups' results.
     pub finish: Option<Block>,
@@ -271,6 +275,8 @@ pub(crate) enum Class {
     Private,
     /// Carries the value of a branching expression: all its stores come before its loads, in the text and in time.
     Merge,
+    /// Private, and each value is a vector of this many lanes.
+    Lanes(usize),
     /// Shared by the group.
     Local,
     Constant(Vec<u64>),

@@ -48,6 +48,8 @@ fn attempt(
         sites: Vec::new(),
         ids: Operands::new(),
         id_cells: Vec::new(),
+        reduced_id: None,
+        folds: Vec::new(),
         body: Vec::new(),
         finish: None,
     });
@@ -189,6 +191,8 @@ impl Lowering<'_> {
         let first = ir.add(ir.mul(ir.query(Query::GroupLinearId), ir.mul(size, share)), ir.query(Query::LocalLinearId));
         self.repeat_until(share, |this, turn| {
             let linear = ir.add(first, ir.mul(turn, size));
+            ir.program_mut().reduced_id = Some(linear);
+            ir.program_mut().folds = this.reducers.iter().filter_map(|reducer| reducer.fold).collect();
             this.when(ir.lt(linear, total), |this| {
                 let mut ids: Operands = ranges.clone();
                 ids[0] = linear;

@@ -9,7 +9,7 @@ use super::place::Place;
 use super::value::Value;
 use super::{Lowered, Lowering};
 use crate::compiler::description::{Combine, ReducerType};
-use crate::compiler::ir::{Class, Query, Resource, Space, Statement, ValueId};
+use crate::compiler::ir::{Binary, Class, Query, Resource, Space, Statement, ValueId};
 use crate::compiler::types::{Primitive, Team, Type};
 use std::sync::Arc;
 
@@ -27,6 +27,8 @@ pub(super) struct Reducer {
     row_flags: usize,
     /// This item's partial results.
     partials: Place,
+    /// Their one variable and its operation, if they are so simple.
+    pub fold: Option<(usize, Binary)>,
 }
 
 impl Lowering<'_> {
@@ -39,7 +41,15 @@ impl Lowering<'_> {
         let target = add("", &ty.element, 1, Space::Global(binding));
         let rows = add("_by_group", &ty.element, 2, Space::Scratch(ty.length));
         let row_flags = add("_exists", &Type::Primitive(Primitive::U8), 2, Space::Scratch(ty.length));
-        self.reducers.push(Reducer { ty: ty.clone(), name, target, rows, row_flags, partials: Value::unit().into() });
+        self.reducers.push(Reducer {
+            ty: ty.clone(),
+            name,
+            target,
+            rows,
+            row_flags,
+            partials: Value::unit().into(),
+            fold: None,
+        });
         Value::Reducer(self.reducers.len() - 1)
     }
 
@@ -54,6 +64,12 @@ impl Lowering<'_> {
             let whole = self.type_of(&empty)?;
             let whole = if ty.length == 1 { whole } else { Type::array(whole, ty.length) };
             self.reducers[at].partials = self.allocate(&format!("{name}_partial"), &whole, Class::Private);
+            if let (Combine::Standard(combiner), Type::Primitive(_), Some(_), 1) =
+                (ty.combine, &ty.element, &ty.identity, ty.length)
+            {
+                // The option's payload was allocated last.
+                self.reducers[at].fold = Some((self.ir.program().variables.len() - 1, combiner.binary()));
+            }
             let reducer = self.reducers[at].clone();
             self.repeat(ty.length, |this, column| {
                 this.partial(&reducer, column, ValueId::TRUE).and_then(|partial| this.store(&partial, &empty))

@@ -5,7 +5,7 @@
 use super::names::{Owner, comment};
 use super::statement::Printer;
 use super::types::{primitive, stored};
-use super::{Dialect, SUB_GROUP_WIDTH, Unit};
+use super::{Dialect, Geometry, Ids, SUB_GROUP_WIDTH, Unit};
 use crate::compiler::description::LaunchKind;
 use crate::compiler::ir::{Base, Block, Program, Query, Space, Statement};
 use crate::compiler::passes::usage::{Usage, rotates_variables};
@@ -14,7 +14,7 @@ use crate::compiler::types::Primitive;
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-const SIZE: &str = if usize::BITS == 64 { "ulong" } else { "uint" };
+pub(super) const SIZE: &str = if usize::BITS == 64 { "ulong" } else { "uint" };
 
 /// One parameter of every entry. The numbers are positions in the program's lists, and then dimensions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,12 +60,13 @@ fn pinned_resources(program: &Program, dialect: Dialect) -> Vec<bool> {
     (0..program.resources.len()).map(|at| is_at_risk && (!dialect.restrict || is_written(program, at))).collect()
 }
 
-pub(crate) fn print(program: &Program, usage: &Usage, dialect: Dialect) -> Printed {
+pub(crate) fn print(program: &Program, usage: &Usage, dialect: Dialect, geometry: Option<&Geometry>) -> Printed {
     let can_fault = program
         .contains(|statement| matches!(statement, Statement::Report(site, _) if program.sites[*site].is_fault()));
     let mut unit = Unit {
         program,
         dialect,
+        geometry,
         reads_after_faults: can_fault && program.synchronises(),
         pinned: pinned_resources(program, dialect),
         names: <_>::default(),
@@ -78,7 +79,7 @@ pub(crate) fn print(program: &Program, usage: &Usage, dialect: Dialect) -> Print
     let entries: Vec<_> =
         program.entries().enumerate().map(|(at, _)| unit.names.of(Owner::Entry(at), &names[at])).collect();
     let bodies: Vec<_> = program.entries().map(|entry| unit.body(entry)).collect();
-    let functions: Vec<_> = entries.iter().zip(&bodies).map(|(name, body)| unit.entry(name, body)).collect();
+    let functions: Vec<_> = (0..entries.len()).map(|at| unit.entry(&entries[at], &bodies[at], at == 0)).collect();
 
     let mut text = format!("/* {} */\n", comment(&program.name));
     let contract = program.options.contract || program.options.fast_math;
@@ -101,15 +102,10 @@ pub(crate) fn print(program: &Program, usage: &Usage, dialect: Dialect) -> Print
     } else if dialect.exact_divide_sqrt {
         options += " -cl-fp32-correctly-rounded-divide-sqrt";
     }
-    Printed { text, options, entries, inputs: unit.inputs.into_iter().collect() }
+    Printed { text, options, entries, inputs: unit.passed_inputs() }
 }
 
 impl<'p> Unit<'p> {
-    /// Whether the launch is padded to whole groups, so that the entry must skip ids past the range.
-    fn is_padded(&self) -> bool {
-        matches!(self.program.kind, LaunchKind::Line | LaunchKind::Range(_)) && self.program.finish.is_none()
-    }
-
     pub(super) fn input(&mut self, input: Input) -> String {
         self.inputs.insert(input);
         let resource = |at: usize| &self.program.resources[at];
@@ -202,9 +198,7 @@ impl<'p> Unit<'p> {
         if queries.iter().any(|query| *query >= Query::SubGroupMaxSize) {
             queries.extend([Query::LocalLinearId, Query::GroupSize]);
         }
-        if self.is_padded() {
-            self.inputs.extend((0..self.program.kind.dimensions()).map(Input::Range));
-        }
+        self.add_range_tests(&mut queries);
         Body { text, queries, locals }
     }
 
@@ -256,12 +250,17 @@ impl<'p> Unit<'p> {
         program.contains(orders)
     }
 
-    fn parameters(&mut self, may_restrict: bool) -> Vec<String> {
-        self.inputs.clone().into_iter().map(|input| self.parameter(input, may_restrict)).collect()
+    /// The inputs that are parameters, and not compiled in.
+    pub(super) fn passed_inputs(&self) -> Vec<Input> {
+        self.inputs.iter().copied().filter(|&input| self.fixed_size(input).is_none()).collect()
     }
 
-    fn entry(&mut self, name: &str, body: &Body) -> String {
-        let mut top = String::new();
+    pub(super) fn parameters(&mut self, may_restrict: bool) -> Vec<String> {
+        self.passed_inputs().into_iter().map(|input| self.parameter(input, may_restrict)).collect()
+    }
+
+    fn entry(&mut self, name: &str, body: &Body, is_first: bool) -> String {
+        let mut top = self.fixed_inputs();
         for &at in &body.locals {
             let variable = &self.program.variables[at];
             let name = self.names.of(Owner::Variable(at), &variable.name);
@@ -281,67 +280,29 @@ impl<'p> Unit<'p> {
         // The vectoriser of Intel's CPU driver recurses without end on such a loop. Sub-groups need it, though.
         let is_scalar =
             rotates_variables(self.program) && body.queries.iter().all(|query| *query < Query::SubGroupMaxSize);
+        // It would also take a widened entry's vectors apart.
+        let is_scalar = is_scalar || is_first && matches!(self.dialect.ids, Ids::Consecutive(_));
         let hint = if is_scalar {
             "#ifdef cl_intel_vec_len_hint\n__attribute__((intel_vec_len_hint(1)))\n#endif\n"
         } else {
             ""
         };
         let signature = format!("{hint}kernel void {name}({})", list(&self.parameters(true)));
-        if self.is_padded() {
-            let (function, calls) = self.padded(body);
+        if let Some((function, calls)) = self.as_calls(&body.text) {
             return format!("{function}\n\n{signature} {{\n{top}{calls}}}");
         }
         for &query in &body.queries {
-            if let Some(text) = self.query_text(query) {
+            if let Some(text) =
+                self.fixed_query(query, is_first).map(|size| size.to_string()).or_else(|| self.query_text(query))
+            {
                 _ = writeln!(top, "    const {SIZE} {} = {text};", self.query_name(query));
             }
         }
-        format!("{signature} {{\n{top}{}}}", body.text)
-    }
-
-    /// The body as a function of the id, and the entry's calls of it. Only groups at the range's edge test ids.
-    fn padded(&mut self, body: &Body) -> (String, String) {
-        let (last, each) = (self.program.kind.dimensions() - 1, self.dialect.ids_per_item);
-        let ids = (0..=last).map(|axis| format!("id{axis}"));
-        let parameters: Vec<_> =
-            self.parameters(false).into_iter().chain(ids.clone().map(|id| format!("{SIZE} {id}"))).collect();
-        let function = format!(
-            "static inline __attribute__((always_inline)) void work_item({}) {{\n{}}}",
-            list(&parameters),
-            body.text
-        );
-        let arguments: Vec<_> = self.inputs.clone().into_iter().map(|input| self.input(input)).chain(ids).collect();
-        let call = format!("work_item({});", arguments.join(", "));
-
-        let mut text = String::new();
-        let (mut whole, mut inside) = (Vec::new(), Vec::new());
-        for axis in 0..=last {
-            let (at, times) =
-                (last - axis, if axis == last && each > 1 { format!(" * {each}") } else { String::new() });
-            let id = match times.is_empty() {
-                true => format!("const {SIZE} id{axis} = get_global_id({at})"),
-                false => format!("{SIZE} id{axis} = get_group_id(0) * get_local_size(0){times} + get_local_id(0)"),
-            };
-            _ = writeln!(text, "    {id};");
-            whole.push(format!("(get_group_id({at}) + 1) * get_local_size({at}){times} <= range{axis}"));
-            inside.push(format!("id{axis} < range{axis}"));
-        }
-        let (whole, inside) = (whole.join(" && "), inside.join(" && "));
-        let rounds = format!("for (int turn = 0; turn < {each}; turn++, id{last} += get_local_size(0))");
-        text += &match each {
-            // Behind a test of the id, no loop is one that all items run alike, so the driver leaves it whole.
-            1 if self.dialect.splits_badly && has_loop(self.program) => format!("    if ({inside}) {call}\n"),
-            1 => format!("    if ({whole}) {{\n        {call}\n    }} else if ({inside}) {{\n        {call}\n    }}\n"),
-            _ => format!(
-                "    if ({whole}) {{\n        #pragma unroll\n        {rounds} {call}\n    }} else {{\n        \
-                 {rounds} if ({inside}) {call}\n    }}\n"
-            ),
-        };
-        (function, text)
+        format!("{signature} {{\n{top}{}{}}}", self.range_test(), body.text)
     }
 }
 
-fn list(parameters: &[String]) -> String {
+pub(super) fn list(parameters: &[String]) -> String {
     if parameters.iter().map(String::len).sum::<usize>() < 60 {
         parameters.join(", ")
     } else {

@@ -78,6 +78,9 @@ impl Printer<'_, '_> {
 
     /// The expression that computes a value.
     pub(super) fn definition(&mut self, value: ValueId) -> Code {
+        if let Some(code) = self.lanewise(value) {
+            return code;
+        }
         let definition = &self.program[value];
         let (ty, lanes) = (definition.ty, definition.lanes);
         match definition.op {

@@ -38,7 +38,7 @@ fn word(of: impl std::fmt::Debug) -> String {
 
 impl Unit<'_> {
     /// Declares a function from its result type, its parameters and the lines of its body.
-    fn function(
+    pub(super) fn function(
         &mut self,
         name: String,
         result: &str,

@@ -2,12 +2,18 @@
 
 mod entry;
 mod expression;
+mod geometry;
+mod lanes;
 mod library;
 mod names;
+mod range;
 mod statement;
 mod types;
 
 pub(crate) use entry::{Input, Printed, print};
+pub(crate) use geometry::Geometry;
+pub(crate) use lanes::Transfer;
+pub(crate) use range::Ids;
 
 use super::ir::Program;
 use super::target::SubGroups;
@@ -29,8 +35,12 @@ pub(crate) struct Dialect {
     pub narrows: bool,
     /// Some view does not start where its allocation does.
     pub offsets: bool,
-    /// How many ids of a range one item takes, a group's width apart.
-    pub ids_per_item: usize,
+    pub ids: Ids,
+    pub transfer: Transfer,
+    /// Each group of the first entry has one item.
+    pub is_alone: bool,
+    /// Which of the kernel's geometries is compiled in.
+    pub geometry: Option<usize>,
 }
 
 /// The width of a sub-group on the host, under PTX, and where local memory emulates it.
@@ -40,6 +50,7 @@ pub(crate) const SUB_GROUP_WIDTH: usize = 32;
 struct Unit<'p> {
     program: &'p Program,
     dialect: Dialect,
+    geometry: Option<&'p Geometry>,
     /// Whether an item goes on after a fault, and may then read a variable that it never assigned.
     reads_after_faults: bool,
     /// For each resource, whether its loads are `volatile`, which keeps a driver from repeating them.

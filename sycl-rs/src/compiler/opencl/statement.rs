@@ -140,11 +140,11 @@ impl<'u, 'p> Printer<'u, 'p> {
     }
 
     /// Declares the variables that start here. Returns the C type if the statement itself initialises one.
-    fn declare_variables(&mut self, statement: &Statement) -> Option<&'static str> {
+    fn declare_variables(&mut self, statement: &Statement) -> Option<String> {
         let mut initialised = None;
         for at in self.homes.remove(&std::ptr::from_ref(statement)).unwrap_or_default() {
             let variable = &self.program.variables[at];
-            let ty = primitive(variable.ty);
+            let ty = vector(variable.ty, if let Class::Lanes(lanes) = variable.class { lanes } else { 1 });
             match (&variable.class, variable.length) {
                 (Class::Local, _) => drop(self.locals.insert(at)),
                 (Class::Constant(_) | Class::Parameter(_), _) => {}
@@ -171,6 +171,10 @@ impl<'u, 'p> Printer<'u, 'p> {
         let initialised = self.declare_variables(statement);
         match statement {
             Statement::Let(value) => self.evaluate(*value),
+            Statement::Store(address, value) if self.is_run(address, *value) => {
+                let text = self.store_run(address, *value);
+                self.effect(text);
+            }
             Statement::Store(address, value) => {
                 let (value, place) = (self.text(*value), self.place(address));
                 let prefix = match initialised {

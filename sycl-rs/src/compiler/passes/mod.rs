@@ -7,3 +7,4 @@ pub(crate) mod tidy;
 pub(crate) mod uniformity;
 pub(crate) mod unroll;
 pub(crate) mod usage;
+pub(crate) mod widen;

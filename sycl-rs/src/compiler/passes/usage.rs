@@ -71,7 +71,7 @@ pub(crate) fn analyse(program: &Program, binding_count: usize) -> Usage {
         let bytes = variable.ty.bytes().saturating_mul(variable.length.unwrap_or(0));
         usage.largest_array = usage.largest_array.max(bytes);
         let total = match variable.class {
-            Class::Private | Class::Merge | Class::Parameter(_) => &mut usage.private_bytes,
+            Class::Private | Class::Merge | Class::Lanes(_) | Class::Parameter(_) => &mut usage.private_bytes,
             Class::Local => &mut usage.local_bytes,
             Class::Constant(_) => &mut usage.constant_bytes,
         };

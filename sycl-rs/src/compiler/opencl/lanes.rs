@@ -1,0 +1,140 @@
+//! The operations of a widened program on whole vectors, each with the meaning that it has for one value.
+
+use super::Unit;
+use super::expression::Code;
+use super::library::symbol;
+use super::statement::Printer;
+use super::types::{literal, primitive, vector};
+use crate::compiler::ir::{Address, Base, Binary, Op, ValueId};
+use crate::compiler::types::{Primitive, Type};
+
+/// How the vectors of a widened program reach memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Transfer {
+    #[default]
+    Unaligned,
+    /// Each is aligned to its size, so that a GPU moves it with one instruction.
+    Aligned,
+    /// Memory that is only written goes past a CPU's caches, which then need not read it first.
+    Streamed,
+}
+
+impl Printer<'_, '_> {
+    /// Whether an access of `value` covers consecutive elements, and not one that is itself a vector.
+    pub(super) fn is_run(&self, address: &Address, value: ValueId) -> bool {
+        self.program[value].lanes > 1
+            && address.path.is_empty()
+            && matches!(address.base, Base::Resource(at) if !matches!(self.program.resources[at].element, Type::Vector(..)))
+    }
+
+    pub(super) fn store_run(&mut self, address: &Address, value: ValueId) -> String {
+        let (ty, lanes, program) = (self.program[value].ty, self.program[value].lanes, self.program);
+        let (value, place) = (self.text(value), self.place(address));
+        let is_read = program.contains(
+            |statement| matches!(statement.access(program), Some((other, false)) if other.base == address.base),
+        );
+        match self.unit.dialect.transfer {
+            Transfer::Aligned => format!("*(global {}*)&{place} = {value};", vector(ty, lanes)),
+            Transfer::Streamed if !is_read => format!("{}({value}, &{place});", self.unit.stream_function(ty, lanes)),
+            _ => format!("vstore{lanes}({value}, 0, &{place});"),
+        }
+    }
+
+    /// The expression for a vector, unless it is one that a kernel's own vector types have too.
+    pub(super) fn lanewise(&mut self, value: ValueId) -> Option<Code> {
+        let (program, ty, lanes) = (self.program, self.program[value].ty, self.program[value].lanes);
+        let (c, unsigned) = (vector(ty, lanes), vector(ty.unsigned(), lanes));
+        Some(Code::closed(match program[value].op {
+            _ if lanes == 1 => return None,
+            Op::Load(ref address) if self.is_run(address, value) => match self.unit.dialect.transfer {
+                Transfer::Aligned => format!("(*(global const {c}*)&{})", self.place(address)),
+                _ => format!("vload{lanes}(0, &{})", self.place(address)),
+            },
+            Op::Not(a) => format!("~{}", self.operand(a)),
+            Op::Negate(a) if ty.is_float() => format!("(-{})", self.operand(a)),
+            Op::Negate(a) => format!("as_{c}(-as_{unsigned}({}))", self.text(a)),
+            Op::Binary(Binary::Min, a, b) => format!("min({}, {})", self.text(a), self.text(b)),
+            Op::Binary(Binary::Max, a, b) => format!("max({}, {})", self.text(a), self.text(b)),
+            // Signed overflow is undefined in C.
+            Op::Binary(op @ (Binary::Add | Binary::Sub | Binary::Mul | Binary::Shl), a, b) if ty.is_signed() => {
+                format!("as_{c}(as_{unsigned}({}) {} as_{unsigned}({}))", self.text(a), symbol(op), self.text(b))
+            }
+            // A comparison's lanes are as wide as its operands'.
+            Op::Binary(op, a, b) => {
+                let conversion =
+                    if program[a].ty.bytes() == ty.bytes() { String::new() } else { format!("convert_{c}") };
+                format!("{conversion}({} {} {})", self.operand(a), symbol(op), self.operand(b))
+            }
+            Op::Cast(a) if program[a].ty.is_float() && !ty.is_float() => {
+                format!("{}({})", self.unit.saturate_lanes_function(program[a].ty, ty, lanes), self.text(a))
+            }
+            Op::Cast(a) => format!("convert_{c}({})", self.text(a)),
+            Op::Bits(a) => format!("as_{c}({})", self.text(a)),
+            Op::Select(mask, a, b) => {
+                let mask = converted(self.operand(mask), Primitive::I32, ty, lanes);
+                format!("({mask} ? {} : {})", self.operand(a), self.operand(b))
+            }
+            Op::Call(name, ref arguments) => {
+                let arguments: Vec<_> = arguments.iter().map(|&argument| self.text(argument)).collect();
+                format!("{}({})", self.unit.lanes_function(name, ty, lanes), arguments.join(", "))
+            }
+            _ => return None,
+        }))
+    }
+}
+
+/// A mask with lanes as wide as `from`'s, made to choose between vectors of `to`.
+fn converted(mask: String, from: Primitive, to: Primitive, lanes: usize) -> String {
+    if from.bytes() == to.bytes() { mask } else { format!("convert_{}({mask})", vector(to.signed(), lanes)) }
+}
+
+impl Unit<'_> {
+    /// Such a store is weakly ordered, but a driver's thread ends its work with a locked instruction, which drains it.
+    fn stream_function(&mut self, ty: Primitive, lanes: usize) -> String {
+        let c = vector(ty, lanes);
+        self.function(format!("stream_{c}"), "void", &format!("{c} x, global {}* to", primitive(ty)), |_| {
+            format!(
+                "#ifdef __has_builtin\n#if __has_builtin(__builtin_nontemporal_store)\n\
+                 if ((size_t)to % sizeof x == 0) __builtin_nontemporal_store(x, (global {c}*)to); else\n\
+                 #endif\n#endif\nvstore{lanes}(x, 0, to);"
+            )
+        })
+    }
+
+    /// Rust's `as` from floats. Both arms of a choice between vectors are computed, so only what fits is converted.
+    fn saturate_lanes_function(&mut self, from: Primitive, to: Primitive, lanes: usize) -> String {
+        let (float, integer) = (vector(from, lanes), vector(to, lanes));
+        self.function(format!("{float}_as_{integer}"), &integer, &format!("{float} x"), |_| {
+            let bound = |number: i128| format!("{number}.0{}", if from == Primitive::F32 { "f" } else { "" });
+            let [least, greatest] = [to.least(), to.greatest()].map(|end| literal(to, to.leaf_of(end)));
+            let (low, high) = (bound(to.least()), bound(to.greatest() + 1));
+            let [is_low, is_high] =
+                [format!("(x <= {low})"), format!("(x >= {high})")].map(|test| converted(test, from, to, lanes));
+            format!(
+                "{integer} inside = convert_{integer}((x > {low} && x < {high}) ? x : ({float})0);\n\
+                 return {is_high} ? ({integer})({greatest}) : {is_low} ? ({integer})({least}) : inside;"
+            )
+        })
+    }
+
+    /// A function's name, or that of a wrapper which keeps from a fragile library the operands that it must not see.
+    fn lanes_function(&mut self, name: &str, ty: Primitive, lanes: usize) -> String {
+        let c = vector(ty, lanes);
+        let (second, is_tame, otherwise) = match name {
+            _ if !self.dialect.fragile_maths => return name.into(),
+            "floor" | "ceil" | "round" | "rint" | "trunc" => {
+                (false, if ty == Primitive::F32 { "fabs(x) < 0x1p23f" } else { "fabs(x) < 0x1p52" }, "x")
+            }
+            "exp" | "exp2" | "exp10" | "expm1" | "sinh" | "tanh" => (false, "x == x", "x"),
+            "pow" => (true, "x == x && y == y", "x == one || y == one - one ? one : x + y"),
+            _ => return name.into(),
+        };
+        let (parameter, argument) = if second { (format!(", {c} y"), ", tame ? y : one") } else { (String::new(), "") };
+        self.function(format!("{name}_{c}"), &c, &format!("{c} x{parameter}"), |_| {
+            format!(
+                "const {c} one = 1;\nconst {} tame = {is_tame};\nreturn tame ? {name}(tame ? x : one{argument}) : {otherwise};",
+                vector(ty.signed(), lanes)
+            )
+        })
+    }
+}

@@ -1,0 +1,79 @@
+//! Which kernels are widened, and into what. The conformance suite's `long_ranges` checks their results.
+
+use crate::api::kernel::gpu_source;
+use crate::lang::LaunchRange;
+use crate::{Buffer, Device, Kernel, Queue, Result, kernel};
+use std::sync::atomic::Ordering::Relaxed;
+
+const N: usize = 1 << 22;
+
+fn cpu_source<R: LaunchRange>(range: R, kernel: impl Kernel<R::Id>) -> Result<String> {
+    Ok(Queue::builder().device(&Device::host()).build()?.compile(range, kernel)?.source().into())
+}
+
+#[track_caller]
+fn assert_has(source: &str, wanted: &[&str], unwanted: &[&str]) {
+    assert!(wanted.iter().all(|part| source.contains(part)), "{wanted:?}:\n{source}");
+    assert!(!unwanted.iter().any(|part| source.contains(part)), "{unwanted:?}:\n{source}");
+}
+
+#[test]
+fn only_a_long_range_is_widened_and_only_a_large_one_streamed() -> Result<()> {
+    let (a, b) = (Buffer::<f32>::new(8 * N)?, Buffer::<f32>::new(8 * N)?);
+    let copy = kernel!(|i| a[i] = b[i]);
+    assert_has(&cpu_source(1000, copy)?, &[], &["vload"]);
+    assert_has(&cpu_source(N, copy)?, &["vload16(0, &b_[first_])", "vstore16"], &["nontemporal"]);
+    assert_has(&cpu_source(8 * N, copy)?, &["stream_float16("], &[]);
+    assert_has(&cpu_source(8 * N, kernel!(|i| a[i] += b[i]))?, &["vstore16"], &["nontemporal"]);
+    Ok(())
+}
+
+#[test]
+fn a_border_test_stays_scalar() -> Result<()> {
+    let (n, a, b) = (2048, Buffer::<f32, 2>::new([2048; 2])?, Buffer::<f32, 2>::new([2048; 2])?);
+    let stencil = kernel!(|[y, x]| a[[y, x]] = if x > 0 && x < n - 1 { b[[y, x - 1]] + b[[y, x + 1]] } else { 0.0 });
+    assert_has(&cpu_source([n, n], stencil)?, &["vload16"], &["long16", "any("]);
+    Ok(())
+}
+
+#[test]
+fn a_divisor_of_the_id_must_be_long() -> Result<()> {
+    let (a, row) = (Buffer::<f32>::new(N)?, Buffer::<f32>::new(1000)?);
+    for (width, is_widened) in [(1000, true), (3, false)] {
+        assert_eq!(cpu_source(N, kernel!(|i| a[i] = row[i % width]))?.contains("vload16(0, &row_["), is_widened);
+    }
+    Ok(())
+}
+
+#[test]
+fn what_would_give_up_late_or_always_is_left_alone() -> Result<()> {
+    let (a, b, keys) = (Buffer::<u32>::new(N)?, Buffer::<u32>::new(N)?, Buffer::<usize>::new(N)?);
+    let check_after_write = kernel!(|i| {
+        a[i] = 1;
+        b[i] = a[keys[i]];
+    });
+    let masked_write = kernel!(|i| if b[i] > 0 {
+        a[i] = 1
+    });
+    let masked_load = kernel!(|i| a[i] = if b[i] > 0 { keys[i] as u32 } else { 0 });
+    let masked_division = kernel!(|i| a[i] = 8u32.checked_div(b[i]).map_or(0, |part| 9 / (part | 1)));
+    let own_rounds = kernel!(|i| (0..b[i]).for_each(|round| a[i] ^= round));
+    let skips_itself = kernel!(|i| a[i] = (0..N).fold(0, |all, j| if j != i { all ^ b[j] } else { all }));
+    let atomic = kernel!(|i| a[i] = b.atomic(0).fetch_add(1, Relaxed));
+    let kernels: [&dyn Kernel<usize>; _] =
+        [&check_after_write, &masked_write, &masked_load, &masked_division, &own_rounds, &skips_itself, &atomic];
+    kernels.into_iter().try_for_each(|kernel| cpu_source(N, kernel).map(|source| assert_has(&source, &[], &["vstore"])))
+}
+
+#[test]
+fn a_gpu_gets_vectors_only_where_they_are_aligned() -> Result<()> {
+    let (a, bytes) = (Buffer::<f32>::new(N + 4)?, Buffer::<u8>::new(N)?);
+    for (start, is_aligned) in [(0, true), (1, false), (4, true)] {
+        let part = a.sub_buffer(start..)?;
+        assert_eq!(gpu_source(N, kernel!(|i| part[i] *= 2.0))?.contains("(global float4*)"), is_aligned, "{start}");
+    }
+    assert_has(&gpu_source(N, kernel!(|i| bytes[i] ^= 1))?, &["(global uchar16*)"], &[]);
+    let b = Buffer::<f32>::new(N)?;
+    assert_has(&gpu_source(N, kernel!(|i| b[i] = a[i + 1]))?, &["turn < 4"], &["float4"]);
+    Ok(())
+}
