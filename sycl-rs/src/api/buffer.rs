@@ -88,6 +88,18 @@ impl<T: DeviceCopy, const D: usize> Buffer<T, D> {
         self.len() == 0
     }
 
+    /// Whether the two have a byte in common, as a buffer has with its clones and its sub-buffers.
+    ///
+    /// ```
+    /// let whole = sycl_rs::Buffer::<u8>::new(4)?;
+    /// let (head, tail) = (whole.sub_buffer(..2)?, whole.sub_buffer(2..)?);
+    /// assert!(whole.overlaps(&tail) && !head.overlaps(&tail));
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
+    pub fn overlaps<U, const E: usize>(&self, other: &Buffer<U, E>) -> bool {
+        self.region.view().may_overlap(&other.region.view())
+    }
+
     /// The same elements in another shape.
     ///
     /// # Errors

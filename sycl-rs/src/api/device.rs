@@ -34,6 +34,10 @@ pub enum Aspect {
     UsmHostAllocations,
     /// [`Queue::malloc_shared`](crate::Queue::malloc_shared) works. Every device has it.
     UsmSharedAllocations,
+    /// A work-group may wait, on an atomic, for another that has already started. Of the devices so far, only those of
+    /// NVIDIA's driver have it.
+    #[doc(alias = "forward_progress_guarantee")]
+    GroupProgress,
 }
 
 /// Something that runs kernels: an OpenCL device, or the host.
@@ -148,6 +152,7 @@ impl Device {
             Aspect::HostDebuggable => kind == DeviceKind::Host,
             Aspect::Fp64 => self.target().fp64,
             Aspect::Atomic64 => self.target().atomic64,
+            Aspect::GroupProgress => self.target().groups_progress,
             Aspect::QueueProfiling
             | Aspect::UsmDeviceAllocations
             | Aspect::UsmHostAllocations

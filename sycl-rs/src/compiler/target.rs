@@ -21,6 +21,8 @@ pub(crate) struct Target {
     pub fp64: bool,
     /// Both `cl_khr_int64_base_atomics` and `cl_khr_int64_extended_atomics`.
     pub atomic64: bool,
+    /// A group that has started keeps running while others wait for it, and fences order memory between groups.
+    pub groups_progress: bool,
     /// `CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT` is advertised for `f32`.
     pub exact_divide_sqrt: bool,
     /// The driver splits a kernel at barriers and at loops that all items run alike, and makes mistakes there. PoCL 7
@@ -47,6 +49,8 @@ impl Target {
             compute_units: threads,
             fp64: true,
             atomic64: true,
+            // A group that faults unwinds, and would leave the others waiting.
+            groups_progress: false,
             exact_divide_sqrt: true,
             splits_badly: false,
             fragile_maths: false,

@@ -110,3 +110,26 @@ fn the_last_item_to_arrive_sees_what_all_released() -> Result<()> {
     assert_eq!(total.to_vec()?, [n * (n - 1) / 2]);
     Ok(())
 }
+
+#[test]
+fn groups_wait_for_lower_tickets_where_the_device_allows_it() -> Result<()> {
+    let queue = Queue::new()?;
+    let allowed = queue.device().has(Aspect::GroupProgress);
+    assert_eq!(allowed, queue.device().platform().name().contains("NVIDIA"));
+    // Far more groups than a GPU holds at once. Elsewhere there is one, which has nobody to wait for.
+    let groups = if allowed { 10_000 } else { 1 };
+    let (tickets, done, sums) = (Buffer::<u32>::new(1)?, Buffer::<u64>::new(groups)?, Buffer::<usize>::new(groups)?);
+    queue.parallel_for(
+        NdRange::new(groups * 64, 64),
+        kernel!(|item| {
+            if item.group().leader() {
+                let ticket = tickets.atomic(0).fetch_add(1, Relaxed) as usize;
+                while ticket > 0 && done.atomic(ticket - 1).load(Acquire) == 0 {}
+                sums[ticket] = if ticket > 0 { sums[ticket - 1] + ticket } else { 0 };
+                done.atomic(ticket).store(1 << 40, Release);
+            }
+        }),
+    )?;
+    assert!(sums.to_vec()?.into_iter().eq((0..groups).map(|last| last * (last + 1) / 2)));
+    Ok(())
+}

@@ -165,3 +165,15 @@ fn a_buffer_can_be_split_at_either_end_and_both_parts_borrowed() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn buffers_overlap_where_they_share_a_byte() -> Result<()> {
+    let grid = Buffer::<u32, 2>::new([3, 2])?;
+    let (row, bytes) = (grid.sub_buffer(1..2)?, grid.reinterpret::<u8>()?);
+    for (range, expected) in [(0..8, false), (0..9, true), (10..10, false), (15..24, true), (16..24, false)] {
+        let part = bytes.sub_buffer(range.clone())?;
+        assert_eq!([row.overlaps(&part), part.overlaps(&row)], [expected; 2], "{range:?}");
+    }
+    assert!(grid.overlaps(&grid.clone()) && !grid.overlaps(&Buffer::<u32, 2>::new([3, 2])?));
+    Ok(())
+}

@@ -98,6 +98,7 @@ fn describe(device: &Device, platform: &Arc<PlatformInfo>) -> opencl3::Result<De
         compute_units: device.max_compute_units()? as usize,
         fp64: has("cl_khr_fp64"),
         atomic64: has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
+        groups_progress: sub_groups == SubGroups::Ptx,
         exact_divide_sqrt: device.single_fp_config()? & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
         splits_badly: is_pocl && driver_major >= Some(7),
         fragile_maths: is_pocl,

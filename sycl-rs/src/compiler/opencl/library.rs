@@ -166,6 +166,14 @@ impl Unit<'_> {
         let parameters = format!("volatile {space} T* cell{parameters}").replace('T', c);
         self.function(format!("{space}_atomic_{name}_{ty}"), c, &parameters, |unit| {
             let cell = format!("(volatile {space} {bits}*)cell");
+            if op == Atomic::Load && unit.dialect.ptx && space == "global" {
+                // PTX defines a volatile load as a relaxed atomic one, and it does not queue behind other items' loads.
+                let (size, register) = (ty.bits(), if ty.bytes() == 8 { 'l' } else { 'r' });
+                return format!(
+                    "{bits} x;\n__asm__ volatile(\"ld.volatile.global.u{size} %0, [%1];\" : \"={register}\"(x) : \"l\"(cell) : \
+                     \"memory\");\nreturn as_{c}(x);"
+                );
+            }
             let Atomic::Update(update) = op else {
                 let call = match op {
                     Atomic::Load => format!("or({cell}, ({bits})0)"),
