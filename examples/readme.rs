@@ -3,4 +3,5 @@
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/work-groups.md")]
+#[doc = include_str!("../docs/algorithms.md")]
 struct Readme;

@@ -41,7 +41,7 @@ fn succeeded(function: &str, status: Option<i32>) -> Result<()> {
 
 /// The driver's side of the device that sycl-rs is measured on.
 pub struct OpenCl {
-    queue: CommandQueue,
+    pub queue: CommandQueue,
     context: Context,
 }
 

@@ -1,7 +1,8 @@
 //! Adds a multiple of one buffer to another.
 
+use crate::check::equal_shapes;
+use sycl_rs::Result;
 use sycl_rs::prelude::*;
-use sycl_rs::{Error, ErrorKind, Result};
 
 /// Submits `y[i] += a * x[i]` for every element, as BLAS's `axpy` does.
 ///
@@ -17,13 +18,10 @@ use sycl_rs::{Error, ErrorKind, Result};
 /// ```
 ///
 /// # Errors
-/// [`Invalid`](ErrorKind::Invalid) if the shapes differ, and otherwise as for [`Queue::submit`]. Integer overflow fails
+/// [`Invalid`](sycl_rs::ErrorKind::Invalid) if the shapes differ, and otherwise as for [`Queue::submit`]. Integer overflow fails
 /// the event in a build with debug assertions, and wraps in one without.
 pub fn axpy<T: Scalar, const D: usize>(queue: &Queue, a: T, x: &Buffer<T, D>, y: &Buffer<T, D>) -> Result<Event> {
-    if x.shape() != y.shape() {
-        let message = format!("axpy needs equal shapes, but x is {:?} and y is {:?}", x.shape(), y.shape());
-        return Err(Error::new(ErrorKind::Invalid, message));
-    }
+    equal_shapes("axpy", ("x", x), ("y", y))?;
     // In one dimension the launch is as fast for a narrow matrix as for a wide one.
     let (x, y) = (x.reshape(x.len())?, y.reshape(y.len())?);
     queue.parallel_for(

@@ -1,3 +1,4 @@
 //! Each algorithm against plain Rust, on the default device, which `SYCL_RS_DEVICE` selects.
 
+mod arguments;
 mod axpy;

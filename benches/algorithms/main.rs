@@ -1,0 +1,93 @@
+//! The algorithms of `sycl-rs-kernels` beside their peers: `cargo bench --bench algorithms [-- ROW...]`.
+//!
+//! It runs on the default device and prints rows as the suite does. The peers in this program are a copy on the same
+//! device, CLBlast on the same CPU driver, and plain Rust. `scripts/compare gpu --bench algorithms` adds CUB and cuBLAS.
+//! Every result is checked before its row is printed.
+
+mod clblast;
+mod matrices;
+mod sequences;
+
+#[path = "../suite/input.rs"]
+mod input;
+#[allow(dead_code, reason = "the suite uses the rest")]
+#[path = "../suite/measure.rs"]
+mod measure;
+#[allow(dead_code, reason = "the suite uses the rest")]
+#[path = "../suite/opencl.rs"]
+mod opencl;
+
+use measure::{Peer, Row, side};
+use sycl_rs::{Aspect, Event, Queue};
+
+type Result<T, E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
+
+/// Measures and prints the row of the given name, and its peer's.
+type Job = fn(&str, &Queue) -> Result<()>;
+
+const JOBS: &[(&str, Job)] = &[
+    ("reduce", sequences::reduce::<f32>),
+    ("reduce_u32", sequences::reduce::<u32>),
+    ("scan", sequences::scan::<f32>),
+    ("scan_u32", sequences::scan::<u32>),
+    ("sort", sequences::sort),
+    ("sort_pairs", sequences::sort_pairs),
+    ("select", sequences::select),
+    ("histogram", sequences::histogram),
+    ("argmin", sequences::argmin),
+    ("random", sequences::random),
+    ("transpose", matrices::transpose),
+    ("gemm", matrices::gemm_f32),
+    ("gemm_odd", matrices::gemm_odd),
+    ("gemm_f64", matrices::gemm_f64),
+];
+
+const REPEATS: usize = 9;
+
+fn is_gpu(queue: &Queue) -> bool {
+    queue.device().has(Aspect::Gpu)
+}
+
+/// The calls in one timed run. A GPU gets several, so that the wait at the end, which its peers' device timers do not
+/// see, counts for little.
+fn calls(queue: &Queue) -> usize {
+    if is_gpu(queue) { 16 } else { 1 }
+}
+
+/// Makes one run's calls, and waits for them.
+fn repeat(queue: &Queue, call: impl Fn() -> sycl_rs::Result<Event>) -> Result<()> {
+    let events = (0..calls(queue)).map(|_| call()).collect::<Result<Vec<_>, _>>()?;
+    Ok(Event::wait_all(&events)?)
+}
+
+/// Prints the billions of units of `work` that `call` does in a second.
+fn measure(
+    (name, queue): (&str, &Queue),
+    (work, unit): (usize, &str),
+    call: impl Fn() -> sycl_rs::Result<Event>,
+    is_right: impl Fn() -> Result<bool>,
+    peer: Option<Peer>,
+) -> Result<()> {
+    let row = Row { name, unit, repeats: REPEATS, value: &|seconds| (work * calls(queue)) as f64 / seconds / 1e9 };
+    row.measure(side((), |()| repeat(queue, &call), |(), _| expect(is_right()?)), peer)
+}
+
+fn expect(is_right: bool) -> Result<()> {
+    if is_right { Ok(()) } else { Err("its result differs from plain Rust's".into()) }
+}
+
+fn main() -> Result<()> {
+    // Cargo adds `--bench` to the user's arguments.
+    let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    let rows: Vec<&str> = JOBS.iter().map(|&(row, _)| row).collect();
+    if let Some(unknown) = wanted.iter().find(|argument| !rows.contains(&argument.as_str())) {
+        return Err(format!("there is no row `{unknown}`; the rows are {}", rows.join(", ")).into());
+    }
+    let queue = Queue::new()?;
+    eprintln!("device: {}", queue.device().name());
+    for (row, job) in JOBS.iter().filter(|(row, _)| wanted.is_empty() || wanted.iter().any(|argument| argument == row))
+    {
+        job(row, &queue).map_err(|error| format!("{row}: {error}"))?;
+    }
+    Ok(())
+}

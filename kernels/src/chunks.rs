@@ -1,0 +1,52 @@
+//! Kernel helpers for a group that has one chunk of a buffer to itself.
+
+use std::sync::atomic::Ordering::Relaxed;
+use sycl_rs::prelude::*;
+
+/// The loads that an item has in flight.
+const BATCH: usize = 8;
+
+/// An item's part of its group's chunk, which starts inside the buffer: every `width`th element from the `me`th on.
+#[device]
+#[derive(Clone, Copy)]
+pub(crate) struct Share {
+    pub group: usize,
+    pub me: usize,
+    pub width: usize,
+    pub chunk: usize,
+}
+
+#[device]
+impl Share {
+    pub fn for_each<T: DeviceCopy, F: FnMut(T)>(self, input: Accessor<T, 1, ReadOnly>, mut visit: F) {
+        let (start, width) = (self.group * self.chunk, self.width);
+        let end = input.len().min(start + self.chunk);
+        for batch in 0..(end - start).div_ceil(BATCH * width) {
+            let first = start + batch * BATCH * width + self.me;
+            if first + (BATCH - 1) * width < end {
+                let elements: [T; BATCH] = std::array::from_fn(|at| input[first + at * width]);
+                #[unroll]
+                for element in elements {
+                    visit(element);
+                }
+            } else {
+                for at in 0..BATCH {
+                    let at = first + at * width;
+                    if at < end {
+                        visit(input[at]);
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Adds one to a count that the `width` items of a group share.
+#[device]
+pub(crate) fn increment(counts: LocalAccessor<u32>, at: usize, width: usize) {
+    if width == 1 {
+        counts[at] += 1;
+    } else {
+        counts.atomic(at).fetch_add(1, Relaxed);
+    }
+}

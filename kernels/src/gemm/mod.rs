@@ -1,0 +1,77 @@
+//! The product of two matrices.
+
+mod serial;
+mod wide;
+
+use crate::check::{apart, invalid, nothing};
+use crate::layout::Layout;
+use sycl_rs::Result;
+use sycl_rs::prelude::*;
+
+/// Sets `c` to `alpha * a * b + beta * c`, for row-major matrices of the shapes `[m, k]`, `[k, n]` and `[m, n]`.
+///
+/// As in BLAS, the old values of `c` are not read if `beta` is zero, nor are `a` and `b` if `alpha` or `k` is, so a NaN
+/// there does no harm. Products are summed in the element's own precision, with fused multiply-adds. `a` and `b` may
+/// overlap.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let a = Buffer::from(vec![1.0f32, 2.0, 3.0, 4.0, 5.0, 6.0]).reshape([2, 3])?;
+/// let (b, c) = (Buffer::from(vec![1.0, 10.0, 100.0]).reshape([3, 1])?, Buffer::new([2, 1])?);
+/// sycl_rs_kernels::gemm(&Queue::new()?, 1.0, &a, &b, 0.0, &c)?;
+/// assert_eq!(c.to_vec()?, [321.0, 654.0]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+///
+/// # Errors
+/// [As usual](crate#errors).
+#[doc(alias = "matmul", alias = "sgemm", alias = "dgemm")]
+pub fn gemm<T: Float>(
+    queue: &Queue,
+    alpha: T,
+    a: &Buffer<T, 2>,
+    b: &Buffer<T, 2>,
+    beta: T,
+    c: &Buffer<T, 2>,
+) -> Result<Event> {
+    let ([m, k], [_, n]) = (a.shape(), b.shape());
+    if b.shape() != [k, n] || c.shape() != [m, n] {
+        let (a, b, c) = (a.shape(), b.shape(), c.shape());
+        return invalid(format!("gemm needs [m, k], [k, n] and [m, n], but a is {a:?}, b is {b:?} and c is {c:?}"));
+    }
+    apart("gemm", ("a", a), ("c", c))?;
+    apart("gemm", ("b", b), ("c", c))?;
+    if c.is_empty() {
+        return nothing(queue);
+    }
+    if k == 0 || alpha == T::ZERO {
+        let c = c.reshape(c.len())?;
+        let scale = kernel!(
+            #[name = "gemm_scale"]
+            |i| c[i] *= beta
+        );
+        return if beta == T::ZERO { queue.fill(&c, T::ZERO) } else { queue.parallel_for(c.len(), scale) };
+    }
+    let job = Job { queue, alpha, a, b, beta, c };
+    match wide::Tiles::new::<T>(Layout::of(queue), [m, n]) {
+        Some(tiles) => tiles.multiply(&job),
+        None => serial::multiply(&job),
+    }
+}
+
+/// One product, in which no side is zero.
+struct Job<'j, T> {
+    queue: &'j Queue,
+    alpha: T,
+    a: &'j Buffer<T, 2>,
+    b: &'j Buffer<T, 2>,
+    beta: T,
+    c: &'j Buffer<T, 2>,
+}
+
+impl<T: Float> Job<'_, T> {
+    /// The accessor of `c`, or of a view of it. The old values are only brought to the device if they count.
+    fn result<'h, E: DeviceCopy>(&self, h: &Handler<'h>, c: &Buffer<E, 2>) -> Accessor<'h, E, 2, WriteOnly> {
+        if self.beta == T::ZERO { h.write_no_init(c) } else { h.write(c) }
+    }
+}

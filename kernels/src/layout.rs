@@ -1,0 +1,63 @@
+//! What the algorithms know of a device, and how they cut work for it.
+//!
+//! A GPU wants *wide* groups, whose items touch neighbouring elements and share a tile in local memory. A CPU wants
+//! *serial* groups of one item, which walks a long run. The serial kernels need nothing of a device, so they also serve
+//! where a tile does not fit.
+
+use sycl_rs::{Aspect, NdRange, Queue};
+
+/// The items of a wide group.
+pub(crate) const WIDTH: usize = 256;
+
+/// Local memory that is left for padding, for collectives and for the driver.
+const RESERVED_BYTES: usize = 3 << 10;
+/// With more local memory than this for each group, too few fit on a compute unit.
+const MOST_LOCAL_BYTES: usize = 48 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Layout {
+    pub is_wide: bool,
+    /// Whether a group may wait for one that has started.
+    pub may_wait: bool,
+    /// The local memory that an algorithm may ask for.
+    pub local_bytes: usize,
+    pub compute_units: usize,
+}
+
+impl Layout {
+    pub fn of(queue: &Queue) -> Self {
+        #[cfg(test)]
+        if let Some(layout) = crate::properties::forced_layout() {
+            return layout;
+        }
+        let device = queue.device();
+        let largest_group = device.max_work_group_size().min(device.max_work_item_sizes()[2]);
+        Self {
+            is_wide: device.has(Aspect::Gpu) && largest_group >= WIDTH,
+            may_wait: device.has(Aspect::GroupProgress),
+            local_bytes: device.local_mem_size().min(MOST_LOCAL_BYTES).saturating_sub(RESERVED_BYTES),
+            compute_units: device.max_compute_units().max(1),
+        }
+    }
+
+    pub fn serial(self) -> Self {
+        Self { is_wide: false, ..self }
+    }
+
+    /// The items of a group.
+    pub fn width(self) -> usize {
+        if self.is_wide { WIDTH } else { 1 }
+    }
+
+    pub fn groups(self, count: usize) -> NdRange<1> {
+        NdRange::new(count * self.width(), self.width())
+    }
+
+    /// How many of `len` elements each group takes: a multiple of `step`, and few enough that all compute units stay
+    /// busy to the end.
+    pub fn chunk(self, len: usize, step: usize) -> usize {
+        let groups = self.compute_units * if self.is_wide { 32 } else { 8 };
+        // The limit keeps a count within one chunk in 32 bits.
+        len.div_ceil(groups).clamp(1, 1 << 30).next_multiple_of(step)
+    }
+}

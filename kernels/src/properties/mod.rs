@@ -1,0 +1,100 @@
+//! Each algorithm against std, with seeded inputs, on the device that `SYCL_RS_DEVICE` selects.
+//!
+//! The tests in `own` use the layout that the device gets. The others force one on it, which only code inside the crate
+//! can do, so that a machine with no GPU still runs a GPU's kernels.
+
+mod matrices;
+mod reductions;
+mod sequences;
+
+use crate::layout::Layout;
+use fastrand::Rng;
+use std::cell::Cell;
+use sycl_rs::Result;
+use sycl_rs::prelude::*;
+
+thread_local!(static FORCED: Cell<Option<Layout>> = const { Cell::new(None) });
+
+pub(crate) fn forced_layout() -> Option<Layout> {
+    FORCED.get()
+}
+
+/// What one test runs with.
+struct Trial {
+    queue: Queue,
+    rng: Rng,
+    /// Oclgrind interprets each instruction, so it gets only the lengths that reach new code.
+    is_simulated: bool,
+}
+
+impl Trial {
+    fn new(layout: impl FnOnce(Layout) -> Layout) -> Result<Self> {
+        let queue = Queue::new()?;
+        FORCED.set(Some(layout(Layout::of(&queue))));
+        Ok(Self { is_simulated: queue.device().platform().name() == "Oclgrind", queue, rng: Rng::with_seed(7) })
+    }
+
+    /// Edge cases, primes and random lengths. The longest takes several groups in any layout.
+    fn lengths(&mut self) -> Vec<usize> {
+        let mut lengths = vec![0, 1, 257, 13_001];
+        if !self.is_simulated {
+            lengths.extend([2, 31, 4096, 7936, self.rng.usize(..2000), self.rng.usize(20_000..40_000)]);
+            if self.queue.device().has(Aspect::Gpu) {
+                lengths.extend([1 << 20, self.rng.usize(..1 << 22), 9_000_011]);
+            }
+        }
+        lengths
+    }
+
+    fn vec<T>(&mut self, len: usize, mut element: impl FnMut(&mut Rng) -> T) -> Vec<T> {
+        (0..len).map(|_| element(&mut self.rng)).collect()
+    }
+}
+
+/// Names the first difference, where `assert_eq!` would print everything.
+#[track_caller]
+fn assert_same<T: DeviceCopy + PartialEq + std::fmt::Debug, const D: usize>(got: &Buffer<T, D>, expected: &[T]) {
+    let (shape, got) = (got.shape(), got.to_vec().unwrap());
+    assert_eq!(got.len(), expected.len());
+    if let Some(at) = got.iter().zip(expected).position(|(got, expected)| got != expected) {
+        panic!("element {at} of {shape:?} is {:?}, not {:?}", got[at], expected[at]);
+    }
+}
+
+macro_rules! tests {
+    ($($name:ident: $layout:expr, [$($module:ident::$property:ident),* $(,)?];)*) => {$(
+        mod $name {
+            use super::*;
+
+            $(
+                #[test]
+                fn $property() -> Result<()> {
+                    $module::$property(&mut Trial::new($layout)?)
+                }
+            )*
+        }
+    )*};
+}
+
+tests! {
+    own: |own| own, [
+        reductions::sums, reductions::no_identity, reductions::extremes, reductions::histograms, reductions::even_bins,
+        sequences::scans, sequences::scans_keep_order, sequences::float_scans_repeat, sequences::selections,
+        sequences::integer_sorts, sequences::float_sorts, sequences::stable_sorts, sequences::large_elements,
+        sequences::random_numbers, matrices::transpositions, matrices::products, matrices::rounded_products,
+    ];
+    serial: |own| Layout { is_wide: false, ..own }, [
+        reductions::histograms, sequences::scans, sequences::selections, sequences::stable_sorts,
+        matrices::transpositions, matrices::products,
+    ];
+    wide: |own| Layout { is_wide: true, may_wait: false, compute_units: 2, ..own }, [
+        reductions::histograms, sequences::scans, sequences::scans_keep_order, sequences::selections,
+        sequences::integer_sorts, sequences::float_sorts, sequences::stable_sorts, sequences::large_elements,
+        matrices::transpositions, matrices::products,
+    ];
+    // A CPU runs each group that has started on a thread of its own, so it can wait too, as long as nothing faults.
+    // With so little local memory a tile is one element an item, and a modest input reaches three levels.
+    chained: |own| Layout { is_wide: true, may_wait: true, local_bytes: 7 << 10, ..own }, [
+        sequences::scans_keep_order, sequences::float_scans_repeat, sequences::long_chains,
+    ];
+}

@@ -1,0 +1,193 @@
+//! The algorithms that give a sequence.
+
+use super::{Trial, assert_same};
+use crate::{
+    Function, SortKey, exclusive_scan, fill_random, inclusive_scan, philox, select, sort, sort_pairs, transpose,
+};
+use fastrand::Rng;
+use std::fmt::Debug;
+use sycl_rs::Result;
+use sycl_rs::prelude::*;
+
+/// An inclusive scan into another buffer, and an exclusive one in place.
+fn both_scans<T: DeviceCopy + PartialEq + Debug, O: Operation<T> + Copy>(
+    trial: &mut Trial,
+    len: usize,
+    operation: O,
+    element: impl Fn(&mut Rng) -> T,
+) -> Result<()> {
+    let (initial, values) = (element(&mut trial.rng), trial.vec(len, element));
+    let running = |first: Option<T>| {
+        let step = |total: &mut Option<T>, &x| Some(*total.insert(total.map_or(x, |total| O::combine(total, x))));
+        first.into_iter().chain(values.iter().scan(first, step)).take(len).collect::<Vec<_>>()
+    };
+    let (input, output) = (Buffer::from_slice(&values), Buffer::new(len)?);
+    inclusive_scan(&trial.queue, &input, operation, &output)?;
+    exclusive_scan(&trial.queue, &input, initial, operation, &input)?;
+    assert_same(&output, &running(None));
+    assert_same(&input, &running(Some(initial)));
+    Ok(())
+}
+
+pub fn scans(trial: &mut Trial) -> Result<()> {
+    trial.lengths().into_iter().try_for_each(|len| both_scans(trial, len, Plus, |rng| rng.u32(..)))
+}
+
+/// Composes maps `x * a + b`: the order matters, and it names no identity.
+#[derive(Clone, Copy)]
+struct Compose;
+
+#[device]
+impl Operation<[u32; 2]> for Compose {
+    fn combine([a, b]: [u32; 2], [c, d]: [u32; 2]) -> [u32; 2] {
+        // Every real factor is odd, so this catches a scan that joins padding or memory that it never wrote.
+        assert!(a & c & 1 == 1);
+        [a.wrapping_mul(c), b.wrapping_mul(c).wrapping_add(d)]
+    }
+}
+
+fn random_map(rng: &mut Rng) -> [u32; 2] {
+    [rng.u32(..) | 1, rng.u32(..)]
+}
+
+pub fn scans_keep_order(trial: &mut Trial) -> Result<()> {
+    trial.lengths().into_iter().try_for_each(|len| both_scans(trial, len, Compose, random_map))
+}
+
+pub fn long_chains(trial: &mut Trial) -> Result<()> {
+    both_scans(trial, (1024 + 33) * 256 + 1, Compose, random_map)
+}
+
+pub fn float_scans_repeat(trial: &mut Trial) -> Result<()> {
+    let len = trial.lengths().into_iter().max().unwrap();
+    let values = trial.vec(len, Rng::f32);
+    let (input, first, second) = (Buffer::from_slice(&values), Buffer::new(len)?, Buffer::new(len)?);
+    inclusive_scan(&trial.queue, &input, Plus, &first)?;
+    inclusive_scan(&trial.queue, &input, Plus, &second)?;
+    let (got, mut exact) = (first.to_vec()?, 0.0);
+    assert_same(&second, &got);
+    for (got, value) in got.into_iter().zip(values) {
+        exact += f64::from(value);
+        assert!((f64::from(got) - exact).abs() <= 1e-5 * exact, "{got} is not {exact}");
+    }
+    Ok(())
+}
+
+#[device]
+#[derive(Clone, Copy)]
+struct Below(u32);
+
+#[device]
+impl<const N: usize> Function<[u32; N], bool> for Below {
+    fn call(self, x: [u32; N]) -> bool {
+        x[0] < self.0
+    }
+}
+
+fn selection<const N: usize>(trial: &mut Trial, len: usize, predicate: Below) -> Result<()> {
+    let values = trial.vec(len, |rng| [rng.u32(..1000); N]);
+    let (output, count) = (Buffer::from(vec![[5555; N]; len]), Buffer::from(vec![9]));
+    select(&trial.queue, &Buffer::from_slice(&values), predicate, &output, &count)?;
+    let mut expected: Vec<_> = values.into_iter().filter(|&value| predicate.call(value)).collect();
+    assert_same(&count, &[expected.len()]);
+    expected.resize(len, [5555; N]);
+    assert_same(&output, &expected);
+    Ok(())
+}
+
+pub fn selections(trial: &mut Trial) -> Result<()> {
+    let mut cases = trial.lengths().into_iter().zip([500, 1000, 1000, 500, 0, 0, 10].into_iter().cycle());
+    cases.try_for_each(|(len, limit)| selection::<1>(trial, len, Below(limit)))
+}
+
+fn integer_sort<K: SortKey + Integer>(trial: &mut Trial, len: usize) -> Result<()> {
+    let mut values: Vec<K> =
+        trial.vec(len, |rng| [rng.u64(..).cast(), K::MIN, K::MAX][rng.usize(..9).saturating_sub(6)]);
+    let keys = Buffer::from_slice(&values);
+    sort(&trial.queue, &keys)?;
+    values.sort_unstable();
+    assert_same(&keys, &values);
+    Ok(())
+}
+
+pub fn integer_sorts(trial: &mut Trial) -> Result<()> {
+    integer_sort::<i64>(trial, 301)?;
+    if trial.is_simulated {
+        return Ok(());
+    }
+    integer_sort::<i8>(trial, 50_021)?;
+    trial.lengths().into_iter().try_for_each(|len| integer_sort::<u32>(trial, len))
+}
+
+pub fn float_sorts(trial: &mut Trial) -> Result<()> {
+    let special = [0.0, f64::NAN, f64::INFINITY, f64::MIN_POSITIVE / 4.0].into_iter().flat_map(|x| [x, -x]);
+    let mut doubles: Vec<_> = special.chain(trial.vec(293, |rng| f64::from_bits(rng.u64(..)))).collect();
+    let mut singles: Vec<_> = doubles.iter().map(|&x| x as f32).chain(trial.vec(200, |rng| rng.f32() - 0.5)).collect();
+    let (wide, narrow) = (Buffer::from_slice(&doubles), Buffer::from_slice(&singles));
+    sort(&trial.queue, &wide)?;
+    sort(&trial.queue, &narrow)?;
+    doubles.sort_by(f64::total_cmp);
+    singles.sort_by(f32::total_cmp);
+    assert_same(&wide.reinterpret()?, &Vec::from_iter(doubles.into_iter().map(f64::to_bits)));
+    assert_same(&narrow.reinterpret()?, &Vec::from_iter(singles.into_iter().map(f32::to_bits)));
+    Ok(())
+}
+
+fn stable_sort<K: SortKey + Integer, const N: usize>(trial: &mut Trial, len: usize) -> Result<()> {
+    let mut pairs: Vec<(K, _)> = trial.vec(len, |rng| ((rng.i16(..) & !0x0ff0).cast(), [rng.u32(..); N]));
+    let (keys, values) = (pairs.iter().map(|pair| pair.0).collect(), pairs.iter().map(|pair| pair.1).collect());
+    sort_pairs(&trial.queue, &keys, &values)?;
+    pairs.sort_by_key(|pair| pair.0);
+    let (expected_keys, expected_values): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
+    assert_same(&keys, &expected_keys);
+    assert_same(&values, &expected_values);
+    Ok(())
+}
+
+pub fn stable_sorts(trial: &mut Trial) -> Result<()> {
+    trial.lengths().into_iter().try_for_each(|len| stable_sort::<i16, 1>(trial, len))
+}
+
+/// Keeps the later of two values.
+#[derive(Clone, Copy)]
+struct Last;
+
+#[device]
+impl Operation<[u32; 64]> for Last {
+    fn combine(_: [u32; 64], later: [u32; 64]) -> [u32; 64] {
+        later
+    }
+}
+
+/// No tile of these fits in local memory.
+pub fn large_elements(trial: &mut Trial) -> Result<()> {
+    both_scans(trial, 67, Last, |rng| [rng.u32(..); 64])?;
+    selection::<64>(trial, 67, Below(500))?;
+    stable_sort::<u8, 64>(trial, 67)?;
+    let (input, output) = (Buffer::from_iter((0..72).map(|at| [at; 64])).reshape([8, 9])?, Buffer::new([9, 8])?);
+    transpose(&trial.queue, &input, &output)?;
+    assert_same(&output, &Vec::from_iter((0..72).map(|at| [at % 8 * 9 + at / 8; 64])));
+    Ok(())
+}
+
+pub fn random_numbers(trial: &mut Trial) -> Result<()> {
+    // The known answers that Philox's authors publish.
+    assert_eq!(philox([0; 4], [0; 2]), [0x6627_e8d5, 0xe169_c58d, 0xbc57_ac4c, 0x9b00_dbd8]);
+    assert_eq!(philox([!0; 4], [!0; 2]), [0x408f_276d, 0x41c8_3b0e, 0xa20b_c7c6, 0x6d54_51fd]);
+    for len in trial.lengths().into_iter().filter(|&len| len <= if trial.is_simulated { 300 } else { 1 << 20 }) {
+        let (seed, offset) = (trial.rng.u64(..), trial.rng.u64(..1 << 40));
+        let word = |at: u64| {
+            philox([(at / 4) as u32, (at >> 34) as u32, 0, 0], [seed as u32, (seed >> 32) as u32])[at as usize % 4]
+        };
+        let (bytes, singles, doubles) = (Buffer::new(len)?, Buffer::new(len)?, Buffer::new(len)?);
+        fill_random(&trial.queue, seed, offset, &bytes)?;
+        fill_random(&trial.queue, seed, offset, &singles)?;
+        fill_random(&trial.queue, seed, offset, &doubles)?;
+        let positions = || offset..offset + len as u64;
+        let long = |at: u64| u64::from(word(2 * at + 1)) << 32 | u64::from(word(2 * at));
+        assert_same(&bytes, &Vec::from_iter(positions().map(|at| word(at) as i8)));
+        assert_same(&singles, &Vec::from_iter(positions().map(|at| (word(at) >> 8) as f32 / (1 << 24) as f32)));
+        assert_same(&doubles, &Vec::from_iter(positions().map(|at| (long(at) >> 11) as f64 / (1u64 << 53) as f64)));
+    }
+    Ok(())
+}

@@ -1,0 +1,250 @@
+//! Reductions. They are the language's own, which has a launch shape for each device and a fixed order of joining.
+
+use crate::Function;
+use crate::check::{apart, equal_shapes, invalid, one_element};
+use std::any::type_name;
+use sycl_rs::Result;
+use sycl_rs::prelude::*;
+
+#[device]
+#[derive(Clone, Copy)]
+struct Unchanged;
+
+#[device]
+impl<T> Function<T, T> for Unchanged {
+    fn call(self, input: T) -> T {
+        input
+    }
+}
+
+/// Joins all of `input` into the one element of `result`.
+///
+/// The operation must be associative and commutative. The order of joining is fixed by the device and the length, so
+/// a call gives the same bits every time. An empty input gives the operation's identity.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let (values, greatest) = (Buffer::from(vec![3, 9, 4]), Buffer::new(1)?);
+/// sycl_rs_kernels::reduce(&Queue::new()?, &values, Maximum, &greatest)?;
+/// assert_eq!(greatest.to_vec()?, [9]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+///
+/// # Errors
+/// [As usual](crate#errors), and `Invalid` if the input is empty and the operation has no identity.
+pub fn reduce<T: DeviceCopy, const D: usize>(
+    queue: &Queue,
+    input: &Buffer<T, D>,
+    operation: impl Operation<T>,
+    result: &Buffer<T>,
+) -> Result<Event> {
+    join("reduce", queue, &input.reshape(input.len())?, Unchanged, operation, result)
+}
+
+/// Like [`reduce`], but joins what `transform` makes of each element.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// # use sycl_rs_kernels::{Function, transform_reduce};
+/// #[device]
+/// #[derive(Clone, Copy)]
+/// struct Square;
+///
+/// #[device]
+/// impl Function<u8, u64> for Square {
+///     fn call(self, x: u8) -> u64 {
+///         u64::from(x).pow(2)
+///     }
+/// }
+///
+/// let (values, sum) = (Buffer::from(vec![100, 200]), Buffer::new(1)?);
+/// transform_reduce(&Queue::new()?, &values, Square, Plus, &sum)?;
+/// assert_eq!(sum.to_vec()?, [50_000]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+///
+/// # Errors
+/// As for [`reduce`].
+pub fn transform_reduce<T: DeviceCopy, U: DeviceCopy, const D: usize>(
+    queue: &Queue,
+    input: &Buffer<T, D>,
+    transform: impl Function<T, U>,
+    operation: impl Operation<U>,
+    result: &Buffer<U>,
+) -> Result<Event> {
+    join("transform_reduce", queue, &input.reshape(input.len())?, transform, operation, result)
+}
+
+fn join<T: DeviceCopy, U: DeviceCopy, F: Function<T, U>, O: Operation<U>>(
+    algorithm: &str,
+    queue: &Queue,
+    input: &Buffer<T>,
+    transform: F,
+    operation: O,
+    result: &Buffer<U>,
+) -> Result<Event> {
+    one_element(algorithm, ("result", result))?;
+    apart(algorithm, ("input", input), ("result", result))?;
+    let mut rest = input.clone();
+    if O::IDENTITY.is_none() {
+        if input.is_empty() {
+            return invalid(format!("{algorithm} has an empty input, and `{}` has no identity", type_name::<O>()));
+        }
+        // The first element takes the place of the identity.
+        rest = input.sub_buffer(1..)?;
+        queue.submit(|h| {
+            let (input, result) = (h.read(input), h.write_no_init(result));
+            h.single_task(kernel!(
+                #[name = "reduce_first"]
+                || result[0] = transform.call(input[0])
+            ))
+        })?;
+    }
+    queue.submit(|h| {
+        let result = match O::IDENTITY {
+            Some(_) => h.reduction_from_identity(result, operation),
+            None => h.reduction(result, operation),
+        };
+        h.parallel_for(
+            rest.len(),
+            kernel!(
+                #[name = "reduce"]
+                |i| result.combine(transform.call(rest[i]))
+            ),
+        )
+    })
+}
+
+/// Puts the sum of `x[i] * y[i]` in the one element of `result`.
+///
+/// Integers wrap, and each product of floats is rounded before it is added. Empty inputs give zero. `x` and `y` may
+/// overlap.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let (x, y, sum) = (Buffer::from(vec![1.0, 2.0]), Buffer::from(vec![3.0f32, 4.0]), Buffer::new(1)?);
+/// sycl_rs_kernels::dot(&Queue::new()?, &x, &y, &sum)?;
+/// assert_eq!(sum.to_vec()?, [11.0]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+///
+/// # Errors
+/// [As usual](crate#errors).
+pub fn dot<T: Scalar, const D: usize>(
+    queue: &Queue,
+    x: &Buffer<T, D>,
+    y: &Buffer<T, D>,
+    result: &Buffer<T>,
+) -> Result<Event> {
+    equal_shapes("dot", ("x", x), ("y", y))?;
+    one_element("dot", ("result", result))?;
+    apart("dot", ("x", x), ("result", result))?;
+    apart("dot", ("y", y), ("result", result))?;
+    let (x, y) = (x.reshape(x.len())?, y.reshape(y.len())?);
+    queue.submit(|h| {
+        let result = h.reduction_from_identity(result, Plus);
+        h.parallel_for(
+            x.len(),
+            kernel!(
+                #[name = "dot"]
+                |i| result.combine(Multiplies::combine(x[i], y[i]))
+            ),
+        )
+    })
+}
+
+#[derive(Clone, Copy, DeviceCopy)]
+#[repr(C)]
+struct Candidate<T> {
+    index: usize,
+    value: T,
+}
+
+/// The index of no element.
+const NOWHERE: usize = usize::MAX;
+
+/// Keeps the candidate with the least or the greatest value, and of equals the earlier.
+struct Best<const GREATEST: bool>;
+
+#[device]
+impl<T: Scalar, const GREATEST: bool> Operation<Candidate<T>> for Best<GREATEST> {
+    const IDENTITY: Option<Candidate<T>> = Some(Candidate { index: NOWHERE, value: T::ZERO });
+
+    fn combine(a: Candidate<T>, b: Candidate<T>) -> Candidate<T> {
+        let is_better = if GREATEST { b.value > a.value } else { b.value < a.value };
+        let wins = is_better | (b.value == a.value) & (b.index < a.index);
+        if (a.index == NOWHERE) | (b.index != NOWHERE) & wins { b } else { a }
+    }
+}
+
+/// Puts the index of the least element in the one element of `index`.
+///
+/// Of equal elements it takes the first, and `-0.0` equals `0.0`. It ignores a NaN; if all are NaN, the index is 0.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let (values, index) = (Buffer::from(vec![f32::NAN, 2.0, 1.0, 1.0]), Buffer::new(1)?);
+/// sycl_rs_kernels::argmin(&Queue::new()?, &values, &index)?;
+/// assert_eq!(index.to_vec()?, [2]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+///
+/// # Errors
+/// [As usual](crate#errors), and `Invalid` if the input is empty.
+#[doc(alias = "min_element")]
+pub fn argmin<T: Scalar>(queue: &Queue, input: &Buffer<T>, index: &Buffer<usize>) -> Result<Event> {
+    find::<T, false>("argmin", queue, input, index)
+}
+
+/// Like [`argmin`], but for the greatest element. Of equal elements it too takes the first.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let (values, index) = (Buffer::from(vec![4, 9, 9, -20]), Buffer::new(1)?);
+/// sycl_rs_kernels::argmax(&Queue::new()?, &values, &index)?;
+/// assert_eq!(index.to_vec()?, [1]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+///
+/// # Errors
+/// As for [`argmin`].
+#[doc(alias = "max_element")]
+pub fn argmax<T: Scalar>(queue: &Queue, input: &Buffer<T>, index: &Buffer<usize>) -> Result<Event> {
+    find::<T, true>("argmax", queue, input, index)
+}
+
+fn find<T: Scalar, const GREATEST: bool>(
+    algorithm: &str,
+    queue: &Queue,
+    input: &Buffer<T>,
+    index: &Buffer<usize>,
+) -> Result<Event> {
+    one_element(algorithm, ("index", index))?;
+    apart(algorithm, ("input", input), ("index", index))?;
+    if input.is_empty() {
+        return invalid(format!("{algorithm} has an empty input"));
+    }
+    let best = Buffer::<Candidate<T>>::new(1)?;
+    queue.submit(|h| {
+        let best = h.reduction_from_identity(&best, Best::<GREATEST>);
+        h.parallel_for(
+            input.len(),
+            kernel!(
+                #[name = "find_best"]
+                |i| {
+                    let value = input[i];
+                    #[allow(clippy::eq_op, reason = "only a NaN differs from itself, and integers have no `is_nan`")]
+                    let index = if value == value { i } else { NOWHERE };
+                    best.combine(Candidate { index, value });
+                }
+            ),
+        )
+    })?;
+    queue.submit(|h| {
+        let index = h.write_no_init(index);
+        h.single_task(kernel!(
+            #[name = "index_of_best"]
+            || index[0] = if best[0].index == NOWHERE { 0 } else { best[0].index }
+        ))
+    })
+}

@@ -1,0 +1,127 @@
+//! Prefix scans.
+//!
+//! The input is cut into blocks, and a block's *carry* is everything before it, joined. Where groups may wait for each
+//! other, one pass finds the carries as it goes. Elsewhere a first pass totals each block, and a scan of those totals
+//! gives the carries. Values are only ever joined with their neighbours, in order, and no identity is needed.
+
+mod chain;
+mod serial;
+mod wide;
+
+use crate::check::{equal_shapes, invalid, nothing};
+use crate::layout::Layout;
+use sycl_rs::Result;
+use sycl_rs::prelude::*;
+
+/// Sets `output[i]` to `input[0]` up to `input[i]`, joined.
+///
+/// The operation must be associative, but need not be commutative or have an identity. The grouping is fixed by the
+/// device and the length, so a call gives the same bits every time. `output` may be `input` itself.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let (values, sums) = (Buffer::from(vec![1, 2, 3, 4]), Buffer::new(4)?);
+/// sycl_rs_kernels::inclusive_scan(&Queue::new()?, &values, Plus, &sums)?;
+/// assert_eq!(sums.to_vec()?, [1, 3, 6, 10]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+///
+/// # Errors
+/// [As usual](crate#errors).
+#[doc(alias = "prefix_sum", alias = "cumsum")]
+pub fn inclusive_scan<T: DeviceCopy, O: Operation<T>>(
+    queue: &Queue,
+    input: &Buffer<T>,
+    _operation: O,
+    output: &Buffer<T>,
+) -> Result<Event> {
+    check("inclusive_scan", input, output)?;
+    scan::<T, O>(&Job { queue, input, initial: None, output })
+}
+
+/// Sets `output[i]` to `initial` and all of `input` before `i`, joined. Otherwise it is like [`inclusive_scan`].
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let sizes = Buffer::from(vec![1, 2, 3, 4]);
+/// sycl_rs_kernels::exclusive_scan(&Queue::new()?, &sizes, 100, Plus, &sizes)?;
+/// assert_eq!(sizes.to_vec()?, [100, 101, 103, 106]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+///
+/// # Errors
+/// [As usual](crate#errors).
+pub fn exclusive_scan<T: DeviceCopy, O: Operation<T>>(
+    queue: &Queue,
+    input: &Buffer<T>,
+    initial: T,
+    _operation: O,
+    output: &Buffer<T>,
+) -> Result<Event> {
+    check("exclusive_scan", input, output)?;
+    scan::<T, O>(&Job { queue, input, initial: Some(initial), output })
+}
+
+fn check<T: DeviceCopy>(algorithm: &str, input: &Buffer<T>, output: &Buffer<T>) -> Result<()> {
+    equal_shapes(algorithm, ("input", input), ("output", output))?;
+    if input.overlaps(output) {
+        let starts_later = |a: &Buffer<T>, b: &Buffer<T>| Result::Ok(a.sub_buffer(..1)?.overlaps(&b.sub_buffer(1..)?));
+        if starts_later(input, output)? || starts_later(output, input)? {
+            return invalid(format!("{algorithm} needs input and output to be the same, or not to overlap"));
+        }
+    }
+    Ok(())
+}
+
+/// One scan. A group reads an element before it writes it, and touches no other group's.
+struct Job<'j, T> {
+    queue: &'j Queue,
+    input: &'j Buffer<T>,
+    /// `Some` for an exclusive scan.
+    initial: Option<T>,
+    output: &'j Buffer<T>,
+}
+
+fn scan<T: DeviceCopy, O: Operation<T>>(job: &Job<'_, T>) -> Result<Event> {
+    let (queue, len, layout) = (job.queue, job.input.len(), Layout::of(job.queue));
+    if len == 0 {
+        return nothing(queue);
+    }
+    let tiles = wide::Tiles::new::<T>(layout);
+    let block = tiles.map_or_else(|| serial::block(layout, len), wide::Tiles::len);
+    if let Some(tiles) = tiles.filter(|_| layout.may_wait && len > block) {
+        return tiles.scan_chained::<T, O>(job);
+    }
+    // The last block has no successor, so only whole blocks are totalled.
+    let carries = Buffer::new(len.div_ceil(block) - 1)?;
+    if !carries.is_empty() {
+        match tiles {
+            Some(tiles) => tiles.total::<T, O>(queue, job.input, &carries)?,
+            None => serial::total::<T, O>(queue, block, job.input, &carries)?,
+        };
+        scan::<T, O>(&Job { queue, input: &carries, initial: None, output: &carries })?;
+    }
+    match tiles {
+        Some(tiles) => tiles.scan::<T, O>(job, &carries),
+        None => serial::scan::<T, O>(job, block, &carries),
+    }
+}
+
+/// `value`, after what comes before it if there is anything.
+#[device]
+fn after<T: DeviceCopy, O: Operation<T>>(before: Option<T>, value: T) -> T {
+    match before {
+        Some(before) => O::combine(before, value),
+        None => value,
+    }
+}
+
+/// All that comes before a block. `carries[0]` is the second block's, without the initial value.
+#[device]
+fn carry_of<T: DeviceCopy, O: Operation<T>>(
+    block: usize,
+    initial: Option<T>,
+    carries: Accessor<T, 1, ReadOnly>,
+) -> Option<T> {
+    if block > 0 { Some(after::<T, O>(initial, carries[block - 1])) } else { initial }
+}

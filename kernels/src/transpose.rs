@@ -1,0 +1,96 @@
+//! Transposition. A group turns a square tile in local memory, so that it both reads and writes along rows.
+
+use crate::check::{apart, invalid};
+use crate::layout::Layout;
+use sycl_rs::Result;
+use sycl_rs::prelude::*;
+
+/// The items of a wide group that lie along one row of a tile.
+const ROW_ITEMS: usize = 32;
+/// A matrix with a shorter side than this would leave most of each tile empty.
+const SHORTEST_SIDE: usize = 8;
+
+/// Sets `output[[column, row]]` to `input[[row, column]]`.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let (wide, tall) = (Buffer::from_iter(1..=6).reshape([2, 3])?, Buffer::new([3, 2])?);
+/// sycl_rs_kernels::transpose(&Queue::new()?, &wide, &tall)?;
+/// assert_eq!(tall.to_vec()?, [1, 4, 2, 5, 3, 6]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+///
+/// # Errors
+/// [As usual](crate#errors).
+pub fn transpose<T: DeviceCopy>(queue: &Queue, input: &Buffer<T, 2>, output: &Buffer<T, 2>) -> Result<Event> {
+    let [rows, columns] = input.shape();
+    if output.shape() != [columns, rows] {
+        let (input, output) = (input.shape(), output.shape());
+        return invalid(format!("transpose needs mirrored shapes, but input is {input:?} and output is {output:?}"));
+    }
+    apart("transpose", ("input", input), ("output", output))?;
+    let layout = Layout::of(queue);
+    let fits = |side: &usize| side * (side + 1) * size_of::<T>() <= layout.local_bytes;
+    let side = [2 * ROW_ITEMS, ROW_ITEMS].into_iter().find(fits).filter(|_| rows.min(columns) >= SHORTEST_SIDE);
+    queue.submit(|h| {
+        let (input, output) = (h.read(input), h.write_no_init(output));
+        let Some(side) = side else {
+            let kernel = kernel!(
+                #[name = "transpose_direct"]
+                |[row, column]| output[[row, column]] = input[[column, row]]
+            );
+            return h.parallel_for([columns, rows], kernel);
+        };
+        // The extra column spreads each column of the tile over all banks.
+        let tile = h.local::<T, 2>([side, side + 1]);
+        let (tiles_down, tiles_across) = (rows.div_ceil(side), columns.div_ceil(side));
+        let across = layout.width().min(ROW_ITEMS);
+        let down = layout.width() / across;
+        h.parallel_for(
+            layout.groups(tiles_down * tiles_across),
+            kernel!(
+                #[name = "transpose"]
+                #[specialize(side, down, across)]
+                |item| {
+                    let (number, me) = (item.group_id(0), item.local_id(0));
+                    // Groups that run together write along the same rows.
+                    let (top, left) = (number % tiles_down * side, number / tiles_down * side);
+                    let cell = |step: usize| {
+                        (step / (side / across) * down + me / across, step % (side / across) * across + me % across)
+                    };
+                    let steps = side * side / (down * across);
+                    let is_whole = top + side <= rows && left + side <= columns;
+                    if is_whole {
+                        #[unroll(16)]
+                        for step in 0..steps {
+                            let (y, x) = cell(step);
+                            tile[[y, x]] = input[[top + y, left + x]];
+                        }
+                    } else {
+                        for step in 0..steps {
+                            let (y, x) = cell(step);
+                            if top + y < rows && left + x < columns {
+                                tile[[y, x]] = input[[top + y, left + x]];
+                            }
+                        }
+                    }
+                    item.barrier();
+                    if is_whole {
+                        #[unroll(16)]
+                        for step in 0..steps {
+                            let (x, y) = cell(step);
+                            output[[left + x, top + y]] = tile[[y, x]];
+                        }
+                    } else {
+                        for step in 0..steps {
+                            let (x, y) = cell(step);
+                            if top + y < rows && left + x < columns {
+                                output[[left + x, top + y]] = tile[[y, x]];
+                            }
+                        }
+                    }
+                }
+            ),
+        )
+    })
+}
