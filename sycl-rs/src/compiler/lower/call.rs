@@ -281,10 +281,9 @@ impl Lowering<'_> {
     ) -> Lowered<Value> {
         let mut frame = Frame { can_wait: false, ..self.frame.clone() };
         for &variable in captured {
-            if let Some(place) =
-                frame.variables[variable as usize].take_if(|place| is_move || self.holds_reference(place))
-            {
-                frame.variables[variable as usize] = reached(self.load(&place))?.map(Place::from);
+            if let Some(place) = frame.variables[variable as usize].take() {
+                let held = if is_move { self.load(&place).map(Place::from) } else { self.lease(&place) };
+                frame.variables[variable as usize] = reached(held)?;
             }
         }
         Ok(Value::Closure(Rc::new(Closure { frame, label, parameters, body })))

@@ -204,7 +204,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn match_arms(&mut self, scrutinee: &'static Node, arms: &'static [Arm]) -> Lowered<Value> {
-        let mut place = self.place(scrutinee)?;
+        let mut place = self.source(scrutinee)?;
         // Native code matches a copy of what is indexed.
         if place.is_indexed() {
             place = self.load(&place)?.into();
@@ -237,6 +237,12 @@ impl Lowering<'_> {
         )
     }
 
+    /// The body of a loop.
+    fn rounds(&mut self, lower: impl FnOnce(&mut Self) -> Lowered<()>) -> Lowered<Block> {
+        let start = self.leases.tick();
+        self.nested(lower).inspect(|_| self.leases.note_loop(start))
+    }
+
     /// A loop that ends only through `exit`.
     pub(super) fn forever(
         &mut self,
@@ -244,7 +250,7 @@ impl Lowering<'_> {
         unroll: Option<u32>,
         body: impl FnOnce(&mut Self) -> Lowered<()>,
     ) -> Lowered<Value> {
-        let body = self.nested(body)?;
+        let body = self.rounds(body)?;
         self.ir.push(Statement::Loop { label: exit, counted: None, unroll, body });
         self.merged(exit)
     }
@@ -258,7 +264,7 @@ impl Lowering<'_> {
     ) -> Lowered<()> {
         if self.ir.lt(start, end) != ValueId::FALSE {
             let counter = self.ir.define(self.ir.ty(start), 1, Op::Counter);
-            let body = self.nested(|this| body(this, counter))?;
+            let body = self.rounds(|this| body(this, counter))?;
             self.ir.push(Statement::Loop { label: exit, counted: Some(Counted { counter, start, end }), unroll, body });
         }
         Ok(())

@@ -21,6 +21,25 @@ pub(super) fn is_place(node: &Node) -> bool {
     }
 }
 
+/// Whether native code evaluates the indices of an assigned place before its base, which has no effects then.
+fn has_plain_base(node: &Node) -> bool {
+    fn is_path(node: &Node) -> bool {
+        match node {
+            Node::At(_, inner) | Node::Field(inner, _) => is_path(inner),
+            _ => matches!(node, Node::Variable(_)),
+        }
+    }
+    match node {
+        Node::At(_, inner) | Node::Field(inner, _) | Node::Index { base: inner, .. } => has_plain_base(inner),
+        Node::Deref(inner) => is_path(inner),
+        _ => is_path(node),
+    }
+}
+
+fn is_deref(node: &Node) -> bool {
+    if let Node::At(_, inner) = node { is_deref(inner) } else { matches!(node, Node::Deref(_)) }
+}
+
 impl Lowering<'_> {
     pub(super) fn value(&mut self, node: &'static Node) -> Lowered<Value> {
         self.descend(|this| this.evaluate(node))
@@ -47,7 +66,7 @@ impl Lowering<'_> {
             Node::At(line, inner) => self.at_line(line, |this| this.evaluate(inner)),
             Node::Constant(fact) => self.constant_fact(fact),
             Node::Variable(_) | Node::Field(..) | Node::Index { .. } | Node::Deref(_) => {
-                let place = self.place(node)?;
+                let place = self.source(node)?;
                 self.load(&place)
             }
             Node::Tuple(parts) => self.values(parts).map(Value::tuple),
@@ -75,7 +94,7 @@ impl Lowering<'_> {
             }
             Node::Assign { place, value } => {
                 let value = self.value(value)?;
-                let place = self.place(place)?;
+                let place = self.target(place)?;
                 self.store(&place, &value).map(|()| Value::unit())
             }
             Node::Update { operator, place, value, overload } => self.update(operator, place, value, overload),
@@ -86,7 +105,7 @@ impl Lowering<'_> {
             Node::Format { sink, formatter, arguments } => self.format(sink, formatter, arguments),
             Node::Let { pattern, value, otherwise } => self.declare(pattern, value, otherwise).map(|()| Value::unit()),
             Node::Matches(pattern, scrutinee) => {
-                let place = self.place(scrutinee)?;
+                let place = self.source(scrutinee)?;
                 self.test(pattern, &place).map(Value::from)
             }
             Node::Block { label, statements, tail } => self.block(label, statements, tail),
@@ -101,18 +120,39 @@ impl Lowering<'_> {
         }
     }
 
+    /// A place to project or to borrow.
     pub(super) fn place(&mut self, node: &'static Node) -> Lowered<Place> {
+        self.locate(node, true)
+    }
+
+    /// A place to read or to match.
+    pub(super) fn source(&mut self, node: &'static Node) -> Lowered<Place> {
+        let place = self.place(node)?;
+        if is_deref(node) {
+            self.refuse_inner_mutable(&place)?;
+        }
+        Ok(place)
+    }
+
+    /// A place to assign.
+    pub(super) fn target(&mut self, node: &'static Node) -> Lowered<Place> {
+        self.locate(node, !has_plain_base(node))
+    }
+
+    /// `borrows_base` says whether what is indexed is borrowed while the index is evaluated.
+    fn locate(&mut self, node: &'static Node, borrows_base: bool) -> Lowered<Place> {
         self.descend(|this| match *node {
-            Node::At(line, inner) => this.at_line(line, |this| this.place(inner)),
+            Node::At(line, inner) => this.at_line(line, |this| this.locate(inner, borrows_base)),
             Node::Variable(variable) => this.frame.variables[variable as usize].clone().ok_or(Stop::Diverged),
             Node::Field(base, name) => {
-                let base = this.place(base)?;
+                let base = this.locate(base, borrows_base)?;
                 this.refuse_deref(&base)?;
                 this.field(&base, name)
             }
             Node::Index { base, index, name } => {
-                let base = this.place(base)?;
+                let base = this.locate(base, borrows_base)?;
                 this.refuse_deref(&base)?;
+                let base = if borrows_base { this.lease(&base.followed().0)? } else { base };
                 let index = this.value(index)?;
                 if let Ok(Type::Accessor(_)) = this.type_at(&base) {
                     let accessor = this.load(&base.followed().0)?;
@@ -152,12 +192,12 @@ impl Lowering<'_> {
             Place::Element(element) if mutable => self.lend(element)?,
             // Another item may write the element while the reference lives.
             Place::Element(_) => self.load(&place)?.into(),
-            // A variable holds a shared reference as its target's value, and may be pointed elsewhere while this one lives.
+            // Values are worth more to the passes than variables.
             Place::Private(private) if !mutable && private.ty.leaf_count() <= SHORT_ARRAY => self.load(&place)?.into(),
             Place::Value(value) if mutable && is_temporary && self.type_of(value).is_ok() => {
                 self.spill("temporary", value)?
             }
-            _ => place,
+            _ => self.lease_as(&place, mutable)?,
         };
         Ok(Value::Reference { place, mutable })
     }

@@ -10,7 +10,8 @@ use crate::compiler::description::{Captured, Description, LaunchKind, Options};
 use crate::compiler::ir::{Class, Location, Op, Operands, Parameter, Program, Query, Resource, Space, ValueId};
 use crate::compiler::syntax::{BODY_LABEL, Pattern};
 use crate::compiler::types::Type;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use super::lease::{Lease, Leases};
 use std::rc::Rc;
 
 pub(crate) fn lower(
@@ -20,12 +21,13 @@ pub(crate) fn lower(
     captures: &[Captured],
 ) -> Result<Program> {
     let description = Rc::new(description);
-    let (program, selectors) = attempt(&description, kind, options, captures, Vec::new())?;
-    if selectors.is_empty() {
+    let (program, selectors, leases) = attempt(&description, kind, options, captures, Vec::new(), HashSet::new())?;
+    let stale = leases.stale();
+    if selectors.is_empty() && stale.is_empty() {
         return Ok(program);
     }
-    // Only now is it known which accessors each variable can hold; the first attempt assumed all.
-    attempt(&description, kind, options, captures, choices(&program, &selectors)).map(|(program, _)| program)
+    // Only now is it known which accessors each variable can hold, and which leases need a copy.
+    attempt(&description, kind, options, captures, choices(&program, &selectors), stale).map(|(program, ..)| program)
 }
 
 fn attempt(
@@ -34,7 +36,8 @@ fn attempt(
     options: Options,
     captures: &[Captured],
     choices: Vec<BTreeSet<usize>>,
-) -> Result<(Program, HashMap<ValueId, usize>)> {
+    stale: HashSet<Lease>,
+) -> Result<(Program, HashMap<ValueId, usize>, Leases)> {
     let body = description.body;
     let ir = Builder::new(Program {
         name: body.name.into(),
@@ -64,7 +67,7 @@ fn attempt(
         tables: <_>::default(),
         reducers: Vec::new(),
         loans: Vec::new(),
-        reference_holders: <_>::default(),
+        leases: Leases::copying(stale),
         ways_to_match: None,
         selectors: <_>::default(),
         choices,
@@ -72,8 +75,8 @@ fn attempt(
     if let Err(Stop::Refused(error)) = lowering.entries(captures) {
         return Err(error);
     }
-    let selectors = lowering.selectors.into_inner();
-    Ok((ir.into_program(), selectors))
+    let (selectors, leases) = (lowering.selectors.into_inner(), lowering.leases);
+    Ok((ir.into_program(), selectors, leases))
 }
 
 impl Lowering<'_> {

@@ -16,6 +16,7 @@ mod group;
 mod integer;
 mod iterator;
 mod kernel;
+mod lease;
 mod operator;
 mod option;
 mod pattern;
@@ -35,7 +36,7 @@ use super::types::{Primitive, Type};
 use crate::{Error, ErrorKind};
 use place::Place;
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::fmt::Display;
 use std::rc::Rc;
 
@@ -85,8 +86,7 @@ struct Lowering<'b> {
     reducers: Vec<reduction::Reducer>,
     /// Buffer elements that calls in progress have borrowed mutably.
     loans: Vec<call::Loan>,
-    /// The variables that hold the target of a shared reference. Only those can change while something borrows them.
-    reference_holders: HashSet<usize>,
+    leases: lease::Leases,
     /// While a guarded pattern is tested: how many choices of its alternatives match so far.
     ways_to_match: Option<ValueId>,
     /// The accessors that are not constants, numbered in the order of their first use.

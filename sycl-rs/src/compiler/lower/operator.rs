@@ -56,7 +56,7 @@ impl Lowering<'_> {
         overload: u32,
     ) -> Lowered<Value> {
         let value = self.value(value)?;
-        let place = self.place(place)?;
+        let place = self.target(place)?;
         let old = self.load(&place)?;
         let new = match (self.overload(overload, &[old.clone(), value.clone()])?, self.type_of(&old)?) {
             (Some(describe), _) => {

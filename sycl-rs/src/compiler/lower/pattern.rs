@@ -40,7 +40,7 @@ impl Lowering<'_> {
             }
             return Ok(());
         };
-        let place = self.place(value)?;
+        let place = self.source(value)?;
         let matches = self.test(pattern, &place)?;
         otherwise.map_or(Ok(()), |otherwise| self.when(self.ir.not(matches), |this| this.value(otherwise).map(drop)))
     }
@@ -98,19 +98,12 @@ impl Lowering<'_> {
             Pattern::Any => ValueId::TRUE,
             Pattern::Bind { variable, mutable, inner } => {
                 let value = match borrowed {
-                    Some(_) if !mutable && self.holds_reference(place) => {
-                        Value::Reference { place: self.load(place)?.into(), mutable: false }
-                    }
-                    Some(by_mut) if !mutable => Value::Reference { place: place.clone(), mutable: by_mut },
+                    Some(by_mut) if !mutable => Value::Reference { place: self.lease_as(place, by_mut)?, mutable: by_mut },
                     _ => self.load(place)?,
                 };
                 let name = self.name_of(variable);
                 self.frame.variables[variable as usize] = Some(if mutable && self.type_of(&value).is_ok() {
-                    let copy = self.spill(name, &value)?;
-                    if self.holds_reference(place) {
-                        self.reference_holders.extend(copy.variables());
-                    }
-                    copy
+                    self.spill(name, &value)?
                 } else {
                     self.name(&value, name);
                     value.into()
@@ -159,6 +152,7 @@ impl Lowering<'_> {
                     Value::Reference { place, .. } => place,
                     value => value.into(),
                 };
+                self.refuse_inner_mutable(&target)?;
                 self.test_as(inner, &target, None)?
             }
             Pattern::Or(alternatives) => self.test_alternatives(alternatives, place, borrowed)?,

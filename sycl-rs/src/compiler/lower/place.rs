@@ -2,9 +2,10 @@
 //!
 //! A private place is one variable for each column of its type, so an array of structs is a struct of arrays.
 
+use super::lease::Lease;
 use super::value::{SHORT_ARRAY, Value};
 use super::{Lowered, Lowering};
-use crate::compiler::ir::{Address, Base, Class, Message, Op, Operands, Statement, Step, ValueId};
+use crate::compiler::ir::{Address, Base, Class, Message, Op, Operands, Step, ValueId};
 use crate::compiler::types::{AccessorType, Type};
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -29,6 +30,7 @@ pub(super) struct Private {
     guard: ValueId,
     /// Whether it stands for an immutable value, so that a write would be lost or seen by other copies.
     is_frozen: bool,
+    pub lease: Option<Lease>,
 }
 
 /// An element of an accessor, or a part of one.
@@ -51,7 +53,7 @@ impl Element {
 }
 
 impl Private {
-    fn address(&self) -> Box<Address> {
+    pub fn address(&self) -> Box<Address> {
         let index = self.index.into_iter().collect();
         Box::new(Address { base: Base::Variable(self.variables[0]), index, path: Vec::new(), guard: self.guard })
     }
@@ -65,7 +67,7 @@ impl From<Value> for Place {
 
 impl Place {
     pub fn private(ty: Type, variables: Vec<usize>) -> Self {
-        Self::Private(Rc::new(Private { ty, variables, index: None, guard: ValueId::TRUE, is_frozen: false }))
+        Self::Private(Rc::new(Private { ty, variables, index: None, guard: ValueId::TRUE, is_frozen: false, lease: None }))
     }
 
     pub fn frozen(&self) -> Self {
@@ -216,7 +218,7 @@ impl Lowering<'_> {
                     variables,
                     index: Some(index),
                     guard,
-                    is_frozen: private.is_frozen,
+                    ..**private
                 }))
             }
             Place::Element(element) => {
@@ -236,10 +238,6 @@ impl Lowering<'_> {
         self.element_at(place, index, guard)
     }
 
-    pub(super) fn holds_reference(&self, place: &Place) -> bool {
-        place.followed().0.variables().iter().any(|variable| self.reference_holders.contains(variable))
-    }
-
     /// What the place holds now.
     pub(super) fn load(&mut self, place: &Place) -> Lowered<Value> {
         let ty = match place {
@@ -251,6 +249,7 @@ impl Lowering<'_> {
         };
         match (place, &ty) {
             (Place::Private(private), &Type::Primitive(ty)) => {
+                self.leases.note_read(private.variables[0], private.lease);
                 Ok(self.ir.evaluate(ty, 1, Op::Load(private.address())).into())
             }
             (Place::Element(element), &Type::Primitive(ty)) => Ok(self.load_element(element, ty, 1)?.into()),
@@ -291,17 +290,14 @@ impl Lowering<'_> {
                 "a variable or a branch cannot mix slices of different lengths, or local and global accessors",
             );
         }
-        if let Value::Reference { .. } = value {
-            self.reference_holders.extend(place.variables());
-        }
         match (place, value, &ty) {
-(_, Value::Reference { .. }, _) if ty.leaf_count() > SHORT_ARRAY => self.refuse(format_args!(
-    "a reference to over {SHORT_ARRAY} numbers cannot be chosen at run time or reassigned; choose an index, or copy the value"
-)),
+            (_, Value::Reference { .. }, _) if ty.leaf_count() > SHORT_ARRAY => self.refuse(format_args!(
+                "a reference to over {SHORT_ARRAY} numbers cannot be chosen at run time or reassigned; choose an \
+                 index, or copy the value"
+            )),
             (_, Value::Stored(source) | Value::Reference { place: source, .. }, _) => self.copy(place, source),
             (Place::Private(private), &Value::Scalar(value), _) => {
-                self.ir.push(Statement::Store(private.address(), value));
-                self.note_store(private.variables[0]);
+                self.store_leaf(private, value);
                 Ok(())
             }
             (Place::Element(element), &Value::Scalar(value), _) => self.store_element(element, value),

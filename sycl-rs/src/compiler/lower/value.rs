@@ -66,6 +66,15 @@ impl Value {
         Self::Parts(Kind::Option, Rc::new([is_some.into(), payload.into()]))
     }
 
+    /// Whether it is a `&mut`, or has one among its parts.
+    pub fn holds_mutable(&self) -> bool {
+        match self {
+            Self::Reference { mutable, .. } => *mutable,
+            Self::Parts(_, parts) => parts.iter().any(Self::holds_mutable),
+            _ => false,
+        }
+    }
+
     pub fn typed(ty: Type, parts: impl IntoIterator<Item = Self>) -> Self {
         let kind = match ty {
             Type::Tuple(_) => Kind::Tuple,

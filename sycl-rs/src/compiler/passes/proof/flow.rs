@@ -151,9 +151,10 @@ impl Prover<'_> {
             return true;
         }
         self.note_site(site);
-        // Nothing is learnt from other checks: whether native code panics on overflow is not for the IR to promise.
-        let ends_item =
-            !self.survives_faults && matches!(self.program.sites[site].message, Message::OutOfBounds { .. });
+        // Native code may make its checks in another order, or wrap where the IR checks. But once an accessor's check
+        // stays, the host makes all of those, so only from these is anything learnt.
+        let indexes = matches!(self.program.sites[site].message, Message::OutOfBounds { dimensions: Some(_), .. });
+        let ends_item = indexes && !self.survives_faults;
         let goes_on = !ends_item || self.known.assume(&holds, true);
         self.forms[value.position()] = holds;
         goes_on
