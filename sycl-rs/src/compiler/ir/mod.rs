@@ -62,6 +62,29 @@ pub(crate) struct Program {
     pub finish: Option<Block>,
 }
 
+impl Program {
+    /// An empty program.
+    pub fn new(name: &str, location: Location, kind: LaunchKind, options: Options) -> Self {
+        Self {
+            name: name.into(),
+            location,
+            kind,
+            options,
+            values: Vec::new(),
+            variables: Vec::new(),
+            resources: Vec::new(),
+            parameters: Vec::new(),
+            sites: Vec::new(),
+            ids: Operands::new(),
+            id_cells: Vec::new(),
+            reduced_id: None,
+            folds: Vec::new(),
+            body: Vec::new(),
+            finish: None,
+        }
+    }
+}
+
 impl Index<ValueId> for Program {
     type Output = Definition;
 

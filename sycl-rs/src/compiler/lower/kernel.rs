@@ -1,6 +1,7 @@
 //! The outermost step of lowering: captures become parameters and resources, and the body gets its id.
 
 use super::accessor::choices;
+use super::lease::{Lease, Leases};
 use super::place::Place;
 use super::value::Value;
 use super::{Frame, Lowered, Lowering, Stop, reached};
@@ -11,7 +12,6 @@ use crate::compiler::ir::{Class, Location, Op, Operands, Parameter, Program, Que
 use crate::compiler::syntax::{BODY_LABEL, Pattern};
 use crate::compiler::types::Type;
 use std::collections::{BTreeSet, HashMap, HashSet};
-use super::lease::{Lease, Leases};
 use std::rc::Rc;
 
 pub(crate) fn lower(
@@ -39,23 +39,7 @@ fn attempt(
     stale: HashSet<Lease>,
 ) -> Result<(Program, HashMap<ValueId, usize>, Leases)> {
     let body = description.body;
-    let ir = Builder::new(Program {
-        name: body.name.into(),
-        location: Location { file: body.file, line: body.line },
-        kind,
-        options,
-        values: Vec::new(),
-        variables: Vec::new(),
-        resources: Vec::new(),
-        parameters: Vec::new(),
-        sites: Vec::new(),
-        ids: Operands::new(),
-        id_cells: Vec::new(),
-        reduced_id: None,
-        folds: Vec::new(),
-        body: Vec::new(),
-        finish: None,
-    });
+    let ir = Builder::new(Program::new(body.name, Location { file: body.file, line: body.line }, kind, options));
     let mut lowering = Lowering {
         ir: &ir,
         frame: Frame::new(description.clone(), matches!(kind, LaunchKind::NdRange(_))),

@@ -95,7 +95,9 @@ impl Lowering<'_> {
 
     fn lease_within(&mut self, value: &Value, mutable: bool) -> Lowered<Value> {
         Ok(match value {
-            Value::Reference { place, mutable: true } => Value::Reference { place: self.lease_as(place, mutable)?, mutable },
+            Value::Reference { place, mutable: true } => {
+                Value::Reference { place: self.lease_as(place, mutable)?, mutable }
+            }
             Value::Parts(kind, parts) => {
                 let parts = parts.iter().map(|part| self.lease_within(part, mutable));
                 Value::Parts(kind.clone(), parts.collect::<Lowered<_>>()?)
@@ -121,7 +123,12 @@ impl Lowering<'_> {
         self.leases.originals.insert(copy, original);
         self.repeat(model.length.unwrap_or(1), |_, at| {
             let index: Operands = model.length.map(|_| at).into_iter().collect();
-            let address = |variable| Address { base: Base::Variable(variable), index: index.clone(), path: Vec::new(), guard: ValueId::TRUE };
+            let address = |variable| Address {
+                base: Base::Variable(variable),
+                index: index.clone(),
+                path: Vec::new(),
+                guard: ValueId::TRUE,
+            };
             let entry = ir.evaluate(model.ty, 1, Op::Load(address(original).into()));
             ir.push(Statement::Store(address(copy).into(), entry));
             Ok(())
@@ -135,7 +142,8 @@ impl Lowering<'_> {
         self.leases.writes.entry(private.variables[0]).or_default().push((now, private.lease));
         let mut next = Some(private.variables[0]);
         while let Some(variable) = next {
-            self.ir.push(Statement::Store(Address { base: Base::Variable(variable), ..*private.address() }.into(), value));
+            self.ir
+                .push(Statement::Store(Address { base: Base::Variable(variable), ..*private.address() }.into(), value));
             self.note_store(variable);
             next = self.leases.originals.get(&variable).copied();
         }

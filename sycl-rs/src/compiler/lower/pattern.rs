@@ -98,7 +98,9 @@ impl Lowering<'_> {
             Pattern::Any => ValueId::TRUE,
             Pattern::Bind { variable, mutable, inner } => {
                 let value = match borrowed {
-                    Some(by_mut) if !mutable => Value::Reference { place: self.lease_as(place, by_mut)?, mutable: by_mut },
+                    Some(by_mut) if !mutable => {
+                        Value::Reference { place: self.lease_as(place, by_mut)?, mutable: by_mut }
+                    }
                     _ => self.load(place)?,
                 };
                 let name = self.name_of(variable);

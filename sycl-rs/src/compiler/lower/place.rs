@@ -67,7 +67,14 @@ impl From<Value> for Place {
 
 impl Place {
     pub fn private(ty: Type, variables: Vec<usize>) -> Self {
-        Self::Private(Rc::new(Private { ty, variables, index: None, guard: ValueId::TRUE, is_frozen: false, lease: None }))
+        Self::Private(Rc::new(Private {
+            ty,
+            variables,
+            index: None,
+            guard: ValueId::TRUE,
+            is_frozen: false,
+            lease: None,
+        }))
     }
 
     pub fn frozen(&self) -> Self {
@@ -213,13 +220,7 @@ impl Lowering<'_> {
             Place::Private(private) => {
                 let index = private.index.map_or(index, |outer| ir.add(ir.mul(outer, ir.usize(length)), index));
                 let (variables, guard) = (private.variables.clone(), ir.and(private.guard, guard));
-                Place::Private(Rc::new(Private {
-                    ty,
-                    variables,
-                    index: Some(index),
-                    guard,
-                    ..**private
-                }))
+                Place::Private(Rc::new(Private { ty, variables, index: Some(index), guard, ..**private }))
             }
             Place::Element(element) => {
                 let mut part = Element { ty, guard: ir.and(element.guard, guard), ..Element::clone(element) };

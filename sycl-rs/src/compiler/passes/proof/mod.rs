@@ -13,6 +13,8 @@ mod knowledge;
 mod loops;
 mod merge;
 mod slice;
+#[cfg(test)]
+mod tests;
 mod values;
 
 pub(crate) use interval::Interval;
