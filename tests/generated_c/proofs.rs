@@ -145,6 +145,12 @@ tight! {
     ids_of_a_group: (a, 1000), groups(1024, 64), n = 1000 => kernel!(|item: NdItem<1>| {
         if item.global_id(0) < n { a[item.group_id(0) * 64 + item.local_id(0)] = 0 }
     });
+    one_slot_for_each_sub_group: local (a, 4), groups(100, 100) => kernel!(|item: NdItem<1>| {
+        let sub_group = item.sub_group();
+        a[sub_group.group_id()] = 1;
+        item.barrier();
+        for other in 1..sub_group.group_range() { a[0] ^= a[other] }
+    });
     a_halving_tree: local (a, 256), groups(1024, 256) => kernel!(|item: NdItem<1>| {
         let (own, mut stride) = (item.local_id(0), item.local_range(0) / 2);
         while stride > 0 {

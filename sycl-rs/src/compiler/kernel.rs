@@ -231,8 +231,8 @@ impl Kernel {
         })
     }
 
-    pub(super) fn proof(&self, arguments: &Arguments) -> Arc<Proof> {
-        self.proofs.of(&self.program, arguments)
+    pub(super) fn proof(&self, arguments: &Arguments, sub_group_width: Option<usize>) -> Arc<Proof> {
+        self.proofs.of(&self.program, arguments, sub_group_width)
     }
 
     pub fn guarantees(&self, arguments: &Arguments) -> Guarantees {
@@ -245,7 +245,10 @@ impl Kernel {
         };
         Guarantees {
             race_free: arguments.space.items() <= 1 || own_writes && self.overlaps(arguments).all(same_elements),
-            in_bounds: usage::accessors_are_safe(&self.program, &self.proof(arguments).sites),
+            in_bounds: usage::accessors_are_safe(
+                &self.program,
+                &self.proof(arguments, Some(super::SUB_GROUP_WIDTH)).sites,
+            ),
         }
     }
 

@@ -36,10 +36,11 @@ impl Proofs {
         self.memory.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn of(&self, program: &Program, arguments: &Arguments) -> Arc<Proof> {
+    /// `width` is that of a full sub-group, unless the driver chooses it.
+    pub fn of(&self, program: &Program, arguments: &Arguments, width: Option<usize>) -> Arc<Proof> {
         let given = |given: &Given| match *given {
             Given::Leaf(leaf, ty) => Interval::exactly(ty.integer_in(arguments.leaves[leaf])),
-            Given::Query(query) => interval(program, query, arguments).unwrap_or(Interval::of(Primitive::USIZE)),
+            Given::Query(query) => interval(program, query, arguments, width).unwrap_or(Interval::of(Primitive::USIZE)),
         };
         let givens: SmallVec<[_; 16]> = self.slice.givens.iter().map(given).collect();
         let mut memory = self.lock();
@@ -108,9 +109,11 @@ impl Proofs {
     }
 }
 
-fn interval(program: &Program, query: Query, arguments: &Arguments) -> Option<Interval> {
+fn interval(program: &Program, query: Query, arguments: &Arguments, width: Option<usize>) -> Option<Interval> {
     let space = &arguments.space;
     let exactly = |size: usize| Interval::exactly(size as i128);
+    let (size, between) = (space.group_size().max(1), |low, high| exactly(low).hull(exactly(high)));
+    let (most_lanes, most_sub_groups) = width.map_or((size, size), |width| (width.min(size), size.div_ceil(width)));
     Some(match query {
         Query::Range(axis) => exactly(space.global[axis]),
         Query::GlobalId(axis) => Interval::below(space.global[axis]),
@@ -125,9 +128,14 @@ fn interval(program: &Program, query: Query, arguments: &Arguments) -> Option<In
         Query::GroupRange(axis) => exactly(space.groups()[axis]),
         // In other launches, and in a reduction's finishing step, the groups are chosen later.
         _ if !matches!(program.kind, LaunchKind::NdRange(_)) || program.finish.is_some() => return None,
-        Query::LocalLinearId | Query::SubGroupId | Query::SubGroupLocalId => Interval::below(space.group_size()),
+        Query::LocalLinearId => Interval::below(space.group_size()),
         Query::GroupSize => exactly(space.group_size()),
         Query::GroupLinearId => Interval::below(space.items() / space.group_size().max(1)),
-        Query::IdsPerItem | Query::SubGroupMaxSize | Query::SubGroupCount | Query::SubGroupSize => return None,
+        Query::SubGroupId => Interval::below(most_sub_groups),
+        Query::SubGroupLocalId => Interval::below(most_lanes),
+        Query::SubGroupCount => between(width.map_or(1, |_| most_sub_groups), most_sub_groups),
+        Query::SubGroupSize => between(width.map_or(1, |width| (size - 1) % width + 1), most_lanes),
+        Query::SubGroupMaxSize => width.map_or(between(1, u32::MAX as usize), exactly),
+        Query::IdsPerItem => return None,
     })
 }

@@ -88,7 +88,12 @@ impl Kernel {
     }
 
     pub(super) fn variant(&self, dialect: Dialect, arguments: &Arguments) -> Result<Arc<Source>> {
-        let proof = self.proof(arguments);
+        let width = match dialect.sub_groups {
+            Some(SubGroups::Emulated | SubGroups::Ptx) => Some(opencl::SUB_GROUP_WIDTH),
+            Some(SubGroups::Intel | SubGroups::Khronos) => None,
+            None => Some(1),
+        };
+        let proof = self.proof(arguments, width);
         // Held while printing, so that two threads neither print the same nor pass the limits together.
         let mut variants = self.variants.lock();
         let serves = |variant: &&Variant| variant.serves.iter().any(|served| Arc::ptr_eq(served, &proof));

@@ -235,3 +235,30 @@ fn a_closure_or_a_pattern_keeps_what_a_reference_pointed_to() -> Result<()> {
     });
     Ok(())
 }
+
+#[test]
+#[allow(clippy::borrow_deref_ref, reason = "it tests a reborrow")]
+fn an_alias_through_a_captured_reference_keeps_its_target() -> Result<()> {
+    let (near, far, few, many) = (&Span(0, 1), &Span(0, 2), &[3i64; 20], &[4i64; 20]);
+    assert_like_rust!(2, |i| -> [i64; 4] {
+        let (mut span, mut row) = (near, few);
+        let (read, whole, element) = (|| span.1, &*row, |at: usize| row[at]);
+        (span, row) = (far, many);
+        [read(), whole[i], element(i), span.1 * 10 + row[i]]
+    });
+    Ok(())
+}
+
+#[test]
+#[allow(clippy::needless_borrow, reason = "it tests a coercion")]
+fn a_copy_through_a_coerced_reference_is_a_copy() -> Result<()> {
+    assert_like_rust!(2, |i| -> [i64; 2] {
+        let mut span = Span(0, i as i64);
+        let unique = &mut span;
+        let shared: &Span = &unique;
+        let old = *shared;
+        unique.1 += 5;
+        [old.1, span.1]
+    });
+    Ok(())
+}

@@ -12,9 +12,9 @@ use sycl_rs_random_generator::Number;
 
 /// What generated source names.
 pub mod prelude {
-    pub use crate::memory::{Buffers, Memory, Pair, Row, Turn};
+    pub use crate::memory::{Buffers, Item, Memory, Pair, Row, Turn};
     pub use crate::{Case, Inexact, Inputs};
-    pub use sycl_rs::{Event, Float, Integer, Queue, device, kernel};
+    pub use sycl_rs::{Event, Float, Integer, NdItem, NdRange, Queue, device, kernel};
     pub use sycl_rs_random_generator::Number;
 }
 

@@ -3,7 +3,7 @@
 
 use std::ops::{Index, IndexMut};
 use sycl_rs::{Buffer, DeviceCopy, Result, device};
-use sycl_rs_random_generator::{COLUMNS, Number, OUTPUTS};
+use sycl_rs_random_generator::{COLUMNS, GROUP, Number, OUTPUTS};
 
 #[device]
 #[derive(Clone, Copy, PartialEq)]
@@ -88,6 +88,21 @@ impl<T: DeviceCopy> IndexMut<[usize; 2]> for Matrix<T> {
         let position = self.position(index);
         &mut self.elements[position]
     }
+}
+
+/// Stands in plain Rust for the `NdItem` with this id. Items share only what none of them changes.
+pub struct Item(pub usize);
+
+impl Item {
+    pub fn local_id(&self, _: usize) -> usize {
+        self.0 % GROUP
+    }
+
+    pub fn group_id(&self, _: usize) -> usize {
+        self.0 / GROUP
+    }
+
+    pub fn barrier(&self) {}
 }
 
 /// What plain Rust sees.

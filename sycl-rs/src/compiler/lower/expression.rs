@@ -153,7 +153,12 @@ impl Lowering<'_> {
                 let base = this.locate(base, borrows_base)?;
                 this.refuse_deref(&base)?;
                 let base = if borrows_base { this.lease(&base.followed().0)? } else { base };
+                let writes = this.leases.writes_to(&base);
                 let index = this.value(index)?;
+                // Rust would index the new target of an array's reference, and native code the old one.
+                if borrows_base && !base.is_indexed() && this.leases.writes_to(&base) > writes {
+                    return this.refuse("an index cannot assign to the reference that it indexes; compute it first");
+                }
                 if let Ok(Type::Accessor(_)) = this.type_at(&base) {
                     let accessor = this.load(&base.followed().0)?;
                     return this.element(&accessor, &index, Bounds::Checked(name)).map(Place::Element);

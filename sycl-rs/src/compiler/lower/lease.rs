@@ -58,6 +58,11 @@ impl Leases {
         self.reads.extend(Self::chain(&self.begun, lease).map(|lease| ((lease, variable), now)));
     }
 
+    /// How many writes to a place's variables have been lowered.
+    pub fn writes_to(&self, place: &Place) -> usize {
+        place.variables().iter().filter_map(|variable| self.writes.get(variable)).map(Vec::len).sum()
+    }
+
     pub fn note_loop(&mut self, start: Time) {
         let end = self.tick();
         self.loops.push(start..end);

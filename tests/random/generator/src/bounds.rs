@@ -1,7 +1,8 @@
 //! Kernels that try to fool the proof that removes checks at launch.
 //!
 //! They index buffers with what that proof follows: ids, lengths, captures and counters, through arithmetic and casts
-//! that may wrap, behind guards that are often off by one or about another value.
+//! that may wrap, behind guards that are often off by one or about another value. Those that run
+//! in groups read a copy of the table in local memory, and have barriers, so that an item goes on after its fault.
 
 use crate::Number;
 use crate::types::{Type, USIZE};
@@ -10,19 +11,44 @@ use crate::writer::Writer;
 impl Writer {
     pub fn bounds_body(&mut self) -> String {
         let number = self.random.pick(&[Number::Usize, Number::Usize, Number::I32, self.numbers[0], self.numbers[0]]);
-        let statements: Vec<_> = (0..2).map(|_| self.access(number, 2)).collect();
+        let part =
+            |this: &mut Self| if this.in_groups { this.between_barriers(number) } else { this.access(number, 2) };
+        let statements = [(); 2].map(|()| part(self)).join("\n");
         let report = self.outputs.report("trace", &USIZE);
-        format!("let mut trace = 1u32;\n{}\n{report}", statements.join("\n"))
+        let report = if self.in_groups { format!("if i < items {{ {report} }}") } else { report };
+        format!("let (mut trace, own) = (1u32, [3, 1, 4, 1, 5, 9, 2, i as u32]);\n{statements}\n{report}")
     }
 
-    fn extent(&mut self, number: Number) -> String {
+    /// An access after a barrier, perhaps in a loop that the whole group runs. The range is padded past `items`.
+    fn between_barriers(&mut self, number: Number) -> String {
+        self.scoped(|this| {
+            let gap = this.declare(Type::Number(number), true);
+            let (first, test, next) = this.random.pick(&[
+                ("1", "< 2", "+= 1"),
+                ("16", "> 0", "/= 2"),
+                ("1", "<= 16", "*= 2"),
+                ("0", "< 25", "+= 8"),
+            ]);
+            let access = this.access(number, 1).replace("return;", "break 'item;");
+            format!(
+                "let mut {gap}: {number} = {first};
+while {gap} {test} {{ item.barrier(); if i < items {{ 'item: {{ {access} }} }} {gap} {next}; }}"
+            )
+        })
+    }
+
+    pub fn extent(&mut self, number: Number) -> String {
         let extent = self.random.pick(&["table.len()", "table.len()", "table.len()", "grid.shape()[1]"]);
         format!("({extent} as {number})")
     }
 
-    fn atom(&mut self, number: Number) -> String {
+    pub fn atom(&mut self, number: Number) -> String {
         match self.random.below(12) {
             0..5 if let Some(variable) = self.random.any(self.scope.variables.clone()) => variable.name,
+            0..6 if self.in_groups => {
+                let ids = ["item.local_id(0)", "item.group_id(0)", "item.group_id(0) * 8 + item.local_id(0)"];
+                format!("(({}) as {number})", self.random.pick(&ids))
+            }
             0..7 => format!("(i as {number})"),
             7 => self.extent(number),
             8 => format!("({} % 9)", self.capture(number)),
@@ -31,20 +57,23 @@ impl Writer {
         }
     }
 
-    fn small(&mut self, number: Number) -> String {
+    pub fn small(&mut self, number: Number) -> String {
         match self.random.below(8) {
             0 if number.is_signed() => format!("(-{}{number})", 1 + self.random.below(3)),
             _ => format!("{}{number}", self.random.pick(&[1, 1, 1, 2, 2, 3, 4, 7, 15, 16, 31])),
         }
     }
 
-    fn offset(&mut self, number: Number, depth: usize) -> String {
+    pub fn offset(&mut self, number: Number, depth: usize) -> String {
         if depth == 0 || self.random.one_in(5) {
             return self.atom(number);
         }
         let (left, small) = (self.offset(number, depth - 1), self.small(number));
         let right = if self.random.one_in(2) { self.atom(number) } else { small.clone() };
-        match self.random.below(16) {
+        match self.random.below(19) {
+            16 => format!("({left} & !{})", self.random.pick(&[1, 3, 7, 15])),
+            17 => format!("({left} * {small} + {right})"),
+            18 => format!("({left} {} {right})", self.random.pick(&["/", "%"])),
             0..6 => format!("({left} {} {right})", self.random.pick(&["+", "+", "+", "-", "*", "&", "|", "^"])),
             6 | 7 => format!("({left} {} {small})", self.random.pick(&["/", "%"])),
             8 => format!("({left} {} {})", self.random.pick(&["<<", ">>"]), self.random.below(4)),
@@ -69,7 +98,9 @@ impl Writer {
     /// A condition that mostly means "`value` is a valid index".
     fn guard(&mut self, number: Number, value: &str) -> String {
         let (extent, other) = (self.extent(number), self.atom(number));
-        let guard = match self.random.below(12) {
+        let guard = match self.random.below(14) {
+            12 => format!("{value} + {other} {} {extent}", self.random.pick(&["<", "<="])),
+            13 => format!("{value} * 2 < {extent} + {other}"),
             0 | 1 => format!("{value} < {extent}"),
             2 => format!("({value} as usize) < table.len()"),
             3 => format!("{value} <= {extent}"),
@@ -98,12 +129,16 @@ impl Writer {
                 if depth > 0 && this.random.one_in(3) {
                     return this.access(number, depth - 1);
                 }
-                let index = match this.random.below(8) {
+                let index = match this.random.below(12) {
+                    2 => format!("({name} {} {}) as usize", this.random.pick(&["+", "-", "^"]), this.atom(number)),
+                    3 => format!("({name} * 2) as usize"),
                     0 => format!("({name} + 1) as usize"),
                     1 => format!("({name} - 1) as usize"),
                     _ => format!("{name} as usize"),
                 };
-                let element = match this.random.below(6) {
+                let element = match this.random.below(7) {
+                    3 => format!("own[{index} / 4]"),
+                    _ if this.in_groups => format!("tile[{index}]"),
                     0 => format!("grid[[i / 8, {index}]]"),
                     1 => format!("grid[[{index} / 8, {index} % 9]]"),
                     2 => format!("rows[i].u32[{index} / 8]"),
@@ -112,7 +147,8 @@ impl Writer {
                 format!("trace = (trace << 1) ^ {element};")
             };
             let (guard, body, label) = (this.guard(number, &name), inner(this), this.name("'l"));
-            match this.random.below(12) {
+            match this.random.below(22) {
+                12.. => this.counting(number, &name, [&value, &guard, &body]),
                 0 => format!("{{ let {name} = {value}; {body} }}"),
                 1 => format!("{{ let mut {name} = {value}; if {guard} {{ {name} ^= {other} & 3; {body} }} }}"),
                 2 => format!("{label}: {{ let {name} = {value}; if !{guard} {{ break {label}; }} {body} }}"),

@@ -3,11 +3,13 @@
 
 mod bounds;
 mod control;
+mod counters;
 mod expression;
 mod iterator;
 mod methods;
 mod number;
 mod random;
+mod references;
 mod source;
 mod statement;
 mod table;
@@ -29,6 +31,8 @@ pub enum Overflow {
 
 /// The columns that a work-item has in each output buffer.
 pub const OUTPUTS: usize = 32;
+/// The items of a group, for a kernel that runs in groups.
+pub const GROUP: usize = 8;
 /// The values of each type in a row of input.
 pub const COLUMNS: usize = 4;
 

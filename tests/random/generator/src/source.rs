@@ -2,7 +2,7 @@
 
 use crate::methods::Method;
 use crate::types::Type;
-use crate::{Number, OUTPUTS};
+use crate::{GROUP, Number, OUTPUTS};
 
 pub struct Kernel {
     pub name: String,
@@ -11,6 +11,8 @@ pub struct Kernel {
     /// Statements that define what the body captures.
     pub captures: Vec<String>,
     pub body: String,
+    /// Whether the body has an `item`, and a `tile` of local memory that holds the table.
+    pub in_groups: bool,
     /// The harness's `Inputs`, as an expression.
     pub inputs: String,
     pub outputs: Outputs,
@@ -73,8 +75,24 @@ impl Kernel {
         let Self { name, body, inputs, .. } = self;
         let (helpers, captures) = (self.helpers.join("\n"), self.captures.join("\n"));
         let marked: String = self.helpers.iter().map(|helper| format!("#[device]\n{helper}\n")).collect();
+        let (prologue, launch) = match self.in_groups {
+            false => ("", format!("queue.parallel_for(items, kernel!(|i: usize| {{\n{body}\n}}))")),
+            true => (
+                "let (item, items, tile) = (Item(i), usize::MAX, table);",
+                format!(
+                    "queue.submit(|h| {{
+let tile = h.local::<u32, 1>(table.len());
+h.parallel_for(NdRange::new(items.next_multiple_of({GROUP}), {GROUP}), kernel!(|item: NdItem<1>| {{
+let i = item.global_id(0);
+for at in (item.local_id(0)..table.len()).step_by({GROUP}) {{ tile[at] = table[at]; }}
+{body}
+}}))
+}})"
+                ),
+            ),
+        };
         let used = ["rows", "words", "singles", "doubles", "table", "grid"].into_iter();
-        let used: String = used.filter(|name| mentions(body, name)).map(|name| format!("{name}, ")).collect();
+        let used: String = used.filter(|name| mentions(&launch, name)).map(|name| format!("{name}, ")).collect();
         let (text, inexact) = (format!("{helpers}\n{captures}\n|i| {{\n{body}\n}}"), self.outputs.inexact.join(", "));
         format!(
             "#[allow(warnings, arithmetic_overflow, unconditional_panic, clippy::all)]
@@ -83,6 +101,7 @@ use sycl_rs_random::prelude::*;
 {helpers}
 fn plain(i: usize, memory: Memory<'_>, given: &Row) {{
 let Memory {{ {used}.. }} = memory;
+{prologue}
 {captures}
 {body}
 }}
@@ -91,9 +110,7 @@ use sycl_rs_random::prelude::*;
 {marked}pub fn launch(queue: &Queue, items: usize, buffers: &Buffers, given: &Row) -> sycl_rs::Result<Event> {{
 let Buffers {{ {used}.. }} = buffers;
 {captures}
-queue.parallel_for(items, kernel!(|i: usize| {{
-{body}
-}}))
+{launch}
 }}
 }}
 pub const CASE: Case = Case {{

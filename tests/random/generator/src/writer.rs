@@ -57,6 +57,8 @@ pub struct Writer {
     pub scope: Scope,
     pub helpers: Vec<Helper>,
     pub outputs: Outputs,
+    /// Whether the kernel runs over an nd-range.
+    pub in_groups: bool,
     /// A few types for the whole kernel, so that values meet.
     pub numbers: Vec<Number>,
     /// How many more expressions may be more than a leaf. It bounds the time that rustc takes.
@@ -83,18 +85,39 @@ impl Writer {
         };
         let (risks, leaves) = (random.below(3), random.pick(&[[1, 1], [1, 1], [2, 0], [6, 1], [2, 5]]));
         let (helpers, outputs, captures) = Default::default();
-        Self { random, overflow, scope, helpers, outputs, numbers, fuel: 0, risks, leaves, captures, names: 0 }
+        Self {
+            random,
+            overflow,
+            scope,
+            helpers,
+            outputs,
+            in_groups: false,
+            numbers,
+            fuel: 0,
+            risks,
+            leaves,
+            captures,
+            names: 0,
+        }
     }
 
     pub fn kernel(mut self, seed: u64) -> Kernel {
-        let (helpers, body, rounds) = if seed % 5 == 4 {
-            (Vec::new(), self.bounds_body(), 3)
-        } else {
-            let helpers = (0..self.random.pick(&[0, 0, 1])).map(|_| self.helper()).collect();
-            (helpers, self.body(), 1)
+        self.in_groups = seed % 10 == 7;
+        let ((helpers, body), rounds) = match seed % 10 {
+            1 | 4 | 7 | 9 => ((Vec::new(), self.bounds_body()), 6),
+            5 => (self.references_kernel(), 1),
+            _ => (((0..self.random.pick(&[0, 0, 1])).map(|_| self.helper()).collect(), self.body()), 1),
         };
         let (name, inputs) = (format!("seed_{seed}"), format!("Inputs::Random {{ seed: {seed}, rounds: {rounds} }}"));
-        Kernel { name, helpers, captures: self.captures, body, inputs, outputs: self.outputs }
+        Kernel {
+            name,
+            helpers,
+            captures: self.captures,
+            body,
+            in_groups: self.in_groups,
+            inputs,
+            outputs: self.outputs,
+        }
     }
 
     fn body(&mut self) -> String {

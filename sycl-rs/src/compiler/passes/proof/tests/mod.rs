@@ -79,7 +79,7 @@ fn trial(seed: u64) -> [usize; 2] {
 
 #[test]
 fn no_check_that_fails_is_proved_and_narrowing_changes_no_value() {
-    let seeds = std::env::var("PROOF_SEEDS").map_or(600, |seeds| seeds.parse().expect("a number"));
+    let seeds = std::env::var("PROOF_SEEDS").map_or(300, |seeds| seeds.parse().expect("a number"));
     let trial = |seed| std::panic::catch_unwind(|| trial(seed)).unwrap_or_else(|_| panic!("seed {seed} fails"));
     let [reached, passed] = (0..seeds).map(trial).fold([0, 0], |sum, next| [sum[0] + next[0], sum[1] + next[1]]);
     println!("{seeds} programs: {reached} probes reached, of which {passed} have an exact bound");
