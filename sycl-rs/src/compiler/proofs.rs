@@ -10,6 +10,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// Enough for the passes of a sort, or the levels of a grid, to take turns.
 const REMEMBERED: usize = 64;
+/// The proofs that are made one by one before a more general one is tried, ever more rarely while that fails.
+const PATIENCE: usize = 32;
 
 #[derive(Debug)]
 pub(super) struct Proofs {
@@ -23,7 +25,6 @@ pub(super) struct Proofs {
 struct Memory {
     /// Each holds for all launches within its intervals. The latest used is last.
     entries: Vec<(Vec<Interval>, Arc<Proof>)>,
-    /// Since a proof was last made to hold for many launches.
     misses: usize,
 }
 
@@ -56,14 +57,18 @@ impl Proofs {
             return memory.entries[memory.entries.len() - 1].1.clone();
         }
         memory.misses += 1;
-        let latest = memory.entries.last().filter(|_| memory.misses.is_power_of_two()).map(|entry| entry.0.clone());
+        let latest = memory
+            .entries
+            .last()
+            .filter(|_| memory.misses >= PATIENCE && memory.misses.is_power_of_two())
+            .map(|entry| entry.0.clone());
         drop(memory);
 
         let proof = prove(program, &self.slice, self.waits, &givens);
         let general = latest.and_then(|latest| self.generalise(program, &givens, &latest, &proof));
         let mut memory = self.lock();
         if general.is_some() {
-            memory.misses = 0;
+            memory.misses = PATIENCE - 1;
         }
         let (givens, proof) = general.unwrap_or((givens.into_vec(), proof));
         let same = memory.entries.iter().find(|entry| *entry.1 == proof).map(|entry| entry.1.clone());

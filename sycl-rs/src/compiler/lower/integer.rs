@@ -88,6 +88,9 @@ impl Lowering<'_> {
     fn with_overflow(&mut self, family: &str, operation: &str, a: ValueId, b: ValueId) -> Lowered<Value> {
         let (ir, ty) = (self.ir, self.ir.ty(a));
         let (wrapped, fits) = match operation {
+            // Shorter than the general form, and LLVM makes no intrinsic of them, which Oclgrind would lack.
+            "add" if family == "saturating" && !ty.is_signed() => return Ok(ir.add(a, ir.min(b, ir.not(a))).into()),
+            "sub" if family == "saturating" && !ty.is_signed() => return Ok(ir.sub(ir.max(a, b), b).into()),
             "div" | "rem" | "div_euclid" | "rem_euclid" => {
                 let op = if operation.starts_with("div") { Binary::Div } else { Binary::Rem };
                 let nonzero = if family == "checked" { ir.ne(b, ir.like(b, 0)) } else { self.check_nonzero(op, b) };

@@ -25,7 +25,17 @@ fn variables(pattern: &Pattern, found: &mut Vec<u32>) {
     }
 }
 
+fn is_repeat(node: &Node) -> bool {
+    if let Node::At(_, inner) = node { is_repeat(inner) } else { matches!(node, Node::Repeat(..)) }
+}
+
 impl Lowering<'_> {
+    /// Makes a variable of a long array that nothing else refers to, so that it takes its room only once.
+    fn adopt(&self, name: &str, array: Place) -> Place {
+        array.variables().iter().for_each(|&column| self.ir.program_mut().variables[column].name = name.into());
+        array
+    }
+
     pub(super) fn declare(
         &mut self,
         pattern: &'static Pattern,
@@ -41,6 +51,13 @@ impl Lowering<'_> {
             return Ok(());
         };
         let place = self.source(value)?;
+        if let Pattern::Bind { variable, mutable: true, inner: Pattern::Any } = *pattern
+            && is_repeat(value)
+            && let Value::Stored(array) = self.load(&place)?
+        {
+            self.frame.variables[variable as usize] = Some(self.adopt(self.name_of(variable), array));
+            return Ok(());
+        }
         let matches = self.test(pattern, &place)?;
         otherwise.map_or(Ok(()), |otherwise| self.when(self.ir.not(matches), |this| this.value(otherwise).map(drop)))
     }
@@ -105,7 +122,11 @@ impl Lowering<'_> {
                 };
                 let name = self.name_of(variable);
                 self.frame.variables[variable as usize] = Some(if mutable && self.type_of(&value).is_ok() {
-                    self.spill(name, &value)?
+                    match value {
+                        // Loading has just made this copy.
+                        Value::Stored(copy) if matches!(place, Place::Private(_)) => self.adopt(name, copy),
+                        _ => self.spill(name, &value)?,
+                    }
                 } else {
                     self.name(&value, name);
                     value.into()

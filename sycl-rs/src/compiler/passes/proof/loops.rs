@@ -1,8 +1,9 @@
 //! Loops.
 //!
-//! One that doubles or halves a known number is short, and is walked round by round. Any other is proved by induction:
-//! a [`Guess`] for each variable that it changes is assumed at the top of a round and tested at the bottom, and is
-//! weakened until it holds. Only the walk under guesses that hold leaves a trace.
+//! A loop is proved by induction: a [`Guess`] for each variable that it changes is assumed at the top of a round and
+//! tested at the bottom, and is weakened until it holds. Only the walk under guesses that hold leaves a trace.
+//!
+//! A loop that doubles or halves a known number is short. If induction leaves a check in it, it is walked round by round.
 
 use super::form::Form;
 use super::interval::Interval;
@@ -56,7 +57,7 @@ impl Guess {
         }
         if !seen.step.within(self.step) {
             self.step = match self.revisions {
-                0 => seen.step,
+                0 if seen.step.within(Interval::SMALL) => seen.step,
                 1 if seen.step.within(Interval::below(1 << 16)) => self.step.hull(seen.step),
                 _ => widened(self.step, seen.step, &[Interval::exactly(0)], ANY_STEP),
             };
@@ -87,9 +88,10 @@ impl Prover<'_> {
         });
         let unknown = summary.changed.iter().copied().filter(|&variable| self.variables[variable].is_none()).collect();
         let mut rounds = Rounds { counter, body, exit, unknown };
-        let is_short = rounds.counter.as_ref().is_none_or(|(_, start, end)| {
-            end.minus(start).is_some_and(|count| self.known.span(&count).high <= MOST_ROUNDS)
-        });
+        let is_short = summary.is_worth_stepping(self.doubtful)
+            && rounds.counter.as_ref().is_none_or(|(_, start, end)| {
+                end.minus(start).is_some_and(|count| self.known.span(&count).high <= MOST_ROUNDS)
+            });
         let mut earlier = Vec::new();
         for _ in 0..if is_short { MOST_ROUNDS } else { 0 } {
             let scales = summary.scaled.iter().filter_map(|&variable| self.variables[variable].as_ref()?.as_constant());

@@ -62,6 +62,8 @@ struct Prover<'p> {
     slice: &'p Slice,
     /// Whether an item goes on after a fault.
     survives_faults: bool,
+    /// The sites that induction alone could not rule out.
+    doubtful: &'p [bool],
     known: Knowledge,
     /// By value.
     forms: Vec<Form>,
@@ -78,14 +80,34 @@ struct Prover<'p> {
 /// The proof for all launches whose [`Slice::givens`] lie in these intervals. `waits` says whether items wait for each
 /// other, and so go on after a fault.
 pub(crate) fn prove(program: &Program, slice: &Slice, waits: bool, givens: &[Interval]) -> Proof {
+    let run = |survives_faults, doubtful: &[bool]| Prover::run(program, slice, survives_faults, doubtful, givens);
+    let can_fault =
+        |proof: &Proof| program.sites.iter().zip(&proof.sites).any(|(site, &reached)| reached && site.is_fault());
     // Until the first fault no item has survived one, so if none can be the first there is none.
-    let hopeful = Prover::run(program, slice, false, givens);
-    let can_fault = program.sites.iter().zip(&hopeful.sites).any(|(site, &reached)| reached && site.is_fault());
-    if waits && can_fault { Prover::run(program, slice, true, givens) } else { hopeful }
+    let mut proof = run(false, &[]);
+    let doubtful = proof.sites.clone();
+    if slice.loops.values().any(|summary| summary.is_worth_stepping(&doubtful)) {
+        proof.improve(&run(false, &doubtful));
+    }
+    if waits && can_fault(&proof) { run(true, &doubtful) } else { proof }
+}
+
+impl Proof {
+    /// Adds what another proof of the same launches shows.
+    fn improve(&mut self, other: &Self) {
+        self.sites.iter_mut().zip(&other.sites).for_each(|(own, other)| *own &= other);
+        self.fits.iter_mut().zip(&other.fits).for_each(|(own, &other)| *own = other.min(*own));
+    }
 }
 
 impl<'p> Prover<'p> {
-    fn run(program: &'p Program, slice: &'p Slice, survives_faults: bool, givens: &[Interval]) -> Proof {
+    fn run(
+        program: &'p Program,
+        slice: &'p Slice,
+        survives_faults: bool,
+        doubtful: &'p [bool],
+        givens: &[Interval],
+    ) -> Proof {
         let mut known = Knowledge::default();
         let givens: Vec<_> = givens.iter().map(|&range| known.unknown(range)).collect();
         let form_of = |given| Some(&givens[slice.givens.iter().position(|&other| other == given)?]);
@@ -108,6 +130,7 @@ impl<'p> Prover<'p> {
             program,
             slice,
             survives_faults,
+            doubtful,
             known,
             forms: (0..program.values.len() as u32).map(ValueId).map(initial).collect(),
             variables: vec![None; program.variables.len()],

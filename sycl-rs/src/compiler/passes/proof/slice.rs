@@ -23,6 +23,15 @@ pub(super) struct Loop {
     /// Those of them that it multiplies, divides or shifts.
     pub scaled: Vec<usize>,
     pub shifts_by_counter: bool,
+    sites: Vec<usize>,
+}
+
+impl Loop {
+    /// Whether to walk it round by round, which takes much longer than induction.
+    pub fn is_worth_stepping(&self, doubtful: &[bool]) -> bool {
+        (self.shifts_by_counter || !self.scaled.is_empty())
+            && self.sites.iter().any(|&site| doubtful.get(site) == Some(&true))
+    }
 }
 
 #[derive(Debug)]
@@ -96,6 +105,7 @@ impl Slice {
 
     fn summarise(&self, program: &Program, counted: Option<Counted>, body: &Block) -> Loop {
         let (mut changed, mut scaled, mut shifts_by_counter) = (BTreeSet::new(), BTreeSet::new(), false);
+        let mut sites = Vec::new();
         let loads = |value: ValueId, base| program[value].op.address().is_some_and(|address| address.base == base);
         walk(body, &mut |statement| match *statement {
             Statement::Store(ref address, value)
@@ -115,9 +125,11 @@ impl Slice {
                 let is_counter = |value| counted.is_some_and(|counted| counted.counter == value);
                 shifts_by_counter |= self.values[value.position()] && derives(program, count, 5, &is_counter);
             }
+            Statement::Let(value) if let Op::Check { site, .. } = program[value].op => sites.push(site),
+            Statement::Report(site, _) => sites.push(site),
             _ => {}
         });
-        Loop { changed: changed.into_iter().collect(), scaled: scaled.into_iter().collect(), shifts_by_counter }
+        Loop { sites, changed: changed.into_iter().collect(), scaled: scaled.into_iter().collect(), shifts_by_counter }
     }
 }
 
