@@ -48,7 +48,9 @@ function point(type, at) {
 function pixelOf(item) {
   timeline.draw();
   const [{ clientX, clientY }, box] = [middleOf(item), timeline.canvas.getBoundingClientRect()];
-  return [...(timeline.canvas.getContext("2d")?.getImageData(clientX - box.left, clientY - box.top - 3, 1, 1).data ?? [])];
+  return [
+    ...(timeline.canvas.getContext("2d")?.getImageData(clientX - box.left, clientY - box.top - 3, 1, 1).data ?? []),
+  ];
 }
 
 function picture() {

@@ -13,7 +13,7 @@ use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 
 /// A buffer that is used in parts remembers at least this many of its last uses. One that is not remembers all.
-const MEMORY: usize = 2048;
+const MEMORY: usize = 1024;
 
 /// The edges that a graph may have: so many, and so many more for each command, accessor and named dependency.
 /// Buffers that are used whole need at most two for each.
@@ -92,13 +92,29 @@ impl History {
         }
     }
 
+    /// Keeps only the writer and the last readers, as each part is about to get a copy of them. Returns whether there
+    /// were more.
+    fn trim(&mut self, used: &BufferUse) -> bool {
+        let (whole, mut writer, mut users) = (self.first_interval.clone(), None, Vec::new());
+        self.users.conflicts(whole.clone(), false, |user| writer = Some(user));
+        self.users.conflicts(whole.clone(), true, |user| users.push(user));
+        let readers = &users[usize::from(writer.is_some())..];
+        let Some(excess @ 1..) = readers.len().checked_sub(MEMORY) else { return false };
+        self.users = Self::new(used).users;
+        for &user in writer.iter().chain(&readers[excess..]) {
+            self.users.record(whole.clone(), user, Some(user) == writer, |_| true);
+        }
+        true
+    }
+
     /// Returns whether an older user was forgotten.
     fn record(&mut self, used: &BufferUse, command: usize) -> bool {
-        if !self.recent.is_empty() || used.interval != self.first_interval {
+        let is_first_part = self.recent.is_empty() && used.interval != self.first_interval;
+        let forgot = Cell::new(is_first_part && self.trim(used));
+        if is_first_part || !self.recent.is_empty() {
             self.recent.push_back(command);
         }
         let oldest = if self.recent.len() > MEMORY { self.recent.pop_front() } else { None };
-        let forgot = Cell::new(false);
         self.users.record(used.interval.clone(), command, used.writes, |user| {
             let keep = oldest.is_none_or(|oldest| user >= oldest);
             forgot.set(forgot.get() || !keep);

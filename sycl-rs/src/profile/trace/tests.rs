@@ -76,8 +76,8 @@ fn a_buffer_that_is_used_whole_keeps_every_edge() {
 
 #[test]
 fn a_quadratic_graph_is_thinned_and_every_format_says_so() {
-    let parts = (0..3000).map(|at| using(at..at + 1, true));
-    let report = report_of(parts.chain((0..200).map(|_| using(0..1 << 20, false))));
+    let parts = (0..800).map(|at| using(at..at + 1, true));
+    let report = report_of(parts.chain((0..500).map(|_| using(0..1 << 20, false))));
     assert!((250_000..350_000).contains(&report.graph.edges.len()), "{}", report.graph.edges.len());
     assert!(report.to_string().contains("edges may be missing"));
 
@@ -85,6 +85,15 @@ fn a_quadratic_graph_is_thinned_and_every_format_says_so() {
     for format in [report.to_string(), report.to_dot(), report.to_chrome_json(), report.to_html()] {
         assert!(format.contains("edges may be missing"));
     }
+}
+
+#[test]
+fn the_parts_of_a_buffer_do_not_each_inherit_all_its_readers() {
+    let whole = (0..=5000).map(|at| using(0..1 << 20, at == 0));
+    let report = report_of(whole.chain([using(0..1, false), using(1..2, true)]));
+    let last = Vec::from_iter(report.graph.edges.iter().filter(|edge| edge.to == 5002).map(|edge| edge.from));
+    assert_eq!(last, Vec::from_iter(std::iter::once(0).chain(5001 - 1024..=5000)));
+    assert!(report.graph.thinned);
 }
 
 #[test]

@@ -10,7 +10,11 @@ const PHASES = ["waits in the graph", "waits for its device", "runs", "waits to 
 
 /** @param {Fact[]} facts */
 function factTable(facts) {
-  return element("table", "facts", ...facts.map((fact) => element("tr", "", ...fact.map((cell) => element("td", "", cell)))));
+  return element(
+    "table",
+    "facts",
+    ...facts.map((fact) => element("tr", "", ...fact.map((cell) => element("td", "", cell)))),
+  );
 }
 
 /**
@@ -91,7 +95,10 @@ function factsOf(item) {
   const facts = item.trouble ? [] : [["Took", formatTime(item.duration)]];
   if (item.bytes) facts.push(["Data", formatSize(item.bytes)]);
   if (item.bytes && item.duration) {
-    facts.push(["Bandwidth", scaled((item.bytes * 1e9) / item.duration, 1000, ["B/s", "kB/s", "MB/s", "GB/s", "TB/s"])]);
+    facts.push([
+      "Bandwidth",
+      scaled((item.bytes * 1e9) / item.duration, 1000, ["B/s", "kB/s", "MB/s", "GB/s", "TB/s"]),
+    ]);
   }
   if (!item.command) {
     facts.push(["Start", formatMoment(item.start, 1, item.end)], ["End", formatMoment(item.end, 1, item.end)]);
@@ -121,8 +128,14 @@ function showDetails(item) {
     ...section("Its life", lifeOf(item)),
     ...section("Accuracy", item.command ? accuracyOf(item.command) : []),
     ...section(item.command ? "Data moved for it" : "Moved for", related),
-    ...section("Follows", jumps(item.before.slice().reverse(), (link) => [link.from, reasonsOf(link)])),
-    ...section("Is followed by", jumps(item.after, (link) => [link.to, reasonsOf(link)])),
+    ...section(
+      "Follows",
+      jumps(item.before.slice().reverse(), (link) => [link.from, reasonsOf(link)]),
+    ),
+    ...section(
+      "Is followed by",
+      jumps(item.after, (link) => [link.to, reasonsOf(link)]),
+    ),
   );
 }
 
@@ -133,15 +146,28 @@ function showGuide() {
   byId("details").replaceChildren(
     element("h2", "", "Reading this trace"),
     ...words("Click a bar or a node to see its times, and what it had to wait for."),
-    ...section("Timeline", words(
-      "Each bar is a command while it ran, and all devices share one clock. Bars above one another ran at the " +
-      "same time. In a gap the device was idle: the program was busy, or a kernel was being built.")),
-    ...section("Task graph", words(
-      "A command follows another if they use the same data and either writes it. Commands with no path between " +
-      "them are free to overlap.")),
-    ...section("Critical path", words(
-      "The chain of commands whose running times add up to most. No number of devices could finish sooner.")),
-    ...section("Longest commands", jumps(slowest.slice(0, 3), (item) => [item, [formatTime(item.duration)]])),
+    ...section(
+      "Timeline",
+      words(
+        "Each bar is a command while it ran, and all devices share one clock. Bars above one another ran at the " +
+          "same time. In a gap the device was idle: the program was busy, or a kernel was being built.",
+      ),
+    ),
+    ...section(
+      "Task graph",
+      words(
+        "A command follows another if they use the same data and either writes it. Commands with no path between " +
+          "them are free to overlap.",
+      ),
+    ),
+    ...section(
+      "Critical path",
+      words("The chain of commands whose running times add up to most. No number of devices could finish sooner."),
+    ),
+    ...section(
+      "Longest commands",
+      jumps(slowest.slice(0, 3), (item) => [item, [formatTime(item.duration)]]),
+    ),
   );
 }
 

@@ -84,7 +84,8 @@ function layOut(shown, links) {
     stops.set(item, end);
     own.forEach((link, index) => {
       const route = [starts[index]];
-      for (let column = route[0].column + 1; column < end.column; column++) route.push(add(null, column, route.slice(-1)));
+      for (let column = route[0].column + 1; column < end.column; column++)
+        route.push(add(null, column, route.slice(-1)));
       end.before.push(route[route.length - 1]);
       routes.set(link, [...route, end]);
     });
@@ -97,7 +98,9 @@ function layOut(shown, links) {
     column.forEach((stop) => (stop.y = mean(stop.before.map((before) => before.y))));
     column.sort((a, b) => a.y - b.y);
     const wanted = mean(column.map((stop) => stop.y));
-    column.slice(1).forEach((stop, above) => (stop.y = Math.max(stop.y, column[above].y + reach(column[above]) + reach(stop))));
+    column
+      .slice(1)
+      .forEach((stop, above) => (stop.y = Math.max(stop.y, column[above].y + reach(column[above]) + reach(stop))));
     const pushed = mean(column.map((stop) => stop.y)) - wanted;
     column.forEach((stop) => (stop.y -= pushed));
   }
@@ -126,10 +129,15 @@ function drawLabel(text, [first, second], taken) {
   const slack = Math.max(0, (COLUMN_GAP - width) / 2 - 6);
   const spots = [0, -1, 1].map((side) => {
     const share = 0.5 + (side * slack * 1.5) / COLUMN_GAP;
-    return { x: middle + side * slack, y: first.y + (second.y - first.y) * share + (first.y === second.y ? -5 : 3), width };
+    return {
+      x: middle + side * slack,
+      y: first.y + (second.y - first.y) * share + (first.y === second.y ? -5 : 3),
+      width,
+    };
   });
   /** @param {Spot} spot */
-  const isFree = ({ x, y }) => taken.every((other) => Math.abs(other.y - y) > 12 || 2 * Math.abs(other.x - x) > other.width + width);
+  const isFree = ({ x, y }) =>
+    taken.every((other) => Math.abs(other.y - y) > 12 || 2 * Math.abs(other.x - x) > other.width + width);
   const spot = spots.find(isFree);
   if (!spot) return "";
   taken.push(spot);
@@ -176,8 +184,10 @@ function drawNode(item, stop, stops) {
     shape("text", { class: "small", x: 16, y: 33 }, item.trouble || formatTime(item.duration)),
   );
   // Dots stand for neighbours that are not drawn.
-  if (item.before.some((link) => !stops.has(link.from))) node.append(shape("text", { class: "small", x: -14, y: 11 }, "…"));
-  if (item.after.some((link) => !stops.has(link.to))) node.append(shape("text", { class: "small", x: NODE_WIDTH + 4, y: 11 }, "…"));
+  if (item.before.some((link) => !stops.has(link.from)))
+    node.append(shape("text", { class: "small", x: -14, y: 11 }, "…"));
+  if (item.after.some((link) => !stops.has(link.to)))
+    node.append(shape("text", { class: "small", x: NODE_WIDTH + 4, y: 11 }, "…"));
   node.onclick = () => goTo(item);
   node.onkeydown = (event) => event.key === "Enter" && goTo(item);
   node.onpointermove = (event) => showTooltip(item, event);
@@ -208,8 +218,12 @@ class Graph {
       if (hadFocus) this.nodes.get(selected)?.focus({ preventScroll: true });
     }
     this.nodes.forEach((node, item) => node.classList.toggle("selected", item === selected));
-    const [node, box] = [selected && this.nodes.get(selected)?.getBoundingClientRect(), this.box.getBoundingClientRect()];
-    if (node) this.box.scrollBy(node.x - box.x + (node.width - box.width) / 2, node.y - box.y + (node.height - box.height) / 2);
+    const [node, box] = [
+      selected && this.nodes.get(selected)?.getBoundingClientRect(),
+      this.box.getBoundingClientRect(),
+    ];
+    if (node)
+      this.box.scrollBy(node.x - box.x + (node.width - box.width) / 2, node.y - box.y + (node.height - box.height) / 2);
   }
 
   draw() {
@@ -223,12 +237,17 @@ class Graph {
     const edges = [...routes].map(([link, route]) => drawEdge(link, route, taken, labels));
     // It shrinks a little to fit, and scrolls rather than become unreadable.
     const style = `width: 100%; min-width: ${width * 0.8}px; max-width: ${width}px`;
-    this.box.replaceChildren(shape("svg", { viewBox: `0 0 ${width} ${height}`, style }, ...edges, labels, ...this.nodes.values()));
+    this.box.replaceChildren(
+      shape("svg", { viewBox: `0 0 ${width} ${height}`, style }, ...edges, labels, ...this.nodes.values()),
+    );
     byId("tooltip").hidden = true;
 
     const part = `${shown.length} of ${formatCount(commands.length)} commands, around ${titleOf(this.centre)}.`;
     const hidden = links.length - drawn.length;
-    const notes = [shown.length < commands.length ? part : "", hidden ? `${hidden} implied ${hidden > 1 ? "edges" : "edge"} hidden.` : ""];
+    const notes = [
+      shown.length < commands.length ? part : "",
+      hidden ? `${hidden} implied ${hidden > 1 ? "edges" : "edge"} hidden.` : "",
+    ];
     byId("graph-caption").replaceChildren(notes.join(" ").trim());
   }
 }

@@ -25,7 +25,8 @@ function showHeader() {
   byId("program").append(data.program);
   byId("headline").append(data.summary.headline);
   byId("warnings").append(...data.summary.warnings.map((warning) => element("li", "", warning)));
-  for (const trouble of ["failed", "unfinished"]) byId(trouble).hidden = commands.every((item) => item.trouble !== trouble);
+  for (const trouble of ["failed", "unfinished"])
+    byId(trouble).hidden = commands.every((item) => item.trouble !== trouble);
   /** @param {Item[]} list */
   const total = (list) => list.reduce((sum, item) => sum + item.duration, 0);
   const [work, critical] = [total(commands), total(criticalPath)];
@@ -33,11 +34,17 @@ function showHeader() {
   const facts = [
     ["Work", formatTime(work), "The running times of all commands, added up."],
     ["Critical path", formatTime(critical), "The longest chain of commands that had to run one after another."],
-    ["Parallelism", critical ? `${(work / critical).toFixed(2)}×` : "-", "The most that overlapping commands could gain."],
+    [
+      "Parallelism",
+      critical ? `${(work / critical).toFixed(2)}×` : "-",
+      "The most that overlapping commands could gain.",
+    ],
     ["Transferred", formatSize(moved), "What was uploaded and downloaded because a command needed it."],
   ];
   for (const [label, value, title] of facts) {
-    byId("facts").append(Object.assign(element("div", "", element("dt", "", label), element("dd", "", value)), { title }));
+    byId("facts").append(
+      Object.assign(element("div", "", element("dt", "", label), element("dd", "", value)), { title }),
+    );
   }
 }
 
@@ -56,7 +63,8 @@ function summaryTable({ headings, numeric, rows }) {
     cells[headings.indexOf("total")].append(element("span", "share", share));
     const line = element("tr", row.name ? "named" : "", ...cells);
     /** @param {Item} item */
-    const belongs = (item) => item.name === row.name && item.kind === kind && (kind === "region" || item.place === row.cells[2]);
+    const belongs = (item) =>
+      item.name === row.name && item.kind === kind && (kind === "region" || item.place === row.cells[2]);
     line.onclick = () => {
       const [longest] = items.filter(belongs).sort((a, b) => b.duration - a.duration);
       if (!longest) return;

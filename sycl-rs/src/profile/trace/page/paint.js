@@ -134,16 +134,17 @@ class Painter {
 
   /**
    * Calls `mark` for each item in view, or for the first of several that share a pixel, with the part of that pixel
-   * for which they ran.
+   * for which they ran, and the pixels that are free after them.
    * @param {Row} row
-   * @param {(item: Item, count: number, busy: number) => void} mark
+   * @param {(item: Item, count: number, busy: number, free: number) => void} mark
    */
   walk(row, mark) {
     const last = this.end + MARGIN / this.scale;
-    for (let at = firstEndingFrom(row, this.start); at < row.items.length && row.items[at].start <= last; ) {
+    for (let at = firstEndingFrom(row, this.start); at < row.items.length && row.items[at].start <= last;) {
       const item = row.items[at];
       const next = Math.max(at + 1, firstEndingFrom(row, item.start + 1 / this.scale));
-      mark(item, next - at, Math.min(1, (row.busy[next] - row.busy[at]) * this.scale));
+      const free = (Math.min(row.items[next]?.start ?? last, last) - row.items[next - 1].end) * this.scale;
+      mark(item, next - at, Math.min(1, (row.busy[next] - row.busy[at]) * this.scale), free);
       at = next;
     }
   }
@@ -156,12 +157,13 @@ class Painter {
    */
   row(row, opacity, single) {
     let commands = 0;
-    this.walk(row, (item, count, busy) => {
+    this.walk(row, (item, count, busy, free) => {
       commands += item.command ? count : 0;
       if (count === 1) single.push(item);
-      if (count === 1 || item.trouble) return this.bar(item, opacity);
-      // A crowd is as pale as its device was idle.
-      this.use(item.colour, opacity * (0.5 + 0.5 * busy)).fillRect(this.x(item.start), row.top, 1.25, row.height);
+      // A crowd is as pale as its device was idle, unless it stands alone and would be missed.
+      if (count === 1 || item.trouble || free > 6) this.bar(item, opacity);
+      else this.use(item.colour, opacity * (0.5 + 0.5 * busy)).fillRect(this.x(item.start), row.top, 1.25, row.height);
+      if (count === 1 && row.height >= 14) this.name(item, opacity, free);
     });
     return commands;
   }
@@ -192,12 +194,25 @@ class Painter {
     pen.roundRect(left, top, drawn, height, width > 6 ? 3 : 0);
     pen.fill();
     if (item.critical && height > 8) this.use("--critical", opacity).fillRect(left, top + height - 2, drawn, 2);
-    const inside = Math.max(left, GUTTER) + 5;
-    const room = Math.min(left + width, this.width) - inside - 3;
-    if (room < 18 || height < 14) return;
-    const whole = `${item.name}  ${formatTime(item.duration)}`;
-    this.use("--ink", opacity);
-    this.text(pen.measureText(whole).width <= room ? whole : item.name, inside, top + height / 2, room);
+  }
+
+  /**
+   * Writes an item's name in its bar, or after it if there is more room there.
+   * @param {Item} item
+   * @param {number} opacity
+   * @param {number} free
+   */
+  name(item, opacity, free) {
+    const [left, width] = this.extent(item);
+    const [inside, after] = [Math.max(left, GUTTER) + 5, left + width + 6];
+    const [within, beyond] = [Math.min(left + width, this.width) - inside - 3, free - 20];
+    if (Math.max(within, beyond) < 18) return;
+    const goesAfter = beyond > within && this.pen.measureText(item.name).width > within;
+    const [whole, room] = [`${item.name}  ${item.trouble || formatTime(item.duration)}`, goesAfter ? beyond : within];
+    const pen = this.use(goesAfter ? "--muted" : "--ink", opacity);
+    // Arrows leave a bar at its middle, so a name after it lies lower.
+    const y = item.top + item.height / 2 + (goesAfter && !item.trouble ? 6 : 0);
+    this.text(pen.measureText(whole).width <= room ? whole : item.name, goesAfter ? after : inside, y, room);
   }
 
   /** @param {Item} item */

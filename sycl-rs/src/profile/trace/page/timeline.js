@@ -37,7 +37,11 @@ class Timeline {
         const height = Math.max(1, (pitch * BAR) / (BAR + GAP));
         this.labels.push({ text: track.name, top, height: BAR, isHeading: false });
         for (const places of track.rows) {
-          const row = rowOf(places.map((at) => items[at]), top, height);
+          const row = rowOf(
+            places.map((at) => items[at]),
+            top,
+            height,
+          );
           row.items.forEach((item) => ([item.top, item.height] = [top, height]));
           this.rows.push(row);
           top += pitch;
@@ -191,7 +195,8 @@ class Timeline {
   /** @param {KeyboardEvent} event */
   press(event) {
     /** @param {number} by */
-    const step = (by) => commands.length && goTo(commands[clamp((this.selected?.number ?? 0) - 1 + by, 0, commands.length - 1)]);
+    const step = (by) =>
+      commands.length && goTo(commands[clamp((this.selected?.number ?? 0) - 1 + by, 0, commands.length - 1)]);
     /** @type {Record<string, (() => void) | undefined>} */
     const actions = {
       "+": () => this.zoom(2),
@@ -239,7 +244,9 @@ class Timeline {
     if (inputById("arrows").checked) {
       /** @param {Item[]} list */
       const linksOf = (list) =>
-        new Set(list.flatMap((item) => [...item.before.slice(-MOST_ARROWS_EACH), ...item.after.slice(0, MOST_ARROWS_EACH)]));
+        new Set(
+          list.flatMap((item) => [...item.before.slice(-MOST_ARROWS_EACH), ...item.after.slice(0, MOST_ARROWS_EACH)]),
+        );
       // Arrows between slivers that lie together would only be a knot.
       const isClear = (/** @type {Link} */ { from, to }) => to.end - from.start > 24 * this.perPixel;
       const others = [...linksOf(inView <= MOST_WITH_ARROWS ? single : [])];
