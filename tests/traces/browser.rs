@@ -29,7 +29,8 @@ fn visit(report: &TraceReport, function: &str) -> Value {
     fs::write(&file, format!("{page}<script>{}\nreport({function});</script>", include_str!("browser.js"))).unwrap();
     let output = Command::new(chromium())
         .args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"])
-        .args(["--disable-component-update", "--disable-sync", "--window-size=1400,1000", "--dump-dom"])
+        .args(["--disable-component-update", "--disable-sync", "--window-size=1400,1000", "--hide-scrollbars"])
+        .arg("--dump-dom")
         .args(is_root().then_some("--no-sandbox"))
         .arg(format!("--user-data-dir={}", folder.path().join("profile").display()))
         .arg(file)
