@@ -10,6 +10,8 @@ use sycl_rs_random_generator::{COLUMNS, Number, Random};
 
 /// Every launch of a kernel has this many items where it can, since a CPU driver compiles anew for each group size.
 const ITEMS: usize = 32;
+/// Enough for a CPU driver to get vectors, and no multiple of their length.
+const LONG_ITEMS: usize = 150;
 const TABLE_ITEMS: usize = 256;
 /// The rows to try for one item, and the captures to try for a launch.
 const ATTEMPTS: usize = 8;
@@ -18,13 +20,14 @@ const FAULTS_OF_A_METHOD: usize = 48;
 
 pub(crate) fn run(trial: &mut Trial<'_>) {
     match trial.case.inputs {
-        Inputs::Random { seed, rounds } => {
+        Inputs::Random { seed, rounds, is_long } => {
+            let items = if is_long { LONG_ITEMS } else { ITEMS };
             let mut random = Random::new(!seed);
-            let compared = (0..rounds).filter(|_| (0..ATTEMPTS).any(|_| round(trial, &mut random))).count();
+            let compared = (0..rounds).filter(|_| (0..ATTEMPTS).any(|_| round(trial, &mut random, items))).count();
             trial.counts.never_finished += usize::from(compared == 0);
         }
         Inputs::Edges(signatures) => {
-            let shared = shared(&mut Random::new(0));
+            let shared = shared(&mut Random::new(0), ITEMS);
             for (selector, operands) in signatures.iter().enumerate() {
                 edges(trial, &shared, selector, operands);
             }
@@ -41,20 +44,20 @@ fn row(random: &mut Random, numbers: &[Number]) -> Row {
     row
 }
 
-fn shared(random: &mut Random) -> Shared {
-    let length = random.pick(&[ITEMS - 1, ITEMS, ITEMS, ITEMS + 1, ITEMS + 2, 2 * ITEMS, 16, 100]);
-    let shape = [random.pick(&[4, 5, 9]), random.pick(&[9, ITEMS - 1, ITEMS, ITEMS + 1])];
+fn shared(random: &mut Random, items: usize) -> Shared {
+    let length = random.pick(&[items - 1, items, items, items + 1, items + 2, 2 * items, 16, 100]);
+    let shape = [random.pick(&[4, 5, 9]), random.pick(&[9, items - 1, items, items + 1])];
     let table = (0..length).map(|_| random.bits() as u32).collect();
     Shared { given: row(random, &Number::ALL), table, grid: Matrix::new(shape, |_| random.bits() as u32) }
 }
 
 /// Returns whether any item finished. The range ends before the first id at which every row panics, which also tests
 /// the launch-time proof on both sides of that id.
-fn round(trial: &mut Trial<'_>, random: &mut Random) -> bool {
-    let (shared, numbers) = (shared(random), trial.numbers("rows[i]"));
-    let mut scratch = State::new(vec![Row::default(); ITEMS]);
+fn round(trial: &mut Trial<'_>, random: &mut Random, items: usize) -> bool {
+    let (shared, numbers) = (shared(random, items), trial.numbers("rows[i]"));
+    let mut scratch = State::new(vec![Row::default(); items]);
     let (mut finishing, mut panicking) = (Vec::new(), Vec::<(usize, Row, String)>::new());
-    for item in 0..ITEMS {
+    for item in 0..items {
         for attempt in 0..ATTEMPTS {
             let row = row(random, &numbers);
             let outcome = trial.try_plain(&mut scratch, &shared, item, row);

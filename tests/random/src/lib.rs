@@ -42,6 +42,8 @@ pub enum Inputs {
         seed: u64,
         /// How many sets of captures and buffer lengths to try.
         rounds: usize,
+        /// Whether the range is long, and the kernel's outputs transposed.
+        is_long: bool,
     },
     /// For each selector, all combinations of the edge values of these types.
     Edges(&'static [&'static [Number]]),

@@ -29,6 +29,18 @@ macro_rules! row {
             $(pub $ty: [$ty; COLUMNS]),*
         }
 
+        /// The same inputs by type, column and item.
+        pub struct Columns {
+            $(pub $ty: Buffer<$ty, 2>),*
+        }
+
+        impl Columns {
+            fn new(rows: &[Row]) -> Result<Self> {
+                let count = rows.len();
+                Ok(Self { $($ty: Matrix::new([COLUMNS, count], |at| rows[at % count].$ty[at / count]).buffer()?),* })
+            }
+        }
+
         impl Row {
             pub(crate) fn get(&self, number: Number, column: usize) -> u64 {
                 match number {
@@ -68,6 +80,11 @@ impl<T: DeviceCopy> Matrix<T> {
     fn position(&self, [row, column]: [usize; 2]) -> usize {
         assert!(row < self.shape[0] && column < self.shape[1], "index out of bounds: [{row}, {column}]");
         row * self.shape[1] + column
+    }
+
+    fn transpose(&mut self) {
+        let [rows, columns] = self.shape;
+        *self = Self::new([columns, rows], |at| self[[at % rows, at / rows]]);
     }
 
     fn buffer(&self) -> Result<Buffer<T, 2>> {
@@ -118,6 +135,7 @@ pub struct Memory<'a> {
 /// What a kernel sees.
 pub struct Buffers {
     pub rows: Buffer<Row>,
+    pub columns: Columns,
     pub words: Buffer<u64, 2>,
     pub singles: Buffer<f32, 2>,
     pub doubles: Buffer<f64, 2>,
@@ -156,9 +174,16 @@ impl State {
         Memory { rows, words, singles, doubles, table: &shared.table, grid: &shared.grid }
     }
 
+    pub fn transpose_outputs(&mut self) {
+        self.words.transpose();
+        self.singles.transpose();
+        self.doubles.transpose();
+    }
+
     pub fn buffers(&self, shared: &Shared) -> Result<Buffers> {
         Ok(Buffers {
             rows: Buffer::from_slice(&self.rows),
+            columns: Columns::new(&self.rows)?,
             words: self.words.buffer()?,
             singles: self.singles.buffer()?,
             doubles: self.doubles.buffer()?,

@@ -1,7 +1,7 @@
 //! Runs one launch as plain Rust and on the device, and describes how the two differ.
 
 use crate::memory::{Row, Shared, State};
-use crate::{Case, accuracy};
+use crate::{Case, Inputs, accuracy};
 use std::cell::Cell;
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
@@ -102,9 +102,12 @@ impl Trial<'_> {
 
     fn on_device(&self, shared: &Shared, rows: &[Row]) -> sycl_rs::Result<State> {
         let mut state = State::new(rows.to_vec());
+        let is_transposed = matches!(self.case.inputs, Inputs::Random { is_long: true, .. });
+        is_transposed.then(|| state.transpose_outputs());
         let buffers = state.buffers(shared)?;
         (self.case.launch)(self.queue, rows.len(), &buffers, &shared.given)?.wait()?;
         state.read(&buffers)?;
+        is_transposed.then(|| state.transpose_outputs());
         Ok(state)
     }
 

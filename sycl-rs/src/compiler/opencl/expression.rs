@@ -122,6 +122,9 @@ impl Printer<'_, '_> {
                 Code::open(format!("{} ? {} : {}", self.operand(condition), self.operand(a), self.operand(b)))
                     .narrowed(ty)
             }
+            Op::Call("any", ref mask) => {
+                Code::closed(format!("{}({})", self.unit.any_function(self.program[mask[0]].lanes), self.list(mask)))
+            }
             Op::Call(name, ref arguments) => {
                 Code::closed(format!("{}({})", self.unit.named_function(name, ty), self.list(arguments)))
             }

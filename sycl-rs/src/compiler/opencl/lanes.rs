@@ -101,19 +101,34 @@ impl Unit<'_> {
         })
     }
 
+    /// OpenCL's `any`, which PoCL compiles to a branch for each lane.
+    pub(super) fn any_function(&mut self, lanes: usize) -> String {
+        self.function(format!("any_of_{lanes}"), "bool", &format!("int{lanes} mask"), |unit| match lanes {
+            2 => "return (mask.lo | mask.hi) < 0;".into(),
+            _ => format!("return {}(mask.lo | mask.hi);", unit.any_function(lanes / 2)),
+        })
+    }
+
     /// Rust's `as` from floats. Both arms of a choice between vectors are computed, so only what fits is converted.
     fn saturate_lanes_function(&mut self, from: Primitive, to: Primitive, lanes: usize) -> String {
         let (float, integer) = (vector(from, lanes), vector(to, lanes));
-        self.function(format!("{float}_as_{integer}"), &integer, &format!("{float} x"), |_| {
+        self.function(format!("{float}_as_{integer}"), &integer, &format!("{float} x"), |unit| {
+            // Before AVX-512 a processor converts to 64 bits one lane at a time, and an index seldom needs them.
+            let shortcut = (from == Primitive::F32 && to.bytes() == 8).then(|| {
+                let (any, kept) = (unit.any_function(lanes), if to.is_signed() { "x == x" } else { "x > 0.0f" });
+                let small = format!("convert_int{lanes}({kept} ? x : ({float})0)");
+                format!("if (!{any}(fabs(x) >= 0x1p31f)) return convert_{integer}({small});\n")
+            });
             let bound = |number: i128| format!("{number}.0{}", if from == Primitive::F32 { "f" } else { "" });
             let [least, greatest] = [to.least(), to.greatest()].map(|end| literal(to, to.leaf_of(end)));
             let (low, high) = (bound(to.least()), bound(to.greatest() + 1));
             let [is_low, is_high] =
                 [format!("(x <= {low})"), format!("(x >= {high})")].map(|test| converted(test, from, to, lanes));
-            format!(
-                "{integer} inside = convert_{integer}((x > {low} && x < {high}) ? x : ({float})0);\n\
+            shortcut.unwrap_or_default()
+                + &format!(
+                    "{integer} inside = convert_{integer}((x > {low} && x < {high}) ? x : ({float})0);\n\
                  return {is_high} ? ({integer})({greatest}) : {is_low} ? ({integer})({least}) : inside;"
-            )
+                )
         })
     }
 

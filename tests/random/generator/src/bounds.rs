@@ -5,17 +5,23 @@
 //! in groups read a copy of the table in local memory, and have barriers, so that an item goes on after its fault.
 
 use crate::Number;
+use crate::source::Launch;
 use crate::types::{Type, USIZE};
 use crate::writer::Writer;
 
 impl Writer {
     pub fn bounds_body(&mut self) -> String {
         let number = self.random.pick(&[Number::Usize, Number::Usize, Number::I32, self.numbers[0], self.numbers[0]]);
-        let part =
-            |this: &mut Self| if this.in_groups { this.between_barriers(number) } else { this.access(number, 2) };
+        let part = |this: &mut Self| match this.launch {
+            Launch::Short => this.access(number, 2),
+            Launch::Groups => this.between_barriers(number),
+            Launch::Long => {
+                format!("for _ in 0..2 {{ trace ^= {}; }} {}", this.element(Number::U32), this.access(number, 0))
+            }
+        };
         let statements = [(); 2].map(|()| part(self)).join("\n");
         let report = self.outputs.report("trace", &USIZE);
-        let report = if self.in_groups { format!("if i < items {{ {report} }}") } else { report };
+        let report = if self.launch == Launch::Groups { format!("if i < items {{ {report} }}") } else { report };
         format!("let (mut trace, own) = (1u32, [3, 1, 4, 1, 5, 9, 2, i as u32]);\n{statements}\n{report}")
     }
 
@@ -45,7 +51,7 @@ while {gap} {test} {{ item.barrier(); if i < items {{ 'item: {{ {access} }} }} {
     pub fn atom(&mut self, number: Number) -> String {
         match self.random.below(12) {
             0..5 if let Some(variable) = self.random.any(self.scope.variables.clone()) => variable.name,
-            0..6 if self.in_groups => {
+            0..6 if self.launch == Launch::Groups => {
                 let ids = ["item.local_id(0)", "item.group_id(0)", "item.group_id(0) * 8 + item.local_id(0)"];
                 format!("(({}) as {number})", self.random.pick(&ids))
             }
@@ -138,7 +144,7 @@ while {gap} {test} {{ item.barrier(); if i < items {{ 'item: {{ {access} }} }} {
                 };
                 let element = match this.random.below(7) {
                     3 => format!("own[{index} / 4]"),
-                    _ if this.in_groups => format!("tile[{index}]"),
+                    _ if this.launch == Launch::Groups => format!("tile[{index}]"),
                     0 => format!("grid[[i / 8, {index}]]"),
                     1 => format!("grid[[{index} / 8, {index} % 9]]"),
                     2 => format!("rows[i].u32[{index} / 8]"),
@@ -147,7 +153,8 @@ while {gap} {test} {{ item.barrier(); if i < items {{ 'item: {{ {access} }} }} {
                 format!("trace = (trace << 1) ^ {element};")
             };
             let (guard, body, label) = (this.guard(number, &name), inner(this), this.name("'l"));
-            match this.random.below(22) {
+            // Vectors have no loop or jump that only some of their lanes take.
+            match if this.launch == Launch::Long { this.random.pick(&[0, 1, 9, 9]) } else { this.random.below(22) } {
                 12.. => this.counting(number, &name, [&value, &guard, &body]),
                 0 => format!("{{ let {name} = {value}; {body} }}"),
                 1 => format!("{{ let mut {name} = {value}; if {guard} {{ {name} ^= {other} & 3; {body} }} }}"),

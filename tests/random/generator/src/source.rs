@@ -2,7 +2,16 @@
 
 use crate::methods::Method;
 use crate::types::Type;
-use crate::{GROUP, Number, OUTPUTS};
+use crate::{COLUMNS, GROUP, Number, OUTPUTS};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Launch {
+    Short,
+    /// An nd-range. The body has an `item`, and a `tile` of local memory that holds the table.
+    Groups,
+    /// A range long enough to run in vectors, with neighbouring items' inputs and outputs side by side.
+    Long,
+}
 
 pub struct Kernel {
     pub name: String,
@@ -11,8 +20,7 @@ pub struct Kernel {
     /// Statements that define what the body captures.
     pub captures: Vec<String>,
     pub body: String,
-    /// Whether the body has an `item`, and a `tile` of local memory that holds the table.
-    pub in_groups: bool,
+    pub launch: Launch,
     /// The harness's `Inputs`, as an expression.
     pub inputs: String,
     pub outputs: Outputs,
@@ -70,14 +78,26 @@ fn mentions(text: &str, name: &str) -> bool {
     text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|word| word == name)
 }
 
+/// A body that writes no row, with the item as the last index of its inputs and outputs.
+fn transposed(body: &str) -> String {
+    let inputs = Number::ALL.into_iter().flat_map(|number| {
+        (0..COLUMNS).map(move |at| (format!("rows[i].{number}[{at}]"), format!("columns.{number}[[{at}, i]]")))
+    });
+    let outputs = (0..OUTPUTS).map(|at| (format!("s[[i, {at}]] ="), format!("s[[{at}, i]] =")));
+    inputs.chain(outputs).fold(body.into(), |body, (from, to)| body.replace(&from, &to))
+}
+
 impl Kernel {
     fn module(&self) -> String {
         let Self { name, body, inputs, .. } = self;
         let (helpers, captures) = (self.helpers.join("\n"), self.captures.join("\n"));
         let marked: String = self.helpers.iter().map(|helper| format!("#[device]\n{helper}\n")).collect();
-        let (prologue, launch) = match self.in_groups {
-            false => ("", format!("queue.parallel_for(items, kernel!(|i: usize| {{\n{body}\n}}))")),
-            true => (
+        let (prologue, launch) = match self.launch {
+            Launch::Long => {
+                ("", format!("queue.parallel_for(items, kernel!(|i: usize| {{\n{}\n}}))", transposed(body)))
+            }
+            Launch::Short => ("", format!("queue.parallel_for(items, kernel!(|i: usize| {{\n{body}\n}}))")),
+            Launch::Groups => (
                 "let (item, items, tile) = (Item(i), usize::MAX, table);",
                 format!(
                     "queue.submit(|h| {{
@@ -91,8 +111,9 @@ for at in (item.local_id(0)..table.len()).step_by({GROUP}) {{ tile[at] = table[a
                 ),
             ),
         };
-        let used = ["rows", "words", "singles", "doubles", "table", "grid"].into_iter();
+        let used = ["rows", "columns", "words", "singles", "doubles", "table", "grid"].into_iter();
         let used: String = used.filter(|name| mentions(&launch, name)).map(|name| format!("{name}, ")).collect();
+
         let (text, inexact) = (format!("{helpers}\n{captures}\n|i| {{\n{body}\n}}"), self.outputs.inexact.join(", "));
         format!(
             "#[allow(warnings, arithmetic_overflow, unconditional_panic, clippy::all)]
@@ -100,7 +121,7 @@ mod {name} {{
 use sycl_rs_random::prelude::*;
 {helpers}
 fn plain(i: usize, memory: Memory<'_>, given: &Row) {{
-let Memory {{ {used}.. }} = memory;
+let Memory {{ rows, words, singles, doubles, table, grid }} = memory;
 {prologue}
 {captures}
 {body}

@@ -67,7 +67,15 @@ pub fn kernels(number: Number) -> Vec<Kernel> {
             "let [a, b, c, _] = rows[i].{number};\n{seconds}match rows[i].usize[{selector}] {{\n{text}_ => unreachable!(),\n}}"
         );
         let (name, inputs) = (format!("table_{number}_{part}"), format!("Inputs::Edges(&[{signatures}])"));
-        Kernel { in_groups: false, name, helpers: Vec::new(), captures: Vec::new(), body, inputs, outputs }
+        Kernel {
+            launch: crate::source::Launch::Short,
+            name,
+            helpers: Vec::new(),
+            captures: Vec::new(),
+            body,
+            inputs,
+            outputs,
+        }
     };
     arms.chunks(ARMS_IN_A_KERNEL).enumerate().map(kernel).collect()
 }

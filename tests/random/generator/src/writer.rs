@@ -1,7 +1,7 @@
 //! The state of writing one random kernel: what is in scope, and what the borrow checker would allow here.
 
 use crate::methods::Method;
-use crate::source::{Kernel, Outputs};
+use crate::source::{Kernel, Launch, Outputs};
 use crate::types::Type;
 use crate::{COLUMNS, Number, Overflow, Random};
 
@@ -57,8 +57,7 @@ pub struct Writer {
     pub scope: Scope,
     pub helpers: Vec<Helper>,
     pub outputs: Outputs,
-    /// Whether the kernel runs over an nd-range.
-    pub in_groups: bool,
+    pub launch: Launch,
     /// A few types for the whole kernel, so that values meet.
     pub numbers: Vec<Number>,
     /// How many more expressions may be more than a leaf. It bounds the time that rustc takes.
@@ -91,7 +90,7 @@ impl Writer {
             scope,
             helpers,
             outputs,
-            in_groups: false,
+            launch: Launch::Short,
             numbers,
             fuel: 0,
             risks,
@@ -102,22 +101,23 @@ impl Writer {
     }
 
     pub fn kernel(mut self, seed: u64) -> Kernel {
-        self.in_groups = seed % 10 == 7;
+        self.launch = match seed % 20 {
+            7 | 17 => Launch::Groups,
+            8 | 9 | 18 => Launch::Long,
+            _ => Launch::Short,
+        };
         let ((helpers, body), rounds) = match seed % 10 {
             1 | 4 | 7 | 9 => ((Vec::new(), self.bounds_body()), 6),
+            8 => ((Vec::new(), self.lanewise_body()), 2),
             5 => (self.references_kernel(), 1),
             _ => (((0..self.random.pick(&[0, 0, 1])).map(|_| self.helper()).collect(), self.body()), 1),
         };
-        let (name, inputs) = (format!("seed_{seed}"), format!("Inputs::Random {{ seed: {seed}, rounds: {rounds} }}"));
-        Kernel {
-            name,
-            helpers,
-            captures: self.captures,
-            body,
-            in_groups: self.in_groups,
-            inputs,
-            outputs: self.outputs,
-        }
+        let is_long = self.launch == Launch::Long;
+        let (name, inputs) = (
+            format!("seed_{seed}"),
+            format!("Inputs::Random {{ seed: {seed}, rounds: {rounds}, is_long: {is_long} }}"),
+        );
+        Kernel { name, helpers, captures: self.captures, body, launch: self.launch, inputs, outputs: self.outputs }
     }
 
     fn body(&mut self) -> String {
@@ -135,6 +135,28 @@ impl Writer {
             let operands = method.operands.iter().map(|&number| self.leaf(&Type::Number(number))).collect::<Vec<_>>();
             lines.push(self.outputs.inexact(&method, &operands, None));
         }
+        for Variable { name, ty, .. } in self.scope.variables.clone() {
+            lines.push(self.outputs.report(&name, &ty));
+        }
+        lines.push(self.outputs.report("trace", &Type::Number(Number::U32)));
+        lines.join("\n")
+    }
+
+    /// A loop of assignments with few jumps, which the compiler can mostly run in vectors.
+    fn lanewise_body(&mut self) -> String {
+        let mut lines = vec!["let mut trace = 1u32;".to_string()];
+        for number in self.numbers.clone() {
+            let value = self.element(number);
+            lines.push(format!("let mut {} = {value};", self.declare(Type::Number(number), true)));
+        }
+        let number = self.integer();
+        for value in [format!("i as {number}"), self.capture(number)] {
+            lines.push(format!("let {} = {value};", self.declare(Type::Number(number), false)));
+        }
+        // Vectors do not load behind a branch.
+        (self.scope.sees_memory, self.scope.writes_memory, self.fuel) = (false, false, 6);
+        let statements = [(); 3].map(|()| self.scoped(|this| this.assignment(2)));
+        lines.push(format!("for _ in 0..2 {{\n{}\n}}", statements.join("\n")));
         for Variable { name, ty, .. } in self.scope.variables.clone() {
             lines.push(self.outputs.report(&name, &ty));
         }

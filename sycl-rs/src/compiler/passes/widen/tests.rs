@@ -32,7 +32,7 @@ fn only_a_long_range_is_widened_and_only_a_large_one_streamed() -> Result<()> {
 fn a_border_test_stays_scalar() -> Result<()> {
     let (n, a, b) = (2048, Buffer::<f32, 2>::new([2048; 2])?, Buffer::<f32, 2>::new([2048; 2])?);
     let stencil = kernel!(|[y, x]| a[[y, x]] = if x > 0 && x < n - 1 { b[[y, x - 1]] + b[[y, x + 1]] } else { 0.0 });
-    assert_has(&cpu_source([n, n], stencil)?, &["vload16"], &["long16", "any("]);
+    assert_has(&cpu_source([n, n], stencil)?, &["vload16"], &["long16", "any_of"]);
     Ok(())
 }
 
