@@ -91,7 +91,7 @@ impl<'q> Group<'q> {
         &mut self,
         returned: Result<Command>,
         queue: &Arc<QueueState>,
-    ) -> Result<(runtime::Command, Dependencies)> {
+    ) -> Result<(Arc<runtime::Command>, Dependencies)> {
         let draft = self.draft.get_mut();
         if let Some(error) = draft.error.take() {
             return Err(error);
@@ -99,7 +99,7 @@ impl<'q> Group<'q> {
         if draft.unused_reducers > 0 && returned.is_ok() {
             return Err(Error::invalid("the command group has a reducer that its kernel does not use"));
         }
-        let (is_own, requirements) = (returned?.group == self.id, std::mem::take(&mut draft.requirements));
+        let (is_own, requirements) = (returned?.group == self.id, &mut draft.requirements);
         let command = match draft.action.take().filter(|_| is_own) {
             Some(Action::Work(work)) => runtime::Command::work(queue, work, requirements)?,
             Some(Action::Task(task)) => runtime::Command::task(queue, task, requirements),
@@ -162,8 +162,8 @@ impl<'h> Handler<'h> {
     }
 
     /// Makes a kernel the group's action. An error becomes that of `submit`.
-    pub(crate) fn launch(&self, call: Result<KernelCall>) -> Command {
-        self.act(call.map(|call| Action::Work(Work::Kernel(Box::new(call)))))
+    pub(crate) fn launch(&self, call: Result<Box<KernelCall>>) -> Command {
+        self.act(call.map(|call| Action::Work(Work::Kernel(call))))
     }
 
     /// Keeps an error for `submit` to return, unless there is an earlier one.

@@ -12,6 +12,9 @@ use crate::{Error, Result};
 use std::fmt;
 use std::sync::Arc;
 
+/// The least that is worth sending from the caller's own slice, which it must then wait for.
+const UNCOPIED_BYTES: usize = 1 << 20;
+
 /// Submits commands to one device.
 ///
 /// Commands that conflict run in the order of their submission, whichever queues they went to. Others may overlap,
@@ -146,7 +149,7 @@ impl Queue {
     fn record<O: GroupOutcome>(
         &self,
         group: impl for<'h> FnOnce(Handler<'h>) -> O,
-    ) -> Result<(runtime::Command, Dependencies)> {
+    ) -> Result<(Arc<runtime::Command>, Dependencies)> {
         let mut draft = Group::new(&self.device);
         let returned = group(draft.handler()).into_command();
         let (command, mut dependencies) = draft.finish(returned, &self.state)?;
@@ -206,7 +209,22 @@ impl Queue {
     }
 
     /// Copies from a slice, which is read during this call. See [`Handler::copy`].
+    ///
+    /// A large slice goes straight to its destination if no command is in the way. Otherwise it is first copied on the host.
     pub fn copy_from_slice<T: DeviceCopy, const D: usize>(&self, from: &[T], to: impl Data<T, D>) -> Result<Event> {
+        if size_of_val(from) >= UNCOPIED_BYTES {
+            // SAFETY: only the command below gets this memory, to read, and it is final or was not submitted before the
+            // borrow ends.
+            let borrowed = unsafe { HostMemory::new(from.as_ptr().cast_mut().cast(), ()) };
+            let from = Region::allocate::<T, 1>([from.len()], Some(borrowed), Placement::Host(None));
+            let (command, dependencies) = self.record(|h| {
+                let (from, to) = (h.require(from, false), h.write(&to).origin().slot);
+                h.act(h.inspect(|draft| draft.copy(from, to)))
+            })?;
+            if let Some(signal) = scheduler().run_if_free(command, &dependencies)? {
+                return Ok(Event(signal));
+            }
+        }
         self.submit(|h| h.copy_from_slice(from, h.write(to)))
     }
 

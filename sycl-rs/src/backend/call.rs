@@ -2,7 +2,7 @@
 
 use super::host::native::{self, NativeKernel};
 use crate::Result;
-use crate::compiler::{Arguments, Binding, Kernel, Plan, Source, Target};
+use crate::compiler::{Arguments, Kernel, Plan, Source, Target};
 use std::fmt;
 use std::sync::Arc;
 
@@ -13,27 +13,17 @@ pub(crate) struct KernelCall {
     pub native: Box<dyn NativeKernel>,
 }
 
+/// A kernel with all that a driver needs to launch it. It stands for every call whose arguments are like these.
+#[derive(Debug)]
+pub(crate) struct Launch {
+    pub kernel: &'static Kernel,
+    pub arguments: Arguments,
+    pub plan: Plan,
+}
+
 impl KernelCall {
     pub fn name(&self) -> &'static str {
         &self.kernel.program.name
-    }
-
-    /// The variable by which the kernel knows the memory behind a slot.
-    pub fn variable_of(&self, slot: usize) -> Option<&'static str> {
-        let is_slot = |binding: &Binding| matches!(binding, Binding::Global { slot: own, .. } if *own == slot);
-        self.kernel.variable(self.arguments.bindings.iter().position(is_slot)?)
-    }
-
-    /// The bytes that it reads and writes, if it touches each element of its accessors once.
-    pub fn traffic(&self) -> usize {
-        let bytes = |(at, binding): (usize, &Binding)| match binding {
-            Binding::Global { view, .. } => {
-                let passes = usize::from(self.kernel.reads(at)) + usize::from(self.kernel.writes(at));
-                view.shape.iter().product::<usize>() * view.element_bytes * passes
-            }
-            Binding::Local { .. } => 0,
-        };
-        self.arguments.bindings.iter().enumerate().map(bytes).sum()
     }
 
     /// Refuses a launch that the device cannot run. Every back end calls it at submit.

@@ -9,17 +9,20 @@ mod info;
 mod memory;
 pub(crate) mod opencl;
 
-pub(crate) use call::KernelCall;
+pub(crate) use call::{KernelCall, Launch};
 pub(crate) use info::{DeviceInfo, DeviceKind, PlatformInfo};
 pub(crate) use memory::{Address, DeviceMemory, Handle, HostMemory, HostPointer};
 
 use crate::Result;
-use crate::compiler::{Plan, Source};
+use crate::compiler::{Arguments, Kernel, Plan, Source};
 use crate::graph::{Area, Place};
 use crate::profile::Profile;
 use crate::profile::clock::ClockReading;
 use std::ops::Range;
 use std::sync::Arc;
+
+/// The most bytes in a copy or a fill that is brief.
+const BRIEF_BYTES: usize = 4096;
 
 /// What a command does. A slot is a position among its requirements.
 #[derive(Debug)]
@@ -27,6 +30,8 @@ pub(crate) enum Work {
     Nothing,
     /// Boxed, because a command is moved many times on its way to the graph.
     Kernel(Box<KernelCall>),
+    /// What a driver makes of a kernel.
+    Launch(Arc<Launch>),
     /// The areas are not empty and do not overlap, and `to` is no smaller than `from`.
     Copy {
         from: Operand,
@@ -37,6 +42,30 @@ pub(crate) enum Work {
         to: Operand,
         pattern: Vec<u8>,
     },
+}
+
+impl Work {
+    pub fn kernel(&self) -> Option<(&'static Kernel, &Arguments)> {
+        match self {
+            Self::Kernel(call) => Some((call.kernel, &call.arguments)),
+            Self::Launch(launch) => Some((launch.kernel, &launch.arguments)),
+            _ => None,
+        }
+    }
+
+    pub fn plan(&self) -> Option<&Plan> {
+        if let Self::Launch(launch) = self { Some(&launch.plan) } else { None }
+    }
+
+    /// Whether it is sure to take no longer than handing it to another thread would.
+    pub fn is_brief(&self) -> bool {
+        let is_short = |area: Area| area.is_contiguous() && area.bytes() <= BRIEF_BYTES;
+        match self {
+            Self::Copy { from, to } => is_short(from.area) && to.area.is_contiguous(),
+            Self::Fill { to, .. } => is_short(to.area),
+            _ => self.kernel().is_none_or(|(kernel, arguments)| kernel.is_brief(arguments)),
+        }
+    }
 }
 
 /// Part of the allocation behind a slot.
@@ -83,9 +112,8 @@ pub(crate) struct Ticket {
 
 /// One execution of some work on a driver.
 pub(crate) struct Job<'a> {
+    /// As [`Driver::prepare`] returned it.
     pub work: &'a Work,
-    /// What [`Driver::prepare`] returned for the work.
-    pub plan: Option<&'a Plan>,
     /// By slot. Only one side of a copy can be on the host.
     pub memory: &'a [Address],
     /// Commands of this driver that must end first.
@@ -93,6 +121,15 @@ pub(crate) struct Job<'a> {
     pub profiled: bool,
     /// Comes back in [`Finished`].
     pub tag: u32,
+    /// All that it writes is current on the device, so nothing is lost if it is accepted and never starts.
+    pub may_defer: bool,
+}
+
+/// What became of a job that a driver accepted.
+pub(crate) enum Handover {
+    Enqueued(Ticket),
+    /// It was brief, and has run. This is what [`Finished`] would have said.
+    Ended(Result<Option<Box<Profile>>>),
 }
 
 /// A job that the device has done with.
@@ -127,13 +164,16 @@ pub(crate) trait Driver: Send + Sync {
 
     /// Builds all that `work` needs, and plans it if it is a kernel. `same_memory` says that it copies within one
     /// allocation.
-    fn prepare(&self, work: &Work, same_memory: bool) -> Result<Option<Box<Plan>>>;
+    fn prepare(&self, work: Work, same_memory: bool) -> Result<Work>;
 
     /// Whether this much more would fit beside what is allocated.
     fn has_room(&self, bytes: usize) -> bool;
 
     /// `bytes` is not zero. The contents are unspecified.
     fn allocate(&self, bytes: usize) -> Result<DeviceMemory>;
+
+    /// Lets go of what it keeps for speed. It is called when a lane that was at work has been idle for a while.
+    fn rest(&self);
 
     /// Zeroed host memory that the device reaches at full speed. `bytes` is not zero.
     fn allocate_pinned(&self, bytes: usize) -> Result<HostMemory>;
@@ -170,11 +210,11 @@ pub(crate) trait Driver: Send + Sync {
     /// `start` came from mapping `memory`, and is not used again.
     unsafe fn unmap(&self, memory: Handle, start: *mut u8) -> Result<()>;
 
-    /// Hands a job over without waiting for it. After an error, no part of it is still running.
+    /// Hands a job over without waiting for it, unless it is brief. After an error, no part of it is still running.
     ///
     /// # Safety
-    /// The job's memory stays alive until the job is collected, and all that conflicts with it is done or in `after`.
-    unsafe fn enqueue(&self, job: Job<'_>) -> Result<Ticket>;
+    /// The job's work and memory stay alive until the job is collected, and all that conflicts with it is done or in `after`.
+    unsafe fn enqueue(&self, job: Job<'_>) -> Result<Handover>;
 
     /// Returns jobs of a lane that are done. Each is returned once, to one of the threads that ask.
     fn collect(&self, lane: u32, patience: Patience) -> Vec<Finished>;

@@ -88,3 +88,25 @@ pub(crate) struct Arguments {
     pub leaves: SmallVec<[u64; 8]>,
     pub bindings: SmallVec<[Binding; 3]>,
 }
+
+impl Arguments {
+    /// Whether they differ only in which memory they name, with the same bindings sharing it in both.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let Self { space, leaves, bindings } = self;
+        let apart = |binding: &Binding| match *binding {
+            Binding::Global { slot, view } => {
+                (view.allocation, Binding::Global { slot, view: View { allocation: 0, ..view } })
+            }
+            Binding::Local { identity, shape, element_bytes } => {
+                (!(identity as u64), Binding::Local { identity: 0, shape, element_bytes })
+            }
+        };
+        let pairs = || bindings.iter().map(apart).zip(other.bindings.iter().map(apart));
+        *space == other.space
+            && *leaves == other.leaves
+            && bindings.len() == other.bindings.len()
+            && pairs().enumerate().all(|(at, (own, others))| {
+                own.1 == others.1 && pairs().take(at).all(|(a, b)| (a.0 == own.0) == (b.0 == others.0))
+            })
+    }
+}

@@ -30,6 +30,8 @@ pub(crate) struct Kernel {
     pub(super) variants: Variants,
     pub(super) tuning: Tuning,
     proofs: Proofs,
+    /// The most items of a launch that is brief.
+    brief_items: usize,
 }
 
 /// What the host may assume of a launch.
@@ -70,6 +72,7 @@ impl Kernel {
             let kernel = Self {
                 proofs: Proofs::new(&program),
                 tuning: Tuning::new(&program),
+                brief_items: usage::brief_items(&program, &usage),
                 program,
                 usage,
                 uniformity,
@@ -140,6 +143,11 @@ impl Kernel {
     pub fn variable(&self, binding: usize) -> Option<&str> {
         let is_bound = |resource: &&super::ir::Resource| resource.space == super::ir::Space::Global(binding);
         self.program.resources.iter().find(is_bound).map(|resource| &*resource.name)
+    }
+
+    /// Whether a launch is sure to take no longer than handing it to another thread would, and needs little stack.
+    pub fn is_brief(&self, arguments: &Arguments) -> bool {
+        (1..=self.brief_items).contains(&arguments.space.items()) && !self.has_large_arrays()
     }
 
     pub fn reads(&self, binding: usize) -> bool {

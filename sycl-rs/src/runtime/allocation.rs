@@ -119,6 +119,12 @@ impl Allocation {
         (handle, residence.validity.first_stale(range, place).is_none())
     }
 
+    /// Whether some of `range` may have to come from a device before the host can use it.
+    pub(super) fn needs_download(&self, range: Range<usize>) -> bool {
+        let residence = self.residence.lock();
+        !residence.devices.is_empty() && residence.validity.first_stale(range, Place::HOST).is_some()
+    }
+
     pub(super) fn written(&self, range: Range<usize>, place: Place) {
         self.residence.lock().validity.written(range, place);
     }

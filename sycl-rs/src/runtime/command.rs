@@ -5,7 +5,6 @@ use super::failure::Failure;
 use super::queue::QueueState;
 use super::sync::Mutex;
 use crate::backend::{Backend, Driver, HostMemory, Operand, Work};
-use crate::compiler::Plan;
 use crate::graph::{Area, Place};
 use crate::profile::{self, metrics::Meter};
 use crate::{Error, Result};
@@ -81,7 +80,7 @@ pub(super) enum Action {
     /// Runs on a worker or a waiting thread, in the host's memory.
     Native(Work),
     /// Goes to the queue's driver.
-    Enqueue(Work, Option<Box<Plan>>),
+    Enqueue(Work),
     /// A contiguous copy between pageable memory and the queue's driver, which blocks a worker.
     Stage {
         host: usize,
@@ -117,40 +116,46 @@ pub(crate) struct Label {
 }
 
 impl Command {
-    pub(super) fn internal(action: Action, requirements: impl IntoIterator<Item = Requirement>) -> Self {
-        Self::new(None, action, requirements.into_iter().collect())
+    pub(super) fn internal(action: Action, requirements: impl IntoIterator<Item = Requirement>) -> Arc<Self> {
+        Self::new(None, action, &mut requirements.into_iter().collect())
     }
 
-    fn new(queue: Option<&Arc<QueueState>>, action: Action, requirements: Requirements) -> Self {
+    /// A command is large, so it is made where it will stay, and takes its requirements from where they were gathered.
+    fn new(queue: Option<&Arc<QueueState>>, action: Action, requirements: &mut Requirements) -> Arc<Self> {
         let is_profiled = queue.is_some_and(|queue| queue.profiled);
         let is_timed = is_profiled || profile::is_observed();
-        Self { action, requirements, queue: queue.cloned(), is_barrier: false, is_profiled, is_timed, label: None }
+        let (requirements, queue) = (std::mem::take(requirements), queue.cloned());
+        Arc::new(Self { action, requirements, queue, is_barrier: false, is_profiled, is_timed, label: None })
+    }
+
+    fn draft(self: &mut Arc<Self>) -> &mut Self {
+        Arc::get_mut(self).expect("a command is not shared before it is submitted")
     }
 
     /// Checks and builds the work for the queue's device.
-    pub fn work(queue: &Arc<QueueState>, work: Work, requirements: Requirements) -> Result<Self> {
+    pub fn work(queue: &Arc<QueueState>, work: Work, requirements: &mut Requirements) -> Result<Arc<Self>> {
         if let Work::Kernel(call) = &work {
             call.check(&queue.backend.info().target)?;
         }
         let action = match &queue.backend {
             Backend::Native(_) if matches!(work, Work::Nothing) && requirements.is_empty() => Action::Pass,
             Backend::Native(_) => Action::Native(work),
-            Backend::Driver(driver) => route(driver, work, &requirements)?,
+            Backend::Driver(driver) => route(driver, work, requirements)?,
         };
         Ok(Self::new(Some(queue), action, requirements))
     }
 
-    pub fn task(queue: &Arc<QueueState>, task: Task, requirements: Requirements) -> Self {
+    pub fn task(queue: &Arc<QueueState>, task: Task, requirements: &mut Requirements) -> Arc<Self> {
         Self::new(Some(queue), Action::Task(Mutex::new(Some(task))), requirements)
     }
 
     /// Makes spoiled bytes of the area readable again.
-    pub fn forgive(allocation: Arc<Allocation>, area: Area) -> Self {
+    pub fn forgive(allocation: Arc<Allocation>, area: Area) -> Arc<Self> {
         Self::internal(Action::Pass, [Requirement { allocation, area, mode: Mode::Forgive }])
     }
 
     /// Moves the allocation's host copy to what [`Allocation::require_alignment`] returned.
-    pub fn realign(allocation: Arc<Allocation>, better: HostMemory) -> Self {
+    pub fn realign(allocation: Arc<Allocation>, better: HostMemory) -> Arc<Self> {
         let area = Area::contiguous(0, allocation.bytes);
         Self::internal(
             Action::Realign(Mutex::new(Some(better))),
@@ -159,20 +164,20 @@ impl Command {
     }
 
     /// Makes it follow all earlier commands of its queue, and precede all later ones.
-    pub fn into_barrier(mut self) -> Self {
-        self.is_barrier = true;
+    pub fn into_barrier(mut self: Arc<Self>) -> Arc<Self> {
+        self.draft().is_barrier = true;
         self
     }
 
     /// Gives its event times, whatever its queue.
-    pub fn into_profiled(mut self) -> Self {
-        (self.is_profiled, self.is_timed) = (true, true);
+    pub fn into_profiled(mut self: Arc<Self>) -> Arc<Self> {
+        (self.draft().is_profiled, self.draft().is_timed) = (true, true);
         self
     }
 
-    pub fn labelled(mut self, label: Box<Label>) -> Result<Self> {
+    pub fn labelled(mut self: Arc<Self>, label: Box<Label>) -> Result<Arc<Self>> {
         let is_metered = label.meter.is_some();
-        self.label = Some(label);
+        self.draft().label = Some(label);
         match self.driver().filter(|_| is_metered) {
             Some(driver) => Err(Error::invalid(format!(
                 "a meter is read on the host, and {self} runs on {}; use the event's profile, or a region around its wait",
@@ -182,7 +187,7 @@ impl Command {
             None => {
                 if let Action::Pass = self.action {
                     // A metric is user code, and needs a thread.
-                    self.action = Action::Native(Work::Nothing);
+                    self.draft().action = Action::Native(Work::Nothing);
                 }
                 Ok(self.into_profiled())
             }
@@ -200,11 +205,18 @@ impl Command {
 
     /// Its name, or else what it is.
     pub(super) fn title(&self) -> String {
-        match (self.name(), self.to_do()) {
-            (Some(name), _) => name.into(),
-            (None, Some(Work::Kernel(call))) => call.name().into(),
-            _ => self.to_string(),
-        }
+        self.name().or(self.kernel_name()).map_or_else(|| self.to_string(), String::from)
+    }
+
+    pub(super) fn kernel_name(&self) -> Option<&'static str> {
+        Some(&self.to_do()?.kernel()?.0.program.name)
+    }
+
+    /// Whether the thread that submits it should run it, in the host's memory. A meter is the user's code, so it should not.
+    pub(super) fn is_brief(&self) -> bool {
+        matches!(&self.action, Action::Native(work) if work.is_brief())
+            && self.meter().is_none()
+            && !std::thread::panicking()
     }
 
     pub(super) fn meter(&self) -> Option<&Meter> {
@@ -218,7 +230,7 @@ impl Command {
 
     /// The work that a back end is given, if one is.
     pub(super) fn to_do(&self) -> Option<&Work> {
-        if let Action::Native(work) | Action::Enqueue(work, _) = &self.action { Some(work) } else { None }
+        if let Action::Native(work) | Action::Enqueue(work) = &self.action { Some(work) } else { None }
     }
 
     /// Whether the host must time it for its driver, by handing it over alone and watching for its end.
@@ -241,7 +253,7 @@ impl Command {
 
     /// The driver in whose memory it uses a slot, or none for the host's.
     pub(super) fn driver_of(&self, slot: usize) -> Option<&Arc<dyn Driver>> {
-        let is_copy = matches!(self.action, Action::Enqueue(Work::Copy { .. }, _) | Action::Stage { .. });
+        let is_copy = matches!(self.action, Action::Enqueue(Work::Copy { .. }) | Action::Stage { .. });
         self.driver().filter(|_| !(is_copy && self.requirements[slot].allocation.placement != Placement::Roaming))
     }
 
@@ -252,7 +264,7 @@ impl Command {
 
     /// What it costs to have in flight: 1, and more on the host, for a large report and for each allocation that it alone keeps.
     pub(super) fn weight(&self) -> usize {
-        let report = if let Action::Enqueue(_, Some(plan)) = &self.action { plan.report_bytes / (16 << 10) } else { 0 };
+        let report = self.to_do().and_then(Work::plan).map_or(0, |plan| plan.report_bytes / (16 << 10));
         // The host has no driver to keep fed, and the allocator keeps room for a whole backlog in each thread's arena.
         let own = if let Action::Native(_) = self.action { 8 } else { 1 };
         let kept = self.requirements.iter().filter(|need| Arc::strong_count(&need.allocation) == 1);
@@ -290,18 +302,18 @@ fn route(driver: &Arc<dyn Driver>, work: Work, requirements: &Requirements) -> R
         _ => {}
     }
     let id = |operand: Operand| requirements[operand.slot].allocation.id;
-    let plan = driver.prepare(&work, matches!(work, Work::Copy { from, to } if id(from) == id(to)))?;
-    Ok(Action::Enqueue(work, plan))
+    let same_memory = matches!(work, Work::Copy { from, to } if id(from) == id(to));
+    driver.prepare(work, same_memory).map(Action::Enqueue)
 }
 
 impl fmt::Display for Command {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(name) = self.name() {
+        if let Some(name) = self.name().or(self.kernel_name()) {
             return write!(f, "`{name}`");
         }
         f.write_str(match &self.action {
-            Action::Native(work) | Action::Enqueue(work, _) => match work {
-                Work::Kernel(call) => return write!(f, "`{}`", call.name()),
+            Action::Native(work) | Action::Enqueue(work) => match work {
+                Work::Kernel(_) | Work::Launch(_) => "a kernel",
                 Work::Nothing => "a marker",
                 Work::Copy { .. } => "a copy",
                 Work::Fill { .. } => "a fill",

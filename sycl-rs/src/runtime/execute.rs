@@ -4,9 +4,9 @@
 //! starts leaves its data as it was.
 
 use super::allocation::Placement;
-use super::command::{Action, Command};
+use super::command::{Action, Command, Mode};
 use super::observe::Transfers;
-use crate::backend::{Address, Backend, Driver, HostPointer, Job, Ticket, host};
+use crate::backend::{Address, Backend, Driver, Handover, HostPointer, Job, Ticket, host};
 use crate::graph::Place;
 use crate::profile::metrics::totals;
 use crate::profile::{self, Profile};
@@ -44,6 +44,11 @@ impl Command {
         let attempt = || unsafe {
             match self.driver() {
                 Some(driver) if self.lanes().is_some() => self.enqueue(driver, tag, after, may_block, moved),
+                _ if !may_block
+                    && self.requirements.iter().any(|need| need.allocation.needs_download(need.to_fetch())) =>
+                {
+                    Ok(Progress::NeedsWorker)
+                }
                 _ => self.run(moved).map(|times| Progress::Ended(Ok(times))),
             }
         };
@@ -95,8 +100,8 @@ impl Command {
         may_block: bool,
         moved: &mut Transfers,
     ) -> Result<Progress> {
-        let Action::Enqueue(work, plan) = &self.action else { unreachable!("only these stand on lanes") };
-        let (mut memory, mut stale) = (SmallVec::<[Address; 8]>::new(), false);
+        let Action::Enqueue(work) = &self.action else { unreachable!("only these stand on lanes") };
+        let (mut memory, mut stale, mut may_defer) = (SmallVec::<[Address; 8]>::new(), false, true);
         for (slot, need) in self.requirements.iter().enumerate() {
             let place = self.place_of(slot);
             let (handle, is_current) = need.allocation.look_up(need.to_fetch(), place);
@@ -107,6 +112,7 @@ impl Command {
                 }
                 stale = true;
             }
+            may_defer &= need.mode != Mode::Overwrite || need.allocation.look_up(need.area.bounds(), place).1;
             memory.push(if place == Place::HOST {
                 Address::Host(need.allocation.on_host()?)
             } else {
@@ -118,14 +124,17 @@ impl Command {
         }
         // SAFETY: what a command in `after` writes is current on this device, so what is stale has a final writer.
         // The command keeps its allocations, and the caller keeps the command.
-        let ticket = unsafe {
+        let handover = unsafe {
             if stale {
                 self.fetch(moved)?;
             }
-            driver.enqueue(Job { work, plan: plan.as_deref(), memory: &memory, after, profiled: self.is_timed, tag })
+            driver.enqueue(Job { work, memory: &memory, after, profiled: self.is_timed, tag, may_defer })
         };
-        self.commit(ticket.is_ok());
-        ticket.map(Progress::Enqueued)
+        self.commit(handover.is_ok());
+        handover.map(|handover| match handover {
+            Handover::Enqueued(ticket) => Progress::Enqueued(ticket),
+            Handover::Ended(outcome) => Progress::Ended(outcome),
+        })
     }
 
     /// # Safety

@@ -3,6 +3,7 @@
 use super::command::{Action, Command, Mode};
 use super::signal::Signal;
 use crate::backend::{Driver, Work, host};
+use crate::compiler::{Arguments, Binding};
 use crate::graph::Place;
 use crate::profile::metrics::totals;
 use crate::profile::trace::{self, BufferUse, Kind, QueueUse, Record, Site, Submitted};
@@ -19,10 +20,18 @@ pub(super) fn site(driver: Option<&Arc<dyn Driver>>) -> Site {
     Site { index: place.index(), name: info.name.clone() }
 }
 
+/// The position of each binding to global memory, and its slot.
+fn slots(arguments: &Arguments) -> impl Iterator<Item = (usize, usize)> {
+    arguments.bindings.iter().enumerate().filter_map(|(at, binding)| match *binding {
+        Binding::Global { slot, .. } => Some((at, slot)),
+        Binding::Local { .. } => None,
+    })
+}
+
 impl Command {
     fn kind(&self) -> Kind {
         match (self.to_do(), &self.action) {
-            (Some(Work::Kernel(_)), _) => Kind::Kernel,
+            (Some(Work::Kernel(_) | Work::Launch(_)), _) => Kind::Kernel,
             (Some(Work::Copy { .. }), _) | (_, Action::Stage { .. }) => Kind::Copy,
             (Some(Work::Fill { .. }), _) => Kind::Fill,
             (_, Action::Task(_)) => Kind::HostTask,
@@ -36,11 +45,10 @@ impl Command {
     /// Only under the scheduler's lock, so that records come in the order of the graph.
     #[cold]
     pub(super) fn trace_submission(&self, signal: &Signal, dependencies: &[Arc<Signal>]) {
-        let call = if let Some(Work::Kernel(call)) = self.to_do() { Some(call) } else { None };
         let describe = |(slot, need): (usize, &super::command::Requirement)| BufferUse {
             buffer: need.allocation.id,
             buffer_bytes: need.allocation.bytes,
-            variable: call.and_then(|call| call.variable_of(slot)),
+            variable: self.variable_of(slot),
             interval: need.interval(),
             reads: matches!(need.mode, Mode::Read | Mode::Update),
             writes: need.is_exclusive(),
@@ -50,7 +58,7 @@ impl Command {
             serial: signal.id.serial,
             at: signal.submitted.unwrap_or_else(profile::now),
             kind: self.kind(),
-            name: self.name().map(|name| Cow::Owned(name.into())).or(call.map(|call| call.name().into())),
+            name: self.name().map(|name| Cow::Owned(name.into())).or(self.kernel_name().map(Cow::Borrowed)),
             device: site(self.driver()),
             queue: queue.map(|queue| QueueUse {
                 id: queue.id,
@@ -63,11 +71,20 @@ impl Command {
         }));
     }
 
+    /// The variable by which its kernel knows the memory behind a slot.
+    fn variable_of(&self, slot: usize) -> Option<&'static str> {
+        let (kernel, arguments) = self.to_do()?.kernel()?;
+        kernel.variable(slots(arguments).find(|&(_, own)| own == slot)?.0)
+    }
+
     /// The bytes that it reads and writes, if it touches each element of its accessors once.
     fn traffic(&self) -> usize {
         let bytes = |slot: usize| self.requirements[slot].area.bytes();
         match (self.to_do(), &self.action) {
-            (Some(Work::Kernel(call)), _) => call.traffic(),
+            (Some(work), _) if let Some((kernel, arguments)) = work.kernel() => {
+                let passes = |at: usize| usize::from(kernel.reads(at)) + usize::from(kernel.writes(at));
+                slots(arguments).map(|(at, slot)| passes(at) * bytes(slot)).sum()
+            }
             (Some(Work::Fill { to, .. }), _) => to.area.bytes(),
             // Over a bus, each byte moves once.
             (Some(Work::Copy { from, .. }), _) => from.area.bytes() * if self.bus_bytes() > 0 { 1 } else { 2 },
@@ -79,7 +96,7 @@ impl Command {
     /// The bytes that it copies between the host and a device.
     pub(super) fn bus_bytes(&self) -> usize {
         match self.action {
-            Action::Enqueue(Work::Copy { from, to }, _)
+            Action::Enqueue(Work::Copy { from, to })
                 if self.driver_of(from.slot).is_none() || self.driver_of(to.slot).is_none() =>
             {
                 from.area.bytes()

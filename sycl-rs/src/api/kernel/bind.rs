@@ -33,7 +33,7 @@ fn first_local(bindings: &[Binding], binding: &Binding) -> Option<usize> {
 
 /// A launch whose captured buffers have no slots yet.
 pub(super) struct Bound {
-    pub call: KernelCall,
+    pub call: Box<KernelCall>,
     buffers: SmallVec<[(usize, Region); 3]>,
     reducer_slots: SmallVec<[usize; 1]>,
 }
@@ -90,15 +90,16 @@ impl Prepared {
             }
             Kernel::compile(|| native.describe(), kind, options, &captures)
         })?;
-        let arguments = Arguments { space, leaves: leaves.0, bindings };
-        kernel.check_aliases(&arguments)?;
-        Ok(Bound { call: KernelCall { kernel, arguments, native }, buffers, reducer_slots })
+        let call = Box::new(KernelCall { kernel, arguments: Arguments { space, leaves: leaves.0, bindings }, native });
+        kernel.check_aliases(&call.arguments)?;
+        Ok(Bound { call, buffers, reducer_slots })
     }
 }
 
 impl Bound {
     /// Adds the captured buffers to the command group, each in the mode that the kernel uses it in.
-    pub fn require(self, handler: &Handler<'_>) -> KernelCall {
+    #[inline]
+    pub fn require(self, handler: &Handler<'_>) -> Box<KernelCall> {
         let Self { mut call, buffers, reducer_slots } = self;
         for (at, region) in buffers {
             call.arguments.bindings[at] =

@@ -10,6 +10,7 @@ use super::{DeviceInfo, DeviceKind, Native, PlatformInfo, Work};
 use crate::compiler::Target;
 use crate::{Error, ErrorKind, Result};
 use once_cell::sync::OnceCell;
+use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::sync::{Arc, LazyLock};
 
@@ -34,6 +35,14 @@ pub(crate) fn threads() -> usize {
 /// would run the user's other jobs, and one of those might wait for the very work that it has interrupted.
 pub(crate) fn may_use_pool() -> bool {
     rayon::current_thread_index().is_none()
+}
+
+/// Calls `part` with each number below `count`, on the pool if this thread may use it.
+pub(crate) fn in_parallel(count: usize, part: impl Fn(usize) -> Result<()> + Sync) -> Result<()> {
+    match (count > 1 && may_use_pool()).then(pool).and_then(Result::ok) {
+        Some(pool) => pool.install(|| (0..count).into_par_iter().with_max_len(1).try_for_each(&part)),
+        None => (0..count).try_for_each(part),
+    }
 }
 
 fn pool() -> Result<&'static ThreadPool> {
@@ -82,6 +91,7 @@ impl Native for Host {
         unsafe {
             match work {
                 Work::Nothing => {}
+                Work::Launch(_) => unreachable!("only a driver makes these"),
                 Work::Kernel(call) => call.run_on_host(memory, pool()?)?,
                 Work::Copy { from, to } => copy_area(memory[from.slot], from.area, memory[to.slot], to.area),
                 Work::Fill { to, pattern } => bytes::fill_area(memory[to.slot], to.area, pattern),

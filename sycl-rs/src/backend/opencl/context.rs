@@ -8,7 +8,6 @@ use cl3::context::CL_CONTEXT_PLATFORM;
 use cl3::memory::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE};
 use cl3::types::CL_BLOCKING;
 use once_cell::sync::OnceCell;
-use opencl3::command_queue::CL_QUEUE_PROFILING_ENABLE;
 use opencl3::device::Device;
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
@@ -56,8 +55,7 @@ impl Context {
     }
 
     /// An in-order queue.
-    pub fn queue(&self, profiled: bool) -> Result<Owned> {
-        let properties = if profiled { CL_QUEUE_PROFILING_ENABLE } else { 0 };
+    pub fn queue(&self, properties: u64) -> Result<Owned> {
         // SAFETY: the device is the context's own.
         unsafe { Ok(Owned::new(Kind::Queue, obtain!(clCreateCommandQueue(self.raw(), self.device(), properties))?)) }
     }
@@ -86,7 +84,7 @@ impl Context {
 
     /// Page-locked host memory, with any contents: a buffer that stays mapped and that no command names.
     pub fn pinned(&self, bytes: usize) -> Result<HostMemory> {
-        let queue = self.pinning.get_or_try_init(|| self.queue(false).map(Arc::new))?.clone();
+        let queue = self.pinning.get_or_try_init(|| self.queue(0).map(Arc::new))?.clone();
         // SAFETY: the flag needs no pointer, the map is of the whole new buffer, and its owner keeps it mapped.
         unsafe {
             let memory = self.create(CL_MEM_ALLOC_HOST_PTR, bytes, null())?;

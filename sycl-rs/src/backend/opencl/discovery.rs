@@ -3,7 +3,7 @@
 //! A missing library, a platform that does not answer and a device that cannot run our kernels are all simply absent.
 
 use super::ffi;
-use crate::backend::{DeviceInfo, DeviceKind, PlatformInfo};
+use crate::backend::{DeviceInfo, DeviceKind, PlatformInfo, host};
 use crate::compiler::{SubGroups, Target};
 use opencl3::device::{
     CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, Device,
@@ -23,6 +23,10 @@ pub(super) struct Found {
     pub timer_resolution: u64,
     /// It has `clGetDeviceAndHostTimer`.
     pub pairs_timers: bool,
+    /// Its time of queueing can be later than the enqueue call.
+    pub stamps_late: bool,
+    /// It leaves the host's cores free, and there are enough of them to spend one on its driver's calls.
+    pub gains_by_feeder: bool,
 }
 
 /// Must not run on two threads at once: PoCL then tells some of them that it has no device.
@@ -41,7 +45,17 @@ pub(super) fn find() -> Vec<Found> {
                 // An older platform's table of functions ends before this one.
                 let pairs_timers = version_of(&about.version) >= (2, 1)
                     && platform.host_timer_resolution().is_ok_and(|nanoseconds| nanoseconds > 0);
-                found.push(Found { device, platform, info, timer_resolution, pairs_timers });
+                let stamps_late = about.name.contains("NVIDIA");
+                let gains_by_feeder = !info.target.is_cpu && host::threads() >= 4;
+                found.push(Found {
+                    device,
+                    platform,
+                    info,
+                    timer_resolution,
+                    pairs_timers,
+                    stamps_late,
+                    gains_by_feeder,
+                });
             }
         }
     }

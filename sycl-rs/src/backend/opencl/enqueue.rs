@@ -9,6 +9,7 @@ use super::program::{Kernel, Program, Value};
 use crate::backend::{Address, Handle};
 use crate::compiler::{Argument, Plan};
 use crate::graph::Area;
+use crate::profile;
 use crate::{Error, ErrorKind, Result};
 use cl3::types::CL_NON_BLOCKING;
 use std::ptr::{null, null_mut};
@@ -24,11 +25,13 @@ pub(super) struct Calls<'a> {
     /// The event of the first call, if the job is profiled and that was not also its last.
     pub first: Option<Owned>,
     pub last: Option<Owned>,
+    /// The host's clock on both sides of the first call, if the job is profiled.
+    pub bracket: Option<[u64; 2]>,
 }
 
 impl<'a> Calls<'a> {
     pub fn new(queue: &'a Owned, waits: &'a [Raw], profiled: bool, wants_event: bool) -> Self {
-        Self { queue: queue.raw(), waits, profiled, wants_event, begun: false, first: None, last: None }
+        Self { queue: queue.raw(), waits, profiled, wants_event, begun: false, first: None, last: None, bracket: None }
     }
 
     /// `enqueue` is given the queue, the wait list's length and start, and where to put an event.
@@ -41,7 +44,9 @@ impl<'a> Calls<'a> {
         let list = if waits.is_empty() { null() } else { waits.as_ptr() };
         let wanted = if is_last { self.wants_event } else { self.profiled && !self.begun };
         let mut event = null_mut();
+        let handed = (self.profiled && !self.begun).then(profile::now);
         enqueue(self.queue, waits.len() as u32, list, if wanted { &raw mut event } else { null_mut() })?;
+        self.bracket = self.bracket.or(handed.map(|handed| [handed, profile::now()]));
         self.begun = true;
         if wanted {
             // SAFETY: the call succeeded, so it gave us this event.

@@ -173,6 +173,87 @@ fn a_driver_with_no_timer_has_each_command_timed_from_the_host() -> Result<()> {
     Ok(())
 }
 
+fn with_feeder() -> Device {
+    let mut found = discovery::Found { gains_by_feeder: true, ..first_device() };
+    // Brief kernels would otherwise never reach a lane.
+    found.info.extensions.retain(|name| name != "cl_intel_exec_by_local_thread");
+    Device(Backend::Driver(OpenCl::open(found, Place::device(0).unwrap())))
+}
+
+#[test]
+#[ignore = "needs an OpenCL driver"]
+fn streams_that_are_fed_keep_their_order_among_all_other_commands() -> Result<()> {
+    let _turn = lock(&TURN);
+    let (builder, shared) = (Queue::builder().device(&with_feeder()), Buffer::<u32>::new(1)?);
+    let stream = |queue: Queue| -> Result<()> {
+        let (own, spare, mut expected) = (Buffer::<u32>::new(1)?, Buffer::<u32>::new(1)?, 0u32);
+        for step in 0..5000u32 {
+            let event = queue.single_task(kernel!(|| own[0] = own[0].wrapping_mul(3) ^ step))?;
+            expected = expected.wrapping_mul(3) ^ step;
+            match step % 700 {
+                100 => _ = queue.single_task(kernel!(|| shared[0] += u32::from(own[0] == expected)))?,
+                250 => _ = (queue.copy(&own, &spare)?, queue.fill(&own, 0)?, queue.copy(&spare, &own)?),
+                400 => assert_eq!(own.to_vec()?, [expected]),
+                550 => assert!(event.wait_timeout(Duration::from_secs(120))?),
+                _ => {}
+            }
+        }
+        queue.wait().map(|()| assert_eq!(own.to_vec().unwrap(), [expected]))
+    };
+    let queues = [builder.clone(), builder.clone().in_order(), builder.enable_profiling()].map(|one| one.build());
+    std::thread::scope(|scope| {
+        queues.map(|queue| scope.spawn(|| stream(queue?))).into_iter().try_for_each(|thread| thread.join().unwrap())
+    })?;
+    assert_eq!(shared.to_vec()?, [3 * 7]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs an OpenCL driver"]
+fn a_launch_that_fails_in_a_stream_fails_its_event_and_those_after_it() -> Result<()> {
+    let _turn = lock(&TURN);
+    let queue = Queue::builder().device(&with_feeder()).async_handler(drop).build()?;
+    for nth in [1, 40, 200, 300] {
+        let cell = Buffer::from(vec![0u32]);
+        queue.prefetch(&cell)?.wait()?;
+        arm(Some(("clEnqueueNDRangeKernel", nth, CL_OUT_OF_RESOURCES)));
+        let launch = |_| queue.single_task(kernel!(|| cell[0] = cell[0].wrapping_add(1)));
+        let events = (0..300).map(launch).collect::<Result<Vec<_>>>()?;
+        let outcomes = events.iter().map(|event| event.wait().map_err(|error| error.kind()));
+        let expected = (1..=300).map(|at| match at.cmp(&nth) {
+            std::cmp::Ordering::Less => Ok(()),
+            std::cmp::Ordering::Equal => Err(ErrorKind::Runtime),
+            std::cmp::Ordering::Greater => Err(ErrorKind::DependencyFailed),
+        });
+        assert!(outcomes.eq(expected), "call {nth}");
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs an OpenCL driver"]
+fn freed_memory_is_used_again_as_zeros_and_given_back_when_the_device_rests() -> Result<()> {
+    let _turn = lock(&TURN);
+    let device = Device(Backend::Driver(OpenCl::open(first_device(), Place::device(0).unwrap())));
+    let (queue, sum) = (Queue::builder().device(&device).build()?, Buffer::<u32>::new(1)?);
+    let count = |name| lock(&LEDGER).calls.get(name).copied().unwrap_or(0);
+    let round = || {
+        let scratch = Buffer::<u32>::new(1 << 16)?;
+        queue.single_task(kernel!(|| sum[0] |= scratch[9]))?;
+        queue.fill(&scratch, 7)?.wait()
+    };
+    round()?;
+    arm(None);
+    (0..100).try_for_each(|_| round())?;
+    assert!(sum.to_vec()? == [0] && count("clCreateBuffer") < 50, "{} were made", count("clCreateBuffer"));
+    let start = Instant::now();
+    while count("clReleaseMemObject") <= count("clCreateBuffer") {
+        assert!(start.elapsed() < Duration::from_secs(60), "the last block is still held");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    Ok(())
+}
+
 #[test]
 #[ignore = "needs an OpenCL driver"]
 fn a_build_failure_carries_the_drivers_log() -> Result<()> {

@@ -3,24 +3,30 @@
 //! An event costs about 2 us on NVIDIA, so small jobs in a stream go without. Such a job is known to be done
 //! when a later event is, and a marker supplies one where there is none.
 //!
+//! A job that is deferred to the feeder has a ticket, and no entry until it is in the driver. Whatever here takes a
+//! serial must be given one that has an entry, or had.
+//!
 //! Only the one thread that is collecting removes entries, and only once they have ended. The lock is held across
 //! enqueues, never across a wait or a flush: Oclgrind runs the whole queue inside a flush.
 
 use super::context::{Context, Memory};
-use super::ffi::{self, Kind, Owned, Raw, call, lock};
+use super::enqueue::Calls;
+use super::feeder::Inbox;
+use super::ffi::{self, Kind, Owned, Raw, call, lock, try_lock};
 use super::report::Report;
-use crate::Result;
-use crate::backend::{Patience, Ticket};
+use crate::backend::{Finished, Patience, Ticket};
+use crate::{Error, Result};
 use cl3::event::{CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, CL_RUNNING};
 use once_cell::sync::OnceCell;
+use opencl3::command_queue::CL_QUEUE_PROFILING_ENABLE;
 use smallvec::SmallVec;
 use std::collections::VecDeque;
 use std::ptr::{null, null_mut};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
+use std::sync::atomic::{AtomicU64, Ordering::*};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 /// The number of jobs that make a stream, if they come with no pause and no wait between them.
-const STREAM: usize = 8;
+const STREAM: u64 = 8;
 /// The most jobs in a row without one, and so the most that a wait can overshoot.
 const LONGEST_UNMARKED: usize = 32;
 
@@ -31,6 +37,15 @@ pub(super) struct Entry {
     pub event: Option<Arc<Owned>>,
     pub report: Option<Report>,
     pub stamps: Option<Stamps>,
+    /// Why the driver refused it, after it had been given its ticket.
+    refusal: Option<Error>,
+}
+
+impl Entry {
+    pub fn new(tag: u32, calls: Calls<'_>, report: Option<Report>) -> Self {
+        let stamps = calls.bracket.map(|[handed, returned]| Stamps { first: calls.first, handed, returned });
+        Self { tag, event: calls.last.map(Arc::new), report, stamps, refusal: None }
+    }
 }
 
 /// What profiling needs of a job beside its last event.
@@ -50,8 +65,6 @@ pub(super) struct Backlog {
     flushed: u64,
     /// The number of entries at the end that have no event.
     unmarked: usize,
-    /// The number of jobs since the last pause or wait.
-    streak: usize,
     /// Jobs on one lane never overlap, so they can all use the same scratch memory.
     pub scratch: Option<Memory>,
 }
@@ -59,11 +72,6 @@ pub(super) struct Backlog {
 impl Backlog {
     fn newest(&self) -> u64 {
         self.collected + self.entries.len() as u64
-    }
-
-    /// Whether the next job, if it is small, can go without an event.
-    pub fn can_spare_event(&self) -> bool {
-        self.streak >= STREAM && self.unmarked < LONGEST_UNMARKED
     }
 
     /// Gives the newest entry an event.
@@ -93,15 +101,29 @@ impl Backlog {
     }
 }
 
+/// Keeps what the feeder writes at each job off the cache lines that the submitter does.
+#[derive(Default)]
+#[repr(align(128))]
+pub(super) struct Apart<T>(pub T);
+
+#[derive(Default)]
 pub(super) struct Lane {
     pub id: u32,
     pub profiled: bool,
-    backlog: Mutex<Backlog>,
+    backlog: Apart<Mutex<Backlog>>,
     queue: OnceCell<Owned>,
+    pub inbox: Inbox,
+    /// The serial of the last job that has a ticket.
+    newest: Apart<AtomicU64>,
     /// Copies of the backlog's serials, for choosing a lane without locking any.
-    newest: AtomicU64,
+    issued: Apart<AtomicU64>,
     collected: AtomicU64,
-    collecting: AtomicBool,
+    /// The serial of the last job before the last pause or wait.
+    paused_at: AtomicU64,
+    /// The serial of the last job that may take long, or wait long for another lane.
+    last_long: AtomicU64,
+    /// Held by the one thread that is collecting. It has the jobs that were collected and that nobody has taken yet.
+    collecting: Mutex<Vec<Finished>>,
 }
 
 /// Entries that have ended, with their serials and outcomes.
@@ -109,16 +131,58 @@ pub(super) type Ended = Vec<(u64, Entry, Result<()>)>;
 
 impl Lane {
     pub fn new(id: u32, profiled: bool) -> Self {
-        let (newest, collected, collecting) = Default::default();
-        Self { id, profiled, backlog: Mutex::default(), queue: OnceCell::new(), newest, collected, collecting }
+        Self { id, profiled, ..Self::default() }
     }
 
     pub fn queue(&self, context: &Context) -> Result<&Owned> {
-        self.queue.get_or_try_init(|| context.queue(self.profiled))
+        self.queue.get_or_try_init(|| context.queue(if self.profiled { CL_QUEUE_PROFILING_ENABLE } else { 0 }))
     }
 
     pub fn newest(&self) -> u64 {
-        self.newest.load(Relaxed)
+        self.newest.0.load(SeqCst)
+    }
+
+    /// The serial of the last job that is in the driver.
+    pub fn issued(&self) -> u64 {
+        self.issued.0.load(Acquire)
+    }
+
+    pub fn oldest(&self) -> u64 {
+        self.collected.load(Relaxed) + 1
+    }
+
+    pub fn has_deferred(&self) -> bool {
+        self.issued() < self.newest()
+    }
+
+    /// Whether jobs are coming with no pause, and so many that another thread is worth waking for them.
+    pub fn is_streaming(&self) -> bool {
+        self.newest() >= self.paused_at.load(Relaxed) + 2 * STREAM || self.has_deferred()
+    }
+
+    /// Whether the next job, if it is small, can go without an event.
+    pub fn can_spare_event(&self, backlog: &Backlog) -> bool {
+        backlog.newest() >= self.paused_at.load(Relaxed) + STREAM && backlog.unmarked < LONGEST_UNMARKED
+    }
+
+    /// Whether all of its jobs that are later than this one, and not done, are brief.
+    pub fn is_quick_after(&self, serial: u64) -> bool {
+        self.last_long.load(Relaxed) <= serial.max(self.collected.load(Relaxed))
+    }
+
+    pub fn note_long(&self, serial: u64) {
+        self.last_long.fetch_max(serial, Relaxed);
+    }
+
+    /// The ticket of a job that has just joined the inbox.
+    pub fn next_ticket(&self) -> Ticket {
+        Ticket { lane: self.id, serial: self.newest.0.fetch_add(1, SeqCst) + 1 }
+    }
+
+    /// The ticket of a job that went straight to the driver.
+    pub fn ticket_for(&self, serial: u64) -> Ticket {
+        self.newest.0.fetch_max(serial, SeqCst);
+        Ticket { lane: self.id, serial }
     }
 
     pub fn depth(&self) -> u64 {
@@ -126,16 +190,20 @@ impl Lane {
     }
 
     pub fn lock(&self) -> MutexGuard<'_, Backlog> {
-        lock(&self.backlog)
+        lock(&self.backlog.0)
     }
 
-    /// Records a job that was enqueued under this same hold of the lock.
-    pub fn push(&self, backlog: &mut Backlog, entry: Entry) -> Ticket {
+    /// Records a job that was enqueued under this same hold of the lock, and returns its serial.
+    pub fn push(&self, backlog: &mut Backlog, entry: Entry) -> u64 {
         backlog.unmarked = if entry.event.is_some() { 0 } else { backlog.unmarked + 1 };
-        backlog.streak += 1;
         backlog.entries.push_back(entry);
-        self.newest.store(backlog.newest(), Relaxed);
-        Ticket { lane: self.id, serial: backlog.newest() }
+        self.issued.0.store(backlog.newest(), Release);
+        backlog.newest()
+    }
+
+    /// Records a deferred job that the driver refused. It ends, in its turn, with that error.
+    pub fn push_failure(&self, tag: u32, error: Error) {
+        self.push(&mut self.lock(), Entry { tag, event: None, report: None, stamps: None, refusal: Some(error) });
     }
 
     /// An event by which another lane can follow job `serial`, unless that is known to be done.
@@ -169,29 +237,51 @@ impl Lane {
         event.is_some_and(|event| unsafe { status(event.raw()) }.is_ok_and(|status| status <= CL_RUNNING))
     }
 
-    /// Removes the entries that have ended and passes them to `finish`, unless another thread is doing just that.
-    pub fn collect<R: Default>(&self, patience: Patience, finish: impl FnOnce(Ended) -> R) -> R {
-        let Some(queue) = self.queue.get() else { return R::default() };
-        let waited = self.wait(queue, patience);
-        if self.collecting.swap(true, Acquire) {
-            return R::default();
+    /// Returns the jobs that have ended, by way of `finish`, unless another thread is collecting.
+    pub fn collect(&self, patience: Patience, finish: impl FnOnce(Ended) -> Vec<Finished>) -> Vec<Finished> {
+        let oldest = self.oldest();
+        // What the feeder has found is older still, and must not wait for that one.
+        if patience == Patience::Oldest && try_lock(&self.collecting).is_none_or(|harvest| !harvest.is_empty()) {
+            return self.take_harvest();
         }
+        self.gather(patience, oldest, finish).map(|mut finished| std::mem::take(&mut *finished)).unwrap_or_default()
+    }
+
+    /// Collects without waiting, and leaves the jobs for the next thread that asks.
+    pub fn harvest(&self, finish: impl FnOnce(Ended) -> Vec<Finished>) {
+        drop(self.gather(Patience::Glance, self.oldest(), finish));
+    }
+
+    pub fn take_harvest(&self) -> Vec<Finished> {
+        try_lock(&self.collecting).map(|mut finished| std::mem::take(&mut *finished)).unwrap_or_default()
+    }
+
+    fn gather(
+        &self,
+        patience: Patience,
+        oldest: u64,
+        finish: impl FnOnce(Ended) -> Vec<Finished>,
+    ) -> Option<MutexGuard<'_, Vec<Finished>>> {
+        let queue = self.queue.get()?;
+        let waited = self.wait(queue, patience, oldest);
+        let mut finished = try_lock(&self.collecting)?;
         let ended = waited.and_then(|waited| self.inspect(queue, waited, patience)).unwrap_or_else(|error| {
             // The driver cannot say what has ended. Fail all that is here, once it can no longer touch memory.
             let count = self.lock().entries.len();
             let _ = ffi::finish(queue);
             self.remove(count, |_| Err(error.clone()))
         });
-        let finished = if ended.is_empty() { R::default() } else { finish(ended) };
-        self.collecting.store(false, Release);
-        finished
+        if !ended.is_empty() {
+            finished.append(&mut finish(ended));
+        }
+        Some(finished)
     }
 
     /// Blocks as long as `patience` allows, and returns the serial of a job that is now known to have succeeded.
-    fn wait(&self, queue: &Owned, patience: Patience) -> Result<Option<u64>> {
+    fn wait(&self, queue: &Owned, patience: Patience, oldest: u64) -> Result<Option<u64>> {
         let mut backlog = self.lock();
         if patience != Patience::Glance {
-            backlog.streak = 0;
+            self.paused_at.store(backlog.newest(), Relaxed);
         }
         let serial = match patience {
             Patience::Glance | Patience::Poll => {
@@ -202,7 +292,7 @@ impl Lane {
                 drop(backlog);
                 return self.flush(queue, newest).map(|()| None);
             }
-            Patience::Oldest => backlog.collected + 1,
+            Patience::Oldest => oldest,
             Patience::Until(serial) => serial,
         };
         let Some((serial, event)) = backlog.covering(queue, serial)? else { return Ok(None) };
@@ -258,7 +348,11 @@ impl Lane {
     fn remove(&self, count: usize, outcome: impl Fn(u64) -> Result<()>) -> Ended {
         let mut backlog = self.lock();
         let serials = backlog.collected + 1..;
-        let ended = serials.zip(backlog.entries.drain(..count)).map(|(at, entry)| (at, entry, outcome(at))).collect();
+        let end = |(at, mut entry): (u64, Entry)| {
+            let result = entry.refusal.take().map_or_else(|| outcome(at), Err);
+            (at, entry, result)
+        };
+        let ended = serials.zip(backlog.entries.drain(..count)).map(end).collect();
         backlog.collected += count as u64;
         backlog.unmarked = backlog.unmarked.min(backlog.entries.len());
         self.collected.store(backlog.collected, Relaxed);

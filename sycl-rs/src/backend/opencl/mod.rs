@@ -6,40 +6,46 @@
 mod builtin;
 mod context;
 mod discovery;
+mod dispatch;
 mod enqueue;
 #[cfg(test)]
 mod faults;
+mod feeder;
 mod ffi;
 mod lane;
+mod plans;
 mod program;
 mod report;
+mod spares;
+mod staging;
 mod timer;
 mod transfer;
 
 use super::{
-    Address, DeviceInfo, DeviceMemory, Driver, Finished, Handle, HostMemory, HostPointer, Job, Patience, Ticket, Work,
+    DeviceInfo, DeviceMemory, Driver, Finished, Handle, Handover, HostMemory, HostPointer, Job, Patience, Ticket, Work,
 };
-use crate::compiler::{Plan, Source};
-use crate::graph::{Area, Place};
-use crate::profile::{self, clock::ClockReading};
+use crate::compiler::Source;
+use crate::graph::Place;
+use crate::profile::clock::ClockReading;
 use crate::{Error, ErrorKind, Result};
 use builtin::Builtins;
-use context::{Context, Memory};
+use context::Context;
 use discovery::Found;
-use enqueue::Calls;
-use ffi::{Owned, Raw};
-use lane::{Backlog, Ended, Entry, Lane, Stamps};
+use feeder::Feeder;
+use lane::Lane;
 use once_cell::sync::OnceCell;
+use opencl3::command_queue::CL_QUEUE_PROFILING_ENABLE;
 use program::Programs;
-use report::{Report, Reports};
+use report::Reports;
+use spares::Spares;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock, Weak};
 use timer::Timer;
 use transfer::Channels;
 
-/// The most work-items or bytes in a job that may go without an event of its own.
-const SMALL: usize = 4096;
+/// The property of a queue whose commands run inside their calls, from `cl_intel_exec_by_local_thread`.
+const THREAD_LOCAL_EXEC: u64 = 1 << 31;
 
 /// Every usable device, found once.
 pub(crate) fn devices() -> &'static [Arc<dyn Driver>] {
@@ -60,17 +66,12 @@ struct OpenCl {
     reports: Reports,
     channels: Channels,
     timer: Timer,
-    allocated: Arc<AtomicU64>,
+    /// Channels that run on the calling thread, without profiling and with it, if the driver has them.
+    immediate: Option<[Channels; 2]>,
+    feeder: Option<Feeder>,
+    spares: Arc<Spares>,
+    this: Weak<Self>,
     context: OnceCell<Context>,
-}
-
-/// Memory that counts towards a device's total.
-struct Counted(Memory, Arc<AtomicU64>);
-
-impl Drop for Counted {
-    fn drop(&mut self) {
-        self.1.fetch_sub(self.0.bytes as u64, Relaxed);
-    }
 }
 
 impl OpenCl {
@@ -79,9 +80,23 @@ impl OpenCl {
         let width = if found.info.target.is_cpu { 4 } else { 8 };
         let first = NEXT_LANE.fetch_add(2 * width, Relaxed);
         let lanes = (0..2 * width).map(|index| Lane::new(first + index, index >= width)).collect();
-        let (programs, builtins, reports, channels, allocated, context) = Default::default();
-        let timer = Timer::new(&found);
-        Arc::new(Self { found, place, lanes, programs, builtins, reports, channels, timer, allocated, context })
+        let has_immediate = found.info.extensions.iter().any(|name| name == "cl_intel_exec_by_local_thread");
+        Arc::new_cyclic(|this| Self {
+            place,
+            lanes,
+            programs: Programs::default(),
+            builtins: OnceCell::new(),
+            reports: Reports::default(),
+            channels: Channels::new(0),
+            timer: Timer::new(&found),
+            immediate: has_immediate
+                .then(|| [0, CL_QUEUE_PROFILING_ENABLE].map(|more| Channels::new(THREAD_LOCAL_EXEC | more))),
+            feeder: found.gains_by_feeder.then(Feeder::default),
+            spares: Spares::new(found.info.global_memory_bytes),
+            this: this.clone(),
+            context: OnceCell::new(),
+            found,
+        })
     }
 
     fn context(&self) -> Result<&Context> {
@@ -96,114 +111,20 @@ impl OpenCl {
         &self.lanes[(id - self.lanes[0].id) as usize]
     }
 
-    /// A chain stays on its lane, where order is free. Other work takes an idle lane, so that it can overlap.
-    fn choose_lane(&self, job: &Job<'_>) -> &Lane {
-        let width = self.lanes.len() / 2;
-        let candidates = &self.lanes[if job.profiled { width..2 * width } else { 0..width }];
-        let preceding = || {
-            let tickets = job.after.iter().rev().map(|ticket| (self.lane(ticket.lane), ticket.serial));
-            tickets.filter(|(lane, _)| lane.profiled == job.profiled)
-        };
-        if let Some((lane, _)) = preceding().find(|(lane, serial)| lane.newest() == *serial) {
-            return lane;
-        }
-        let shortest = candidates.iter().min_by_key(|lane| lane.depth()).unwrap_or(&candidates[0]);
-        preceding().next().filter(|_| shortest.depth() > 0).map_or(shortest, |(lane, _)| lane)
+    /// A ticket's lane, once its job is in the driver.
+    fn lane_holding(&self, ticket: Ticket) -> &Lane {
+        let lane = self.lane(ticket.lane);
+        self.catch_up(lane, ticket.serial);
+        lane
     }
 
-    /// One event for each other lane that the job must follow. Most jobs have none, and allocate nothing.
-    fn wait_list(&self, job: &Job<'_>, own: &Lane) -> Result<Vec<Arc<Owned>>> {
-        let mut latest = Vec::<Ticket>::new();
-        for ticket in job.after.iter().filter(|ticket| ticket.lane != own.id) {
-            match latest.iter_mut().find(|known| known.lane == ticket.lane) {
-                Some(known) => known.serial = known.serial.max(ticket.serial),
-                None => latest.push(*ticket),
-            }
-        }
-        latest.iter().filter_map(|ticket| self.lane(ticket.lane).event_after(ticket.serial).transpose()).collect()
+    /// The channels for a transfer of this size. A large one gains by the driver's own threads.
+    fn channels_for(&self, bytes: usize) -> &Channels {
+        self.immediate.as_ref().filter(|_| bytes <= transfer::LANDING).map_or(&self.channels, |[plain, _]| plain)
     }
 
-    /// # Safety
-    /// As for [`Driver::enqueue`], and `calls` goes to the queue of the lane whose backlog this is.
-    unsafe fn issue(
-        &self,
-        job: &Job<'_>,
-        calls: &mut Calls<'_>,
-        backlog: &mut Backlog,
-        report: Option<&Report>,
-    ) -> Result<()> {
-        let context = self.context()?;
-        let mut scratch = |bytes: usize| match &backlog.scratch {
-            _ if bytes == 0 => Ok(Handle::NULL),
-            Some(scratch) if scratch.bytes >= bytes => Ok(scratch.handle()),
-            // The driver keeps the old one until the jobs that use it have ended.
-            _ => context.memory(bytes.next_power_of_two()).map(|larger| backlog.scratch.insert(larger).handle()),
-        };
-        // SAFETY: the caller lends the job's memory, in which the API checked each area to lie.
-        unsafe {
-            match (job.work, job.plan) {
-                (Work::Kernel(_), Some(plan)) if !plan.passes.is_empty() => {
-                    let scratch = scratch(plan.scratch_bytes)?;
-                    let report = report.map_or(Handle::NULL, |report| report.memory.handle());
-                    calls.kernel(self.programs.get(context, &plan.source)?, plan, job.memory, scratch, report)
-                }
-                (Work::Copy { from, to }, _) => match (job.memory[from.slot], job.memory[to.slot]) {
-                    (Address::Device(source), Address::Device(target))
-                        if builtin::copy_needs_kernel(from.area, to.area, source == target) =>
-                    {
-                        self.builtins()?.copy(calls, source, from.area, target, to.area)
-                    }
-                    (source, target) => calls.copy(source, from.area, target, to.area),
-                },
-                (Work::Fill { to, pattern }, _) => {
-                    let memory = enqueue::on_device(job.memory[to.slot])?;
-                    match builtin::native_pattern(to.area, pattern) {
-                        Some(pattern) => calls.fill(memory, to.area, &pattern),
-                        None => self.builtins()?.fill(calls, memory, to.area, &context.memory_holding(pattern)?),
-                    }
-                }
-                // The times of a marker are zero on NVIDIA and early on Intel's GPUs. Those of a fill are real.
-                _ if job.profiled => calls.fill(scratch(4)?, Area::contiguous(0, 4), &[0; 4]),
-                _ => calls.marker(),
-            }
-        }
-    }
-
-    /// Reads the reports and the times of jobs that have ended.
-    fn finish(&self, mut ended: Ended) -> Vec<Finished> {
-        let seen = if ended[0].1.stamps.is_some() { profile::now() } else { 0 };
-        let (reports, results): (Vec<_>, Vec<_>) = ended
-            .iter_mut()
-            .filter_map(|(_, entry, result)| {
-                entry.report.take().filter(|_| result.is_ok()).map(|report| (report, result))
-            })
-            .unzip();
-        if let Some(context) = self.context.get().filter(|_| !reports.is_empty()) {
-            let outcomes = self.reports.read(context, &self.channels, !self.info().shares_host_memory, reports);
-            results.into_iter().zip(outcomes).for_each(|(result, outcome)| *result = outcome);
-        }
-        let finished = ended.into_iter().map(|(serial, Entry { tag, event, stamps, .. }, result)| {
-            let profile = |(stamps, last): (Stamps, Arc<Owned>)| Box::new(self.timer.profile(&stamps, &last, seen));
-            Finished { tag, serial, result: result.map(|()| stamps.zip(event).map(profile)) }
-        });
-        let mut finished = Vec::from_iter(finished);
-        if seen > 0 {
-            profile::bound_fallbacks(finished.iter_mut().filter_map(|job| job.result.as_mut().ok()?.as_deref_mut()));
-        }
-        finished
-    }
-
-    fn stages(&self, host: HostPointer, bytes: usize) -> bool {
-        !host.pinned && !self.info().shares_host_memory && bytes >= transfer::STAGED
-    }
-}
-
-fn is_small(job: &Job<'_>) -> bool {
-    let items = |global: [usize; 3]| global.into_iter().fold(1, usize::saturating_mul);
-    match job.work {
-        Work::Nothing => true,
-        Work::Kernel(_) => job.plan.iter().flat_map(|plan| &plan.passes).all(|pass| items(pass.global) <= SMALL),
-        Work::Copy { to, .. } | Work::Fill { to, .. } => to.area.bytes() <= SMALL,
+    fn is_pageable(&self, host: HostPointer) -> bool {
+        !host.pinned && !self.info().shares_host_memory
     }
 }
 
@@ -220,32 +141,43 @@ impl Driver for OpenCl {
         Ok(self.programs.get(self.context()?, source)?.group_limit)
     }
 
-    fn prepare(&self, work: &Work, same_memory: bool) -> Result<Option<Box<Plan>>> {
-        let needs_builtin = match work {
+    fn prepare(&self, work: Work, same_memory: bool) -> Result<Work> {
+        let needs_builtin = match &work {
             Work::Kernel(call) => {
-                return call.plan(&self.info().target, &mut |source| self.build(source)).map(|plan| Some(plan.into()));
+                let plan = || call.plan(&self.info().target, &mut |source| self.build(source));
+                return plans::find_or_make(self.lanes[0].id, call, plan).map(Work::Launch);
             }
             Work::Copy { from, to } => builtin::copy_needs_kernel(from.area, to.area, same_memory),
             Work::Fill { to, pattern } => builtin::native_pattern(to.area, pattern).is_none(),
-            Work::Nothing => false,
+            Work::Nothing | Work::Launch(_) => false,
         };
-        needs_builtin.then(|| self.builtins()).transpose().map(|_| None)
+        needs_builtin.then(|| self.builtins()).transpose().map(|_| work)
     }
 
     fn has_room(&self, bytes: usize) -> bool {
-        self.allocated.load(Relaxed).saturating_add(bytes as u64) <= self.info().global_memory_bytes / 4 * 3
+        self.spares.in_use().saturating_add(bytes as u64) <= self.info().global_memory_bytes / 4 * 3
     }
 
     fn allocate(&self, bytes: usize) -> Result<DeviceMemory> {
-        let DeviceInfo { name, max_allocation_bytes: limit, .. } = self.info();
+        let DeviceInfo { name, max_allocation_bytes: limit, global_memory_bytes, .. } = self.info();
         let refused = || format!("{name} cannot allocate {bytes} bytes");
         if bytes as u64 > *limit {
             return Err(Error::new(ErrorKind::MemoryAllocation, format!("{}: its limit is {limit}", refused())));
         }
-        let memory = self.context()?.memory(bytes);
+        if let Some(spare) = self.spares.take(bytes) {
+            return Ok(self.spares.lend(spare));
+        }
+        // A driver may find that it has no room only at the first use, too late to make some.
+        if self.spares.in_use() + bytes as u64 > global_memory_bytes / 2 {
+            self.spares.release();
+        }
+        let memory = self.context()?.memory(bytes).inspect_err(|_| self.spares.release());
         let memory = memory.map_err(|error| Error::caused(ErrorKind::MemoryAllocation, refused(), error.into()))?;
-        self.allocated.fetch_add(bytes as u64, Relaxed);
-        Ok(DeviceMemory { handle: memory.handle(), _owner: Box::new(Counted(memory, self.allocated.clone())) })
+        Ok(self.spares.lend(memory))
+    }
+
+    fn rest(&self) {
+        self.spares.release();
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<HostMemory> {
@@ -260,19 +192,18 @@ impl Driver for OpenCl {
 
     unsafe fn zero(&self, memory: Handle, range: Range<usize>) -> Result<()> {
         // SAFETY: the caller's promise is the one that the channel needs.
-        self.channels.with(self.context()?, |channel| unsafe { channel.zero(memory, range) })
+        self.channels_for(range.len()).with(self.context()?, |channel| unsafe { channel.zero(memory, range) })
     }
 
     unsafe fn upload(&self, from: HostPointer, memory: Handle, range: Range<usize>) -> Result<()> {
-        let context = self.context()?;
-        // SAFETY: the caller lends both sides, and `with` returns only when the write has ended.
-        self.channels.with(context, |channel| unsafe {
-            if self.stages(from, range.len()) {
-                channel.write_staged(context, from.start, memory, range)
-            } else {
-                ffi::wait(&channel.write(from.start, memory, range)?)
+        let (context, channels) = (self.context()?, self.channels_for(range.len()));
+        // SAFETY: the caller lends both sides, and these return only when the write has ended.
+        unsafe {
+            if self.is_pageable(from) && range.len() >= staging::LEAST {
+                return staging::upload(context, channels, from.start, memory, range);
             }
-        })
+            channels.with(context, |channel| ffi::wait(&channel.write(from.start, memory, range)?))
+        }
     }
 
     unsafe fn download(
@@ -282,19 +213,15 @@ impl Driver for OpenCl {
         to: HostPointer,
         behind: Option<Ticket>,
     ) -> Result<()> {
-        let context = self.context()?;
-        if let Some(ticket) = behind {
-            let queue = self.lane(ticket.lane).queue(context)?;
-            // SAFETY: the caller lends both sides, and the lane's order puts the read behind the ticket.
-            return ffi::settled(queue, unsafe { transfer::read_now(queue, memory, range, to.start) });
+        let (context, channels) = (self.context()?, self.channels_for(range.len()));
+        if self.is_pageable(to) && range.len() >= staging::LEAST && behind.is_none() {
+            // SAFETY: the caller lends both sides.
+            return unsafe { staging::download(context, channels, memory, range, to.start) };
         }
-        // SAFETY: the caller lends both sides, and `with` returns only when the read has ended.
-        self.channels.with(context, |channel| unsafe {
-            if self.stages(to, range.len()) {
-                channel.read_staged(context, memory, range, to.start)
-            } else {
-                transfer::read_now(&channel.queue, memory, range, to.start)
-            }
+        let lane = behind.map(|ticket| self.lane_holding(ticket).queue(context)).transpose()?;
+        // SAFETY: the caller lends both sides, and a lane's order puts the read behind the ticket.
+        channels.with(context, |channel| unsafe {
+            channel.fetch(context, lane, memory, range, to.start, self.is_pageable(to))
         })
     }
 
@@ -308,33 +235,21 @@ impl Driver for OpenCl {
         self.channels.with(self.context()?, |channel| unsafe { context::unmap(&channel.queue, memory, start) })
     }
 
-    unsafe fn enqueue(&self, job: Job<'_>) -> Result<Ticket> {
-        let (context, lane) = (self.context()?, self.choose_lane(&job));
-        let queue = lane.queue(context)?;
-        let events = self.wait_list(&job, lane)?;
-        let waits: Vec<Raw> = events.iter().map(|event| event.raw()).collect();
-        let reporting = job.plan.filter(|plan| plan.report_bytes > 0 && !plan.passes.is_empty());
-        let report = reporting.map(|plan| self.reports.take(context, &plan.source, plan.report_bytes)).transpose()?;
-        let small = is_small(&job);
-
-        let mut backlog = lane.lock();
-        if !small {
-            // Whoever waits for an earlier job must not have to wait for this one.
-            backlog.mark(queue)?;
-        }
-        let mut calls = Calls::new(queue, &waits, job.profiled, job.profiled || !small || !backlog.can_spare_event());
-        let handed = job.profiled.then(profile::now);
-        // SAFETY: the caller makes the same promise, and the queue and the backlog are one lane's.
-        if let Err(error) = unsafe { self.issue(&job, &mut calls, &mut backlog, report.as_ref()) } {
-            drop(backlog);
-            return if calls.begun { ffi::settled(queue, Err(error)) } else { Err(error) };
-        }
-        let stamps = handed.map(|handed| Stamps { first: calls.first, handed, returned: profile::now() });
-        Ok(lane.push(&mut backlog, Entry { tag: job.tag, event: calls.last.map(Arc::new), report, stamps }))
+    unsafe fn enqueue(&self, job: Job<'_>) -> Result<Handover> {
+        // SAFETY: the caller makes the same promise.
+        unsafe { self.dispatch(&job) }
     }
 
     fn collect(&self, lane: u32, patience: Patience) -> Vec<Finished> {
-        self.lane(lane).collect(patience, |ended| self.finish(ended))
+        let lane = self.lane(lane);
+        let needed = match patience {
+            Patience::Glance | Patience::Poll if self.is_feeding(lane) => return lane.take_harvest(),
+            Patience::Glance | Patience::Poll => lane.newest(),
+            Patience::Oldest => lane.oldest(),
+            Patience::Until(serial) => serial,
+        };
+        self.catch_up(lane, needed);
+        lane.collect(patience, |ended| self.finish(ended))
     }
 
     fn has_started(&self, ticket: Ticket) -> bool {

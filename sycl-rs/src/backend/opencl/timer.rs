@@ -25,7 +25,7 @@ pub(super) struct Timer {
 
 impl Timer {
     pub fn new(found: &Found) -> Self {
-        let clock = DeviceClock::new(found.timer_resolution);
+        let clock = DeviceClock::new(found.timer_resolution, found.stamps_late);
         Self {
             pairing: found.pairs_timers.then_some(found.device),
             next_pair: AtomicU64::new(0),

@@ -1,5 +1,6 @@
 //! What a program does with its memory, and what it asks of a device.
 
+use crate::compiler::LaunchKind;
 use crate::compiler::ir::{Address, Base, Class, Message, Op, Operands, Program, Space, Statement, walk};
 use crate::compiler::types::Primitive;
 use std::collections::BTreeSet;
@@ -78,6 +79,15 @@ pub(crate) fn analyse(program: &Program, binding_count: usize) -> Usage {
         *total = total.saturating_add(bytes);
     }
     usage
+}
+
+/// The most items that the program can run in a few microseconds. One with a loop, work-groups or output has none.
+pub(crate) fn brief_items(program: &Program, usage: &Usage) -> usize {
+    const BRIEF_OPERATIONS: usize = 4096;
+    let loops = program.contains(|statement| matches!(statement, Statement::Loop { .. }));
+    let is_bounded =
+        !loops && !usage.prints && program.finish.is_none() && !matches!(program.kind, LaunchKind::NdRange(_));
+    if is_bounded { BRIEF_OPERATIONS / program.values.len().max(1) } else { 0 }
 }
 
 /// Whether some loop hands one of its variables on to another, as `(a, b) = (b, a + b)` does.

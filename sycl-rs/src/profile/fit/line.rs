@@ -1,7 +1,7 @@
 //! The offset from a device's clock to the host's, as a straight line that is known within bounds.
 //!
 //! The tightest lower and upper bound are kept as they were observed, and loosen with their distance in time by what
-//! is unknown of the drift. The drift is bounded in turn by comparing them with those of about a second ago. While it
+//! is unknown of the drift. The drift is bounded in turn by comparing them with those of a few seconds ago. While it
 //! is steady, the true offset is therefore always inside. All arithmetic is on integers.
 
 /// A drift is nanoseconds a nanosecond, times 2^32.
@@ -10,8 +10,11 @@ const PPM: i128 = (1 << 32) / 1_000_000;
 const MOST_DRIFT: i128 = 1000 * PPM;
 /// How much the drift may have changed since it was measured.
 const WANDER: i128 = 2 * PPM;
+/// The furthest that a guess lies above the lower bound. Commands are stamped soon after their hand-over, but may all be
+/// seen late. And a guess that proves early leaves a gap, where one that proves late leaves a command no room.
+const REACH: i128 = 5_000;
 /// The first and the longest time between two anchors.
-const BASELINES: (i128, i128) = (8_000_000, 1_000_000_000);
+const BASELINES: (i128, i128) = (8_000_000, 4_000_000_000);
 
 /// An offset, or a bound on it, at a time on the device's unwrapped clock.
 #[derive(Clone, Copy, Debug)]
@@ -51,9 +54,13 @@ pub(super) struct Line {
     next_anchor: i128,
 }
 
+fn guess(least: i128, most: i128) -> i128 {
+    least.midpoint(most).min(least + REACH)
+}
+
 impl Line {
     pub fn new(bounds: Bounds) -> Self {
-        let guess = Point { at: bounds.low.at, offset: bounds.low.offset.midpoint(bounds.high.offset) };
+        let guess = Point { at: bounds.low.at, offset: guess(bounds.low.offset, bounds.high.offset) };
         let (drift, baseline) = ((-MOST_DRIFT, MOST_DRIFT), BASELINES.0);
         Self { bounds, drift, guess, anchors: [bounds; 2], baseline, next_anchor: guess.at + baseline }
     }
@@ -79,28 +86,23 @@ impl Line {
         }
         let least = self.least(self.bounds.low, at).max(new.low.offset);
         let most = self.most(self.bounds.high, at).min(self.most(new.high, at));
-        self.guess = Point { at, offset: least.midpoint(most) };
+        self.guess = Point { at, offset: guess(least, most) };
 
         let later = at.max(self.bounds.low.at);
         if self.least(new.low, later) >= self.least(self.bounds.low, later) {
             self.bounds.low = new.low;
             self.measure_drift();
         }
-        self.cap(new.high);
+        let later = new.high.at.max(self.bounds.high.at);
+        if self.most(new.high, later) <= self.most(self.bounds.high, later) {
+            self.bounds.high = new.high;
+            self.measure_drift();
+        }
         if at >= self.next_anchor {
             self.baseline = (2 * self.baseline).min(BASELINES.1);
             (self.anchors, self.next_anchor) = ([self.anchors[1], self.bounds], at + self.baseline);
         }
         true
-    }
-
-    /// Learns from an upper bound that the line [`allows`](Self::allows).
-    pub fn cap(&mut self, high: Point) {
-        let later = high.at.max(self.bounds.high.at);
-        if self.most(high, later) <= self.most(self.bounds.high, later) {
-            self.bounds.high = high;
-            self.measure_drift();
-        }
     }
 
     fn measure_drift(&mut self) {

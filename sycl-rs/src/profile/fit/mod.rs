@@ -1,7 +1,8 @@
 //! Maps a device's clock onto the host's, trusting nothing that the host can contradict.
 //!
-//! Each command bounds the offset between the clocks: it was queued during our enqueue call, and ended before we saw
-//! it finish. So does a paired timer call, far more tightly. An observation that contradicts all before it means that
+//! Each command bounds the offset between the clocks: it was queued after we handed it over, and ended before we saw
+//! it finish. Most drivers also stamp it as queued before their call returns, which is used until it proves false. A
+//! paired timer call bounds the offset far more tightly. An observation that contradicts all before it means that
 //! a clock has stepped, and the fit starts again from it. A duration is never scaled: it is the driver's, to the tick.
 
 mod counter;
@@ -17,7 +18,7 @@ use std::time::Duration;
 
 /// No real clock has run for as few nanoseconds as this by the end of a command.
 const PLACEHOLDER: u64 = 1000;
-/// The number of commands in a row with unusable times after which a driver is taken to have no timer.
+/// The number of failures of one kind after which a driver is no longer given the benefit of the doubt.
 const HOPELESS: u32 = 3;
 
 /// One command, on both clocks.
@@ -44,13 +45,26 @@ pub(crate) struct DeviceClock {
     /// The driver's last answer, and the first command that it was given for.
     repeated: Option<Observation>,
     unusable_in_a_row: u32,
+    /// The number of commands that seemed to be queued after their enqueue call had returned.
+    late_stamps: u32,
 }
 
 impl DeviceClock {
-    /// `resolution` is the driver's, in nanoseconds. Zero means that its times are constants.
-    pub fn new(resolution: u64) -> Self {
+    /// `resolution` is the driver's, in nanoseconds. Zero means that its times are constants. `stamps_late` says that it
+    /// is known to stamp some commands as queued only when it sends them to the device.
+    pub fn new(resolution: u64, stamps_late: bool) -> Self {
         let (counter, has_timer) = (Counter::new(resolution), resolution > 0);
-        Self { counter, line: None, has_timer, paired: false, wraps: false, repeated: None, unusable_in_a_row: 0 }
+        let late_stamps = if stamps_late { HOPELESS } else { 0 };
+        Self {
+            counter,
+            line: None,
+            has_timer,
+            paired: false,
+            wraps: false,
+            repeated: None,
+            unusable_in_a_row: 0,
+            late_stamps,
+        }
     }
 
     /// Whether the next command can be expected to have usable times.
@@ -79,9 +93,11 @@ impl DeviceClock {
         self.unusable_in_a_row = 0;
         let start = self.locate(command, duration);
         if let Some((offset, uncertainty)) = self.line.map(|line| line.offset(start)) {
-            profile.start = (start + offset).clamp(0, (u64::MAX - duration).into()) as u64;
+            // A value stands for a whole tick, whose middle is taken.
+            let half = self.counter.tick / 2;
+            profile.start = (start + offset + i128::from(half)).clamp(0, (u64::MAX - duration).into()) as u64;
             profile.end = profile.start + duration;
-            profile.uncertainty = uncertainty.saturating_add(self.counter.tick);
+            profile.uncertainty = uncertainty.saturating_add(self.counter.tick - half);
             profile.source = if self.paired { TimeSource::PairedTimer } else { TimeSource::Bracketed };
         }
         profile
@@ -110,23 +126,24 @@ impl DeviceClock {
     fn locate(&mut self, command: Observation, duration: u64) -> i128 {
         let Observation { handed, returned, seen, raw } = command;
         let tick = i128::from(self.counter.tick);
-        let seen_by = |end: i128| Point { at: end, offset: i128::from(seen) - end + tick };
+        let seen_by = |end: i128| Point { at: end, offset: i128::from(seen) - end };
 
         // Intel's driver gives some commands no such time.
         if raw.queued != 0 {
             self.counter.see(raw.queued);
             let queued = self.unwrap(raw.queued, handed);
-            let bracket = self.bracket(handed, queued, returned);
             // Some drivers report a start before it. That is mapped as it stands, and repaired in plain view.
             let wait = self.counter.elapsed(raw.queued, raw.start);
             let start = queued + wait.map_or(i128::from(raw.start) - i128::from(raw.queued), i128::from);
-            let finish = seen_by(start + i128::from(duration));
-            if Line::new(bracket).allows(finish) {
-                let line = self.learn(bracket, queued != raw.queued.into());
-                if !line.allows(finish) {
-                    self.restart(bracket);
-                } else if wait.is_some() {
-                    line.cap(finish);
+            let in_call = self.bracket(handed, queued, returned);
+            let certain = Bounds { high: seen_by(queued.max(start + i128::from(duration))), ..in_call };
+            if Line::new(certain).allows(certain.high) {
+                let allows = |high: Point| self.line.is_none_or(|line| line.allows(high));
+                let is_late = !allows(in_call.high) && allows(certain.high);
+                self.late_stamps = self.late_stamps.saturating_add(is_late.into());
+                self.learn(certain, queued != raw.queued.into());
+                if !is_late && self.late_stamps < HOPELESS {
+                    self.learn(in_call, false);
                 }
                 return start;
             }
@@ -141,7 +158,7 @@ impl DeviceClock {
     fn bracket(&self, before: u64, at: i128, after: u64) -> Bounds {
         let tick = i128::from(self.counter.tick);
         let point = |host: u64, slack: i128| Point { at, offset: i128::from(host) - at + slack };
-        Bounds { low: point(before, -tick), high: point(after, tick) }
+        Bounds { low: point(before, -tick), high: point(after, 0) }
     }
 
     /// A value that the counter had at about this time of the host's, on a clock that does not wrap.
@@ -150,18 +167,12 @@ impl DeviceClock {
         self.counter.unwrap(value, i128::from(host) - line.last_offset())
     }
 
-    fn learn(&mut self, bounds: Bounds, was_unwrapped: bool) -> &mut Line {
-        let mut line = self.line.unwrap_or_else(|| Line::new(bounds));
-        if !line.narrow(bounds) {
-            return self.restart(bounds);
+    fn learn(&mut self, bounds: Bounds, was_unwrapped: bool) {
+        if self.line.as_mut().is_some_and(|line| line.narrow(bounds)) {
+            self.wraps |= was_unwrapped;
+        } else {
+            (self.line, self.paired) = (Some(Line::new(bounds)), false);
         }
-        self.wraps |= was_unwrapped;
-        self.line.insert(line)
-    }
-
-    fn restart(&mut self, bounds: Bounds) -> &mut Line {
-        self.paired = false;
-        self.line.insert(Line::new(bounds))
     }
 }
 

@@ -17,11 +17,28 @@ struct Driver {
     step: (u64, i64),
     pairs: bool,
     gives_queued: bool,
+    stamps_late: Late,
+}
+
+/// Whether a command is stamped as queued only just before it starts, every third time.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Late {
+    Never,
+    Known,
+    Unknown,
 }
 
 impl Driver {
-    const PLAIN: Self =
-        Self { epoch: 1 << 40, ppm: 0, tick: 1, width: 64, step: (0, 0), pairs: false, gives_queued: true };
+    const PLAIN: Self = Self {
+        epoch: 1 << 40,
+        ppm: 0,
+        tick: 1,
+        width: 64,
+        step: (0, 0),
+        pairs: false,
+        gives_queued: true,
+        stamps_late: Late::Never,
+    };
 
     fn ticks(&self, host: u64) -> i128 {
         let step = if host >= self.step.0 { self.step.1 } else { 0 };
@@ -35,6 +52,7 @@ impl Driver {
 
     fn observe(&self, command: &Truth) -> Observation {
         let &Truth { handed, queued, returned, start, end, seen } = command;
+        let queued = if self.stamps_late != Late::Never && handed % 3 == 0 { start - 1000 } else { queued };
         let queued = if self.gives_queued { self.read(queued) } else { 0 };
         Observation { handed, returned, seen, raw: RawTimes { queued, start: self.read(start), end: self.read(end) } }
     }
@@ -45,7 +63,7 @@ impl Driver {
 
     /// Runs a chain of commands, checks what holds for any driver, and returns their frozen profiles.
     fn run(&self, commands: &[Truth]) -> Vec<Profile> {
-        let (mut clock, mut floor) = (DeviceClock::new(self.tick), 0);
+        let (mut clock, mut floor) = (DeviceClock::new(self.tick, self.stamps_late == Late::Known), 0);
         let profile = |command: &Truth| {
             if self.pairs {
                 clock.pair(command.seen, self.read(command.seen + 40), command.seen + 100);
@@ -100,11 +118,12 @@ fn workloads() -> impl Strategy<Value = Vec<Truth>> {
 /// Any drift, epoch, tick and width. Most counters wrap within seconds of the start.
 fn drivers() -> impl Strategy<Value = Driver> {
     let counter = prop::sample::select(vec![(1, 32), (1, 36), (1, 64), (83, 32), (1000, 32), (1000, 36), (32, 59)]);
-    (counter, 0..4 * SECOND, any::<bool>(), -500..=500i64, any::<[bool; 2]>()).prop_map(
-        |((tick, width), left, is_about_to_wrap, ppm, [pairs, gives_queued])| {
+    (counter, 0..4 * SECOND, any::<bool>(), -500..=500i64, any::<[bool; 3]>()).prop_map(
+        |((tick, width), left, is_about_to_wrap, ppm, [pairs, gives_queued, is_late])| {
             let top = u64::MAX >> (64 - width);
             let epoch = if is_about_to_wrap { top - left / tick } else { top / 10 + left / tick };
-            Driver { epoch, ppm, tick, width, pairs, gives_queued, ..Driver::PLAIN }
+            let stamps_late = if is_late { Late::Known } else { Late::Never };
+            Driver { epoch, ppm, tick, width, pairs, gives_queued, stamps_late, ..Driver::PLAIN }
         },
     )
 }
@@ -153,7 +172,7 @@ proptest! {
         answers in prop::collection::vec(
             prop::array::uniform3(prop_oneof![any::<u64>(), 0..4u64, 0..1u64 << 24, u64::MAX - 9999..]), 1..60),
     ) {
-        let (mut clock, mut floor) = (DeviceClock::new(resolution), 0);
+        let (mut clock, mut floor) = (DeviceClock::new(resolution, false), 0);
         for (command, [queued, start, end]) in chain([[9000; 6]; 60]).iter().zip(answers) {
             let raw = RawTimes { queued, start, end };
             let mut profile = clock.map(Observation { raw, ..Driver::PLAIN.observe(command) });
@@ -185,6 +204,18 @@ fn the_drift_is_learnt_so_that_a_start_long_after_its_enqueue_is_mapped_closely(
 }
 
 #[test]
+fn a_driver_that_stamps_commands_after_their_call_is_found_out() {
+    let commands = chain((0..300).map(|index| [2_000_001, 2_000, 3_000, 200_000, 11_000, 4_000 + index % 7 * 90_000]));
+    let profiles = Driver { stamps_late: Late::Unknown, ppm: 20, ..Driver::PLAIN }.run(&commands);
+    for (profile, command) in profiles.iter().zip(&commands).skip(100) {
+        assert!(
+            profile.start.abs_diff(command.start) <= profile.uncertainty && profile.uncertainty < 10_000,
+            "{profile:?}"
+        );
+    }
+}
+
+#[test]
 fn a_paired_timer_maps_far_more_closely_than_a_bracket() {
     let commands = chain([TYPICAL; 1000]);
     let profiles = Driver { ppm: 300, pairs: true, ..Driver::PLAIN }.run(&commands);
@@ -196,7 +227,7 @@ fn a_paired_timer_maps_far_more_closely_than_a_bracket() {
 
 #[test]
 fn a_start_before_the_submit_keeps_its_duration_and_shows_its_repair() {
-    let (commands, mut clock) = (chain([TYPICAL; 3]), DeviceClock::new(1));
+    let (commands, mut clock) = (chain([TYPICAL; 3]), DeviceClock::new(1, false));
     let profiles = commands.iter().enumerate().map(|(index, command)| {
         let mut observation = Driver::PLAIN.observe(command);
         if index == 1 {
@@ -223,7 +254,7 @@ fn zeros_constants_and_reversed_times_are_flagged_and_timed_from_the_host() {
     let answers = answers.map(|[queued, start, end]| (1, RawTimes { queued, start, end }, 0));
     // A constant that could be a time is found out when it comes again.
     for (resolution, raw, believed) in answers.into_iter().chain([(1, reversed, 0), (0, good, 0), (1, good, 1)]) {
-        let mut clock = DeviceClock::new(resolution);
+        let mut clock = DeviceClock::new(resolution, false);
         for (index, command) in commands.iter().enumerate() {
             let profile = clock.map(Observation { raw, ..Driver::PLAIN.observe(command) });
             let expected = (TimeSource::Fallback, command.handed, command.seen, Some(raw));

@@ -2,10 +2,10 @@
 
 use super::sync::{Mutex, yield_now};
 use crate::backend::{
-    Address, DeviceInfo, DeviceMemory, Driver, Finished, Handle, HostMemory, HostPointer, Job, Patience, Ticket, Work,
-    host,
+    Address, DeviceInfo, DeviceMemory, Driver, Finished, Handle, Handover, HostMemory, HostPointer, Job, Patience,
+    Ticket, Work, host,
 };
-use crate::compiler::{Plan, Source};
+use crate::compiler::Source;
 use crate::graph::Place;
 use crate::{Error, ErrorKind, Result};
 use shuttle::rand::{Rng, thread_rng};
@@ -87,9 +87,11 @@ impl Driver for Simulated {
         unreachable!("the scenarios have no kernels")
     }
 
-    fn prepare(&self, _: &Work, _: bool) -> Result<Option<Box<Plan>>> {
-        Ok(None)
+    fn prepare(&self, work: Work, _: bool) -> Result<Work> {
+        Ok(work)
     }
+
+    fn rest(&self) {}
 
     fn has_room(&self, _: usize) -> bool {
         thread_rng().gen_ratio(3, 4)
@@ -140,7 +142,7 @@ impl Driver for Simulated {
         unreachable!("nothing is mapped")
     }
 
-    unsafe fn enqueue(&self, job: Job<'_>) -> Result<Ticket> {
+    unsafe fn enqueue(&self, job: Job<'_>) -> Result<Handover> {
         let start = |slot: usize, offset| match job.memory[slot] {
             Address::Host(start) => start.expose_provenance() + offset,
             Address::Device(memory) => address(memory, offset).expose_provenance(),
@@ -158,7 +160,7 @@ impl Driver for Simulated {
         let lane = thread_rng().gen_range(0..2);
         let jobs = &mut self.lanes.lock()[lane].jobs;
         jobs.push(Pending { tag: job.tag, after: job.after.to_vec(), effect });
-        Ok(Ticket { lane: lane as u32, serial: jobs.len() as u64 })
+        Ok(Handover::Enqueued(Ticket { lane: lane as u32, serial: jobs.len() as u64 }))
     }
 
     fn collect(&self, id: u32, patience: Patience) -> Vec<Finished> {

@@ -78,13 +78,13 @@ impl World {
 
     fn fill(&self, to: &Cell, value: u8, after: &[Arc<Signal>]) -> Arc<Signal> {
         let work = Work::Fill { to: slot(0), pattern: vec![value] };
-        let command = Command::work(&self.device, work, [need(to, Mode::Overwrite)].into_iter().collect());
+        let command = Command::work(&self.device, work, &mut [need(to, Mode::Overwrite)].into_iter().collect());
         self.scheduler.submit(command.unwrap(), after).unwrap()
     }
 
     fn copy(&self, queue: &Arc<QueueState>, from: &Cell, to: &Cell) -> Arc<Signal> {
-        let needs = [need(from, Mode::Read), need(to, Mode::Overwrite)].into_iter().collect();
-        let command = Command::work(queue, Work::Copy { from: slot(0), to: slot(1) }, needs);
+        let mut needs = [need(from, Mode::Read), need(to, Mode::Overwrite)].into_iter().collect();
+        let command = Command::work(queue, Work::Copy { from: slot(0), to: slot(1) }, &mut needs);
         self.scheduler.submit(command.unwrap(), &[]).unwrap()
     }
 
@@ -96,8 +96,8 @@ impl World {
             memory.iter().for_each(|&byte| unsafe { *byte += 1 });
             Ok(())
         });
-        let needs = cells.iter().map(|cell| need(cell, Mode::Update)).collect();
-        self.scheduler.submit(Command::task(&self.host, task, needs), &[]).unwrap()
+        let mut needs = cells.iter().map(|cell| need(cell, Mode::Update)).collect();
+        self.scheduler.submit(Command::task(&self.host, task, &mut needs), &[]).unwrap()
     }
 
     fn hold(&self, cell: &Cell) -> Result<HostAccess> {

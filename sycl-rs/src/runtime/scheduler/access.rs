@@ -46,7 +46,7 @@ impl Scheduler {
     /// gives the alignment of its elements.
     pub fn access(&self, need: &Requirement, mapped_alignment: Option<usize>) -> Result<HostAccess> {
         // A loan of nothing conflicts with nothing.
-        let command = Arc::new(Command::internal(Action::Access, (need.area.bytes() > 0).then(|| need.clone())));
+        let command = Command::internal(Action::Access, (need.area.bytes() > 0).then(|| need.clone()));
         let submitted = command.stamp();
         let mut state = self.lock();
         let edges = state.edges(&command, &[]);
@@ -127,7 +127,7 @@ impl Drop for HostAccess {
         let node = &mut state.nodes[self.id];
         if !self.granted {
             // It wrote nothing, so it must not mend what it was to overwrite.
-            let unused = std::mem::replace(&mut node.command, Arc::new(Command::internal(Action::Access, [])));
+            let unused = std::mem::replace(&mut node.command, Command::internal(Action::Access, []));
             let signal = node.signal.clone();
             state.effects.finished.push((unused, signal));
         }

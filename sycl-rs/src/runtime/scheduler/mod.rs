@@ -20,7 +20,7 @@ use super::signal::{NodeId, Signal};
 use super::sync::{self, Mutex, MutexGuard};
 use crate::profile::{self, Profile};
 use crate::{Error, Result};
-use node::Phase;
+use node::{Edge, Phase};
 use smallvec::SmallVec;
 use state::State;
 use std::ops::{Deref, DerefMut};
@@ -162,33 +162,48 @@ impl Scheduler {
         effects.failures
     }
 
-    /// Adds a command to the graph in one step, after `dependencies`, and hands it to its driver if it can go at once.
-    pub fn submit(&self, command: Command, dependencies: &[Arc<Signal>]) -> Result<Arc<Signal>> {
-        self.admit(command, dependencies, false)
+    /// Adds a command to the graph in one step, after `dependencies`. If it can go at once, this hands it to its driver,
+    /// or runs it if it is brief.
+    pub fn submit(&self, command: Arc<Command>, dependencies: &[Arc<Signal>]) -> Result<Arc<Signal>> {
+        self.admit(command, dependencies, |_, _| Ok(false))
     }
 
     /// Submits a command and returns when it is final. If that would be a deadlock, the command is not submitted.
-    pub fn submit_and_wait(&self, command: Command, dependencies: &[Arc<Signal>]) -> Result<Arc<Signal>> {
-        self.admit(command, dependencies, true)
+    pub fn submit_and_wait(&self, command: Arc<Command>, dependencies: &[Arc<Signal>]) -> Result<Arc<Signal>> {
+        self.admit(command, dependencies, |state, edges| {
+            state.check_deadlock(edges.iter().map(|edge| edge.0)).map(|()| true)
+        })
     }
 
-    fn admit(&self, command: Command, dependencies: &[Arc<Signal>], wait: bool) -> Result<Arc<Signal>> {
+    /// Submits a command and returns when it is final, if it need wait for no other. Otherwise it is not submitted.
+    pub fn run_if_free(&self, command: Arc<Command>, dependencies: &[Arc<Signal>]) -> Result<Option<Arc<Signal>>> {
+        // A CPU's driver has no threads but those that run its kernels.
+        let queues_with_others = command.lanes().is_some();
+        let signal = self.admit(command, dependencies, |state, edges| {
+            if edges.is_empty() && (!queues_with_others || state.active == 0) { Ok(true) } else { Err(None) }
+        });
+        signal.map(Some).or_else(|refusal: Option<Error>| refusal.map_or(Ok(None), Err))
+    }
+
+    /// `decide` is shown the command's edges, and says whether to wait for it, or refuses it.
+    fn admit<E: From<Error>>(
+        &self,
+        command: Arc<Command>,
+        dependencies: &[Arc<Signal>],
+        decide: impl FnOnce(&mut State, &[Edge]) -> Result<bool, E>,
+    ) -> Result<Arc<Signal>, E> {
         #[cfg(feature = "tracing")]
         let span = tracing::debug_span!(target: "sycl_rs", "submit", %command, id = tracing::field::Empty).entered();
         command.reserve(|| self.make_room())?;
-        let submitted = command.stamp();
-        let command = Arc::new(command);
+        let (submitted, is_brief) = (command.stamp(), command.is_brief());
         let mut state = self.lock();
         let edges = state.edges(&command, dependencies);
-        if wait {
-            state.check_deadlock(edges.iter().map(|edge| edge.0))?;
-        }
+        let wait = decide(&mut state, &edges)?;
         let signal = state.join(command, &edges, dependencies, submitted);
-        if let Some(place) =
-            state.nodes.get(signal.id).filter(|node| node.phase == Phase::Ready).and_then(|node| node.lanes)
-        {
+        let ready = state.nodes.get(signal.id).filter(|node| node.phase == Phase::Ready);
+        if let Some(lanes) = ready.map(|node| node.lanes).filter(|lanes| lanes.is_some() || is_brief) {
             state.attempt(signal.id, false);
-            state.tend_lanes(place);
+            lanes.into_iter().for_each(|place| state.tend_lanes(place));
         }
         if wait {
             state.wait(&[signal.id], None);
@@ -213,7 +228,7 @@ impl Scheduler {
     pub fn gate(&self) -> Arc<Signal> {
         let command = Command::internal(Action::Gate, []);
         let submitted = command.stamp();
-        self.lock().join(Arc::new(command), &[], &[], submitted)
+        self.lock().join(command, &[], &[], submitted)
     }
 
     pub fn open_gate(&self, gate: &Signal, outcome: Result<(), Error>) {

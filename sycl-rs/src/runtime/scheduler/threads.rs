@@ -170,7 +170,7 @@ impl Locked<'_> {
         for ticket in node.predecessors.iter().filter_map(|&before| self.nodes.get(before)?.ticket) {
             after.push(ticket);
         }
-        if node.lanes.is_none() {
+        if node.lanes.is_none() && may_block {
             self.start(id);
         }
         let (after, mut transfers) = (&after[..], Vec::new());
@@ -248,7 +248,7 @@ impl Scheduler {
 
     /// A watcher's life. Only it removes its lane.
     pub(super) fn watch(&self, id: u32) {
-        let (bell, mut idle_ticks) = (Bell::new(), 0);
+        let (bell, mut idle_ticks, mut rested_at) = (Bell::new(), 0, 0);
         let mut state = self.lock();
         let Some(driver) = state.lane(id).map(|lane| lane.driver.clone()) else { return };
         loop {
@@ -263,6 +263,12 @@ impl Scheduler {
                 idle_ticks = 0;
                 continue;
             }
+            if !busy && !closed && idle_ticks > IDLE_TICKS && rested_at != lane.newest {
+                rested_at = lane.newest;
+                // The lane is still listed, so the process does not exit beneath the driver.
+                state.unlocked(|| driver.rest());
+                continue;
+            }
             if !busy && (closed || idle_ticks > IDLE_TICKS) {
                 return state.lanes.retain(|lane| lane.id != id);
             }
@@ -272,7 +278,7 @@ impl Scheduler {
             let (newest, streamed) = (lane.newest, state.streamed);
             state.unlocked(|| bell.sleep(Some(deadline)));
 
-            let is_stream = state.streamed - streamed >= STREAM;
+            let is_stream = state.streamed - streamed >= STREAM && state.throttled.is_empty();
             let Some(lane) = state.lane(id) else { return };
             lane.bell = None;
             let was_ignored = std::mem::take(&mut lane.due);

@@ -188,6 +188,9 @@ pub(crate) unsafe fn run(call: &KernelCall, allocations: &[*mut u8], pool: &rayo
         0 => None,
         // The caller's stack may be too small for large arrays, and its own unwinding would look like a fault.
         1 if unit == 1 && !kernel.has_large_arrays() && !std::thread::panicking() => launch.run(0..1),
+        _ if kernel.is_brief(&call.arguments) && !std::thread::panicking() => {
+            launch.attempt(0..units, |stretch| call.native.run(stretch))
+        }
         _ => pool.install(|| launch.run(0..units)),
     };
     if kernel.reduces() {

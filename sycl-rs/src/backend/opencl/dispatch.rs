@@ -1,0 +1,209 @@
+//! A job's way through a device: onto which queue, by whose call, and how it went.
+
+use super::context::Memory;
+use super::enqueue::{self, Calls};
+use super::ffi::{self, Owned, Raw};
+use super::lane::{Ended, Entry, Lane, Stamps};
+use super::report::Report;
+use super::transfer::Channels;
+use super::{OpenCl, builtin};
+use crate::Result;
+use crate::backend::{Address, Driver, Finished, Handle, Handover, Job, Ticket, Work};
+use crate::graph::Area;
+use crate::profile;
+use std::sync::Arc;
+
+/// The most work-items or bytes in a job that may go without an event of its own.
+const SMALL: usize = 4096;
+
+fn is_small(job: &Job<'_>) -> bool {
+    let items = |global: [usize; 3]| global.into_iter().fold(1, usize::saturating_mul);
+    match job.work {
+        Work::Launch(launch) => launch.plan.passes.iter().all(|pass| items(pass.global) <= SMALL),
+        Work::Copy { to, .. } | Work::Fill { to, .. } => to.area.bytes() <= SMALL,
+        Work::Nothing | Work::Kernel(_) => true,
+    }
+}
+
+impl OpenCl {
+    /// # Safety
+    /// As for [`Driver::enqueue`].
+    pub(super) unsafe fn dispatch(&self, job: &Job<'_>) -> Result<Handover> {
+        let is_brief = job.work.is_brief();
+        if let Some(immediate) = self.immediate.as_ref().filter(|_| is_brief && job.after.is_empty()) {
+            // SAFETY: the caller makes the same promise, and all that conflicts is done.
+            return unsafe { self.run_here(&immediate[usize::from(job.profiled)], job) };
+        }
+        let lane = self.choose_lane(job, is_brief);
+        let events = self.wait_list(job, lane)?;
+        let ticket = match (&self.feeder, job.work) {
+            (Some(feeder), Work::Launch(_)) if job.may_defer && events.is_empty() && lane.is_streaming() => {
+                // SAFETY: the caller makes the same promise, and nothing on another lane is still to be waited for.
+                unsafe { self.defer(feeder, lane, job) }
+            }
+            _ => {
+                let _gate = self.close_gate(lane);
+                // SAFETY: the caller makes the same promise.
+                let serial =
+                    unsafe { self.put_on(lane, job, &Vec::from_iter(events.iter().map(|event| event.raw())))? };
+                lane.ticket_for(serial)
+            }
+        };
+        if !is_brief || !events.is_empty() {
+            lane.note_long(ticket.serial);
+        }
+        self.spares.start_keeping();
+        Ok(Handover::Enqueued(ticket))
+    }
+
+    /// A chain stays on its lane, where order is free. Other work takes an idle lane, so that it can overlap, unless it
+    /// is too brief to gain by that.
+    fn choose_lane(&self, job: &Job<'_>, is_brief: bool) -> &Lane {
+        let width = self.lanes.len() / 2;
+        let candidates = &self.lanes[if job.profiled { width..2 * width } else { 0..width }];
+        let preceding = || {
+            let tickets = job.after.iter().rev().map(|ticket| (self.lane(ticket.lane), ticket.serial));
+            tickets.filter(|(lane, _)| lane.profiled == job.profiled)
+        };
+        let is_next =
+            |(lane, serial): &(&Lane, u64)| lane.newest() == *serial || is_brief && lane.is_quick_after(*serial);
+        if let Some((lane, _)) = preceding().find(is_next) {
+            return lane;
+        }
+        let needs_no_other = is_brief && job.after.is_empty();
+        if let Some(lane) = candidates.iter().find(|lane| needs_no_other && lane.is_quick_after(0)) {
+            return lane;
+        }
+        let shortest = candidates.iter().min_by_key(|lane| lane.depth()).unwrap_or(&candidates[0]);
+        preceding().next().filter(|_| shortest.depth() > 0).map_or(shortest, |(lane, _)| lane)
+    }
+
+    /// One event for each other lane that the job must follow. Most jobs have none, and allocate nothing.
+    fn wait_list(&self, job: &Job<'_>, own: &Lane) -> Result<Vec<Arc<Owned>>> {
+        let mut latest = Vec::<Ticket>::new();
+        for ticket in job.after.iter().filter(|ticket| ticket.lane != own.id) {
+            match latest.iter_mut().find(|known| known.lane == ticket.lane) {
+                Some(known) => known.serial = known.serial.max(ticket.serial),
+                None => latest.push(*ticket),
+            }
+        }
+        latest.iter().filter_map(|&ticket| self.lane_holding(ticket).event_after(ticket.serial).transpose()).collect()
+    }
+
+    /// Makes a job's calls on a lane, and returns its serial there.
+    ///
+    /// # Safety
+    /// As for [`Driver::enqueue`], with `waits` for all that it follows on other lanes. The lane's earlier jobs are all
+    /// in the driver.
+    pub(super) unsafe fn put_on(&self, lane: &Lane, job: &Job<'_>, waits: &[Raw]) -> Result<u64> {
+        let (queue, report, small) = (lane.queue(self.context()?)?, self.report_for(job)?, is_small(job));
+        let mut backlog = lane.lock();
+        if !small {
+            // Whoever waits for an earlier job must not have to wait for this one.
+            backlog.mark(queue)?;
+        }
+        let mut calls =
+            Calls::new(queue, waits, job.profiled, job.profiled || !small || !lane.can_spare_event(&backlog));
+        // SAFETY: the caller makes the same promise, and the queue and the scratch memory are one lane's.
+        if let Err(error) = unsafe { self.issue(job, &mut calls, &mut backlog.scratch, report.as_ref()) } {
+            drop(backlog);
+            return if calls.begun { ffi::settled(queue, Err(error)) } else { Err(error) };
+        }
+        Ok(lane.push(&mut backlog, Entry::new(job.tag, calls, report)))
+    }
+
+    /// Runs a job on this thread, by a queue whose calls return only when their commands are done. That saves two
+    /// switches of thread, which cost more than a brief job.
+    ///
+    /// # Safety
+    /// As for [`Driver::enqueue`], with nothing in `after`.
+    unsafe fn run_here(&self, immediate: &Channels, job: &Job<'_>) -> Result<Handover> {
+        let report = self.report_for(job)?;
+        let entry = immediate.with(self.context()?, |channel| {
+            let mut calls = Calls::new(&channel.queue, &[], job.profiled, job.profiled);
+            // SAFETY: the caller makes the same promise, and the queue and the scratch memory are one channel's.
+            unsafe { self.issue(job, &mut calls, &mut channel.scratch, report.as_ref())? };
+            Ok(Entry::new(job.tag, calls, report))
+        })?;
+        let is_plain = entry.report.is_none() && entry.stamps.is_none();
+        let finished = if is_plain { None } else { self.finish(vec![(0, entry, Ok(()))]).pop() };
+        Ok(Handover::Ended(finished.map_or(Ok(None), |finished| finished.result)))
+    }
+
+    fn report_for(&self, job: &Job<'_>) -> Result<Option<Report>> {
+        match job.work.plan().filter(|plan| plan.report_bytes > 0 && !plan.passes.is_empty()) {
+            Some(plan) => self.reports.take(self.context()?, &plan.source, plan.report_bytes).map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// # Safety
+    /// As for [`Driver::enqueue`], and only the queue that `calls` goes to uses `scratch`.
+    unsafe fn issue(
+        &self,
+        job: &Job<'_>,
+        calls: &mut Calls<'_>,
+        scratch: &mut Option<Memory>,
+        report: Option<&Report>,
+    ) -> Result<()> {
+        let context = self.context()?;
+        let mut scratch = |bytes: usize| match scratch {
+            _ if bytes == 0 => Ok(Handle::NULL),
+            Some(scratch) if scratch.bytes >= bytes => Ok(scratch.handle()),
+            // The driver keeps the old one until the jobs that use it have ended.
+            _ => context.memory(bytes.next_power_of_two()).map(|larger| scratch.insert(larger).handle()),
+        };
+        // SAFETY: the caller lends the job's memory, in which the API checked each area to lie.
+        unsafe {
+            match (job.work, job.work.plan()) {
+                (_, Some(plan)) if !plan.passes.is_empty() => {
+                    let scratch = scratch(plan.scratch_bytes)?;
+                    let report = report.map_or(Handle::NULL, |report| report.memory.handle());
+                    calls.kernel(self.programs.get(context, &plan.source)?, plan, job.memory, scratch, report)
+                }
+                (Work::Copy { from, to }, _) => match (job.memory[from.slot], job.memory[to.slot]) {
+                    (Address::Device(source), Address::Device(target))
+                        if builtin::copy_needs_kernel(from.area, to.area, source == target) =>
+                    {
+                        self.builtins()?.copy(calls, source, from.area, target, to.area)
+                    }
+                    (source, target) => calls.copy(source, from.area, target, to.area),
+                },
+                (Work::Fill { to, pattern }, _) => {
+                    let memory = enqueue::on_device(job.memory[to.slot])?;
+                    match builtin::native_pattern(to.area, pattern) {
+                        Some(pattern) => calls.fill(memory, to.area, &pattern),
+                        None => self.builtins()?.fill(calls, memory, to.area, &context.memory_holding(pattern)?),
+                    }
+                }
+                // The times of a marker are zero on NVIDIA and early on Intel's GPUs. Those of a fill are real.
+                _ if job.profiled => calls.fill(scratch(4)?, Area::contiguous(0, 4), &[0; 4]),
+                _ => calls.marker(),
+            }
+        }
+    }
+
+    /// Reads the reports and the times of jobs that have ended.
+    pub(super) fn finish(&self, mut ended: Ended) -> Vec<Finished> {
+        let seen = if ended.iter().any(|(_, entry, _)| entry.stamps.is_some()) { profile::now() } else { 0 };
+        let (reports, results): (Vec<_>, Vec<_>) = ended
+            .iter_mut()
+            .filter_map(|(_, entry, result)| {
+                entry.report.take().filter(|_| result.is_ok()).map(|report| (report, result))
+            })
+            .unzip();
+        if let Some(context) = self.context.get().filter(|_| !reports.is_empty()) {
+            let outcomes = self.reports.read(context, self.channels_for(0), !self.info().shares_host_memory, reports);
+            results.into_iter().zip(outcomes).for_each(|(result, outcome)| *result = outcome);
+        }
+        let finished = ended.into_iter().map(|(serial, Entry { tag, event, stamps, .. }, result)| {
+            let profile = |(stamps, last): (Stamps, Arc<Owned>)| Box::new(self.timer.profile(&stamps, &last, seen));
+            Finished { tag, serial, result: result.map(|()| stamps.zip(event).map(profile)) }
+        });
+        let mut finished = Vec::from_iter(finished);
+        if seen > 0 {
+            profile::bound_fallbacks(finished.iter_mut().filter_map(|job| job.result.as_mut().ok()?.as_deref_mut()));
+        }
+        finished
+    }
+}

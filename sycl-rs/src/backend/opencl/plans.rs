@@ -1,0 +1,43 @@
+//! Each thread's most recent launch plans, so that a repeated launch is neither planned nor stored again.
+
+use crate::Result;
+use crate::backend::{KernelCall, Launch};
+use crate::compiler::Plan;
+use std::cell::RefCell;
+use std::sync::Arc;
+
+/// More than the launches in one step of most programs.
+const KEPT: usize = 16;
+
+#[derive(Default)]
+struct Recent {
+    /// Each with the number of its device.
+    launches: Vec<(u32, Arc<Launch>)>,
+    /// The next to be replaced.
+    cursor: usize,
+}
+
+thread_local!(static RECENT: RefCell<Recent> = RefCell::default());
+
+/// `device` is unique to the device in the process.
+pub(super) fn find_or_make(device: u32, call: &KernelCall, plan: impl FnOnce() -> Result<Plan>) -> Result<Arc<Launch>> {
+    let is_alike = |(at, known): &(u32, Arc<Launch>)| {
+        std::ptr::eq(known.kernel, call.kernel) && *at == device && known.arguments.is_like(&call.arguments)
+    };
+    let find =
+        |recent: &RefCell<Recent>| Some(recent.borrow().launches.iter().find(|known| is_alike(known))?.1.clone());
+    if let Ok(Some(launch)) = RECENT.try_with(find) {
+        return Ok(launch);
+    }
+    let launch = Arc::new(Launch { kernel: call.kernel, arguments: call.arguments.clone(), plan: plan()? });
+    // A thread that is ending keeps nothing.
+    let _ = RECENT.try_with(|recent| {
+        let Recent { launches, cursor } = &mut *recent.borrow_mut();
+        match launches.get_mut(*cursor) {
+            Some(oldest) => *oldest = (device, launch.clone()),
+            None => launches.push((device, launch.clone())),
+        }
+        *cursor = (*cursor + 1) % KEPT;
+    });
+    Ok(launch)
+}
