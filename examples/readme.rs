@@ -4,4 +4,5 @@
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/work-groups.md")]
 #[doc = include_str!("../docs/algorithms.md")]
+#[doc = include_str!("../docs/profiling.md")]
 struct Readme;

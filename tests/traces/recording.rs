@@ -124,3 +124,18 @@ fn the_ending_chooses_the_format() {
         assert!(error.kind() == kind && error.to_string().contains(name), "{error}");
     }
 }
+
+#[test]
+fn a_drivers_build_is_a_region_of_its_own() {
+    let launch = |queue: &Queue| {
+        let cell = Buffer::<u8>::new(1)?;
+        queue
+            .single_task(kernel!(
+                #[name = "novel"]
+                || cell[0] = 1
+            ))?
+            .wait()
+    };
+    let builds = [(); 2].map(|()| traced(launch).to_string().contains("build novel"));
+    assert_eq!(builds, [!Device::preferred().unwrap().is_host(), false]);
+}

@@ -24,8 +24,9 @@ use std::time::{Duration, Instant};
 const BATCH: usize = 64;
 /// How long the feeder looks for more before it sleeps: longer than the gaps in a stream.
 const SPIN: Duration = Duration::from_micros(100);
-/// How long it sleeps before it leaves.
-const LINGER: Duration = Duration::from_secs(2);
+/// How long it sleeps before it leaves. A new thread starts on an idle core, where one that wakes from a long sleep in a
+/// virtual machine is put on its waker's.
+const LINGER: Duration = Duration::from_millis(1);
 
 struct Deferred {
     work: *const Work,

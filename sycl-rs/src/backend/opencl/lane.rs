@@ -157,7 +157,7 @@ impl Lane {
 
     /// Whether jobs are coming with no pause, and so many that another thread is worth waking for them.
     pub fn is_streaming(&self) -> bool {
-        self.newest() >= self.paused_at.load(Relaxed) + 2 * STREAM || self.has_deferred()
+        self.newest() >= self.paused_at.load(Relaxed) + 4 * STREAM || self.has_deferred()
     }
 
     /// Whether the next job, if it is small, can go without an event.

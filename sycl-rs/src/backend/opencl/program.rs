@@ -4,6 +4,8 @@ use super::context::Context;
 use super::ffi::{Kind, Owned, Raw, call, lock, obtain};
 use crate::backend::Handle;
 use crate::compiler::Source;
+use crate::metrics::{Meter, Region};
+use crate::profile::trace;
 use crate::{Error, ErrorKind, Result};
 use cl3::kernel::CL_KERNEL_WORK_GROUP_SIZE;
 use cl3::program::CL_PROGRAM_BUILD_LOG;
@@ -28,8 +30,12 @@ impl Programs {
         let position = source.id + 1;
         let length = 1 << position.ilog2();
         let shelf = self.0[position.ilog2() as usize].get_or_init(|| (0..length).map(|_| OnceCell::new()).collect());
-        shelf[position - length]
-            .get_or_try_init(|| Program::build(context, &source.text, &source.options, &source.entries))
+        shelf[position - length].get_or_try_init(|| {
+            let region = trace::is_on().then(|| Meter::new().start(format!("build {}", source.entries.join(", "))));
+            let program = Program::build(context, &source.text, &source.options, &source.entries);
+            drop(region.map(Region::finish));
+            program
+        })
     }
 }
 
