@@ -144,7 +144,9 @@ impl Body {
         let (Both { native, tree }, line, checks_overflow) = (body, line(span), environment::checks_overflow());
         let run = match self.function.can_await {
             true => {
-                quote_spanned!(at(span)=> ::core::option::Option::Some(#support::suspending::<#result, _>(async move { #bindings #native })))
+                quote_spanned!(at(span)=> ::core::option::Option::Some(#support::suspending::<#result, _>(
+                    #[cfg_attr(not(debug_assertions), inline(always))] async move { #bindings #native }
+                )))
             }
             false => quote_spanned!(at(span)=> {
                 #bindings

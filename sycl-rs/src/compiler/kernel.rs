@@ -4,6 +4,7 @@ use super::arguments::{Arguments, Binding};
 use super::description::{Captured, Description, LaunchKind, Options};
 use super::ir::{Program, Space};
 use super::passes::proof::Proof;
+use super::passes::sweep::swept_bindings;
 use super::passes::tidy::tidy;
 use super::passes::uniformity::{self, Uniformity};
 use super::passes::usage::{self, Usage};
@@ -25,6 +26,10 @@ pub(crate) const MEMORY_ALIGN: usize = 128;
 #[derive(Debug)]
 pub(crate) struct Kernel {
     pub program: Program,
+    /// Whether its own code has a barrier or a collective. A reduction's may count too.
+    pub waits: bool,
+    /// The bindings that most items touch at or beside their own id, if a guard comes before a load of one.
+    pub swept: Vec<usize>,
     pub(super) usage: Usage,
     pub(super) uniformity: Uniformity,
     pub(super) variants: Variants,
@@ -73,6 +78,8 @@ impl Kernel {
                 proofs: Proofs::new(&program),
                 tuning: Tuning::new(&program),
                 brief_items: usage::brief_items(&program, &usage),
+                waits: program.synchronises(),
+                swept: swept_bindings(&program),
                 program,
                 usage,
                 uniformity,
@@ -217,7 +224,7 @@ impl Kernel {
         pairs.filter(|[a, b]| (self.writes(a.0) || self.writes(b.0)) && a.1.may_overlap(b.1))
     }
 
-    pub(super) fn has_overlaps(&self, arguments: &Arguments) -> bool {
+    pub fn has_overlaps(&self, arguments: &Arguments) -> bool {
         self.overlaps(arguments).next().is_some()
     }
 

@@ -27,7 +27,7 @@ impl Kernel {
         let shape = match kind {
             _ if items == 0 => Shape::line(0, 1, 1),
             LaunchKind::Line | LaunchKind::Range(_) if reduces => {
-                shape::reducing(items.div_ceil(source.ids_per_item), target, limit)
+                shape::reducing(items, source.ids_per_item, target, limit)
             }
             LaunchKind::Line | LaunchKind::Range(_) => self.range_shape(arguments, source.ids_per_item, target, limit),
             LaunchKind::Single => Shape::line(1, 1, 1),
@@ -46,7 +46,7 @@ impl Kernel {
             add(0, shape);
         }
         if reduces {
-            add(1, shape::finishing(target, limit));
+            add(1, shape::finishing(launch.rows(), target, limit));
         }
         let report_bytes = match source.inputs.last() {
             Some(Input::Report) => REPORT_HEADER_BYTES + if self.usage.prints { OUTPUT_BYTES } else { 0 },

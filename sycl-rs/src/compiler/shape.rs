@@ -13,8 +13,16 @@ const CPU_GROUPS: [usize; 3] = [4096, 64, 4];
 const GROUPS_PER_CORE: usize = 8;
 /// A reducing launch on a GPU aims for this many groups for each compute unit.
 const REDUCING_GROUPS_PER_UNIT: usize = 16;
-/// The ids along a row in one group of a kernel that also walks down columns, so that both ways use whole cache lines.
-const TILE_WIDTH: usize = 16;
+/// A GPU streams vectors fastest in large groups.
+const GPU_STREAMING_GROUP: usize = 1024;
+/// A reduction in such groups aims for more of them, unless each item would then get fewer turns than this.
+const STREAMING_GROUPS_PER_UNIT: usize = 32;
+const STREAMING_TURNS: usize = 8;
+/// A GPU's group over several rows is a warp wide, so that its rows share what they read.
+const GPU_GROUP_WIDTH: usize = 32;
+/// The ids along a row in a group of a kernel that also walks down columns: a CPU's cache line, and a GPU's sector.
+const CPU_TILE_WIDTH: usize = 16;
+const GPU_TILE_WIDTH: usize = 8;
 
 /// Sizes in OpenCL's order, the fastest dimension first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,17 +48,27 @@ fn floor_power_of_two(size: usize) -> usize {
 }
 
 /// The group that joins a reduction's rows. `limit` is the largest group that the kernel can run in.
-pub(super) fn finishing(target: &Target, limit: usize) -> Shape {
-    Shape::line(1, floor_power_of_two(limit.min(target.max_group_shape[0]).min(GPU_GROUP)), 1)
+pub(super) fn finishing(rows: usize, target: &Target, limit: usize) -> Shape {
+    let wanted = if !target.is_cpu && rows > GPU_STREAMING_GROUP { GPU_STREAMING_GROUP } else { GPU_GROUP };
+    Shape::line(1, line_group(wanted, target, limit), 1)
 }
 
-/// A range with reductions is one line, of which each item takes many ids, or many runs of ids.
-pub(super) fn reducing(runs: usize, target: &Target, limit: usize) -> Shape {
-    let (local, groups_per_unit) = match target.is_cpu {
-        true => (1, GROUPS_PER_CORE),
-        false => (finishing(target, limit).local[0], REDUCING_GROUPS_PER_UNIT),
+fn line_group(wanted: usize, target: &Target, limit: usize) -> usize {
+    floor_power_of_two(wanted.min(limit).min(target.max_group_shape[0]))
+}
+
+/// A range with reductions is one line, of which each item takes `ids_per_item` ids at each of many turns.
+pub(super) fn reducing(ids: usize, ids_per_item: usize, target: &Target, limit: usize) -> Shape {
+    let (runs, streams) = (ids.div_ceil(ids_per_item), !target.is_cpu && ids_per_item > 1);
+    let wanted = if streams { GPU_STREAMING_GROUP } else { GPU_GROUP };
+    let local = if target.is_cpu { 1 } else { line_group(wanted, target, limit) };
+    let turns_for = |groups_per_unit: usize| runs.div_ceil(local * groups_per_unit * target.compute_units.max(1));
+    let turns = match target.is_cpu {
+        true => turns_for(GROUPS_PER_CORE),
+        false if streams => turns_for(STREAMING_GROUPS_PER_UNIT).max(turns_for(2).min(STREAMING_TURNS)),
+        false => turns_for(REDUCING_GROUPS_PER_UNIT),
     };
-    let turns = runs.div_ceil(local * groups_per_unit * target.compute_units.max(1)).clamp(1, REDUCTION_RUN);
+    let turns = turns.clamp(1, REDUCTION_RUN);
     Shape::line(runs.div_ceil(local * turns), local, turns)
 }
 
@@ -79,10 +97,23 @@ pub(super) fn of_range(sweep: Sweep<'_>, target: &Target, limit: usize) -> Shape
     range[0] = range[0].div_ceil(sweep.ids_per_item);
     let items = sweep.space.items() / sweep.ids_per_item;
     let keeps_cores_busy = |size: &usize| size * GROUPS_PER_CORE * target.compute_units <= items;
-    let mut room = if target.is_cpu { CPU_GROUPS.into_iter().find(keeps_cores_busy).unwrap_or(1) } else { GPU_GROUP };
+    let rows = range[1].saturating_mul(range[2]).max(1);
+    let mut room = match target.is_cpu {
+        true => CPU_GROUPS.into_iter().find(keeps_cores_busy).unwrap_or(1),
+        false if sweep.ids_per_item > 1 && rows == 1 => GPU_STREAMING_GROUP,
+        false => GPU_GROUP,
+    };
+    let width = match (target.is_cpu, sweep.crosses_rows) {
+        (true, true) => CPU_TILE_WIDTH.div_ceil(sweep.ids_per_item),
+        (true, false) => room,
+        (false, true) => GPU_TILE_WIDTH,
+        (false, false) => GPU_GROUP_WIDTH,
+    };
+    // Too few rows leave their room to the width.
+    let width = width.max(room / floor_power_of_two(rows));
     let mut local: [usize; 3] = std::array::from_fn(|axis| {
-        let tile = if axis == 0 && sweep.crosses_rows { TILE_WIDTH.div_ceil(sweep.ids_per_item) } else { room };
-        let widest = room.min(tile).min(floor_power_of_two(target.max_group_shape[axis]));
+        let widest =
+            room.min(if axis == 0 { width } else { room }).min(floor_power_of_two(target.max_group_shape[axis]));
         let side = side(range[axis], widest, axis + 1 >= dimensions, target);
         room /= side;
         side
@@ -140,6 +171,30 @@ mod tests {
                     assert!(padding < Some(shape.local[axis]) && padding.is_some(), "{global:?}: {shape:?}");
                     assert!(shape.local[axis] <= target.max_group_shape[axis]);
                 }
+            }
+        }
+    }
+
+    #[test]
+    fn a_gpus_group_is_as_square_as_the_accesses_want() {
+        let gpu = Target { is_cpu: false, ..Target::host(132) };
+        for (rows, crosses_rows, local) in
+            [(4096, false, [32, 8, 1]), (4096, true, [8, 32, 1]), (2, false, [128, 2, 1])]
+        {
+            let space = IndexSpace { global: [rows, 4096, 1], local: [1; 3] };
+            assert_eq!(
+                of_range(Sweep { crosses_rows, ..sweep(LaunchKind::Range(2), &space) }, &gpu, 1024).local,
+                local
+            );
+        }
+    }
+
+    #[test]
+    fn a_reduction_covers_its_range_with_no_idle_group() {
+        for target in [Target::host(2), Target { is_cpu: false, ..Target::host(132) }] {
+            for (ids, each) in [1, 97, 16_411, 2_200_003, 1 << 36].into_iter().flat_map(|ids| [(ids, 1), (ids, 4)]) {
+                let Shape { groups: [groups, ..], local: [local, ..], turns } = reducing(ids, each, &target, 1024);
+                assert!(turns <= REDUCTION_RUN && groups == ids.div_ceil(local * turns * each), "{ids}, {each}");
             }
         }
     }

@@ -29,7 +29,7 @@ const GPU_VECTOR_BYTES: usize = 16;
 /// On a GPU, each item of a light kernel takes this many ids, so that more loads are in flight.
 const GPU_IDS_PER_ITEM: usize = 4;
 /// The most values that such a kernel computes.
-const LIGHT_KERNEL: usize = 100;
+const LIGHT_KERNEL: usize = 200;
 /// The range must still give each compute unit this many items.
 const ITEMS_PER_UNIT: usize = 4096;
 
@@ -205,7 +205,7 @@ impl Kernel {
             // NVIDIA's compiler needs help with 16 bits, which vectors do not get.
             survey.contiguous > 0 && survey.scattered == 0 && !survey.has_loops && !survey.has_16_bit_lanes
         };
-        if let Some(survey) = self.survey(arguments)?.filter(streams).filter(|survey| !survey.is_shifted) {
+        if let Some(survey) = self.survey(arguments)?.filter(streams).filter(|survey| !survey.has_shifted_store) {
             let lanes = GPU_VECTOR_BYTES / survey.widest_element;
             let is_aligned = |view: &View| {
                 let rows = (0..2).all(|axis| view.shape[axis] == 1 || view.strides[axis].is_multiple_of(lanes));

@@ -6,6 +6,7 @@ use super::held::{Held, Memories};
 use super::sealed::Sealed;
 use super::{AtomicElement, AtomicRef, DeviceCopy, Shape};
 use crate::compiler::{AccessorType, Captured, Guarantees};
+use std::any::TypeId;
 use std::marker::PhantomData;
 use sycl_rs_macros::builtin;
 
@@ -83,7 +84,7 @@ pub(crate) struct Origin {
 #[derive(Clone, Copy, Debug)]
 #[doc(alias = "accessor")]
 pub struct Accessor<'h, T, const D: usize = 1, M = ReadWrite> {
-    pub(super) elements: Elements<T, D>,
+    elements: Elements<T, D>,
     origin: Origin,
     shape: [usize; D],
     marker: PhantomData<(&'h (), M)>,
@@ -101,6 +102,14 @@ impl<T, const D: usize, M> Accessor<'_, T, D, M> {
 
     pub(crate) fn origin(&self) -> Origin {
         self.origin
+    }
+}
+
+impl<T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'_, T, D, M> {
+    /// A kernel with barriers keeps its accessors in memory, where only the type tells the optimiser what is local.
+    #[inline(always)]
+    pub(super) fn elements(&self) -> Elements<T, D> {
+        if TypeId::of::<M>() == TypeId::of::<Local>() { self.elements.of_one_thread() } else { self.elements }
     }
 }
 
@@ -141,7 +150,7 @@ impl<'h, T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'h, T, D, M> {
         T: AtomicElement,
         M: Writable,
     {
-        AtomicRef::new(self.elements.checked(index.to_array(), &Site::unplaced("")))
+        AtomicRef::new(self.elements().checked(index.to_array(), &Site::unplaced("")))
     }
 
     /// Exchanges two elements.
@@ -152,7 +161,7 @@ impl<'h, T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'h, T, D, M> {
     where
         M: Writable,
     {
-        let [a, b] = [a, b].map(|index| self.elements.checked(index.to_array(), &Site::unplaced("")));
+        let [a, b] = [a, b].map(|index| self.elements().checked(index.to_array(), &Site::unplaced("")));
         let (old_a, old_b) = (a.get(), b.get());
         a.set(old_b);
         b.set(old_a);
@@ -164,7 +173,7 @@ impl<'h, T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'h, T, D, M> {
     /// A kernel calls it, and the index is in bounds.
     pub unsafe fn get_unchecked(&self, index: impl Shape<D>) -> T {
         // SAFETY: by the caller's promise.
-        unsafe { self.elements.unchecked(index.to_array()) }.get()
+        unsafe { self.elements().unchecked(index.to_array()) }.get()
     }
 
     /// `self[index] = value`, without the bounds check.
@@ -176,7 +185,7 @@ impl<'h, T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'h, T, D, M> {
         M: Writable,
     {
         // SAFETY: by the caller's promise.
-        unsafe { self.elements.unchecked(index.to_array()) }.set(value);
+        unsafe { self.elements().unchecked(index.to_array()) }.set(value);
     }
 }
 

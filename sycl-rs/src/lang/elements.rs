@@ -35,9 +35,14 @@ impl<T, const D: usize> Elements<T, D> {
         self.first = memory.first.cast();
         self.bounds.copy_from_slice(&memory.shape[3 - D..]);
         self.strides.copy_from_slice(&memory.strides[3 - D..]);
-        // A group runs on one thread, so its local memory cannot race.
-        self.is_plain = guarantees.race_free || memory.is_local;
+        self.is_plain = guarantees.race_free || memory.cannot_race;
         self.in_bounds = guarantees.in_bounds;
+    }
+
+    /// For local memory, which binding has marked so already.
+    #[inline(always)]
+    pub fn of_one_thread(self) -> Self {
+        Self { is_plain: true, ..self }
     }
 
     /// Written without loops over the dimensions, which keep the launch loop from vectorising.

@@ -10,7 +10,8 @@ pub struct Memory {
     pub(crate) first: *mut u8,
     pub(crate) shape: [usize; 3],
     pub(crate) strides: [usize; 3],
-    pub(crate) is_local: bool,
+    /// No other thread writes it, nor reads what this one writes.
+    pub(crate) cannot_race: bool,
 }
 
 /// The memory of the bindings that are still to come.
@@ -26,16 +27,31 @@ impl<'m> Memories<'m> {
     }
 }
 
+/// The partial results that a reducer keeps side by side. Neighbouring ids use different ones, so their loop vectorises.
+pub(crate) const LANES: usize = 512;
+
 /// One capture, or a list of them.
 pub trait Held: Copy + Send + Sync + 'static {
     /// What one stretch of the range has reduced so far.
     type Partial: Default + Send + 'static;
+
+    /// Whether it has a reducer with [`LANES`], and whether it has one without.
+    const HAS_LANES: bool = false;
+    const LACKS_LANES: bool = false;
 
     fn describe(&self, captures: &mut Vec<Captured>);
 
     /// Readies a copy for one stretch of the range. The copy must not outlive the memory or `partial`.
     #[inline(always)]
     fn bind(&mut self, _: &mut Memories<'_>, _: Guarantees, _partial: &mut Self::Partial) {}
+
+    /// Makes a bound copy join its values into this lane, which is below [`LANES`].
+    #[inline(always)]
+    fn choose_lane(&mut self, _: usize) {}
+
+    /// Ends a stretch.
+    #[inline(always)]
+    fn join_lanes(_: &mut Self::Partial) {}
 
     /// Joins the result of the next stretch to this one's.
     fn merge(_: &mut Self::Partial, _next: Self::Partial) {}
@@ -54,6 +70,9 @@ impl Held for () {
 impl<First: Held, Rest: Held> Held for (First, Rest) {
     type Partial = (First::Partial, Rest::Partial);
 
+    const HAS_LANES: bool = First::HAS_LANES || Rest::HAS_LANES;
+    const LACKS_LANES: bool = First::LACKS_LANES || Rest::LACKS_LANES;
+
     fn describe(&self, captures: &mut Vec<Captured>) {
         self.0.describe(captures);
         self.1.describe(captures);
@@ -63,6 +82,18 @@ impl<First: Held, Rest: Held> Held for (First, Rest) {
     fn bind(&mut self, memories: &mut Memories<'_>, guarantees: Guarantees, partial: &mut Self::Partial) {
         self.0.bind(memories, guarantees, &mut partial.0);
         self.1.bind(memories, guarantees, &mut partial.1);
+    }
+
+    #[inline(always)]
+    fn choose_lane(&mut self, lane: usize) {
+        self.0.choose_lane(lane);
+        self.1.choose_lane(lane);
+    }
+
+    #[inline(always)]
+    fn join_lanes(partial: &mut Self::Partial) {
+        First::join_lanes(&mut partial.0);
+        Rest::join_lanes(&mut partial.1);
     }
 
     fn merge(partial: &mut Self::Partial, next: Self::Partial) {

@@ -152,7 +152,7 @@ pub trait LastingBorrow {}
 impl<T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'_, T, D, M> {
     #[inline(always)]
     pub fn index_get(&self, index: impl Shape<D>, site: &Site) -> T {
-        self.elements.checked(index.to_array(), site).get()
+        self.elements().checked(index.to_array(), site).get()
     }
 
     #[inline(always)]
@@ -163,7 +163,7 @@ impl<T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'_, T, D, M> {
         keys: K,
         project: impl FnOnce(&T, K) -> &P,
     ) -> P {
-        self.elements.checked(index.to_array(), site).part(|element| project(element, keys)).get()
+        self.elements().checked(index.to_array(), site).part(|element| project(element, keys)).get()
     }
 
     #[inline(always)]
@@ -171,7 +171,7 @@ impl<T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'_, T, D, M> {
     where
         M: Writable,
     {
-        self.elements.checked(index.to_array(), site).set(value);
+        self.elements().checked(index.to_array(), site).set(value);
     }
 
     #[inline(always)]
@@ -185,7 +185,7 @@ impl<T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'_, T, D, M> {
     ) where
         M: Writable,
     {
-        self.elements.checked(index.to_array(), site).part(|element| project(element, keys)).set(value);
+        self.elements().checked(index.to_array(), site).part(|element| project(element, keys)).set(value);
     }
 
     #[inline(always)]
@@ -199,7 +199,7 @@ impl<T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'_, T, D, M> {
     ) where
         M: Writable,
     {
-        let cell = self.elements.checked(index.to_array(), site).part(|element| project(element, keys));
+        let cell = self.elements().checked(index.to_array(), site).part(|element| project(element, keys));
         let mut value = cell.get();
         update(&mut value);
         cell.set(value);
@@ -207,7 +207,7 @@ impl<T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'_, T, D, M> {
 
     #[inline(always)]
     pub fn index_receiver(&self, index: impl Shape<D>, site: &Site) -> Loan<T, M> {
-        let cell = self.elements.checked(index.to_array(), site);
+        let cell = self.elements().checked(index.to_array(), site);
         Loan { cell, value: cell.get(), original: None, mode: PhantomData }
     }
 

@@ -1,11 +1,12 @@
 //! Reducers: what a kernel gives its values to.
 
 use super::fault::Site;
-use super::held::{Held, Memories, Sink};
+use super::held::{Held, LANES, Memories, Sink};
 use super::twin::{Slot, callee_of, leaves_of};
 use super::{DeviceCopy, Operation, Origin};
 use crate::compiler::{Callee, Captured, Combine, Guarantees, ReducerType, Type};
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use sycl_rs_macros::builtin;
 
 /// What both kinds of reducer are. The pointers are null outside a launch.
@@ -15,6 +16,8 @@ pub(crate) struct Reduction<T, O> {
     pub length: usize,
     pub includes_old_value: bool,
     partials: *mut Option<T>,
+    /// Where a reducer with lanes joins the current item's values.
+    lane: *mut T,
     target: *mut T,
     operation: PhantomData<fn() -> O>,
 }
@@ -39,21 +42,32 @@ impl<T: DeviceCopy, O: Operation<T>> Reduction<T, O> {
             length,
             includes_old_value,
             partials: std::ptr::null_mut(),
+            lane: std::ptr::null_mut(),
             target: std::ptr::null_mut(),
             operation: PhantomData,
         }
     }
 
     #[inline(always)]
+    fn combine(old: T, value: T) -> T {
+        O::combine_with_device_attribute(old, value).now(Slot::NEW)
+    }
+
+    #[inline(always)]
     fn join(partial: &mut Option<T>, value: Option<T>) {
         if let Some(value) = value {
-            *partial = Some(partial.map_or(value, |old| O::combine_with_device_attribute(old, value).now(Slot::NEW)));
+            *partial = Some(partial.map_or(value, |old| Self::combine(old, value)));
         }
     }
 
     #[inline(always)]
-    fn combine_at(&self, index: usize, value: T) {
+    fn assert_bound(&self) {
         assert!(!self.partials.is_null(), "a reducer takes values only inside a kernel");
+    }
+
+    #[inline(always)]
+    fn combine_at(&self, index: usize, value: T) {
+        self.assert_bound();
         // SAFETY: `partials` holds `length` results that only this thread uses, and no reference to them is kept.
         Self::join(unsafe { &mut *self.partials.add(Site::unplaced("").check(index, self.length)) }, Some(value));
     }
@@ -93,7 +107,7 @@ impl<T: DeviceCopy, O: Operation<T>> Reduction<T, O> {
 }
 
 macro_rules! reducers {
-    ($($(#[$doc:meta])* $name:ident: $partial:ty, |$this:ident, $partials:ident| $ready:expr;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident;)*) => {$(
         $(#[$doc])*
         #[derive(Debug)]
         pub struct $name<'h, T, O>(pub(crate) Reduction<T, O>, pub(crate) PhantomData<&'h ()>);
@@ -113,38 +127,102 @@ macro_rules! reducers {
                 *self
             }
         }
-
-        impl<T: DeviceCopy, O: Operation<T>> Held for $name<'static, T, O> {
-            type Partial = $partial;
-
-            fn describe(&self, captures: &mut Vec<Captured>) {
-                captures.push(self.0.describe());
-            }
-
-            #[inline(always)]
-            fn bind(&mut self, memories: &mut Memories<'_>, _: Guarantees, $partials: &mut $partial) {
-                let $this = &mut self.0;
-                $ready;
-                $this.bind(memories, $partials);
-            }
-
-            fn merge(partials: &mut $partial, next: $partial) {
-                partials.iter_mut().zip(next).for_each(|(partial, next)| Reduction::<T, O>::join(partial, next));
-            }
-
-            fn deliver(&self, partials: $partial) {
-                self.0.deliver(&partials);
-            }
-        }
     )*};
 }
 
 reducers! {
     /// Joins the values that a kernel's items give it, from [`Handler::reduction`](crate::Handler::reduction).
     #[doc(alias = "reducer")]
-    Reducer: [Option<T>; 1], |reduction, partials| debug_assert_eq!(reduction.length, partials.len());
+    Reducer;
     /// One reduction for each element of a buffer, from [`Handler::array_reduction`](crate::Handler::array_reduction).
-    ArrayReducer: Vec<Option<T>>, |reduction, partials| partials.resize(reduction.length, None);
+    ArrayReducer;
+}
+
+/// What a [`Reducer`] has joined in one stretch.
+#[derive(Debug)]
+pub struct Joined<T> {
+    result: [Option<T>; 1],
+    /// Room for a `T` in each lane, if it is small.
+    lanes: MaybeUninit<[u64; LANES]>,
+}
+
+impl<T> Default for Joined<T> {
+    fn default() -> Self {
+        Self { result: [None], lanes: MaybeUninit::uninit() }
+    }
+}
+
+impl<T: DeviceCopy, O: Operation<T>> Held for Reducer<'static, T, O> {
+    type Partial = Joined<T>;
+
+    const HAS_LANES: bool =
+        size_of::<T>() <= size_of::<u64>() && align_of::<T>() <= align_of::<u64>() && O::IDENTITY.is_some();
+    const LACKS_LANES: bool = !Self::HAS_LANES;
+
+    fn describe(&self, captures: &mut Vec<Captured>) {
+        captures.push(self.0.describe());
+    }
+
+    #[inline(always)]
+    fn bind(&mut self, memories: &mut Memories<'_>, _: Guarantees, partial: &mut Joined<T>) {
+        self.0.bind(memories, &mut partial.result);
+        if let (true, Some(identity)) = (Self::HAS_LANES, O::IDENTITY) {
+            self.0.lane = partial.lanes.as_mut_ptr().cast();
+            // SAFETY: the room is large enough, and aligned, for so small a type.
+            unsafe { self.0.lane.cast::<[T; LANES]>().write([identity; LANES]) };
+        }
+    }
+
+    #[inline(always)]
+    fn choose_lane(&mut self, lane: usize) {
+        self.0.lane = self.0.lane.wrapping_add(lane);
+    }
+
+    #[inline(always)]
+    fn join_lanes(partial: &mut Joined<T>) {
+        if Self::HAS_LANES {
+            // SAFETY: binding filled the lanes.
+            let mut lanes = unsafe { std::slice::from_raw_parts_mut(partial.lanes.as_mut_ptr().cast::<T>(), LANES) };
+            while lanes.len() > 1 {
+                let (low, high) = lanes.split_at_mut(lanes.len() / 2);
+                low.iter_mut().zip(high).for_each(|(low, high)| *low = Reduction::<T, O>::combine(*low, *high));
+                lanes = low;
+            }
+            partial.result = [Some(lanes[0])];
+        }
+    }
+
+    fn merge(partial: &mut Joined<T>, next: Joined<T>) {
+        Reduction::<T, O>::join(&mut partial.result[0], next.result[0]);
+    }
+
+    fn deliver(&self, partial: Joined<T>) {
+        self.0.deliver(&partial.result);
+    }
+}
+
+impl<T: DeviceCopy, O: Operation<T>> Held for ArrayReducer<'static, T, O> {
+    type Partial = Vec<Option<T>>;
+
+    const LACKS_LANES: bool = true;
+
+    fn describe(&self, captures: &mut Vec<Captured>) {
+        captures.push(self.0.describe());
+    }
+
+    #[inline(always)]
+    fn bind(&mut self, memories: &mut Memories<'_>, _: Guarantees, partials: &mut Self::Partial) {
+        partials.resize(self.0.length, None);
+        self.0.bind(memories, partials);
+    }
+
+    fn merge(partials: &mut Self::Partial, next: Self::Partial) {
+        partials.iter_mut().zip(next).for_each(|(partial, next)| Reduction::<T, O>::join(partial, next));
+    }
+
+    fn deliver(&self, partials: Self::Partial) {
+        self.0.deliver(&partials);
+    }
 }
 
 #[builtin]
@@ -154,7 +232,12 @@ impl<T: DeviceCopy, O: Operation<T>> Reducer<'_, T, O> {
     /// # Panics
     /// Outside a kernel.
     pub fn combine(&self, value: T) {
-        self.0.combine_at(0, value);
+        if !<Reducer<'static, T, O>>::HAS_LANES {
+            return self.0.combine_at(0, value);
+        }
+        self.0.assert_bound();
+        // SAFETY: a bound reducer points at one of its lanes, which only this thread uses.
+        unsafe { *self.0.lane = Reduction::<T, O>::combine(*self.0.lane, value) };
     }
 }
 

@@ -201,3 +201,15 @@ fn a_sum_has_the_same_bits_wherever_its_data_lies() -> Result<()> {
     assert_eq!(sum_at(1)?, sum);
     Ok(())
 }
+
+#[test]
+fn a_guarded_sweep_over_megabytes_reaches_every_id() -> Result<()> {
+    let shape = [3, 601, 701];
+    let values = noise(1, shape.iter().product());
+    let (from, to) = (Buffer::from_slice(&values).reshape(shape)?, Buffer::<u32, 3>::new(shape)?);
+    Queue::new()?
+        .parallel_for(shape, kernel!(|[z, y, x]| to[[z, y, x]] = if x > 0 { from[[z, y, x - 1]] } else { 1 }))?;
+    let wanted = (0..values.len()).map(|at| if at % shape[2] > 0 { values[at - 1] } else { 1 });
+    assert!(to.host_read()?.iter().copied().eq(wanted));
+    Ok(())
+}

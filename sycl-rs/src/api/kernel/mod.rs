@@ -165,6 +165,15 @@ impl Queue {
     }
 }
 
+/// What the compiler knows of a kernel, for the tests of its analyses.
+#[cfg(test)]
+pub(crate) fn compiled<R: LaunchRange>(
+    range: R,
+    kernel: impl Kernel<R::Id>,
+) -> Result<&'static crate::compiler::Kernel> {
+    Ok(kernel(Environment::new(())).bind(range.index_space()?, None)?.call.kernel)
+}
+
 /// The source that a GPU would get, for the tests of the compiler's passes.
 #[cfg(test)]
 pub(crate) fn gpu_source<R: LaunchRange>(range: R, kernel: impl Kernel<R::Id>) -> Result<String> {

@@ -5,6 +5,7 @@ use super::expression::Code;
 use super::library::symbol;
 use super::statement::Printer;
 use super::types::{literal, primitive, vector};
+use crate::compiler::builder::integer;
 use crate::compiler::ir::{Address, Base, Binary, Op, ValueId};
 use crate::compiler::types::{Primitive, Type};
 
@@ -13,7 +14,7 @@ use crate::compiler::types::{Primitive, Type};
 pub(crate) enum Transfer {
     #[default]
     Unaligned,
-    /// Each is aligned to its size, so that a GPU moves it with one instruction.
+    /// Every row starts aligned, so a GPU moves a vector at a multiple of its lanes with one instruction.
     Aligned,
     /// Memory that is only written goes past a CPU's caches, which then need not read it first.
     Streamed,
@@ -27,6 +28,11 @@ impl Printer<'_, '_> {
             && matches!(address.base, Base::Resource(at) if !matches!(self.program.resources[at].element, Type::Vector(..)))
     }
 
+    fn is_aligned(&self, address: &Address, lanes: usize) -> bool {
+        let is_multiple = |&index: &ValueId| matches!(self.program[index].op, Op::Binary(Binary::Mul, _, by) if integer(self.program, by) == Some(lanes as i128));
+        self.unit.dialect.transfer == Transfer::Aligned && address.index.last().is_some_and(is_multiple)
+    }
+
     pub(super) fn store_run(&mut self, address: &Address, value: ValueId) -> String {
         let (ty, lanes, program) = (self.program[value].ty, self.program[value].lanes, self.program);
         let (value, place) = (self.text(value), self.place(address));
@@ -34,7 +40,7 @@ impl Printer<'_, '_> {
             |statement| matches!(statement.access(program), Some((other, false)) if other.base == address.base),
         );
         match self.unit.dialect.transfer {
-            Transfer::Aligned => format!("*(global {}*)&{place} = {value};", vector(ty, lanes)),
+            _ if self.is_aligned(address, lanes) => format!("*(global {}*)&{place} = {value};", vector(ty, lanes)),
             Transfer::Streamed if !is_read => format!("{}({value}, &{place});", self.unit.stream_function(ty, lanes)),
             _ => format!("vstore{lanes}({value}, 0, &{place});"),
         }
@@ -46,9 +52,9 @@ impl Printer<'_, '_> {
         let (c, unsigned) = (vector(ty, lanes), vector(ty.unsigned(), lanes));
         Some(Code::closed(match program[value].op {
             _ if lanes == 1 => return None,
-            Op::Load(ref address) if self.is_run(address, value) => match self.unit.dialect.transfer {
-                Transfer::Aligned => format!("(*(global const {c}*)&{})", self.place(address)),
-                _ => format!("vload{lanes}(0, &{})", self.place(address)),
+            Op::Load(ref address) if self.is_run(address, value) => match self.is_aligned(address, lanes) {
+                true => format!("(*(global const {c}*)&{})", self.place(address)),
+                false => format!("vload{lanes}(0, &{})", self.place(address)),
             },
             Op::Not(a) => format!("~{}", self.operand(a)),
             Op::Negate(a) if ty.is_float() => format!("(-{})", self.operand(a)),

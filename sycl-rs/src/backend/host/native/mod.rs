@@ -5,6 +5,7 @@
 //! only the loops in `range` and `groups` are compiled for each kernel.
 
 mod groups;
+mod prefetch;
 mod range;
 
 pub(crate) use groups::GroupKernel;
@@ -15,7 +16,8 @@ use crate::backend::KernelCall;
 use crate::compiler::report::{self, Output};
 use crate::compiler::{Binding, Captured, Description, Guarantees, IndexSpace, LaunchKind, MEMORY_ALIGN, limits};
 use crate::lang::fault::contain;
-use crate::lang::held::{Held, Memories, Memory};
+use crate::lang::held::{Held, LANES, Memories, Memory};
+use prefetch::Prefetcher;
 use smallvec::SmallVec;
 use std::any::Any;
 use std::cell::Cell;
@@ -35,6 +37,9 @@ pub(crate) struct Stretch<'s> {
     space: &'s IndexSpace,
     memories: &'s [Memory],
     guarantees: Guarantees,
+    prefetcher: &'s Prefetcher,
+    /// Whether the kernel has a barrier or a collective.
+    waits: bool,
     /// The id of the item that is unwinding.
     culprit: &'s Cell<Option<[usize; 3]>>,
 }
@@ -42,6 +47,8 @@ pub(crate) struct Stretch<'s> {
 /// A kernel's captures, with their types erased.
 pub(crate) trait Captures {
     fn describe(&self) -> Vec<Captured>;
+    /// The fewest partial results that a reducer has for a range's ids.
+    fn lanes(&self) -> usize;
     fn merge(&self, partial: &mut Partial, next: Partial);
     fn deliver(&self, stretch: &Stretch<'_>, partial: Option<Partial>);
 }
@@ -51,6 +58,10 @@ impl<H: Held> Captures for H {
         let mut captures = Vec::new();
         Held::describe(self, &mut captures);
         captures
+    }
+
+    fn lanes(&self) -> usize {
+        if H::LACKS_LANES { 1 } else { LANES }
     }
 
     fn merge(&self, partial: &mut Partial, next: Partial) {
@@ -88,6 +99,9 @@ struct Launch<'l> {
     call: &'l KernelCall,
     allocations: &'l [*mut u8],
     guarantees: Guarantees,
+    /// No binding that is only read shows memory that another writes.
+    reads_are_stable: bool,
+    prefetcher: Prefetcher,
     longest_stretch: usize,
     output: Mutex<Output>,
     fault: OnceLock<crate::Error>,
@@ -107,7 +121,7 @@ impl Launch<'_> {
             return None;
         }
         let mut locals: Vec<(usize, Vec<LocalBlock>)> = Vec::new();
-        let memory = |binding: &Binding| {
+        let memory = |(at, binding): (usize, &Binding)| {
             let first = match *binding {
                 Binding::Global { slot, view } => self.allocations[slot].wrapping_add(view.offset),
                 Binding::Local { identity, .. } => {
@@ -125,16 +139,20 @@ impl Launch<'_> {
                 first,
                 shape: binding.shape(),
                 strides: binding.strides(),
-                is_local: matches!(binding, Binding::Local { .. }),
+                // A group runs on one thread.
+                cannot_race: matches!(binding, Binding::Local { .. })
+                    || self.reads_are_stable && !self.call.kernel.writes(at),
             }
         };
         let (arguments, culprit) = (&self.call.arguments, Cell::new(None));
-        let memories: SmallVec<[Memory; 4]> = arguments.bindings.iter().map(memory).collect();
+        let memories: SmallVec<[Memory; 4]> = arguments.bindings.iter().enumerate().map(memory).collect();
         let stretch = Stretch {
             ids,
             space: &arguments.space,
             memories: &memories,
             guarantees: self.guarantees,
+            prefetcher: &self.prefetcher,
+            waits: self.call.kernel.waits,
             culprit: &culprit,
         };
         let (mut work, mut result) = (Some(work), None);
@@ -174,12 +192,15 @@ pub(crate) unsafe fn run(call: &KernelCall, allocations: &[*mut u8], pool: &rayo
     }
     let mut longest_stretch = units.div_ceil(STRETCHES_PER_THREAD * pool.current_num_threads()).next_power_of_two();
     if kernel.reduces() {
-        longest_stretch = longest_stretch.min(limits::REDUCTION_RUN.div_ceil(unit));
+        let lanes = if let LaunchKind::NdRange(_) = kernel.program.kind { 1 } else { call.native.captures().lanes() };
+        longest_stretch = longest_stretch.min((limits::REDUCTION_RUN * lanes).div_ceil(unit));
     }
     let launch = Launch {
         call,
         allocations,
         guarantees: kernel.guarantees(&call.arguments),
+        reads_are_stable: !kernel.has_overlaps(&call.arguments),
+        prefetcher: Prefetcher::new(call, allocations),
         longest_stretch,
         output: <_>::default(),
         fault: OnceLock::new(),

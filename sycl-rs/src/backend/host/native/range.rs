@@ -3,7 +3,7 @@
 use super::{Captures, NativeKernel, Partial, Stretch, unravel};
 use crate::compiler::{Description, Guarantees};
 use crate::lang::PlainId;
-use crate::lang::held::{Held, Memories, Sink};
+use crate::lang::held::{Held, LANES, Memories, Sink};
 use crate::lang::twin::{Mode, describe};
 use std::cell::Cell;
 use std::marker::PhantomData;
@@ -34,7 +34,11 @@ impl Drop for Witness<'_> {
 
 impl Stretch<'_> {
     /// The row that holds the linear id `at`, and the part of that row from there on that is in the stretch.
+    #[inline(always)]
     fn row(&self, at: usize, dimensions: usize) -> ([usize; 2], Range<usize>) {
+        if dimensions <= 1 {
+            return ([0; 2], at..self.ids.end);
+        }
         let ([a, b, c], last) = (unravel(at, self.space.global), dimensions.saturating_sub(1));
         let start = [a, b, c][last];
         ([a, b], start..self.space.global[last].min(start + (self.ids.end - at)))
@@ -48,16 +52,25 @@ impl<C: Held, S: Sink, Id: PlainId, F: Fn(Mode<'_, (C, Id)>) -> Option<S::Value>
         captures.bind(&mut Memories(stretch.memories), guarantees, &mut partial);
         let mut at = stretch.ids.start;
         while at < stretch.ids.end {
-            let (row, part) = stretch.row(at, dimensions);
-            at += part.len();
-            for last in part {
-                let witness = Witness { row, last, dimensions, culprit: stretch.culprit };
-                if let Some(value) = (self.body)(Mode::Run((captures.0, Id::new(row, last)))) {
-                    captures.1.take(value);
+            let (row, mut rest) = stretch.row(at, dimensions);
+            while !rest.is_empty() {
+                let first_lane = at % LANES;
+                let most = if <(C, S)>::HAS_LANES { LANES - first_lane } else { stretch.prefetcher.burst };
+                let part = rest.start..rest.start + rest.len().min(most);
+                (at, rest.start) = (at + part.len(), part.end);
+                stretch.prefetcher.ask(row, &part);
+                for last in part.clone() {
+                    let mut captures = captures;
+                    captures.choose_lane(first_lane + (last - part.start));
+                    let witness = Witness { row, last, dimensions, culprit: stretch.culprit };
+                    if let Some(value) = (self.body)(Mode::Run((captures.0, Id::new(row, last)))) {
+                        captures.1.take(value);
+                    }
+                    std::mem::forget(witness);
                 }
-                std::mem::forget(witness);
             }
         }
+        <(C, S)>::join_lanes(&mut partial);
         Box::new(partial)
     }
 

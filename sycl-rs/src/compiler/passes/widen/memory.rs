@@ -51,9 +51,8 @@ impl Widener<'_> {
         let last = address.index.last().map(|&index| self.of(index)).filter(|last| last.kind == Kind::Linear);
         let spread = match (address.base, last) {
             _ if differing == 0 => Spread::Same,
-            (Base::Resource(_), Some(last)) if differing == 1 && address.path.is_empty() => {
+            (Base::Resource(_), Some(_)) if differing == 1 && address.path.is_empty() => {
                 self.survey.contiguous = self.survey.contiguous.saturating_add(self.weight);
-                self.survey.is_shifted |= last.value != self.first;
                 self.survey.widest_element = self.survey.widest_element.max(ty.bytes());
                 Spread::Contiguous
             }
@@ -128,6 +127,8 @@ impl Widener<'_> {
             (None, Base::Resource(resource)) if self.mask.is_none() => {
                 self.has_written = true;
                 self.survey.stores.insert(resource);
+                self.survey.has_shifted_store |=
+                    address.index.last().is_none_or(|&last| self.of(last).value != self.first);
                 if spread == Spread::Contiguous {
                     ir.push(Statement::Store(self.place(address, 0), self.vector(value)));
                 } else {

@@ -32,8 +32,8 @@ pub(crate) struct Survey {
     /// Accesses that move a whole vector, and those made lane by lane. One in a loop counts many times.
     pub contiguous: usize,
     pub scattered: usize,
-    /// Whether some contiguous access starts elsewhere than at the item's first id.
-    pub is_shifted: bool,
+    /// Whether some store is of anything but a vector that starts at the item's first id.
+    pub has_shifted_store: bool,
     /// The size of the largest element that is accessed contiguously.
     pub widest_element: usize,
     pub loads: BTreeSet<usize>,

@@ -74,6 +74,7 @@ fn a_gpu_gets_vectors_only_where_they_are_aligned() -> Result<()> {
     }
     assert_has(&gpu_source(N, kernel!(|i| bytes[i] ^= 1))?, &["(global uchar16*)"], &[]);
     let b = Buffer::<f32>::new(N)?;
-    assert_has(&gpu_source(N, kernel!(|i| b[i] = a[i + 1]))?, &["turn < 4"], &["float4"]);
+    assert_has(&gpu_source(N, kernel!(|i| b[i] = a[i + 1]))?, &["vload4(0, &a_[", "*(global float4*)&b_["], &[]);
+    assert_has(&gpu_source(N, kernel!(|i| a[i + 1] = b[i]))?, &["turn < 4"], &["float4"]);
     Ok(())
 }
