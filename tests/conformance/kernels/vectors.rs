@@ -42,3 +42,51 @@ fn swizzles_and_geometry_agree_with_the_host() -> Result<()> {
     assert!(out.to_vec()?[0].distance(Float2::new(6.0, 8.0)) < 1e-5);
     Ok(())
 }
+
+#[derive(Clone, Copy, DeviceCopy)]
+#[repr(C)]
+struct Tagged {
+    tag: u32,
+    lanes: Double8,
+}
+
+#[device]
+fn halve(tagged: &mut Tagged) {
+    tagged.lanes /= 2.0;
+}
+
+#[test]
+fn long_vectors_move_whole_and_by_lane_in_private_memory() -> Result<()> {
+    assert_like_rust!(5, |i| -> [Float16; 2] {
+        let ramp = Float16::from_array(std::array::from_fn(|lane| (lane + i) as f32 / 3.0));
+        let mut rows = [[ramp; 3]; 20];
+        for turn in 0..7 {
+            rows[i][turn % 3][turn] -= 1.5;
+            rows[19 - i][i % 3] = rows[i][turn % 3].mul_add(ramp, 2.0 * rows[19 - i][i % 3] - 0.1);
+        }
+        let mut picked = if i % 2 == 0 { rows[19 - i][i % 3] } else { -ramp };
+        std::mem::swap(&mut picked, &mut rows[0][0]);
+        [
+            rows[0][0] + picked.abs(),
+            rows[19 - i][i % 3].swizzle([1, 0, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]) * ramp,
+        ]
+    });
+    let cells = Buffer::from(vec![Tagged { tag: 7, lanes: Double8::splat(3.0) }; 2]);
+    Queue::new()?.parallel_for(2, kernel!(|i| halve(&mut cells[i])))?;
+    assert!(cells.to_vec()?.iter().all(|cell| cell.tag == 7 && cell.lanes == Double8::splat(1.5)));
+    Ok(())
+}
+
+#[test]
+fn a_long_vector_out_of_bounds_is_skipped_in_a_group() -> Result<()> {
+    let (queue, at, out) = (Queue::new()?, Buffer::from(vec![1 << 40]), Buffer::<Float8>::new(2)?);
+    let kernel = kernel!(|item: NdItem| {
+        let mut rows = [Float8::splat(1.0); 3];
+        rows[at[0]] = rows[at[0]] * 2.0;
+        item.barrier();
+        out[item.local_id(0)] = rows[item.local_id(0)];
+    });
+    let error = queue.parallel_for(NdRange::new(2, 2), kernel)?.wait().unwrap_err();
+    super::assert_error(&error, sycl_rs::ErrorKind::KernelFault, &["out of bounds for `rows`"]);
+    Ok(())
+}

@@ -104,9 +104,7 @@ impl Lowering<'_> {
             (Operator::Lt | Operator::Le | Operator::Gt | Operator::Ge, Type::Tuple(_) | Type::Array(..)) => {
                 self.ordered(operator, &operands[0], &operands[1]).map(Value::from)
             }
-            _ if types.iter().any(|ty| matches!(ty, Type::Vector(..))) => {
-                self.lanewise(&operands, |this, lanes| this.operate(operator, lanes))
-            }
+            _ if types.iter().any(|ty| matches!(ty, Type::Vector(..))) => self.vector_operator(operator, &operands),
             _ => self.no_operator("an enum or an `Option`"),
         }
     }

@@ -239,6 +239,16 @@ impl Lowering<'_> {
         self.element_at(place, index, guard)
     }
 
+    /// Where a long vector starts, if the place is one that can move whole.
+    fn first_lane(&self, private: &Private) -> Option<Private> {
+        let Type::Vector(lane, lanes) = private.ty else { return None };
+        let is_own = self.ir.program().variables[private.variables[0]].class == Class::Private;
+        (is_own && super::vector::is_long(lane, lanes)).then(|| {
+            let index = private.index.map_or(self.ir.usize(0), |outer| self.ir.mul(outer, self.ir.usize(lanes)));
+            Private { index: Some(index), ..private.clone() }
+        })
+    }
+
     /// What the place holds now.
     pub(super) fn load(&mut self, place: &Place) -> Lowered<Value> {
         let ty = match place {
@@ -255,8 +265,11 @@ impl Lowering<'_> {
             }
             (Place::Element(element), &Type::Primitive(ty)) => Ok(self.load_element(element, ty, 1)?.into()),
             (Place::Element(element), &Type::Vector(lane, lanes)) => {
-                let vector = self.load_element(element, lane, lanes)?;
-                Ok(Value::typed(ty, (0..lanes).map(|at| self.ir.pure(lane, Op::Lane(vector, at)).into())))
+                self.load_element(element, lane, lanes).map(|whole| self.unpack(whole))
+            }
+            (Place::Private(private), &Type::Vector(lane, lanes)) if let Some(first) = self.first_lane(private) => {
+                self.leases.note_read(private.variables[0], private.lease);
+                Ok(self.unpack(self.ir.evaluate(lane, lanes, Op::Load(first.address()))))
             }
             (_, &Type::Array(_, length)) if length > SHORT_ARRAY => {
                 let copy = self.allocate("copy", &ty, Class::Private);
@@ -302,9 +315,14 @@ impl Lowering<'_> {
                 Ok(())
             }
             (Place::Element(element), &Value::Scalar(value), _) => self.store_element(element, value),
-            (Place::Element(element), Value::Parts(_, lanes), &Type::Vector(lane, count)) => {
+            (Place::Element(element), Value::Parts(_, lanes), Type::Vector(..)) => {
                 let lanes = self.scalars(lanes)?;
-                self.store_element(element, self.ir.evaluate(lane, count, Op::Pack(lanes.into())))
+                self.store_element(element, self.pack(&lanes))
+            }
+            (Place::Private(private), Value::Parts(_, lanes), _) if let Some(first) = self.first_lane(private) => {
+                let lanes = self.scalars(lanes)?;
+                self.store_leaf(&first, self.pack(&lanes));
+                Ok(())
             }
             (_, Value::Parts(_, parts), _) => parts.iter().enumerate().try_for_each(|(at, part)| {
                 let target = self.part(place, at)?;

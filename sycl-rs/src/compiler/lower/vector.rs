@@ -1,13 +1,73 @@
-//! Vectors. Only loads and stores are wide; arithmetic is lane by lane, as a GPU does it anyway.
+//! Vectors. Loads and stores are wide, and arithmetic is lane by lane, as a GPU does it anyway.
+//!
+//! The exception is a *long* vector, of 8 or 16 floats, which is meant for a CPU's registers. It stays whole in private
+//! variables and through its basic arithmetic, since Intel's CPU driver does not put lanes back together.
 
 use super::place::Place;
 use super::value::{Kind, Value};
 use super::{Lowered, Lowering};
-use crate::compiler::ir::ValueId;
+use crate::compiler::ir::{Binary, Op, Operands, ValueId};
 use crate::compiler::syntax::Operator;
-use crate::compiler::types::Type;
+use crate::compiler::types::{Primitive, Type};
+
+pub(super) fn is_long(lane: Primitive, lanes: usize) -> bool {
+    lane.is_float() && lanes >= 8
+}
 
 impl Lowering<'_> {
+    /// The lanes of one wide value.
+    pub(super) fn unpack(&self, whole: ValueId) -> Value {
+        let (ty, lanes) = (self.ir.ty(whole), self.ir.program()[whole].lanes);
+        Value::typed(Type::Vector(ty, lanes), (0..lanes).map(|at| self.ir.pure(ty, Op::Lane(whole, at)).into()))
+    }
+
+    /// The lanes as one wide value: the one that they were taken from, if there is one.
+    pub(super) fn pack(&self, lanes: &[ValueId]) -> ValueId {
+        let op = |lane: ValueId| self.ir.program()[lane].op.clone();
+        if let Op::Lane(whole, 0) = op(lanes[0])
+            && self.ir.program()[whole].lanes == lanes.len()
+            && lanes.iter().enumerate().all(|(at, &lane)| op(lane) == Op::Lane(whole, at))
+        {
+            return whole;
+        }
+        self.ir.evaluate(self.ir.ty(lanes[0]), lanes.len(), Op::Pack(lanes.into()))
+    }
+
+    /// One operation on whole operands, if they are long vectors. A scalar among them counts for every lane.
+    fn on_long(&mut self, operands: &[Value], op: impl FnOnce(Operands) -> Op) -> Lowered<Option<Value>> {
+        let types = operands.iter().map(|operand| self.type_of(operand)).collect::<Lowered<Vec<_>>>()?;
+        let Some(&Type::Vector(ty, count)) =
+            types.iter().find(|ty| matches!(ty, &&Type::Vector(ty, n) if is_long(ty, n)))
+        else {
+            return Ok(None);
+        };
+        let mut wholes = Operands::new();
+        for operand in operands {
+            let mut lanes = Operands::new();
+            self.leaves(operand, &mut lanes)?;
+            lanes.resize(count, lanes[0]);
+            wholes.push(self.pack(&lanes));
+        }
+        Ok(Some(self.unpack(self.ir.evaluate(ty, count, op(wholes)))))
+    }
+
+    /// An operator with a vector among its operands, which are no references.
+    pub(super) fn vector_operator(&mut self, operator: Operator, operands: &[Value]) -> Lowered<Value> {
+        let binary = match operator {
+            Operator::Add => Some(Binary::Add),
+            Operator::Sub => Some(Binary::Sub),
+            Operator::Mul => Some(Binary::Mul),
+            Operator::Div => Some(Binary::Div),
+            _ => None,
+        };
+        match binary {
+            Some(binary) if let Some(result) = self.on_long(operands, |all| Op::Binary(binary, all[0], all[1]))? => {
+                Ok(result)
+            }
+            _ => self.lanewise(operands, |this, lanes| this.operate(operator, lanes)),
+        }
+    }
+
     fn vector(&mut self, lanes: &[Value]) -> Lowered<Value> {
         let lanes = self.scalars(lanes)?;
         Ok(Value::typed(Type::Vector(self.ir.ty(lanes[0]), lanes.len()), lanes.into_iter().map(Value::from)))
@@ -86,6 +146,7 @@ impl Lowering<'_> {
                     &[(1, 2), (2, 0), (0, 1)].map(|(i, j)| ir.sub(ir.mul(a[i], b[j]), ir.mul(a[j], b[i])).into()),
                 )
             }
+            "mul_add" if let Some(fused) = self.on_long(arguments, |all| Op::Call("fma", all))? => Ok(fused),
             _ => self.lanewise(arguments, |this, lanes| this.number_method(name, lanes)),
         }
     }

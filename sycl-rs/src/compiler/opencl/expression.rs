@@ -131,7 +131,7 @@ impl Printer<'_, '_> {
             Op::Pack(ref parts) => Code::open(format!("({})({})", vector(ty, lanes), self.list(parts))),
             Op::Lane(whole, lane) => Code::closed(format!("{}.s{lane:x}", self.operand(whole))),
             Op::Load(ref address) => {
-                let mut place = self.place(address);
+                let mut place = self.place_of(address, value);
                 if let Some(space) = self.pinned_space(address) {
                     let c = if lanes == 1 { stored(ty).into() } else { vector(ty, lanes) };
                     place = format!("*(const volatile {space} {c}*)&{place}");

@@ -6,7 +6,7 @@ use super::library::symbol;
 use super::statement::Printer;
 use super::types::{literal, primitive, vector};
 use crate::compiler::builder::integer;
-use crate::compiler::ir::{Address, Base, Binary, Op, ValueId};
+use crate::compiler::ir::{Address, Base, Binary, Class, Op, Statement, ValueId};
 use crate::compiler::types::{Primitive, Type};
 
 /// How the vectors of a widened program reach memory.
@@ -31,6 +31,34 @@ impl Printer<'_, '_> {
     fn is_aligned(&self, address: &Address, lanes: usize) -> bool {
         let is_multiple = |&index: &ValueId| matches!(self.program[index].op, Op::Binary(Binary::Mul, _, by) if integer(self.program, by) == Some(lanes as i128));
         self.unit.dialect.transfer == Transfer::Aligned && address.index.last().is_some_and(is_multiple)
+    }
+
+    /// The C lvalue of `value`, which may be a long vector in one of the item's own arrays. PoCL's `vload` would split it.
+    pub(super) fn place_of(&mut self, address: &Address, value: ValueId) -> String {
+        let (place, definition) = (self.place(address), &self.program[value]);
+        match address.base {
+            Base::Variable(at) if definition.lanes > 1 && self.program.variables[at].class == Class::Private => {
+                format!("(*({}*)&{place})", vector(definition.ty, definition.lanes))
+            }
+            _ => place,
+        }
+    }
+
+    /// The attribute for an array that holds long vectors, or nothing.
+    pub(super) fn alignment(&self, variable: usize) -> String {
+        let (program, mut lanes) = (self.program, 1);
+        if program.variables[variable].class == Class::Private && program.variables[variable].length >= Some(8) {
+            program.walk(|statement| match (statement, statement.access(program)) {
+                (Statement::Let(value) | Statement::Store(_, value), Some((address, _)))
+                    if address.base == Base::Variable(variable) =>
+                {
+                    lanes = lanes.max(program[*value].lanes)
+                }
+                _ => {}
+            });
+        }
+        let bytes = lanes * program.variables[variable].ty.bytes();
+        if lanes > 1 { format!("__attribute__((aligned({bytes}))) ") } else { String::new() }
     }
 
     pub(super) fn store_run(&mut self, address: &Address, value: ValueId) -> String {

@@ -153,7 +153,7 @@ impl<'u, 'p> Printer<'u, 'p> {
                 }
                 // After a fault, a variable may be read that Rust would have assigned.
                 (_, length) => {
-                    let name = self.variable_name(at);
+                    let (name, ty) = (self.variable_name(at), self.alignment(at) + &ty);
                     self.line(match length {
                         Some(length) if self.unit.reads_after_faults => {
                             format!("{ty} {name}[{}] = {{0}};", length.max(1))
@@ -176,7 +176,7 @@ impl<'u, 'p> Printer<'u, 'p> {
                 self.effect(text);
             }
             Statement::Store(address, value) => {
-                let (value, place) = (self.text(*value), self.place(address));
+                let (value, place) = (self.text(*value), self.place_of(address, *value));
                 let prefix = match initialised {
                     Some(ty) => format!("{ty} "),
                     None if address.guard == ValueId::TRUE => String::new(),
