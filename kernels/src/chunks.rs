@@ -18,7 +18,8 @@ pub(crate) struct Share {
 
 #[device]
 impl Share {
-    pub fn for_each<T: DeviceCopy, F: FnMut(T)>(self, input: Accessor<T, 1, ReadOnly>, mut visit: F) {
+    /// Visits each index and element, in order.
+    pub fn for_each<T: DeviceCopy, F: FnMut(usize, T)>(self, input: Accessor<T, 1, ReadOnly>, mut visit: F) {
         let (start, width) = (self.group * self.chunk, self.width);
         let end = input.len().min(start + self.chunk);
         for batch in 0..(end - start).div_ceil(BATCH * width) {
@@ -26,14 +27,14 @@ impl Share {
             if first + (BATCH - 1) * width < end {
                 let elements: [T; BATCH] = std::array::from_fn(|at| input[first + at * width]);
                 #[unroll]
-                for element in elements {
-                    visit(element);
+                for (at, element) in elements.into_iter().enumerate() {
+                    visit(first + at * width, element);
                 }
             } else {
                 for at in 0..BATCH {
                     let at = first + at * width;
                     if at < end {
-                        visit(input[at]);
+                        visit(at, input[at]);
                     }
                 }
             }

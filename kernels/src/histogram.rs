@@ -126,7 +126,7 @@ fn count<T: DeviceCopy, C: Integer + AtomicElement, F: Function<T, usize>>(
                     }
                     item.barrier();
                     let share = Share { group: item.group_id(0), me, width, chunk };
-                    share.for_each(input, |element| {
+                    share.for_each(input, |_, element| {
                         let at = bin.call(element);
                         if at < bins {
                             increment(own, at, width);
@@ -193,7 +193,7 @@ impl<T: Scalar> Function<T, usize> for EvenBins<T> {
             return usize::MAX;
         }
         if is_float::<T>() {
-            return ((x - self.start) * self.scale).cast::<usize>().min(self.last_bin);
+            return (((x - self.start) * self.scale).cast::<i64>() as usize).min(self.last_bin);
         }
         let ([whole, high, low], offset) = (self.ratio, x.cast::<u64>().wrapping_sub(self.start.cast()));
         let carries = Self::IS_LONG && offset.wrapping_mul(high).overflowing_add(offset.mul_hi(low)).1;

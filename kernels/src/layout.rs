@@ -11,8 +11,10 @@ pub(crate) const WIDTH: usize = 256;
 
 /// Local memory that is left for padding, for collectives and for the driver.
 const RESERVED_BYTES: usize = 3 << 10;
-/// With more local memory than this for each group, too few fit on a compute unit.
-const MOST_LOCAL_BYTES: usize = 48 << 10;
+/// With more local memory for each wide group, too few fit on a compute unit.
+pub(crate) const WIDE_LOCAL_BYTES: usize = (48 << 10) - RESERVED_BYTES;
+/// On a CPU it is ordinary memory, which should stay in the second-level cache.
+const SERIAL_LOCAL_BYTES: usize = 128 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Layout {
@@ -32,10 +34,12 @@ impl Layout {
         }
         let device = queue.device();
         let largest_group = device.max_work_group_size().min(device.max_work_item_sizes()[2]);
+        let is_wide = device.has(Aspect::Gpu) && largest_group >= WIDTH;
+        let most_bytes = if is_wide { WIDE_LOCAL_BYTES } else { SERIAL_LOCAL_BYTES };
         Self {
-            is_wide: device.has(Aspect::Gpu) && largest_group >= WIDTH,
+            is_wide,
             may_wait: device.has(Aspect::GroupProgress),
-            local_bytes: device.local_mem_size().min(MOST_LOCAL_BYTES).saturating_sub(RESERVED_BYTES),
+            local_bytes: device.local_mem_size().saturating_sub(RESERVED_BYTES).min(most_bytes),
             compute_units: device.max_compute_units().max(1),
         }
     }

@@ -2,6 +2,8 @@
 
 use crate::Function;
 use crate::check::{apart, equal_shapes, invalid, one_element};
+use crate::chunks::Share;
+use crate::layout::Layout;
 use std::any::type_name;
 use sycl_rs::Result;
 use sycl_rs::prelude::*;
@@ -160,6 +162,9 @@ struct Candidate<T> {
     value: T,
 }
 
+/// It keeps the groups' candidates below 1% of an input of bytes.
+const SHORTEST_CHUNK: usize = 4096;
+
 /// The index of no element.
 const NOWHERE: usize = usize::MAX;
 
@@ -224,18 +229,30 @@ fn find<T: Scalar, const GREATEST: bool>(
     if input.is_empty() {
         return invalid(format!("{algorithm} has an empty input"));
     }
-    let best = Buffer::<Candidate<T>>::new(1)?;
+    let (best, layout) = (Buffer::<Candidate<T>>::new(1)?, Layout::of(queue));
+    let (width, chunk) = (layout.width(), layout.chunk(input.len(), SHORTEST_CHUNK));
     queue.submit(|h| {
-        let best = h.reduction_from_identity(&best, Best::<GREATEST>);
+        let (input, best) = (h.read(input), h.reduction_from_identity(&best, Best::<GREATEST>));
         h.parallel_for(
-            input.len(),
+            layout.groups(input.len().div_ceil(chunk)),
             kernel!(
                 #[name = "find_best"]
-                |i| {
-                    let value = input[i];
-                    #[allow(clippy::eq_op, reason = "only a NaN differs from itself, and integers have no `is_nan`")]
-                    let index = if value == value { i } else { NOWHERE };
-                    best.combine(Candidate { index, value });
+                #[specialize(width)]
+                |item| {
+                    let share = Share { group: item.group_id(0), me: item.local_id(0), width, chunk };
+                    let mut own = Candidate { index: NOWHERE, value: T::ZERO };
+                    // An item meets its elements in order, so it need not compare their indices.
+                    share.for_each(input, |index, value| {
+                        #[allow(
+                            clippy::eq_op,
+                            reason = "only a NaN differs from itself, and integers have no `is_nan`"
+                        )]
+                        let is_first = (own.index == NOWHERE) & (value == value);
+                        if is_first | if GREATEST { value > own.value } else { value < own.value } {
+                            own = Candidate { index, value };
+                        }
+                    });
+                    best.combine(own);
                 }
             ),
         )

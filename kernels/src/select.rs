@@ -89,7 +89,7 @@ impl<T: DeviceCopy, P: Function<T, bool>> Job<'_, T, P> {
                     |item| {
                         let (number, me, mut kept) = (item.group_id(0), item.local_id(0), 0);
                         let share = Share { group: number, me, width, chunk };
-                        share.for_each(input, |x| kept += u32::from(predicate.call(x)));
+                        share.for_each(input, |_, x| kept += u32::from(predicate.call(x)));
                         let kept = item.group().reduce(kept, Plus);
                         if me == 0 {
                             counts[number] = kept as usize;

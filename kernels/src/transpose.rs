@@ -55,42 +55,53 @@ pub fn transpose<T: DeviceCopy>(queue: &Queue, input: &Buffer<T, 2>, output: &Bu
                     let (number, me) = (item.group_id(0), item.local_id(0));
                     // Groups that run together write along the same rows.
                     let (top, left) = (number % tiles_down * side, number / tiles_down * side);
-                    let cell = |step: usize| {
-                        (step / (side / across) * down + me / across, step % (side / across) * across + me % across)
-                    };
-                    let steps = side * side / (down * across);
+                    let cells = Cells { side, down, across, me };
                     let is_whole = top + side <= rows && left + side <= columns;
+                    let is_inside = |y: usize, x: usize| top + y < rows && left + x < columns;
                     if is_whole {
-                        #[unroll(16)]
-                        for step in 0..steps {
-                            let (y, x) = cell(step);
-                            tile[[y, x]] = input[[top + y, left + x]];
-                        }
+                        cells.for_each(|y, x| tile[[y, x]] = input[[top + y, left + x]]);
                     } else {
-                        for step in 0..steps {
-                            let (y, x) = cell(step);
-                            if top + y < rows && left + x < columns {
+                        cells.for_each(|y, x| {
+                            if is_inside(y, x) {
                                 tile[[y, x]] = input[[top + y, left + x]];
                             }
-                        }
+                        });
                     }
                     item.barrier();
                     if is_whole {
-                        #[unroll(16)]
-                        for step in 0..steps {
-                            let (x, y) = cell(step);
-                            output[[left + x, top + y]] = tile[[y, x]];
-                        }
+                        cells.for_each(|x, y| output[[left + x, top + y]] = tile[[y, x]]);
                     } else {
-                        for step in 0..steps {
-                            let (x, y) = cell(step);
-                            if top + y < rows && left + x < columns {
+                        cells.for_each(|x, y| {
+                            if is_inside(y, x) {
                                 output[[left + x, top + y]] = tile[[y, x]];
                             }
-                        }
+                        });
                     }
                 }
             ),
         )
     })
+}
+
+/// One item's cells of a tile, in a group of `down` by `across` items.
+#[device]
+#[derive(Clone, Copy)]
+struct Cells {
+    side: usize,
+    down: usize,
+    across: usize,
+    me: usize,
+}
+
+#[device]
+impl Cells {
+    fn for_each<F: Fn(usize, usize)>(self, visit: F) {
+        let Self { side, down, across, me } = self;
+        #[unroll(8)]
+        for row in 0..side / down {
+            for column in 0..side / across {
+                visit(row * down + me / across, column * across + me % across);
+            }
+        }
+    }
 }

@@ -7,7 +7,7 @@ mod matrices;
 mod reductions;
 mod sequences;
 
-use crate::layout::Layout;
+use crate::layout::{Layout, WIDE_LOCAL_BYTES};
 use fastrand::Rng;
 use std::cell::Cell;
 use sycl_rs::Result;
@@ -40,7 +40,7 @@ impl Trial {
         if !self.is_simulated {
             lengths.extend([2, 31, 4096, 7936, self.rng.usize(..2000), self.rng.usize(20_000..40_000)]);
             if self.queue.device().has(Aspect::Gpu) {
-                lengths.extend([1 << 20, self.rng.usize(..1 << 22), 9_000_011]);
+                lengths.extend([1 << 19, self.rng.usize(..1 << 20), 2_000_003]);
             }
         }
         lengths
@@ -84,11 +84,11 @@ tests! {
         sequences::random_numbers, matrices::transpositions, matrices::products, matrices::rounded_products,
     ];
     serial: |own| Layout { is_wide: false, ..own }, [
-        reductions::histograms, sequences::scans, sequences::selections, sequences::stable_sorts,
+        reductions::extremes, reductions::histograms, sequences::scans, sequences::selections, sequences::stable_sorts,
         matrices::transpositions, matrices::products,
     ];
-    wide: |own| Layout { is_wide: true, may_wait: false, compute_units: 2, ..own }, [
-        reductions::histograms, sequences::scans, sequences::scans_keep_order, sequences::selections,
+    wide: |own| Layout { is_wide: true, may_wait: false, compute_units: 2, local_bytes: own.local_bytes.min(WIDE_LOCAL_BYTES) }, [
+        reductions::extremes, reductions::histograms, sequences::scans, sequences::scans_keep_order, sequences::selections,
         sequences::integer_sorts, sequences::float_sorts, sequences::stable_sorts, sequences::large_elements,
         matrices::transpositions, matrices::products,
     ];

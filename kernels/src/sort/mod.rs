@@ -5,6 +5,7 @@
 //! buffers and one copy. No group waits for another.
 
 mod key;
+mod serial;
 mod wide;
 
 pub use key::SortKey;
@@ -87,7 +88,10 @@ fn run<K: SortKey, V: DeviceCopy, const PAIRS: bool>(
         let pass = Pass { queue, layout, chunk, digit: K::digit(byte), starts: &starts, from: &from, to: &to };
         pass.count()?;
         exclusive_scan(queue, &in_order, 0, Plus, &in_order)?;
-        let moved = tiles.map_or_else(|| pass.move_chunks::<PAIRS>(), |tiles| tiles.move_chunks::<_, _, PAIRS>(&pass));
+        let moved = tiles.map_or_else(
+            || serial::move_chunks::<_, _, PAIRS>(&pass, pair_bytes),
+            |tiles| tiles.move_chunks::<_, _, PAIRS>(&pass),
+        );
         std::mem::swap(&mut from, &mut to);
         moved
     };
@@ -138,39 +142,10 @@ impl<B: Integer, V: DeviceCopy> Pass<'_, B, V> {
                         }
                         item.barrier();
                         let share = Share { group: number, me, width, chunk };
-                        share.for_each(keys, |key| increment(own, digit.of(key), width));
+                        share.for_each(keys, |_, key| increment(own, digit.of(key), width));
                         item.barrier();
                         for turn in 0..DIGITS / width {
                             counts[[turn * width + me, number]] = own[turn * width + me] as usize;
-                        }
-                    }
-                ),
-            )
-        })
-    }
-
-    /// One item moves each chunk.
-    fn move_chunks<const PAIRS: bool>(&self) -> Result<Event> {
-        let (chunk, digit) = (self.chunk, self.digit);
-        self.queue.submit(|h| {
-            let (keys, values, starts) = (h.read(&self.from.keys), h.read(&self.from.values), h.read(self.starts));
-            let (new_keys, new_values) = (h.write_no_init(&self.to.keys), h.write_no_init(&self.to.values));
-            h.parallel_for(
-                self.groups(),
-                kernel!(
-                    #[name = "sort_move_chunks"]
-                    |item| {
-                        let (number, last) = (item.group_id(0), keys.len() - 1);
-                        let mut next: [usize; DIGITS] = std::array::from_fn(|digit| starts[[digit, number]]);
-                        for at in number * chunk..keys.len().min((number + 1) * chunk) {
-                            let key = keys[at];
-                            let to = next[digit.of(key)];
-                            next[digit.of(key)] = to + 1;
-                            // The clamp changes nothing, but it proves the index.
-                            new_keys[to.min(last)] = key;
-                            if PAIRS {
-                                new_values[to.min(last)] = values[at];
-                            }
                         }
                     }
                 ),

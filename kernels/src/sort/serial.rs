@@ -1,0 +1,86 @@
+//! How one item moves its chunk.
+//!
+//! A CPU that writes to 256 places in turn waits for each new cache line alone. So pairs gather in local memory, in one
+//! *line* for each digit, which mirrors an aligned stretch of the output and is written out when it is full.
+
+use super::{DIGITS, Pass};
+use sycl_rs::Result;
+use sycl_rs::prelude::*;
+
+const LONGEST_LINE: usize = 128;
+
+pub(super) fn move_chunks<B: Integer, V: DeviceCopy, const PAIRS: bool>(
+    pass: &Pass<'_, B, V>,
+    pair_bytes: usize,
+) -> Result<Event> {
+    let (chunk, digit) = (pass.chunk, pass.digit);
+    // Zero for pairs so large that each is worth a write of its own.
+    let line = (pass.layout.local_bytes / (DIGITS * pair_bytes))
+        .min(LONGEST_LINE)
+        .checked_ilog2()
+        .map_or(0, |bits| 1usize << bits);
+    pass.queue.submit(|h| {
+        let (keys, values, starts) = (h.read(&pass.from.keys), h.read(&pass.from.values), h.read(pass.starts));
+        let (new_keys, new_values) = (h.write_no_init(&pass.to.keys), h.write_no_init(&pass.to.values));
+        let key_lines = h.local::<B, 1>(DIGITS * line);
+        let value_lines = h.local::<V, 1>(if PAIRS { DIGITS * line } else { 0 });
+        h.parallel_for(
+            pass.groups(),
+            kernel!(
+                #[name = "sort_move_chunks"]
+                #[specialize(line)]
+                |item| {
+                    let (number, len) = (item.group_id(0), keys.len());
+                    let firsts: [usize; DIGITS] = std::array::from_fn(|digit| starts[[digit, number]]);
+                    let mut next = firsts;
+                    let slot = |digit: usize, to: usize| digit * line + (to & line.wrapping_sub(1));
+                    // Writes the chunk's own part of the line that starts at `start`, up to `end`.
+                    let write = |digit: usize, start: usize, end: usize| {
+                        for to in start.max(firsts[digit])..end.min(len) {
+                            new_keys[to] = key_lines[slot(digit, to)];
+                            if PAIRS {
+                                new_values[to] = value_lines[slot(digit, to)];
+                            }
+                        }
+                    };
+                    for at in number * chunk..len.min((number + 1) * chunk) {
+                        let key = keys[at];
+                        let own = digit.of(key);
+                        let to = next[own];
+                        next[own] = to.wrapping_add(1);
+                        if line == 0 {
+                            // The clamp changes nothing, but it proves the index.
+                            new_keys[to.min(len - 1)] = key;
+                            if PAIRS {
+                                new_values[to.min(len - 1)] = values[at];
+                            }
+                            continue;
+                        }
+                        key_lines[slot(own, to)] = key;
+                        if PAIRS {
+                            value_lines[slot(own, to)] = values[at];
+                        }
+                        if to & (line - 1) == line - 1 {
+                            let start = (to & !(line - 1)).min(len);
+                            if firsts[own] <= start && start + line <= len {
+                                for at in 0..line {
+                                    new_keys[start + at] = key_lines[own * line + at];
+                                    if PAIRS {
+                                        new_values[start + at] = value_lines[own * line + at];
+                                    }
+                                }
+                            } else {
+                                write(own, start, start + line);
+                            }
+                        }
+                    }
+                    if line > 0 {
+                        for (digit, &end) in next.iter().enumerate() {
+                            write(digit, end / line * line, end);
+                        }
+                    }
+                }
+            ),
+        )
+    })
+}
