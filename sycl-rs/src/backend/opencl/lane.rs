@@ -120,6 +120,8 @@ pub(super) struct Lane {
     collected: AtomicU64,
     /// The serial of the last job before the last pause or wait.
     paused_at: AtomicU64,
+    /// The serial of the last job that a blocking read has followed, and so proved done.
+    read_behind: AtomicU64,
     /// The serial of the last job that may take long, or wait long for another lane.
     last_long: AtomicU64,
     /// Held by the one thread that is collecting. It has the jobs that were collected and that nobody has taken yet.
@@ -162,7 +164,21 @@ impl Lane {
 
     /// Whether the next job, if it is small, can go without an event.
     pub fn can_spare_event(&self, backlog: &Backlog) -> bool {
-        backlog.newest() >= self.paused_at.load(Relaxed) + STREAM && backlog.unmarked < LONGEST_UNMARKED
+        let in_stream = backlog.newest() >= self.paused_at.load(Relaxed) + STREAM;
+        // A program that read the last job's result will most likely read this one's.
+        let is_read = self.read_behind.load(Relaxed) == backlog.newest() && backlog.newest() > 0;
+        (in_stream || is_read) && backlog.unmarked < LONGEST_UNMARKED
+    }
+
+    pub fn note_read_behind(&self, serial: u64) {
+        self.read_behind.fetch_max(serial, Release);
+    }
+
+    /// Whether a read has proved the jobs up to this one done, and none has an event that could say more.
+    fn is_proved_by_read(&self, backlog: &Backlog, serial: u64) -> bool {
+        let count = serial.saturating_sub(backlog.collected) as usize;
+        serial <= self.read_behind.load(Acquire)
+            && backlog.entries.iter().take(count).all(|entry| entry.event.is_none())
     }
 
     /// Whether all of its jobs that are later than this one, and not done, are brief.
@@ -293,6 +309,7 @@ impl Lane {
                 return self.flush(queue, newest).map(|()| None);
             }
             Patience::Oldest => oldest,
+            Patience::Until(serial) if self.is_proved_by_read(&backlog, serial) => return Ok(Some(serial)),
             Patience::Until(serial) => serial,
         };
         let Some((serial, event)) = backlog.covering(queue, serial)? else { return Ok(None) };
@@ -328,8 +345,8 @@ impl Lane {
             }
         }
         events.truncate(ended);
-        let Some(&(last, _)) = events.last() else { return Ok(Vec::new()) };
-        let count = (last - collected) as usize;
+        let last = events.last().map(|&(serial, _)| serial);
+        let count = last.max(waited).map_or(0, |last| last.saturating_sub(collected)) as usize;
 
         // A status orders no memory, and on Intel's CPU driver hides a failure. Only a wait can be trusted.
         let list: SmallVec<[Raw; 4]> =
@@ -342,7 +359,8 @@ impl Lane {
         ffi::finish(queue)?;
         // SAFETY: as above.
         let outcomes: Vec<_> = events.iter().map(|&(_, event)| unsafe { outcome(event) }).collect();
-        Ok(self.remove(count, |serial| outcomes[events.partition_point(|&(marked, _)| marked < serial)].clone()))
+        let covering = |serial| outcomes.get(events.partition_point(|&(marked, _)| marked < serial));
+        Ok(self.remove(count, |serial| covering(serial).cloned().unwrap_or(Ok(()))))
     }
 
     fn remove(&self, count: usize, outcome: impl Fn(u64) -> Result<()>) -> Ended {

@@ -222,7 +222,9 @@ impl Driver for OpenCl {
         // SAFETY: the caller lends both sides, and a lane's order puts the read behind the ticket.
         channels.with(context, |channel| unsafe {
             channel.fetch(context, lane, memory, range, to.start, self.is_pageable(to))
-        })
+        })?;
+        behind.into_iter().for_each(|ticket| self.lane(ticket.lane).note_read_behind(ticket.serial));
+        Ok(())
     }
 
     unsafe fn map(&self, memory: Handle, bytes: usize, writes: bool) -> Result<*mut u8> {
