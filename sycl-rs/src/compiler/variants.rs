@@ -9,7 +9,7 @@ use super::ir::{Block, Statement};
 use super::kernel::{Kernel, on_large_stack};
 use super::opencl::{self, Dialect, Ids};
 use super::passes::proof::{Fit, Proof};
-use super::passes::{faults, narrow, tidy::tidy, unroll::unroll, widen::widen};
+use super::passes::{faults, narrow, rotation::hide_rotations, tidy::tidy, unroll::unroll, widen::widen};
 use super::plan::Source;
 use super::report::Reader;
 use super::target::{SubGroups, Target};
@@ -142,6 +142,9 @@ impl Kernel {
         if dialect.narrows {
             program = narrow::narrow(program);
             tidy(&mut program);
+        }
+        if !dialect.ptx {
+            hide_rotations(&mut program);
         }
         let geometry = dialect.geometry.and_then(|at| self.tuning.geometry(at));
         let opencl::Printed { text, options, entries, inputs } =

@@ -8,7 +8,7 @@ use super::types::{primitive, stored};
 use super::{Dialect, Geometry, Ids, SUB_GROUP_WIDTH, Unit};
 use crate::compiler::description::LaunchKind;
 use crate::compiler::ir::{Base, Block, Program, Query, Space, Statement};
-use crate::compiler::passes::usage::{Usage, rotates_variables};
+use crate::compiler::passes::usage::Usage;
 use crate::compiler::target::SubGroups;
 use crate::compiler::types::Primitive;
 use std::collections::BTreeSet;
@@ -277,11 +277,8 @@ impl<'p> Unit<'p> {
                 );
             }
         }
-        // The vectoriser of Intel's CPU driver recurses without end on such a loop. Sub-groups need it, though.
-        let is_scalar =
-            rotates_variables(self.program) && body.queries.iter().all(|query| *query < Query::SubGroupMaxSize);
-        // It would also take a widened entry's vectors apart.
-        let is_scalar = is_scalar || is_first && matches!(self.dialect.ids, Ids::Consecutive(_));
+        // The vectoriser of Intel's CPU driver would take a widened entry's vectors apart.
+        let is_scalar = is_first && matches!(self.dialect.ids, Ids::Consecutive(_));
         let hint = if is_scalar {
             "#ifdef cl_intel_vec_len_hint\n__attribute__((intel_vec_len_hint(1)))\n#endif\n"
         } else {

@@ -5,6 +5,7 @@ use super::types::{primitive, stored};
 use super::{SUB_GROUP_WIDTH, Unit};
 use crate::compiler::ir::{Atomic, Binary};
 use crate::compiler::limits::OUTPUT_BYTES;
+use crate::compiler::passes::rotation::HANDED_ON;
 use crate::compiler::plan::REPORT_HEADER_BYTES;
 use crate::compiler::target::SubGroups;
 use crate::compiler::types::{Combiner, Primitive};
@@ -129,6 +130,12 @@ impl Unit<'_> {
                 .function(name.into(), "float", "ushort bits", |_| "return vload_half(0, (const half*)&bits);".into()),
             "f32_to_f16" => self.function(name.into(), "ushort", "float x", |_| {
                 "ushort bits;\nvstore_half_rte(x, 0, (half*)&bits);\nreturn bits;".into()
+            }),
+            HANDED_ON => self.function(format!("{name}_{ty}"), primitive(ty), &format!("{} x", primitive(ty)), |_| {
+                // No launch has an offset, which the driver cannot know when it compiles.
+                let (c, bits) = (stored(ty), primitive(ty.unsigned()));
+                let hidden = format!("as_{c}(({bits})(as_{bits}(({c})x) ^ ({bits})get_global_offset(0)))");
+                format!("#ifdef cl_intel_vec_len_hint\nx = {hidden};\n#endif\nreturn x;")
             }),
             _ if self.dialect.fragile_maths => self.shielded_function(name, ty).unwrap_or_else(|| name.into()),
             _ => name.into(),

@@ -1,7 +1,7 @@
 //! What a program does with its memory, and what it asks of a device.
 
 use crate::compiler::LaunchKind;
-use crate::compiler::ir::{Address, Base, Class, Message, Op, Operands, Program, Space, Statement, walk};
+use crate::compiler::ir::{Base, Class, Message, Op, Operands, Program, Space, Statement};
 use crate::compiler::types::Primitive;
 use std::collections::BTreeSet;
 
@@ -88,27 +88,6 @@ pub(crate) fn brief_items(program: &Program, usage: &Usage) -> usize {
     let is_bounded =
         !loops && !usage.prints && program.finish.is_none() && !matches!(program.kind, LaunchKind::NdRange(_));
     if is_bounded { BRIEF_OPERATIONS / program.values.len().max(1) } else { 0 }
-}
-
-/// Whether some loop hands one of its variables on to another, as `(a, b) = (b, a + b)` does.
-pub(crate) fn rotates_variables(program: &Program) -> bool {
-    let mutable = |address: &Address| match address.base {
-        Base::Variable(at) if program.variables[at].class == Class::Private => Some(at),
-        _ => None,
-    };
-    program.contains(|statement| {
-        let Statement::Loop { body, .. } = statement else { return false };
-        let (mut stored, mut handed_on) = (BTreeSet::new(), BTreeSet::new());
-        walk(body, &mut |statement| {
-            if let Statement::Store(address, value) = statement
-                && let Some(target) = mutable(address)
-            {
-                stored.insert(target);
-                handed_on.extend(program[*value].op.address().and_then(mutable));
-            }
-        });
-        !stored.is_disjoint(&handed_on)
-    })
 }
 
 /// Whether a launch that can reach only these sites stays inside all its accessors.
