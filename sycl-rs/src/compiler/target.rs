@@ -31,6 +31,8 @@ pub(crate) struct Target {
     /// The driver's maths library converts floats to integers that cannot hold them. PoCL's does, and when its
     /// optimiser knows the operand, it drops the result or crashes.
     pub fragile_maths: bool,
+    /// The driver loses its way in code that can lead to different barriers. PoCL does.
+    pub peels_badly: bool,
     pub sub_groups: SubGroups,
     pub max_group_size: usize,
     /// In OpenCL's order: the fastest dimension first.
@@ -54,6 +56,7 @@ impl Target {
             exact_divide_sqrt: true,
             splits_badly: false,
             fragile_maths: false,
+            peels_badly: false,
             sub_groups: SubGroups::Emulated,
             max_group_size: 1024,
             max_group_shape: [1024; 3],

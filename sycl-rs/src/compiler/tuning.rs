@@ -95,6 +95,7 @@ impl Kernel {
             exact_divide_sqrt: target.exact_divide_sqrt,
             splits_badly: target.splits_badly,
             fragile_maths: target.fragile_maths,
+            peels_badly: target.peels_badly,
             restrict,
             unrolls: !target.is_cpu,
             narrows: !target.is_cpu && !is_widened && arguments.bindings.iter().all(Binding::is_small),

@@ -9,7 +9,9 @@ use super::ir::{Block, Statement};
 use super::kernel::{Kernel, on_large_stack};
 use super::opencl::{self, Dialect, Ids};
 use super::passes::proof::{Fit, Proof};
-use super::passes::{faults, narrow, rotation::hide_rotations, tidy::tidy, unroll::unroll, widen::widen};
+use super::passes::{
+    faults, narrow, rejoin::rejoin, rotation::hide_rotations, tidy::tidy, unroll::unroll, widen::widen,
+};
 use super::plan::Source;
 use super::report::Reader;
 use super::target::{SubGroups, Target};
@@ -135,6 +137,9 @@ impl Kernel {
         }
         if dialect.is_alone {
             drop_barriers(&mut program.body);
+        }
+        if dialect.peels_badly {
+            rejoin(&mut program);
         }
         if dialect.unrolls {
             unroll(&mut program);

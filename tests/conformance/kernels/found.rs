@@ -160,3 +160,27 @@ fn loops_that_all_items_run_alike_stay_within_the_range() -> Result<()> {
     assert!(results.to_vec()? == expected);
     Ok(())
 }
+
+#[test]
+#[rustfmt::skip]
+fn a_branch_on_the_id_is_taken_after_a_barrier_that_a_group_may_skip() -> Result<()> {
+    let (queue, table, out) = (Queue::new()?, Buffer::from(vec![1usize; 8]), Buffer::<usize>::new(8)?);
+    let (items, past) = (1, 8);
+    let walk = kernel!(|item: NdItem<1>| {
+        let (i, mut sum, mut round) = (item.global_id(0), 0, 0);
+        while round < 4 {
+            item.barrier();
+            if i < items { sum += table[round] }
+            round += 1;
+        }
+        while round < 5 {
+            item.barrier();
+            if i < items { for _ in 0..table[i] { sum += table[past] } }
+            round += 1;
+        }
+        if i < items { out[i] = sum }
+    });
+    let fault = queue.parallel_for(NdRange::new(8, 8), walk)?.wait().unwrap_err();
+    super::assert_error(&fault, sycl_rs::ErrorKind::KernelFault, &["index 8 is out of bounds", "work-item 0 of"]);
+    Ok(())
+}

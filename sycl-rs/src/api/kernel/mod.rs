@@ -177,9 +177,17 @@ pub(crate) fn compiled<R: LaunchRange>(
 /// The source that a GPU would get, for the tests of the compiler's passes.
 #[cfg(test)]
 pub(crate) fn gpu_source<R: LaunchRange>(range: R, kernel: impl Kernel<R::Id>) -> Result<String> {
+    source_for(&crate::compiler::Target { is_cpu: false, ..crate::compiler::Target::host(132) }, range, kernel)
+}
+
+#[cfg(test)]
+pub(crate) fn source_for<R: LaunchRange>(
+    target: &crate::compiler::Target,
+    range: R,
+    kernel: impl Kernel<R::Id>,
+) -> Result<String> {
     let bind::Bound { call, .. } = kernel(Environment::new(())).bind(range.index_space()?, None)?;
-    let gpu = crate::compiler::Target { is_cpu: false, ..crate::compiler::Target::host(132) };
-    Ok(call.kernel.source(&call.arguments, &gpu)?.text.clone())
+    Ok(call.kernel.source(&call.arguments, target)?.text.clone())
 }
 
 #[cfg(test)]

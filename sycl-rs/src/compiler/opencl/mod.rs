@@ -27,6 +27,7 @@ pub(crate) struct Dialect {
     pub exact_divide_sqrt: bool,
     pub splits_badly: bool,
     pub fragile_maths: bool,
+    pub peels_badly: bool,
     /// No buffer that is written is also reached through another pointer.
     pub restrict: bool,
     /// Private arrays must become registers.

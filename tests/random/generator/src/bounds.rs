@@ -36,10 +36,14 @@ impl Writer {
                 ("0", "< 25", "+= 8"),
             ]);
             let access = this.access(number, 1).replace("return;", "break 'item;");
-            format!(
-                "let mut {gap}: {number} = {first};
-while {gap} {test} {{ item.barrier(); if i < items {{ 'item: {{ {access} }} }} {gap} {next}; }}"
-            )
+            let step = format!("item.barrier(); if i < items {{ 'item: {{ {access} }} }}");
+            let agreed = this.random.pick(&["table.len() > 31", "item.group_id(0) != 1"]);
+            let step = match this.random.below(5) {
+                0 => format!("if {agreed} {{ {step} }}"),
+                1 => format!("{step} if {agreed} && {gap} > 3 {{ break; }}"),
+                _ => step,
+            };
+            format!("let mut {gap}: {number} = {first};\nwhile {gap} {test} {{ {step} {gap} {next}; }}")
         })
     }
 
