@@ -173,9 +173,10 @@ fn a_branch_on_the_id_is_taken_after_a_barrier_that_a_group_may_skip() -> Result
             if i < items { sum += table[round] }
             round += 1;
         }
+        let mut round = 4;
         while round < 5 {
             item.barrier();
-            if i < items { for _ in 0..table[i] { sum += table[past] } }
+            if i < items { sum += table[past] }
             round += 1;
         }
         if i < items { out[i] = sum }
