@@ -139,7 +139,7 @@ impl Kernel {
             drop_barriers(&mut program.body);
         }
         if dialect.peels_badly {
-            rejoin(&mut program);
+            rejoin(&mut program, dialect.geometry.is_some());
         }
         if dialect.unrolls {
             unroll(&mut program);
