@@ -3,9 +3,9 @@
 pub(crate) mod faults;
 pub(crate) mod narrow;
 pub(crate) mod proof;
-pub(crate) mod sweep;
 pub(crate) mod rejoin;
 pub(crate) mod rotation;
+pub(crate) mod sweep;
 pub(crate) mod tidy;
 pub(crate) mod uniformity;
 pub(crate) mod unroll;
