@@ -180,7 +180,7 @@ impl Kernel {
             let is_large = bytes.fold(0, usize::saturating_add) >= STREAMED_BYTES.max(2 * target.cache_bytes);
             let streams =
                 cfg!(target_arch = "x86_64") && is_large && restrict && !has_loops && !self.tuning.crosses_rows;
-            return Ok((Ids::Consecutive(lanes), if streams { Transfer::Streamed } else { Transfer::Unaligned }));
+            return Ok((Ids::Consecutive(lanes), if streams { Transfer::Streamed } else { Transfer::Cached }));
         }
         let is_exact =
             || self.range_shape(arguments, 1, target, usize::MAX).global().iter().product::<usize>() == items;

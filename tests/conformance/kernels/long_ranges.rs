@@ -29,7 +29,7 @@ macro_rules! assert_widened {
         $(let $input = Buffer::from_slice(&$input);)*
         let kernel = kernel!(|$id: usize| results[$id] = $body);
         let cpu = Queue::builder().device(&Device::host()).build()?;
-        assert!(cpu.compile($n, kernel)?.source().contains("vstore"));
+        assert!(cpu.compile($n, kernel)?.source().contains("->lanes = "));
         Queue::new()?.parallel_for($n, kernel)?.wait()?;
         let results = results.to_vec()?;
         let is_nan = |value: $ty| value.partial_cmp(&value).is_none();

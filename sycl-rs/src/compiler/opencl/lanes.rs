@@ -10,13 +10,15 @@ use crate::compiler::ir::{Address, Base, Binary, Class, Op, Statement, ValueId};
 use crate::compiler::types::{Primitive, Type};
 
 /// How the vectors of a widened program reach memory.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Transfer {
-    #[default]
+    /// Lane by lane, as a GPU must where it knows no alignment.
     Unaligned,
     /// Every row starts aligned, so a GPU moves a vector at a multiple of its lanes with one instruction.
     Aligned,
-    /// Memory that is only written goes past a CPU's caches, which then need not read it first.
+    /// Whole, as a CPU can at any address.
+    Cached,
+    /// The same, but memory that is only written goes past a CPU's caches, which then need not read it first.
     Streamed,
 }
 
@@ -28,9 +30,19 @@ impl Printer<'_, '_> {
             && matches!(address.base, Base::Resource(at) if !matches!(self.program.resources[at].element, Type::Vector(..)))
     }
 
-    fn is_aligned(&self, address: &Address, lanes: usize) -> bool {
-        let is_multiple = |&index: &ValueId| matches!(self.program[index].op, Op::Binary(Binary::Mul, _, by) if integer(self.program, by) == Some(lanes as i128));
-        self.unit.dialect.transfer == Transfer::Aligned && address.index.last().is_some_and(is_multiple)
+    /// The lvalue for a run, unless it must move lane by lane.
+    fn run(&mut self, address: &Address, ty: Primitive, lanes: usize) -> Option<String> {
+        let is_lanes = |value| integer(self.program, value) == Some(lanes as i128);
+        let is_multiple = |&at: &ValueId| matches!(self.program[at].op, Op::Binary(Binary::Mul, _, by) if is_lanes(by));
+        match self.unit.dialect.transfer {
+            Transfer::Cached | Transfer::Streamed => {
+                Some(format!("((global {}*)&{})->lanes", self.unit.run_type(ty, lanes), self.place(address)))
+            }
+            Transfer::Aligned if address.index.last().is_some_and(is_multiple) => {
+                Some(format!("(*(global {}*)&{})", vector(ty, lanes), self.place(address)))
+            }
+            _ => None,
+        }
     }
 
     /// The C lvalue of `value`, which may be a long vector in one of the item's own arrays. PoCL's `vload` would split it.
@@ -63,14 +75,16 @@ impl Printer<'_, '_> {
 
     pub(super) fn store_run(&mut self, address: &Address, value: ValueId) -> String {
         let (ty, lanes, program) = (self.program[value].ty, self.program[value].lanes, self.program);
-        let (value, place) = (self.text(value), self.place(address));
+        let value = self.text(value);
         let is_read = program.contains(
             |statement| matches!(statement.access(program), Some((other, false)) if other.base == address.base),
         );
-        match self.unit.dialect.transfer {
-            _ if self.is_aligned(address, lanes) => format!("*(global {}*)&{place} = {value};", vector(ty, lanes)),
-            Transfer::Streamed if !is_read => format!("{}({value}, &{place});", self.unit.stream_function(ty, lanes)),
-            _ => format!("vstore{lanes}({value}, 0, &{place});"),
+        if self.unit.dialect.transfer == Transfer::Streamed && !is_read {
+            return format!("{}({value}, &{});", self.unit.stream_function(ty, lanes), self.place(address));
+        }
+        match self.run(address, ty, lanes) {
+            Some(run) => format!("{run} = {value};"),
+            None => format!("vstore{lanes}({value}, 0, &{});", self.place(address)),
         }
     }
 
@@ -80,10 +94,9 @@ impl Printer<'_, '_> {
         let (c, unsigned) = (vector(ty, lanes), vector(ty.unsigned(), lanes));
         Some(Code::closed(match program[value].op {
             _ if lanes == 1 => return None,
-            Op::Load(ref address) if self.is_run(address, value) => match self.is_aligned(address, lanes) {
-                true => format!("(*(global const {c}*)&{})", self.place(address)),
-                false => format!("vload{lanes}(0, &{})", self.place(address)),
-            },
+            Op::Load(ref address) if self.is_run(address, value) => {
+                self.run(address, ty, lanes).unwrap_or_else(|| format!("vload{lanes}(0, &{})", self.place(address)))
+            }
             Op::Not(a) => format!("~{}", self.operand(a)),
             Op::Negate(a) if ty.is_float() => format!("(-{})", self.operand(a)),
             Op::Negate(a) => format!("as_{c}(-as_{unsigned}({}))", self.text(a)),
@@ -123,14 +136,22 @@ fn converted(mask: String, from: Primitive, to: Primitive, lanes: usize) -> Stri
 }
 
 impl Unit<'_> {
+    /// A vector that is aligned only as its lanes are. PoCL's `vload` and `vstore` take a vector apart.
+    fn run_type(&mut self, ty: Primitive, lanes: usize) -> String {
+        let c = vector(ty, lanes);
+        self.declare(format!("{c}_run"), |_, name| {
+            format!("typedef struct __attribute__((packed, may_alias)) {{ {c} lanes; }} {name};")
+        })
+    }
+
     /// Such a store is weakly ordered, but a driver's thread ends its work with a locked instruction, which drains it.
     fn stream_function(&mut self, ty: Primitive, lanes: usize) -> String {
-        let c = vector(ty, lanes);
+        let (c, run) = (vector(ty, lanes), self.run_type(ty, lanes));
         self.function(format!("stream_{c}"), "void", &format!("{c} x, global {}* to", primitive(ty)), |_| {
             format!(
                 "#ifdef __has_builtin\n#if __has_builtin(__builtin_nontemporal_store)\n\
                  if ((size_t)to % sizeof x == 0) __builtin_nontemporal_store(x, (global {c}*)to); else\n\
-                 #endif\n#endif\nvstore{lanes}(x, 0, to);"
+                 #endif\n#endif\n((global {run}*)to)->lanes = x;"
             )
         })
     }

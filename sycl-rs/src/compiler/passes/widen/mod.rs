@@ -99,7 +99,7 @@ struct Widener<'w> {
     survey: Survey,
 }
 
-/// The program with `lanes` ids an item. Where it had an id along the last dimension, or a reduction's linear id, it
+/// The program with `lanes` ids an item, a power of two. Where it had an id along the last dimension, or a reduction's linear id, it
 /// now has the number of a run of `lanes` ids. It tests its ids against the range itself.
 pub(crate) fn widen(program: &Program, lanes: usize) -> Option<(Program, Survey)> {
     if !matches!(program.kind, LaunchKind::Line | LaunchKind::Range(_)) || program.values.len() > MOST_VALUES {
@@ -142,7 +142,7 @@ fn attempt(mut program: Program, lanes: usize, mixed: &HashSet<usize>) -> Widene
     let [done, attempt, each, round] = [0, 1, 2, 3].map(|offset| next_label + offset);
     let (mut entry, ids, folds) = (std::mem::take(&mut program.body), program.ids.clone(), program.folds.clone());
     let id = program.reduced_id.or(ids.last().copied()).ok_or(Stop::Unsuitable)?;
-    // The id's value becomes the counter over the lanes, so the original body needs no change.
+    // The id keeps its value, which is defined anew for each lane below, so the original body needs no change.
     let source = std::mem::replace(&mut program[id].op, Op::Counter);
     program[id].name = Some("id".into());
     let ir = Builder::new(program);
@@ -193,7 +193,11 @@ fn attempt(mut program: Program, lanes: usize, mixed: &HashSet<usize>) -> Widene
     let wide = Statement::Labelled(attempt, ir.close());
     ir.open();
     ir.push(wide);
-    let counted = Some(Counted { counter: id, start: first, end: ir.add(first, ir.usize(lanes)) });
+    // With an addition here, LLVM keeps counters for this rare loop running through the wide copy's.
+    let counter = ir.define(Primitive::USIZE, 1, Op::Counter);
+    ir.program_mut()[id].op = Op::Binary(Binary::Or, first, counter);
+    let counted = Some(Counted { counter, start: ir.usize(0), end: ir.usize(lanes) });
+    let body = [vec![Statement::Let(id)], body].concat();
     ir.push(Statement::Loop { label: each, counted, unroll: Some(1), body });
     let both = Statement::Labelled(done, ir.close());
     ir.push(both);

@@ -21,10 +21,10 @@ fn assert_has(source: &str, wanted: &[&str], unwanted: &[&str]) {
 fn only_a_long_range_is_widened_and_only_a_large_one_streamed() -> Result<()> {
     let (a, b) = (Buffer::<f32>::new(8 * N)?, Buffer::<f32>::new(8 * N)?);
     let copy = kernel!(|i| a[i] = b[i]);
-    assert_has(&cpu_source(1000, copy)?, &[], &["vload"]);
-    assert_has(&cpu_source(N, copy)?, &["vload16(0, &b_[first_])", "vstore16"], &["nontemporal"]);
+    assert_has(&cpu_source(1000, copy)?, &[], &["_run"]);
+    assert_has(&cpu_source(N, copy)?, &["(global float16_run*)&b_[first_]", "->lanes = "], &["nontemporal"]);
     assert_has(&cpu_source(8 * N, copy)?, &["stream_float16("], &[]);
-    assert_has(&cpu_source(8 * N, kernel!(|i| a[i] += b[i]))?, &["vstore16"], &["nontemporal"]);
+    assert_has(&cpu_source(8 * N, kernel!(|i| a[i] += b[i]))?, &["->lanes = "], &["nontemporal"]);
     Ok(())
 }
 
@@ -32,7 +32,7 @@ fn only_a_long_range_is_widened_and_only_a_large_one_streamed() -> Result<()> {
 fn a_border_test_stays_scalar() -> Result<()> {
     let (n, a, b) = (2048, Buffer::<f32, 2>::new([2048; 2])?, Buffer::<f32, 2>::new([2048; 2])?);
     let stencil = kernel!(|[y, x]| a[[y, x]] = if x > 0 && x < n - 1 { b[[y, x - 1]] + b[[y, x + 1]] } else { 0.0 });
-    assert_has(&cpu_source([n, n], stencil)?, &["vload16"], &["long16", "any_of"]);
+    assert_has(&cpu_source([n, n], stencil)?, &["float16_run"], &["long16", "any_of"]);
     Ok(())
 }
 
@@ -40,7 +40,7 @@ fn a_border_test_stays_scalar() -> Result<()> {
 fn a_divisor_of_the_id_must_be_long() -> Result<()> {
     let (a, row) = (Buffer::<f32>::new(N)?, Buffer::<f32>::new(1000)?);
     for (width, is_widened) in [(1000, true), (3, false)] {
-        assert_eq!(cpu_source(N, kernel!(|i| a[i] = row[i % width]))?.contains("vload16(0, &row_["), is_widened);
+        assert_eq!(cpu_source(N, kernel!(|i| a[i] = row[i % width]))?.contains("float16_run*)&row_["), is_widened);
     }
     Ok(())
 }
@@ -62,7 +62,7 @@ fn what_would_give_up_late_or_always_is_left_alone() -> Result<()> {
     let atomic = kernel!(|i| a[i] = b.atomic(0).fetch_add(1, Relaxed));
     let kernels: [&dyn Kernel<usize>; _] =
         [&check_after_write, &masked_write, &masked_load, &masked_division, &own_rounds, &skips_itself, &atomic];
-    kernels.into_iter().try_for_each(|kernel| cpu_source(N, kernel).map(|source| assert_has(&source, &[], &["vstore"])))
+    kernels.into_iter().try_for_each(|kernel| cpu_source(N, kernel).map(|source| assert_has(&source, &[], &["first_"])))
 }
 
 #[test]
