@@ -62,7 +62,9 @@ fn what_would_give_up_late_or_always_is_left_alone() -> Result<()> {
     let atomic = kernel!(|i| a[i] = b.atomic(0).fetch_add(1, Relaxed));
     let kernels: [&dyn Kernel<usize>; _] =
         [&check_after_write, &masked_write, &masked_load, &masked_division, &own_rounds, &skips_itself, &atomic];
-    kernels.into_iter().try_for_each(|kernel| cpu_source(N, kernel).map(|source| assert_has(&source, &[], &["first_"])))
+    kernels
+        .into_iter()
+        .try_for_each(|kernel| cpu_source(N, kernel).map(|source| assert_has(&source, &[], &["ulong first_"])))
 }
 
 #[test]
