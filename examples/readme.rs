@@ -5,4 +5,5 @@
 #[doc = include_str!("../docs/work-groups.md")]
 #[doc = include_str!("../docs/algorithms.md")]
 #[doc = include_str!("../docs/profiling.md")]
+#[doc = include_str!("../docs/interop.md")]
 struct Readme;

@@ -40,7 +40,7 @@ pub enum ErrorKind {
     DependencyFailed,
     /// The wait could never end, because it is behind this thread's own host accessor or host task.
     Deadlock,
-    /// The machine or the device has no such clock or counter, or does not let it be read.
+    /// The machine or the device lacks what was asked for, such as a counter, sub-devices or OpenCL itself.
     Unavailable,
 }
 

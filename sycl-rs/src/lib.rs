@@ -20,6 +20,7 @@
 //! | Choosing where to run | [`Device`], [`Queue`] |
 //! | Data | [`Buffer`], [`Accessor`], [`Usm`] |
 //! | Commands, and waiting for them | [`Handler`], [`Event`] |
+//! | Other OpenCL code | [`interop`] |
 //! | Times | [`Profile`], [`clock`], [`metrics`] |
 //! | Kernels and their helpers | [`kernel!`], [`#[device]`](macro@device) |
 //! | Work-groups and reductions | [`NdRange`], [`Group`], [`Reducer`] |
@@ -43,6 +44,7 @@ pub mod prelude;
 mod profile;
 mod runtime;
 
+pub use api::interop;
 pub use api::{
     Aspect, BoundBuffer, Buffer, Command, CommandEnd, CommandStart, CommandStatus, CommandSubmit, Data, Device, Event,
     EventFuture, GroupOutcome, Handler, HostAccessor, HostVisible, OnDevice, OnHost, Platform, ProfilingInfo, Queue,

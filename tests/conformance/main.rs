@@ -2,6 +2,7 @@
 
 mod basics;
 mod graph;
+mod interop;
 mod kernels;
 mod runtime;
 mod timeline;

@@ -57,7 +57,7 @@ impl Device {
     /// Every device: GPUs, then accelerators, then OpenCL's CPUs, and last the host.
     #[doc(alias = "get_devices")]
     pub fn all() -> Vec<Device> {
-        let drivers = opencl::devices().iter().map(|driver| Self(Backend::Driver(driver.clone())));
+        let drivers = opencl::devices().map(|driver| Self(Backend::Driver(driver)));
         let mut all: Vec<_> = drivers.chain([Self::host()]).collect();
         all.sort_by_key(|device| device.info().kind);
         all

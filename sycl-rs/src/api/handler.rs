@@ -249,6 +249,11 @@ impl<'h> Handler<'h> {
         self.group.draft.borrow_mut().label.get_or_insert_default().name = Some(name);
     }
 
+    /// Names the command, unless the user has. A later [`name`](Self::name) still wins.
+    pub(super) fn name_by_default(&self, name: &str) {
+        self.inspect(|draft| _ = draft.label.get_or_insert_default().name.get_or_insert_with(|| name.into()));
+    }
+
     /// Reads a meter around the command, on the thread that runs it, and gives its event a profile on any queue.
     ///
     /// The command must be one that the host runs: a host task, or anything on the host device. Otherwise `submit`

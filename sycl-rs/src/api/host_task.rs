@@ -4,6 +4,7 @@
 
 use super::handler::{Action, Command, Handler};
 use super::host_accessor::Loan;
+use super::interop::NativeMemory;
 use crate::error::Foreign;
 use crate::lang::{Accessor, DeviceCopy, Origin, ReadOnly, ReadWrite, WriteOnly};
 use crate::{Error, ErrorKind, Result};
@@ -18,7 +19,7 @@ pub trait Views<'h>: Listed {}
 
 /// One accessor among the views.
 pub struct Wish {
-    origin: Origin,
+    pub(super) origin: Origin,
     writes: bool,
     alignment: usize,
 }
@@ -34,6 +35,10 @@ pub trait Listed {
 /// Turns loans into slices.
 pub trait Lend: Send + 'static {
     type Slices<'a>;
+    /// What a native task is given instead.
+    type Memories;
+
+    fn memories(self, each: &mut dyn Iterator<Item = NativeMemory>) -> Self::Memories;
 
     /// # Safety
     /// `loans` answers, in order, the wishes that came with this layout, and none that writes overlaps another.
@@ -49,6 +54,11 @@ fn next<T: DeviceCopy>(loans: &mut Iter<'_, Loan>) -> *mut [T] {
 
 impl<T: DeviceCopy> Lend for Slice<T, false> {
     type Slices<'a> = &'a [T];
+    type Memories = NativeMemory;
+
+    fn memories(self, each: &mut dyn Iterator<Item = NativeMemory>) -> NativeMemory {
+        each.next().expect("there is memory for each wish")
+    }
 
     unsafe fn lend<'a>(self, loans: &mut Iter<'a, Loan>) -> &'a [T] {
         // SAFETY: the loan holds `T`, and nothing writes it.
@@ -58,6 +68,11 @@ impl<T: DeviceCopy> Lend for Slice<T, false> {
 
 impl<T: DeviceCopy> Lend for Slice<T, true> {
     type Slices<'a> = &'a mut [T];
+    type Memories = NativeMemory;
+
+    fn memories(self, each: &mut dyn Iterator<Item = NativeMemory>) -> NativeMemory {
+        each.next().expect("there is memory for each wish")
+    }
 
     unsafe fn lend<'a>(self, loans: &mut Iter<'a, Loan>) -> &'a mut [T] {
         // SAFETY: the loan holds `T`, is for writing, and overlaps no other.
@@ -97,6 +112,11 @@ macro_rules! tuples {
         #[allow(clippy::unused_unit, reason = "the empty tuple")]
         impl<$($view: Lend),*> Lend for ($($view,)*) {
             type Slices<'a> = ($($view::Slices<'a>,)*);
+            type Memories = ($($view::Memories,)*);
+
+            fn memories(self, _each: &mut dyn Iterator<Item = NativeMemory>) -> Self::Memories {
+                ($(self.$index.memories(_each),)*)
+            }
 
             unsafe fn lend<'a>(self, _loans: &mut Iter<'a, Loan>) -> Self::Slices<'a> {
                 // SAFETY: the fields take their loans in the order in which they were listed.
@@ -129,6 +149,11 @@ impl<V: Listed, const N: usize> Listed for [V; N] {
 
 impl<L: Lend, const N: usize> Lend for [L; N] {
     type Slices<'a> = [L::Slices<'a>; N];
+    type Memories = [L::Memories; N];
+
+    fn memories(self, each: &mut dyn Iterator<Item = NativeMemory>) -> Self::Memories {
+        self.map(|layout| layout.memories(each))
+    }
 
     unsafe fn lend<'a>(self, loans: &mut Iter<'a, Loan>) -> Self::Slices<'a> {
         // SAFETY: the elements take their loans in the order in which they were listed.
@@ -148,6 +173,11 @@ impl<V: Listed> Listed for Vec<V> {
 
 impl<L: Lend> Lend for Vec<L> {
     type Slices<'a> = Vec<L::Slices<'a>>;
+    type Memories = Vec<L::Memories>;
+
+    fn memories(self, each: &mut dyn Iterator<Item = NativeMemory>) -> Self::Memories {
+        self.into_iter().map(|layout| layout.memories(each)).collect()
+    }
 
     unsafe fn lend<'a>(self, loans: &mut Iter<'a, Loan>) -> Self::Slices<'a> {
         // SAFETY: the elements take their loans in the order in which they were listed.

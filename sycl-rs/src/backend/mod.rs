@@ -18,6 +18,7 @@ use crate::compiler::{Arguments, Kernel, Plan, Source};
 use crate::graph::{Area, Place};
 use crate::profile::Profile;
 use crate::profile::clock::ClockReading;
+use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -32,6 +33,8 @@ pub(crate) enum Work {
     Kernel(Box<KernelCall>),
     /// What a driver makes of a kernel.
     Launch(Arc<Launch>),
+    /// Only an OpenCL driver is given these.
+    Foreign(Box<opencl::interop::Foreign>),
     /// The areas are not empty and do not overlap, and `to` is no smaller than `from`.
     Copy {
         from: Operand,
@@ -63,6 +66,7 @@ impl Work {
         match self {
             Self::Copy { from, to } => is_short(from.area) && to.area.is_contiguous(),
             Self::Fill { to, .. } => is_short(to.area),
+            Self::Foreign(_) => false,
             _ => self.kernel().is_none_or(|(kernel, arguments)| kernel.is_brief(arguments)),
         }
     }
@@ -154,7 +158,7 @@ pub(crate) enum Patience {
 }
 
 /// A device with a memory and queues of its own. Transfers block until their data has arrived.
-pub(crate) trait Driver: Send + Sync {
+pub(crate) trait Driver: Any + Send + Sync {
     fn info(&self) -> &DeviceInfo;
 
     fn place(&self) -> Place;

@@ -26,6 +26,11 @@ pub trait LaunchRange: Sealed + Copy {
     type Id;
 
     #[doc(hidden)]
+    const DIMENSIONS: usize;
+    #[doc(hidden)]
+    const HAS_GROUPS: bool;
+
+    #[doc(hidden)]
     fn index_space(self) -> Result<IndexSpace>;
 }
 
@@ -79,6 +84,8 @@ macro_rules! shapes {
 
         impl LaunchRange for $ty {
             type Id = Self;
+            const DIMENSIONS: usize = $dimensions;
+            const HAS_GROUPS: bool = false;
 
             fn index_space(self) -> Result<IndexSpace> {
                 index_space(self.to_array(), [1; $dimensions])
@@ -153,6 +160,8 @@ impl<const D: usize> Sealed for NdRange<D> {}
 
 impl<const D: usize> LaunchRange for NdRange<D> {
     type Id = NdItem<D>;
+    const DIMENSIONS: usize = D;
+    const HAS_GROUPS: bool = true;
 
     fn index_space(self) -> Result<IndexSpace> {
         index_space(self.global, self.local)

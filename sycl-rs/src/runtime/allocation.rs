@@ -86,6 +86,13 @@ impl Allocation {
         })
     }
 
+    /// Makes this memory the copy on a device, and all of it current. Only for an allocation that is new.
+    pub fn adopt(&self, driver: &Arc<dyn Driver>, memory: DeviceMemory) {
+        let mut residence = self.residence.lock();
+        residence.devices.push((driver.place(), driver.clone(), memory));
+        residence.validity.written(0..self.bytes, driver.place());
+    }
+
     /// The host's copy, which is made if need be.
     pub fn on_host(&self) -> Result<*mut u8> {
         self.residence.lock().host_start(self.bytes)

@@ -313,7 +313,7 @@ impl fmt::Display for Command {
         }
         f.write_str(match &self.action {
             Action::Native(work) | Action::Enqueue(work) => match work {
-                Work::Kernel(_) | Work::Launch(_) => "a kernel",
+                Work::Kernel(_) | Work::Launch(_) | Work::Foreign(_) => "a kernel",
                 Work::Nothing => "a marker",
                 Work::Copy { .. } => "a copy",
                 Work::Fill { .. } => "a fill",

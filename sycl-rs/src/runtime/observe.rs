@@ -31,7 +31,7 @@ fn slots(arguments: &Arguments) -> impl Iterator<Item = (usize, usize)> {
 impl Command {
     fn kind(&self) -> Kind {
         match (self.to_do(), &self.action) {
-            (Some(Work::Kernel(_) | Work::Launch(_)), _) => Kind::Kernel,
+            (Some(Work::Kernel(_) | Work::Launch(_) | Work::Foreign(_)), _) => Kind::Kernel,
             (Some(Work::Copy { .. }), _) | (_, Action::Stage { .. }) => Kind::Copy,
             (Some(Work::Fill { .. }), _) => Kind::Fill,
             (_, Action::Task(_)) => Kind::HostTask,
@@ -84,6 +84,10 @@ impl Command {
             (Some(work), _) if let Some((kernel, arguments)) = work.kernel() => {
                 let passes = |at: usize| usize::from(kernel.reads(at)) + usize::from(kernel.writes(at));
                 slots(arguments).map(|(at, slot)| passes(at) * bytes(slot)).sum()
+            }
+            (Some(Work::Foreign(_)), _) => {
+                let passes = |mode| if mode == Mode::Update { 2 } else { 1 };
+                self.requirements.iter().map(|need| passes(need.mode) * need.area.bytes()).sum()
             }
             (Some(Work::Fill { to, .. }), _) => to.area.bytes(),
             // Over a bus, each byte moves once.

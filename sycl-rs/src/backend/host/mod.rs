@@ -91,7 +91,7 @@ impl Native for Host {
         unsafe {
             match work {
                 Work::Nothing => {}
-                Work::Launch(_) => unreachable!("only a driver makes these"),
+                Work::Launch(_) | Work::Foreign(_) => unreachable!("these are only for drivers"),
                 Work::Kernel(call) => call.run_on_host(memory, pool()?)?,
                 Work::Copy { from, to } => copy_area(memory[from.slot], from.area, memory[to.slot], to.area),
                 Work::Fill { to, pattern } => bytes::fill_area(memory[to.slot], to.area, pattern),

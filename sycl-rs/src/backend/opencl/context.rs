@@ -30,6 +30,11 @@ pub(super) struct Memory {
 }
 
 impl Memory {
+    pub fn new(object: Owned, bytes: usize) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        Self { object, id: NEXT_ID.fetch_add(1, Ordering::Relaxed), bytes }
+    }
+
     pub fn handle(&self) -> Handle {
         Handle { raw: self.object.raw(), id: self.id }
     }
@@ -43,7 +48,12 @@ impl Context {
             let raw = obtain!(clCreateContext(properties.as_ptr(), 1, &found.device.id(), None, null_mut()))?;
             Owned::new(Kind::Context, raw)
         };
-        Ok(Self { pinning: OnceCell::new(), object, device: found.device })
+        Ok(Self::over(object, found.device))
+    }
+
+    /// `device` is one of the context's.
+    pub fn over(object: Owned, device: Device) -> Self {
+        Self { pinning: OnceCell::new(), object, device }
     }
 
     pub fn raw(&self) -> Raw {
@@ -65,6 +75,16 @@ impl Context {
         unsafe { self.create(0, bytes, null()) }
     }
 
+    /// At least this much of a queue's scratch memory, which grows if it must.
+    pub fn scratch(&self, kept: &mut Option<Memory>, bytes: usize) -> Result<Handle> {
+        match kept {
+            _ if bytes == 0 => Ok(Handle::NULL),
+            Some(scratch) if scratch.bytes >= bytes => Ok(scratch.handle()),
+            // The driver keeps the old one until the jobs that use it have ended.
+            _ => self.memory(bytes.next_power_of_two()).map(|larger| kept.insert(larger).handle()),
+        }
+    }
+
     pub fn memory_holding(&self, contents: &[u8]) -> Result<Memory> {
         // SAFETY: the driver copies the slice before it returns.
         unsafe { self.create(CL_MEM_COPY_HOST_PTR, contents.len(), contents.as_ptr()) }
@@ -73,13 +93,12 @@ impl Context {
     /// # Safety
     /// `contents` is what `flags` asks for.
     unsafe fn create(&self, flags: u64, bytes: usize, contents: *const u8) -> Result<Memory> {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         // SAFETY: the caller matches the pointer to the flags.
         let object = unsafe {
             let raw = obtain!(clCreateBuffer(self.raw(), CL_MEM_READ_WRITE | flags, bytes, contents as Raw))?;
             Owned::new(Kind::Memory, raw)
         };
-        Ok(Memory { object, id: NEXT_ID.fetch_add(1, Ordering::Relaxed), bytes })
+        Ok(Memory::new(object, bytes))
     }
 
     /// Page-locked host memory, with any contents: a buffer that stays mapped and that no command names.

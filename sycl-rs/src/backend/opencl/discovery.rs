@@ -37,29 +37,26 @@ pub(super) fn find() -> Vec<Found> {
         if about.name.contains("Oclgrind") {
             ffi::serialise_calls();
         }
-        for device in platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default().into_iter().map(Device::new) {
-            if is_usable(&device).unwrap_or(false)
-                && let Ok(info) = describe(&device, &about)
-            {
-                let timer_resolution = device.profiling_timer_resolution().unwrap_or(0) as u64;
-                // An older platform's table of functions ends before this one.
-                let pairs_timers = version_of(&about.version) >= (2, 1)
-                    && platform.host_timer_resolution().is_ok_and(|nanoseconds| nanoseconds > 0);
-                let stamps_late = about.name.contains("NVIDIA");
-                let gains_by_feeder = !info.target.is_cpu && host::threads() >= 4;
-                found.push(Found {
-                    device,
-                    platform,
-                    info,
-                    timer_resolution,
-                    pairs_timers,
-                    stamps_late,
-                    gains_by_feeder,
-                });
-            }
-        }
+        let devices = platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default();
+        found.extend(devices.into_iter().filter_map(|device| examine(platform, &about, Device::new(device))));
     }
     found
+}
+
+/// A device of a platform, if it is usable.
+pub(super) fn examine(platform: Platform, about: &Arc<PlatformInfo>, device: Device) -> Option<Found> {
+    let info = is_usable(&device).ok()?.then(|| describe(&device, about))?.ok()?;
+    Some(Found {
+        device,
+        platform,
+        timer_resolution: device.profiling_timer_resolution().unwrap_or(0) as u64,
+        // An older platform's table of functions ends before this one.
+        pairs_timers: version_of(&about.version) >= (2, 1)
+            && platform.host_timer_resolution().is_ok_and(|nanoseconds| nanoseconds > 0),
+        stamps_late: about.name.contains("NVIDIA"),
+        gains_by_feeder: !info.target.is_cpu && host::threads() >= 4,
+        info,
+    })
 }
 
 fn describe_platform(platform: &Platform) -> opencl3::Result<Arc<PlatformInfo>> {

@@ -3,13 +3,13 @@
 use super::context::Memory;
 use super::enqueue::{self, Calls};
 use super::ffi::{self, Owned, Raw};
+use super::interop::Foreign;
 use super::lane::{Ended, Entry, Lane, Stamps};
 use super::report::Report;
 use super::transfer::Channels;
 use super::{OpenCl, builtin};
 use crate::Result;
 use crate::backend::{Address, Driver, Finished, Handle, Handover, Job, Ticket, Work};
-use crate::graph::Area;
 use crate::profile;
 use std::sync::Arc;
 
@@ -22,6 +22,7 @@ fn is_small(job: &Job<'_>) -> bool {
         Work::Launch(launch) => launch.plan.passes.iter().all(|pass| items(pass.global) <= SMALL),
         Work::Copy { to, .. } | Work::Fill { to, .. } => to.area.bytes() <= SMALL,
         Work::Nothing | Work::Kernel(_) => true,
+        Work::Foreign(_) => false,
     }
 }
 
@@ -29,13 +30,19 @@ impl OpenCl {
     /// # Safety
     /// As for [`Driver::enqueue`].
     pub(super) unsafe fn dispatch(&self, job: &Job<'_>) -> Result<Handover> {
+        if let Work::Foreign(foreign) = job.work
+            && let Foreign::Task(task) = &**foreign
+        {
+            // SAFETY: the caller makes the same promise.
+            return unsafe { self.host_guest(job, task) }.map(Handover::Enqueued);
+        }
         let is_brief = job.work.is_brief();
         if let Some(immediate) = self.immediate.as_ref().filter(|_| is_brief && job.after.is_empty()) {
             // SAFETY: the caller makes the same promise, and all that conflicts is done.
             return unsafe { self.run_here(&immediate[usize::from(job.profiled)], job) };
         }
         let lane = self.choose_lane(job, is_brief);
-        let events = self.wait_list(job, lane)?;
+        let events = self.wait_list(job, Some(lane))?;
         let ticket = match (&self.feeder, job.work) {
             (Some(feeder), Work::Launch(_)) if job.may_defer && events.is_empty() && lane.is_streaming() => {
                 // SAFETY: the caller makes the same promise, and nothing on another lane is still to be waited for.
@@ -45,7 +52,7 @@ impl OpenCl {
                 let _gate = self.close_gate(lane);
                 // SAFETY: the caller makes the same promise.
                 let serial =
-                    unsafe { self.put_on(lane, job, &Vec::from_iter(events.iter().map(|event| event.raw())))? };
+                    unsafe { self.put_on(lane, job, &Vec::from_iter(events.iter().map(|event| event.raw())), None)? };
                 lane.ticket_for(serial)
             }
         };
@@ -58,7 +65,7 @@ impl OpenCl {
 
     /// A chain stays on its lane, where order is free. Other work takes an idle lane, so that it can overlap, unless it
     /// is too brief to gain by that.
-    fn choose_lane(&self, job: &Job<'_>, is_brief: bool) -> &Lane {
+    pub(super) fn choose_lane(&self, job: &Job<'_>, is_brief: bool) -> &Lane {
         let width = self.lanes.len() / 2;
         let candidates = &self.lanes[if job.profiled { width..2 * width } else { 0..width }];
         let preceding = || {
@@ -79,9 +86,9 @@ impl OpenCl {
     }
 
     /// One event for each other lane that the job must follow. Most jobs have none, and allocate nothing.
-    fn wait_list(&self, job: &Job<'_>, own: &Lane) -> Result<Vec<Arc<Owned>>> {
+    pub(super) fn wait_list(&self, job: &Job<'_>, own: Option<&Lane>) -> Result<Vec<Arc<Owned>>> {
         let mut latest = Vec::<Ticket>::new();
-        for ticket in job.after.iter().filter(|ticket| ticket.lane != own.id) {
+        for ticket in job.after.iter().filter(|ticket| own.is_none_or(|own| ticket.lane != own.id)) {
             match latest.iter_mut().find(|known| known.lane == ticket.lane) {
                 Some(known) => known.serial = known.serial.max(ticket.serial),
                 None => latest.push(*ticket),
@@ -90,26 +97,38 @@ impl OpenCl {
         latest.iter().filter_map(|&ticket| self.lane_holding(ticket).event_after(ticket.serial).transpose()).collect()
     }
 
-    /// Makes a job's calls on a lane, and returns its serial there.
+    /// Makes a job's calls on a lane, and returns its serial there. `stamps` are those of work that it only stands for.
     ///
     /// # Safety
     /// As for [`Driver::enqueue`], with `waits` for all that it follows on other lanes. The lane's earlier jobs are all
     /// in the driver.
-    pub(super) unsafe fn put_on(&self, lane: &Lane, job: &Job<'_>, waits: &[Raw]) -> Result<u64> {
+    pub(super) unsafe fn put_on(
+        &self,
+        lane: &Lane,
+        job: &Job<'_>,
+        waits: &[Raw],
+        stamps: Option<Stamps>,
+    ) -> Result<u64> {
         let (queue, report, small) = (lane.queue(self.context()?)?, self.report_for(job)?, is_small(job));
         let mut backlog = lane.lock();
         if !small {
             // Whoever waits for an earlier job must not have to wait for this one.
             backlog.mark(queue)?;
         }
-        let mut calls =
-            Calls::new(queue, waits, job.profiled, job.profiled || !small || !lane.can_spare_event(&backlog));
+        let mut calls = Calls::new(
+            queue,
+            waits,
+            job.profiled && stamps.is_none(),
+            job.profiled || !small || !lane.can_spare_event(&backlog),
+        );
         // SAFETY: the caller makes the same promise, and the queue and the scratch memory are one lane's.
         if let Err(error) = unsafe { self.issue(job, &mut calls, &mut backlog.scratch, report.as_ref()) } {
             drop(backlog);
             return if calls.begun { ffi::settled(queue, Err(error)) } else { Err(error) };
         }
-        Ok(lane.push(&mut backlog, Entry::new(job.tag, calls, report)))
+        let mut entry = Entry::new(job.tag, calls, report);
+        entry.stamps = stamps.or(entry.stamps);
+        Ok(lane.push(&mut backlog, entry))
     }
 
     /// Runs a job on this thread, by a queue whose calls return only when their commands are done. That saves two
@@ -147,17 +166,11 @@ impl OpenCl {
         report: Option<&Report>,
     ) -> Result<()> {
         let context = self.context()?;
-        let mut scratch = |bytes: usize| match scratch {
-            _ if bytes == 0 => Ok(Handle::NULL),
-            Some(scratch) if scratch.bytes >= bytes => Ok(scratch.handle()),
-            // The driver keeps the old one until the jobs that use it have ended.
-            _ => context.memory(bytes.next_power_of_two()).map(|larger| scratch.insert(larger).handle()),
-        };
         // SAFETY: the caller lends the job's memory, in which the API checked each area to lie.
         unsafe {
             match (job.work, job.work.plan()) {
                 (_, Some(plan)) if !plan.passes.is_empty() => {
-                    let scratch = scratch(plan.scratch_bytes)?;
+                    let scratch = context.scratch(scratch, plan.scratch_bytes)?;
                     let report = report.map_or(Handle::NULL, |report| report.memory.handle());
                     calls.kernel(self.programs.get(context, &plan.source)?, plan, job.memory, scratch, report)
                 }
@@ -176,9 +189,10 @@ impl OpenCl {
                         None => self.builtins()?.fill(calls, memory, to.area, &context.memory_holding(pattern)?),
                     }
                 }
-                // The times of a marker are zero on NVIDIA and early on Intel's GPUs. Those of a fill are real.
-                _ if job.profiled => calls.fill(scratch(4)?, Area::contiguous(0, 4), &[0; 4]),
-                _ => calls.marker(),
+                (Work::Foreign(foreign), _) if let Foreign::Source(launch) = &**foreign => {
+                    launch.issue(calls, job.memory)
+                }
+                _ => calls.nothing(context, scratch),
             }
         }
     }

@@ -4,6 +4,7 @@
 //! the rest. No size that is passed down is zero.
 
 use super::builtin;
+use super::context::{Context, Memory};
 use super::ffi::{Kind, Owned, Raw, call};
 use super::program::{Kernel, Program, Value};
 use crate::backend::{Address, Handle};
@@ -55,7 +56,13 @@ impl<'a> Calls<'a> {
         Ok(())
     }
 
-    pub fn marker(&mut self) -> Result<()> {
+    /// A command that does nothing. `scratch` is its queue's.
+    pub fn nothing(&mut self, context: &Context, scratch: &mut Option<Memory>) -> Result<()> {
+        if self.profiled {
+            // The times of a marker are zero on NVIDIA and early on Intel's GPUs. Those of a fill are real.
+            // SAFETY: the scratch memory has four bytes.
+            return unsafe { self.fill(context.scratch(scratch, 4)?, Area::contiguous(0, 4), &[0; 4]) };
+        }
         // SAFETY: `issue` gives a live queue and list.
         self.issue(true, |queue, count, list, event| unsafe {
             call!(clEnqueueMarkerWithWaitList(queue, count, list, event))
@@ -71,9 +78,23 @@ impl<'a> Calls<'a> {
         global: [usize; 3],
         local: [usize; 3],
     ) -> Result<()> {
-        let dimensions = global.iter().rposition(|&size| size > 1).map_or(1, |last| last as u32 + 1);
-        let (kernel, global, local) = (kernel.raw(), global.as_ptr(), local.as_ptr());
-        // SAFETY: both sizes have three dimensions, and the caller vouches for the arguments.
+        let dimensions = global.iter().rposition(|&size| size > 1).map_or(1, |last| last + 1);
+        // SAFETY: the caller makes the same promise.
+        unsafe { self.launch_over(is_last, kernel, &global[..dimensions], Some(&local[..dimensions])) }
+    }
+
+    /// # Safety
+    /// As for [`launch`](Self::launch), and `local` is as long as `global`.
+    pub unsafe fn launch_over(
+        &mut self,
+        is_last: bool,
+        kernel: &Kernel,
+        global: &[usize],
+        local: Option<&[usize]>,
+    ) -> Result<()> {
+        let (kernel, dimensions) = (kernel.raw(), global.len() as u32);
+        let (global, local) = (global.as_ptr(), local.map_or(null(), <[usize]>::as_ptr));
+        // SAFETY: both sizes have that many dimensions, and the caller vouches for the arguments.
         self.issue(is_last, |queue, count, list, event| unsafe {
             call!(clEnqueueNDRangeKernel(queue, kernel, dimensions, null(), global, local, count, list, event))
         })

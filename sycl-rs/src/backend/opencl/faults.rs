@@ -56,7 +56,7 @@ fn arm(fault: Option<(&'static str, usize, i32)>) {
 
 fn first_device() -> discovery::Found {
     // The process's own discovery must not run beside ours.
-    super::devices();
+    super::listed();
     discovery::find().into_iter().next().expect("this test needs an OpenCL device")
 }
 

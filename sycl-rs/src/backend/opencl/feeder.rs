@@ -115,7 +115,7 @@ impl OpenCl {
         let work = unsafe { &*work };
         let job = Job { work, memory: &memory, after: &[], profiled: lane.profiled, tag, may_defer: false };
         // SAFETY: `defer` was promised the same, until the job is collected.
-        if let Err(error) = unsafe { self.put_on(lane, &job, &[]) } {
+        if let Err(error) = unsafe { self.put_on(lane, &job, &[], None) } {
             lane.push_failure(tag, error);
         }
         true

@@ -114,6 +114,28 @@ impl Owned {
         Self { raw, kind }
     }
 
+    /// A reference of our own to another's object.
+    ///
+    /// # Safety
+    /// `raw` is null, or a live object of this kind.
+    pub unsafe fn retain(kind: Kind, raw: Raw) -> Result<Self> {
+        if raw.is_null() {
+            return Err(Error::invalid(format!("the OpenCL handle is null, and not a {kind:?}")));
+        }
+        // SAFETY: the caller vouches for the object, and the call gives us one reference.
+        unsafe {
+            match kind {
+                Kind::Context => call!(clRetainContext(raw)),
+                Kind::Queue => call!(clRetainCommandQueue(raw)),
+                Kind::Memory => call!(clRetainMemObject(raw)),
+                Kind::Program => call!(clRetainProgram(raw)),
+                Kind::Kernel => call!(clRetainKernel(raw)),
+                Kind::Event => call!(clRetainEvent(raw)),
+            }
+            .map(|()| Self::new(kind, raw))
+        }
+    }
+
     pub fn raw(&self) -> Raw {
         self.raw
     }

@@ -43,7 +43,8 @@ pub(super) struct Entry {
 
 impl Entry {
     pub fn new(tag: u32, calls: Calls<'_>, report: Option<Report>) -> Self {
-        let stamps = calls.bracket.map(|[handed, returned]| Stamps { first: calls.first, handed, returned });
+        let stamps =
+            calls.bracket.map(|[handed, returned]| Stamps { first: calls.first, last: None, handed, returned });
         Self { tag, event: calls.last.map(Arc::new), report, stamps, refusal: None }
     }
 }
@@ -52,6 +53,8 @@ impl Entry {
 pub(super) struct Stamps {
     /// The first enqueue's event, if there were several.
     pub first: Option<Owned>,
+    /// The last one's, if it was on another queue.
+    pub last: Option<Owned>,
     pub handed: u64,
     pub returned: u64,
 }

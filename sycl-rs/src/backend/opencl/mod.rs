@@ -12,6 +12,7 @@ mod enqueue;
 mod faults;
 mod feeder;
 mod ffi;
+pub(crate) mod interop;
 mod lane;
 mod plans;
 mod program;
@@ -48,15 +49,19 @@ use transfer::Channels;
 const THREAD_LOCAL_EXEC: u64 = 1 << 31;
 
 /// Every usable device, found once.
-pub(crate) fn devices() -> &'static [Arc<dyn Driver>] {
-    static DEVICES: LazyLock<Vec<Arc<dyn Driver>>> = LazyLock::new(|| {
+pub(crate) fn devices() -> impl ExactSizeIterator<Item = Arc<dyn Driver>> {
+    listed().iter().map(|device| device.clone() as _)
+}
+
+fn listed() -> &'static [Arc<OpenCl>] {
+    static DEVICES: LazyLock<Vec<Arc<OpenCl>>> = LazyLock::new(|| {
         let places = (0..).map_while(Place::device);
         discovery::find().into_iter().zip(places).map(|(found, place)| OpenCl::open(found, place)).collect()
     });
     &DEVICES
 }
 
-struct OpenCl {
+pub(crate) struct OpenCl {
     found: Found,
     place: Place,
     /// The plain lanes, then as many with profiling. All queues on the device share them.
@@ -68,6 +73,8 @@ struct OpenCl {
     timer: Timer,
     /// Channels that run on the calling thread, without profiling and with it, if the driver has them.
     immediate: Option<[Channels; 2]>,
+    /// Queues for native tasks, without profiling and with it. Unlike other channels, one may be busy when it is lent.
+    guests: [Channels; 2],
     feeder: Option<Feeder>,
     spares: Arc<Spares>,
     this: Weak<Self>,
@@ -75,7 +82,7 @@ struct OpenCl {
 }
 
 impl OpenCl {
-    fn open(found: Found, place: Place) -> Arc<dyn Driver> {
+    fn open(found: Found, place: Place) -> Arc<Self> {
         static NEXT_LANE: AtomicU32 = AtomicU32::new(0);
         let width = if found.info.target.is_cpu { 4 } else { 8 };
         let first = NEXT_LANE.fetch_add(2 * width, Relaxed);
@@ -91,6 +98,7 @@ impl OpenCl {
             timer: Timer::new(&found),
             immediate: has_immediate
                 .then(|| [0, CL_QUEUE_PROFILING_ENABLE].map(|more| Channels::new(THREAD_LOCAL_EXEC | more))),
+            guests: [0, CL_QUEUE_PROFILING_ENABLE].map(Channels::new),
             feeder: found.gains_by_feeder.then(Feeder::default),
             spares: Spares::new(found.info.global_memory_bytes),
             this: this.clone(),
@@ -149,7 +157,7 @@ impl Driver for OpenCl {
             }
             Work::Copy { from, to } => builtin::copy_needs_kernel(from.area, to.area, same_memory),
             Work::Fill { to, pattern } => builtin::native_pattern(to.area, pattern).is_none(),
-            Work::Nothing | Work::Launch(_) => false,
+            Work::Nothing | Work::Launch(_) | Work::Foreign(_) => false,
         };
         needs_builtin.then(|| self.builtins()).transpose().map(|_| work)
     }

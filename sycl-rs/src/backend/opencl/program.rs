@@ -48,9 +48,12 @@ pub(super) struct Program {
 
 impl Program {
     pub fn build(context: &Context, text: &str, options: &str, entries: &[impl AsRef<str>]) -> Result<Self> {
-        let c_string = |text: &str| {
-            CString::new(text).map_err(|_| Error::new(ErrorKind::Build, format!("{text:?} holds a zero byte")))
-        };
+        let names = entries.iter().map(AsRef::as_ref).collect::<Vec<_>>().join("`, `");
+        Self::with_entries(context, Self::compile(context, text, options, &format!("`{names}`"))?, entries)
+    }
+
+    /// `text` is not empty. `what` names it in an error.
+    pub fn compile(context: &Context, text: &str, options: &str, what: &str) -> Result<Owned> {
         // SAFETY: one string with its length, which the driver copies.
         let object = unsafe {
             let raw = obtain!(clCreateProgramWithSource(context.raw(), 1, &text.as_ptr().cast(), &text.len()))?;
@@ -60,11 +63,14 @@ impl Program {
         // SAFETY: the context's one device, a C string, and no callback, so that the call blocks.
         let built = unsafe { call!(clBuildProgram(object.raw(), 1, &device, options.as_ptr(), None, null_mut())) };
         if let Err(error) = built {
-            let names = entries.iter().map(AsRef::as_ref).collect::<Vec<_>>().join("`, `");
             let log = build_log(&object, device).unwrap_or_else(|error| format!("(no log: {error})"));
-            return Err(Error::new(ErrorKind::Build, format!("cannot build `{names}`: {error}\n{log}")));
+            return Err(Error::new(ErrorKind::Build, format!("cannot build {what}: {error}\n{log}")));
         }
-        let (mut kernels, mut group_limit) = (Vec::new(), usize::MAX);
+        Ok(object)
+    }
+
+    pub fn with_entries(context: &Context, object: Owned, entries: &[impl AsRef<str>]) -> Result<Self> {
+        let (mut kernels, mut group_limit, device) = (Vec::new(), usize::MAX, context.device());
         for entry in entries {
             let (name, mut limit) = (c_string(entry.as_ref())?, 0usize);
             // SAFETY: a built program and a C string; then a query whose answer is one `size_t`.
@@ -86,16 +92,24 @@ impl Program {
     }
 }
 
+fn c_string(text: &str) -> Result<CString> {
+    CString::new(text).map_err(|_| Error::new(ErrorKind::Build, format!("{text:?} holds a zero byte")))
+}
+
+/// The answer to a query for text. `ask` is given the size and the start of some room, and where to put the size needed.
+pub(super) fn read_text(ask: impl Fn(usize, Raw, *mut usize) -> Result<()>) -> Result<String> {
+    let mut size = 0;
+    ask(0, null_mut(), &raw mut size)?;
+    let mut text = vec![0u8; size.max(1)];
+    ask(text.len(), text.as_mut_ptr().cast(), null_mut())?;
+    Ok(String::from_utf8_lossy(&text).trim_end_matches(['\0', '\n']).into())
+}
+
 fn build_log(program: &Owned, device: Raw) -> Result<String> {
-    let (program, mut size) = (program.raw(), 0);
-    // SAFETY: the first query asks only for the size, and the second has room for it.
-    let log = unsafe {
-        call!(clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, null_mut(), &mut size))?;
-        let mut log = vec![0u8; size];
-        call!(clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log.as_mut_ptr().cast(), null_mut()))?;
-        log
-    };
-    Ok(String::from_utf8_lossy(&log).trim_end_matches(['\0', '\n']).into())
+    // SAFETY: `read_text` gives the room that it names.
+    read_text(|size, at, needed| unsafe {
+        call!(clGetProgramBuildInfo(program.raw(), device, CL_PROGRAM_BUILD_LOG, size, at, needed))
+    })
 }
 
 /// An argument to set.

@@ -55,7 +55,7 @@ impl Timer {
         if self.pairing.is_some() && seen >= self.next_pair.load(Relaxed) {
             self.pair();
         }
-        let raw = raw_times(stamps.first.as_ref().unwrap_or(last), last).ok();
+        let raw = raw_times(stamps.first.as_ref().unwrap_or(last), stamps.last.as_ref().unwrap_or(last)).ok();
         let mut clock = lock(&self.clock);
         let zeros = RawTimes { queued: 0, start: 0, end: 0 };
         let profile = clock.map(Observation { handed, returned, seen, raw: raw.unwrap_or(zeros) });

@@ -18,6 +18,8 @@ use super::failure::{self, Failure, WeakFailure};
 use super::pool::{Job, Pool};
 use super::signal::{NodeId, Signal};
 use super::sync::{self, Mutex, MutexGuard};
+use crate::backend::Ticket;
+use crate::graph::Place;
 use crate::profile::{self, Profile};
 use crate::{Error, Result};
 use node::{Edge, Phase};
@@ -262,6 +264,11 @@ impl Scheduler {
         {
             state.start(signal.id);
         }
+    }
+
+    /// Where a command stands in the driver at `place`, if it does.
+    pub fn ticket(&self, signal: &Signal, place: Place) -> Option<Ticket> {
+        self.lock().nodes.get(signal.id).filter(|node| node.lanes == Some(place))?.ticket
     }
 
     /// The commands and user events that this one directly follows and that are not final.

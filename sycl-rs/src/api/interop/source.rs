@@ -1,0 +1,228 @@
+//! Kernels that are written in OpenCL C, launched like any other.
+
+use super::super::handler::{Action, Command, Handler};
+use super::signature::{self, Type};
+use crate::backend::Work;
+use crate::backend::opencl::OpenCl;
+use crate::backend::opencl::interop::{Foreign, Passed, SourceLaunch, SourceProgram, Space};
+use crate::lang::{self, AccessMode, Accessor, DeviceCopy, LaunchRange, Origin};
+use crate::{Device, Error, ErrorKind, Result};
+use std::fmt;
+use std::sync::Arc;
+
+/// OpenCL C, built for one device. It is a shared handle.
+///
+/// ```no_run
+/// use sycl_rs::interop::Program;
+/// use sycl_rs::prelude::*;
+///
+/// let source = "kernel void scale(global float *x, float a) { x[get_global_id(0)] *= a; }";
+/// let (queue, x) = (Queue::new()?, Buffer::from(vec![1.0f32, 2.0]));
+/// let scale = Program::build(queue.device(), source, "")?.kernel("scale")?;
+/// // SAFETY: each item touches the element of its id, and there are as many of those.
+/// queue.submit(|h| unsafe { h.launch_source(&scale, x.len(), &[&h.read_write(&x), &3.0f32]) })?;
+/// assert_eq!(x.to_vec()?, [3.0, 6.0]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+#[derive(Clone)]
+#[doc(alias = "kernel_bundle", alias = "make_kernel_bundle")]
+pub struct Program {
+    device: Device,
+    built: Arc<SourceProgram>,
+}
+
+impl Program {
+    /// Builds `source`, which is text or the bytes of a file, with the options of `clBuildProgram`.
+    ///
+    /// A byte-order mark, CRLF, and comments in any encoding that extends ASCII are all accepted.
+    ///
+    /// # Errors
+    /// [`Build`](ErrorKind::Build), with the driver's log, or [`Unavailable`](ErrorKind::Unavailable) for the host device.
+    pub fn build(device: &Device, source: impl AsRef<[u8]>, options: &str) -> Result<Self> {
+        let (driver, text) = (OpenCl::of(&device.0)?, String::from_utf8_lossy(source.as_ref()));
+        if text.contains('\0') {
+            return Err(Error::new(
+                ErrorKind::Build,
+                "the source holds a zero byte; if it is UTF-16, save it as UTF-8",
+            ));
+        }
+        // A length of zero would tell the driver to look for a zero byte.
+        let text = format!("{}\n", text.trim_start_matches('\u{feff}'));
+        Ok(Self { device: device.clone(), built: Arc::new(driver.build_source(&text, options)?) })
+    }
+
+    /// The names of its kernels, in no fixed order.
+    pub fn kernel_names(&self) -> impl Iterator<Item = &str> {
+        self.built.kernels.iter().map(|kernel| &*kernel.name)
+    }
+
+    /// One of its kernels.
+    ///
+    /// # Errors
+    /// [`Invalid`](ErrorKind::Invalid), with the names that it has, if none has this one.
+    #[doc(alias = "make_kernel")]
+    pub fn kernel(&self, name: &str) -> Result<SourceKernel> {
+        let entry = self.kernel_names().position(|known| known == name).ok_or_else(|| {
+            Error::invalid(format!(
+                "the program has no kernel {name:?}, only {:?}",
+                Vec::from_iter(self.kernel_names())
+            ))
+        })?;
+        Ok(SourceKernel { program: self.clone(), entry })
+    }
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Program").field(&self.device).field(&Vec::from_iter(self.kernel_names())).finish()
+    }
+}
+
+/// A kernel of a [`Program`], for [`Handler::launch_source`]. It is a shared handle, and holds no arguments.
+#[derive(Clone, Debug)]
+pub struct SourceKernel {
+    program: Program,
+    entry: usize,
+}
+
+impl SourceKernel {
+    /// Its name in the source.
+    pub fn name(&self) -> &str {
+        &self.program.built.kernels[self.entry].name
+    }
+
+    /// The most items that one of its work-groups can have.
+    pub fn max_work_group_size(&self) -> usize {
+        self.program.built.kernels[self.entry].group_limit
+    }
+}
+
+/// What a kernel in OpenCL C can be given. The trait is sealed.
+///
+/// | For | Give |
+/// |---|---|
+/// | a `global` or `constant` pointer | an accessor |
+/// | a `local` pointer | a local accessor |
+/// | anything else | a [`DeviceCopy`] value |
+pub trait Argument: Offer {}
+
+/// Seals [`Argument`].
+pub trait Offer {
+    fn offer(&self) -> Offering;
+}
+
+pub struct Offering(Offered, Type);
+
+enum Offered {
+    Accessor { origin: Origin, bytes: usize },
+    Value(Vec<u8>),
+}
+
+impl<T: Offer> Argument for T {}
+
+impl<T: DeviceCopy> Offer for T {
+    fn offer(&self) -> Offering {
+        Offering(Offered::Value(lang::to_bytes(self)), Type::of::<T>())
+    }
+}
+
+impl<T: DeviceCopy, const D: usize, M: AccessMode> Offer for Accessor<'_, T, D, M> {
+    fn offer(&self) -> Offering {
+        let bytes = self.shape().into_iter().fold(size_of::<T>(), usize::saturating_mul);
+        Offering(Offered::Accessor { origin: self.origin(), bytes }, Type::of::<T>())
+    }
+}
+
+impl Handler<'_> {
+    /// The action that launches a kernel that is written in OpenCL C. It is ordered, timed and traced like any other.
+    ///
+    /// As in SYCL, the last dimension of `range` is OpenCL's dimension 0. Over a plain range, the driver chooses the
+    /// work-groups, and may choose badly for a size with few factors.
+    ///
+    /// The number of arguments, their kinds, and their types where those are built in are checked: a mismatch is
+    /// [`KernelArgument`](ErrorKind::KernelArgument). So is an accessor that does not begin at the start of its buffer,
+    /// since a pointer in OpenCL cannot; give the whole buffer and an offset.
+    ///
+    /// # Safety
+    /// The kernel touches only its accessors' elements, in the ways that their modes allow, and does nothing else that
+    /// OpenCL leaves undefined. Its structs are laid out as those that it is given are.
+    #[doc(alias = "set_args")]
+    pub unsafe fn launch_source<R: LaunchRange>(
+        &self,
+        kernel: &SourceKernel,
+        range: R,
+        arguments: &[&dyn Argument],
+    ) -> Command {
+        self.name_by_default(kernel.name());
+        self.act(self.source_work(kernel, range, arguments).map(Action::Work))
+    }
+
+    fn source_work<R: LaunchRange>(
+        &self,
+        kernel: &SourceKernel,
+        range: R,
+        arguments: &[&dyn Argument],
+    ) -> Result<Work> {
+        let (SourceKernel { program, entry }, device) = (kernel, self.device());
+        let refusal = |kind, why: String| Error::new(kind, format!("kernel `{}` {why}", kernel.name()));
+        if program.device != *device {
+            return Err(refusal(
+                ErrorKind::Invalid,
+                format!("was built for another device than this queue's, {device}"),
+            ));
+        }
+        let parameters = &program.built.kernels[*entry].parameters;
+        if parameters.len() != arguments.len() {
+            let names = Vec::from_iter(parameters.iter().map(|parameter| &*parameter.name)).join(", ");
+            let why = format!("takes {} arguments ({names}), but was given {}", parameters.len(), arguments.len());
+            return Err(refusal(ErrorKind::KernelArgument, why));
+        }
+        let (mut passed, mut local_bytes) = (Vec::new(), 0usize);
+        for (parameter, argument) in parameters.iter().zip(arguments) {
+            let refuse = |why: &str| {
+                Err(refusal(
+                    ErrorKind::KernelArgument,
+                    format!("has a parameter `{} {}` that {why}", parameter.ty, parameter.name),
+                ))
+            };
+            let Offering(offered, ty) = argument.offer();
+            let (space, argument) = match offered {
+                Offered::Value(bytes) => (Space::Value, Passed::Value(bytes)),
+                Offered::Accessor { origin: Origin { group: 0, .. }, bytes } => {
+                    local_bytes = local_bytes.saturating_add(bytes);
+                    // OpenCL refuses a size of zero.
+                    (Space::Local, Passed::Local { bytes: bytes.max(1) })
+                }
+                Offered::Accessor { origin, .. } => match self.packed_area(origin)? {
+                    (slot, area) if area.offset == 0 || area.bytes() == 0 => (Space::Global, Passed::Memory { slot }),
+                    _ => {
+                        return refuse(
+                            "was given an accessor that begins inside its buffer; give the whole and an offset",
+                        );
+                    }
+                },
+            };
+            if let Some(why) = signature::mismatch(parameter, space, ty) {
+                return refuse(&why);
+            }
+            passed.push(argument);
+        }
+        if local_bytes > device.local_mem_size() {
+            let why =
+                format!("was given {local_bytes} bytes of local memory, and the limit is {}", device.local_mem_size());
+            return Err(refusal(ErrorKind::MemoryAllocation, why));
+        }
+        let (space, limit) = (range.index_space()?, kernel.max_work_group_size());
+        if space.group_size() > limit {
+            let why = format!("was given groups of {} work-items, and its limit is {limit}", space.group_size());
+            return Err(refusal(ErrorKind::NdRange, why));
+        }
+        if space.items() == 0 {
+            return Ok(Work::Nothing);
+        }
+        let reversed = |sizes: [usize; 3]| Vec::from_iter(sizes[..R::DIMENSIONS].iter().rev().copied());
+        let (global, local) = (reversed(space.global), R::HAS_GROUPS.then(|| reversed(space.local)));
+        let launch = SourceLaunch { program: program.built.clone(), entry: *entry, arguments: passed, global, local };
+        Ok(Work::Foreign(Box::new(Foreign::Source(launch))))
+    }
+}

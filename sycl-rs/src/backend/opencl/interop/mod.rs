@@ -1,0 +1,132 @@
+//! Where other OpenCL code meets ours: objects taken in and handed out, and work that we did not generate.
+//!
+//! Whatever is taken in is retained, so its owner may release it at once.
+
+mod devices;
+mod source;
+mod work;
+
+pub(crate) use devices::{Partition, adopt_context, adopt_queue};
+pub(crate) use source::{Parameter, SourceProgram, Space};
+pub(crate) use work::{Foreign, Passed, SourceLaunch};
+
+use super::OpenCl;
+use super::ffi::{self, Kind, Owned, Raw, call};
+use crate::backend::{Backend, DeviceMemory, Driver, Ticket};
+use crate::{Error, ErrorKind, Result};
+use cl3::event::CL_EVENT_COMMAND_QUEUE;
+use cl3::memory::{
+    CL_MEM_CONTEXT, CL_MEM_FLAGS, CL_MEM_HOST_NO_ACCESS, CL_MEM_HOST_READ_ONLY, CL_MEM_HOST_WRITE_ONLY,
+    CL_MEM_OBJECT_BUFFER, CL_MEM_READ_ONLY, CL_MEM_SIZE, CL_MEM_TYPE, CL_MEM_WRITE_ONLY,
+};
+use std::any::Any;
+use std::ptr::{null, null_mut};
+use std::sync::Arc;
+
+/// Asks an object a question whose answer is one `$ty`. Needs `unsafe`.
+macro_rules! query {
+    ($name:ident($($object:expr),+; $question:expr) -> $ty:ty) => {{
+        let mut answer = std::mem::zeroed::<$ty>();
+        let (size, at) = (size_of::<$ty>(), (&raw mut answer).cast());
+        call!($name($($object,)+ $question, size, at, std::ptr::null_mut())).map(|()| answer)
+    }};
+}
+
+use query;
+
+/// One reference to an OpenCL event.
+#[derive(Clone, Debug)]
+pub(crate) struct NativeEvent(Arc<Owned>);
+
+impl NativeEvent {
+    /// # Safety
+    /// `raw` is null or a live event.
+    pub unsafe fn adopt(raw: Raw) -> Result<Self> {
+        // SAFETY: the caller vouches for the event. Its queue lives as long, and is null for a user event.
+        unsafe {
+            let event = Owned::retain(Kind::Event, raw)?;
+            let queue = query!(clGetEventInfo(raw; CL_EVENT_COMMAND_QUEUE) -> Raw)?;
+            if !queue.is_null() {
+                call!(clFlush(queue))?;
+            }
+            Ok(Self(Arc::new(event)))
+        }
+    }
+
+    /// An event that follows all that is on a queue.
+    ///
+    /// # Safety
+    /// The queue is alive.
+    unsafe fn after_all(queue: Raw) -> Result<Self> {
+        let mut event = null_mut();
+        // SAFETY: a marker with no list follows all before it, and its event is ours.
+        unsafe {
+            call!(clEnqueueMarkerWithWaitList(queue, 0, null(), &mut event))?;
+            let event = Self(Arc::new(Owned::new(Kind::Event, event)));
+            call!(clFlush(queue)).map(|()| event)
+        }
+    }
+
+    pub fn raw(&self) -> Raw {
+        self.0.raw()
+    }
+
+    pub fn wait(&self) -> Result<()> {
+        ffi::wait(&self.0)
+    }
+}
+
+impl OpenCl {
+    pub(crate) fn of(backend: &Backend) -> Result<&Self> {
+        let driver = if let Backend::Driver(driver) = backend { (&**driver as &dyn Any).downcast_ref() } else { None };
+        driver.ok_or_else(|| {
+            Error::new(ErrorKind::Unavailable, format!("{} is not an OpenCL device", backend.info().name))
+        })
+    }
+
+    /// Its platform, device and context, which live as long as the process.
+    pub(crate) fn handles(&self) -> Result<[Raw; 3]> {
+        Ok([self.found.platform.id(), self.found.device.id(), self.context()?.raw()])
+    }
+
+    /// An event that ends no earlier than a job. With no job, or one that is done, it has nothing to wait for.
+    pub(crate) fn event_for(&self, ticket: Option<Ticket>) -> Result<NativeEvent> {
+        let pending = ticket.map(|ticket| self.lane_holding(ticket).event_after(ticket.serial)).transpose()?.flatten();
+        // SAFETY: the channel keeps its queue alive.
+        let done = || self.channels.with(self.context()?, |idle| unsafe { NativeEvent::after_all(idle.queue.raw()) });
+        pending.map_or_else(done, |event| Ok(NativeEvent(event)))
+    }
+
+    /// # Safety
+    /// `raw` is null or a live memory object.
+    pub(crate) unsafe fn adopt_memory(&self, raw: Raw, bytes: usize) -> Result<DeviceMemory> {
+        const RESTRICTED: u64 = CL_MEM_READ_ONLY
+            | CL_MEM_WRITE_ONLY
+            | CL_MEM_HOST_READ_ONLY
+            | CL_MEM_HOST_WRITE_ONLY
+            | CL_MEM_HOST_NO_ACCESS;
+        // SAFETY: the caller vouches for the object, and each answer is of the type that OpenCL gives it.
+        let (object, kind, context, flags, size) = unsafe {
+            (
+                Owned::retain(Kind::Memory, raw)?,
+                query!(clGetMemObjectInfo(raw; CL_MEM_TYPE) -> u32)?,
+                query!(clGetMemObjectInfo(raw; CL_MEM_CONTEXT) -> Raw)?,
+                query!(clGetMemObjectInfo(raw; CL_MEM_FLAGS) -> u64)?,
+                query!(clGetMemObjectInfo(raw; CL_MEM_SIZE) -> usize)?,
+            )
+        };
+        let refuse = |why: String| Err(Error::invalid(format!("the `cl_mem` cannot be a buffer: {why}")));
+        if kind != CL_MEM_OBJECT_BUFFER {
+            refuse("it is an image or a pipe".into())
+        } else if context != self.context()?.raw() {
+            refuse(format!("it is not of the context of {}; make the device with `from_native`", self.info().name))
+        } else if flags & RESTRICTED != 0 {
+            refuse("its flags do not let both kernels and the host read and write it".into())
+        } else if size < bytes {
+            refuse(format!("it has {size} bytes, and the shape needs {bytes}"))
+        } else {
+            let memory = super::context::Memory::new(object, bytes);
+            Ok(DeviceMemory { handle: memory.handle(), _owner: Box::new(memory) })
+        }
+    }
+}

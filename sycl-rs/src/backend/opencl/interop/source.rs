@@ -1,0 +1,83 @@
+//! Programs built from a user's OpenCL C, and what their kernels say of their parameters.
+
+use super::super::OpenCl;
+use super::super::ffi::{Raw, call};
+use super::super::program::{Program, read_text};
+use super::query;
+use crate::Result;
+use cl3::kernel::{
+    CL_KERNEL_ARG_ACCESS_NONE, CL_KERNEL_ARG_ACCESS_QUALIFIER, CL_KERNEL_ARG_ADDRESS_LOCAL,
+    CL_KERNEL_ARG_ADDRESS_PRIVATE, CL_KERNEL_ARG_ADDRESS_QUALIFIER, CL_KERNEL_ARG_NAME, CL_KERNEL_ARG_TYPE_NAME,
+    CL_KERNEL_NUM_ARGS, CL_KERNEL_WORK_GROUP_SIZE,
+};
+use cl3::program::CL_PROGRAM_KERNEL_NAMES;
+
+pub(crate) struct SourceProgram {
+    pub(super) built: Program,
+    /// In the order of the program's entries.
+    pub kernels: Vec<Signature>,
+}
+
+pub(crate) struct Signature {
+    pub name: String,
+    pub parameters: Vec<Parameter>,
+    pub group_limit: usize,
+}
+
+pub(crate) struct Parameter {
+    pub name: String,
+    /// As the driver spells it, such as `float4*`.
+    pub ty: String,
+    pub space: Space,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Space {
+    /// Or constant.
+    Global,
+    Local,
+    Value,
+    /// An image, a sampler or a pipe.
+    Opaque,
+}
+
+impl OpenCl {
+    pub(crate) fn build_source(&self, text: &str, options: &str) -> Result<SourceProgram> {
+        let context = self.context()?;
+        let object = Program::compile(context, text, &format!("-cl-kernel-arg-info {options}"), "the OpenCL C source")?;
+        // SAFETY: the program is built, and `read_text` gives the room that it names.
+        let names = read_text(|size, at, needed| unsafe {
+            call!(clGetProgramInfo(object.raw(), CL_PROGRAM_KERNEL_NAMES, size, at, needed))
+        })?;
+        let names = Vec::from_iter(names.split(';').filter(|name| !name.is_empty()));
+        let built = Program::with_entries(context, object, &names)?;
+        // SAFETY: the program keeps its kernels alive.
+        let describe =
+            |(entry, name): (usize, &&str)| unsafe { signature(built.kernel(entry).raw(), context.device(), name) };
+        Ok(SourceProgram { kernels: names.iter().enumerate().map(describe).collect::<Result<_>>()?, built })
+    }
+}
+
+/// # Safety
+/// The kernel is alive, and of a program that was built for this device.
+unsafe fn signature(kernel: Raw, device: Raw, name: &str) -> Result<Signature> {
+    // SAFETY: the caller vouches for both, each index is below the count, and each answer is of OpenCL's type for it.
+    unsafe {
+        let parameter = |index: u32| {
+            let text =
+                |what| read_text(|size, at, needed| call!(clGetKernelArgInfo(kernel, index, what, size, at, needed)));
+            let (name, ty) = (text(CL_KERNEL_ARG_NAME)?, text(CL_KERNEL_ARG_TYPE_NAME)?);
+            let access = query!(clGetKernelArgInfo(kernel, index; CL_KERNEL_ARG_ACCESS_QUALIFIER) -> u32)?;
+            let space = match query!(clGetKernelArgInfo(kernel, index; CL_KERNEL_ARG_ADDRESS_QUALIFIER) -> u32)? {
+                _ if access != CL_KERNEL_ARG_ACCESS_NONE || matches!(&*ty, "sampler_t" | "queue_t") => Space::Opaque,
+                CL_KERNEL_ARG_ADDRESS_PRIVATE => Space::Value,
+                CL_KERNEL_ARG_ADDRESS_LOCAL => Space::Local,
+                _ => Space::Global,
+            };
+            Ok(Parameter { name, ty, space })
+        };
+        let count = query!(clGetKernelInfo(kernel; CL_KERNEL_NUM_ARGS) -> u32)?;
+        let group_limit = query!(clGetKernelWorkGroupInfo(kernel, device; CL_KERNEL_WORK_GROUP_SIZE) -> usize)?;
+        Ok(Signature { name: name.into(), parameters: (0..count).map(parameter).collect::<Result<_>>()?, group_limit })
+    }
+}
