@@ -1,7 +1,8 @@
 //! Appends to a program. It folds integer constants, and reuses a pure value that is already in scope, so that equal
 //! expressions are one value and what a branch learns of one holds for the other.
 //!
-//! Methods take `&self`, so that calls nest as the expression does.
+//! Methods take `&self`, so that calls nest as the expression does. They have thousands of callers and run once for a
+//! kernel, so they are never inlined, which shortens a user's release build.
 
 use super::ir::{Address, Base, Binary, Block, Class, Definition, Op, Operands, Program, Query, Statement, ValueId};
 use super::types::Primitive;
@@ -124,10 +125,12 @@ impl Builder {
         self.program.borrow_mut()
     }
 
+    #[inline(never)]
     pub fn ty(&self, value: ValueId) -> Primitive {
         self.program()[value].ty
     }
 
+    #[inline(never)]
     pub fn as_integer(&self, value: ValueId) -> Option<i128> {
         integer(&self.program(), value)
     }
@@ -137,10 +140,12 @@ impl Builder {
         self.scopes.borrow().len()
     }
 
+    #[inline(never)]
     pub fn open(&self) {
         self.scopes.borrow_mut().push(Scope::default());
     }
 
+    #[inline(never)]
     pub fn close(&self) -> Block {
         let scope = self.scopes.borrow_mut().pop().unwrap_or_default();
         let mut known = self.known.borrow_mut();
@@ -172,6 +177,7 @@ impl Builder {
         self.scopes.borrow().last().is_some_and(|scope| scope.statements.iter().all(harmless))
     }
 
+    #[inline(never)]
     pub fn push(&self, statement: Statement) {
         if let Some(scope) = self.scopes.borrow_mut().last_mut() {
             scope.statements.push(statement);
@@ -179,6 +185,7 @@ impl Builder {
     }
 
     /// A new value that no statement defines yet.
+    #[inline(never)]
     pub fn define(&self, ty: Primitive, lanes: usize, op: Op) -> ValueId {
         let values = &mut self.program_mut().values;
         values.push(Definition { ty, lanes, op, name: None, is_small: false });
@@ -186,12 +193,14 @@ impl Builder {
     }
 
     /// Evaluates `op` here, whether or not it was evaluated before.
+    #[inline(never)]
     pub fn evaluate(&self, ty: Primitive, lanes: usize, op: Op) -> ValueId {
         let value = self.define(ty, lanes, op);
         self.push(Statement::Let(value));
         value
     }
 
+    #[inline(never)]
     pub fn pure(&self, ty: Primitive, op: Op) -> ValueId {
         if let Some(value) = shortcut(&self.program(), ty, &op) {
             return value;
@@ -218,31 +227,38 @@ impl Builder {
         value
     }
 
+    #[inline(never)]
     pub fn constant(&self, ty: Primitive, leaf: u64) -> ValueId {
         self.pure(ty, Op::Constant(leaf))
     }
 
+    #[inline(never)]
     pub fn number(&self, ty: Primitive, number: i128) -> ValueId {
         if ty.is_float() { self.real(ty, number as f64) } else { self.constant(ty, ty.leaf_of(number)) }
     }
 
+    #[inline(never)]
     pub fn real(&self, ty: Primitive, number: f64) -> ValueId {
         self.constant(ty, if ty == Primitive::F32 { (number as f32).to_bits().into() } else { number.to_bits() })
     }
 
     /// A constant with the type of `model`.
+    #[inline(never)]
     pub fn like(&self, model: ValueId, number: i128) -> ValueId {
         self.number(self.ty(model), number)
     }
 
+    #[inline(never)]
     pub fn usize(&self, number: usize) -> ValueId {
         self.number(Primitive::USIZE, number as i128)
     }
 
+    #[inline(never)]
     pub fn query(&self, query: Query) -> ValueId {
         self.pure(Primitive::USIZE, Op::Query(query))
     }
 
+    #[inline(never)]
     pub fn binary(&self, op: Binary, a: ValueId, b: ValueId) -> ValueId {
         self.pure(if op.compares() { Primitive::Bool } else { self.ty(a) }, Op::Binary(op, a, b))
     }
@@ -250,10 +266,12 @@ impl Builder {
     binaries!(add Add, sub Sub, mul Mul, div Div, rem Rem, and And, or Or, xor Xor, shl Shl, shr Shr);
     binaries!(min Min, max Max, eq Eq, ne Ne, lt Lt, le Le, gt Gt, ge Ge);
 
+    #[inline(never)]
     pub fn fits(&self, op: Binary, a: ValueId, b: ValueId) -> ValueId {
         self.pure(Primitive::Bool, Op::Fits(op, a, b))
     }
 
+    #[inline(never)]
     pub fn not(&self, a: ValueId) -> ValueId {
         self.pure(self.ty(a), Op::Not(a))
     }
@@ -262,14 +280,17 @@ impl Builder {
         self.pure(self.ty(a), Op::Negate(a))
     }
 
+    #[inline(never)]
     pub fn cast(&self, a: ValueId, ty: Primitive) -> ValueId {
         self.pure(ty, Op::Cast(a))
     }
 
+    #[inline(never)]
     pub fn bits(&self, a: ValueId, ty: Primitive) -> ValueId {
         self.pure(ty, Op::Bits(a))
     }
 
+    #[inline(never)]
     pub fn select(&self, condition: ValueId, a: ValueId, b: ValueId) -> ValueId {
         self.pure(self.ty(a), Op::Select(condition, a, b))
     }
@@ -279,10 +300,12 @@ impl Builder {
     }
 
     /// A function whose result has the type of its first argument.
+    #[inline(never)]
     pub fn call(&self, name: &'static str, arguments: &[ValueId]) -> ValueId {
         self.pure(self.ty(arguments[0]), Op::Call(name, arguments.into()))
     }
 
+    #[inline(never)]
     pub fn variable(&self, name: String, ty: Primitive, length: Option<usize>, class: Class) -> usize {
         let variables = &mut self.program_mut().variables;
         variables.push(super::ir::Variable { name, ty, length, class, is_small: false });
@@ -296,11 +319,13 @@ impl Builder {
         cell
     }
 
+    #[inline(never)]
     pub fn get(&self, cell: usize) -> ValueId {
         let ty = self.program().variables[cell].ty;
         self.evaluate(ty, 1, Op::Load(whole(cell)))
     }
 
+    #[inline(never)]
     pub fn set(&self, cell: usize, value: ValueId) {
         self.push(Statement::Store(whole(cell), value));
     }

@@ -1,10 +1,15 @@
-//! Walking the IR: operands, nested blocks and entries.
+//! Walking the IR: operands, nested blocks and entries. Each walk is compiled once, not for each visitor.
 
 use super::{Address, Block, Location, Op, Program, Statement, Step, Team, ValueId};
 
 impl Address {
     pub fn for_each_operand(&self, mut visit: impl FnMut(ValueId)) {
-        self.index.iter().copied().for_each(&mut visit);
+        self.visit_operands(&mut visit);
+    }
+
+    #[inline(never)]
+    fn visit_operands(&self, visit: &mut dyn FnMut(ValueId)) {
+        self.index.iter().copied().for_each(&mut *visit);
         for step in &self.path {
             if let Step::Element(index) | Step::Lane(index) = *step {
                 visit(index);
@@ -13,7 +18,8 @@ impl Address {
         visit(self.guard);
     }
 
-    pub fn rewrite(&mut self, new: &impl Fn(ValueId) -> ValueId) {
+    #[inline(never)]
+    pub fn rewrite(&mut self, new: &dyn Fn(ValueId) -> ValueId) {
         let steps = self.path.iter_mut().filter_map(|step| match step {
             Step::Element(index) | Step::Lane(index) => Some(index),
             Step::Field(_) => None,
@@ -41,8 +47,13 @@ impl Op {
     }
 
     pub fn for_each_operand(&self, mut visit: impl FnMut(ValueId)) {
+        self.visit_operands(&mut visit);
+    }
+
+    #[inline(never)]
+    fn visit_operands(&self, visit: &mut dyn FnMut(ValueId)) {
         if let Some(address) = self.address() {
-            address.for_each_operand(&mut visit);
+            address.visit_operands(visit);
         }
         match self {
             Self::Constant(_) | Self::Parameter(_) | Self::Query(_) | Self::Counter | Self::Load(_) => {}
@@ -63,7 +74,8 @@ impl Op {
     }
 
     /// Replaces each operand.
-    pub fn rewrite(&mut self, new: &impl Fn(ValueId) -> ValueId) {
+    #[inline(never)]
+    pub fn rewrite(&mut self, new: &dyn Fn(ValueId) -> ValueId) {
         if let Self::Load(address) | Self::Atomic(_, address, _) = self {
             address.rewrite(new);
         }
@@ -108,11 +120,16 @@ impl Statement {
 
     /// Visits what the statement itself reads, apart from its blocks.
     pub fn for_each_operand(&self, program: &Program, mut visit: impl FnMut(ValueId)) {
+        self.visit_operands(program, &mut visit);
+    }
+
+    #[inline(never)]
+    fn visit_operands(&self, program: &Program, visit: &mut dyn FnMut(ValueId)) {
         match self {
-            Self::Let(value) => program[*value].op.for_each_operand(visit),
+            Self::Let(value) => program[*value].op.visit_operands(visit),
             Self::Store(address, value) => {
                 visit(*value);
-                address.for_each_operand(visit);
+                address.visit_operands(visit);
             }
             Self::If(condition, ..) => visit(*condition),
             Self::Loop { counted: Some(counted), .. } => [counted.start, counted.end].into_iter().for_each(visit),
@@ -122,6 +139,7 @@ impl Statement {
     }
 
     /// The memory that the statement itself touches, and whether it writes.
+    #[inline(never)]
     pub fn access<'p>(&'p self, program: &'p Program) -> Option<(&'p Address, bool)> {
         match self {
             Self::Store(address, _) => Some((address, true)),
@@ -131,6 +149,7 @@ impl Statement {
     }
 
     /// The team that the statement itself waits for.
+    #[inline(never)]
     pub fn team(&self, program: &Program) -> Option<(Team, Location)> {
         match *self {
             Self::Barrier(team, location) => Some((team, location)),
@@ -144,7 +163,8 @@ impl Statement {
 }
 
 /// Visits every statement of a block, outer ones first.
-pub(crate) fn walk<'b>(block: &'b [Statement], visit: &mut impl FnMut(&'b Statement)) {
+#[inline(never)]
+pub(crate) fn walk<'b>(block: &'b [Statement], visit: &mut dyn FnMut(&'b Statement)) {
     for statement in block {
         visit(statement);
         statement.blocks().for_each(|inner| walk(inner, visit));
@@ -152,7 +172,8 @@ pub(crate) fn walk<'b>(block: &'b [Statement], visit: &mut impl FnMut(&'b Statem
 }
 
 /// Whether any statement of a block, at any depth, passes the test.
-pub(crate) fn contains(block: &[Statement], test: &impl Fn(&Statement) -> bool) -> bool {
+#[inline(never)]
+pub(crate) fn contains(block: &[Statement], test: &dyn Fn(&Statement) -> bool) -> bool {
     block.iter().any(|statement| test(statement) || statement.blocks().any(|inner| contains(inner, test)))
 }
 
@@ -162,10 +183,12 @@ impl Program {
         [&self.body].into_iter().chain(&self.finish)
     }
 
+    #[inline(never)]
     pub fn contains(&self, test: impl Fn(&Statement) -> bool) -> bool {
         self.entries().any(|block| contains(block, &test))
     }
 
+    #[inline(never)]
     pub fn walk<'p>(&'p self, mut visit: impl FnMut(&'p Statement)) {
         self.entries().for_each(|block| walk(block, &mut visit));
     }

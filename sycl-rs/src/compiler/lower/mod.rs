@@ -100,11 +100,13 @@ impl Lowering<'_> {
         Location { file: self.frame.description.body.file, line: self.frame.line }
     }
 
+    #[inline(never)]
     fn refuse<T>(&self, reason: impl Display) -> Lowered<T> {
         Err(Stop::Refused(Error::new(ErrorKind::KernelNotSupported, format!("{}: {reason}", self.location()))))
     }
 
     /// For a tree that rustc accepts only through a conversion that kernels lack, such as a user's `Deref`.
+    #[inline(never)]
     fn mismatch<T>(&self, expected: &str) -> Lowered<T> {
         self.refuse(format_args!(
             "expected {expected} here; kernels do not follow `Deref` or other implicit conversions"

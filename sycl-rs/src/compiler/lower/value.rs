@@ -50,18 +50,22 @@ impl From<ValueId> for Value {
 }
 
 impl Value {
+    #[inline(never)]
     pub fn unit() -> Self {
         Self::tuple([])
     }
 
+    #[inline(never)]
     pub fn tuple(parts: impl IntoIterator<Item = Self>) -> Self {
         Self::Parts(Kind::Tuple, parts.into_iter().collect())
     }
 
+    #[inline(never)]
     pub fn array(elements: impl IntoIterator<Item = Self>) -> Self {
         Self::Parts(Kind::Array, elements.into_iter().collect())
     }
 
+    #[inline(never)]
     pub fn option(is_some: ValueId, payload: impl Into<Self>) -> Self {
         Self::Parts(Kind::Option, Rc::new([is_some.into(), payload.into()]))
     }
@@ -75,6 +79,7 @@ impl Value {
         }
     }
 
+    #[inline(never)]
     pub fn typed(ty: Type, parts: impl IntoIterator<Item = Self>) -> Self {
         let kind = match ty {
             Type::Tuple(_) => Kind::Tuple,

@@ -26,6 +26,7 @@ impl Code {
         Self { text, is_closed: false }
     }
 
+    #[inline(never)]
     fn operand(self) -> String {
         if self.is_closed { self.text } else { format!("({})", self.text) }
     }
@@ -41,10 +42,12 @@ impl Code {
 }
 
 impl Printer<'_, '_> {
+    #[inline(never)]
     pub(super) fn text(&mut self, value: ValueId) -> String {
         self.code(value).text
     }
 
+    #[inline(never)]
     pub(super) fn operand(&mut self, value: ValueId) -> String {
         self.code(value).operand()
     }
@@ -53,6 +56,7 @@ impl Printer<'_, '_> {
         values.iter().map(|&value| self.text(value)).collect::<Vec<_>>().join(", ")
     }
 
+    #[inline(never)]
     pub(super) fn value_name(&mut self, value: ValueId) -> String {
         match &self.program[value].name {
             Some(name) => self.unit.names.of(Owner::Value(value.0), name),

@@ -113,6 +113,7 @@ impl<'u, 'p> Printer<'u, 'p> {
         Some(self.pending.remove(at).1)
     }
 
+    #[inline(never)]
     fn line(&mut self, text: impl AsRef<str>) {
         self.output.extend(std::iter::repeat_n("    ", self.indent).chain([text.as_ref(), "\n"]));
     }
@@ -127,6 +128,7 @@ impl<'u, 'p> Printer<'u, 'p> {
     }
 
     /// A line with an effect.
+    #[inline(never)]
     fn effect(&mut self, text: impl AsRef<str>) {
         self.flush();
         self.line(text);

@@ -26,6 +26,7 @@ pub(super) fn stored(ty: Primitive) -> &'static str {
     primitive(if ty == Primitive::Bool { Primitive::U8 } else { ty })
 }
 
+#[inline(never)]
 pub(super) fn vector(ty: Primitive, lanes: usize) -> String {
     if lanes == 1 { primitive(ty).into() } else { format!("{}{lanes}", primitive(ty)) }
 }
