@@ -43,7 +43,7 @@ impl KernelCall {
     /// # Safety
     /// `memory[slot]` is the start of the allocation behind that slot of the command group, initialised and aligned
     /// for its view. Until this returns, nothing else writes what the group reads or touches what it writes.
-    pub unsafe fn run_on_host(&self, memory: &[*mut u8], pool: &rayon::ThreadPool) -> Result<()> {
+    pub unsafe fn run_on_host(&self, memory: &[*mut u8], pool: &rayon_core::ThreadPool) -> Result<()> {
         // SAFETY: by the caller's promise.
         unsafe { native::run(self, memory, pool) }
     }

@@ -16,6 +16,7 @@ mod passes;
 mod plan;
 mod proofs;
 pub(crate) mod report;
+mod set;
 mod shape;
 pub mod syntax;
 mod target;

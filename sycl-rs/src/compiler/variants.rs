@@ -14,9 +14,9 @@ use super::passes::{
 };
 use super::plan::Source;
 use super::report::Reader;
+use super::set::Set;
 use super::target::{SubGroups, Target};
 use crate::Result;
-use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -53,8 +53,8 @@ fn count(flags: &[bool]) -> usize {
 
 /// The checks for a launch that needs these, given the variants that exist.
 fn choose_sites(existing: &[&Assumed], needed: &[bool]) -> Vec<bool> {
-    let sets: BTreeSet<_> = existing.iter().map(|assumed| &assumed.sites[..]).collect();
-    if sets.contains(needed) || count(needed) == 0 || sets.iter().filter(|set| count(set) > 0).count() < CHECK_SETS {
+    let sets: Set<_> = existing.iter().map(|assumed| &assumed.sites[..]).collect();
+    if sets.contains(&needed) || count(needed) == 0 || sets.iter().filter(|set| count(set) > 0).count() < CHECK_SETS {
         return needed.into();
     }
     let covering = sets.into_iter().filter(|set| set.iter().zip(needed).all(|(kept, needed)| kept >= needed));

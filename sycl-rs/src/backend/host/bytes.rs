@@ -3,8 +3,6 @@
 //! Bytes are handled as `MaybeUninit`, because elements may have padding.
 
 use crate::graph::Area;
-use rayon::ThreadPool;
-use rayon::prelude::*;
 use std::mem::MaybeUninit;
 use std::slice;
 
@@ -13,10 +11,27 @@ type Byte = MaybeUninit<u8>;
 /// The least that is worth a thread.
 const SHARE: usize = 512 << 10;
 
-/// The pool, and each thread's share, if this many bytes are worth sharing out.
-fn shared(bytes: usize) -> Option<(&'static ThreadPool, usize)> {
-    let pool = (bytes >= 4 * SHARE && super::may_use_pool()).then(super::pool)?.ok()?;
-    Some((pool, SHARE.max(bytes.div_ceil(pool.current_num_threads()))))
+/// Works on a part of some bytes, given its offset in them.
+type Work<'w> = &'w (dyn Fn(usize, &mut [Byte]) + Sync);
+
+/// Gives each thread a part that is a multiple of `unit`, if there are enough bytes for that to pay.
+fn share_out(bytes: &mut [Byte], unit: usize, work: Work<'_>) {
+    match (bytes.len() >= 4 * SHARE && super::may_use_pool()).then(super::pool).and_then(Result::ok) {
+        Some(pool) => {
+            let share = SHARE.max(bytes.len().div_ceil(pool.current_num_threads())).next_multiple_of(unit);
+            pool.install(|| in_shares(0, bytes, share, work))
+        }
+        None => work(0, bytes),
+    }
+}
+
+fn in_shares(offset: usize, bytes: &mut [Byte], share: usize, work: Work<'_>) {
+    if bytes.len() <= share {
+        return work(offset, bytes);
+    }
+    let middle = bytes.len().div_ceil(share) / 2 * share;
+    let (low, high) = bytes.split_at_mut(middle);
+    rayon_core::join(|| in_shares(offset, low, share, work), || in_shares(offset + middle, high, share, work));
 }
 
 /// # Safety
@@ -25,12 +40,7 @@ pub(crate) unsafe fn copy_bytes(from: *const u8, to: *mut u8, bytes: usize) {
     // SAFETY: the caller lends both, and they do not overlap.
     let (from, to) =
         unsafe { (slice::from_raw_parts(from.cast::<Byte>(), bytes), slice::from_raw_parts_mut(to.cast(), bytes)) };
-    match shared(bytes) {
-        Some((pool, share)) => pool.install(|| {
-            to.par_chunks_mut(share).zip(from.par_chunks(share)).for_each(|(to, from)| to.copy_from_slice(from));
-        }),
-        None => to.copy_from_slice(from),
-    }
+    share_out(to, 1, &|offset, to| to.copy_from_slice(&from[offset..][..to.len()]));
 }
 
 /// Copies one area to the start of another, in row-major order.
@@ -50,12 +60,7 @@ pub(super) unsafe fn fill_area(to: *mut u8, area: Area, pattern: &[u8]) {
     for run in area.runs() {
         // SAFETY: the run is part of the area.
         let row = unsafe { slice::from_raw_parts_mut(to.add(run.start).cast::<Byte>(), run.len()) };
-        match shared(row.len()) {
-            Some((pool, share)) => pool.install(|| {
-                row.par_chunks_mut(share.next_multiple_of(pattern.len())).for_each(|part| fill(part, pattern));
-            }),
-            None => fill(row, pattern),
-        }
+        share_out(row, pattern.len(), &|_, part| fill(part, pattern));
     }
 }
 

@@ -10,8 +10,7 @@ use super::{DeviceInfo, DeviceKind, Native, PlatformInfo, Work};
 use crate::compiler::Target;
 use crate::{Error, ErrorKind, Result};
 use once_cell::sync::OnceCell;
-use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
 use std::sync::{Arc, LazyLock};
 
 /// The stack of each thread of ours that may run a kernel, whose private arrays live there.
@@ -34,15 +33,24 @@ pub(crate) fn threads() -> usize {
 /// Whether this thread may hand work to the pool. A thread of the user's own rayon pool may not: while it waited it
 /// would run the user's other jobs, and one of those might wait for the very work that it has interrupted.
 pub(crate) fn may_use_pool() -> bool {
-    rayon::current_thread_index().is_none()
+    rayon_core::current_thread_index().is_none()
 }
 
 /// Calls `part` with each number below `count`, on the pool if this thread may use it.
 pub(crate) fn in_parallel(count: usize, part: impl Fn(usize) -> Result<()> + Sync) -> Result<()> {
     match (count > 1 && may_use_pool()).then(pool).and_then(Result::ok) {
-        Some(pool) => pool.install(|| (0..count).into_par_iter().with_max_len(1).try_for_each(&part)),
+        Some(pool) => pool.install(|| in_halves(0..count, &part)),
         None => (0..count).try_for_each(part),
     }
+}
+
+fn in_halves(numbers: std::ops::Range<usize>, part: &(dyn Fn(usize) -> Result<()> + Sync)) -> Result<()> {
+    if numbers.len() == 1 {
+        return part(numbers.start);
+    }
+    let middle = numbers.start.midpoint(numbers.end);
+    let halves = rayon_core::join(|| in_halves(numbers.start..middle, part), || in_halves(middle..numbers.end, part));
+    halves.0.and(halves.1)
 }
 
 fn pool() -> Result<&'static ThreadPool> {

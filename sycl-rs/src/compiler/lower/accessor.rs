@@ -7,8 +7,9 @@ use super::place::{Element, Place};
 use super::value::Value;
 use super::{Lowered, Lowering};
 use crate::compiler::ir::{Base, Class, Message, Op, Operands, Program, Query, Space, Statement, ValueId};
+use crate::compiler::set::Set;
 use crate::compiler::types::{AccessorType, Primitive, Type};
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -23,14 +24,14 @@ pub(super) enum Bounds {
 }
 
 /// For each selector, in their order, the constants that can flow into it through variables.
-pub(super) fn choices(program: &Program, selectors: &HashMap<ValueId, usize>) -> Vec<BTreeSet<usize>> {
+pub(super) fn choices(program: &Program, selectors: &HashMap<ValueId, usize>) -> Vec<Set<usize>> {
     let mut stored = HashMap::<Base, Vec<ValueId>>::new();
     program.walk(|statement| {
         if let Statement::Store(address, value) = statement {
             stored.entry(address.base).or_default().push(*value);
         }
     });
-    let mut choices = vec![BTreeSet::new(); selectors.len()];
+    let mut choices = vec![Set::new(); selectors.len()];
     for (&selector, &number) in selectors {
         let (mut pending, mut seen) = (vec![selector], HashSet::new());
         while let Some(value) = pending.pop() {

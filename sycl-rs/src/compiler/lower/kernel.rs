@@ -9,9 +9,10 @@ use crate::Result;
 use crate::compiler::builder::Builder;
 use crate::compiler::description::{Captured, Description, LaunchKind, Options};
 use crate::compiler::ir::{Class, Location, Op, Operands, Parameter, Program, Query, Resource, Space, ValueId};
+use crate::compiler::set::Set;
 use crate::compiler::syntax::{BODY_LABEL, Pattern};
 use crate::compiler::types::Type;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 pub(crate) fn lower(
@@ -35,7 +36,7 @@ fn attempt(
     kind: LaunchKind,
     options: Options,
     captures: &[Captured],
-    choices: Vec<BTreeSet<usize>>,
+    choices: Vec<Set<usize>>,
     stale: HashSet<Lease>,
 ) -> Result<(Program, HashMap<ValueId, usize>, Leases)> {
     let body = description.body;

@@ -33,10 +33,11 @@ use super::description::{Description, Fact};
 use super::ir::{Label, Location, Message, Op, Operands, Site, ValueId};
 use super::limits;
 use super::types::{Primitive, Type};
+use crate::compiler::set::Set;
 use crate::{Error, ErrorKind};
 use place::Place;
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::fmt::Display;
 use std::rc::Rc;
 
@@ -92,7 +93,7 @@ struct Lowering<'b> {
     /// The accessors that are not constants, numbered in the order of their first use.
     selectors: RefCell<HashMap<ValueId, usize>>,
     /// The resources that each of those can be, once an earlier run has found out.
-    choices: Vec<BTreeSet<usize>>,
+    choices: Vec<Set<usize>>,
 }
 
 impl Lowering<'_> {

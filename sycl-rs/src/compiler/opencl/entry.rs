@@ -9,9 +9,9 @@ use super::{Dialect, Geometry, Ids, SUB_GROUP_WIDTH, Unit};
 use crate::compiler::description::LaunchKind;
 use crate::compiler::ir::{Base, Block, Program, Query, Space, Statement};
 use crate::compiler::passes::usage::Usage;
+use crate::compiler::set::Set;
 use crate::compiler::target::SubGroups;
 use crate::compiler::types::Primitive;
-use std::collections::BTreeSet;
 use std::fmt::Write;
 
 pub(super) const SIZE: &str = if usize::BITS == 64 { "ulong" } else { "uint" };
@@ -42,8 +42,8 @@ pub(crate) struct Printed {
 /// An entry's body, with what must come before it.
 struct Body {
     text: String,
-    queries: BTreeSet<Query>,
-    locals: BTreeSet<usize>,
+    queries: Set<Query>,
+    locals: Set<usize>,
 }
 
 fn is_written(program: &Program, resource: usize) -> bool {
@@ -73,7 +73,7 @@ pub(crate) fn print(program: &Program, usage: &Usage, dialect: Dialect, geometry
         tables_of_bits: <_>::default(),
         declarations: Vec::new(),
         declared: <_>::default(),
-        inputs: BTreeSet::new(),
+        inputs: Set::new(),
     };
     let names = [program.name.clone(), format!("{}_finish", program.name)];
     let entries: Vec<_> =
@@ -261,7 +261,7 @@ impl<'p> Unit<'p> {
 
     fn entry(&mut self, name: &str, body: &Body, is_first: bool) -> String {
         let mut top = self.fixed_inputs();
-        for &at in &body.locals {
+        for &at in body.locals.iter() {
             let variable = &self.program.variables[at];
             let name = self.names.of(Owner::Variable(at), &variable.name);
             _ = writeln!(top, "    local {} {name}[{}];", stored(variable.ty), variable.length.unwrap_or(1).max(1));
@@ -288,7 +288,7 @@ impl<'p> Unit<'p> {
         if let Some((function, calls)) = self.as_calls(&body.text) {
             return format!("{function}\n\n{signature} {{\n{top}{calls}}}");
         }
-        for &query in &body.queries {
+        for &query in body.queries.iter() {
             if let Some(text) =
                 self.fixed_query(query, is_first).map(|size| size.to_string()).or_else(|| self.query_text(query))
             {

@@ -17,6 +17,7 @@ pub(crate) use range::Ids;
 
 use super::ir::Program;
 use super::target::SubGroups;
+use crate::compiler::set::Set;
 
 /// What the printer must know beyond the program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +63,7 @@ struct Unit<'p> {
     /// Types, tables and functions, each after those that it uses.
     declarations: Vec<String>,
     declared: std::collections::HashSet<String>,
-    inputs: std::collections::BTreeSet<Input>,
+    inputs: Set<Input>,
 }
 
 impl Unit<'_> {

@@ -4,7 +4,7 @@ use super::Unit;
 use super::entry::{Input, SIZE, list};
 use crate::compiler::description::LaunchKind;
 use crate::compiler::ir::Query;
-use std::collections::BTreeSet;
+use crate::compiler::set::Set;
 use std::fmt::Write;
 
 /// Which ids of a range an item takes, and who tests them.
@@ -38,7 +38,7 @@ impl Unit<'_> {
     }
 
     /// Asks for what the tests read.
-    pub(super) fn add_range_tests(&mut self, queries: &mut BTreeSet<Query>) {
+    pub(super) fn add_range_tests(&mut self, queries: &mut Set<Query>) {
         self.inputs.extend(self.padded_axes().map(Input::Range));
         queries.extend(self.padded_axes().map(Query::GlobalId));
     }

@@ -10,9 +10,10 @@ use super::library::BARRIER;
 use super::names::comment;
 use super::types::{primitive, stored, vector};
 use crate::compiler::ir::{Base, Block, Class, ENTRY, Label, Program, Query, Statement, ValueId, walk};
+use crate::compiler::set::Set;
 use crate::compiler::target::SubGroups;
 use crate::compiler::types::{Primitive, Team};
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 /// Longer expressions get a line of their own.
 const LONGEST_INLINE: usize = 90;
@@ -23,9 +24,9 @@ pub(super) struct Printer<'u, 'p> {
     pub program: &'p Program,
     pub output: String,
     /// The ids and sizes that the body reads.
-    pub queries: BTreeSet<Query>,
+    pub queries: Set<Query>,
     /// The variables in local memory, which C wants declared at the top.
-    pub locals: BTreeSet<usize>,
+    pub locals: Set<usize>,
     indent: usize,
     uses: Vec<u32>,
     pending: Vec<(ValueId, Code)>,
@@ -72,8 +73,8 @@ impl<'u, 'p> Printer<'u, 'p> {
             unit,
             program,
             output: String::new(),
-            queries: BTreeSet::new(),
-            locals: BTreeSet::new(),
+            queries: Set::new(),
+            locals: Set::new(),
             indent: 0,
             uses,
             pending: Vec::new(),

@@ -4,7 +4,7 @@
 //! the driver cannot see through, which costs one instruction and lets the kernel vectorise.
 
 use crate::compiler::ir::{Address, Base, Block, Class, Definition, Op, Operands, Program, Statement, ValueId, walk};
-use std::collections::BTreeSet;
+use crate::compiler::set::Set;
 
 /// The name of that function, which returns its operand.
 pub(crate) const HANDED_ON: &str = "handed_on";
@@ -19,11 +19,11 @@ fn mutable(program: &Program, address: &Address) -> Option<usize> {
 }
 
 /// `changing` are the variables that the outermost loop around the block stores to.
-fn hide(program: &mut Program, block: &mut Block, changing: Option<&BTreeSet<usize>>) {
+fn hide(program: &mut Program, block: &mut Block, changing: Option<&Set<usize>>) {
     for mut statement in std::mem::take(block) {
         match (&mut statement, changing) {
             (Statement::Loop { body, .. }, None) => {
-                let mut stored = BTreeSet::new();
+                let mut stored = Set::new();
                 walk(body, &mut |inner| {
                     if let Statement::Store(address, _) = inner {
                         stored.extend(mutable(program, address));

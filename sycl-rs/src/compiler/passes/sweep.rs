@@ -2,14 +2,15 @@
 //! their own id. Only speed rests on this.
 
 use crate::compiler::ir::{Base, Binary, Op, Program, Space, Statement, ValueId, contains};
-use std::collections::{BTreeSet, HashSet};
+use crate::compiler::set::Set;
+use std::collections::HashSet;
 
 struct Search<'p> {
     program: &'p Program,
     /// The values and variables that depend on data.
     values: HashSet<ValueId>,
     variables: HashSet<usize>,
-    swept: BTreeSet<usize>,
+    swept: Set<usize>,
     has_guarded_load: bool,
 }
 
@@ -19,7 +20,7 @@ pub(crate) fn swept_bindings(program: &Program) -> Vec<usize> {
         program,
         values: HashSet::new(),
         variables: HashSet::new(),
-        swept: BTreeSet::new(),
+        swept: Set::new(),
         has_guarded_load: false,
     };
     if program.finish.is_none() {

@@ -3,7 +3,7 @@
 
 use crate::compiler::builder::integer;
 use crate::compiler::ir::{Base, Block, Class, Op, Program, Statement, ValueId};
-use std::collections::BTreeSet;
+use crate::compiler::set::Set;
 
 /// No GPU has registers for a longer array.
 const LONGEST_ARRAY: usize = 256;
@@ -12,8 +12,8 @@ const MOST_STATEMENTS: usize = 16_384;
 
 pub(crate) fn unroll(program: &mut Program) {
     // For each value made only of constants and of counters with such bounds: those counters.
-    let mut counters: Vec<Option<BTreeSet<ValueId>>> =
-        program.values.iter().map(|definition| matches!(definition.op, Op::Constant(_)).then(BTreeSet::new)).collect();
+    let mut counters: Vec<Option<Set<ValueId>>> =
+        program.values.iter().map(|definition| matches!(definition.op, Op::Constant(_)).then(Set::new)).collect();
     // For each array whose indices are all such values: their counters.
     let mut arrays: Vec<_> = program
         .variables
@@ -21,17 +21,17 @@ pub(crate) fn unroll(program: &mut Program) {
         .map(|variable| {
             matches!(variable.class, Class::Private | Class::Merge) && variable.length <= Some(LONGEST_ARRAY)
         })
-        .map(|is_candidate| is_candidate.then(BTreeSet::new))
+        .map(|is_candidate| is_candidate.then(Set::new))
         .collect();
     program.walk(|statement| {
-        let mut all = Some(BTreeSet::new());
+        let mut all = Some(Set::new());
         statement.for_each_operand(program, |operand| include(&mut all, &counters[operand.position()]));
         match *statement {
             Statement::Let(value) if program[value].op.address().is_none() && !program[value].op.has_effect() => {
                 counters[value.position()] = all
             }
             Statement::Loop { counted: Some(counted), .. } => {
-                include(&mut all, &Some([counted.counter].into()));
+                include(&mut all, &Some(Set::from_iter([counted.counter])));
                 counters[counted.counter.position()] = all;
             }
             _ => {}
@@ -46,16 +46,16 @@ pub(crate) fn unroll(program: &mut Program) {
     program.transform(|program, entry| _ = mark(program, entry, &wanted, 1));
 }
 
-fn include(all: &mut Option<BTreeSet<ValueId>>, more: &Option<BTreeSet<ValueId>>) {
+fn include(all: &mut Option<Set<ValueId>>, more: &Option<Set<ValueId>>) {
     match (all.as_mut(), more) {
-        (Some(all), Some(more)) => all.extend(more),
+        (Some(all), Some(more)) => all.extend(more.iter().copied()),
         _ => *all = None,
     }
 }
 
 /// Returns the block's statements once unrolled. A loop whose bounds follow an outer counter is taken to make as many
 /// rounds as that one's, `outer_rounds`.
-fn mark(program: &Program, block: &mut Block, wanted: &BTreeSet<ValueId>, outer_rounds: usize) -> usize {
+fn mark(program: &Program, block: &mut Block, wanted: &Set<ValueId>, outer_rounds: usize) -> usize {
     let size = |statement: &mut Statement| {
         let Statement::Loop { counted: Some(counted), unroll, body, .. } = statement else {
             return statement

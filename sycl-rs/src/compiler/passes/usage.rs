@@ -2,8 +2,8 @@
 
 use crate::compiler::LaunchKind;
 use crate::compiler::ir::{Base, Class, Message, Op, Operands, Program, Space, Statement};
+use crate::compiler::set::Set;
 use crate::compiler::types::Primitive;
-use std::collections::BTreeSet;
 
 /// How the kernel's own entry and its finishing step use one binding.
 #[derive(Clone, Debug, Default)]
@@ -39,7 +39,7 @@ pub(crate) fn analyse(program: &Program, binding_count: usize) -> Usage {
     let mut usage = Usage { bindings: vec![Access::default(); binding_count], ..Usage::default() };
     usage.largest_element =
         program.resources.iter().map(|resource| resource.element.element_bytes()).max().unwrap_or(0);
-    let mut variables = BTreeSet::new();
+    let mut variables = Set::new();
     program.walk(|statement| {
         statement.for_each_operand(program, |operand| usage.fp64 |= program[operand].ty == Primitive::F64);
         usage.has_collectives |= matches!(statement, Statement::Let(_)) && statement.team(program).is_some();

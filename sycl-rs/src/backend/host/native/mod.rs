@@ -172,7 +172,7 @@ impl Launch<'_> {
         }
         // Stretches start at multiples of their length, which keeps threads off each other's cache lines.
         let middle = ids.start + (ids.len() / 2).next_multiple_of(self.longest_stretch);
-        let (first, second) = rayon::join(|| self.run(ids.start..middle), || self.run(middle..ids.end));
+        let (first, second) = rayon_core::join(|| self.run(ids.start..middle), || self.run(middle..ids.end));
         let (mut first, second) = (first?, second?);
         if self.call.kernel.reduces() {
             self.attempt(0..0, |_| self.call.native.captures().merge(&mut first, second))?;
@@ -183,7 +183,7 @@ impl Launch<'_> {
 
 /// # Safety
 /// As for [`KernelCall::run_on_host`].
-pub(crate) unsafe fn run(call: &KernelCall, allocations: &[*mut u8], pool: &rayon::ThreadPool) -> Result<()> {
+pub(crate) unsafe fn run(call: &KernelCall, allocations: &[*mut u8], pool: &rayon_core::ThreadPool) -> Result<()> {
     let (kernel, space) = (call.kernel, &call.arguments.space);
     let unit = if let LaunchKind::NdRange(_) = kernel.program.kind { space.group_size() } else { 1 };
     let units = space.items() / unit;

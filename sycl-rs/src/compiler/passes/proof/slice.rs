@@ -5,8 +5,9 @@ use super::interval::Interval;
 use crate::compiler::builder::integer;
 use crate::compiler::description::LaunchKind;
 use crate::compiler::ir::{Base, Binary, Block, Class, Counted, Label, Op, Program, Query, Statement, ValueId, walk};
+use crate::compiler::set::Set;
 use crate::compiler::types::Primitive;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 /// A number that a launch gives the proof.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,7 +105,7 @@ impl Slice {
     }
 
     fn summarise(&self, program: &Program, counted: Option<Counted>, body: &Block) -> Loop {
-        let (mut changed, mut scaled, mut shifts_by_counter) = (BTreeSet::new(), BTreeSet::new(), false);
+        let (mut changed, mut scaled, mut shifts_by_counter) = (Set::new(), Set::new(), false);
         let mut sites = Vec::new();
         let loads = |value: ValueId, base| program[value].op.address().is_some_and(|address| address.base == base);
         walk(body, &mut |statement| match *statement {

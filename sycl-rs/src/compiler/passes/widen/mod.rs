@@ -20,8 +20,9 @@ use crate::compiler::description::LaunchKind;
 use crate::compiler::ir::{
     Address, Base, Binary, Block, Counted, ENTRY, Label, Op, Program, Query, Statement, ValueId, walk,
 };
+use crate::compiler::set::Set;
 use crate::compiler::types::Primitive;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 /// A larger body would spill its vectors, and take long to build.
 const MOST_VALUES: usize = 2000;
@@ -36,8 +37,8 @@ pub(crate) struct Survey {
     pub has_shifted_store: bool,
     /// The size of the largest element that is accessed contiguously.
     pub widest_element: usize,
-    pub loads: BTreeSet<usize>,
-    pub stores: BTreeSet<usize>,
+    pub loads: Set<usize>,
+    pub stores: Set<usize>,
     pub has_loops: bool,
     pub has_16_bit_lanes: bool,
     /// Values of the launch that divide the id. The copy gives up at each multiple, so they must be large.
