@@ -30,7 +30,7 @@ const SHORTEST_CHUNK: usize = 2048;
 ///
 /// # Errors
 /// As for [`histogram_by`], and `Invalid` for a range that is empty, lacks either end or excludes its start, or whose
-/// width or bins for each unit are not finite.
+/// width or bins for each unit are not finite. Floats can have at most 2^31 bins.
 #[doc(alias = "histogram_even")]
 pub fn histogram<T: Scalar, C: Integer + AtomicElement, const D: usize>(
     queue: &Queue,
@@ -169,7 +169,8 @@ impl<T: Scalar> EvenBins<T> {
             Self { start, end, includes_end, last_bin: bins.saturating_sub(1), scale: T::ZERO, ratio: [0; 3] };
         if is_float::<T>() {
             even.scale = bins.cast::<T>() / (end - start);
-            return (start < end && end - start <= T::MAX && even.scale <= T::MAX).then_some(even);
+            let is_finite = end - start <= T::MAX && even.scale <= T::MAX;
+            return (start < end && is_finite && i32::try_from(even.last_bin).is_ok()).then_some(even);
         }
         let width = u128::from(end.cast::<u64>().wrapping_sub(start.cast())) + u128::from(includes_end);
         if start > end || width == 0 {
@@ -193,7 +194,7 @@ impl<T: Scalar> Function<T, usize> for EvenBins<T> {
             return usize::MAX;
         }
         if is_float::<T>() {
-            return (((x - self.start) * self.scale).cast::<i64>() as usize).min(self.last_bin);
+            return (((x - self.start) * self.scale).cast::<i32>() as usize).min(self.last_bin);
         }
         let ([whole, high, low], offset) = (self.ratio, x.cast::<u64>().wrapping_sub(self.start.cast()));
         let carries = Self::IS_LONG && offset.wrapping_mul(high).overflowing_add(offset.mul_hi(low)).1;

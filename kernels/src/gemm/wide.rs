@@ -13,8 +13,6 @@ type Quad<T> = Vector<T, 4>;
 
 /// The most quads that an item has along each side of its tile, and that it fetches of one slice.
 const MOST: usize = 4;
-/// This many items lie side by side, so that a sub-group covers a near square and reads few different quads.
-const ABREAST: usize = 4;
 
 #[derive(Clone, Copy)]
 pub(super) struct Tiles {
@@ -86,7 +84,10 @@ impl Tiles {
                     |item| {
                         let (number, me) = (item.group_id(0), item.local_id(0));
                         let (top, left) = (number / tiles_across * height, number % tiles_across * breadth / 4);
-                        let (y, x) = (me / ABREAST % items_down, me / (ABREAST * items_down) * ABREAST + me % ABREAST);
+                        // Items lie in squares of four. Each then shares both its quads with a neighbour, which halves the
+                        // time that local memory takes to deliver them.
+                        let (square, squares_across) = (me / 4, items_across / 2);
+                        let (y, x) = (square / squares_across * 2 + me / 2 % 2, square % squares_across * 2 + me % 2);
                         let (a_turns, b_turns) = (height * depth / 4 / width, breadth * depth / 4 / width);
                         let a_cell = |turn: usize| ((turn * width + me) / (depth / 4), me % (depth / 4));
                         let b_cell = |turn: usize| ((turn * width + me) / (breadth / 4), me % (breadth / 4));
