@@ -97,12 +97,18 @@ fn a_sub_buffer_is_sorted_without_waiting_and_its_neighbours_stay() -> Result<()
     Ok(())
 }
 
+/// In a one-pass scan, later tiles must not wait for ever for the one that faulted.
 #[test]
 fn a_fault_in_an_operation_fails_the_event() -> Result<()> {
-    let values = Buffer::from(vec![usize::MAX / 3000; 50_000]);
     let queue = Queue::builder().async_handler(drop).build()?;
-    let error = inclusive_scan(&queue, &values, Checked, &values)?.wait().unwrap_err();
-    assert_eq!(error.root_cause().kind(), ErrorKind::KernelFault);
-    assert!(error.root_cause().to_string().contains("the sum is too large"), "{error}");
+    let len = if queue.device().has(Aspect::GroupProgress) { 20_000_000 } else { 50_000 };
+    // The sum overflows within the first item's run, between two tiles, or everywhere.
+    for (large, step) in [(usize::MAX, len), (usize::MAX / 2, len / 3), (usize::MAX / 3000, 1)] {
+        let values = Buffer::new(len)?;
+        queue.parallel_for(len, kernel!(|i| values[i] = if i % step == 0 { large } else { 1 }))?;
+        let error = inclusive_scan(&queue, &values, Checked, &values)?.wait().unwrap_err();
+        assert_eq!(error.root_cause().kind(), ErrorKind::KernelFault);
+        assert!(error.root_cause().to_string().contains("the sum is too large"), "{error}");
+    }
     Ok(())
 }

@@ -71,6 +71,13 @@ fn long_vectors_move_whole_and_by_lane_in_private_memory() -> Result<()> {
             rows[19 - i][i % 3].swizzle([1, 0, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]) * ramp,
         ]
     });
+    assert_like_rust!(40, |i| -> Float8 {
+        let (mut a, mut b) = (Float8::splat(0.0), Float8::splat(1.0));
+        for _ in 0..i {
+            (a, b) = (b, a + b);
+        }
+        a
+    });
     let cells = Buffer::from(vec![Tagged { tag: 7, lanes: Double8::splat(3.0) }; 2]);
     Queue::new()?.parallel_for(2, kernel!(|i| halve(&mut cells[i])))?;
     assert!(cells.to_vec()?.iter().all(|cell| cell.tag == 7 && cell.lanes == Double8::splat(1.5)));

@@ -7,6 +7,7 @@ use super::statement::Printer;
 use super::types::{literal, primitive, vector};
 use crate::compiler::builder::integer;
 use crate::compiler::ir::{Address, Base, Binary, Class, Op, Statement, ValueId};
+use crate::compiler::passes::rotation::HANDED_ON;
 use crate::compiler::types::{Primitive, Type};
 
 /// How the vectors of a widened program reach memory.
@@ -191,6 +192,7 @@ impl Unit<'_> {
     fn lanes_function(&mut self, name: &str, ty: Primitive, lanes: usize) -> String {
         let c = vector(ty, lanes);
         let (second, is_tame, otherwise) = match name {
+            HANDED_ON => return self.handed_on_function(ty, lanes),
             _ if !self.dialect.fragile_maths => return name.into(),
             "floor" | "ceil" | "round" | "rint" | "trunc" => {
                 (false, if ty == Primitive::F32 { "fabs(x) < 0x1p23f" } else { "fabs(x) < 0x1p52" }, "x")

@@ -1,7 +1,7 @@
 //! The C functions that give Rust's meaning to operations, and that OpenCL C 1.2 lacks. A program gets only those
 //! that it calls.
 
-use super::types::{primitive, stored};
+use super::types::{primitive, stored, vector};
 use super::{SUB_GROUP_WIDTH, Unit};
 use crate::compiler::ir::{Atomic, Binary};
 use crate::compiler::limits::OUTPUT_BYTES;
@@ -131,15 +131,21 @@ impl Unit<'_> {
             "f32_to_f16" => self.function(name.into(), "ushort", "float x", |_| {
                 "ushort bits;\nvstore_half_rte(x, 0, (half*)&bits);\nreturn bits;".into()
             }),
-            HANDED_ON => self.function(format!("{name}_{ty}"), primitive(ty), &format!("{} x", primitive(ty)), |_| {
-                // No launch has an offset, which the driver cannot know when it compiles.
-                let (c, bits) = (stored(ty), primitive(ty.unsigned()));
-                let hidden = format!("as_{c}(({bits})(as_{bits}(({c})x) ^ ({bits})get_global_offset(0)))");
-                format!("#ifdef cl_intel_vec_len_hint\nx = {hidden};\n#endif\nreturn x;")
-            }),
+            HANDED_ON => self.handed_on_function(ty, 1),
             _ if self.dialect.fragile_maths => self.shielded_function(name, ty).unwrap_or_else(|| name.into()),
             _ => name.into(),
         }
+    }
+
+    /// Returns its operand, in a way that Intel's CPU driver cannot see through.
+    pub(super) fn handed_on_function(&mut self, ty: Primitive, lanes: usize) -> String {
+        let (c, name) = (vector(ty, lanes), if lanes == 1 { ty.to_string() } else { vector(ty, lanes) });
+        self.function(format!("{HANDED_ON}_{name}"), &c, &format!("{c} x"), |_| {
+            // No launch has an offset, which the driver cannot know when it compiles.
+            let (c, bits) = (if lanes == 1 { stored(ty) } else { &c }, vector(ty.unsigned(), lanes));
+            let hidden = format!("as_{c}(({bits})(as_{bits}(({c})x) ^ ({bits})get_global_offset(0)))");
+            format!("#ifdef cl_intel_vec_len_hint\nx = {hidden};\n#endif\nreturn x;")
+        })
     }
 
     /// A maths function that answers for itself the operands that a fragile library must not see.
