@@ -7,6 +7,7 @@
 use crate::compiler::report::{Output, out_of_bounds};
 use crate::compiler::syntax::Sink;
 use std::cell::{Cell, RefCell};
+use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, Location};
 use std::sync::{Mutex, Once, PoisonError};
 
@@ -34,7 +35,8 @@ struct BadIndex {
 thread_local! {
     /// Not null while this thread runs a kernel.
     static OUTPUT: Cell<*const Mutex<Output>> = const { Cell::new(std::ptr::null()) };
-    static NOTES: RefCell<Notes> = RefCell::default();
+    /// It has no destructor, so a kernel can fault inside that of another thread-local. Each fault leaves it empty.
+    static NOTES: ManuallyDrop<RefCell<Notes>> = ManuallyDrop::default();
 }
 
 fn in_kernel() -> bool {
@@ -43,7 +45,7 @@ fn in_kernel() -> bool {
 
 fn note(change: impl FnOnce(&mut Notes)) {
     if in_kernel() {
-        NOTES.with_borrow_mut(change);
+        NOTES.with(|notes| change(&mut notes.borrow_mut()));
     }
 }
 
@@ -77,7 +79,7 @@ pub(crate) fn contain(output: &Mutex<Output>, work: &mut dyn FnMut()) -> Result<
     let outcome = std::panic::catch_unwind(AssertUnwindSafe(work));
     OUTPUT.set(outer);
     outcome.map_err(|payload| {
-        let Notes { place, name } = NOTES.take();
+        let Notes { place, name } = NOTES.with(|notes| notes.take());
         let message = match (
             payload.downcast_ref::<BadIndex>(),
             payload.downcast_ref::<String>(),

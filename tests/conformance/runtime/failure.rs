@@ -120,3 +120,28 @@ fn of_two_failed_dependencies_the_older_is_blamed_whichever_failed_first() -> Re
     }
     Ok(())
 }
+
+#[test]
+fn a_kernel_can_fault_while_its_thread_is_ending() -> Result<()> {
+    struct Last(Queue, mpsc::Sender<Result<()>>);
+    impl Last {
+        fn fault(&self) {
+            let cell = Buffer::from(vec![0u32]);
+            let outcome = self.0.parallel_for(4, kernel!(|i| cell[i] = 1)).and_then(|event| event.wait());
+            self.1.send(outcome).unwrap();
+        }
+    }
+    impl Drop for Last {
+        fn drop(&mut self) {
+            self.fault();
+        }
+    }
+    thread_local!(static LAST: std::cell::OnceCell<Last> = const { std::cell::OnceCell::new() });
+    let (queue, (sender, outcomes)) = (quiet_queue()?, mpsc::channel());
+    // The library's thread-locals are made after this one, and so destroyed before it.
+    std::thread::spawn(|| LAST.with(|last| last.get_or_init(|| Last(queue, sender)).fault())).join().unwrap();
+    for _ in 0..2 {
+        assert_fails(outcomes.recv().unwrap(), ErrorKind::KernelFault, "out of bounds for `cell`");
+    }
+    Ok(())
+}
