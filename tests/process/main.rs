@@ -119,6 +119,7 @@ fn scenario(name: &str) -> Result<()> {
             }
             queue.wait()?;
         }
+        "busy workers" => observers::busy_workers()?,
         "kept events" => {
             let queue = Queue::builder().enable_profiling().build()?;
             let use_a_buffer = |_| queue.fill(Buffer::from(vec![0u8; 1 << 16]), 1);
@@ -182,6 +183,7 @@ fn main() -> Result<()> {
     for name in ["return", "static", "exit", "exit from a thread", "realign", "frames", "kept events", "totals"] {
         assert_eq!(run(name, &[]), quietly(""));
     }
+    assert_eq!(run("busy workers", &[]), quietly(""));
     #[cfg(feature = "tracing")]
     assert_eq!(run("spans", &[]), quietly(""));
     for (name, words) in [

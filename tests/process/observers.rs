@@ -1,6 +1,8 @@
 //! Scenarios for what observes the whole process, and so would count other tests' commands.
 
-use sycl_rs::metrics::{BytesTransferred, DeviceTime, Meter};
+use std::sync::{RwLock, mpsc};
+use std::time::Duration;
+use sycl_rs::metrics::{BytesTransferred, DeviceTime, Meter, Metric};
 use sycl_rs::prelude::*;
 use sycl_rs::{ErrorKind, Result};
 
@@ -27,6 +29,38 @@ pub fn totals() -> Result<()> {
     let (fill, readings) = meter.measure("unprofiled", || plain.fill(&large, 2).inspect(|fill| fill.wait().unwrap()));
     assert!(readings.get("device time")? > 0);
     assert_eq!(fill?.profile().unwrap_err().kind(), ErrorKind::Invalid);
+    Ok(())
+}
+
+/// A thread of a rayon pool leaves commands to the workers. With all of them busy, its large copy must not wait.
+pub fn busy_workers() -> Result<()> {
+    static GATE: RwLock<()> = RwLock::new(());
+    struct Stall;
+    impl Metric for Stall {
+        fn name(&self) -> &str {
+            "stall"
+        }
+
+        fn read(&self) -> Result<u64> {
+            Ok(GATE.read().map_or(0, |_| 0))
+        }
+    }
+    let (queue, meter) = (Queue::builder().device(&Device::host()).build()?, Meter::new().with(Stall));
+    // One for each worker, but fewer than would make `submit` wait.
+    let workers = std::thread::available_parallelism().map_or(4, usize::from).clamp(4, 48);
+    let closed = GATE.write().unwrap();
+    for _ in 0..workers {
+        queue.submit(|h| {
+            h.measure(&meter);
+            h.marker()
+        })?;
+    }
+    let (cells, (sender, submitted)) = (Buffer::<u8>::new(1 << 20)?, mpsc::channel());
+    let to = cells.clone();
+    rayon::spawn(move || sender.send(queue.copy_from_slice(&vec![7; 1 << 20], &to)).unwrap());
+    submitted.recv_timeout(Duration::from_secs(30)).expect("the copy waits for commands that it does not follow")?;
+    drop(closed);
+    assert!(cells.to_vec()? == vec![7; 1 << 20]);
     Ok(())
 }
 

@@ -135,8 +135,9 @@ impl Queue {
 
     /// Calls `group` once, here and now, and adds the command that it describes to the graph.
     ///
-    /// This builds a kernel that the device has not seen, but runs no command. It never waits for a host accessor, a
-    /// host task or a user event. It does wait when hundreds of commands are ahead of the devices.
+    /// This builds a kernel that the device has not seen, and may run a command that takes less time than a switch of
+    /// threads. It never waits for a host accessor, a host task or a user event. It does wait when hundreds of commands
+    /// are ahead of the devices.
     ///
     /// # Errors
     /// The group's own error, its first misuse, a kernel that does not build, or memory that cannot be had. Nothing has
@@ -210,7 +211,8 @@ impl Queue {
 
     /// Copies from a slice, which is read during this call. See [`Handler::copy`].
     ///
-    /// A large slice goes straight to its destination if no command is in the way. Otherwise it is first copied on the host.
+    /// A slice of 1 MiB or more goes straight to its destination if no command is in the way, and is there when this
+    /// returns. Otherwise it is first copied on the host.
     pub fn copy_from_slice<T: DeviceCopy, const D: usize>(&self, from: &[T], to: impl Data<T, D>) -> Result<Event> {
         if size_of_val(from) >= UNCOPIED_BYTES {
             // SAFETY: only the command below gets this memory, to read, and it is final or was not submitted before the

@@ -18,7 +18,7 @@ use super::failure::{self, Failure, WeakFailure};
 use super::pool::{Job, Pool};
 use super::signal::{NodeId, Signal};
 use super::sync::{self, Mutex, MutexGuard};
-use crate::backend::Ticket;
+use crate::backend::{Ticket, host};
 use crate::graph::Place;
 use crate::profile::{self, Profile};
 use crate::{Error, Result};
@@ -179,8 +179,8 @@ impl Scheduler {
 
     /// Submits a command and returns when it is final, if it need wait for no other. Otherwise it is not submitted.
     pub fn run_if_free(&self, command: Arc<Command>, dependencies: &[Arc<Signal>]) -> Result<Option<Arc<Signal>>> {
-        // A CPU's driver has no threads but those that run its kernels.
-        let queues_with_others = command.lanes().is_some();
+        // A CPU's driver has no threads but those that run its kernels, and some threads must leave commands to workers.
+        let queues_with_others = command.lanes().is_some() || !host::may_use_pool();
         let signal = self.admit(command, dependencies, |state, edges| {
             if edges.is_empty() && (!queues_with_others || state.active == 0) { Ok(true) } else { Err(None) }
         });
