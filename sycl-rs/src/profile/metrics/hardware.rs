@@ -6,7 +6,8 @@ use crate::{Error, ErrorKind, Result};
 /// One of the processor's event counters, for the region's own thread and in user mode.
 ///
 /// It needs Linux, a `perf_event_paranoid` of at most 2, and a machine that has the counter: many virtual ones have
-/// none. One that had to take turns with too many others is unavailable, and is never estimated.
+/// none. One that has had to take turns with too many others is from then on unavailable on that thread, and is
+/// never estimated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum HardwareCounter {
@@ -59,8 +60,8 @@ fn read(which: HardwareCounter) -> std::io::Result<u64> {
     use std::io;
 
     thread_local! {
-        /// Each counts for the thread that opened it, and comes with the time for which it has not been counting.
-        static OPEN: RefCell<HashMap<HardwareCounter, (perf_event::Counter, u64)>> = RefCell::default();
+        /// Each counts for the thread that opened it.
+        static OPEN: RefCell<HashMap<HardwareCounter, perf_event::Counter>> = RefCell::default();
     }
     let event: Event = match which {
         HardwareCounter::CoreCycles => Hardware::CPU_CYCLES.into(),
@@ -73,17 +74,17 @@ fn read(which: HardwareCounter) -> std::io::Result<u64> {
     };
     let read = |open: &RefCell<HashMap<_, _>>| {
         let mut open = open.borrow_mut();
-        let (counter, missed) = match open.entry(which) {
+        let counter = match open.entry(which) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
                 let mut counter = perf_event::Builder::new().kind(event).build()?;
                 counter.enable()?;
-                new.insert((counter, 0))
+                new.insert(counter)
             }
         };
         let reading = counter.read_count_and_time()?;
-        let missed_now = reading.time_enabled.saturating_sub(reading.time_running);
-        if std::mem::replace(missed, missed_now) != missed_now {
+        // Any region that is still open may span the gap, so no later count can be trusted either.
+        if reading.time_running < reading.time_enabled {
             return Err(io::Error::other("it took turns with other counters"));
         }
         Ok(reading.count)
