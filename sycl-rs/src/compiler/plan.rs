@@ -41,6 +41,10 @@ pub(crate) struct Source {
 }
 
 impl Source {
+    pub fn kernel_name(&self) -> &str {
+        &self.reader.kernel
+    }
+
     /// Prints what the kernel printed, and returns its fault if it had one.
     pub fn read_report(&self, report: &[u8]) -> Result<()> {
         self.reader.read(report)

@@ -63,7 +63,7 @@ impl Output {
 /// What it takes to read the reports of one program.
 #[derive(Debug)]
 pub(crate) struct Reader {
-    kernel: String,
+    pub(super) kernel: String,
     dimensions: usize,
     sites: Vec<Site>,
 }

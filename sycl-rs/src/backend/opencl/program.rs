@@ -31,7 +31,7 @@ impl Programs {
         let length = 1 << position.ilog2();
         let shelf = self.0[position.ilog2() as usize].get_or_init(|| (0..length).map(|_| OnceCell::new()).collect());
         shelf[position - length].get_or_try_init(|| {
-            let region = trace::is_on().then(|| Meter::new().start(format!("build {}", source.entries.join(", "))));
+            let region = trace::is_on().then(|| Meter::new().start(format!("build {}", source.kernel_name())));
             let program = Program::build(context, &source.text, &source.options, &source.entries);
             drop(region.map(Region::finish));
             program
