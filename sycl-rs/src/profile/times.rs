@@ -20,7 +20,7 @@ pub enum TimeSource {
     /// The device's clock, mapped by reading the host's on both sides of calls to its driver.
     Bracketed,
     /// The host's clock, read at the hand-over and when the command was seen to be done, because the driver's times
-    /// are zeros, constants or impossible. The duration is an upper bound.
+    /// are zeros, constants or impossible. The duration is an upper bound, unless it was repaired.
     Fallback,
 }
 
@@ -148,14 +148,16 @@ impl Profile {
     pub(crate) fn freeze(&mut self, submit: u64, predecessors_end: u64, now: u64) {
         let earliest = self.handed.max(predecessors_end);
         let latest = self.complete.max(earliest);
-        if self.source == TimeSource::Fallback {
-            // These are bounds and no measurement, so narrowing them is no repair.
-            (self.start, self.end) = (earliest, self.end.max(earliest));
-            self.uncertainty = self.end - self.start;
-        }
         let measured = self.end - self.start;
-        let duration = measured.min(latest - earliest);
-        let start = self.start.clamp(earliest, latest - duration);
+        let (start, duration) = if self.source == TimeSource::Fallback {
+            // Its end is a bound, which cannot move. That of a predecessor may be one too, so this may have begun sooner.
+            let duration = self.end.saturating_sub(earliest);
+            self.uncertainty = duration.max(earliest - self.handed);
+            (earliest, duration)
+        } else {
+            let duration = measured.min(latest - earliest);
+            (self.start.clamp(earliest, latest - duration), duration)
+        };
         if (start, duration) != (self.start, measured) {
             let shift = start.wrapping_sub(self.start).cast_signed();
             self.repair = Some(Repair { shift, shortened: Duration::from_nanos(measured - duration) });
@@ -247,6 +249,7 @@ impl fmt::Display for Profile {
         write!(f, "ran {:.1?} after waiting {:.1?}", self.duration(), self.queueing_delay())?;
         match self.source {
             TimeSource::Host => f.write_str(", by the host's clock")?,
+            TimeSource::Fallback if self.repair.is_some() => f.write_str(" (the driver's times are unusable)")?,
             TimeSource::Fallback => f.write_str(" (an upper bound: the driver's times are unusable)")?,
             _ => write!(f, ", by the device's clock mapped to within {:.1?}", self.uncertainty())?,
         }
@@ -276,5 +279,19 @@ mod tests {
         assert_eq!(frozen(120, 131, 150), ((150, 161), Some((30, 0))));
         assert_eq!(frozen(120, 131, 195), ((195, 200), Some((75, 6))));
         assert_eq!(frozen(120, 131, 250), ((250, 250), Some((130, 11))));
+    }
+
+    #[test]
+    fn a_bound_that_is_narrowed_says_so() {
+        let frozen = |predecessors_end| {
+            let mut profile = Profile { source: TimeSource::Fallback, ..Profile::on_host(100, 200) };
+            profile.freeze(90, predecessors_end, 300);
+            let repair = profile.repair.map(|repair| (repair.shift, repair.shortened.as_nanos()));
+            ((profile.start, profile.end), profile.uncertainty, repair)
+        };
+        assert_eq!(frozen(100), ((100, 200), 100, None));
+        assert_eq!(frozen(130), ((130, 200), 70, Some((30, 30))));
+        // Its predecessor was seen in the same batch, and so was given all the time of both.
+        assert_eq!(frozen(200), ((200, 200), 100, Some((100, 100))));
     }
 }

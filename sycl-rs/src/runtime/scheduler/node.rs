@@ -50,6 +50,8 @@ pub(super) struct Node {
     pub blocking: u32,
     /// It is not to be enqueued before its predecessors are final.
     pub patient: bool,
+    /// The host times it for its driver, so nothing is enqueued behind it either.
+    pub on_stopwatch: bool,
     /// The oldest failed event that it depends on, whichever failed first.
     pub doom: Option<(NodeId, Failure)>,
     /// A driver's may arrive while the node is still busy, if another thread collects it first.
@@ -66,9 +68,11 @@ pub(super) struct Node {
 
 impl Node {
     fn new(command: Arc<Command>, signal: Arc<Signal>) -> Self {
+        let on_stopwatch = command.needs_stopwatch();
         Self {
             lanes: command.lanes(),
-            patient: command.needs_stopwatch(),
+            patient: on_stopwatch,
+            on_stopwatch,
             command,
             signal,
             phase: Phase::Held,
@@ -90,7 +94,7 @@ impl Node {
 
     /// Whether a successor bound for `lanes` can be enqueued behind this node, and leave the waiting to the driver.
     pub fn can_lead(&self, lanes: Option<Place>) -> bool {
-        self.ticket.is_some() && self.lanes == lanes
+        self.ticket.is_some() && self.lanes == lanes && !self.on_stopwatch
     }
 
     /// Whether it is on its way to an end with no help from the user.

@@ -183,12 +183,11 @@ impl State {
         let node = &mut self.nodes[id];
         node.ticket = Some(ticket);
         self.effects.ring(&mut node.watchers);
-        let (lanes, mut urgent) = (node.lanes, !node.callbacks.is_empty() || node.command.needs_stopwatch());
+        let mut urgent = !node.callbacks.is_empty() || node.on_stopwatch;
         for index in 0..node.successors.len() {
             let (after, _) = self.nodes[id].successors[index];
-            let successor = &mut self.nodes[after];
-            if successor.lanes == lanes {
-                successor.blocking -= 1;
+            if self.nodes[id].can_lead(self.nodes[after].lanes) {
+                self.nodes[after].blocking -= 1;
                 self.agenda.push_back(after);
             } else {
                 urgent = true;
