@@ -179,7 +179,11 @@ impl Driver for OpenCl {
         if self.spares.in_use() + bytes as u64 > global_memory_bytes / 2 {
             self.spares.release();
         }
-        let memory = self.context()?.memory(bytes).inspect_err(|_| self.spares.release());
+        let context = self.context()?;
+        // Other processes may have the rest of the device, so that only the spares stand in the way.
+        let memory = context
+            .memory(bytes)
+            .or_else(|error| if self.spares.release() { context.memory(bytes) } else { Err(error) });
         let memory = memory.map_err(|error| Error::caused(ErrorKind::MemoryAllocation, refused(), error.into()))?;
         Ok(self.spares.lend(memory))
     }

@@ -53,11 +53,11 @@ impl Spares {
         }
     }
 
-    /// Gives every spare block back to the driver, and keeps no more.
-    pub fn release(&self) {
+    /// Gives every spare block back to the driver, and keeps no more. Returns whether there was any.
+    pub fn release(&self) -> bool {
         self.is_at_work.store(false, Relaxed);
         let blocks = std::mem::take(&mut *lock(&self.blocks));
-        drop(blocks);
+        !blocks.is_empty()
     }
 }
 
