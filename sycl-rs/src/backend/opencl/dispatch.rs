@@ -111,7 +111,8 @@ impl OpenCl {
     ) -> Result<u64> {
         let (queue, report, small) = (lane.queue(self.context()?)?, self.report_for(job)?, is_small(job));
         let mut backlog = lane.lock();
-        if !small {
+        let may_take_long = || !waits.is_empty() || !job.work.is_brief();
+        if !small || !lane.is_in_stream(&backlog) && may_take_long() {
             // Whoever waits for an earlier job must not have to wait for this one.
             backlog.mark(queue)?;
         }

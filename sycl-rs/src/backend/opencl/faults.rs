@@ -7,7 +7,7 @@ use super::context::Context;
 use super::ffi::{Kind, lock};
 use super::program::Program;
 use super::{OpenCl, discovery};
-use crate::backend::Backend;
+use crate::backend::{Backend, Handover, Job, Patience, Work};
 use crate::graph::Place;
 use crate::prelude::*;
 use crate::{ErrorKind, Result};
@@ -23,9 +23,11 @@ struct Ledger {
     fault: Option<(&'static str, usize, i32)>,
     /// Objects that the driver gave, less those that it was given back.
     alive: isize,
+    /// The events that it gave since it was armed.
+    events: usize,
 }
 
-static LEDGER: Mutex<Ledger> = Mutex::new(Ledger { calls: BTreeMap::new(), fault: None, alive: 0 });
+static LEDGER: Mutex<Ledger> = Mutex::new(Ledger { calls: BTreeMap::new(), fault: None, alive: 0, events: 0 });
 /// The ledger is the process's, so the tests take turns.
 static TURN: Mutex<()> = Mutex::new(());
 
@@ -46,12 +48,19 @@ pub(super) fn intercept(name: &'static str, call: impl FnOnce() -> Option<i32>) 
 
 /// Events come out of enqueues, whose names do not show it.
 pub(super) fn adopted(kind: Kind) {
-    lock(&LEDGER).alive += isize::from(matches!(kind, Kind::Event));
+    if let Kind::Event = kind {
+        let mut ledger = lock(&LEDGER);
+        (ledger.alive, ledger.events) = (ledger.alive + 1, ledger.events + 1);
+    }
 }
 
 fn arm(fault: Option<(&'static str, usize, i32)>) {
     let mut ledger = lock(&LEDGER);
-    (ledger.calls, ledger.fault) = (BTreeMap::new(), fault);
+    (ledger.calls, ledger.fault, ledger.events) = (BTreeMap::new(), fault, 0);
+}
+
+fn count(name: &str) -> usize {
+    lock(&LEDGER).calls.get(name).copied().unwrap_or(0)
 }
 
 fn first_device() -> discovery::Found {
@@ -113,7 +122,7 @@ fn each_opencl_call_can_fail() {
             // How often a lane is polled depends on timing, so the call may not have come.
             let fired = lock(&LEDGER).fault.take().is_none();
             // These may be tidying up, or asking what can be asked again or done without.
-            let can_be_harmless = ["Release", "Unmap", "Finish", "Flush", "Wait", "Profiling", "Timer"]
+            let can_be_harmless = ["Release", "Unmap", "Finish", "Flush", "Wait", "Profiling", "Timer", "CreateBuffer"]
                 .iter()
                 .any(|part| name.contains(part));
             match &outcome {
@@ -173,8 +182,53 @@ fn a_driver_with_no_timer_has_each_command_timed_from_the_host() -> Result<()> {
     Ok(())
 }
 
+#[test]
+#[ignore = "needs an OpenCL driver"]
+fn nothing_starts_behind_a_tag_that_the_host_is_still_timing() -> Result<()> {
+    let _turn = lock(&TURN);
+    let device = with_lanes(discovery::Found { timer_resolution: 0, pairs_timers: false, ..first_device() });
+    let (queue, cell) = (Queue::builder().device(&device).build()?, Buffer::<u32>::new(1)?);
+    for _ in 0..50 {
+        arm(None);
+        let tag = queue.profiling_tag()?;
+        queue.single_task(kernel!(|| cell[0] += 1))?;
+        // Otherwise the tag's end, which is when it was seen, could hide any part of the kernel.
+        assert!(count("clEnqueueNDRangeKernel") == 0 || tag.status() == CommandStatus::Complete);
+        queue.wait()?;
+    }
+    assert_eq!(cell.to_vec()?, [50]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs an OpenCL driver"]
+fn outside_a_stream_a_job_can_be_waited_for_without_a_long_one_behind_it() -> Result<()> {
+    let _turn = lock(&TURN);
+    let queue = Queue::builder().device(&with_lanes(first_device())).build()?;
+    let (cell, sum) = (Buffer::<u32>::new(1)?, Buffer::<u32>::new(1)?);
+    let step = || queue.single_task(kernel!(|| cell[0] += 1));
+    queue.fill(&sum, 0)?.wait()?;
+    for round in 0..50 {
+        step()?;
+        assert_eq!(cell.to_vec()?, [2 * round + 1]);
+        arm(None);
+        step()?;
+        queue.single_task(kernel!(|| {
+            for _ in 0..cell[0] {
+                sum[0] += 1;
+            }
+        }))?;
+        assert!(lock(&LEDGER).events >= 2, "they share an event");
+        queue.wait()?;
+    }
+    Ok(())
+}
+
 fn with_feeder() -> Device {
-    let mut found = discovery::Found { gains_by_feeder: true, ..first_device() };
+    with_lanes(discovery::Found { gains_by_feeder: true, ..first_device() })
+}
+
+fn with_lanes(mut found: discovery::Found) -> Device {
     // Brief kernels would otherwise never reach a lane.
     found.info.extensions.retain(|name| name != "cl_intel_exec_by_local_thread");
     Device(Backend::Driver(OpenCl::open(found, Place::device(0).unwrap())))
@@ -236,7 +290,6 @@ fn freed_memory_is_used_again_as_zeros_and_given_back_when_the_device_rests() ->
     let _turn = lock(&TURN);
     let device = Device(Backend::Driver(OpenCl::open(first_device(), Place::device(0).unwrap())));
     let (queue, sum) = (Queue::builder().device(&device).build()?, Buffer::<u32>::new(1)?);
-    let count = |name| lock(&LEDGER).calls.get(name).copied().unwrap_or(0);
     let round = || {
         let scratch = Buffer::<u32>::new(1 << 16)?;
         queue.single_task(kernel!(|| sum[0] |= scratch[9]))?;
@@ -251,6 +304,24 @@ fn freed_memory_is_used_again_as_zeros_and_given_back_when_the_device_rests() ->
         assert!(start.elapsed() < Duration::from_secs(60), "the last block is still held");
         std::thread::sleep(Duration::from_millis(20));
     }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs an OpenCL driver"]
+fn spare_memory_is_given_back_before_an_allocation_is_refused() -> Result<()> {
+    let _turn = lock(&TURN);
+    let Device(Backend::Driver(driver)) = with_lanes(first_device()) else { unreachable!("it is OpenCL's") };
+    // A job with no watcher leaves the device at work for as long as the test needs.
+    let job = Job { work: &Work::Nothing, memory: &[], after: &[], profiled: false, tag: 0, may_defer: false };
+    // SAFETY: the job uses no memory, and its work is a constant.
+    let Handover::Enqueued(ticket) = (unsafe { driver.enqueue(job)? }) else { panic!("it is not on a lane") };
+    assert_eq!(driver.collect(ticket.lane, Patience::Until(ticket.serial)).len(), 1);
+    drop(driver.allocate(1 << 20)?);
+    arm(Some(("clCreateBuffer", 1, CL_MEM_OBJECT_ALLOCATION_FAILURE)));
+    let _kept = driver.allocate(1 << 10)?;
+    arm(Some(("clCreateBuffer", 1, CL_MEM_OBJECT_ALLOCATION_FAILURE)));
+    assert_eq!(driver.allocate(1 << 10).err().map(|error| error.kind()), Some(ErrorKind::MemoryAllocation));
     Ok(())
 }
 

@@ -165,12 +165,16 @@ impl Lane {
         self.newest() >= self.paused_at.load(Relaxed) + 4 * STREAM || self.has_deferred()
     }
 
+    /// Whether the next job continues a stream, in which a wait may overshoot.
+    pub fn is_in_stream(&self, backlog: &Backlog) -> bool {
+        backlog.newest() >= self.paused_at.load(Relaxed) + STREAM
+    }
+
     /// Whether the next job, if it is small, can go without an event.
     pub fn can_spare_event(&self, backlog: &Backlog) -> bool {
-        let in_stream = backlog.newest() >= self.paused_at.load(Relaxed) + STREAM;
         // A program that read the last job's result will most likely read this one's.
         let is_read = self.read_behind.load(Relaxed) == backlog.newest() && backlog.newest() > 0;
-        (in_stream || is_read) && backlog.unmarked < LONGEST_UNMARKED
+        (self.is_in_stream(backlog) || is_read) && backlog.unmarked < LONGEST_UNMARKED
     }
 
     pub fn note_read_behind(&self, serial: u64) {
