@@ -10,7 +10,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{
     Attribute, Block, FnArg, GenericParam, ImplItem, Item, ItemImpl, ItemTrait, Pat, ReceiverKind, Result, ReturnType,
-    Safety, Signature, TraitItem, Visibility, parse_quote,
+    Safety, Signature, TraitItem, Type, Visibility, parse_quote,
 };
 
 /// A function, with or without a body.
@@ -61,13 +61,19 @@ pub fn forward(signature: &Signature, path: TokenStream, arguments: &[TokenStrea
     }
 }
 
+/// Whether a receiver is spelled `self: Group<D>`, or so for another team, as in the library's own helpers.
+fn is_team(receiver: &ReceiverKind) -> bool {
+    let ReceiverKind::Typed(_, ty) = receiver else { return false };
+    matches!(&**ty, Type::Path(ty) if TEAM_TYPES.iter().any(|team| ty.path.segments[0].ident == team))
+}
+
 impl Function<'_> {
     /// Whether it can reach a barrier.
     fn suspends(&self) -> bool {
-        self.signature
-            .inputs
-            .iter()
-            .any(|input| matches!(input, FnArg::Typed(typed) if mentions(typed.ty.to_token_stream(), &TEAM_TYPES)))
+        self.signature.inputs.iter().any(|input| match input {
+            FnArg::Receiver(own) => is_team(&own.kind),
+            FnArg::Typed(typed) => mentions(typed.ty.to_token_stream(), &TEAM_TYPES),
+        })
     }
 
     fn closure(&self, block: &Block, own_name: Option<(Ident, bool)>) -> Result<TokenStream> {
@@ -89,10 +95,12 @@ impl Function<'_> {
                         ReceiverKind::Value => (quote!(Value), mutable),
                         ReceiverKind::Reference(_, _, None) => (quote!(Shared), false),
                         ReceiverKind::Reference(..) => (quote!(Mutable), true),
+                        _ if is_team(&own.kind) => (quote!(Value), mutable),
                         _ => return refuse(own.self_token.span, "write `self`, `&self` or `&mut self`"),
                     };
                     let access = if is_exclusive { Access::Mutable } else { Access::Fixed };
-                    let variable = body.scope.add("self".into(), &Ident::from(own.self_token), access, false);
+                    let variable =
+                        body.scope.add("self".into(), &Ident::from(own.self_token), access, is_team(&own.kind));
                     body.scope.show([variable]);
                     let (name, variable) = (&body.scope.variables[variable].native, variable as u32);
                     Both {

@@ -5,13 +5,13 @@
 
 use super::buffer::Buffer;
 use super::region::{Data, Locate, Region};
-use crate::Result;
 use crate::lang::{DeviceCopy, Shape};
+use crate::{Error, Result};
 use std::fmt;
 use std::io::Write;
 use std::ops::Deref;
 
-/// A buffer that writes its contents back to a slice, from [`Buffer::bind`].
+/// A buffer that writes its contents back to a slice, from [`Buffer::bind`] or [`Buffer::write_back_to`].
 ///
 /// Dropping it waits for the commands that write it. If one failed, the slice stays as it was and the error goes to
 /// standard error; [`finish`](Self::finish) returns it instead. A kernel can capture it, or a reference to it.
@@ -39,7 +39,41 @@ impl<T: DeviceCopy> Buffer<T> {
     }
 }
 
+impl<T: DeviceCopy, const D: usize> Buffer<T, D> {
+    /// A handle to this buffer that writes its contents to the slice when it is dropped. The slice is not read.
+    ///
+    /// ```
+    /// let mut results = [0; 3];
+    /// let cells = sycl_rs::Buffer::from(vec![1, 2, 3]).write_back_to(&mut results)?;
+    /// sycl_rs::Queue::new()?.fill(cells.window(..1), 9)?;
+    /// cells.finish()?;
+    /// assert_eq!(results, [9, 2, 3]);
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Invalid`](crate::ErrorKind::Invalid) if the lengths differ.
+    #[doc(alias = "set_final_data")]
+    pub fn write_back_to<'a>(&self, slice: &'a mut [T]) -> Result<BoundBuffer<'a, T, D>> {
+        if slice.len() != self.len() {
+            return Err(Error::invalid(format!(
+                "cannot write {} elements back to a slice of {}",
+                self.len(),
+                slice.len()
+            )));
+        }
+        Ok(BoundBuffer { buffer: self.clone(), slice: Some(slice) })
+    }
+}
+
 impl<'a, T: DeviceCopy, const D: usize> BoundBuffer<'a, T, D> {
+    /// Ends the binding with no wait and no write-back, and returns the buffer.
+    #[doc(alias = "set_write_back")]
+    pub fn unbind(mut self) -> Buffer<T, D> {
+        self.slice = None;
+        self.buffer.clone()
+    }
+
     /// The same binding in another shape.
     ///
     /// # Errors

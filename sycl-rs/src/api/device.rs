@@ -334,3 +334,9 @@ impl PartialEq for Platform {
 }
 
 impl Eq for Platform {}
+
+impl Hash for Platform {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        Arc::as_ptr(&self.0).hash(state);
+    }
+}

@@ -10,6 +10,7 @@ use crate::profile::trace;
 use crate::runtime::{self, AsyncHandler, Placement, QueueState, Signal, scheduler};
 use crate::{Error, Result};
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 /// The least that is worth sending from the caller's own slice, which it must then wait for.
@@ -263,6 +264,12 @@ impl PartialEq for Queue {
 }
 
 impl Eq for Queue {}
+
+impl Hash for Queue {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        Arc::as_ptr(&self.state).hash(state);
+    }
+}
 
 impl fmt::Debug for Queue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -3,6 +3,7 @@
 //! They are in the graph like any buffer, so a forgotten dependency is no race.
 
 use super::buffer::{Buffer, Ranges, Window};
+use super::device::Device;
 use super::host_accessor::host_methods;
 use super::queue::Queue;
 use super::region::{Data, Locate, Region, bytes_of};
@@ -59,16 +60,23 @@ impl Kind for Shared {}
 #[derive(Clone)]
 pub struct Usm<T, K = Shared> {
     buffer: Buffer<T>,
+    device: Device,
     kind: PhantomData<K>,
 }
 
 impl<T: DeviceCopy, K> Usm<T, K> {
-    fn over(region: Region) -> Self {
-        Self { buffer: Buffer::over(region), kind: PhantomData }
+    fn over(region: Region, queue: &Queue) -> Self {
+        Self { buffer: Buffer::over(region), device: queue.device().clone(), kind: PhantomData }
     }
 
     pub(crate) fn region(&self) -> Region {
         self.buffer.region()
+    }
+
+    /// The device of the queue that allocated it. Any other can use it too.
+    #[doc(alias = "get_pointer_device")]
+    pub fn device(&self) -> &Device {
+        &self.device
     }
 
     /// The number of elements.
@@ -116,7 +124,7 @@ impl Queue {
     /// # Errors
     /// [`MemoryAllocation`](crate::ErrorKind::MemoryAllocation) if the device has no room.
     pub fn malloc_device<T: DeviceCopy>(&self, len: usize) -> Result<Usm<T, OnDevice>> {
-        self.allocate_on_device::<T>(len).map(Usm::over)
+        self.allocate_on_device::<T>(len).map(|region| Usm::over(region, self))
     }
 
     /// Allocates `len` elements that start on this queue's device, and that the host can borrow too.
@@ -124,7 +132,7 @@ impl Queue {
     /// # Errors
     /// [`MemoryAllocation`](crate::ErrorKind::MemoryAllocation) if the device has no room.
     pub fn malloc_shared<T: DeviceCopy>(&self, len: usize) -> Result<Usm<T, Shared>> {
-        self.allocate_on_device::<T>(len).map(Usm::over)
+        self.allocate_on_device::<T>(len).map(|region| Usm::over(region, self))
     }
 
     /// Allocates `len` elements on the host, pinned for this queue's device if that has a memory of its own and
@@ -147,7 +155,7 @@ impl Queue {
         let (memory, place) = pinned.unzip();
         let region = Region::allocate::<T, 1>([len], memory, Placement::Host(place));
         region.allocation.on_host()?;
-        Ok(Usm::over(region))
+        Ok(Usm::over(region, self))
     }
 
     fn allocate_on_device<T: DeviceCopy>(&self, len: usize) -> Result<Region> {

@@ -11,6 +11,7 @@ pub(crate) mod held;
 #[doc(hidden)]
 pub(crate) mod index;
 mod item;
+mod joint;
 mod number;
 mod operation;
 #[doc(hidden)]

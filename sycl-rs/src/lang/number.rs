@@ -271,6 +271,10 @@ like_std! {
         fn nextafter(self, toward: Self) -> Self;
         /// `self` times 2 to the power `exponent`.
         fn ldexp(self, exponent: i32) -> Self;
+        /// The fraction, of a magnitude in `0.5..1.0`, and the exponent that [`ldexp`](Self::ldexp) puts back together.
+        /// Zero, an infinity and NaN give themselves and 0.
+        #[doc(alias = "ilogb")]
+        fn frexp(self) -> (Self, i32);
 
         /// `1 / sqrt(self)`, within 2 units in the last place.
         #[inline(always)]
@@ -311,6 +315,11 @@ like_std! {
     impl for [f32, f64] {
         const INFINITY: Self = Self::INFINITY;
         const EPSILON: Self = Self::EPSILON;
+
+        #[inline(always)]
+        fn frexp(self) -> (Self, i32) {
+            libm::Libm::<Self>::frexp(self)
+        }
 
         by_libm! {
             erf erf(); erfc erfc(); tgamma tgamma(); lgamma lgamma(); exp10 exp10(); fdim fdim(other: Self);

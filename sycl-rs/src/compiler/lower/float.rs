@@ -61,6 +61,14 @@ impl Lowering<'_> {
             ("next_up", _) => ir.call("nextafter", &[x, real(f64::INFINITY)]),
             ("next_down", _) => ir.call("nextafter", &[x, real(f64::NEG_INFINITY)]),
             ("sin_cos", _) => return Ok(Value::tuple(["sin", "cos"].map(|function| ir.call(function, &[x]).into()))),
+            ("frexp", _) => {
+                // OpenCL's own takes a pointer, which the IR lacks.
+                let is_split = ir.and(is_finite(), ir.ne(x, zero));
+                let exponent = ir.select(is_split, ir.add(ir.call("logb", &[x]), one), zero);
+                let exponent = ir.cast(exponent, Primitive::I32);
+                let fraction = ir.call("ldexp", &[x, ir.negate(exponent)]);
+                return Ok(Value::tuple([fraction, exponent].map(Value::from)));
+            }
             ("log", &[base]) => ir.div(ir.call("log", &[x]), ir.call("log", &[base])),
             ("powi", &[exponent]) => {
                 let is_inverse = ir.lt(exponent, ir.like(exponent, 0));

@@ -7,7 +7,7 @@ use super::{DeviceCopy, DeviceValue, Encoder, Float, Scalar};
 use crate::compiler::{Leaves, Type};
 use std::fmt;
 use std::ops::{Index, IndexMut};
-use sycl_rs_macros::builtin;
+use sycl_rs_macros::{builtin, device};
 
 mod operators;
 
@@ -199,6 +199,14 @@ impl<T: Scalar + Lanes<N>, const N: usize> Vector<T, N> {
     /// Each lane within its bounds.
     pub fn clamp(self, least: Self, greatest: Self) -> Self {
         Self::each(|at| clamped(self.lanes[at], least.lanes[at], greatest.lanes[at]))
+    }
+}
+
+#[device]
+impl<T: Scalar + Lanes<N>, const N: usize> Vector<T, N> {
+    /// `function` of each lane, which gives vectors every function that numbers have: `v.map(|x| x.erf())`.
+    pub fn map<U: Scalar + Lanes<N>>(self, function: impl Fn(T) -> U) -> Vector<U, N> {
+        Vector::<U, N>::from_array(self.to_array().map(|lane| function(lane)))
     }
 }
 
