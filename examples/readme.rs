@@ -6,4 +6,5 @@
 #[doc = include_str!("../docs/algorithms.md")]
 #[doc = include_str!("../docs/profiling.md")]
 #[doc = include_str!("../docs/interop.md")]
+#[doc = include_str!("../docs/porting.md")]
 struct Readme;
