@@ -2,6 +2,6 @@ use sycl_rs::prelude::*;
 
 fn main() -> sycl_rs::Result<()> {
     let (queue, cells) = (Queue::new()?, Buffer::<u32>::new(4)?);
-    queue.parallel_for(4, kernel!(|i| cells[i] = cells[i] + 1.5))?;
+    queue.parallel_for(4, kernel!(|i| cells[i] = (cells[i] > 0) + 1))?;
     Ok(())
 }
