@@ -35,7 +35,7 @@ fn clblast_multiplies_between_two_kernels_with_its_times_between_theirs() -> Res
         events.push(queue.submit(|h| unsafe {
             h.name("sgemv");
             h.native_task((h.read(&matrix), h.read(&x), h.write(&y)), move |queue, (a, x, y)| {
-                let (a, [x, y]) = (a.raw(), [x, y].map(|vector| (vector.raw(), vector.offset() / 4)));
+                let (a, [x, y]) = (a.raw(), [x, y].map(|vector| (vector.raw(), vector.byte_offset() / 4)));
                 let (queue, event) = (&mut queue.raw(), std::ptr::null_mut());
                 match sgemv(ROW_MAJOR, NOT_TRANSPOSED, N, N, 1.0, a, 0, N, x.0, x.1, 1, 0.0, y.0, y.1, 1, queue, event)
                 {
@@ -74,7 +74,7 @@ fn a_program_that_uses_ocl_core_shares_its_objects() -> std::result::Result<(), 
     let last = queue.submit(|h| unsafe {
         h.native_task(h.write(cells.window(1..3)), |queue, part| {
             let (queue, memory, none) = (queue.to_ocl(), part.to_ocl().unwrap(), None::<()>);
-            ocl_core::enqueue_fill_buffer(&queue, &memory, 7u32, part.offset() / 4, 2, none, none, None)
+            ocl_core::enqueue_fill_buffer(&queue, &memory, 7u32, part.byte_offset() / 4, 2, none, none, None)
                 .map_err(|error| error.to_string())
         })
     })?;

@@ -40,7 +40,7 @@ impl Device {
         self.partition(compute_units, Partition::ByCounts(compute_units.into()))
     }
 
-    /// The device that it is a part of, if it is a sub-device.
+    /// The device that it is a part of, if it came from dividing one.
     #[doc(alias = "parent_device")]
     pub fn parent(&self) -> Option<Device> {
         OpenCl::of(&self.0).ok()?.parent().map(|driver| Self(Backend::Driver(driver)))

@@ -2,7 +2,7 @@
 
 use super::*;
 use cl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, enqueue_fill_buffer, enqueue_read_buffer};
-use cl3::memory::{CL_MEM_READ_ONLY, CL_MEM_READ_WRITE};
+use cl3::memory::{CL_MEM_READ_ONLY, CL_MEM_READ_WRITE, CL_MEM_USE_HOST_PTR};
 use std::ptr::{null, null_mut};
 use sycl_rs::interop::Raw;
 
@@ -35,9 +35,15 @@ fn a_native_task_is_ordered_and_timed_with_its_data_in_place() -> Result<()> {
                 h.native_task(
                     (h.read_write(cells.window(2..1000)), [h.read(&nothing)]),
                     move |queue, (part, [empty])| {
-                        assert!((part.offset(), part.bytes(), empty.raw()) == (8, 3992, null_mut()));
-                        cl3::event::release_event(fill(queue.raw(), part.raw(), part.offset(), part.bytes(), word))
-                            .unwrap();
+                        assert!((part.byte_offset(), part.bytes(), empty.raw()) == (8, 3992, null_mut()));
+                        cl3::event::release_event(fill(
+                            queue.raw(),
+                            part.raw(),
+                            part.byte_offset(),
+                            part.bytes(),
+                            word,
+                        ))
+                        .unwrap();
                     },
                 )
             })?);
@@ -132,6 +138,64 @@ fn a_native_event_holds_commands_back_and_passes_on_its_failure() -> Result<()> 
             let outcome = held.wait().map_err(|error| error.root_cause().kind());
             assert_eq!(outcome, if status == 0 { Ok(()) } else { Err(ErrorKind::UserEvent) });
         }
+        Ok(())
+    })
+}
+
+#[test]
+fn host_memory_is_adopted_only_if_it_suits_every_type() -> Result<()> {
+    #[repr(align(128))]
+    struct Block([u32; 64]);
+    on_opencl(|queue| {
+        // The driver may hold it for longer than the test runs.
+        let start = Box::leak(Box::new(Block([3; 64]))).0.as_mut_ptr();
+        let (device, context) = (queue.device(), queue.device().native()?.context());
+        // SAFETY: the two halves lie apart in the block, which nothing else touches.
+        unsafe {
+            let [aligned, odd] = [0, 33]
+                .map(|at| cl3::memory::create_buffer(context, CL_MEM_USE_HOST_PTR, 64, start.add(at).cast()).unwrap());
+            assert_fails(Buffer::<u32>::from_native(device, odd, 16), ErrorKind::Invalid, "aligned to 128");
+            assert_eq!(Buffer::<u32>::from_native(device, aligned, 0)?.to_vec()?, []);
+            let cells = Buffer::<u32>::from_native(device, aligned, 16)?;
+            queue.parallel_for(16, kernel!(|i| cells[i] += 1))?;
+            assert_eq!(cells.to_vec()?, [4; 16]);
+        }
+        Ok(())
+    })
+}
+
+#[test]
+#[allow(deprecated, reason = "its replacement needs OpenCL 2.0")]
+fn an_event_is_followed_whether_its_queue_is_unflushed_or_gone() -> Result<()> {
+    on_opencl(|queue| {
+        let native = queue.device().native()?;
+        // SAFETY: each handle is alive where it is used.
+        unsafe {
+            let theirs = cl3::command_queue::create_command_queue(native.context(), native.device(), 0).unwrap();
+            let memory = cl3::memory::create_buffer(native.context(), CL_MEM_READ_WRITE, 16, null_mut()).unwrap();
+            let filled = fill(theirs, memory, 0, 16, 5);
+            Event::from_native(filled)?.wait()?;
+            cl3::command_queue::release_command_queue(theirs).unwrap();
+            Event::from_native(filled)?.wait()
+        }
+    })
+}
+
+#[test]
+#[allow(deprecated, reason = "its replacement needs OpenCL 2.0")]
+fn a_queue_on_a_sub_device_is_adopted() -> Result<()> {
+    on_opencl(|ours| {
+        if ours.device().max_sub_devices() == 0 {
+            assert_fails(ours.device().partition_by_counts(&[1]), ErrorKind::Unavailable, "cannot be divided");
+            return Ok(());
+        }
+        let id = ours.device().partition_equally(1)?[0].native()?.device();
+        let context = cl3::context::create_context(&[id], null(), None, null_mut()).unwrap();
+        // SAFETY: both were just made.
+        let queue = unsafe { Queue::from_native(cl3::command_queue::create_command_queue(context, id, 0).unwrap())? };
+        let cells = Buffer::from(vec![1u32; 4]);
+        queue.parallel_for(4, kernel!(|i| cells[i] += 1))?;
+        assert_eq!((cells.to_vec()?, queue.device().max_compute_units()), (vec![2; 4], 1));
         Ok(())
     })
 }

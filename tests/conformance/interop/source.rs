@@ -145,3 +145,131 @@ fn files_build_as_editors_save_them_and_an_error_carries_the_log() -> Result<()>
         Ok(())
     })
 }
+
+#[test]
+fn vectors_and_arrays_are_compared_by_their_lanes_and_their_stride() -> Result<()> {
+    fn takes<T: DeviceCopy>(queue: &Queue, program: &Program, name: &str, value: T) -> Result<bool> {
+        let (kernel, cells) = (program.kernel(name)?, Buffer::from(vec![value; 4]));
+        let outcome = queue.submit(|h| {
+            let cells = h.read(&cells);
+            let argument: &dyn Argument = if name.starts_with("at_") { &cells } else { &value };
+            // SAFETY: no item runs.
+            unsafe { h.launch_source(&kernel, 0, &[argument]) }
+        });
+        outcome
+            .map(|_| true)
+            .or_else(|error| if error.kind() == ErrorKind::KernelArgument { Ok(false) } else { Err(error) })
+    }
+    on_opencl(|queue| {
+        let source =
+            "kernel void at_float(global const float *restrict x) {} kernel void at_float3(global float3 *x) {}
+            kernel void at_uchar4(global uchar4 *x) {} kernel void at_uint(global volatile unsigned int *x) {}
+            kernel void at_half(global half *x) {} kernel void at_void(global void *x) {}
+            kernel void of_float2(float2 x) {} kernel void of_long(const long x) {}";
+        let program = Program::build(queue.device(), source, "")?;
+        macro_rules! cases {
+            ($($name:literal, $value:expr => $taken:literal;)*) => {
+                $(assert_eq!(takes(queue, &program, $name, $value)?, $taken, "{} {}", $name, stringify!($value));)*
+            };
+        }
+        cases! {
+            "at_float", [0f32; 3] => true;
+            "at_float", Step { add: 0, times: 0.0 } => true;
+            "at_float", Int2::splat(0) => false;
+            "at_float", [0f64; 2] => false;
+            "at_float3", Float3::splat(0.0) => true;
+            "at_float3", 0f32 => true;
+            "at_float3", [0f32; 3] => false;
+            "at_uchar4", 0u32 => true;
+            "at_uchar4", 0u8 => true;
+            "at_uchar4", [0u8; 3] => false;
+            "at_uchar4", 0f32 => false;
+            "at_uint", [0u8; 4] => true;
+            "at_uint", 0u64 => false;
+            "at_half", 0u16 => true;
+            "at_void", 0f64 => true;
+            "of_float2", [0f32; 2] => true;
+            "of_float2", Int2::splat(0) => false;
+            "of_long", 0u64 => true;
+            "of_long", Float2::splat(0.0) => false;
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn a_required_group_is_used_over_a_plain_range_and_no_other_is_taken() -> Result<()> {
+    on_opencl(|queue| {
+        let source = "kernel __attribute__((reqd_work_group_size(4, 2, 1))) void seats(global int *out) {
+            out[get_global_id(1) * 8 + get_global_id(0)] = 10 * get_local_id(1) + get_local_id(0);
+        }";
+        let (seats, out) = (Program::build(queue.device(), source, "")?.kernel("seats")?, Buffer::<i32>::new(16)?);
+        macro_rules! launch {
+            ($range:expr) => {
+                // SAFETY: the range is two rows of eight, or is refused.
+                queue.submit(|h| unsafe { h.launch_source(&seats, $range, &[&h.write(&out)]) })
+            };
+        }
+        launch!(NdRange::new([2, 8], [2, 4]))?.wait()?;
+        launch!([2, 8])?;
+        for refused in [launch!(16), launch!([2, 6]), launch!(NdRange::new([2, 8], [1, 8]))] {
+            assert_fails(refused, ErrorKind::NdRange, "reqd_work_group_size(4, 2, 1)");
+        }
+        assert_eq!(out.to_vec()?, [0, 1, 2, 3, 0, 1, 2, 3, 10, 11, 12, 13, 10, 11, 12, 13]);
+        Ok(())
+    })
+}
+
+#[test]
+fn a_kernels_own_local_memory_counts_towards_the_limit() -> Result<()> {
+    on_opencl(|queue| {
+        let source = "kernel void both(global int *out, local char *given) {
+            local int own[1024];
+            own[out[0]] = given[0] = 1;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            out[0] = own[out[1]] + given[0];
+        }";
+        let (both, out) = (Program::build(queue.device(), source, "")?.kernel("both")?, Buffer::<i32>::new(2)?);
+        let launch = |bytes: usize| {
+            // SAFETY: the one item uses the first element of each.
+            queue.submit(|h| unsafe {
+                h.launch_source(&both, NdRange::new(1, 1), &[&h.read_write(&out), &h.local::<u8, 1>(bytes)])
+            })
+        };
+        assert_fails(launch(queue.device().local_mem_size() - 2048), ErrorKind::MemoryAllocation, "local memory");
+        launch(queue.device().local_mem_size() - 8192)?;
+        assert_eq!(out.to_vec()?, [2, 0]);
+        Ok(())
+    })
+}
+
+#[test]
+fn a_source_with_no_kernel_or_a_bad_option_is_a_build_error() -> Result<()> {
+    on_opencl(|queue| {
+        for (source, options, words) in [
+            ("", "", "no kernel"),
+            ("int helper(int x) { return x; }", "", "no kernel"),
+            (SOURCE, "-D", "end in `-D`"),
+            (SOURCE, "-D EXTRA=1 -I ", "end in `-I`"),
+            (SOURCE, "-D EXTRA=1\0", "zero byte"),
+        ] {
+            assert_fails(Program::build(queue.device(), source, options), ErrorKind::Build, words);
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn the_driver_judges_the_size_of_a_typedef_at_submit() -> Result<()> {
+    on_opencl(|queue| {
+        let kernel = Program::build(queue.device(), "typedef float real; kernel void f(real x) {}", "")?.kernel("f")?;
+        // SAFETY: the kernel does nothing with its value.
+        let launch = |value: &dyn Argument| queue.submit(|h| unsafe { h.launch_source(&kernel, 1, &[value]) });
+        match launch(&1f64) {
+            // An old PoCL takes any size.
+            Ok(_) => assert_eq!(queue.device().platform().name(), "Portable Computing Language"),
+            refused => assert_fails(refused, ErrorKind::KernelArgument, "`real x` that cannot take a value of 8 bytes"),
+        }
+        launch(&1f32)?.wait()
+    })
+}

@@ -34,6 +34,11 @@ pub type Raw = *mut std::ffi::c_void;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NativeDevice([Raw; 3]);
 
+// SAFETY: the objects are never released, and OpenCL lets any thread use them.
+unsafe impl Send for NativeDevice {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for NativeDevice {}
+
 impl NativeDevice {
     /// Its `cl_platform_id`.
     pub fn platform(&self) -> Raw {
@@ -78,13 +83,13 @@ impl Device {
     /// same device, which keeps the context for the rest of the process.
     ///
     /// # Safety
-    /// `context` is a live `cl_context`.
+    /// `context` is a live `cl_context`, and `device` a live `cl_device_id`.
     ///
     /// # Errors
     /// [`Invalid`](crate::ErrorKind::Invalid) if `device` is not one of the context's. A process can have 63 OpenCL devices.
     #[doc(alias = "make_device", alias = "make_context")]
     pub unsafe fn from_native(context: Raw, device: Raw) -> Result<Device> {
-        // SAFETY: the caller vouches for the context, and the device is used only once it is found among the context's.
+        // SAFETY: the caller vouches for both.
         unsafe { interop::adopt_context(context, device) }.map(|driver| Self(Backend::Driver(driver)))
     }
 }
@@ -131,7 +136,8 @@ impl Event {
         driver.event_for(ticket).map(NativeEvent)
     }
 
-    /// An event that ends when one of yours does, in any context, and fails if that does. It has no times.
+    /// An event that ends when one of yours does, in any context, and fails if that does, with
+    /// [`UserEvent`](crate::ErrorKind::UserEvent). It has no times.
     ///
     /// # Safety
     /// `event` is a live `cl_event`.
@@ -165,10 +171,11 @@ impl<T: DeviceCopy, const D: usize> Buffer<T, D> {
     /// # Safety
     /// `memory` is a live `cl_mem`, and nothing is still writing it. Until the buffer and its commands are gone, other
     /// code does not write it, and reads it only when it is current and no command or host accessor is writing it.
+    /// Another buffer over the same bytes counts as other code. Host memory that the `cl_mem` uses stays valid as long.
     ///
     /// # Errors
-    /// [`Invalid`](crate::ErrorKind::Invalid) if it is too small, of another context, not a buffer, or not readable and
-    /// writable by both kernels and the host.
+    /// [`Invalid`](crate::ErrorKind::Invalid) if it is too small, of another context, not a buffer, not readable and
+    /// writable by both kernels and the host, or over host memory that is not aligned to 128 bytes.
     #[doc(alias = "make_buffer")]
     pub unsafe fn from_native(device: &Device, memory: Raw, shape: impl Shape<D>) -> Result<Self> {
         let (driver, shape) = (OpenCl::of(&device.0)?, shape.to_array());

@@ -47,7 +47,7 @@ impl NativeEvent {
 impl Device {
     /// As [`from_native`](Self::from_native). It needs the `ocl` feature.
     pub fn from_ocl(context: &Context, device: DeviceId) -> Result<Device> {
-        // SAFETY: the wrapper keeps its context alive.
+        // SAFETY: the wrapper keeps its context alive, and safe code can get only the ids of devices that stay.
         unsafe { Self::from_native(context.as_ptr(), device.as_raw()) }
     }
 }

@@ -1,28 +1,35 @@
 //! Whether what a launch passes suits a parameter of an OpenCL C kernel.
 //!
 //! Built-in types are compared by the size and the kind of their lanes. Signedness is not, since C converts it silently
-//! and a Rust literal is signed. A struct or a `typedef` is known only by its name, and is left to the caller.
+//! and a Rust literal is signed. A struct or a `typedef` is known only by its name, and is left to the driver
+//! and the caller.
 
 use crate::backend::opencl::interop::{Parameter, Space};
-use std::any::{TypeId, type_name};
+use crate::compiler;
+use crate::lang::DeviceCopy;
+use std::any::type_name;
 
 /// What is known of an argument's type, or of its elements'.
 #[derive(Clone, Copy)]
 pub(super) struct Type {
     name: &'static str,
     bytes: usize,
-    /// Whether it is a float, if it is a primitive.
-    is_float: Option<bool>,
+    /// The bytes of each of its numbers and whether they are floats, unless it holds a struct.
+    lane: Option<(usize, bool)>,
 }
 
 impl Type {
-    pub(super) fn of<T: 'static>() -> Self {
-        macro_rules! is_among {
-            ($($ty:ty),*) => { [$(TypeId::of::<$ty>()),*].contains(&TypeId::of::<T>()) };
-        }
-        let is_integer = is_among!(u8, i8, u16, i16, u32, i32, u64, i64, usize, isize);
-        let is_float = (is_integer || is_among!(f32, f64)).then_some(!is_integer);
-        Self { name: type_name::<T>(), bytes: size_of::<T>(), is_float }
+    pub(super) fn of<T: DeviceCopy>() -> Self {
+        Self { name: type_name::<T>(), bytes: size_of::<T>(), lane: lane_of(&T::device_type()) }
+    }
+}
+
+fn lane_of(ty: &compiler::Type) -> Option<(usize, bool)> {
+    match ty {
+        compiler::Type::Primitive(lane) | compiler::Type::Vector(lane, _) => Some((lane.bytes(), lane.is_float())),
+        compiler::Type::Half => Some((2, true)),
+        compiler::Type::Array(element, _) => lane_of(element),
+        _ => None,
     }
 }
 
@@ -56,12 +63,16 @@ pub(super) fn mismatch(parameter: &Parameter, space: Space, ty: Type) -> Option<
         return Some(format!("takes {}, but was given {}", kind(parameter.space), kind(space)));
     }
     let (bytes, is_float, lanes) = built_in(&parameter.ty)?;
-    let suits = match (space, ty.is_float) {
-        (Space::Value, known) => ty.bytes == bytes * lanes && known.is_none_or(|known| known == is_float && lanes == 1),
-        // Bytes stand for anything, and a `half` is often kept as its bits.
-        _ if bytes == 1 && lanes == 1 || ty.bytes == 1 || bytes == 2 && ty.bytes == 2 => true,
-        (_, Some(known)) => (ty.bytes, known) == (bytes, is_float),
-        (_, None) => ty.bytes.is_multiple_of(bytes),
+    let whole = bytes * lanes;
+    // A `half` is often kept as its bits.
+    let has_its_lanes = ty.lane.is_none_or(|lane| lane == (bytes, is_float) || lane.0 == 2 && bytes == 2);
+    let suits = match space {
+        Space::Value => has_its_lanes && ty.bytes == whole,
+        // Bytes stand for anything, and integers are often packed, as a `uchar4` is in a `u32`.
+        _ if whole == 1 || ty.bytes == 1 => true,
+        _ if !is_float && ty.lane.is_some_and(|lane| !lane.1) && ty.bytes == whole => true,
+        // Three numbers with no padding drift apart from a `float3`, which has room for four.
+        _ => has_its_lanes && (ty.bytes.is_multiple_of(whole) || ty.bytes >= bytes && whole.is_multiple_of(ty.bytes)),
     };
     (!suits).then(|| format!("was given {} of `{}`", kind(space), ty.name))
 }

@@ -4,7 +4,7 @@ use super::super::handler::{Action, Command, Handler};
 use super::signature::{self, Type};
 use crate::backend::Work;
 use crate::backend::opencl::OpenCl;
-use crate::backend::opencl::interop::{Foreign, Passed, SourceLaunch, SourceProgram, Space};
+use crate::backend::opencl::interop::{Foreign, Passed, Signature, SourceLaunch, SourceProgram, Space};
 use crate::lang::{self, AccessMode, Accessor, DeviceCopy, LaunchRange, Origin};
 use crate::{Device, Error, ErrorKind, Result};
 use std::fmt;
@@ -37,7 +37,8 @@ impl Program {
     /// A byte-order mark, CRLF, and comments in any encoding that extends ASCII are all accepted.
     ///
     /// # Errors
-    /// [`Build`](ErrorKind::Build), with the driver's log, or [`Unavailable`](ErrorKind::Unavailable) for the host device.
+    /// [`Build`](ErrorKind::Build), with the driver's log, or if there is no kernel.
+    /// [`Unavailable`](ErrorKind::Unavailable) for the host device.
     pub fn build(device: &Device, source: impl AsRef<[u8]>, options: &str) -> Result<Self> {
         let (driver, text) = (OpenCl::of(&device.0)?, String::from_utf8_lossy(source.as_ref()));
         if text.contains('\0') {
@@ -45,6 +46,10 @@ impl Program {
                 ErrorKind::Build,
                 "the source holds a zero byte; if it is UTF-16, save it as UTF-8",
             ));
+        }
+        // PoCL crashes on these.
+        if let Some(last @ ("-D" | "-I")) = options.split_whitespace().next_back() {
+            return Err(Error::new(ErrorKind::Build, format!("the options end in `{last}`, with nothing after it")));
         }
         // A length of zero would tell the driver to look for a zero byte.
         let text = format!("{}\n", text.trim_start_matches('\u{feff}'));
@@ -137,7 +142,7 @@ impl Handler<'_> {
     /// The action that launches a kernel that is written in OpenCL C. It is ordered, timed and traced like any other.
     ///
     /// As in SYCL, the last dimension of `range` is OpenCL's dimension 0. Over a plain range, the driver chooses the
-    /// work-groups, and may choose badly for a size with few factors.
+    /// work-groups, and may choose badly for a size with few factors, unless the kernel has a `reqd_work_group_size`.
     ///
     /// The number of arguments, their kinds, and their types where those are built in are checked: a mismatch is
     /// [`KernelArgument`](ErrorKind::KernelArgument). So is an accessor that does not begin at the start of its buffer,
@@ -145,7 +150,7 @@ impl Handler<'_> {
     ///
     /// # Safety
     /// The kernel touches only its accessors' elements, in the ways that their modes allow, and does nothing else that
-    /// OpenCL leaves undefined. Its structs are laid out as those that it is given are.
+    /// OpenCL leaves undefined. Each struct or `typedef` among its parameters is laid out as the type that it is given.
     #[doc(alias = "set_args")]
     pub unsafe fn launch_source<R: LaunchRange>(
         &self,
@@ -171,13 +176,14 @@ impl Handler<'_> {
                 format!("was built for another device than this queue's, {device}"),
             ));
         }
-        let parameters = &program.built.kernels[*entry].parameters;
+        let signature = &program.built.kernels[*entry];
+        let parameters = &signature.parameters;
         if parameters.len() != arguments.len() {
             let names = Vec::from_iter(parameters.iter().map(|parameter| &*parameter.name)).join(", ");
             let why = format!("takes {} arguments ({names}), but was given {}", parameters.len(), arguments.len());
             return Err(refusal(ErrorKind::KernelArgument, why));
         }
-        let (mut passed, mut local_bytes) = (Vec::new(), 0usize);
+        let (mut passed, mut local_bytes) = (Vec::new(), signature.local_bytes);
         for (parameter, argument) in parameters.iter().zip(arguments) {
             let refuse = |why: &str| {
                 Err(refusal(
@@ -205,24 +211,55 @@ impl Handler<'_> {
             if let Some(why) = signature::mismatch(parameter, space, ty) {
                 return refuse(&why);
             }
+            if let Passed::Value(bytes) = &argument
+                // SAFETY: the parameter takes a value, and the user has vouched for what a `typedef` hides.
+                && let Err(error) = unsafe { program.built.try_value(*entry, passed.len(), bytes) }
+            {
+                return refuse(&format!("cannot take a value of {} bytes: {error}", bytes.len()));
+            }
             passed.push(argument);
         }
         if local_bytes > device.local_mem_size() {
             let why =
-                format!("was given {local_bytes} bytes of local memory, and the limit is {}", device.local_mem_size());
+                format!("needs {local_bytes} bytes of local memory, and the limit is {}", device.local_mem_size());
             return Err(refusal(ErrorKind::MemoryAllocation, why));
         }
-        let (space, limit) = (range.index_space()?, kernel.max_work_group_size());
-        if space.group_size() > limit {
-            let why = format!("was given groups of {} work-items, and its limit is {limit}", space.group_size());
-            return Err(refusal(ErrorKind::NdRange, why));
-        }
+        let space = range.index_space()?;
         if space.items() == 0 {
             return Ok(Work::Nothing);
         }
         let reversed = |sizes: [usize; 3]| Vec::from_iter(sizes[..R::DIMENSIONS].iter().rev().copied());
-        let (global, local) = (reversed(space.global), R::HAS_GROUPS.then(|| reversed(space.local)));
+        let (global, asked) = (reversed(space.global), R::HAS_GROUPS.then(|| reversed(space.local)));
+        let local = group_for(signature, device, &global, asked).map_err(|why| refusal(ErrorKind::NdRange, why))?;
         let launch = SourceLaunch { program: program.built.clone(), entry: *entry, arguments: passed, global, local };
         Ok(Work::Foreign(Box::new(Foreign::Source(launch))))
+    }
+}
+
+/// The work-group to name to the driver, if any, or why there can be none. Sizes are in OpenCL's order.
+fn group_for(
+    kernel: &Signature,
+    device: &Device,
+    global: &[usize],
+    asked: Option<Vec<usize>>,
+) -> Result<Option<Vec<usize>>, String> {
+    let required = kernel.required_group;
+    let Some(group) = asked.or_else(|| Some(required?[..global.len()].into())) else { return Ok(None) };
+    let side = |axis: usize| group.get(axis).copied().unwrap_or(1);
+    let divides = global.iter().zip(&group).all(|(&all, &side)| all.is_multiple_of(side));
+    if let Some([x, y, z]) = required.filter(|&required| required != [0, 1, 2].map(side) || !divides) {
+        return Err(format!(
+            "has `reqd_work_group_size({x}, {y}, {z})`, so the range must be made of groups of that shape, with {x} last"
+        ));
+    }
+    let (items, limit) = (group.iter().product::<usize>(), kernel.group_limit);
+    if items > limit {
+        return Err(format!("was given groups of {items} work-items, and its limit is {limit}"));
+    }
+    match group.iter().zip(device.target().max_group_shape).find(|(side, limit)| *side > limit) {
+        Some((side, limit)) => {
+            Err(format!("was given {side} work-items along one side of a group, and the limit is {limit}"))
+        }
+        None => Ok(Some(group)),
     }
 }

@@ -45,7 +45,7 @@ impl NativeMemory {
     }
 
     /// The bytes before the first element: zero, unless the accessor is to part of a buffer.
-    pub fn offset(&self) -> usize {
+    pub fn byte_offset(&self) -> usize {
         self.offset
     }
 
@@ -73,7 +73,7 @@ impl<'h> Handler<'h> {
     /// // SAFETY: the routine scales just these elements, on this queue.
     /// queue.submit(|h| unsafe {
     ///     h.native_task(h.read_write(&x), |queue, x| {
-    ///         match CLBlastSscal(x.bytes() / 4, 2.0, x.raw(), x.offset() / 4, 1, &mut queue.raw(), std::ptr::null_mut()) {
+    ///         match CLBlastSscal(x.bytes() / 4, 2.0, x.raw(), x.byte_offset() / 4, 1, &mut queue.raw(), std::ptr::null_mut()) {
     ///             0 => Ok(()),
     ///             status => Err(format!("CLBlast returned {status}")),
     ///         }
@@ -87,7 +87,7 @@ impl<'h> Handler<'h> {
     /// # Safety
     /// The task's work touches only its accessors' elements, in the ways that their modes allow, and is all on the queue
     /// or ordered before something that is. Neither the queue nor the memory is used after the task has returned. The task
-    /// does not wait for anything of this crate's.
+    /// does not wait for anything of this crate's, and so submits nothing, as a submit may wait for a backlog.
     #[doc(alias = "interop_handle", alias = "get_native_mem", alias = "get_native_queue")]
     pub unsafe fn native_task<V, R, F>(&self, views: V, task: F) -> Command
     where
@@ -99,10 +99,8 @@ impl<'h> Handler<'h> {
         let layout = views.list(&mut wishes);
         let action = self.device().native().and_then(|device| {
             let areas = wishes.iter().map(|wish| self.packed_area(wish.origin)).collect::<Result<Vec<_>>>()?;
-            let device = device.0.map(Raw::expose_provenance);
             let run = move |raw: Raw, slots: &[Raw]| {
-                let queue =
-                    NativeQueue { raw, device: NativeDevice(device.map(std::ptr::with_exposed_provenance_mut)) };
+                let queue = NativeQueue { raw, device };
                 let memory = |&(slot, area): &(usize, Area)| NativeMemory {
                     raw: slots[slot],
                     offset: area.offset,
@@ -116,7 +114,7 @@ impl<'h> Handler<'h> {
                     Err(payload) => {
                         let error = Error::panicked(ErrorKind::HostTask, "a native task", &*payload);
                         // Its destructor could panic too, before the task's commands have been waited for.
-                        std::mem::forget(payload);
+                        std::mem::forget(catch_unwind(AssertUnwindSafe(|| drop(payload))));
                         Err(error)
                     }
                 }

@@ -67,10 +67,15 @@ pub(crate) unsafe fn adopt_context(context: Raw, device: Raw) -> Result<Arc<dyn 
     // SAFETY: the caller vouches for the context.
     let object = unsafe { Owned::retain(Kind::Context, context)? };
     let members = cl3::context::get_context_info(context, cl3::context::CL_CONTEXT_DEVICES).map(Vec::<isize>::from);
-    if !members.is_ok_and(|members| members.contains(&(device.addr() as isize))) {
+    // PoCL lists the whole in place of a sub-device.
+    let parent = |&part: &Raw| if part.is_null() { None } else { Device::new(part).parent_device().ok() };
+    let mut lineage = std::iter::successors(Some(device), parent);
+    if !members.is_ok_and(|members| lineage.any(|device| members.contains(&(device.addr() as isize)))) {
         return Err(Error::invalid("the device is not one of the context's"));
     }
     let new = OpenCl::open(examine(Device::new(device))?, places(&made, 1)?[0]);
+    // SAFETY: the caller vouches for the device, which has OpenCL 1.2. A sub-device must outlive its owner's hold.
+    unsafe { call!(clRetainDevice(device))? };
     new.context.get_or_init(|| Context::over(object, Device::new(device)));
     made.push(Made { device: new.clone(), parent: None });
     Ok(new)

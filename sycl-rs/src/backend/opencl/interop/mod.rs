@@ -7,17 +7,18 @@ mod source;
 mod work;
 
 pub(crate) use devices::{Partition, adopt_context, adopt_queue};
-pub(crate) use source::{Parameter, SourceProgram, Space};
+pub(crate) use source::{Parameter, Signature, SourceProgram, Space};
 pub(crate) use work::{Foreign, Passed, SourceLaunch};
 
 use super::OpenCl;
 use super::ffi::{self, Kind, Owned, Raw, call};
 use crate::backend::{Backend, DeviceMemory, Driver, Ticket};
+use crate::compiler::MEMORY_ALIGN;
 use crate::{Error, ErrorKind, Result};
-use cl3::event::CL_EVENT_COMMAND_QUEUE;
 use cl3::memory::{
-    CL_MEM_CONTEXT, CL_MEM_FLAGS, CL_MEM_HOST_NO_ACCESS, CL_MEM_HOST_READ_ONLY, CL_MEM_HOST_WRITE_ONLY,
-    CL_MEM_OBJECT_BUFFER, CL_MEM_READ_ONLY, CL_MEM_SIZE, CL_MEM_TYPE, CL_MEM_WRITE_ONLY,
+    CL_MEM_CONTEXT, CL_MEM_FLAGS, CL_MEM_HOST_NO_ACCESS, CL_MEM_HOST_PTR, CL_MEM_HOST_READ_ONLY,
+    CL_MEM_HOST_WRITE_ONLY, CL_MEM_OBJECT_BUFFER, CL_MEM_READ_ONLY, CL_MEM_SIZE, CL_MEM_TYPE, CL_MEM_USE_HOST_PTR,
+    CL_MEM_WRITE_ONLY,
 };
 use std::any::Any;
 use std::ptr::{null, null_mut};
@@ -42,15 +43,9 @@ impl NativeEvent {
     /// # Safety
     /// `raw` is null or a live event.
     pub unsafe fn adopt(raw: Raw) -> Result<Self> {
-        // SAFETY: the caller vouches for the event. Its queue lives as long, and is null for a user event.
-        unsafe {
-            let event = Owned::retain(Kind::Event, raw)?;
-            let queue = query!(clGetEventInfo(raw; CL_EVENT_COMMAND_QUEUE) -> Raw)?;
-            if !queue.is_null() {
-                call!(clFlush(queue))?;
-            }
-            Ok(Self(Arc::new(event)))
-        }
+        // The queue of a finished event may be gone, so it is never touched. A wait flushes it, if it needs that.
+        // SAFETY: the caller vouches for the event.
+        unsafe { Owned::retain(Kind::Event, raw) }.map(|event| Self(Arc::new(event)))
     }
 
     /// An event that follows all that is on a queue.
@@ -106,13 +101,14 @@ impl OpenCl {
             | CL_MEM_HOST_WRITE_ONLY
             | CL_MEM_HOST_NO_ACCESS;
         // SAFETY: the caller vouches for the object, and each answer is of the type that OpenCL gives it.
-        let (object, kind, context, flags, size) = unsafe {
+        let (object, kind, context, flags, size, host) = unsafe {
             (
                 Owned::retain(Kind::Memory, raw)?,
                 query!(clGetMemObjectInfo(raw; CL_MEM_TYPE) -> u32)?,
                 query!(clGetMemObjectInfo(raw; CL_MEM_CONTEXT) -> Raw)?,
                 query!(clGetMemObjectInfo(raw; CL_MEM_FLAGS) -> u64)?,
                 query!(clGetMemObjectInfo(raw; CL_MEM_SIZE) -> usize)?,
+                query!(clGetMemObjectInfo(raw; CL_MEM_HOST_PTR) -> Raw)?,
             )
         };
         let refuse = |why: String| Err(Error::invalid(format!("the `cl_mem` cannot be a buffer: {why}")));
@@ -122,6 +118,9 @@ impl OpenCl {
             refuse(format!("it is not of the context of {}; make the device with `from_native`", self.info().name))
         } else if flags & RESTRICTED != 0 {
             refuse("its flags do not let both kernels and the host read and write it".into())
+        } else if flags & CL_MEM_USE_HOST_PTR != 0 && !host.addr().is_multiple_of(MEMORY_ALIGN) {
+            // A driver may use it in place, and kernels and `reinterpret` take a buffer's start to suit any type.
+            refuse(format!("it uses host memory that is not aligned to {MEMORY_ALIGN} bytes"))
         } else if size < bytes {
             refuse(format!("it has {size} bytes, and the shape needs {bytes}"))
         } else {

@@ -2,13 +2,13 @@
 
 use super::super::OpenCl;
 use super::super::ffi::{Raw, call};
-use super::super::program::{Program, read_text};
+use super::super::program::{Program, Value, read_text};
 use super::query;
-use crate::Result;
+use crate::{Error, ErrorKind, Result};
 use cl3::kernel::{
     CL_KERNEL_ARG_ACCESS_NONE, CL_KERNEL_ARG_ACCESS_QUALIFIER, CL_KERNEL_ARG_ADDRESS_LOCAL,
     CL_KERNEL_ARG_ADDRESS_PRIVATE, CL_KERNEL_ARG_ADDRESS_QUALIFIER, CL_KERNEL_ARG_NAME, CL_KERNEL_ARG_TYPE_NAME,
-    CL_KERNEL_NUM_ARGS, CL_KERNEL_WORK_GROUP_SIZE,
+    CL_KERNEL_COMPILE_WORK_GROUP_SIZE, CL_KERNEL_LOCAL_MEM_SIZE, CL_KERNEL_NUM_ARGS, CL_KERNEL_WORK_GROUP_SIZE,
 };
 use cl3::program::CL_PROGRAM_KERNEL_NAMES;
 
@@ -22,6 +22,10 @@ pub(crate) struct Signature {
     pub name: String,
     pub parameters: Vec<Parameter>,
     pub group_limit: usize,
+    /// Its `reqd_work_group_size`, in OpenCL's order.
+    pub required_group: Option<[usize; 3]>,
+    /// The local memory that it declares for itself.
+    pub local_bytes: usize,
 }
 
 pub(crate) struct Parameter {
@@ -41,15 +45,32 @@ pub(crate) enum Space {
     Opaque,
 }
 
+impl SourceProgram {
+    /// Shows a value to the driver, which alone knows the size of a struct or a `typedef`.
+    ///
+    /// # Safety
+    /// The parameter takes plain data.
+    pub(crate) unsafe fn try_value(&self, entry: usize, position: usize, bytes: &[u8]) -> Result<()> {
+        // SAFETY: the caller vouches for the kind, and every launch sets all of its arguments afresh.
+        unsafe { self.built.kernel(entry).set(position, Value::Bytes(bytes)) }
+    }
+}
+
 impl OpenCl {
     pub(crate) fn build_source(&self, text: &str, options: &str) -> Result<SourceProgram> {
         let context = self.context()?;
         let object = Program::compile(context, text, &format!("-cl-kernel-arg-info {options}"), "the OpenCL C source")?;
         // SAFETY: the program is built, and `read_text` gives the room that it names.
-        let names = read_text(|size, at, needed| unsafe {
+        let listed = read_text(|size, at, needed| unsafe {
             call!(clGetProgramInfo(object.raw(), CL_PROGRAM_KERNEL_NAMES, size, at, needed))
-        })?;
-        let names = Vec::from_iter(names.split(';').filter(|name| !name.is_empty()));
+        });
+        // Where there is none, Intel's driver refuses the question.
+        const NONE: &str = "the driver finds no kernel in the OpenCL C source";
+        let listed = listed.map_err(|error| Error::caused(ErrorKind::Build, NONE, error.into()))?;
+        let names = Vec::from_iter(listed.split(';').filter(|name| !name.is_empty()));
+        if names.is_empty() {
+            return Err(Error::new(ErrorKind::Build, NONE));
+        }
         let built = Program::with_entries(context, object, &names)?;
         // SAFETY: the program keeps its kernels alive.
         let describe =
@@ -78,6 +99,15 @@ unsafe fn signature(kernel: Raw, device: Raw, name: &str) -> Result<Signature> {
         };
         let count = query!(clGetKernelInfo(kernel; CL_KERNEL_NUM_ARGS) -> u32)?;
         let group_limit = query!(clGetKernelWorkGroupInfo(kernel, device; CL_KERNEL_WORK_GROUP_SIZE) -> usize)?;
-        Ok(Signature { name: name.into(), parameters: (0..count).map(parameter).collect::<Result<_>>()?, group_limit })
+        let group = query!(clGetKernelWorkGroupInfo(kernel, device; CL_KERNEL_COMPILE_WORK_GROUP_SIZE) -> [usize; 3])?;
+        // No argument has been set yet, so none is counted.
+        let local_bytes = query!(clGetKernelWorkGroupInfo(kernel, device; CL_KERNEL_LOCAL_MEM_SIZE) -> u64)?;
+        Ok(Signature {
+            name: name.into(),
+            parameters: (0..count).map(parameter).collect::<Result<_>>()?,
+            group_limit,
+            required_group: (!group.contains(&0)).then_some(group),
+            local_bytes: local_bytes.try_into().unwrap_or(usize::MAX),
+        })
     }
 }
