@@ -25,7 +25,7 @@ const CPU_LANES: usize = 16;
 /// A launch that touches this much, and twice the cache, would only flush the cache by writing through it.
 const STREAMED_BYTES: usize = 64 << 20;
 /// The most that a GPU's item moves with one instruction.
-const GPU_VECTOR_BYTES: usize = 16;
+pub(super) const GPU_VECTOR_BYTES: usize = 16;
 /// On a GPU, each item of a light kernel takes this many ids, so that more loads are in flight.
 const GPU_IDS_PER_ITEM: usize = 4;
 /// The most values that such a kernel computes.

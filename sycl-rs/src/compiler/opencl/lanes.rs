@@ -8,6 +8,7 @@ use super::types::{literal, primitive, vector};
 use crate::compiler::builder::integer;
 use crate::compiler::ir::{Address, Base, Binary, Class, Op, Statement, ValueId};
 use crate::compiler::passes::rotation::HANDED_ON;
+use crate::compiler::tuning::GPU_VECTOR_BYTES;
 use crate::compiler::types::{Primitive, Type};
 
 /// How the vectors of a widened program reach memory.
@@ -39,6 +40,8 @@ impl Printer<'_, '_> {
             Transfer::Cached | Transfer::Streamed => {
                 Some(format!("((global {}*)&{})->lanes", self.unit.run_type(ty, lanes), self.place(address)))
             }
+            // The lanes were chosen without the checks, which may read wider elements than anything else does.
+            Transfer::Aligned if lanes * ty.bytes() > GPU_VECTOR_BYTES => None,
             Transfer::Aligned if address.index.last().is_some_and(is_multiple) => {
                 Some(format!("(*(global {}*)&{})", vector(ty, lanes), self.place(address)))
             }

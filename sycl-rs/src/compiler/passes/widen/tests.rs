@@ -80,3 +80,15 @@ fn a_gpu_gets_vectors_only_where_they_are_aligned() -> Result<()> {
     assert_has(&gpu_source(N, kernel!(|i| a[i + 1] = b[i]))?, &["turn < 4"], &["float4"]);
     Ok(())
 }
+
+#[test]
+fn what_only_a_check_reads_claims_no_wider_alignment() -> Result<()> {
+    let (table, marks) = (Buffer::<u8>::new(2)?, Buffer::<u8>::new(N)?);
+    let keys = Buffer::<usize>::new(N + 2)?.sub_buffer(2..)?;
+    let mark = kernel!(|i| {
+        let _ = table[keys[i]];
+        marks[i] = 7;
+    });
+    assert_has(&gpu_source(N, mark)?, &["vload16(0, &keys_[", "(global uchar16*)"], &["(global ulong16*)"]);
+    Ok(())
+}
