@@ -64,7 +64,7 @@ fn long_vectors_move_whole_and_by_lane_in_private_memory() -> Result<()> {
             rows[i][turn % 3][turn] -= 1.5;
             rows[19 - i][i % 3] = rows[i][turn % 3].mul_add(ramp, 2.0 * rows[19 - i][i % 3] - 0.1);
         }
-        let mut picked = if i % 2 == 0 { rows[19 - i][i % 3] } else { -ramp };
+        let mut picked = if i & 1 == 0 { rows[19 - i][i % 3] } else { -ramp };
         std::mem::swap(&mut picked, &mut rows[0][0]);
         [
             rows[0][0] + picked.abs(),
