@@ -210,6 +210,11 @@ fn main() -> Result<()> {
     assert_eq!(default(&all[0].name()[1..].to_uppercase()), quietly(all[0].name()));
     assert_eq!(default("opencl").0, all.len() > 1);
     assert_eq!(default("gpu").0, all[0].has(Aspect::Gpu));
+    assert_eq!(default("host:0"), quietly("Host"));
+    assert_eq!(default("opencl:0").0, all.len() > 1);
+    for absent in ["host:1", "host:", "host:-1", "opencl:99", "opencl:99999999999999999999"] {
+        assert!(default(absent).2.contains(&format!("no device matches SYCL_RS_DEVICE={absent};")), "{absent}");
+    }
     let (succeeded, _, errors) = default("abacus");
     assert!(
         !succeeded && errors.contains("abacus") && all.iter().all(|device| errors.contains(device.name())),

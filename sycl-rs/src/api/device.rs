@@ -71,7 +71,7 @@ impl Device {
     /// The default device: the one that `SYCL_RS_DEVICE` names, or else the first of [`all`](Self::all).
     ///
     /// The variable holds `host`, `opencl`, `cpu` (an OpenCL one), `gpu`, or part of the name of a device or its
-    /// platform, in any letter case.
+    /// platform, in any letter case. A suffix picks among several matches, counting from 0: `gpu:1` is the second GPU.
     ///
     /// # Errors
     /// [`Runtime`](ErrorKind::Runtime), with a list of the devices, if the variable matches none.
@@ -83,12 +83,21 @@ impl Device {
         if word == "host" {
             return Ok(Self::host());
         }
-        Self::first(format_args!("matches SYCL_RS_DEVICE={wanted}"), |device| match word.as_str() {
-            "opencl" => !device.is_host(),
-            "cpu" => device.info().kind == DeviceKind::Cpu,
-            "gpu" => device.info().kind == DeviceKind::Gpu,
-            part => [device.name(), &device.info().platform.name].iter().any(|name| name.to_lowercase().contains(part)),
-        })
+        let nth = |word: &str, index| Self::all().into_iter().filter(|device| device.answers_to(word)).nth(index);
+        // A name may hold a colon itself, so the whole value comes first.
+        let found =
+            nth(&word, 0).or_else(|| word.rsplit_once(':').and_then(|(word, index)| nth(word, index.parse().ok()?)));
+        found.ok_or_else(|| Self::none(format_args!("matches SYCL_RS_DEVICE={wanted}")))
+    }
+
+    fn answers_to(&self, word: &str) -> bool {
+        match word.trim() {
+            "host" => self.is_host(),
+            "opencl" => !self.is_host(),
+            "cpu" => self.info().kind == DeviceKind::Cpu,
+            "gpu" => self.info().kind == DeviceKind::Gpu,
+            part => [self.name(), &self.info().platform.name].iter().any(|name| name.to_lowercase().contains(part)),
+        }
     }
 
     /// The device with the highest score, and the first of those that tie. `None` rules a device out.
