@@ -1,5 +1,7 @@
 //! The typed, public surface. It validates once, for all back ends.
 
+#[cfg(feature = "ndarray")]
+mod arrays;
 mod bound;
 mod buffer;
 mod device;

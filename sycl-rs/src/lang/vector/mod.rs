@@ -9,6 +9,8 @@ use std::fmt;
 use std::ops::{Index, IndexMut};
 use sycl_rs_macros::{builtin, device};
 
+#[cfg(feature = "glam")]
+mod conversions;
 mod operators;
 
 pub use operators::*;
@@ -70,6 +72,20 @@ lanes!(usize, isize: To8 To16 To32 To64;);
 /// let points = Buffer::from(vec![Float3::new(3.0, 0.0, 4.0)]);
 /// Queue::new()?.single_task(kernel!(|| points[0] = points[0].swizzle([2, 1, 0]) * points[0].length()))?;
 /// assert_eq!(points.to_vec()?[0].to_array(), [20.0, 0.0, 15.0]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+///
+/// With the `glam` feature, `From` converts both ways between vectors of 2, 3 or 4 lanes of `f32`, `f64`, `i32` or `u32`
+/// and those of glam 0.34, including `Vec3A`. The conversions are for host code.
+///
+/// ```
+/// # #[cfg(feature = "glam")] {
+/// # use sycl_rs::prelude::*;
+/// let points: Buffer<Float3> = [glam::Vec3::X, glam::Vec3::Y].into_iter().map(Float3::from).collect();
+/// let up = Float3::from(glam::Vec3::Z);
+/// Queue::new()?.parallel_for(2, kernel!(|i| points[i] = points[i].cross(up)))?;
+/// assert_eq!(glam::Vec3::from(points.to_vec()?[1]), glam::Vec3::X);
+/// # }
 /// # sycl_rs::Result::<()>::Ok(())
 /// ```
 #[derive(Clone, Copy)]
