@@ -184,3 +184,30 @@ fn a_method_that_is_named_like_a_builtin_is_the_users() -> Result<()> {
     });
     Ok(())
 }
+
+#[test]
+fn a_mutable_reference_is_read_from_behind_another() -> Result<()> {
+    #[device]
+    fn bump(count: &mut u32) {
+        *count += 1;
+    }
+
+    #[device]
+    fn bump_behind(count: &mut &mut u32) {
+        #[allow(clippy::explicit_auto_deref, reason = "this is the form under test")]
+        bump(*count);
+    }
+
+    let cells = Buffer::from(vec![10u32, 0, 0]);
+    Queue::new()?.single_task(kernel!(|| {
+        let mut own = cells[0];
+        let mut inner = &mut own;
+        bump_behind(&mut inner);
+        let coerced: &mut u32 = &mut inner;
+        let copy = *coerced;
+        *inner = 2;
+        (cells[1], cells[2]) = (copy, own);
+    }))?;
+    assert_eq!(cells.to_vec()?, [10, 11, 2]);
+    Ok(())
+}

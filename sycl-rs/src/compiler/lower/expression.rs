@@ -128,10 +128,7 @@ impl Lowering<'_> {
     /// A place to read or to match.
     pub(super) fn source(&mut self, node: &'static Node) -> Lowered<Place> {
         let place = self.place(node)?;
-        if is_deref(node) {
-            self.refuse_inner_mutable(&place)?;
-        }
-        Ok(place)
+        if is_deref(node) { self.behind_reference(place) } else { Ok(place) }
     }
 
     /// A place to assign.

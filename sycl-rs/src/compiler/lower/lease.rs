@@ -28,6 +28,8 @@ pub(super) struct Leases {
     copied: HashSet<Lease>,
     /// For each copy, the variable that it is a copy of.
     originals: HashMap<usize, usize>,
+    /// Those that may stand for a copy, and not for a reference.
+    doubtful: HashSet<Lease>,
     now: Time,
     /// When each began, and the lease that it was taken from.
     begun: Vec<(Time, Option<Lease>)>,
@@ -154,13 +156,26 @@ impl Lowering<'_> {
         }
     }
 
-    /// Refuses to read a `&mut` from behind a reference. rustc turns a `&mut &mut T` into a `&mut T` unseen, so this
-    /// might as well be a copy of the `T`.
-    pub(super) fn refuse_inner_mutable(&self, target: &Place) -> Lowered<()> {
-        match target {
-            Place::Value(value) if matches!(**value, Value::Reference { mutable: true, .. }) => self.refuse(
-                "a kernel cannot read through a `&mut` to a `&mut` in one step; pass the inner reference itself",
-            ),
+    /// What is read from behind a reference. rustc turns a `&mut &mut T` into a `&mut T` unseen, so a `&mut` that is
+    /// found there may as well be a copy of the `T`. A lease is right for both, unless the copy is then changed.
+    pub(super) fn behind_reference(&mut self, target: Place) -> Lowered<Place> {
+        let Place::Value(value) = &target else { return Ok(target) };
+        let Value::Reference { place, mutable: true } = &**value else { return Ok(target) };
+        let (first, place) = (self.leases.begun.len(), self.lease(place)?);
+        self.leases.doubtful.extend(first..self.leases.begun.len());
+        Ok(Value::Reference { place, mutable: true }.into())
+    }
+
+    /// Refuses to make a mutable variable of what may be a copy.
+    pub(super) fn refuse_doubtful(&self, value: &Value) -> Lowered<()> {
+        match value {
+            Value::Parts(_, parts) => parts.iter().try_for_each(|part| self.refuse_doubtful(part)),
+            Value::Reference { place: Place::Value(inner), mutable: true } => self.refuse_doubtful(inner),
+            Value::Reference { place: Place::Private(private), mutable: true }
+                if private.lease.is_some_and(|lease| self.leases.doubtful.contains(&lease)) =>
+            {
+                self.refuse("a kernel cannot copy through a `&mut` to a `&mut` into a `mut` variable; pass the inner reference itself")
+            }
             _ => Ok(()),
         }
     }

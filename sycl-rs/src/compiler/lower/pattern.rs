@@ -120,6 +120,9 @@ impl Lowering<'_> {
                     }
                     _ => self.load(place)?,
                 };
+                if mutable {
+                    self.refuse_doubtful(&value)?;
+                }
                 let name = self.name_of(variable);
                 self.frame.variables[variable as usize] = Some(if mutable && self.type_of(&value).is_ok() {
                     match value {
@@ -175,7 +178,7 @@ impl Lowering<'_> {
                     Value::Reference { place, .. } => place,
                     value => value.into(),
                 };
-                self.refuse_inner_mutable(&target)?;
+                let target = self.behind_reference(target)?;
                 self.test_as(inner, &target, None)?
             }
             Pattern::Or(alternatives) => self.test_alternatives(alternatives, place, borrowed)?,
