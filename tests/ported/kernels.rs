@@ -173,6 +173,20 @@ fn vec_math() -> Result<()> {
     needing(&[Aspect::Fp64], || check(f64::from_bits(3)))
 }
 
+/// The environment before any test has loaded OpenCL: Khronos's loader cuts `OCL_ICD_FILENAMES` short in place.
+static INHERITED: LazyLock<Vec<(OsString, OsString)>> = LazyLock::new(|| std::env::vars_os().collect());
+
+#[cfg(target_os = "linux")]
+#[used]
+// SAFETY: the section holds functions to call before `main`, and this one only copies the environment.
+#[unsafe(link_section = ".init_array")]
+static READ_EARLY: extern "C" fn() = {
+    extern "C" fn read() {
+        LazyLock::force(&INHERITED);
+    }
+    read
+};
+
 /// The test runs itself as a second process, to read its standard output.
 #[test]
 fn auto_flush() -> Result<()> {
@@ -186,8 +200,8 @@ fn auto_flush() -> Result<()> {
     let (reader, writer) = std::io::pipe().unwrap();
     let mut child = std::process::Command::new(std::env::current_exe().unwrap())
         .args(["--exact", "kernels::auto_flush", "--nocapture"])
+        .envs(INHERITED.iter().cloned())
         .env(CHILD, "1")
-        .env("SYCL_RS_DEVICE", Device::preferred()?.name())
         .stdout(writer.try_clone().unwrap())
         .stderr(writer)
         .spawn()
