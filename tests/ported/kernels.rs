@@ -1,6 +1,8 @@
 //! Ranges, ids, vectors and printing.
 
 use crate::{assert_held, needing};
+use std::ffi::OsString;
+use std::sync::LazyLock;
 use std::sync::atomic::Ordering::Relaxed;
 use sycl_rs::Result;
 use sycl_rs::prelude::*;

@@ -70,7 +70,7 @@ impl NativeEvent {
         ffi::wait(&self.0)?;
         // NVIDIA's wait succeeds for a user event that failed.
         // SAFETY: the event is alive, and the answer is one `cl_int`.
-        match unsafe { query!(clGetEventInfo(self.raw(); CL_EVENT_COMMAND_EXECUTION_STATUS) -> i32)? } {
+        match unsafe { query!(clGetEventInfo(self.raw(); cl3::event::CL_EVENT_COMMAND_EXECUTION_STATUS) -> i32)? } {
             status @ ..0 => Err(ffi::failure("an OpenCL event", status)),
             _ => Ok(()),
         }
