@@ -189,6 +189,14 @@ fn reductions_count_each_id_once() -> Result<()> {
 }
 
 #[test]
+fn a_reduction_ends_though_its_rows_split_its_lanes() -> Result<()> {
+    let a = Buffer::from(vec![1u32; 7 * 11 * 521]);
+    let weighted = kernel!(|[z, y, x]| a[(z * 11 + y) * 519 + x] as u64 * y as u64);
+    assert_eq!(Queue::new()?.reduce([7, 11, 521], Plus, weighted)?, 7 * 55 * 521);
+    Ok(())
+}
+
+#[test]
 fn a_sum_has_the_same_bits_wherever_its_data_lies() -> Result<()> {
     let queue = Queue::new()?;
     let values: Vec<_> = noise(1, long(&queue)).into_iter().map(|bits| bits as f32).collect();

@@ -295,7 +295,7 @@ impl<'p> Unit<'p> {
                 _ = writeln!(top, "    const {SIZE} {} = {text};", self.query_name(query));
             }
         }
-        format!("{signature} {{\n{top}{}{}}}", self.range_test(), body.text)
+        format!("{signature} {{\n{top}{}{}}}", self.range_test(is_first), body.text)
     }
 }
 

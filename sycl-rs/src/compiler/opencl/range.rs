@@ -44,7 +44,11 @@ impl Unit<'_> {
     }
 
     /// The line that comes before a body that is printed in the entry itself.
-    pub(super) fn range_test(&self) -> String {
+    pub(super) fn range_test(&self, is_first_entry: bool) -> String {
+        // A lone item passes this test. Without it all its loops are ones that a whole group runs alike.
+        if is_first_entry && self.dialect.is_alone && self.dialect.splits_badly {
+            return "    if (get_local_id(0) > 0) return;\n".into();
+        }
         let outside: Vec<_> = self.padded_axes().map(|axis| format!("id{axis} >= range{axis}")).collect();
         if outside.is_empty() { String::new() } else { format!("    if ({}) return;\n", outside.join(" || ")) }
     }
