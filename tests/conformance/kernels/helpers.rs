@@ -198,7 +198,7 @@ fn a_mutable_reference_is_read_from_behind_another() -> Result<()> {
         bump(*count);
     }
 
-    let cells = Buffer::from(vec![10u32, 0, 0]);
+    let cells = Buffer::from(vec![10u32, 0]);
     Queue::new()?.single_task(kernel!(|| {
         let mut own = cells[0];
         let mut inner = &mut own;
@@ -206,8 +206,8 @@ fn a_mutable_reference_is_read_from_behind_another() -> Result<()> {
         let coerced: &mut u32 = &mut inner;
         let copy = *coerced;
         *inner = 2;
-        (cells[1], cells[2]) = (copy, own);
+        cells[1] = 10 * copy + own;
     }))?;
-    assert_eq!(cells.to_vec()?, [10, 11, 2]);
+    assert_eq!(cells.to_vec()?, [10, 112]);
     Ok(())
 }
