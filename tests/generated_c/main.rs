@@ -124,3 +124,17 @@ fn a_kernel_has_few_variants_however_its_sizes_change() -> Result<()> {
     assert!((2..=6).contains(&sources.len()), "{}", sources.len());
     Ok(())
 }
+
+#[test]
+fn a_kernel_is_printed_in_few_ways_however_its_range_changes() -> Result<()> {
+    let (values, mut sources) = (Buffer::<f32>::new(1 << 25)?, std::collections::HashSet::new());
+    for n in (0..25).flat_map(|power| [1 << power, (1 << power) + 1, 3 << power >> 1]) {
+        sources.insert(source(n, kernel!(|i| values[i] = 1.0))?);
+    }
+    assert_eq!(sources.len(), 3);
+    for n in 1..50 {
+        sources.insert(source(NdRange::new(n, n), kernel!(|item: NdItem<1>| values[0] = item.local_range(0) as f32))?);
+    }
+    assert_eq!(sources.len(), 3 + 4);
+    Ok(())
+}
