@@ -53,6 +53,7 @@ impl Body {
     ) -> Result<(Vec<TokenStream>, Vec<TokenStream>)> {
         let argument = |argument| match bare(argument) {
             Expr::Reference(reference) => self.borrow(reference, true),
+            Expr::Closure(closure) => self.bare_closure(closure),
             other => self.expression(other),
         };
         arguments.into_iter().map(argument).collect::<Result<_>>().map(unzip)
@@ -230,7 +231,14 @@ impl Body {
         Ok(Both::new(span, native, quote!(Node::Result { ty: #fact, is_ok: #is_ok, payload: &#tree })))
     }
 
+    /// An expression can have an attribute only as an argument or at the end of a block.
     pub fn closure(&mut self, closure: &ExprClosure) -> Result<Both> {
+        let (Both { native, tree }, span) = (self.bare_closure(closure)?, closure.inputs_begin.span);
+        Ok(Both::new(span, quote_spanned!(at(span)=> { #native }), tree))
+    }
+
+    /// It is inlined, so that on the host it gets the launch loop's wide instructions and loses its checks.
+    fn bare_closure(&mut self, closure: &ExprClosure) -> Result<Both> {
         let span = closure.inputs_begin.span;
         if let Some(asyncness) = closure.asyncness {
             return refuse(asyncness.span, "`async` code is not available in a kernel");
@@ -248,6 +256,7 @@ impl Body {
         let (captured, capture, output) = (captured.iter(), closure.capture, &closure.output);
         let is_move = capture.is_some();
         let tree = quote!(Node::Closure { label: #label, parameters: &[#(#patterns),*], captured: &[#(#captured),*], is_move: #is_move, body: &#tree });
-        Ok(Both::new(span, quote_spanned!(at(span)=> #capture |#(#parameters),*| #output { #native }), tree))
+        let inline = quote_spanned!(at(span)=> #[cfg_attr(not(debug_assertions), inline(always))]);
+        Ok(Both { native: quote_spanned!(at(span)=> #inline #capture |#(#parameters),*| #output { #native }), tree })
     }
 }

@@ -12,6 +12,7 @@ pub(crate) mod held;
 pub(crate) mod index;
 mod item;
 mod joint;
+mod mapped;
 mod number;
 mod operation;
 #[doc(hidden)]

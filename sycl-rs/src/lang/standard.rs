@@ -1,8 +1,9 @@
 //! The twins of std's other methods. Each `extension` becomes a trait of twins, in which an empty body stands for
 //! calling the method of that name. [`all`] brings every twin into scope.
 
+use super::mapped::Mapped;
 use super::{DeviceValue, Leaf, Scalar};
-use std::iter::{Cloned, Copied, Enumerate, Filter, Map, Product, Rev, Skip, StepBy, Sum, Take, Zip};
+use std::iter::{Cloned, Copied, Enumerate, Filter, Product, Rev, Skip, StepBy, Sum, Take, Zip, empty, once};
 use std::ops::{Range, RangeInclusive};
 use std::slice::{Iter, IterMut};
 use sycl_rs_macros::extension;
@@ -166,10 +167,27 @@ impl<I: Iterator> I {
     fn take(self, count: usize) -> Take<I> {}
     fn enumerate(self) -> Enumerate<I> {}
     fn zip<J: IntoIterator>(self, other: J) -> Zip<I, J::IntoIter> {}
-    fn map<U, F: FnMut(I::Item) -> U>(self, change: F) -> Map<I, F> {}
     fn filter<F: FnMut(&I::Item) -> bool>(self, test: F) -> Filter<I, F> {}
-    fn fold<U>(self, initial: U, step: impl FnMut(U, I::Item) -> U) -> U {}
-    fn for_each(self, step: impl FnMut(I::Item)) {}
+
+    fn map<U, F: FnMut(I::Item) -> U>(self, change: F) -> Mapped<I, F> {
+        Mapped(self, change)
+    }
+
+    // The loops are written out, for the reason that `Mapped` gives.
+    fn fold<U>(self, initial: U, step: impl FnMut(U, I::Item) -> U) -> U {
+        let (mut folded, mut step) = (initial, step);
+        for item in self {
+            folded = step(folded, item);
+        }
+        folded
+    }
+
+    fn for_each(self, step: impl FnMut(I::Item)) {
+        let mut step = step;
+        for item in self {
+            step(item);
+        }
+    }
 
     fn copied<'a, T: Copy + 'a>(self) -> Copied<I>
     where
@@ -204,6 +222,12 @@ impl<I: Iterator> I {
     where
         I::Item: DeviceValue<Owned = S>,
     {
+        // std's own sums keep its zero, and the overflow checks of the kernel's crate.
+        let mut total = <S as Sum>::sum(empty());
+        for item in self {
+            total = <S as Sum>::sum([total, <S as Sum<I::Item>>::sum(once(item))].into_iter());
+        }
+        total
     }
 
     #[typed(S)]
