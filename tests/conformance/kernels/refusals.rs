@@ -83,6 +83,8 @@ fn what_lowering_cannot_express() -> Result<()> {
     assert_refused(queue.parallel_for(2, kernel!(|i| { let give = |a: &mut u32, b: &mut u32| *a += *b; give(&mut cells[0], &mut cells[i]) })), "might be the same");
     assert_refused(queue.single_task(kernel!(|| { let rows = [[1, 2], [3, 4]]; let mut row = &rows[0]; cells[0] = row[{ row = &rows[1]; 0 }] + row[1]; })), "compute it first");
     assert_refused(queue.single_task(kernel!(|| { let mut inner = &mut 1; let outer: &mut u32 = &mut inner; let mut old = *outer; old += 1; cells[0] = old + *inner; })), "the inner reference");
+    assert_refused(queue.single_task(kernel!(|| { let mut inner = &mut [1, 2]; let outer: &mut [u32; 2] = &mut inner; let copy = &mut { *outer }; copy[0] = 5; cells[0] = outer[0] })), "inner reference");
+    assert_refused(queue.single_task(kernel!(|| { let mut inner = &mut 1; let outer: &mut u32 = &mut inner; let old = *outer; let next = || { let mut new = old; new += 1; new }; cells[0] = next() })), "inner reference");
     assert_refused(queue.parallel_for(2, kernel!(|i| _ = matches!(Some(i), Option::None { .. }))), "write a variant plainly");
     assert_refused(queue.single_task(kernel!(|| _ = MemoryScope::Device == Wrapper(1))), "this operator on these types");
     Ok(())

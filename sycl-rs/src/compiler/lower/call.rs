@@ -97,6 +97,9 @@ impl Lowering<'_> {
     fn receiver(&mut self, node: &'static Node, receiver: Receiver) -> Lowered<Value> {
         let place = self.place(node)?;
         self.refuse_deref(&place)?;
+        if matches!(receiver, Receiver::Mutable) {
+            self.refuse_doubtful_temporary(node, &place)?;
+        }
         let (target, passed) = place.followed();
         let is_temporary = passed.is_none() && !is_place(node);
         match receiver {

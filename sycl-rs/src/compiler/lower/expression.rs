@@ -133,7 +133,19 @@ impl Lowering<'_> {
 
     /// A place to assign.
     pub(super) fn target(&mut self, node: &'static Node) -> Lowered<Place> {
-        self.locate(node, !has_plain_base(node))
+        let place = self.locate(node, !has_plain_base(node))?;
+        self.refuse_doubtful_temporary(node, &place).map(|()| place)
+    }
+
+    /// For a place that may be changed. In a temporary that may be a copy, the change would reach the original.
+    pub(super) fn refuse_doubtful_temporary(&self, node: &Node, place: &Place) -> Lowered<()> {
+        match node {
+            Node::Variable(_) | Node::Deref(_) => Ok(()),
+            Node::At(_, inner) | Node::Field(inner, _) | Node::Index { base: inner, .. } => {
+                self.refuse_doubtful_temporary(inner, place)
+            }
+            _ => self.refuse_doubtful(&Value::Reference { place: place.followed().0, mutable: true }),
+        }
     }
 
     /// `borrows_base` says whether what is indexed is borrowed while the index is evaluated.
@@ -181,6 +193,9 @@ impl Lowering<'_> {
 
     pub(super) fn borrow(&mut self, node: &'static Node, mutable: bool) -> Lowered<Value> {
         let place = self.place(node)?;
+        if mutable {
+            self.refuse_doubtful_temporary(node, &place)?;
+        }
         self.borrow_place(place, mutable, !is_place(node))
     }
 

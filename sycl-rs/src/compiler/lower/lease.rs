@@ -166,15 +166,15 @@ impl Lowering<'_> {
         Ok(Value::Reference { place, mutable: true }.into())
     }
 
-    /// Refuses to make a mutable variable of what may be a copy.
+    /// Refuses to make a mutable variable or temporary of what may be a copy.
     pub(super) fn refuse_doubtful(&self, value: &Value) -> Lowered<()> {
         match value {
             Value::Parts(_, parts) => parts.iter().try_for_each(|part| self.refuse_doubtful(part)),
             Value::Reference { place: Place::Value(inner), mutable: true } => self.refuse_doubtful(inner),
             Value::Reference { place: Place::Private(private), mutable: true }
-                if private.lease.is_some_and(|lease| self.leases.doubtful.contains(&lease)) =>
+                if Leases::chain(&self.leases.begun, private.lease).any(|at| self.leases.doubtful.contains(&at)) =>
             {
-                self.refuse("a kernel cannot copy through a `&mut` to a `&mut` into a `mut` variable; pass the inner reference itself")
+                self.refuse("a kernel cannot copy through a `&mut` to a `&mut` into something that may change; pass the inner reference itself")
             }
             _ => Ok(()),
         }
