@@ -101,7 +101,7 @@ impl Widener<'_> {
             }
             Wide { kind: Kind::Uniform, value, roams }
         } else if let Some(kind) = self.consecutive(ty, &op, roams)? {
-            Wide { kind, value: self.in_lane(ty, &op, 0), roams }
+            Wide { kind, value: self.in_lane(ty, &op, self.deciding_lane(&op)), roams }
         } else {
             Wide { kind: Kind::Varying, value: self.in_all_lanes(ty, &op)?, roams }
         };
@@ -114,6 +114,19 @@ impl Widener<'_> {
         let mut op = op.clone();
         op.rewrite(&|operand| self.lane(self.of(operand), lane));
         self.ir.pure(ty, op)
+    }
+
+    /// The lane whose result stands for all. An inequality that holds there holds in every lane, so away from a border
+    /// one test is enough.
+    fn deciding_lane(&self, op: &Op) -> usize {
+        match *op {
+            Op::Binary(Binary::Lt | Binary::Le, less, _) | Op::Binary(Binary::Gt | Binary::Ge, _, less)
+                if self.of(less).kind == Kind::Linear =>
+            {
+                self.lanes - 1
+            }
+            _ => 0,
+        }
     }
 
     /// Gives up if a linear value wraps between its lanes. Otherwise they ascend, and its last lane is returned.
@@ -173,7 +186,13 @@ impl Widener<'_> {
         let is_of_launch = matches!(other_op, Op::Parameter(_) | Op::Query(Query::Range(_) | Query::Extent { .. }));
         let (kind, holds) = match *op {
             // Each of these changes its answer at most once as the value ascends.
-            Op::Binary(Lt | Le | Gt | Ge, ..) | Op::Fits(Add | Sub, ..) => {
+            Op::Binary(Lt | Le | Gt | Ge, ..) => {
+                self.ascending(linear)?;
+                let deciding = self.deciding_lane(op);
+                let [in_all, in_some] = [deciding, self.lanes - 1 - deciding].map(|lane| self.in_lane(ty, op, lane));
+                (Kind::Uniform, ir.or(in_all, ir.not(in_some)))
+            }
+            Op::Fits(Add | Sub, ..) => {
                 self.ascending(linear)?;
                 (Kind::Uniform, ir.eq(self.in_lane(ty, op, 0), self.in_lane(ty, op, self.lanes - 1)))
             }
@@ -192,7 +211,7 @@ impl Widener<'_> {
         };
         self.require(holds)?;
         if ty == Primitive::Bool {
-            self.border_tests.insert(self.in_lane(ty, op, 0));
+            self.border_tests.insert(self.in_lane(ty, op, self.deciding_lane(op)));
         }
         Ok(Some(kind))
     }
