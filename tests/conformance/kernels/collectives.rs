@@ -144,3 +144,22 @@ fn one_sub_group_may_work_while_the_others_wait() -> Result<()> {
     assert_eq!(totals.to_vec()?, [4950, 14_950]);
     Ok(())
 }
+
+/// Six calls are too many for a driver to inline unasked, and PoCL then shares a static local array among all groups.
+#[test]
+fn groups_that_run_at_once_do_not_share_their_exchange() -> Result<()> {
+    const ITEMS: usize = 75 * 400;
+    let out = Buffer::<f32>::new(ITEMS)?;
+    let kernel = kernel!(|item: NdItem<1>| {
+        let (group, lanes, x) = (item.group(), item.sub_group(), item.group_id(0) as f32);
+        let by_group =
+            group.reduce(x, Maximum) + group.inclusive_scan(x, Maximum) + group.exclusive_scan(x, Maximum).max(x);
+        let by_lanes =
+            lanes.reduce(x, Maximum) + lanes.inclusive_scan(x, Maximum) + lanes.exclusive_scan(x, Maximum).max(x);
+        out[item.global_id(0)] = by_group + by_lanes;
+    });
+    Queue::new()?.parallel_for(NdRange::new(ITEMS, 75), kernel)?;
+    let wrong = out.to_vec()?.into_iter().enumerate().filter(|&(at, sum)| sum != (at / 75 * 6) as f32);
+    assert_eq!(wrong.count(), 0);
+    Ok(())
+}

@@ -51,9 +51,8 @@ impl Program {
         if let Some(last @ ("-D" | "-I")) = options.split_whitespace().next_back() {
             return Err(Error::new(ErrorKind::Build, format!("the options end in `{last}`, with nothing after it")));
         }
-        // A length of zero would tell the driver to look for a zero byte.
-        let text = format!("{}\n", text.trim_start_matches('\u{feff}'));
-        Ok(Self { device: device.clone(), built: Arc::new(driver.build_source(&text, options)?) })
+        let text = text.trim_start_matches('\u{feff}');
+        Ok(Self { device: device.clone(), built: Arc::new(driver.build_source(text, options)?) })
     }
 
     /// The names of its kernels, in no fixed order.

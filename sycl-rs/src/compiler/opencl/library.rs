@@ -48,7 +48,10 @@ impl Unit<'_> {
     ) -> String {
         self.declare(name, |unit, name| {
             let body: String = body(unit).lines().map(|line| format!("    {line}\n")).collect();
-            format!("static inline {result} {name}({parameters}) {{\n{body}}}")
+            // PoCL gives each group its own copy of a static local array only where the kernel itself names it, and LLVM
+            // moves the address into a helper that is always given the same one.
+            let inline = if parameters.contains("local ") { "inline __attribute__((always_inline))" } else { "inline" };
+            format!("static {inline} {result} {name}({parameters}) {{\n{body}}}")
         })
     }
 

@@ -59,17 +59,18 @@ impl SourceProgram {
 impl OpenCl {
     pub(crate) fn build_source(&self, text: &str, options: &str) -> Result<SourceProgram> {
         let context = self.context()?;
-        let object = Program::compile(context, text, &format!("-cl-kernel-arg-info {options}"), "the OpenCL C source")?;
+        // Asking for the kernels of a program that has none is an error on Intel's driver, and crashes NVIDIA's.
+        const FILLER: &str = "sycl_rs_filler_";
+        let text = format!("{text}\n\n__kernel void {FILLER}(void) {{}}\n");
+        let object =
+            Program::compile(context, &text, &format!("-cl-kernel-arg-info {options}"), "the OpenCL C source")?;
         // SAFETY: the program is built, and `read_text` gives the room that it names.
         let listed = read_text(|size, at, needed| unsafe {
             call!(clGetProgramInfo(object.raw(), CL_PROGRAM_KERNEL_NAMES, size, at, needed))
-        });
-        // Where there is none, Intel's driver refuses the question.
-        const NONE: &str = "the driver finds no kernel in the OpenCL C source";
-        let listed = listed.map_err(|error| Error::caused(ErrorKind::Build, NONE, error.into()))?;
-        let names = Vec::from_iter(listed.split(';').filter(|name| !name.is_empty()));
+        })?;
+        let names = Vec::from_iter(listed.split(';').filter(|&name| !name.is_empty() && name != FILLER));
         if names.is_empty() {
-            return Err(Error::new(ErrorKind::Build, NONE));
+            return Err(Error::new(ErrorKind::Build, "the driver finds no kernel in the OpenCL C source"));
         }
         let built = Program::with_entries(context, object, &names)?;
         // SAFETY: the program keeps its kernels alive.
