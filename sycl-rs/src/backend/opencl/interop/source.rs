@@ -60,8 +60,9 @@ impl OpenCl {
     pub(crate) fn build_source(&self, text: &str, options: &str) -> Result<SourceProgram> {
         let context = self.context()?;
         // Asking for the kernels of a program that has none is an error on Intel's driver, and crashes NVIDIA's.
+        // That one also cannot describe a kernel with no parameter.
         const FILLER: &str = "sycl_rs_filler_";
-        let text = format!("{text}\n\n__kernel void {FILLER}(void) {{}}\n");
+        let text = format!("{text}\n\n__kernel void {FILLER}(int unused) {{}}\n");
         let object =
             Program::compile(context, &text, &format!("-cl-kernel-arg-info {options}"), "the OpenCL C source")?;
         // SAFETY: the program is built, and `read_text` gives the room that it names.
