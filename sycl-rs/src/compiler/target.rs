@@ -33,8 +33,6 @@ pub(crate) struct Target {
     pub fragile_maths: bool,
     /// The driver loses its way in code that can lead to different barriers. PoCL does.
     pub peels_badly: bool,
-    /// Its own shuffles can give wrong values, so sub-groups are emulated wherever they can be.
-    pub shuffles_badly: bool,
     pub sub_groups: SubGroups,
     pub max_group_size: usize,
     /// In OpenCL's order: the fastest dimension first.
@@ -59,7 +57,6 @@ impl Target {
             splits_badly: false,
             fragile_maths: false,
             peels_badly: false,
-            shuffles_badly: false,
             sub_groups: SubGroups::Emulated,
             max_group_size: 1024,
             max_group_shape: [1024; 3],

@@ -89,12 +89,8 @@ impl Kernel {
         let is_widened = matches!(ids, Ids::Consecutive(_));
         Ok(Dialect {
             // Emulation meets at the group's barriers, which sub-groups on different paths cannot do.
-            sub_groups: Some(if target.shuffles_badly && !self.uniformity.sub_groups_diverge {
-                SubGroups::Emulated
-            } else {
-                target.sub_groups
-            })
-            .filter(|&kind| kind != SubGroups::Emulated || !self.uniformity.sub_groups_diverge),
+            sub_groups: Some(target.sub_groups)
+                .filter(|&kind| kind != SubGroups::Emulated || !self.uniformity.sub_groups_diverge),
             ptx: target.sub_groups == SubGroups::Ptx,
             exact_divide_sqrt: target.exact_divide_sqrt,
             splits_badly: target.splits_badly,

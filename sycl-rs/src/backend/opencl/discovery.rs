@@ -114,7 +114,6 @@ fn describe(device: &Device, platform: &Arc<PlatformInfo>) -> opencl3::Result<De
         splits_badly: is_pocl && driver_major >= Some(7),
         fragile_maths: is_pocl,
         peels_badly: is_pocl,
-        shuffles_badly: is_pocl && driver_major < Some(7),
         sub_groups,
         max_group_size: device.max_work_group_size()?,
         max_group_shape: [0, 1, 2].map(|dimension| item_sizes.get(dimension).copied().unwrap_or(1)),
