@@ -90,9 +90,15 @@ fn describe(device: &Device, platform: &Arc<PlatformInfo>) -> opencl3::Result<De
         version_of(&version).0 >= 3
             && device.opencl_c_all_versions().is_ok_and(|all| all.iter().any(|c| c.version >> 22 == 3))
     };
+    let is_pocl = platform.name == "Portable Computing Language";
+    let driver_version = device.driver_version()?;
+    let driver_major = driver_version.split('.').next().and_then(|major| major.parse::<u32>().ok());
     // The platform matters: other drivers for NVIDIA's hardware take no inline PTX.
     let sub_groups = if device.vendor_id()? == NVIDIA && platform.name.contains("NVIDIA") {
         SubGroups::Ptx
+    } else if is_pocl && driver_major < Some(7) {
+        // Its own shuffles give wrong values after a branch that holds one.
+        SubGroups::Emulated
     } else if has("cl_intel_subgroups") {
         SubGroups::Intel
     } else if has("cl_khr_subgroups") && has("cl_khr_subgroup_shuffle") && speaks_c3() {
@@ -101,9 +107,6 @@ fn describe(device: &Device, platform: &Arc<PlatformInfo>) -> opencl3::Result<De
         SubGroups::Emulated
     };
     let item_sizes = device.max_work_item_sizes()?;
-    let is_pocl = platform.name == "Portable Computing Language";
-    let driver_version = device.driver_version()?;
-    let driver_major = driver_version.split('.').next().and_then(|major| major.parse::<u32>().ok());
     let target = Target {
         is_cpu: kind == DeviceKind::Cpu,
         compute_units: device.max_compute_units()? as usize,
