@@ -5,12 +5,38 @@ use std::fmt;
 use std::sync::Arc;
 
 /// The result of anything that can fail in this crate.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// fn ones(queue: &Queue, len: usize) -> sycl_rs::Result<Buffer<u32>> {
+///     let buffer = Buffer::new(len)?;
+///     queue.fill(&buffer, 1)?;
+///     Ok(buffer)
+/// }
+///
+/// let queue = Queue::new()?;
+/// assert_eq!(ones(&queue, 2)?.to_vec()?, [1, 1]);
+/// assert!(ones(&queue, usize::MAX).is_err());
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// An error of the user's own.
 pub(crate) type Foreign = Box<dyn std::error::Error + Send + Sync>;
 
 /// What went wrong, after SYCL's `errc`.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// use sycl_rs::ErrorKind;
+///
+/// // `submit` refuses what it can see is wrong. Anything else fails the event.
+/// let (queue, cells) = (Queue::new()?, Buffer::<u32>::new(4)?);
+/// let refused = queue.fill(cells.window(..5), 1).unwrap_err();
+/// let failed = queue.parallel_for(5, kernel!(|i| cells[i] = 1))?.wait().unwrap_err();
+/// assert_eq!((refused.kind(), failed.kind()), (ErrorKind::Invalid, ErrorKind::KernelFault));
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[doc(alias = "errc")]
@@ -47,6 +73,19 @@ pub enum ErrorKind {
 /// A failure, with its kind and a message that names the cause.
 ///
 /// [`source`](std::error::Error::source) gives the error that a host task returned or a user event was failed with.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// use sycl_rs::ErrorKind;
+///
+/// let cells = Buffer::<u32>::new(4)?;
+/// Queue::new()?.parallel_for(5, kernel!(|i| cells[i] = 1))?;
+///
+/// let error = cells.to_vec().unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::DependencyFailed);
+/// assert!(error.root_cause().to_string().contains("index 4 is out of bounds for `cells`"));
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, thiserror::Error)]
 #[error(transparent)]
 #[doc(alias = "exception")]

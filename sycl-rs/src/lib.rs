@@ -21,9 +21,18 @@
 //! | Data | [`Buffer`], [`Accessor`], [`Usm`] |
 //! | Commands, and waiting for them | [`Handler`], [`Event`] |
 //! | Other OpenCL code | [`interop`] |
-//! | Times | [`Profile`], [`clock`], [`metrics`] |
+//! | Times | [`Profile`], [`Trace`], [`clock`], [`metrics`] |
 //! | Kernels and their helpers | [`kernel!`], [`#[device]`](macro@device) |
 //! | Work-groups and reductions | [`NdRange`], [`Group`], [`Reducer`] |
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `f16` | the `f16` type of the `half` crate, in buffers and kernels |
+//! | `glam` | conversions between [`Vector`] and the vectors of `glam` |
+//! | `ndarray` | buffers from and to the arrays of `ndarray` |
+//! | `ocl` | the handles of [`interop`] as types of `ocl-core`; it links OpenCL at build time |
+//! | `hardware-counters` | the processor's event counters as [`metrics`], on Linux |
+//! | `tracing` | spans and events for the `tracing` crate |
 //!
 //! The manual is the `docs` folder of the repository.
 
@@ -64,6 +73,20 @@ pub use lang::{
     Multiplies, NdItem, NdRange, Operation, Plus, ReadOnly, ReadWrite, Readable, Reducer, Scalar, Shape,
     StandardOperation, SubGroup, Writable, WriteOnly, assume_uniform, atomic_fence,
 };
+/// Lets buffers store a struct.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// #[derive(Clone, Copy, Debug, PartialEq, DeviceCopy)]
+/// #[repr(C)]
+/// struct Pair<T>(T, T);
+///
+/// let pairs = Buffer::new(2)?;
+/// Queue::new()?.parallel_for(2, kernel!(|i| pairs[i] = Pair(i, i + 1)))?;
+/// assert_eq!(pairs.to_vec()?, [Pair(0, 1), Pair(1, 2)]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+///
 pub use sycl_rs_macros::DeviceCopy;
 /// Lets kernels use a function, the methods of an `impl` or a trait, an operator, a struct or a field-less enum.
 ///
@@ -80,6 +103,7 @@ pub use sycl_rs_macros::DeviceCopy;
 /// # sycl_rs::Result::<()>::Ok(())
 /// ```
 ///
+#[doc(alias = "SYCL_EXTERNAL")]
 pub use sycl_rs_macros::device;
 /// Makes a [`Kernel`] of a closure, which then runs on any device and means what it means in Rust.
 ///
@@ -101,4 +125,5 @@ pub use sycl_rs_macros::device;
 /// | `#[fast_math]` | Also lets it reorder float arithmetic and use less exact functions. |
 /// | `#[specialize(n, k)]` | Compiles these captures in: one build for each value. |
 ///
+#[doc(alias = "specialization_id")]
 pub use sycl_rs_macros::kernel;

@@ -4,6 +4,19 @@ use super::DIGITS;
 use sycl_rs::prelude::*;
 
 /// An integer or a float that [`sort`](super::sort) can order. The trait is sealed.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// use sycl_rs_kernels::{SortKey, sort};
+///
+/// fn median<K: SortKey>(queue: &Queue, keys: Buffer<K>) -> sycl_rs::Result<K> {
+///     sort(queue, &keys)?;
+///     Ok(keys.host_read()?[keys.len() / 2])
+/// }
+///
+/// assert_eq!(median(&Queue::new()?, Buffer::from(vec![9i8, -4, 2]))?, 2);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 pub trait SortKey: DeviceCopy + Radix {}
 
 /// Seals [`SortKey`].

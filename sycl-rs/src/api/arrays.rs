@@ -89,6 +89,9 @@ where
 
     /// Like [`to_ndarray`](Self::to_ndarray), but with no copy if the buffer was made from an array or a vector and
     /// nothing else uses it.
+    ///
+    /// # Errors
+    /// As for [`to_ndarray`](Self::to_ndarray).
     pub fn into_ndarray(self) -> Result<Array<T, Dim<[usize; D]>>> {
         let (shape, elements) = (self.shape(), self.into_vec()?);
         with_shape(shape, |shape| Array::from_shape_vec(shape, elements))
@@ -114,6 +117,9 @@ where
     Dim<[usize; D]>: Dimension,
 {
     /// Like [`as_ndarray`](Self::as_ndarray), for writing.
+    ///
+    /// # Errors
+    /// As for [`as_ndarray`](Self::as_ndarray).
     pub fn as_ndarray_mut(&mut self) -> Result<ArrayViewMut<'_, T, Dim<[usize; D]>>> {
         with_shape(self.shape(), |shape| ArrayViewMut::from_shape(shape, self))
     }

@@ -117,6 +117,7 @@ impl<T: DeviceCopy, const D: usize> Buffer<T, D> {
     /// # Errors
     /// [`Invalid`](crate::ErrorKind::Invalid) if either type has padding, if the bytes are not a whole number of `U`,
     /// or if this is a sub-buffer whose offset is not aligned for `U`.
+    /// [`MemoryAllocation`](crate::ErrorKind::MemoryAllocation) if the memory must move to be aligned, and cannot.
     pub fn reinterpret<U: DeviceCopy>(&self) -> Result<Buffer<U>> {
         let (area, allocation) = (self.region.area(), &self.region.allocation);
         let refuse = |why: String| {
@@ -163,6 +164,9 @@ impl<T: DeviceCopy, const D: usize> Buffer<T, D> {
     host_methods!(D);
 
     /// Like [`to_vec`](Self::to_vec), but with no copy if the buffer was made from a vector and nothing else uses it.
+    ///
+    /// # Errors
+    /// As for [`to_vec`](Self::to_vec).
     pub fn into_vec(mut self) -> Result<Vec<T>> {
         let is_whole = size_of::<T>() > 0 && self.region.area().bytes() == self.region.allocation.bytes;
         if !is_whole || !self.region.allocation.has_vec::<T>() {
@@ -199,6 +203,18 @@ impl<T: DeviceCopy, const D: usize> fmt::Debug for Buffer<T, D> {
 ///
 /// Commands touch nothing outside it. They are ordered as if it reached from its first element to its last.
 /// A kernel uses it through an accessor.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let grid = Buffer::from_iter(0..9).reshape([3, 3])?;
+/// let corner = grid.window([1..3, 1..3]);
+/// Queue::new()?.submit(|h| {
+///     let corner = h.write(&corner);
+///     h.single_task(kernel!(|| corner[[0, 0]] = -1))
+/// })?;
+/// assert_eq!(corner.to_vec()?, [-1, 5, 7, 8]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone)]
 pub struct Window<T, const D: usize = 1> {
     region: Result<Region>,
@@ -224,6 +240,15 @@ impl<T, const D: usize> fmt::Debug for Window<T, D> {
 }
 
 /// A range of indices in each of `D` dimensions: any range of `usize`, or an array of them. The trait is sealed.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let line = Buffer::from_iter(0..6);
+/// assert_eq!(line.window(4..).to_vec()?, [4, 5]);
+/// // The ranges of an array have one type.
+/// assert_eq!(line.reshape([2, 3])?.window([0..=1, 2..=2]).to_vec()?, [2, 5]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 pub trait Ranges<const D: usize>: Within<D> {}
 
 /// Seals [`Ranges`].

@@ -12,6 +12,17 @@ use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 
 /// How far a command has come. It only ever moves down this list, and may skip `Running`.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let go = UserEvent::new();
+/// let marker = Queue::new()?.after([&go.event()]).submit(|h| h.marker())?;
+/// assert_eq!(marker.status(), CommandStatus::Submitted);
+/// go.fail("the input never came");
+/// assert!(marker.wait().is_err());
+/// assert_eq!(marker.status(), CommandStatus::Failed);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[doc(alias = "event_command_status")]
@@ -189,6 +200,19 @@ impl fmt::Debug for Event {
 }
 
 /// A time that [`Event::get_profiling_info`] can give. The trait is sealed.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// use sycl_rs::ProfilingInfo;
+///
+/// fn since_submit<Moment: ProfilingInfo>(event: &Event) -> sycl_rs::Result<u64> {
+///     Ok(event.get_profiling_info::<Moment>()? - event.get_profiling_info::<CommandSubmit>()?)
+/// }
+///
+/// let event = Queue::builder().enable_profiling().build()?.fill(&Buffer::new(100)?, 1u8)?;
+/// assert!(since_submit::<CommandStart>(&event)? <= since_submit::<CommandEnd>(&event)?);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 pub trait ProfilingInfo: Timed {}
 
 /// Seals [`ProfilingInfo`].
@@ -219,17 +243,56 @@ macro_rules! moments {
 
 moments! {
     /// When the command was submitted: after its command group returned, and before `submit` did.
+    ///
+    /// ```
+    /// # use sycl_rs::prelude::*;
+    /// let (queue, before) = (Queue::builder().enable_profiling().build()?, sycl_rs::clock::now());
+    /// let submitted = queue.fill(&Buffer::new(100)?, 1u8)?.get_profiling_info::<CommandSubmit>()?;
+    /// assert!((before..=sycl_rs::clock::now()).contains(&submitted));
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
     #[doc(alias = "command_submit")]
     CommandSubmit = Submit;
     /// When the command began to run.
+    ///
+    /// ```
+    /// # use sycl_rs::prelude::*;
+    /// let (queue, cells) = (Queue::builder().enable_profiling().build()?, Buffer::new(100)?);
+    /// let (first, second) = (queue.fill(&cells, 1u8)?, queue.fill(&cells, 2)?);
+    /// assert!(first.get_profiling_info::<CommandEnd>()? <= second.get_profiling_info::<CommandStart>()?);
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
     #[doc(alias = "command_start")]
     CommandStart = Start;
     /// When the command ended.
+    ///
+    /// ```
+    /// # use sycl_rs::prelude::*;
+    /// let event = Queue::builder().enable_profiling().build()?.fill(&Buffer::new(100)?, 1u8)?;
+    /// let nanoseconds = event.get_profiling_info::<CommandEnd>()? - event.get_profiling_info::<CommandStart>()?;
+    /// assert_eq!(event.profile()?.duration().as_nanos(), nanoseconds.into());
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
     #[doc(alias = "command_end")]
     CommandEnd = End;
 }
 
 /// The future of an awaited [`Event`]. Dropping it does not stop the command.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// use std::task::{Context, Waker};
+///
+/// let go = UserEvent::new();
+/// let event = go.event();
+/// let mut task = std::pin::pin!(async { event.await.map(|()| "done") });
+///
+/// // An executor would do this.
+/// let context = &mut Context::from_waker(Waker::noop());
+/// assert!(task.as_mut().poll(context).is_pending());
+/// go.complete();
+/// assert!(matches!(task.poll(context), std::task::Poll::Ready(Ok("done"))));
+/// ```
 #[derive(Debug)]
 #[must_use = "a future does nothing unless it is awaited"]
 pub struct EventFuture {

@@ -21,6 +21,20 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Proof that a command group has its one action. The group returns it.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// use sycl_rs::Command;
+///
+/// fn clear(h: Handler<'_>, cells: &Buffer<u32>) -> Command {
+///     h.fill(h.write(cells), 0)
+/// }
+///
+/// let cells = Buffer::from(vec![1, 2]);
+/// Queue::new()?.submit(|h| clear(h, &cells))?;
+/// assert_eq!(cells.to_vec()?, [0, 0]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Debug)]
 #[must_use = "a command group returns its command"]
 pub struct Command {
@@ -28,6 +42,17 @@ pub struct Command {
 }
 
 /// What a command group returns: its [`Command`], bare or in a [`Result`]. The trait is sealed.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let cells = Buffer::from(vec![1, 2, 3]);
+/// Queue::new()?.submit(|h| {
+///     let tail = cells.sub_buffer(1..)?;
+///     Ok(h.fill(h.write(&tail), 0))
+/// })?;
+/// assert_eq!(cells.to_vec()?, [1, 0, 0]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 pub trait GroupOutcome: IntoCommand {}
 
 /// Seals [`GroupOutcome`].
@@ -116,7 +141,21 @@ impl<'q> Group<'q> {
 /// Describes one command: the data that it uses, the events that it follows, and its one action.
 ///
 /// [`Queue::submit`](crate::Queue::submit) lends it to a command group. Making an accessor orders the command, whether
-/// or not the action uses it. An accessor cannot leave its group:
+/// or not the action uses it.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let (input, output) = (Buffer::from(vec![1, 2, 3]), Buffer::new(3)?);
+/// Queue::new()?.submit(|h| {
+///     h.name("double");
+///     let (input, output) = (h.read(&input), h.write_no_init(&output));
+///     h.parallel_for(3, kernel!(|i| output[i] = 2 * input[i]))
+/// })?;
+/// assert_eq!(output.to_vec()?, [2, 4, 6]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+///
+/// Its methods return no errors: the first misuse becomes the error of `submit`. An accessor cannot leave its group:
 ///
 /// ```compile_fail,E0521
 /// # use sycl_rs::prelude::*;
@@ -269,7 +308,8 @@ impl<'h> Handler<'h> {
     ///     h.measure(&meter);
     ///     h.host_task(h.read_write(&keys), |keys| keys.sort())
     /// })?;
-    /// println!("{}", sorted.profile()?.readings().unwrap());
+    /// let profile = sorted.profile()?;
+    /// assert_eq!(profile.readings().unwrap().iter().next().unwrap().name(), "thread CPU time");
     /// # sycl_rs::Result::<()>::Ok(())
     /// ```
     pub fn measure(&self, meter: &Meter) {

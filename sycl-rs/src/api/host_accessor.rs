@@ -52,6 +52,14 @@ impl Drop for Loan {
 
 /// Data on the host, as a slice in row-major order. In two or three dimensions it is also indexed by an array.
 ///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let grid = Buffer::<u32, 2>::new([2, 3])?;
+/// grid.host_write()?[[1, 0]] = 7;
+/// assert_eq!(*grid.host_read()?, [0, 0, 0, 7, 0, 0]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+///
 /// While it lives, commands that conflict with it wait in the graph; submitting them does not block. It stays on its
 /// thread, so that a wait which it makes impossible is known and returns [`Deadlock`](crate::ErrorKind::Deadlock).
 ///
@@ -59,6 +67,9 @@ impl Drop for Loan {
 /// let held = sycl_rs::Buffer::from(vec![1]).host_read().unwrap();
 /// std::thread::spawn(move || held[0]);
 /// ```
+///
+/// # Panics
+/// An index that is out of bounds panics, as for a slice.
 #[doc(alias = "host_accessor")]
 pub struct HostAccessor<T, const D: usize = 1, M = ReadWrite> {
     /// Dropped first, while the access still holds.
@@ -156,8 +167,10 @@ macro_rules! host_methods {
         /// Waits for the commands that write the data, and lends it for reading.
         ///
         /// # Errors
-        /// [`DependencyFailed`](crate::ErrorKind::DependencyFailed) if a command that was to write it failed, and
-        /// [`Deadlock`](crate::ErrorKind::Deadlock) if the wait is behind this thread's own host accessor or host task.
+        /// [`DependencyFailed`](crate::ErrorKind::DependencyFailed) if a command that was to write it failed,
+        /// [`Deadlock`](crate::ErrorKind::Deadlock) if the wait is behind this thread's own host accessor or host task,
+        /// [`MemoryAllocation`](crate::ErrorKind::MemoryAllocation) if the host has no room for it, and
+        /// [`Invalid`](crate::ErrorKind::Invalid) for a window that is not within its buffer.
         #[doc(alias = "get_host_access")]
         pub fn host_read(&self) -> crate::Result<crate::HostAccessor<T, $d, crate::ReadOnly>> {
             crate::HostAccessor::new(self.locate()?, crate::runtime::Mode::Read)
@@ -173,6 +186,9 @@ macro_rules! host_methods {
 
         /// Like [`host_write`](Self::host_write), but to replace the data: nothing is fetched, an earlier failure does
         /// not matter, and the elements hold unspecified values until they are written.
+        ///
+        /// # Errors
+        /// As for [`host_read`](Self::host_read), but never `DependencyFailed`.
         pub fn host_write_no_init(&self) -> crate::Result<crate::HostAccessor<T, $d>> {
             crate::HostAccessor::new(self.locate()?, crate::runtime::Mode::Overwrite)
         }

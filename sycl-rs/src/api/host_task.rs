@@ -14,7 +14,18 @@ use std::slice::Iter;
 /// The accessors that a host task sees: `()`, an accessor, or a tuple, array or vector of these. The trait is sealed.
 ///
 /// The task is given the same arrangement of slices, in row-major order: `&[T]` for an accessor that only reads, and
-/// `&mut [T]` for one that writes.
+/// `&mut [T]` for one that writes. A tuple has at most eight parts, which may be tuples too.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let (parts, total) = ([Buffer::from(vec![1, 2]), Buffer::from(vec![30])], Buffer::<u32>::new(1)?);
+/// Queue::new()?.submit(|h| {
+///     let views = (parts.each_ref().map(|part| h.read(part)), h.write_no_init(&total));
+///     h.host_task(views, |(parts, total): ([&[u32]; 2], &mut [u32])| total[0] = parts.concat().iter().sum())
+/// })?;
+/// assert_eq!(total.to_vec()?, [33]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 pub trait Views<'h>: Listed {}
 
 /// One accessor among the views.
@@ -186,6 +197,14 @@ impl<L: Lend> Lend for Vec<L> {
 }
 
 /// What a host task returns: nothing, or a `Result<(), E>` whose error is a message or an error. The trait is sealed.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let task = Queue::new()?.submit(|h| h.host_task((), |()| "seven".parse::<u32>().map(drop)))?;
+/// let error = task.wait().unwrap_err();
+/// assert!(std::error::Error::source(&error).unwrap().is::<std::num::ParseIntError>());
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 pub trait TaskOutcome: IntoResult {}
 
 /// Seals [`TaskOutcome`].

@@ -40,6 +40,13 @@ pub struct Queue {
 }
 
 /// The properties of a new [`Queue`].
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let queue = Queue::builder().device(&Device::host()).in_order().enable_profiling().build()?;
+/// assert!(queue.device().is_host() && queue.is_in_order() && queue.is_profiled());
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Default)]
 #[must_use = "a builder does nothing until `build` is called"]
 #[doc(alias = "property_list")]
@@ -92,7 +99,7 @@ impl Queue {
     /// An out-of-order queue on [`Device::preferred`].
     ///
     /// # Errors
-    /// As for [`Device::preferred`].
+    /// As for [`QueueBuilder::build`].
     pub fn new() -> Result<Self> {
         Self::builder().build()
     }
@@ -122,8 +129,11 @@ impl Queue {
     ///
     /// ```
     /// # let (queue, cells) = (sycl_rs::Queue::new()?, sycl_rs::Buffer::<u8>::new(1)?);
-    /// # let (first, second) = (queue.barrier()?, queue.barrier()?);
-    /// queue.after([&first, &second]).fill(&cells, 0)?;
+    /// let go = sycl_rs::UserEvent::new();
+    /// let filled = queue.after([&go.event()]).fill(&cells, 7)?;
+    /// assert_eq!(filled.wait_list(), [go.event()]);
+    /// go.complete();
+    /// assert_eq!(cells.to_vec()?, [7]);
     /// # sycl_rs::Result::<()>::Ok(())
     /// ```
     #[must_use = "only commands submitted through the new handle have the dependencies"]
@@ -164,7 +174,7 @@ impl Queue {
     /// # Errors
     /// The first of those failures, or [`Deadlock`](crate::ErrorKind::Deadlock) if a command is behind this thread's
     /// own host accessor or host task.
-    #[doc(alias = "wait_and_throw")]
+    #[doc(alias = "wait_and_throw", alias = "throw_asynchronous")]
     pub fn wait(&self) -> Result<()> {
         scheduler().wait_for_queue(&self.state)?;
         self.state.deliver_failures()
@@ -172,6 +182,9 @@ impl Queue {
 
     /// Submits a command that follows all earlier ones of this queue and precedes all later ones. It does not block,
     /// and that order carries no failure.
+    ///
+    /// # Errors
+    /// As for [`submit`](Self::submit).
     #[doc(alias = "ext_oneapi_submit_barrier")]
     pub fn barrier(&self) -> Result<Event> {
         let (command, dependencies) = self.record(|h| h.marker())?;
@@ -184,10 +197,14 @@ impl Queue {
     /// ```
     /// # let (queue, cells) = (sycl_rs::Queue::new()?, sycl_rs::Buffer::<u8>::new(1000)?);
     /// let before = queue.profiling_tag()?;
-    /// queue.fill(&cells, 1)?;
+    /// let filled = queue.fill(&cells, 1)?;
     /// let nanoseconds = queue.profiling_tag()?.profile()?.start() - before.profile()?.end();
+    /// assert_eq!(filled.status(), sycl_rs::CommandStatus::Complete);
     /// # sycl_rs::Result::<()>::Ok(())
     /// ```
+    ///
+    /// # Errors
+    /// As for [`submit`](Self::submit).
     #[doc(alias = "submit_profiling_tag")]
     pub fn profiling_tag(&self) -> Result<Event> {
         let (command, dependencies) = self.record(|h| h.marker())?;
@@ -195,12 +212,18 @@ impl Queue {
     }
 
     /// Sets every element to `value`. See [`Handler::fill`].
+    ///
+    /// # Errors
+    /// As for [`submit`](Self::submit).
     #[doc(alias = "memset")]
     pub fn fill<T: DeviceCopy, const D: usize>(&self, to: impl Data<T, D>, value: T) -> Result<Event> {
         self.submit(|h| h.fill(h.write(to), value))
     }
 
     /// Copies elements. See [`Handler::copy`].
+    ///
+    /// # Errors
+    /// As for [`submit`](Self::submit).
     #[doc(alias = "memcpy")]
     pub fn copy<T: DeviceCopy, const D: usize, const E: usize>(
         &self,
@@ -214,6 +237,9 @@ impl Queue {
     ///
     /// A slice of 1 MiB or more goes straight to its destination if no command is in the way, and is there when this
     /// returns. Otherwise it is first copied on the host.
+    ///
+    /// # Errors
+    /// As for [`submit`](Self::submit).
     pub fn copy_from_slice<T: DeviceCopy, const D: usize>(&self, from: &[T], to: impl Data<T, D>) -> Result<Event> {
         if size_of_val(from) >= UNCOPIED_BYTES {
             // SAFETY: only the command below gets this memory, to read, and it is final or was not submitted before the
@@ -249,6 +275,10 @@ impl Queue {
     }
 
     /// Starts to bring data to this queue's device, ahead of the commands that will need it.
+    ///
+    /// # Errors
+    /// As for [`submit`](Self::submit).
+    #[doc(alias = "update_host")]
     pub fn prefetch<T: DeviceCopy, const D: usize>(&self, data: impl Data<T, D>) -> Result<Event> {
         self.submit(|h| {
             h.read(data);

@@ -15,6 +15,21 @@ use std::sync::Arc;
 /// Data that a command can use: a [`Buffer`](crate::Buffer), a [`BoundBuffer`](crate::BoundBuffer), a
 /// [`Window`](crate::Window), a [`Usm`](crate::Usm) allocation, or a reference to one.
 ///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// use sycl_rs::Data;
+///
+/// fn clear(queue: &Queue, data: impl Data<u32, 1>) -> sycl_rs::Result<Event> {
+///     queue.fill(data, 0)
+/// }
+///
+/// let (queue, cells) = (Queue::new()?, Buffer::from(vec![1, 2, 3]));
+/// clear(&queue, cells.window(1..))?;
+/// clear(&queue, &queue.malloc_device(8)?)?;
+/// assert_eq!(cells.to_vec()?, [1, 0, 0]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+///
 /// It has `D` dimensions of `T`. The trait is sealed, so no data can pass for elements of another type:
 ///
 /// ```compile_fail,E0277

@@ -16,18 +16,67 @@ use std::fmt;
 use std::marker::PhantomData;
 
 /// The kind of a [`Usm`] allocation in a device's memory. The host reaches it by copies.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// use sycl_rs::OnDevice;
+///
+/// let (queue, mut back) = (Queue::new()?, [0; 3]);
+/// let squares: Usm<usize, OnDevice> = queue.malloc_device(3)?;
+/// queue.parallel_for(3, kernel!(|i| squares[i] = i * i))?;
+/// queue.copy_to_slice(&squares, &mut back)?;
+/// assert_eq!(back, [0, 1, 4]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub enum OnDevice {}
 
 /// The kind of a [`Usm`] allocation in the host's memory, pinned so that copies run at the bus's full speed.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// use sycl_rs::OnHost;
+///
+/// let (queue, cells) = (Queue::new()?, Buffer::new(2)?);
+/// let staging: Usm<u8, OnHost> = queue.malloc_host(2)?;
+/// staging.host_write()?.copy_from_slice(b"hi");
+/// queue.copy(&staging, &cells)?;
+/// assert_eq!(cells.to_vec()?, b"hi");
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub enum OnHost {}
 
 /// The kind of a [`Usm`] allocation that moves between the host and devices as they use it.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// use sycl_rs::Shared;
+///
+/// let queue = Queue::new()?;
+/// let counter: Usm<u32, Shared> = queue.malloc_shared(1)?;
+/// counter.host_write()?[0] = 41;
+/// queue.single_task(kernel!(|| counter[0] += 1))?;
+/// assert_eq!(counter.host_read()?[0], 42);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub enum Shared {}
 
 /// The kinds of [`Usm`] allocation that the host can borrow. The trait is sealed.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// use sycl_rs::HostVisible;
+///
+/// fn first<K: HostVisible>(values: &Usm<u32, K>) -> sycl_rs::Result<u32> {
+///     Ok(values.host_read()?[0])
+/// }
+///
+/// let queue = Queue::new()?;
+/// assert_eq!((first(&queue.malloc_host(1)?)?, first(&queue.malloc_shared(1)?)?), (0, 0));
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 pub trait HostVisible: Kind {}
 
 /// Seals [`HostVisible`].
@@ -58,6 +107,7 @@ impl Kind for Shared {}
 /// sycl_rs::Queue::new().unwrap().malloc_device::<u32>(4).unwrap().host_read();
 /// ```
 #[derive(Clone)]
+#[doc(alias = "free", alias = "get_pointer_type")]
 pub struct Usm<T, K = Shared> {
     buffer: Buffer<T>,
     device: Device,

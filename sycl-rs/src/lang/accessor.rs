@@ -10,11 +10,41 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 use sycl_rs_macros::builtin;
 
-/// The mode of an [`Accessor`].
+/// The mode of an [`Accessor`]. The trait is sealed.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// #[device]
+/// fn last<M: sycl_rs::AccessMode>(values: Accessor<u32, 1, M>) -> u32 {
+///     values[values.len() - 1]
+/// }
+///
+/// let (a, b) = (Buffer::from(vec![1, 2]), Buffer::from(vec![10, 20]));
+/// Queue::new()?.submit(|h| {
+///     let (a, b) = (h.read(&a), h.read_write(&b));
+///     h.single_task(kernel!(|| b[0] = last(a) + last(b)))
+/// })?;
+/// assert_eq!(b.to_vec()?, [22, 20]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[doc(alias = "access_mode")]
 pub trait AccessMode: Sealed + Copy + Send + Sync + 'static {}
 
 /// The modes whose data a copy may read.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// use sycl_rs::{Command, Readable};
+///
+/// fn back_up<'h>(h: Handler<'h>, from: Accessor<'h, u8, 1, impl Readable>, to: &Buffer<u8>) -> Command {
+///     h.copy(from, h.write(to))
+/// }
+///
+/// let (text, spare) = (Buffer::from_slice(b"hi"), Buffer::new(2)?);
+/// Queue::new()?.submit(|h| back_up(h, h.read(&text), &spare))?;
+/// assert_eq!(spare.to_vec()?, b"hi");
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "this accessor is write-only",
     label = "make it with `h.read` or `h.read_write`"
@@ -22,6 +52,19 @@ pub trait AccessMode: Sealed + Copy + Send + Sync + 'static {}
 pub trait Readable: AccessMode {}
 
 /// The modes that may write.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// #[device]
+/// fn mark<M: sycl_rs::Writable>(flags: Accessor<u8, 1, M>, at: usize) {
+///     flags[at] = 1;
+/// }
+///
+/// let flags = Buffer::new(4)?;
+/// Queue::new()?.parallel_for(2, kernel!(|i| mark(flags, 2 * i)))?;
+/// assert_eq!(flags.to_vec()?, [1, 0, 1, 0]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "cannot write through a read-only accessor",
     label = "make it with `h.write` or `h.read_write`, not `h.read`"
@@ -42,12 +85,61 @@ macro_rules! modes {
 
 modes! {
     /// The mode of an accessor that only reads.
+    ///
+    /// ```
+    /// # use sycl_rs::prelude::*;
+    /// #[device]
+    /// fn step(values: Accessor<i32, 1, ReadOnly>, at: usize) -> i32 {
+    ///     values[at + 1] - values[at]
+    /// }
+    ///
+    /// // A captured buffer may be written, until `read_only` narrows it.
+    /// let values = Buffer::from(vec![1, 4, 9]);
+    /// assert_eq!(Queue::new()?.reduce(2, Maximum, kernel!(|i| step(values.read_only(), i)))?, 5);
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
     ReadOnly: Readable;
     /// The mode of an accessor that writes. A kernel may read back through it, as in SYCL.
+    ///
+    /// ```
+    /// # use sycl_rs::prelude::*;
+    /// let cells = Buffer::from(vec![1, 2, 3]);
+    /// Queue::new()?.submit(|h| {
+    ///     let cells: Accessor<i32, 1, WriteOnly> = h.write(&cells);
+    ///     h.single_task(kernel!(|| cells[1] = 0))
+    /// })?;
+    /// assert_eq!(cells.to_vec()?, [1, 0, 3]);
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
     WriteOnly: Writable;
     /// The mode of an accessor that reads and writes.
+    ///
+    /// ```
+    /// # use sycl_rs::prelude::*;
+    /// let cells = Buffer::from(vec![1, 2, 3]);
+    /// Queue::new()?.submit(|h| {
+    ///     let cells: Accessor<i32, 1, ReadWrite> = h.read_write(&cells);
+    ///     h.parallel_for(3, kernel!(|i| cells[i] += 10))
+    /// })?;
+    /// assert_eq!(cells.to_vec()?, [11, 12, 13]);
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
     ReadWrite: Readable Writable;
     /// The mode of a [`LocalAccessor`].
+    ///
+    /// ```
+    /// # use sycl_rs::prelude::*;
+    /// let result = Buffer::new(1)?;
+    /// Queue::new()?.submit(|h| {
+    ///     let own: Accessor<u32, 1, sycl_rs::Local> = h.local(1);
+    ///     h.parallel_for(NdRange::new(1, 1), kernel!(|item: NdItem<1>| {
+    ///         own[item.local_id(0)] = 7;
+    ///         result[0] = own[0];
+    ///     }))
+    /// })?;
+    /// assert_eq!(result.to_vec()?, [7]);
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
     Local: Readable Writable;
 }
 
@@ -92,6 +184,22 @@ pub struct Accessor<'h, T, const D: usize = 1, M = ReadWrite> {
 
 /// Memory that the items of one work-group share, from [`Handler::local`](crate::Handler::local). Each group has its
 /// own, and its contents start unspecified.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// // Each group reverses its three values.
+/// let values = Buffer::from(vec![1, 2, 3, 4, 5, 6]);
+/// Queue::new()?.submit(|h| {
+///     let tile: LocalAccessor<i32> = h.local(3);
+///     h.parallel_for(NdRange::new(6, 3), kernel!(|item: NdItem<1>| {
+///         tile[item.local_id(0)] = values[item.global_id(0)];
+///         item.barrier();
+///         values[item.global_id(0)] = tile[2 - item.local_id(0)];
+///     }))
+/// })?;
+/// assert_eq!(values.to_vec()?, [3, 2, 1, 6, 5, 4]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[doc(alias = "local_accessor")]
 pub type LocalAccessor<'h, T, const D: usize = 1> = Accessor<'h, T, D, Local>;
 

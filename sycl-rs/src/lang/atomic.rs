@@ -8,6 +8,19 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use sycl_rs_macros::{builtin, device};
 
 /// The work-items with which an atomic operation or a fence must synchronise. A device may use a wider scope.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// use std::sync::atomic::Ordering::Relaxed;
+///
+/// // Only one group uses each counter.
+/// let counts = Buffer::<u32>::new(2)?;
+/// Queue::new()?.parallel_for(NdRange::new(8, 4), kernel!(|item: NdItem<1>| {
+///     counts.atomic(item.group_id(0)).with_scope(MemoryScope::WorkGroup).fetch_add(1, Relaxed);
+/// }))?;
+/// assert_eq!(counts.to_vec()?, [4, 4]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[device]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[doc(alias = "memory_scope")]
@@ -24,7 +37,23 @@ pub enum MemoryScope {
     System,
 }
 
-/// A number of 32 or 64 bits. Those of 64 need a device with 64-bit atomics.
+/// A number of 32 or 64 bits. Those of 64 need a device with [`Aspect::Atomic64`](crate::Aspect::Atomic64). The trait
+/// is sealed.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// use std::sync::atomic::Ordering::Relaxed;
+///
+/// fn count<T: sycl_rs::AtomicElement>(queue: &Queue, items: usize) -> sycl_rs::Result<T> {
+///     let total = Buffer::<T>::new(1)?;
+///     queue.parallel_for(items, kernel!(|_| _ = total.atomic(0).fetch_add(T::ONE, Relaxed)))?;
+///     Ok(total.to_vec()?[0])
+/// }
+///
+/// let queue = Queue::new()?;
+/// assert_eq!((count::<u32>(&queue, 5)?, count::<f32>(&queue, 5)?), (5, 5.0));
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "there are no atomics for `{Self}`",
     label = "use an integer or a float of 32 or 64 bits"
@@ -52,7 +81,7 @@ atomic_elements!(u32 u64 usize i32 i64 isize f32 f64);
 /// # sycl_rs::Result::<()>::Ok(())
 /// ```
 #[derive(Clone, Copy, Debug)]
-#[doc(alias = "atomic_ref")]
+#[doc(alias = "atomic_ref", alias = "memory_order")]
 pub struct AtomicRef<'h, T> {
     cell: Cell<T>,
     marker: PhantomData<&'h ()>,

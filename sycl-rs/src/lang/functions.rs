@@ -6,6 +6,24 @@ use std::sync::atomic::Ordering;
 use sycl_rs_macros::builtin;
 
 /// Orders this item's memory accesses before the fence with those after it, as the items in `scope` see them.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+///
+/// // Whichever item finishes last adds up what all have written.
+/// let (parts, finished, total) = (Buffer::<usize>::new(4)?, Buffer::<u32>::new(1)?, Buffer::new(1)?);
+/// Queue::new()?.parallel_for(4, kernel!(|i| {
+///     parts.atomic(i).store(10 * i, Relaxed);
+///     atomic_fence(Release, MemoryScope::Device);
+///     if finished.atomic(0).fetch_add(1, Relaxed) == 3 {
+///         atomic_fence(Acquire, MemoryScope::Device);
+///         total[0] = (0..4).map(|at| parts.atomic(at).load(Relaxed)).sum::<usize>();
+///     }
+/// }))?;
+/// assert_eq!(total.to_vec()?, [60]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[builtin]
 #[inline]
 pub fn atomic_fence(ordering: Ordering, _scope: MemoryScope) {
@@ -15,6 +33,22 @@ pub fn atomic_fence(ordering: Ordering, _scope: MemoryScope) {
 }
 
 /// Returns `value`, and tells the compiler that a barrier may depend on it.
+///
+/// The value is a number, a `bool` or a `char`.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let sums = Buffer::<usize>::new(8)?;
+/// Queue::new()?.parallel_for(NdRange::new(8, 4), kernel!(|item: NdItem<1>| {
+///     let id = item.global_id(0);
+///     // SAFETY: groups have four items, so all of one are on the same side.
+///     if unsafe { assume_uniform(id >= 4) } {
+///         sums[id] = item.group().reduce(id, Plus);
+///     }
+/// }))?;
+/// assert_eq!(sums.to_vec()?, [0, 0, 0, 0, 22, 22, 22, 22]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 ///
 /// # Safety
 /// Every item of the work-group passes the same value here, even after a fault. Otherwise a device may hang.

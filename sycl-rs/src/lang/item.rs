@@ -52,7 +52,19 @@ impl Seat {
     }
 }
 
-/// One work-item of an [`NdRange`](crate::NdRange). Dimension 0 varies slowest.
+/// One work-item of an [`NdRange`](crate::NdRange). Dimension 0 varies slowest, and asking for one that the range
+/// lacks is a fault.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// // Two groups of 2 by 2 items, side by side.
+/// let owners = Buffer::<usize, 2>::new([2, 4])?;
+/// Queue::new()?.parallel_for(NdRange::new([2, 4], [2, 2]), kernel!(|item: NdItem<2>| {
+///     owners[[item.global_id(0), item.global_id(1)]] = 10 * item.group_id(1) + item.local_linear_id();
+/// }))?;
+/// assert_eq!(owners.to_vec()?, [0, 1, 10, 11, 2, 3, 12, 13]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 #[doc(alias = "nd_item")]
 pub struct NdItem<const D: usize = 1> {
@@ -64,6 +76,17 @@ pub struct NdItem<const D: usize = 1> {
 ///
 /// Every item of the group must reach a barrier or a collective, or none. A kernel in which that depends on an item's
 /// own id is refused.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let sizes = Buffer::from(vec![1, 2, 3, 10, 20, 30]);
+/// Queue::new()?.parallel_for(NdRange::new(6, 3), kernel!(|item: NdItem<1>| {
+///     let at = item.global_id(0);
+///     sizes[at] = item.group().exclusive_scan(sizes[at], Plus);
+/// }))?;
+/// assert_eq!(sizes.to_vec()?, [0, 1, 3, 0, 10, 30]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 #[doc(alias = "group")]
 pub struct Group<const D: usize = 1> {
@@ -74,6 +97,18 @@ pub struct Group<const D: usize = 1> {
 ///
 /// How a group is cut into sub-groups is the device's choice: ask [`local_range`](Self::local_range). Every item of
 /// the sub-group must reach a barrier or a collective, or none.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// // One value for each sub-group reaches the total, whatever their size.
+/// let total = Queue::new()?.reduce(NdRange::new(64, 64), Plus, kernel!(|item: NdItem<1>| {
+///     let lanes = item.sub_group();
+///     let sum = lanes.reduce(item.global_id(0), Plus);
+///     if lanes.leader() { sum } else { 0 }
+/// }))?;
+/// assert_eq!(total, (0..64).sum());
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 #[doc(alias = "sub_group", alias = "warp")]
 pub struct SubGroup {
@@ -107,11 +142,13 @@ impl<const D: usize> NdItem<D> {
     }
 
     /// The size of the whole range.
+    #[doc(alias = "get_global_range")]
     pub fn global_range(&self, dimension: usize) -> usize {
         self.seat.meeting().space.global[Self::axis(dimension)]
     }
 
     /// The item's row-major position in the whole range.
+    #[doc(alias = "get_global_linear_id")]
     pub fn global_linear_id(&self) -> usize {
         linear::<D>(|axis| self.global_id(axis), |axis| self.global_range(axis))
     }
@@ -146,36 +183,42 @@ macro_rules! group_queries {
             }
 
             /// The size of a group.
+            #[doc(alias = "get_local_range")]
             pub fn local_range(&self, dimension: usize) -> usize {
                 let $this = self;
                 $item.seat.meeting().space.local[NdItem::<D>::axis(dimension)]
             }
 
             /// The group's position among the groups.
+            #[doc(alias = "get_group_id")]
             pub fn group_id(&self, dimension: usize) -> usize {
                 let $this = self;
                 $item.seat.meeting().group_id.get()[NdItem::<D>::axis(dimension)]
             }
 
             /// The number of groups.
+            #[doc(alias = "get_group_range")]
             pub fn group_range(&self, dimension: usize) -> usize {
                 let $this = self;
                 $item.global_range(dimension) / self.local_range(dimension)
             }
 
             /// The item's row-major position in its group.
+            #[doc(alias = "get_local_linear_id")]
             pub fn local_linear_id(&self) -> usize {
                 let $this = self;
                 $item.seat.linear_id
             }
 
             /// The number of items in a group.
+            #[doc(alias = "get_local_linear_range")]
             pub fn local_linear_range(&self) -> usize {
                 let $this = self;
                 $item.seat.meeting().space.group_size()
             }
 
             /// The group's row-major position among the groups.
+            #[doc(alias = "get_group_linear_id")]
             pub fn group_linear_id(&self) -> usize {
                 linear::<D>(|axis| self.group_id(axis), |axis| self.group_range(axis))
             }
@@ -203,7 +246,8 @@ macro_rules! collectives {
                 self.$($seat).+.meeting().barrier($team).await
             }
 
-            /// The `value` of the item whose linear id is `source`, which all items must agree on.
+            /// The `value` of the item whose linear id is `source`, which all items must agree on. If there is no such
+            /// item, that is a fault.
             #[doc(alias = "group_broadcast")]
             #[can_fault]
             pub async fn broadcast<T: DeviceValue<Owned = T>>(self, value: T, source: usize) -> T {
@@ -232,7 +276,8 @@ macro_rules! collectives {
                 seat.join::<_, LogicalAnd>($team, !condition, seat.members($team).end - 1).await
             }
 
-            /// All the items' values, joined. The device chooses the order, which matters to floats.
+            /// All the items' values, which are numbers or `bool`s, joined. The device chooses the order, which matters
+            /// to floats.
             #[doc(alias = "reduce_over_group")]
             pub async fn reduce<T: Leaf, O: StandardOperation<T>>(self, value: T, _operation: O) -> T {
                 let seat = self.$($seat).+;
@@ -271,26 +316,31 @@ impl SubGroup {
 #[builtin]
 impl SubGroup {
     /// The item's position in its sub-group.
+    #[doc(alias = "get_local_id")]
     pub fn local_id(&self) -> usize {
         self.seat.linear_id % SUB_GROUP_WIDTH
     }
 
     /// The size of this sub-group. A group's last may be short.
+    #[doc(alias = "get_local_range")]
     pub fn local_range(&self) -> usize {
         self.seat.members(Team::SubGroup).len()
     }
 
     /// A size that no sub-group of this launch exceeds.
+    #[doc(alias = "get_max_local_range")]
     pub fn max_local_range(&self) -> usize {
         SUB_GROUP_WIDTH
     }
 
     /// The sub-group's position in its work-group.
+    #[doc(alias = "get_group_id")]
     pub fn group_id(&self) -> usize {
         self.seat.linear_id / SUB_GROUP_WIDTH
     }
 
     /// The number of sub-groups in the work-group.
+    #[doc(alias = "get_group_range")]
     pub fn group_range(&self) -> usize {
         self.seat.meeting().space.group_size().div_ceil(SUB_GROUP_WIDTH)
     }

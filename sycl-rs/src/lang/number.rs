@@ -25,13 +25,19 @@ pub trait Number: Leaf + Standard {
 }
 
 /// An integer or a float: the bound for a kernel that is generic over its numbers. In a kernel, it also has `min`,
-/// `max` and `clamp`.
+/// `max` and `clamp`. The trait is sealed.
 ///
 /// ```
 /// # use sycl_rs::prelude::*;
 /// fn scale<T: Scalar>(queue: &Queue, values: &Buffer<T>, factor: T) -> sycl_rs::Result<Event> {
 ///     queue.parallel_for(values.len(), kernel!(|i| values[i] *= factor))
 /// }
+///
+/// let (queue, whole, real) = (Queue::new()?, Buffer::from(vec![2u8]), Buffer::from(vec![2.0f32]));
+/// scale(&queue, &whole, 3)?;
+/// scale(&queue, &real, 0.25)?;
+/// assert_eq!((whole.to_vec()?[0], real.to_vec()?[0]), (6, 0.5));
+/// # sycl_rs::Result::<()>::Ok(())
 /// ```
 #[builtin]
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an integer or a float that kernels have")]
@@ -163,7 +169,19 @@ macro_rules! like_std {
 }
 
 like_std! {
-    /// An integer: the bound for a kernel that is generic over them.
+    /// An integer: the bound for a kernel that is generic over them. The trait is sealed.
+    ///
+    /// ```
+    /// # use sycl_rs::prelude::*;
+    /// #[device]
+    /// fn bits_needed<T: Integer>(value: T) -> u32 {
+    ///     T::BITS - value.leading_zeros()
+    /// }
+    ///
+    /// let bits = Queue::new()?.reduce(1000, Maximum, kernel!(|i| bits_needed(i as u16)))?;
+    /// assert_eq!((bits, bits_needed(5u64)), (10, 3));
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
     #[diagnostic::on_unimplemented(message = "`{Self}` is not an integer that kernels have")]
     pub trait Integer: [
         Scalar + Ord + std::hash::Hash + Not<Output = Self> + BitAnd<Output = Self> + BitOr<Output = Self>
@@ -205,7 +223,7 @@ like_std! {
 like_std! {
     /// The twins that only signed integers have.
     #[doc(hidden)]
-pub trait Signed: [Integer] { type Other; }
+    pub trait Signed: [Integer] { type Other; }
     impl for [i8: u8, i16: u16, i32: u32, i64: u64, isize: usize] {}
     abs signum wrapping_abs saturating_abs saturating_neg: () -> Self;
     is_positive is_negative: () -> bool;
@@ -221,7 +239,7 @@ pub trait Signed: [Integer] { type Other; }
 like_std! {
     /// The twins that only unsigned integers have.
     #[doc(hidden)]
-pub trait Unsigned: [Integer] { type Other; }
+    pub trait Unsigned: [Integer] { type Other; }
     impl for [u8: i8, u16: i16, u32: i32, u64: i64, usize: isize] {}
     next_power_of_two: () -> Self;
     checked_next_power_of_two: () -> Option<Self>;
@@ -246,6 +264,21 @@ macro_rules! by_libm {
 
 like_std! {
     /// `f32` or `f64`: the bound for a kernel that is generic over them, and SYCL's functions that std lacks.
+    /// The trait is sealed.
+    ///
+    /// ```
+    /// # use sycl_rs::prelude::*;
+    /// #[device]
+    /// fn normal_cdf<T: Float>(x: T) -> T {
+    ///     let two = T::ONE + T::ONE;
+    ///     (T::ONE + (x / two.sqrt()).erf()) / two
+    /// }
+    ///
+    /// let values = Buffer::from(vec![1.0f32]);
+    /// Queue::new()?.single_task(kernel!(|| values[0] = normal_cdf(values[0])))?;
+    /// assert!((values.to_vec()?[0] - 0.8413).abs() < 1e-4);
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
     #[diagnostic::on_unimplemented(message = "`{Self}` is not `f32` or `f64`")]
     pub trait Float: [Scalar + Neg<Output = Self>] {
         /// Positive infinity.

@@ -36,6 +36,7 @@ use crate::compiler::{Combiner, Leaves, Type};
 #[diagnostic::on_unimplemented(message = "`{Self}` cannot join values of type `{T}`")]
 pub trait Operation<T>: 'static {
     /// A value that changes nothing when joined with another, if there is one.
+    #[doc(alias = "known_identity", alias = "has_known_identity")]
     const IDENTITY: Option<T> = None;
 
     /// Joins two values.
@@ -48,7 +49,22 @@ pub trait Operation<T>: 'static {
     fn implemented_with_device_attribute();
 }
 
-/// One of SYCL's nine operations, which are all that collectives take.
+/// One of SYCL's nine operations, which are all that collectives take. The trait is sealed.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// #[device]
+/// fn of_ids<O: sycl_rs::StandardOperation<usize>>(group: Group<1>, operation: O) -> usize {
+///     group.reduce(group.local_id(0), operation)
+/// }
+///
+/// let results = Buffer::new(4)?;
+/// Queue::new()?.parallel_for(NdRange::new(4, 4), kernel!(|item: NdItem<1>| {
+///     results[item.global_id(0)] = [of_ids(item.group(), Plus), of_ids(item.group(), Maximum)];
+/// }))?;
+/// assert_eq!(results.to_vec()?, [[6, 3]; 4]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "a collective cannot join `{T}` with `{Self}`",
     label = "use `Plus`, `Minimum` or another of SYCL's nine"
@@ -112,30 +128,103 @@ macro_rules! operations {
 
 operations! {
     /// Addition. Integers wrap, so that the order of joining cannot decide a fault.
+    ///
+    /// ```
+    /// # use sycl_rs::prelude::*;
+    /// let values = Buffer::from(vec![200u8, 50, 10]);
+    /// assert_eq!(Queue::new()?.reduce(3, Plus, kernel!(|i| values[i]))?, 4);
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
     #[doc(alias = "plus")]
     Plus: Scalar, T::ZERO, |a, b| a.wrapping_sum(b);
     /// Multiplication. Integers wrap.
+    ///
+    /// ```
+    /// # use sycl_rs::prelude::*;
+    /// let values = Buffer::from(vec![2, -3, 4]);
+    /// assert_eq!(Queue::new()?.reduce(3, Multiplies, kernel!(|i| values[i]))?, -24);
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
     #[doc(alias = "multiplies")]
     Multiplies: Scalar, T::ONE, |a, b| a.wrapping_product(b);
     /// The lesser value. It ignores a NaN.
+    ///
+    /// ```
+    /// # use sycl_rs::prelude::*;
+    /// let values = Buffer::from(vec![2.5, f32::NAN, -1.0]);
+    /// assert_eq!(Queue::new()?.reduce(3, Minimum, kernel!(|i| values[i]))?, -1.0);
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
     #[doc(alias = "minimum")]
     Minimum: Scalar, T::GREATEST, |a, b| a.lesser(b);
     /// The greater value. It ignores a NaN.
+    ///
+    /// ```
+    /// # use sycl_rs::prelude::*;
+    /// let values = Buffer::from(vec![2.5, f32::NAN, -1.0]);
+    /// assert_eq!(Queue::new()?.reduce(3, Maximum, kernel!(|i| values[i]))?, 2.5);
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
     #[doc(alias = "maximum")]
     Maximum: Scalar, T::LEAST, |a, b| a.greater(b);
     /// `&` on integers.
+    ///
+    /// ```
+    /// # use sycl_rs::prelude::*;
+    /// let values = Buffer::from(vec![0b111, 0b110, 0b011]);
+    /// assert_eq!(Queue::new()?.reduce(3, BitAnd, kernel!(|i| values[i]))?, 0b010);
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
     #[doc(alias = "bit_and")]
     BitAnd: Integer, T::ALL_BITS, |a, b| a & b;
     /// `|` on integers.
+    ///
+    /// ```
+    /// # use sycl_rs::prelude::*;
+    /// let values = Buffer::from(vec![0b001, 0b100, 0b001]);
+    /// assert_eq!(Queue::new()?.reduce(3, BitOr, kernel!(|i| values[i]))?, 0b101);
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
     #[doc(alias = "bit_or")]
     BitOr: Integer, T::ZERO, |a, b| a | b;
     /// `^` on integers.
+    ///
+    /// ```
+    /// # use sycl_rs::prelude::*;
+    /// let values = Buffer::from(vec![0b001, 0b100, 0b001]);
+    /// assert_eq!(Queue::new()?.reduce(3, BitXor, kernel!(|i| values[i]))?, 0b100);
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
     #[doc(alias = "bit_xor")]
     BitXor: Integer, T::ZERO, |a, b| a ^ b;
-    /// `&&`.
+    /// `&&`, for collectives. A reduction cannot store a `bool`, so use [`BitAnd`] there.
+    ///
+    /// ```
+    /// # use sycl_rs::prelude::*;
+    /// // Whether all so far are positive.
+    /// let values = Buffer::from(vec![4, -1, 2]);
+    /// Queue::new()?.parallel_for(NdRange::new(3, 3), kernel!(|item: NdItem<1>| {
+    ///     let at = item.global_id(0);
+    ///     values[at] = item.group().inclusive_scan(values[at] > 0, LogicalAnd) as i32;
+    /// }))?;
+    /// assert_eq!(values.to_vec()?, [1, 0, 0]);
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
     #[doc(alias = "logical_and")]
     LogicalAnd: , true, |a, b| a && b;
-    /// `||`.
+    /// `||`, for collectives. A reduction cannot store a `bool`, so use [`BitOr`] there.
+    ///
+    /// ```
+    /// # use sycl_rs::prelude::*;
+    /// // Whether one so far is negative.
+    /// let values = Buffer::from(vec![4, -1, 2]);
+    /// Queue::new()?.parallel_for(NdRange::new(3, 3), kernel!(|item: NdItem<1>| {
+    ///     let at = item.global_id(0);
+    ///     values[at] = item.group().inclusive_scan(values[at] < 0, LogicalOr) as i32;
+    /// }))?;
+    /// assert_eq!(values.to_vec()?, [0, 1, 1]);
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
     #[doc(alias = "logical_or")]
     LogicalOr: , false, |a, b| a || b;
 }

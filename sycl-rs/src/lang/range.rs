@@ -6,7 +6,23 @@ use crate::compiler::{IndexSpace, LaunchKind};
 use crate::{Error, ErrorKind, Result};
 
 /// A size or an index in `D` dimensions: `[usize; D]`, or a plain `usize` for one. The last varies fastest.
-#[doc(alias = "range", alias = "id")]
+///
+/// `D` is 1, 2 or 3. The trait is sealed.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// use sycl_rs::Shape;
+///
+/// fn ones<const D: usize>(queue: &Queue, shape: impl Shape<D>) -> sycl_rs::Result<Buffer<u8, D>> {
+///     let buffer = Buffer::new(shape)?;
+///     queue.fill(&buffer, 1).map(|_| buffer)
+/// }
+///
+/// let queue = Queue::new()?;
+/// assert_eq!((ones(&queue, 6)?.shape(), ones(&queue, [2, 3])?.shape()), ([6], [2, 3]));
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+#[doc(alias = "range", alias = "id", alias = "item")]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a size or an index in {D} dimension(s)",
     label = "expected `usize` for one dimension, or `[usize; {D}]`"
@@ -16,7 +32,18 @@ pub trait Shape<const D: usize>: Sealed + Copy {
     fn to_array(self) -> [usize; D];
 }
 
-/// What [`parallel_for`](crate::Handler::parallel_for) runs over: a [`Shape`] or an [`NdRange`].
+/// What [`parallel_for`](crate::Handler::parallel_for) runs over: a [`Shape`] or an [`NdRange`]. The trait is
+/// sealed.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let queue = Queue::new()?;
+/// let line = queue.reduce(6, Plus, kernel!(|i| i))?;
+/// let grid = queue.reduce([2, 3], Plus, kernel!(|[row, col]| 3 * row + col))?;
+/// let groups = queue.reduce(NdRange::new(6, 3), Plus, kernel!(|item: NdItem<1>| item.global_id(0)))?;
+/// assert_eq!([line, grid, groups], [15; 3]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not the range of a launch",
     label = "expected `usize`, `[usize; 2]`, `[usize; 3]` or an `NdRange`"
@@ -146,11 +173,13 @@ impl<const D: usize> NdRange<D> {
     }
 
     /// The number of items in each dimension.
+    #[doc(alias = "get_global_range")]
     pub fn global_range(&self) -> [usize; D] {
         self.global
     }
 
     /// The size of a group in each dimension.
+    #[doc(alias = "get_local_range")]
     pub fn local_range(&self) -> [usize; D] {
         self.local
     }

@@ -132,9 +132,35 @@ macro_rules! reducers {
 
 reducers! {
     /// Joins the values that a kernel's items give it, from [`Handler::reduction`](crate::Handler::reduction).
+    ///
+    /// ```
+    /// # use sycl_rs::prelude::*;
+    /// let (values, least, greatest) = (Buffer::from(vec![3, 9, -4]), Buffer::new(1)?, Buffer::new(1)?);
+    /// Queue::new()?.submit(|h| {
+    ///     let least = h.reduction_from_identity(&least, Minimum);
+    ///     let greatest = h.reduction_from_identity(&greatest, Maximum);
+    ///     h.parallel_for(3, kernel!(|i| {
+    ///         least.combine(values[i]);
+    ///         greatest.combine(values[i]);
+    ///     }))
+    /// })?;
+    /// assert_eq!((least.to_vec()?[0], greatest.to_vec()?[0]), (-4, 9));
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
     #[doc(alias = "reducer")]
     Reducer;
     /// One reduction for each element of a buffer, from [`Handler::array_reduction`](crate::Handler::array_reduction).
+    ///
+    /// ```
+    /// # use sycl_rs::prelude::*;
+    /// let by_remainder = Buffer::<usize>::new(3)?;
+    /// Queue::new()?.submit(|h| {
+    ///     let sums = h.array_reduction(&by_remainder, Plus);
+    ///     h.parallel_for(7, kernel!(|i| sums.combine_at(i % 3, i)))
+    /// })?;
+    /// assert_eq!(by_remainder.to_vec()?, [0 + 3 + 6, 1 + 4, 2 + 5]);
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
     ArrayReducer;
 }
 
@@ -243,7 +269,7 @@ impl<T: DeviceCopy, O: Operation<T>> Reducer<'_, T, O> {
 
 #[builtin]
 impl<T: DeviceCopy, O: Operation<T>> ArrayReducer<'_, T, O> {
-    /// Joins `value` to the result at `index`.
+    /// Joins `value` to the result at `index`. An index that is out of bounds is a fault.
     ///
     /// # Panics
     /// Outside a kernel.

@@ -11,8 +11,26 @@ pub struct Encoder(pub(crate) SmallVec<[u64; 8]>);
 
 /// A type that a kernel can capture, keep in a constant, and print.
 ///
-/// These are the numbers, `bool`, `char`, vectors, and tuples, arrays and `Option`s of such types; every
-/// [`DeviceCopy`] struct; and structs and field-less enums marked [`#[device]`](macro@crate::device).
+/// These are the numbers, `bool`, `char`, vectors, and tuples, arrays, `Option`s and `Result`s of such types;
+/// every [`DeviceCopy`] struct; and structs and field-less enums marked [`#[device]`](macro@crate::device).
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// #[device]
+/// #[derive(Clone, Copy)]
+/// struct Filter {
+///     negate: bool,
+///     limit: Option<i32>,
+/// }
+///
+/// let (values, filter) = (Buffer::from(vec![1, 9]), Filter { negate: true, limit: Some(5) });
+/// Queue::new()?.parallel_for(2, kernel!(|i| {
+///     let value = values[i].min(filter.limit.unwrap_or(i32::MAX));
+///     values[i] = if filter.negate { -value } else { value };
+/// }))?;
+/// assert_eq!(values.to_vec()?, [-1, -5]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 ///
 /// # Safety
 /// Only this crate's macros can implement it. The compiler trusts what it says of a type.
@@ -39,18 +57,23 @@ pub unsafe trait DeviceValue: Copy {
 /// These are the numbers, vectors, arrays of such types, and structs that derive the trait.
 ///
 /// ```
-/// use sycl_rs::DeviceCopy;
-///
+/// # use sycl_rs::prelude::*;
 /// #[derive(Clone, Copy, DeviceCopy)]
 /// #[repr(C)]
 /// struct Particle {
 ///     position: [f32; 3],
 ///     charge: i8,
 /// }
+///
+/// let particles = Buffer::from(vec![Particle { position: [0.0; 3], charge: -1 }]);
+/// Queue::new()?.single_task(kernel!(|| particles[0].position[2] += particles[0].charge as f32))?;
+/// assert_eq!(particles.to_vec()?[0].position, [0.0, 0.0, -1.0]);
+/// # sycl_rs::Result::<()>::Ok(())
 /// ```
 ///
 /// # Safety
 /// Derive it; the derive checks every field.
+#[doc(alias = "is_device_copyable")]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be stored in device memory",
     label = "not `DeviceCopy`",

@@ -19,6 +19,12 @@ const SECOND: u128 = 1_000_000_000;
 
 /// Nanoseconds on the process's monotonic clock, which starts near its first reading. It is never zero, never goes
 /// back on any thread, and runs at the pace of [`Instant`].
+///
+/// ```
+/// let before = sycl_rs::clock::now();
+/// std::thread::sleep(std::time::Duration::from_millis(1));
+/// assert!(sycl_rs::clock::now() - before >= 1_000_000);
+/// ```
 #[inline]
 pub fn now() -> u64 {
     static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
@@ -26,6 +32,13 @@ pub fn now() -> u64 {
 }
 
 /// One moment on a device's clock and on the host's, from [`Device::read_clock`](crate::Device::read_clock).
+///
+/// ```
+/// let reading = sycl_rs::Device::host().read_clock()?;
+/// // The host device's clock is the process's own. A driver's has another origin, and an uncertainty.
+/// assert!(reading.device == reading.host && reading.uncertainty.is_zero());
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ClockReading {
@@ -43,6 +56,15 @@ pub struct ClockReading {
 ///
 /// It does not follow the corrections that the system makes to its clock, so the two drift apart by some microseconds
 /// a second. Use it for intervals, and [`now`] to compare with events.
+///
+/// ```
+/// if let Some(fast) = sycl_rs::clock::FastClock::get() {
+///     let before = fast.ticks();
+///     std::hint::black_box((0..1000u32).sum::<u32>());
+///     println!("the sum took {:?}", fast.duration(fast.ticks().saturating_sub(before)));
+///     assert_eq!(fast.duration(fast.frequency()).as_secs(), 1);
+/// }
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FastClock {
     frequency: u64,

@@ -10,6 +10,17 @@ use std::fmt;
 use std::time::Duration;
 
 /// Where a time came from.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// use sycl_rs::TimeSource;
+///
+/// let queue = Queue::builder().device(&Device::host()).enable_profiling().build()?;
+/// let profile = queue.fill(&Buffer::new(100)?, 1u8)?.profile()?;
+/// assert_eq!(profile.source(), TimeSource::Host);
+/// assert!(profile.uncertainty().is_zero());
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum TimeSource {
@@ -25,6 +36,16 @@ pub enum TimeSource {
 }
 
 /// What a driver reported, in nanoseconds on its device's clock. They may be in any order.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let profile = Queue::builder().enable_profiling().build()?.fill(&Buffer::new(100)?, 1u8)?.profile()?;
+/// match profile.raw() {
+///     Some(raw) => println!("the driver says that it ran from {} to {}", raw.start, raw.end),
+///     None => assert_eq!(profile.source(), sycl_rs::TimeSource::Host),
+/// }
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct RawTimes {
@@ -37,6 +58,15 @@ pub struct RawTimes {
 }
 
 /// What was done to a device's times, once mapped, to put them in order.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let profile = Queue::builder().enable_profiling().build()?.fill(&Buffer::new(100)?, 1u8)?.profile()?;
+/// // What was measured, before it was made to fit between its neighbours.
+/// let measured = profile.duration() + profile.repair().map(|repair| repair.shortened).unwrap_or_default();
+/// assert!(profile.duration() <= measured);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Repair {
@@ -47,6 +77,16 @@ pub struct Repair {
 }
 
 /// Data that was moved because a command needed it where it was stale. It is timed on the host.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let (queue, cells) = (Queue::builder().enable_profiling().build()?, Buffer::from(vec![1u32; 1000]));
+/// let (first, second) = (queue.prefetch(&cells)?.profile()?, queue.prefetch(&cells)?.profile()?);
+/// // A device that shares the host's memory needs no transfer, and no device needs a second.
+/// assert!(first.transfers().iter().all(|transfer| transfer.bytes() == 4000 && transfer.end() <= first.start()));
+/// assert!(second.transfers().is_empty());
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Transfer {
     pub(crate) direction: Direction,
@@ -57,6 +97,17 @@ pub struct Transfer {
 }
 
 /// Which way a [`Transfer`] went. Data goes between two devices by way of the host.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// use sycl_rs::Direction;
+///
+/// let (queue, fresh) = (Queue::builder().enable_profiling().build()?, Buffer::<u32>::new(1000)?);
+/// // A new buffer has nothing to upload.
+/// let profile = queue.prefetch(&fresh)?.profile()?;
+/// assert!(profile.transfers().iter().all(|transfer| transfer.direction() == Direction::Zero));
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Direction {

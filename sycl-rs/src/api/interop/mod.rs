@@ -8,7 +8,8 @@
 //! | make ours from OpenCL's | `from_native` on [`Device`], [`Queue`], [`Buffer`] and [`Event`] |
 //!
 //! Handles are plain pointers, as every binding of OpenCL has them. One that is taken in is retained, so its owner may
-//! release it. On the host device, all of this is [`Unavailable`](crate::ErrorKind::Unavailable).
+//! release it. On a device that is not OpenCL's, all of this is [`Unavailable`](crate::ErrorKind::Unavailable), so the
+//! examples go through those that are.
 
 #[cfg(feature = "ocl")]
 mod ocl;
@@ -28,9 +29,33 @@ use crate::lang::{DeviceCopy, Shape};
 use crate::runtime::{Allocation, scheduler};
 
 /// An OpenCL object: a `cl_context`, a `cl_mem` and so on.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// use sycl_rs::interop::Raw;
+///
+/// for device in Device::all().iter().filter(|device| !device.is_host()) {
+///     // Any binding of OpenCL takes and gives the same pointers.
+///     let (context, id): (Raw, Raw) = (device.native()?.context(), device.native()?.device());
+///     // SAFETY: both live as long as the process.
+///     let adopted = unsafe { Device::from_native(context, id)? };
+///     assert_eq!(adopted.native()?.context(), context);
+/// }
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 pub type Raw = *mut std::ffi::c_void;
 
 /// A device's OpenCL objects, from [`Device::native`]. They live as long as the process.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// for device in Device::all().iter().filter(|device| !device.is_host()) {
+///     let native = device.native()?;
+///     assert!(![native.platform(), native.device(), native.context()].contains(&std::ptr::null_mut()));
+/// }
+/// assert_eq!(Device::host().native().unwrap_err().kind(), sycl_rs::ErrorKind::Unavailable);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NativeDevice([Raw; 3]);
 
@@ -57,6 +82,19 @@ impl NativeDevice {
 }
 
 /// A reference to a `cl_event`, from [`Event::native`]. Dropping the last clone releases it.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// for device in Device::all().iter().filter(|device| !device.is_host()) {
+///     let filled = Queue::builder().device(device).build()?.fill(&Buffer::new(100)?, 1u8)?;
+///     let native = filled.native(device)?;
+///     // SAFETY: `native` keeps the event alive.
+///     let follower = unsafe { Event::from_native(native.raw())? };
+///     follower.wait()?;
+///     assert_eq!(follower.status(), CommandStatus::Complete);
+/// }
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct NativeEvent(interop::NativeEvent);
 
@@ -141,6 +179,9 @@ impl Event {
     ///
     /// # Safety
     /// `event` is a live `cl_event`.
+    ///
+    /// # Errors
+    /// [`Invalid`](crate::ErrorKind::Invalid) if it is null.
     #[doc(alias = "make_event")]
     pub unsafe fn from_native(event: Raw) -> Result<Event> {
         // SAFETY: the caller vouches for the event.

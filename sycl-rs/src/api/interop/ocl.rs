@@ -37,6 +37,9 @@ impl NativeMemory {
 
 impl NativeEvent {
     /// The event. It needs the `ocl` feature.
+    ///
+    /// # Errors
+    /// [`Runtime`](ErrorKind::Runtime) if `ocl-core` cannot retain it.
     pub fn to_ocl(&self) -> Result<ocl_core::Event> {
         // SAFETY: `self` keeps it alive.
         unsafe { ocl_core::Event::from_raw_copied_ptr(self.raw()) }
@@ -46,6 +49,9 @@ impl NativeEvent {
 
 impl Device {
     /// As [`from_native`](Self::from_native). It needs the `ocl` feature.
+    ///
+    /// # Errors
+    /// As for [`from_native`](Self::from_native).
     pub fn from_ocl(context: &Context, device: DeviceId) -> Result<Device> {
         // SAFETY: the wrapper keeps its context alive, and safe code can get only the ids of devices that stay.
         unsafe { Self::from_native(context.as_ptr(), device.as_raw()) }
@@ -54,6 +60,9 @@ impl Device {
 
 impl Queue {
     /// As [`from_native`](Self::from_native). It needs the `ocl` feature.
+    ///
+    /// # Errors
+    /// As for [`from_native`](Self::from_native).
     pub fn from_ocl(queue: &CommandQueue) -> Result<Queue> {
         // SAFETY: the wrapper keeps its queue alive.
         unsafe { Self::from_native(queue.as_ptr()) }
@@ -62,6 +71,9 @@ impl Queue {
 
 impl Event {
     /// As [`from_native`](Self::from_native). It needs the `ocl` feature.
+    ///
+    /// # Errors
+    /// As for [`from_native`](Self::from_native).
     pub fn from_ocl(event: &ocl_core::Event) -> Result<Event> {
         // SAFETY: the wrapper keeps its event alive, or holds null, which is refused.
         unsafe { Self::from_native(*event.as_ptr_ref()) }
@@ -72,6 +84,9 @@ impl<T: DeviceCopy, const D: usize> Buffer<T, D> {
     /// As [`from_native`](Self::from_native). It needs the `ocl` feature.
     ///
     /// # Safety
+    /// As for [`from_native`](Self::from_native).
+    ///
+    /// # Errors
     /// As for [`from_native`](Self::from_native).
     pub unsafe fn from_ocl(device: &Device, memory: &Mem, shape: impl Shape<D>) -> Result<Self> {
         // SAFETY: the caller makes the same promise.

@@ -12,16 +12,19 @@ use std::sync::Arc;
 
 /// OpenCL C, built for one device. It is a shared handle.
 ///
-/// ```no_run
+/// ```
+/// # use sycl_rs::prelude::*;
 /// use sycl_rs::interop::Program;
-/// use sycl_rs::prelude::*;
 ///
 /// let source = "kernel void scale(global float *x, float a) { x[get_global_id(0)] *= a; }";
-/// let (queue, x) = (Queue::new()?, Buffer::from(vec![1.0f32, 2.0]));
-/// let scale = Program::build(queue.device(), source, "")?.kernel("scale")?;
-/// // SAFETY: each item touches the element of its id, and there are as many of those.
-/// queue.submit(|h| unsafe { h.launch_source(&scale, x.len(), &[&h.read_write(&x), &3.0f32]) })?;
-/// assert_eq!(x.to_vec()?, [3.0, 6.0]);
+/// for device in Device::all().iter().filter(|device| !device.is_host()) {
+///     let (queue, x) = (Queue::builder().device(device).build()?, Buffer::from(vec![1.0f32, 2.0]));
+///     let scale = Program::build(device, source, "")?.kernel("scale")?;
+///     // SAFETY: each item touches the element of its id, and there are as many of those.
+///     queue.submit(|h| unsafe { h.launch_source(&scale, x.len(), &[&h.read_write(&x), &3.0f32]) })?;
+///     assert_eq!(x.to_vec()?, [3.0, 6.0]);
+/// }
+/// assert_eq!(Program::build(&Device::host(), source, "").unwrap_err().kind(), sycl_rs::ErrorKind::Unavailable);
 /// # sycl_rs::Result::<()>::Ok(())
 /// ```
 #[derive(Clone)]
@@ -83,6 +86,18 @@ impl fmt::Debug for Program {
 }
 
 /// A kernel of a [`Program`], for [`Handler::launch_source`]. It is a shared handle, and holds no arguments.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// use sycl_rs::interop::Program;
+///
+/// for device in Device::all().iter().filter(|device| !device.is_host()) {
+///     let program = Program::build(device, "kernel void clear(global int *x) { x[0] = 0; }", "")?;
+///     let clear = program.kernel("clear")?;
+///     assert!(clear.name() == "clear" && clear.max_work_group_size() <= device.max_work_group_size());
+/// }
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct SourceKernel {
     program: Program,
@@ -108,6 +123,23 @@ impl SourceKernel {
 /// | a `global` or `constant` pointer | an accessor |
 /// | a `local` pointer | a local accessor |
 /// | anything else | a [`DeviceCopy`] value |
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// use sycl_rs::interop::{Argument, Program};
+///
+/// let source = "kernel void store(global int *out, local int *own, int n) { own[0] = n; out[0] = own[0]; }";
+/// for device in Device::all().iter().filter(|device| !device.is_host()) {
+///     let (store, out) = (Program::build(device, source, "")?.kernel("store")?, Buffer::<i32>::new(1)?);
+///     Queue::builder().device(device).build()?.submit(|h| {
+///         let arguments: [&dyn Argument; 3] = [&h.write(&out), &h.local::<i32, 1>(1), &42];
+///         // SAFETY: the one item touches one element of each.
+///         unsafe { h.launch_source(&store, 1, &arguments) }
+///     })?;
+///     assert_eq!(out.to_vec()?, [42]);
+/// }
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 pub trait Argument: Offer {}
 
 /// Seals [`Argument`].

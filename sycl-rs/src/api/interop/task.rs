@@ -12,6 +12,19 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
 /// The in-order queue that a native task is lent.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// for device in Device::all().iter().filter(|device| !device.is_host()) {
+///     let context = device.native()?;
+///     // SAFETY: the task enqueues nothing and keeps nothing. A real one would give `queue.raw()` to a library.
+///     let task = Queue::builder().device(device).build()?.submit(|h| unsafe {
+///         h.native_task((), move |queue, ()| assert!(queue.device() == context && !queue.raw().is_null()))
+///     })?;
+///     task.wait()?;
+/// }
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Debug)]
 pub struct NativeQueue {
     raw: Raw,
@@ -31,6 +44,21 @@ impl NativeQueue {
 }
 
 /// Where a native task finds the elements of one accessor.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// for device in Device::all().iter().filter(|device| !device.is_host()) {
+///     let values = Buffer::<f32>::new(100)?;
+///     // SAFETY: the task enqueues nothing and keeps nothing. A real one would give `part.raw()` to a library.
+///     let task = Queue::builder().device(device).build()?.submit(|h| unsafe {
+///         h.native_task(h.read(values.window(10..30)), |_, part| {
+///             assert_eq!((part.byte_offset(), part.bytes()), (40, 80));
+///         })
+///     })?;
+///     task.wait()?;
+/// }
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Debug)]
 pub struct NativeMemory {
     raw: Raw,

@@ -42,6 +42,20 @@ impl<Id, Results, F: Fn(Environment<Id, Results>) -> Prepared> Kernel<Id, Result
 const ONE_ITEM: IndexSpace = IndexSpace { global: [1; 3], local: [1; 3] };
 
 /// A kernel as one device will run it, from [`Queue::compile`] or [`Handler::compile`].
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let (queue, ids) = (Queue::new()?, Buffer::<usize>::new(1024)?);
+/// let number = kernel!(#[name = "number"] |item: NdItem<1>| ids[item.global_id(0)] = item.local_id(0));
+/// let compiled = queue.compile(NdRange::new(1024, 1), &number)?;
+/// assert_eq!(compiled.name(), "number");
+///
+/// // The largest group that suits both the kernel and the range.
+/// let width = 1 << compiled.max_work_group_size().min(1024).ilog2();
+/// queue.parallel_for(NdRange::new(1024, width), &number)?;
+/// assert_eq!(ids.to_vec()?[1023], width - 1);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Debug)]
 #[doc(alias = "kernel_bundle")]
 pub struct CompiledKernel {
@@ -76,6 +90,7 @@ impl CompiledKernel {
     }
 
     /// The most items that one work-group of this kernel can have on this device.
+    #[doc(alias = "work_group_size")]
     pub fn max_work_group_size(&self) -> usize {
         self.max_work_group_size
     }
@@ -159,7 +174,11 @@ impl Queue {
     /// ```
     ///
     /// # Errors
-    /// `KernelNotSupported` for what the kernel language or the device lacks, and `Build` with the driver's log.
+    /// [`KernelNotSupported`](crate::ErrorKind::KernelNotSupported) for what the kernel language or the device lacks,
+    /// [`Build`](crate::ErrorKind::Build) with the driver's log, [`NdRange`](crate::ErrorKind::NdRange) for a range
+    /// that cannot be launched, and [`Invalid`](crate::ErrorKind::Invalid) if the kernel captures an accessor, which
+    /// needs [`Handler::compile`].
+    #[doc(alias = "get_kernel_bundle")]
     pub fn compile<R: LaunchRange>(&self, range: R, kernel: impl Kernel<R::Id>) -> Result<CompiledKernel> {
         CompiledKernel::new(self.device(), None, range, kernel)
     }

@@ -29,7 +29,17 @@ mod alignment {
     pub trait Sealed {}
 }
 
-/// A number of which there is a [`Vector`] of `N` lanes: any [`Scalar`], for 2, 3, 4, 8 and 16.
+/// A number of which there is a [`Vector`] of `N` lanes: any [`Scalar`], for 2, 3, 4, 8 and 16. The trait is sealed.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// #[device]
+/// fn mean<T: Float + Lanes<N>, const N: usize>(vector: Vector<T, N>) -> T {
+///     vector.sum() / N.cast::<T>()
+/// }
+///
+/// assert_eq!((mean(Float2::new(1.0, 2.0)), mean(Double8::splat(3.0))), (1.5, 3.0));
+/// ```
 #[diagnostic::on_unimplemented(
     message = "there is no vector of {N} lanes of `{Self}`",
     label = "vectors have 2, 3, 4, 8 or 16 numbers"
@@ -156,17 +166,20 @@ impl<T: Scalar + Lanes<N>, const N: usize> Vector<T, N> {
         self.lane::<1>()
     }
 
-    /// Lane 2.
+    /// Lane 2. It does not compile for a shorter vector.
     pub fn z(self) -> T {
         self.lane::<2>()
     }
 
-    /// Lane 3.
+    /// Lane 3. It does not compile for a shorter vector.
     pub fn w(self) -> T {
         self.lane::<3>()
     }
 
     /// The vector of the lanes that `picks` names: `v.swizzle([2, 1, 0])` is OpenCL's `v.zyx`.
+    ///
+    /// # Panics
+    /// If a pick is not a lane. In a kernel that is a fault.
     pub fn swizzle<const M: usize>(self, picks: [usize; M]) -> Vector<T, M>
     where
         T: Lanes<M>,
@@ -175,6 +188,9 @@ impl<T: Scalar + Lanes<N>, const N: usize> Vector<T, N> {
     }
 
     /// Writes `values` to the lanes that `picks` names: OpenCL's `v.zx = values`.
+    ///
+    /// # Panics
+    /// As for [`swizzle`](Self::swizzle).
     pub fn set_swizzle<const M: usize>(&mut self, picks: [usize; M], values: Vector<T, M>)
     where
         T: Lanes<M>,
@@ -213,6 +229,9 @@ impl<T: Scalar + Lanes<N>, const N: usize> Vector<T, N> {
     }
 
     /// Each lane within its bounds.
+    ///
+    /// # Panics
+    /// If a lane of `least` is above that of `greatest`, or either is NaN. In a kernel that is a fault.
     pub fn clamp(self, least: Self, greatest: Self) -> Self {
         Self::each(|at| clamped(self.lanes[at], least.lanes[at], greatest.lanes[at]))
     }

@@ -82,6 +82,11 @@ macro_rules! named {
     )*};
     (@aliases $ty:ty: $($name:ident $lanes:literal)*) => {$(
         #[doc = concat!("A vector of ", $lanes, " `", stringify!($ty), "`s.")]
+        ///
+        /// ```
+        #[doc = concat!("let threes = sycl_rs::vector::", stringify!($name), "::splat(3 as _);")]
+        #[doc = concat!("assert_eq!((threes * threes).to_array(), [9", stringify!($ty), "; ", $lanes, "]);")]
+        /// ```
         pub type $name = Vector<$ty, $lanes>;
     )*};
     (@operators $ty:ty: $($name:ident $method:ident)*) => {$(

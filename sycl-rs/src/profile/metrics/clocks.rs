@@ -7,6 +7,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// `wall time`: nanoseconds on [`clock::now`].
+///
+/// ```
+/// use sycl_rs::metrics::{Meter, WallTime};
+///
+/// let nap = || std::thread::sleep(std::time::Duration::from_millis(1));
+/// assert!(Meter::new().with(WallTime).measure("nap", nap).1.get("wall time")? >= 1_000_000);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 pub struct WallTime;
 
@@ -25,6 +33,13 @@ impl Metric for WallTime {
 }
 
 /// `thread CPU time`: nanoseconds for which the region's own thread ran. It is available on Unix.
+///
+/// ```
+/// use sycl_rs::metrics::{Meter, ThreadCpuTime};
+///
+/// let (_, readings) = Meter::new().with(ThreadCpuTime).measure("sum", || (0..1000u32).sum::<u32>());
+/// assert_eq!(readings.get("thread CPU time").is_ok(), cfg!(unix));
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ThreadCpuTime;
 
@@ -43,6 +58,18 @@ impl Metric for ThreadCpuTime {
 }
 
 /// `process CPU time`: nanoseconds for which all threads ran, a CPU driver's too. It is available on Unix.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// use sycl_rs::metrics::{Meter, ProcessCpuTime};
+///
+/// // It counts the threads that run the command, where `ThreadCpuTime` would count only the waiting.
+/// let (queue, cells) = (Queue::new()?, Buffer::new(1000)?);
+/// let region = Meter::new().with(ProcessCpuTime).start("fill");
+/// queue.fill(&cells, 1u32)?.wait()?;
+/// assert_eq!(region.finish().get("process CPU time").is_ok(), cfg!(unix));
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ProcessCpuTime;
 
@@ -86,6 +113,14 @@ fn cpu_time(_: Whose) -> Result<u64> {
 
 /// `cycles`: ticks of the [`FastClock`], which come at one rate whatever the core's speed. It is available where that
 /// clock is.
+///
+/// ```
+/// use sycl_rs::clock::FastClock;
+/// use sycl_rs::metrics::{Cycles, Meter};
+///
+/// let (_, readings) = Meter::new().with(Cycles::new()).measure("sum", || (0..1000u32).sum::<u32>());
+/// assert_eq!(readings.get("cycles").is_ok(), FastClock::get().is_some());
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Cycles(Option<FastClock>);
 
@@ -115,6 +150,15 @@ impl Metric for Cycles {
 
 /// `logical clock`: goes up by one each time that it is read, so a region reads 1, plus 2 for each region inside it.
 /// Clones share the count.
+///
+/// ```
+/// use sycl_rs::metrics::{LogicalClock, Meter};
+///
+/// let meter = Meter::new().with(LogicalClock::new());
+/// let ((_, inner), outer) = meter.measure("outer", || meter.measure("inner", || ()));
+/// assert_eq!((inner.get("logical clock")?, outer.get("logical clock")?), (1, 3));
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct LogicalClock(Arc<AtomicU64>);
 

@@ -3,11 +3,23 @@
 use super::Metric;
 use crate::{Error, ErrorKind, Result};
 
-/// One of the processor's event counters, for the region's own thread and in user mode.
+/// One of the processor's event counters, for the region's own thread and in user mode. It needs the
+/// `hardware-counters` feature.
 ///
-/// It needs Linux, a `perf_event_paranoid` of at most 2, and a machine that has the counter: many virtual ones have
-/// none. One that has had to take turns with too many others is from then on unavailable on that thread, and is
-/// never estimated.
+/// It also needs Linux, a `perf_event_paranoid` of at most 2, and a machine that has the counter: many virtual ones
+/// have none. One that has had to take turns with too many others is from then on unavailable on that thread, and
+/// is never estimated.
+///
+/// ```
+/// use sycl_rs::metrics::{HardwareCounter, Meter};
+///
+/// let meter = Meter::new().with(HardwareCounter::Instructions);
+/// let (_, readings) = meter.measure("sum", || (0..1000u32).sum::<u32>());
+/// match readings.get("instructions") {
+///     Ok(count) => assert!(count > 0),
+///     Err(error) => assert_eq!(error.kind(), sycl_rs::ErrorKind::Unavailable),
+/// }
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum HardwareCounter {

@@ -68,6 +68,14 @@ impl fmt::Debug for Meter {
 }
 
 /// A region that has begun. It stays on its thread, because some metrics are a thread's own.
+///
+/// ```
+/// use sycl_rs::metrics::Meter;
+///
+/// let (outer, inner) = (Meter::new().start("frame"), Meter::new().start("physics"));
+/// let (inner, outer) = (inner.finish(), outer.finish());
+/// assert!(outer.start() <= inner.start() && inner.end() <= outer.end());
+/// ```
 #[must_use = "a region is measured only if it is finished"]
 pub struct Region {
     name: String,
@@ -104,6 +112,17 @@ impl fmt::Debug for Region {
 }
 
 /// How far each metric of a [`Meter`] moved during one region.
+///
+/// ```
+/// use sycl_rs::metrics::{LogicalClock, Meter, UserClock};
+///
+/// let rows = UserClock::new("rows", "");
+/// let meter = Meter::new().with(LogicalClock::new()).with(rows.clone());
+/// let (_, readings) = meter.measure("load", || rows.advance(12));
+/// assert_eq!(readings.get("rows")?, 12);
+/// assert_eq!(readings.to_string(), "load: logical clock 1, rows 12");
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Readings {
     name: String,
@@ -154,6 +173,16 @@ impl fmt::Display for Readings {
 }
 
 /// How far one metric moved during one region.
+///
+/// ```
+/// use sycl_rs::metrics::{Meter, UserClock};
+///
+/// let simulated = UserClock::new("simulated time", "ms");
+/// let (_, readings) = Meter::new().with(simulated.clone()).measure("step", || simulated.advance(20));
+/// let reading = readings.iter().next().unwrap();
+/// assert_eq!((reading.name(), reading.value()?, reading.unit()), ("simulated time", 20, "ms"));
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Reading {
     name: String,

@@ -29,6 +29,17 @@ pub(crate) fn add_bytes(bytes: usize) {
 ///
 /// While one exists, every new command is timed, also on a queue without profiling. Those that were submitted earlier
 /// to such a queue are not counted.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// use sycl_rs::metrics::{DeviceTime, Meter};
+///
+/// let (queue, cells) = (Queue::builder().enable_profiling().build()?, Buffer::new(1000)?);
+/// let meter = Meter::new().with(DeviceTime::new());
+/// let (profile, readings) = meter.measure("fill", || queue.fill(&cells, 1u32)?.profile());
+/// assert_eq!(profile?.duration().as_nanos(), readings.get("device time")?.into());
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Debug)]
 pub struct DeviceTime(());
 
@@ -68,6 +79,20 @@ impl Metric for DeviceTime {
 
 /// `bytes transferred`: all data that went between the host's memory and a device's, in either direction, by copies and
 /// by implicit transfers, for any thread.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// use sycl_rs::metrics::{BytesTransferred, Meter};
+///
+/// let (queue, cells) = (Queue::new()?, Buffer::from(vec![1u32; 1000]));
+/// queue.prefetch(&cells)?.wait()?;
+///
+/// // The data is now where the kernel needs it.
+/// let region = Meter::new().with(BytesTransferred).start("double");
+/// queue.parallel_for(1000, kernel!(|i| cells[i] *= 2))?.wait()?;
+/// assert_eq!(region.finish().get("bytes transferred")?, 0);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 pub struct BytesTransferred;
 

@@ -13,6 +13,19 @@ use std::{fmt, io};
 ///
 /// `Display` gives a summary: the count, total, mean, queueing delay and bandwidth of each kind of work, the readings of
 /// each region, and the critical path. In every format, a name is only ever text.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let trace = Trace::start();
+/// let (queue, from, to) = (Queue::new()?, Buffer::new(100)?, Buffer::new(100)?);
+/// queue.fill(&from, 1u32)?;
+/// queue.copy(&from, &to)?.wait()?;
+///
+/// let report = trace.finish();
+/// assert!(report.to_string().starts_with("2 commands"));
+/// assert!(report.to_dot().contains("read after write"));
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 pub struct TraceReport {
     pub(super) log: Log,
     pub(super) names: Names,
