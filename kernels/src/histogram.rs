@@ -4,6 +4,7 @@ use crate::Function;
 use crate::check::{apart, invalid, nothing};
 use crate::chunks::{Share, increment};
 use crate::layout::Layout;
+use crate::scalar::is_float;
 use std::any::type_name;
 use std::ops::{Bound, RangeBounds};
 use std::sync::atomic::Ordering::Relaxed;
@@ -200,10 +201,4 @@ impl<T: Scalar> Function<T, usize> for EvenBins<T> {
         let carries = Self::IS_LONG && offset.wrapping_mul(high).overflowing_add(offset.mul_hi(low)).1;
         offset.wrapping_mul(whole).wrapping_add(offset.mul_hi(high)).wrapping_add(u64::from(carries)) as usize
     }
-}
-
-#[device]
-pub(crate) fn is_float<T: Scalar>() -> bool {
-    let half: T = 0.5f32.cast();
-    half != T::ZERO
 }

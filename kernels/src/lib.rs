@@ -21,6 +21,7 @@
 //! [`root_cause`](sycl_rs::Error::root_cause).
 
 #![forbid(unsafe_code)]
+#![warn(missing_debug_implementations, clippy::missing_errors_doc, clippy::missing_panics_doc)]
 
 mod axpy;
 mod check;
@@ -33,6 +34,7 @@ mod layout;
 mod properties;
 mod random;
 mod reduce;
+mod scalar;
 mod scan;
 mod select;
 mod sort;

@@ -2,7 +2,7 @@
 //! as 1, 2, 3" (2011). It is all integer arithmetic, so every device gives the same bits.
 
 use crate::check::invalid;
-use crate::histogram::is_float;
+use crate::scalar::is_float;
 use sycl_rs::Result;
 use sycl_rs::prelude::*;
 

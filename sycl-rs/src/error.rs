@@ -119,8 +119,7 @@ impl Error {
 
     #[cold]
     pub(crate) fn panicked(kind: ErrorKind, who: impl fmt::Display, payload: &(dyn Any + Send)) -> Self {
-        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-        Self::new(kind, format!("{who} panicked: {}", text.unwrap_or("no message")))
+        Self::new(kind, format!("{who} panicked: {}", panic_text(payload).unwrap_or("no message")))
     }
 
     /// The kind of failure.
@@ -135,6 +134,11 @@ impl Error {
         let source = self.0.source.as_ref().filter(|_| self.kind() == ErrorKind::DependencyFailed);
         source.and_then(|source| source.downcast_ref()).unwrap_or(self)
     }
+}
+
+/// The message of a panic, unless its payload is not text.
+pub(crate) fn panic_text(payload: &(dyn Any + Send)) -> Option<&str> {
+    payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied())
 }
 
 impl fmt::Debug for Error {

@@ -36,6 +36,8 @@
 //!
 //! The manual is the `docs` folder of the repository.
 
+#![warn(missing_debug_implementations, clippy::missing_errors_doc, clippy::missing_panics_doc)]
+
 // The macros name this crate by an absolute path, also inside it.
 extern crate self as sycl_rs;
 
@@ -125,5 +127,5 @@ pub use sycl_rs_macros::device;
 /// | `#[fast_math]` | Also lets it reorder float arithmetic and use less exact functions. |
 /// | `#[specialize(n, k)]` | Compiles these captures in: one build for each value. |
 ///
-#[doc(alias = "specialization_id")]
+#[doc(alias = "specialization_id", alias = "stream", alias = "half_precision")]
 pub use sycl_rs_macros::kernel;

@@ -20,6 +20,7 @@ use sycl_rs::prelude::*;
 pub trait SortKey: DeviceCopy + Radix {}
 
 /// Seals [`SortKey`].
+#[doc(hidden)]
 pub trait Radix {
     /// The unsigned integer of the same size.
     type Bits: Integer;

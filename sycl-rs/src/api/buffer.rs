@@ -1,7 +1,8 @@
-//! Buffers and their windows: typed handles to regions.
+//! Buffers: typed handles to regions.
 
 use super::host_accessor::host_methods;
 use super::region::{Data, Locate, Region, bytes_of, count};
+use super::window::resolve;
 use crate::backend::HostMemory;
 use crate::lang::{DeviceCopy, Shape};
 use crate::runtime::{Command, Mode, Placement, scheduler};
@@ -9,7 +10,7 @@ use crate::{Error, Result};
 use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::{Bound, Range, RangeBounds};
+use std::ops::RangeBounds;
 
 /// An array of one to three dimensions that follows its work from device to device.
 ///
@@ -154,13 +155,6 @@ impl<T: DeviceCopy, const D: usize> Buffer<T, D> {
         self.region.narrow("sub-buffer", ranges).map(Self::over)
     }
 
-    /// A range of each dimension: `window(2..5)`, or `window([1..3, 2..5])`. If it is not within the buffer, using it
-    /// is an [`Invalid`](crate::ErrorKind::Invalid) error.
-    #[doc(alias = "ranged_accessor")]
-    pub fn window(&self, ranges: impl Ranges<D>) -> Window<T, D> {
-        Window { region: self.region.narrow("window", ranges.within(self.shape())), marker: PhantomData }
-    }
-
     host_methods!(D);
 
     /// Like [`to_vec`](Self::to_vec), but with no copy if the buffer was made from a vector and nothing else uses it.
@@ -196,103 +190,5 @@ impl<T: DeviceCopy, const D: usize> Locate<T, D> for Buffer<T, D> {
 impl<T: DeviceCopy, const D: usize> fmt::Debug for Buffer<T, D> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Buffer<{}>{:?}", type_name::<T>(), self.shape())
-    }
-}
-
-/// A rectangular part of a buffer, from [`Buffer::window`]. Its indices start at zero.
-///
-/// Commands touch nothing outside it. They are ordered as if it reached from its first element to its last.
-/// A kernel uses it through an accessor.
-///
-/// ```
-/// # use sycl_rs::prelude::*;
-/// let grid = Buffer::from_iter(0..9).reshape([3, 3])?;
-/// let corner = grid.window([1..3, 1..3]);
-/// Queue::new()?.submit(|h| {
-///     let corner = h.write(&corner);
-///     h.single_task(kernel!(|| corner[[0, 0]] = -1))
-/// })?;
-/// assert_eq!(corner.to_vec()?, [-1, 5, 7, 8]);
-/// # sycl_rs::Result::<()>::Ok(())
-/// ```
-#[derive(Clone)]
-pub struct Window<T, const D: usize = 1> {
-    region: Result<Region>,
-    marker: PhantomData<T>,
-}
-
-impl<T: DeviceCopy, const D: usize> Window<T, D> {
-    host_methods!(D);
-}
-
-impl<T: DeviceCopy, const D: usize> Data<T, D> for Window<T, D> {}
-
-impl<T, const D: usize> Locate<T, D> for Window<T, D> {
-    fn locate(&self) -> Result<Region> {
-        self.region.clone()
-    }
-}
-
-impl<T, const D: usize> fmt::Debug for Window<T, D> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Window<{}>({:?})", type_name::<T>(), self.region.as_ref().map(Region::shape::<D>))
-    }
-}
-
-/// A range of indices in each of `D` dimensions: any range of `usize`, or an array of them. The trait is sealed.
-///
-/// ```
-/// # use sycl_rs::prelude::*;
-/// let line = Buffer::from_iter(0..6);
-/// assert_eq!(line.window(4..).to_vec()?, [4, 5]);
-/// // The ranges of an array have one type.
-/// assert_eq!(line.reshape([2, 3])?.window([0..=1, 2..=2]).to_vec()?, [2, 5]);
-/// # sycl_rs::Result::<()>::Ok(())
-/// ```
-pub trait Ranges<const D: usize>: Within<D> {}
-
-/// Seals [`Ranges`].
-pub trait Within<const D: usize> {
-    fn within(&self, shape: [usize; D]) -> [Range<usize>; D];
-}
-
-fn resolve(range: &impl RangeBounds<usize>, size: usize) -> Range<usize> {
-    let start = match range.start_bound() {
-        Bound::Included(&start) => start,
-        Bound::Excluded(&before) => before.saturating_add(1),
-        Bound::Unbounded => 0,
-    };
-    match range.end_bound() {
-        Bound::Included(&last) => start..last.saturating_add(1),
-        Bound::Excluded(&end) => start..end,
-        Bound::Unbounded => start..size,
-    }
-}
-
-macro_rules! ranges {
-    ($($range:ty),*) => {$(
-        impl Ranges<1> for $range {}
-
-        impl Within<1> for $range {
-            fn within(&self, [size]: [usize; 1]) -> [Range<usize>; 1] {
-                [resolve(self, size)]
-            }
-        }
-    )*};
-}
-ranges!(
-    Range<usize>,
-    std::ops::RangeInclusive<usize>,
-    std::ops::RangeFrom<usize>,
-    std::ops::RangeTo<usize>,
-    std::ops::RangeToInclusive<usize>,
-    std::ops::RangeFull
-);
-
-impl<R: RangeBounds<usize>, const D: usize> Ranges<D> for [R; D] {}
-
-impl<R: RangeBounds<usize>, const D: usize> Within<D> for [R; D] {
-    fn within(&self, shape: [usize; D]) -> [Range<usize>; D] {
-        std::array::from_fn(|dimension| resolve(&self[dimension], shape[dimension]))
     }
 }

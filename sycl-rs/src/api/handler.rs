@@ -4,16 +4,16 @@
 //! joined the graph.
 
 use super::device::Device;
+use super::draft::{Action, Dependencies, Draft};
 use super::event::Event;
 use super::host_accessor::duplicate;
 use super::region::{Data, Region};
-use crate::backend::{HostMemory, KernelCall, Operand, Work};
+use crate::backend::{HostMemory, KernelCall, Work};
 use crate::compiler::View;
 use crate::lang::{self, Accessor, DeviceCopy, Origin, ReadOnly, ReadWrite, Readable, Writable, WriteOnly};
 use crate::metrics::Meter;
-use crate::runtime::{self, Label, Mode, Placement, QueueState, Requirements, Signal, Task};
+use crate::runtime::{self, Mode, Placement, QueueState};
 use crate::{Error, Result};
-use smallvec::SmallVec;
 use std::cell::RefCell;
 use std::fmt;
 use std::marker::PhantomData;
@@ -56,6 +56,7 @@ pub struct Command {
 pub trait GroupOutcome: IntoCommand {}
 
 /// Seals [`GroupOutcome`].
+#[doc(hidden)]
 pub trait IntoCommand {
     fn into_command(self) -> Result<Command>;
 }
@@ -75,31 +76,11 @@ impl IntoCommand for Result<Command> {
     }
 }
 
-pub(super) enum Action {
-    Work(Work),
-    Task(Task),
-}
-
-pub(super) type Dependencies = SmallVec<[Arc<Signal>; 2]>;
-
 /// One command group, while its function runs.
 pub(super) struct Group<'q> {
     id: u64,
     device: &'q Device,
     draft: RefCell<Draft>,
-}
-
-#[derive(Default)]
-pub(super) struct Draft {
-    /// By slot.
-    pub requirements: Requirements,
-    pub views: SmallVec<[View; 4]>,
-    /// Reducers that no kernel has captured yet.
-    pub unused_reducers: usize,
-    dependencies: Dependencies,
-    action: Option<Action>,
-    label: Option<Box<Label>>,
-    error: Option<Error>,
 }
 
 impl<'q> Group<'q> {
@@ -326,15 +307,7 @@ impl<'h> Handler<'h> {
     /// The action that sets every element to `value`. It replaces the data, whatever the accessor's mode.
     #[doc(alias = "memset")]
     pub fn fill<T: DeviceCopy, const D: usize, M: Writable>(&self, to: Accessor<'h, T, D, M>, value: T) -> Command {
-        self.act(self.inspect(|draft| {
-            let to = draft.operand(self.slot(to.origin())?);
-            draft.requirements[to.slot].mode = Mode::Overwrite;
-            Ok(Action::Work(if to.area.bytes() == 0 {
-                Work::Nothing
-            } else {
-                Work::Fill { to, pattern: lang::to_bytes(&value) }
-            }))
-        }))
+        self.act(self.inspect(|draft| Ok(draft.fill(self.slot(to.origin())?, lang::to_bytes(&value)))))
     }
 
     /// The action that copies elements in row-major order. The shapes may differ.
@@ -363,32 +336,6 @@ impl<'h> Handler<'h> {
         };
         let from = self.add(Region::allocate::<T, 1>([from.len()], contents, Placement::Host(None)), Mode::Read);
         self.act(self.inspect(|draft| draft.copy(from, self.slot(to.origin())?)))
-    }
-}
-
-impl Draft {
-    fn operand(&self, slot: usize) -> Operand {
-        Operand { slot, area: self.requirements[slot].area }
-    }
-
-    pub fn overlap(&self, first: usize, second: usize) -> bool {
-        let (first, second) = (&self.requirements[first], &self.requirements[second]);
-        first.allocation.id == second.allocation.id && first.area.overlaps(&second.area)
-    }
-
-    pub fn copy(&mut self, from: usize, to: usize) -> Result<Action> {
-        let [source, target] = [from, to].map(|slot| self.views[slot].shape.iter().product::<usize>());
-        if target < source {
-            return Err(Error::invalid(format!("cannot copy {source} elements to a destination of {target}")));
-        }
-        if self.overlap(from, to) {
-            return Err(Error::invalid("the source and the destination of a copy overlap"));
-        }
-        if target == source {
-            self.requirements[to].mode = Mode::Overwrite;
-        }
-        let (from, to) = (self.operand(from), self.operand(to));
-        Ok(Action::Work(if from.area.bytes() == 0 { Work::Nothing } else { Work::Copy { from, to } }))
     }
 }
 

@@ -1,54 +1,14 @@
-//! Data lent to host code as a slice, and the methods that ask for it.
-//!
-//! A window with gaps is lent as a packed copy, which goes back when the loan ends. So every loan is a plain slice.
+//! Host accessors, and the methods that ask for one.
 
+use super::loan::Loan;
 use super::region::Region;
-use crate::backend::{HostMemory, host};
-use crate::graph::Area;
+use crate::backend::host;
 use crate::lang::{DeviceCopy, ReadWrite};
 use crate::runtime::{HostAccess, Mode, scheduler};
 use crate::{Error, ErrorKind, Result};
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Index, IndexMut};
-
-/// An area's bytes, with no gaps.
-pub struct Loan {
-    start: *mut u8,
-    len: usize,
-    /// The packed copy, the allocation's start and the area, if there is something to unpack.
-    packed: Option<(HostMemory, Option<(*mut u8, Area)>)>,
-}
-
-impl Loan {
-    /// # Safety
-    /// `memory` starts an allocation in which the area holds `len` elements of this alignment. The graph grants the
-    /// area, for writing if `writes`, for as long as the loan lives.
-    pub(super) unsafe fn new(memory: *mut u8, area: Area, len: usize, alignment: usize, writes: bool) -> Result<Self> {
-        if area.is_contiguous() {
-            let start = if area.bytes() == 0 { HostMemory::NOWHERE } else { memory.wrapping_add(area.offset) };
-            return Ok(Self { start, len, packed: None });
-        }
-        let packed = HostMemory::zeroed(area.bytes(), alignment)?;
-        // SAFETY: the caller lends the area, and the new memory is as large.
-        unsafe { host::copy_area(memory, area, packed.start(), Area::contiguous(0, area.bytes())) };
-        Ok(Self { start: packed.start(), len, packed: Some((packed, writes.then_some((memory, area)))) })
-    }
-
-    /// The elements, which are valid for any bits and so for any bytes that the allocation holds.
-    pub(super) fn elements<T: DeviceCopy>(&self) -> *mut [T] {
-        std::ptr::slice_from_raw_parts_mut(self.start.cast(), self.len)
-    }
-}
-
-impl Drop for Loan {
-    fn drop(&mut self) {
-        if let Some((packed, Some((memory, area)))) = &self.packed {
-            // SAFETY: the area is still granted for writing, as `new` required.
-            unsafe { host::copy_area(packed.start(), Area::contiguous(0, area.bytes()), *memory, *area) };
-        }
-    }
-}
 
 /// Data on the host, as a slice in row-major order. In two or three dimensions it is also indexed by an array.
 ///

@@ -1,8 +1,9 @@
 //! Queues: where commands are submitted for one device.
 
 use super::device::Device;
+use super::draft::Dependencies;
 use super::event::Event;
-use super::handler::{Dependencies, Group, GroupOutcome, Handler};
+use super::handler::{Group, GroupOutcome, Handler};
 use super::region::{Data, Region};
 use crate::backend::HostMemory;
 use crate::lang::DeviceCopy;

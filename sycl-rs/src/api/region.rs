@@ -43,6 +43,7 @@ use std::sync::Arc;
 pub trait Data<T: DeviceCopy, const D: usize>: Locate<T, D> {}
 
 /// Seals [`Data`]. It needs the same parameters, or another crate could implement that for a `T` of its own.
+#[doc(hidden)]
 pub trait Locate<T, const D: usize> {
     /// Fails for a window that does not fit its buffer.
     fn locate(&self) -> Result<Region>;
@@ -58,6 +59,8 @@ impl<T, const D: usize, S: Locate<T, D>> Locate<T, D> for &S {
 
 /// Some elements of an allocation, which it keeps alive.
 #[derive(Clone)]
+#[doc(hidden)]
+#[expect(missing_debug_implementations, reason = "it is public only to be named by a sealed trait")]
 pub struct Region {
     pub(super) allocation: Arc<Allocation>,
     view: View,

@@ -2,11 +2,12 @@
 //!
 //! They are in the graph like any buffer, so a forgotten dependency is no race.
 
-use super::buffer::{Buffer, Ranges, Window};
+use super::buffer::Buffer;
 use super::device::Device;
 use super::host_accessor::host_methods;
 use super::queue::Queue;
 use super::region::{Data, Locate, Region, bytes_of};
+use super::window::{Ranges, Window};
 use crate::Result;
 use crate::backend::Backend;
 use crate::lang::DeviceCopy;

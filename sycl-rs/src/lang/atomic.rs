@@ -141,7 +141,10 @@ impl<T: AtomicElement> AtomicRef<'_, T> {
         with_atomic!(self, |atomic, bits, value| value(atomic.swap(bits(new), ordering)))
     }
 
-    /// Writes `new` if the element has the bits of `current`. Returns the old value, in `Ok` if it wrote.
+    /// Writes `new` if the element has the bits of `current`. Returns the old value.
+    ///
+    /// # Errors
+    /// The old value, if it had other bits and nothing was written.
     #[doc(alias = "compare_exchange_strong")]
     pub fn compare_exchange(self, current: T, new: T, success: Ordering, failure: Ordering) -> Result<T, T> {
         with_atomic!(self, |atomic, bits, value| atomic
@@ -151,6 +154,9 @@ impl<T: AtomicElement> AtomicRef<'_, T> {
     }
 
     /// Like [`compare_exchange`](Self::compare_exchange), but may fail although the bits match.
+    ///
+    /// # Errors
+    /// The old value, if nothing was written.
     pub fn compare_exchange_weak(self, current: T, new: T, success: Ordering, failure: Ordering) -> Result<T, T> {
         self.compare_exchange(current, new, success, failure)
     }

@@ -6,6 +6,7 @@
 
 use crate::compiler::report::{Output, out_of_bounds};
 use crate::compiler::syntax::Sink;
+use crate::error::panic_text;
 use std::cell::{Cell, RefCell};
 use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, Location};
@@ -30,6 +31,12 @@ struct Notes {
 struct BadIndex {
     index: Vec<u64>,
     shape: Vec<u64>,
+}
+
+impl BadIndex {
+    fn message(&self, name: Option<&str>) -> String {
+        out_of_bounds(name.unwrap_or("the receiver"), &self.index, &self.shape)
+    }
 }
 
 thread_local! {
@@ -80,14 +87,9 @@ pub(crate) fn contain(output: &Mutex<Output>, work: &mut dyn FnMut()) -> Result<
     OUTPUT.set(outer);
     outcome.map_err(|payload| {
         let Notes { place, name } = NOTES.with(|notes| notes.take());
-        let message = match (
-            payload.downcast_ref::<BadIndex>(),
-            payload.downcast_ref::<String>(),
-            payload.downcast_ref::<&str>(),
-        ) {
-            (Some(bad), ..) => out_of_bounds(name.unwrap_or("the receiver"), &bad.index, &bad.shape),
-            (_, Some(message), _) => message.clone(),
-            (.., message) => message.map_or("the kernel panicked", |message| message).into(),
+        let message = match payload.downcast_ref::<BadIndex>() {
+            Some(bad) => bad.message(name),
+            None => panic_text(&*payload).unwrap_or("the kernel panicked").into(),
         };
         Fault { place, message }
     })
@@ -109,14 +111,14 @@ pub(crate) fn bad_index(
 ) -> ! {
     let [index, shape] =
         [[a, b, c], [x, y, z]].map(|all| all[..dimensions].iter().map(|&size| size as u64).collect::<Vec<_>>());
+    let bad = BadIndex { index, shape };
     let place = (site.line != 0).then(|| format!("{}:{}", site.file, site.line));
     let name = Some(site.name).filter(|name| !name.is_empty());
     if !in_kernel() || cfg!(not(panic = "unwind")) {
-        let message = out_of_bounds(name.unwrap_or("the receiver"), &index, &shape);
-        panic!("{}{message}", place.map_or(String::new(), |place| place + ": "));
+        panic!("{}{}", place.map_or(String::new(), |place| place + ": "), bad.message(name));
     }
     note(|notes| *notes = Notes { place, name });
-    std::panic::resume_unwind(Box::new(BadIndex { index, shape }))
+    std::panic::resume_unwind(Box::new(bad))
 }
 
 impl Site {

@@ -2,6 +2,7 @@
 
 mod accessor;
 mod atomic;
+mod collective;
 mod elements;
 #[doc(hidden)]
 pub(crate) mod fault;

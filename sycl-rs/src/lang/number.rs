@@ -9,6 +9,7 @@ use std::ops::*;
 use sycl_rs_macros::builtin;
 
 /// What the crate itself needs of a number. It also seals [`Scalar`].
+#[doc(hidden)]
 pub trait Number: Leaf + Standard {
     /// The identities of `Maximum` and `Minimum`.
     const LEAST: Self;
@@ -129,6 +130,19 @@ scalars!(u8 u16 u32 u64 usize: of_u64 u64, MIN, MAX, |a, b| a.wrapping_add(b), a
 scalars!(i8 i16 i32 i64 isize: of_i64 i64, MIN, MAX, |a, b| a.wrapping_add(b), a.wrapping_mul(b), false);
 scalars!(f32 f64: of_f64 f64, NEG_INFINITY, INFINITY, |a, b| a + b, a * b, b.is_nan());
 
+/// `clamp`, for any number.
+#[inline(always)]
+pub(super) fn clamped<T: Scalar>(value: T, least: T, greatest: T) -> T {
+    assert!(least <= greatest, "clamp: min > max, or either was NaN");
+    if value < least {
+        least
+    } else if value > greatest {
+        greatest
+    } else {
+        value
+    }
+}
+
 /// Declares a trait with std's methods of these signatures, and implements it for each type by calling them.
 macro_rules! like_std {
     (
@@ -182,6 +196,7 @@ like_std! {
     /// assert_eq!((bits, bits_needed(5u64)), (10, 3));
     /// # sycl_rs::Result::<()>::Ok(())
     /// ```
+    #[doc(alias = "clz", alias = "ctz", alias = "popcount")]
     #[diagnostic::on_unimplemented(message = "`{Self}` is not an integer that kernels have")]
     pub trait Integer: [
         Scalar + Ord + std::hash::Hash + Not<Output = Self> + BitAnd<Output = Self> + BitOr<Output = Self>
@@ -279,6 +294,7 @@ like_std! {
     /// assert!((values.to_vec()?[0] - 0.8413).abs() < 1e-4);
     /// # sycl_rs::Result::<()>::Ok(())
     /// ```
+    #[doc(alias = "fma", alias = "fabs")]
     #[diagnostic::on_unimplemented(message = "`{Self}` is not `f32` or `f64`")]
     pub trait Float: [Scalar + Neg<Output = Self>] {
         /// Positive infinity.

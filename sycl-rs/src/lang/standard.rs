@@ -32,7 +32,7 @@ impl<T: Scalar> T {
     }
 
     fn clamp(self, least: T, greatest: T) -> T {
-        super::vector::clamped(self, least, greatest)
+        super::number::clamped(self, least, greatest)
     }
 
     #[typed(T)]

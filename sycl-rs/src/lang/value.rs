@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering;
 
 /// Collects the leaves of values.
 #[derive(Debug, Default)]
+#[doc(hidden)]
 pub struct Encoder(pub(crate) SmallVec<[u64; 8]>);
 
 /// A type that a kernel can capture, keep in a constant, and print.
@@ -89,6 +90,7 @@ pub unsafe trait DeviceCopy: DeviceValue<Owned = Self> + Send + Sync + 'static {
 }
 
 /// A type that is one leaf.
+#[doc(hidden)]
 pub trait Leaf: DeviceValue<Owned = Self> + 'static {
     const PRIMITIVE: Primitive;
     fn to_leaf(self) -> u64;

@@ -1,7 +1,8 @@
 //! Kernels that are written in OpenCL C, launched like any other.
 
-use super::super::handler::{Action, Command, Handler};
 use super::signature::{self, Type};
+use crate::api::draft::Action;
+use crate::api::{Command, Handler};
 use crate::backend::Work;
 use crate::backend::opencl::OpenCl;
 use crate::backend::opencl::interop::{Foreign, Passed, Signature, SourceLaunch, SourceProgram, Space};
@@ -143,10 +144,13 @@ impl SourceKernel {
 pub trait Argument: Offer {}
 
 /// Seals [`Argument`].
+#[doc(hidden)]
 pub trait Offer {
     fn offer(&self) -> Offering;
 }
 
+#[doc(hidden)]
+#[expect(missing_debug_implementations, reason = "it is public only to be named by a sealed trait")]
 pub struct Offering(Offered, Type);
 
 enum Offered {

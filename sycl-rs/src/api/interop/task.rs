@@ -1,8 +1,9 @@
 //! Native tasks: closures in the graph that enqueue OpenCL commands themselves.
 
-use super::super::handler::{Action, Command, Handler};
-use super::super::host_task::{Lend, TaskOutcome, Views};
 use super::{NativeDevice, Raw};
+use crate::api::draft::Action;
+use crate::api::views::Lend;
+use crate::api::{Command, Handler, TaskOutcome, Views};
 use crate::backend::Work;
 use crate::backend::opencl::interop::Foreign;
 use crate::graph::Area;

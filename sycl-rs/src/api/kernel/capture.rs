@@ -1,5 +1,7 @@
 //! What `kernel!` calls to take its captures and to hand over its closure.
 
+#![expect(missing_debug_implementations, reason = "only the macro's output holds these types")]
+
 use crate::api::{BoundBuffer, Buffer, Region, Usm};
 use crate::backend::host::native::{GroupKernel, NativeKernel, RangeKernel};
 use crate::compiler::{Binding, LaunchKind, Options};

@@ -83,6 +83,7 @@ impl<'h> Handler<'h> {
     }
 
     /// One reduction into each element of `target`, which has at most 4 KiB. Each includes the old value.
+    #[doc(alias = "span")]
     pub fn array_reduction<T: DeviceCopy, O: Operation<T>>(
         &self,
         target: impl Data<T, 1>,

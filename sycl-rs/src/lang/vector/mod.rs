@@ -2,6 +2,7 @@
 
 use super::fault::Site;
 use super::index::{Checked, Private};
+use super::number::clamped;
 use super::overload::Standard;
 use super::{DeviceCopy, DeviceValue, Encoder, Float, Scalar};
 use crate::compiler::{Leaves, Type};
@@ -9,11 +10,12 @@ use std::fmt;
 use std::ops::{Index, IndexMut};
 use sycl_rs_macros::{builtin, device};
 
+mod aliases;
 #[cfg(feature = "glam")]
 mod conversions;
 mod operators;
 
-pub use operators::*;
+pub use aliases::*;
 
 mod alignment {
     macro_rules! alignments {
@@ -104,19 +106,6 @@ lanes!(usize, isize: To8 To16 To32 To64;);
 pub struct Vector<T: Lanes<N>, const N: usize> {
     alignment: [<T as Lanes<N>>::Alignment; 0],
     lanes: [T; N],
-}
-
-/// `clamp`, for any number.
-#[inline(always)]
-pub(super) fn clamped<T: Scalar>(value: T, least: T, greatest: T) -> T {
-    assert!(least <= greatest, "clamp: min > max, or either was NaN");
-    if value < least {
-        least
-    } else if value > greatest {
-        greatest
-    } else {
-        value
-    }
 }
 
 impl<T: Scalar + Lanes<N>, const N: usize> Vector<T, N> {

@@ -1,4 +1,4 @@
-//! The operators of vectors, and their aliases.
+//! The operators of vectors.
 
 use super::{Lanes, Vector};
 use crate::lang::Scalar;
@@ -74,21 +74,9 @@ macro_rules! unary_operators {
 
 unary_operators!(Neg neg Not not);
 
-/// The aliases for one type, and its operators with the number on the left.
-macro_rules! named {
-    ($($ty:ty: $two:ident $three:ident $four:ident $eight:ident $sixteen:ident;)*) => {$(
-        named!(@aliases $ty: $two 2 $three 3 $four 4 $eight 8 $sixteen 16);
-        named!(@operators $ty: Add add Sub sub Mul mul Div div);
-    )*};
-    (@aliases $ty:ty: $($name:ident $lanes:literal)*) => {$(
-        #[doc = concat!("A vector of ", $lanes, " `", stringify!($ty), "`s.")]
-        ///
-        /// ```
-        #[doc = concat!("let threes = sycl_rs::vector::", stringify!($name), "::splat(3 as _);")]
-        #[doc = concat!("assert_eq!((threes * threes).to_array(), [9", stringify!($ty), "; ", $lanes, "]);")]
-        /// ```
-        pub type $name = Vector<$ty, $lanes>;
-    )*};
+/// The operators with a number on the left, which the orphan rule allows only for one type at a time.
+macro_rules! number_first {
+    ($($ty:ty)*) => { $(number_first!(@operators $ty: Add add Sub sub Mul mul Div div);)* };
     (@operators $ty:ty: $($name:ident $method:ident)*) => {$(
         #[diagnostic::do_not_recommend]
         impl<const N: usize> $name<Vector<$ty, N>> for $ty
@@ -106,15 +94,4 @@ macro_rules! named {
     )*};
 }
 
-named! {
-    i8: Char2 Char3 Char4 Char8 Char16;
-    u8: Uchar2 Uchar3 Uchar4 Uchar8 Uchar16;
-    i16: Short2 Short3 Short4 Short8 Short16;
-    u16: Ushort2 Ushort3 Ushort4 Ushort8 Ushort16;
-    i32: Int2 Int3 Int4 Int8 Int16;
-    u32: Uint2 Uint3 Uint4 Uint8 Uint16;
-    i64: Long2 Long3 Long4 Long8 Long16;
-    u64: Ulong2 Ulong3 Ulong4 Ulong8 Ulong16;
-    f32: Float2 Float3 Float4 Float8 Float16;
-    f64: Double2 Double3 Double4 Double8 Double16;
-}
+number_first!(i8 u8 i16 u16 i32 u32 i64 u64 f32 f64);

@@ -92,6 +92,7 @@ impl Trace {
     }
 
     /// Stops recording. It waits for nothing: a command that is not yet final is reported as unfinished.
+    #[expect(clippy::missing_panics_doc, reason = "only this and `drop` take the log")]
     pub fn finish(self) -> TraceReport {
         let log = self.stop().expect("a trace has its log until it stops");
         TraceReport::new(log, clock::now())

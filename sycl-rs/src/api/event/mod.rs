@@ -1,14 +1,20 @@
 //! Events: what the user holds of a command, and the ways to learn how and when it ended.
 
-use crate::error::Foreign;
+mod future;
+mod moments;
+mod user;
+
+pub use future::EventFuture;
+pub use moments::{CommandEnd, CommandStart, CommandSubmit, ProfilingInfo};
+pub use user::UserEvent;
+
 use crate::profile::Profile;
 use crate::runtime::{Signal, Stage, scheduler};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
+use moments::Moment;
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::pin::Pin;
-use std::sync::{Arc, Mutex, PoisonError};
-use std::task::{Context, Poll, Waker};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// How far a command has come. It only ever moves down this list, and may skip `Running`.
@@ -81,8 +87,8 @@ impl Event {
     /// Waits until the command is final.
     ///
     /// # Errors
-    /// The command's failure, or [`Deadlock`](ErrorKind::Deadlock) if it is behind this thread's own host accessor or
-    /// host task.
+    /// The command's failure, or [`Deadlock`](crate::ErrorKind::Deadlock) if it is behind this thread's own host
+    /// accessor or host task.
     #[doc(alias = "wait_and_throw")]
     pub fn wait(&self) -> Result<()> {
         scheduler().wait(&[&self.0], None)?;
@@ -142,7 +148,7 @@ impl Event {
     /// start or the end waits until the command is final.
     ///
     /// # Errors
-    /// [`Invalid`](ErrorKind::Invalid) if its queue has no profiling. For the start and the end, also as for
+    /// [`Invalid`](crate::ErrorKind::Invalid) if its queue has no profiling. For the start and the end, also as for
     /// [`wait`](Self::wait).
     pub fn get_profiling_info<I: ProfilingInfo>(&self) -> Result<u64> {
         match I::MOMENT {
@@ -155,7 +161,8 @@ impl Event {
     /// Waits until the command is final, and returns all its times, with how far they can be trusted.
     ///
     /// # Errors
-    /// [`Invalid`](ErrorKind::Invalid) if its queue has no profiling, and otherwise as for [`wait`](Self::wait).
+    /// [`Invalid`](crate::ErrorKind::Invalid) if its queue has no profiling, and otherwise as for
+    /// [`wait`](Self::wait).
     pub fn profile(&self) -> Result<Profile> {
         self.frozen().cloned()
     }
@@ -196,200 +203,5 @@ impl Hash for Event {
 impl fmt::Debug for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Event").field(&self.status()).finish()
-    }
-}
-
-/// A time that [`Event::get_profiling_info`] can give. The trait is sealed.
-///
-/// ```
-/// # use sycl_rs::prelude::*;
-/// use sycl_rs::ProfilingInfo;
-///
-/// fn since_submit<Moment: ProfilingInfo>(event: &Event) -> sycl_rs::Result<u64> {
-///     Ok(event.get_profiling_info::<Moment>()? - event.get_profiling_info::<CommandSubmit>()?)
-/// }
-///
-/// let event = Queue::builder().enable_profiling().build()?.fill(&Buffer::new(100)?, 1u8)?;
-/// assert!(since_submit::<CommandStart>(&event)? <= since_submit::<CommandEnd>(&event)?);
-/// # sycl_rs::Result::<()>::Ok(())
-/// ```
-pub trait ProfilingInfo: Timed {}
-
-/// Seals [`ProfilingInfo`].
-pub trait Timed {
-    const MOMENT: Moment;
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub enum Moment {
-    Submit,
-    Start,
-    End,
-}
-
-macro_rules! moments {
-    ($($(#[$attribute:meta])* $name:ident = $moment:ident;)*) => {$(
-        $(#[$attribute])*
-        #[derive(Clone, Copy, Debug)]
-        pub enum $name {}
-
-        impl ProfilingInfo for $name {}
-
-        impl Timed for $name {
-            const MOMENT: Moment = Moment::$moment;
-        }
-    )*};
-}
-
-moments! {
-    /// When the command was submitted: after its command group returned, and before `submit` did.
-    ///
-    /// ```
-    /// # use sycl_rs::prelude::*;
-    /// let (queue, before) = (Queue::builder().enable_profiling().build()?, sycl_rs::clock::now());
-    /// let submitted = queue.fill(&Buffer::new(100)?, 1u8)?.get_profiling_info::<CommandSubmit>()?;
-    /// assert!((before..=sycl_rs::clock::now()).contains(&submitted));
-    /// # sycl_rs::Result::<()>::Ok(())
-    /// ```
-    #[doc(alias = "command_submit")]
-    CommandSubmit = Submit;
-    /// When the command began to run.
-    ///
-    /// ```
-    /// # use sycl_rs::prelude::*;
-    /// let (queue, cells) = (Queue::builder().enable_profiling().build()?, Buffer::new(100)?);
-    /// let (first, second) = (queue.fill(&cells, 1u8)?, queue.fill(&cells, 2)?);
-    /// assert!(first.get_profiling_info::<CommandEnd>()? <= second.get_profiling_info::<CommandStart>()?);
-    /// # sycl_rs::Result::<()>::Ok(())
-    /// ```
-    #[doc(alias = "command_start")]
-    CommandStart = Start;
-    /// When the command ended.
-    ///
-    /// ```
-    /// # use sycl_rs::prelude::*;
-    /// let event = Queue::builder().enable_profiling().build()?.fill(&Buffer::new(100)?, 1u8)?;
-    /// let nanoseconds = event.get_profiling_info::<CommandEnd>()? - event.get_profiling_info::<CommandStart>()?;
-    /// assert_eq!(event.profile()?.duration().as_nanos(), nanoseconds.into());
-    /// # sycl_rs::Result::<()>::Ok(())
-    /// ```
-    #[doc(alias = "command_end")]
-    CommandEnd = End;
-}
-
-/// The future of an awaited [`Event`]. Dropping it does not stop the command.
-///
-/// ```
-/// # use sycl_rs::prelude::*;
-/// use std::task::{Context, Waker};
-///
-/// let go = UserEvent::new();
-/// let event = go.event();
-/// let mut task = std::pin::pin!(async { event.await.map(|()| "done") });
-///
-/// // An executor would do this.
-/// let context = &mut Context::from_waker(Waker::noop());
-/// assert!(task.as_mut().poll(context).is_pending());
-/// go.complete();
-/// assert!(matches!(task.poll(context), std::task::Poll::Ready(Ok("done"))));
-/// ```
-#[derive(Debug)]
-#[must_use = "a future does nothing unless it is awaited"]
-pub struct EventFuture {
-    event: Event,
-    /// Shared with the callback that the first poll registers.
-    waker: Option<Arc<Mutex<Option<Waker>>>>,
-}
-
-impl Future for EventFuture {
-    type Output = Result<()>;
-
-    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
-        let swap = |slot: &Mutex<Option<Waker>>, waker| {
-            std::mem::replace(&mut *slot.lock().unwrap_or_else(PoisonError::into_inner), waker)
-        };
-        if self.event.0.outcome().is_none() {
-            let (is_first, slot) = (self.waker.is_none(), self.waker.get_or_insert_default().clone());
-            swap(&slot, Some(context.waker().clone()));
-            if is_first {
-                let wake = move || swap(&slot, None).into_iter().for_each(Waker::wake);
-                scheduler().notify(&self.event.0, Stage::Final, Box::new(wake));
-            }
-        }
-        // Asked after the waker is in place, so that the news cannot fall between the two.
-        self.event.outcome().map_or(Poll::Pending, |outcome| Poll::Ready(outcome.map(drop)))
-    }
-}
-
-impl IntoFuture for Event {
-    type Output = Result<()>;
-    type IntoFuture = EventFuture;
-
-    fn into_future(self) -> EventFuture {
-        EventFuture { event: self, waker: None }
-    }
-}
-
-impl IntoFuture for &Event {
-    type Output = Result<()>;
-    type IntoFuture = EventFuture;
-
-    fn into_future(self) -> EventFuture {
-        self.clone().into_future()
-    }
-}
-
-/// An event that the program ends itself, to hold commands back until something outside the graph has happened.
-///
-/// Dropping it unfinished fails it, so that nothing waits for ever.
-///
-/// ```
-/// use sycl_rs::prelude::*;
-///
-/// let downloaded = UserEvent::new();
-/// let marker = Queue::new()?.after([&downloaded.event()]).submit(|h| h.marker())?;
-/// assert_eq!(marker.status(), CommandStatus::Submitted);
-/// downloaded.complete();
-/// marker.wait()?;
-/// # sycl_rs::Result::<()>::Ok(())
-/// ```
-#[derive(Debug)]
-pub struct UserEvent(Event);
-
-impl UserEvent {
-    /// An unfinished event.
-    pub fn new() -> Self {
-        Self(Event(scheduler().gate()))
-    }
-
-    /// The event for commands to depend on.
-    pub fn event(&self) -> Event {
-        self.0.clone()
-    }
-
-    /// Lets the commands that depend on it run.
-    pub fn complete(self) {
-        scheduler().open_gate(&self.0.0, Ok(()));
-    }
-
-    /// Fails it, and the commands that depend on it. `reason` is a message or an error.
-    pub fn fail(self, reason: impl Into<Box<dyn std::error::Error + Send + Sync>>) {
-        let reason: Foreign = reason.into();
-        scheduler().open_gate(&self.0.0, Err(Error::caused(ErrorKind::UserEvent, "a user event failed", reason)));
-    }
-}
-
-impl Default for UserEvent {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
-impl Drop for UserEvent {
-    fn drop(&mut self) {
-        if self.0.0.outcome().is_none() {
-            scheduler()
-                .open_gate(&self.0.0, Err(Error::new(ErrorKind::UserEvent, "a user event was dropped unfinished")));
-        }
     }
 }
