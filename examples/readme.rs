@@ -1,4 +1,4 @@
-//! Compiles and runs the README's program as a doctest.
+//! Compiles and runs the programs of the README and the manual as doctests.
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
@@ -7,4 +7,6 @@
 #[doc = include_str!("../docs/profiling.md")]
 #[doc = include_str!("../docs/interop.md")]
 #[doc = include_str!("../docs/porting.md")]
+#[doc = include_str!("../docs/runtime.md")]
+#[doc = include_str!("../docs/traces.md")]
 struct Readme;
