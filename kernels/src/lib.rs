@@ -36,6 +36,7 @@ mod random;
 mod reduce;
 mod scalar;
 mod scan;
+mod scratch;
 mod select;
 mod sort;
 mod transpose;

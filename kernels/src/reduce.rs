@@ -4,6 +4,7 @@ use crate::Function;
 use crate::check::{apart, equal_shapes, invalid, one_element};
 use crate::chunks::Share;
 use crate::layout::Layout;
+use crate::scratch::scratch;
 use std::any::type_name;
 use sycl_rs::Result;
 use sycl_rs::prelude::*;
@@ -229,7 +230,7 @@ fn find<T: Scalar, const GREATEST: bool>(
     if input.is_empty() {
         return invalid(format!("{algorithm} has an empty input"));
     }
-    let (best, layout) = (Buffer::<Candidate<T>>::new(1)?, Layout::of(queue));
+    let (best, layout) = (scratch::<Candidate<T>, 1>(1)?, Layout::of(queue));
     let (width, chunk) = (layout.width(), layout.chunk(input.len(), SHORTEST_CHUNK));
     queue.submit(|h| {
         let (input, best) = (h.read(input), h.reduction_from_identity(&best, Best::<GREATEST>));

@@ -4,6 +4,7 @@
 use crate::check::{apart, equal_shapes, one_element};
 use crate::chunks::Share;
 use crate::layout::{Layout, WIDTH};
+use crate::scratch::scratch;
 use crate::{Function, exclusive_scan};
 use sycl_rs::Result;
 use sycl_rs::prelude::*;
@@ -60,7 +61,7 @@ pub fn select<T: DeviceCopy>(
     let room = (layout.local_bytes / (2 * WIDTH * size_of::<T>().max(1))).min(LONGEST_RUN);
     let (layout, run) = if room > 0 { (layout, (room - 1) | 1) } else { (layout.serial(), 1) };
     let chunk = layout.chunk(input.len(), SHORTEST_CHUNK.next_multiple_of(run * WIDTH));
-    let job = Job { queue, layout, chunk, input, predicate, starts: Buffer::new(input.len().div_ceil(chunk))? };
+    let job = Job { queue, layout, chunk, input, predicate, starts: scratch(input.len().div_ceil(chunk))? };
     job.count()?;
     exclusive_scan(queue, &job.starts, 0, Plus, &job.starts)?;
     if layout.is_wide { job.copy_tiles(run, output, count) } else { job.copy_chunks(output, count) }

@@ -4,8 +4,11 @@
 //! can do, so that a machine with no GPU still runs a GPU's kernels.
 
 mod matrices;
+mod memory;
 mod reductions;
 mod sequences;
+
+pub(crate) use memory::count_scratch;
 
 use crate::layout::{Layout, WIDE_LOCAL_BYTES};
 use fastrand::Rng;

@@ -75,7 +75,7 @@ pub fn float_scans_repeat(trial: &mut Trial) -> Result<()> {
 
 #[device]
 #[derive(Clone, Copy)]
-struct Below(u32);
+pub struct Below(pub u32);
 
 #[device]
 impl<const N: usize> Function<[u32; N], bool> for Below {
@@ -150,7 +150,7 @@ pub fn stable_sorts(trial: &mut Trial) -> Result<()> {
 
 /// Keeps the later of two values.
 #[derive(Clone, Copy)]
-struct Last;
+pub struct Last;
 
 #[device]
 impl Operation<[u32; 64]> for Last {

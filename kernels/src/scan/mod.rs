@@ -10,6 +10,7 @@ mod wide;
 
 use crate::check::{equal_shapes, invalid, nothing};
 use crate::layout::Layout;
+use crate::scratch::scratch;
 use sycl_rs::Result;
 use sycl_rs::prelude::*;
 
@@ -93,7 +94,7 @@ fn scan<T: DeviceCopy, O: Operation<T>>(job: &Job<'_, T>) -> Result<Event> {
         return tiles.scan_chained::<T, O>(job);
     }
     // The last block has no successor, so only whole blocks are totalled.
-    let carries = Buffer::new(len.div_ceil(block) - 1)?;
+    let carries = scratch(len.div_ceil(block) - 1)?;
     if !carries.is_empty() {
         match tiles {
             Some(tiles) => tiles.total::<T, O>(queue, job.input, &carries)?,

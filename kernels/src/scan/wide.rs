@@ -6,6 +6,7 @@
 use super::chain::{self, Chain};
 use super::{Job, after, carry_of};
 use crate::layout::{Layout, WIDTH};
+use crate::scratch::scratch;
 use std::sync::atomic::Ordering::Relaxed;
 use sycl_rs::Result;
 use sycl_rs::prelude::*;
@@ -84,7 +85,7 @@ impl Tiles {
         let (run, initial, is_exclusive) = (self.run, job.initial, job.initial.is_some());
         let count = job.input.len().div_ceil(self.len());
         // One flag for each tile, and then the tickets.
-        let (flags, totals) = (Buffer::<u32>::new(count + 1)?, Buffer::<T>::new(count)?);
+        let (flags, totals) = (scratch::<u32, 1>(count + 1)?, scratch::<T, 1>(count)?);
         job.queue.fill(&flags, 0)?;
         job.queue.submit(|h| {
             let (input, output) = (h.read(job.input), h.write_no_init(job.output));

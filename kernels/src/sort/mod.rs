@@ -14,6 +14,7 @@ use crate::check::{apart, equal_shapes, nothing};
 use crate::chunks::{Share, increment};
 use crate::exclusive_scan;
 use crate::layout::Layout;
+use crate::scratch::scratch;
 use key::Digit;
 use sycl_rs::Result;
 use sycl_rs::prelude::*;
@@ -39,7 +40,7 @@ const PAIRS_PER_COUNTS: usize = 12;
 /// [As usual](crate#errors).
 #[doc(alias = "radix_sort")]
 pub fn sort<K: SortKey>(queue: &Queue, keys: &Buffer<K>) -> Result<Event> {
-    run::<K, u8, false>(queue, keys, &Buffer::new(0)?)
+    run::<K, u8, false>(queue, keys, &scratch(0)?)
 }
 
 /// Like [`sort`], and moves each value with its key. It is stable: values with equal keys keep their order.
@@ -80,10 +81,10 @@ fn run<K: SortKey, V: DeviceCopy, const PAIRS: bool>(
         Some(tiles) => (layout, shortest.next_multiple_of(tiles.len())),
         None => (layout.serial(), layout.serial().chunk(len, shortest)),
     };
-    let starts = Buffer::new([DIGITS, len.div_ceil(chunk)])?;
+    let starts = scratch([DIGITS, len.div_ceil(chunk)])?;
     let in_order = starts.reshape(starts.len())?;
     let mut from = Pairs { keys: keys.reinterpret::<K::Bits>()?, values: values.clone() };
-    let mut to = Pairs { keys: Buffer::new(len)?, values: Buffer::new(values.len())? };
+    let mut to = Pairs { keys: scratch(len)?, values: scratch(values.len())? };
     let mut pass = |byte: usize| {
         let pass = Pass { queue, layout, chunk, digit: K::digit(byte), starts: &starts, from: &from, to: &to };
         pass.count()?;
