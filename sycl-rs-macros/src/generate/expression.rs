@@ -168,11 +168,18 @@ impl Body {
         let (Some(start), Some(end)) = (&range.start, &range.end) else {
             return refuse(range.span(), "a range in a kernel needs both ends");
         };
-        let (Both { native: start, tree: start_tree }, Both { native: end, tree: end_tree }) =
+        let is_integer = |end: &Expr| matches!(bare(end), Expr::Lit(ExprLit { lit: Lit::Int(_), .. }));
+        let (may_hold_chars, span) = (!is_integer(start) && !is_integer(end), range.limits.span());
+        let (Both { native: mut start, tree: start_tree }, Both { native: end, tree: end_tree }) =
             (self.expression(start)?, self.expression(end)?);
+        let holds_chars = optional(may_hold_chars.then(|| {
+            let (slot, fact) = self.slot_fact(span, "is_char");
+            start = quote_spanned!(at(span)=> #slot.tie(#start));
+            fact
+        }));
         let (limits, inclusive) = (range.limits, matches!(range.limits, RangeLimits::Closed(_)));
-        let tree = quote!(Node::Range { start: &#start_tree, end: &#end_tree, inclusive: #inclusive });
-        Ok(Both::new(limits.span(), quote!(#start #limits #end), tree))
+        let tree = quote!(Node::Range { start: &#start_tree, end: &#end_tree, inclusive: #inclusive, holds_chars: #holds_chars });
+        Ok(Both::new(span, quote!(#start #limits #end), tree))
     }
 
     /// The statement that ties an operator's slot to references to its operands, and the fact of its overload.

@@ -7,6 +7,7 @@ mod control;
 mod data;
 mod device;
 mod expression;
+mod indexed;
 mod kernel;
 mod overload;
 mod pattern;

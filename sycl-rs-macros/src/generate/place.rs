@@ -1,33 +1,15 @@
 //! Variables, captures, fields and indexing.
-//!
-//! A place is rewritten whole. In `a[i].f[k]`, only the first index can be an accessor's, so that one becomes a method
-//! of `lang::index`, and the rest of the place goes with it; a write never lands in a temporary copy.
 
+use super::at;
 use super::body::{Body, Both, line};
 use super::expression::member_name;
+use super::indexed::{Effect, Indexed, Step};
 use super::scope::Access;
-use super::{at, hidden};
 use crate::parse::{bare, is_capitalised, lone_ident, refuse, spelling};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Expr, ExprBinary, ExprReference, Member, Result, UnOp};
-
-enum Step {
-    Field(Member),
-    Index { index: TokenStream, site: TokenStream, span: Span },
-}
-
-/// A place that has an index in it.
-struct Indexed {
-    base: TokenStream,
-    /// Whether evaluating `base` does nothing.
-    is_plain: bool,
-    index: TokenStream,
-    site: TokenStream,
-    span: Span,
-    rest: Vec<Step>,
-}
+use syn::{Expr, ExprBinary, ExprReference, Result, UnOp};
 
 enum Place {
     Plain(TokenStream),
@@ -68,52 +50,6 @@ fn spelled(expr: &Expr) -> String {
         Expr::Unary(unary) => spelled(&unary.expr),
         Expr::Path(path) => path.path.segments.last().map(|last| spelling(&last.ident)).unwrap_or_default(),
         _ => "the array".into(),
-    }
-}
-
-impl Indexed {
-    /// The steps after the first index, with the given text for each later index.
-    fn projection(&self, support: &TokenStream, mut key: impl FnMut(&TokenStream) -> TokenStream) -> TokenStream {
-        let steps = self.rest.iter().map(|step| match step {
-            Step::Field(member) => quote!(.#member),
-            Step::Index { index, site, span } => {
-                let index = key(index);
-                quote_spanned!(at(*span)=> [#support::Checked(#index, #site)])
-            }
-        });
-        steps.collect()
-    }
-
-    /// The place itself, through a method that returns a reference or a loan.
-    fn through(&self, method: &str, support: &TokenStream) -> TokenStream {
-        let Self { base, index, site, span, .. } = self;
-        let (method, rest) = (Ident::new(method, at(*span)), self.projection(support, Clone::clone));
-        quote_spanned!(at(*span)=> (*#base.#method(#index, #site)) #rest)
-    }
-
-    /// The later indices as a tuple, and the closure that applies them.
-    fn keys_and_projector(&self, support: &TokenStream, borrow: TokenStream) -> (TokenStream, TokenStream) {
-        let (mut keys, mut names) = (Vec::new(), Vec::new());
-        let rest = self.projection(support, |index| {
-            keys.push(index.clone());
-            names.push(hidden(&format!("__key{}", names.len())).into_token_stream());
-            names[names.len() - 1].clone()
-        });
-        (quote!((#(#keys,)*)), quote_spanned!(at(self.span)=> |__element, (#(#names,)*)| #borrow (*__element) #rest))
-    }
-
-    /// Calls a writing method once the first index is known, since that may change the array that it borrows.
-    fn write(&self, method: &str, support: &TokenStream, last: TokenStream) -> TokenStream {
-        let Self { base, index, site, span, .. } = self;
-        let (keys, projector) = self.keys_and_projector(support, quote!(&mut));
-        let part = (method != "index_set").then(|| quote!(#keys, #projector,));
-        let (method, first) = (Ident::new(method, at(*span)), Ident::new("__index", at(index.span())));
-        match self.is_plain {
-            true => {
-                quote_spanned!(at(*span)=> match (#index,) { (#first,) => #base.#method(#first, #site, #part #last) })
-            }
-            false => quote_spanned!(at(*span)=> #base.#method(#index, #site, #part #last)),
-        }
     }
 }
 
@@ -165,13 +101,13 @@ impl Body {
                 let line = line(span);
                 let site = quote!(&#support::Site { file: #file, line: #line, name: #name });
                 let tree = quote!(Node::At(#line, &Node::Index { base: &#base_tree, index: &#tree, name: #name }));
-                (base, Step::Index { index, site, span }, tree)
+                (base, Step::Index { index, site, span, effect: Effect::of(&indexing.index) }, tree)
             }
             other => return self.expression(other).map(|both| (Place::Plain(both.native), both.tree)),
         };
         let place = match (base, step) {
             (Place::Plain(base), Step::Field(member)) => Place::Plain(quote!(#base.#member)),
-            (Place::Plain(base), Step::Index { index, site, span }) => {
+            (Place::Plain(base), Step::Index { index, site, span, .. }) => {
                 let is_plain = match root(expr) {
                     Expr::Unary(unary) => field_path(&unary.expr).is_some(),
                     other => matches!(other, Expr::Path(_)),
@@ -191,13 +127,7 @@ impl Body {
             (Place::Plain(native), tree) => return Ok(Both { native, tree }),
             (Place::Indexed(indexed), tree) => (indexed, tree),
         };
-        let Indexed { base, index, site, span, rest, .. } = &indexed;
-        let (keys, projector) = indexed.keys_and_projector(&self.support, quote!(&));
-        let native = match rest.is_empty() {
-            true => quote_spanned!(at(*span)=> #base.index_get(#index, #site)),
-            false => quote_spanned!(at(*span)=> #base.index_get_part(#index, #site, #keys, #projector)),
-        };
-        Ok(Both::new(*span, native, tree))
+        Ok(Both::new(indexed.span, indexed.read(&self.support), tree))
     }
 
     fn written_place(&mut self, expr: &Expr) -> Result<(Place, TokenStream)> {
@@ -218,11 +148,8 @@ impl Body {
         let native = match place {
             Place::Plain(place) => quote_spanned!(at(span)=> #place = #value),
             Place::Indexed(indexed) => {
-                let (method, stored) = (
-                    if indexed.rest.is_empty() { "index_set" } else { "index_set_part" },
-                    Ident::new("__value", at(value_span)),
-                );
-                let write = indexed.write(method, &self.support, quote!(#stored));
+                let stored = Ident::new("__value", at(value_span));
+                let write = indexed.assign(&self.support, quote!(#stored));
                 // The tuple makes a copy, so that an index may go on to change what the value was read from.
                 quote_spanned!(at(span)=> match (#value,) { (#stored,) => #write })
             }
@@ -243,11 +170,7 @@ impl Body {
                 quote_spanned!(at(span)=> match (#value, &mut #place) { (#operand, #target) => { #tie; #change } })
             }
             Place::Indexed(indexed) => {
-                let write = indexed.write(
-                    "index_update",
-                    &self.support,
-                    quote_spanned!(at(span)=> |#target| { #tie; #change }),
-                );
+                let write = indexed.update(&self.support, quote_spanned!(at(span)=> |#target| { #tie; #change }));
                 quote_spanned!(at(span)=> match (#value,) { (#operand,) => #write })
             }
         };
@@ -293,10 +216,9 @@ impl Body {
             (Place::Plain(native), tree) => return Ok((Both { native, tree }, false)),
             (Place::Indexed(indexed), tree) => (indexed, tree),
         };
-        let Indexed { base, index, site, span, .. } = &indexed;
-        let (support, rest) = (&self.support, indexed.projection(&self.support, Clone::clone));
+        let support = &self.support;
         let native = match access {
-            Access::Mutable => quote_spanned!(at(*span)=> #base[#support::Checked(#index, #site)] #rest),
+            Access::Mutable => indexed.direct(support),
             Access::Fixed => indexed.through("index_receiver", support),
             Access::Either => indexed.through("index_receiver_mut", support),
         };

@@ -77,10 +77,12 @@ pub enum Node {
         is_ok: bool,
         payload: Child,
     },
+    /// The fact is a `bool`. Without it, an end is an integer literal.
     Range {
         start: Child,
         end: Child,
         inclusive: bool,
+        holds_chars: Option<FactId>,
     },
     Closure {
         label: u32,

@@ -104,6 +104,21 @@ pub trait Private<T>: IndexMut<Checked, Output = T> {
 impl<T> Private<T> for [T] {}
 impl<T, const N: usize> Private<T> for [T; N] {}
 
+/// Narrows a reference into an array to a part, as [`Loan::index_part`] does a loan.
+pub trait Part {
+    #[inline(always)]
+    fn index_part<P>(&self, key: usize, project: impl FnOnce(&Self, usize) -> &P) -> &P {
+        project(self, key)
+    }
+
+    #[inline(always)]
+    fn index_part_mut<P>(&mut self, key: usize, project: impl FnOnce(&mut Self, usize) -> &mut P) -> &mut P {
+        project(self, key)
+    }
+}
+
+impl<T> Part for T {}
+
 /// A copy of an element that writes back what has changed when it is dropped.
 #[derive(Debug)]
 pub struct Loan<T: DeviceCopy, M> {
@@ -112,6 +127,28 @@ pub struct Loan<T: DeviceCopy, M> {
     /// Kept from the first mutable use on.
     original: Option<T>,
     mode: PhantomData<M>,
+}
+
+impl<T: DeviceCopy, M> Loan<T, M> {
+    #[inline(always)]
+    fn of(cell: Cell<T>) -> Self {
+        Self { cell, value: cell.get(), original: None, mode: PhantomData }
+    }
+
+    /// A loan of a part, as it is now that `key` has been evaluated.
+    #[inline(always)]
+    pub fn index_part<P: DeviceCopy>(self, key: usize, project: impl FnOnce(&T, usize) -> &P) -> Loan<P, M> {
+        Loan::of(self.cell.part(|element| project(element, key)))
+    }
+
+    #[inline(always)]
+    pub fn index_part_mut<P: DeviceCopy>(
+        self,
+        key: usize,
+        project: impl FnOnce(&mut T, usize) -> &mut P,
+    ) -> Loan<P, M> {
+        Loan::of(self.cell.part(|element| project(element, key)))
+    }
 }
 
 impl<T: DeviceCopy, M> Deref for Loan<T, M> {
@@ -207,8 +244,7 @@ impl<T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'_, T, D, M> {
 
     #[inline(always)]
     pub fn index_receiver(&self, index: impl Shape<D>, site: &Site) -> Loan<T, M> {
-        let cell = self.elements().checked(index.to_array(), site);
-        Loan { cell, value: cell.get(), original: None, mode: PhantomData }
+        Loan::of(self.elements().checked(index.to_array(), site))
     }
 
     #[inline(always)]

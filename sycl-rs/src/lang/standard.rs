@@ -9,7 +9,7 @@ use std::slice::{Iter, IterMut};
 use sycl_rs_macros::extension;
 
 pub mod all {
-    pub use super::super::index::Private as _;
+    pub use super::super::index::{Part as _, Private as _};
     pub use super::super::number::{Float as _, Integer as _, Scalar as _, Signed as _, Unsigned as _};
     pub use super::super::overload::{HasDeref as _, LacksDeref as _, NotOverloaded as _, Overloaded as _};
     #[cfg(feature = "f16")]

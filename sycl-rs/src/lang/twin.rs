@@ -108,6 +108,10 @@ impl Facts {
         self.facts.push(Fact::Type(T::device_type()));
     }
 
+    pub fn is_char<T>(&mut self, _: Slot<T>) {
+        self.value(std::any::type_name::<T>() == std::any::type_name::<char>());
+    }
+
     pub fn length<const N: usize>(&mut self, _: Slot<[(); N]>) {
         self.facts.push(Fact::Length(N));
     }

@@ -46,3 +46,22 @@ fn arrays_iterate_map_and_fold() -> Result<()> {
     });
     Ok(())
 }
+
+#[test]
+fn a_range_of_characters_skips_the_surrogates() -> Result<()> {
+    assert_like_rust!(4, |i| -> [u32; 4] {
+        let (first, last) = (['\u{d7fe}', '\u{e000}'][i % 2], ['\u{d7ff}', '\u{e002}'][i / 2]);
+        let digits = |all: u32, next: char| all.wrapping_mul(31).wrapping_add(next as u32);
+        let mut rounds = 0;
+        for _ in '\u{d7ff}'..last {
+            rounds += 1;
+        }
+        [
+            rounds,
+            (first..=last).fold(0, digits),
+            (first..last).rev().step_by(2).fold(0, digits),
+            ('a'..='c').fold(0, digits),
+        ]
+    });
+    Ok(())
+}

@@ -27,6 +27,7 @@ mod language;
 mod launches;
 #[allow(clippy::precedence, reason = "it mixes many operators in few lines")]
 mod long_ranges;
+mod order;
 mod reductions;
 mod refusals;
 mod vectors;

@@ -1,7 +1,6 @@
 //! The walk over expressions, as values and as places.
 
 use super::accessor::Bounds;
-use super::iterator::Sequence;
 use super::place::Place;
 use super::value::{SHORT_ARRAY, Value};
 use super::{Lowered, Lowering, Stop};
@@ -10,7 +9,6 @@ use crate::compiler::ir::{Class, Message, Operands, Statement, ValueId};
 use crate::compiler::limits;
 use crate::compiler::syntax::{Node, Sink};
 use crate::compiler::types::Type;
-use std::rc::Rc;
 
 /// Whether a node names existing storage, and does not make a temporary.
 pub(super) fn is_place(node: &Node) -> bool {
@@ -75,10 +73,7 @@ impl Lowering<'_> {
             Node::Struct { ty, fields, rest } => self.construct(ty, fields, rest),
             Node::Some(payload) => Ok(Value::option(ValueId::TRUE, self.value(payload)?)),
             Node::Result { ty, is_ok, payload } => self.result(ty, is_ok, payload),
-            Node::Range { start, end, inclusive } => {
-                let (start, end) = (self.scalar_of(start)?, self.scalar_of(end)?);
-                Ok(Value::Iterator(Rc::new(Sequence::Range { start, end, inclusive })))
-            }
+            Node::Range { start, end, inclusive, holds_chars } => self.range([start, end], inclusive, holds_chars),
             Node::Closure { label, parameters, captured, is_move, body } => {
                 self.closure(label, parameters, captured, is_move, body)
             }

@@ -8,12 +8,15 @@ use super::place::Place;
 use super::value::Value;
 use super::{Lowered, Lowering};
 use crate::compiler::ir::{Label, ValueId};
-use crate::compiler::syntax::Operator;
+use crate::compiler::syntax::{Node, Operator};
 use crate::compiler::types::{Primitive, Type};
 use std::rc::Rc;
 
 /// Wide enough for the last position of any range.
 const POSITION: Primitive = Primitive::U64;
+/// The first of the numbers that are no `char`, and how many there are in a row.
+const FIRST_SURROGATE: i128 = 0xd800;
+const SURROGATES: i128 = 0x800;
 
 pub(super) enum Sequence {
     Range {
@@ -31,6 +34,8 @@ pub(super) enum Sequence {
 }
 
 pub(super) enum Adaptor {
+    /// From the rank of a `char` among all to the `char`.
+    Chars,
     Rev,
     StepBy(ValueId),
     Skip(ValueId),
@@ -58,6 +63,28 @@ impl Sequence {
 }
 
 impl<'b> Lowering<'b> {
+    pub(super) fn range(
+        &mut self,
+        ends: [&'static Node; 2],
+        inclusive: bool,
+        holds_chars: Option<u32>,
+    ) -> Lowered<Value> {
+        let (ir, start, end) = (self.ir, self.scalar_of(ends[0])?, self.scalar_of(ends[1])?);
+        let holds_chars = holds_chars.map_or(Ok(ValueId::FALSE.into()), |fact| self.constant_fact(fact))?;
+        Ok(Value::Iterator(Rc::new(if self.scalar(&holds_chars)? == ValueId::TRUE {
+            let [start, end] = [start, end].map(|letter| ir.sub(letter, self.surrogates_before(letter)));
+            Sequence::Adapted(Rc::new(Sequence::Range { start, end, inclusive }), Adaptor::Chars)
+        } else {
+            Sequence::Range { start, end, inclusive }
+        })))
+    }
+
+    /// How far apart a `char` and its rank are, given either.
+    fn surrogates_before(&self, letter: ValueId) -> ValueId {
+        let [first, count, none] = [FIRST_SURROGATE, SURROGATES, 0].map(|number| self.ir.like(letter, number));
+        self.ir.select(self.ir.ge(letter, first), count, none)
+    }
+
     /// `IntoIterator::into_iter`.
     pub(super) fn sequence(&mut self, source: Value) -> Lowered<Rc<Sequence>> {
         if let Value::Iterator(sequence) = source {
@@ -136,6 +163,10 @@ impl<'b> Lowering<'b> {
         self.visit(inner, inner_at, &mut |this, item| match adaptor {
             Adaptor::Zip(other) => {
                 this.visit(other, at, &mut |this, second| consume(this, Value::tuple([item.clone(), second])))
+            }
+            Adaptor::Chars => {
+                let rank = this.scalar(&item)?;
+                consume(this, ir.add(rank, this.surrogates_before(rank)).into())
             }
             Adaptor::Enumerate => consume(this, Value::tuple([ir.cast(at, Primitive::USIZE).into(), item])),
             Adaptor::Copied => this.pointee(item).and_then(|item| consume(this, item)),
