@@ -8,7 +8,9 @@ use cl3::error_codes::{
     CL_INVALID_BUFFER_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, CL_SUCCESS,
     DLOPEN_FUNCTION_NOT_AVAILABLE, DLOPEN_RUNTIME_LOAD_FAILED, error_text,
 };
+use cl3::event::CL_EVENT_COMMAND_EXECUTION_STATUS;
 use std::ffi::c_void;
+use std::ptr::{null, null_mut};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
 
@@ -64,7 +66,7 @@ pub(super) unsafe fn invoke(name: &'static str, function: impl FnOnce(&OpenCl) -
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = ONE_AT_A_TIME.load(Ordering::Relaxed).then(|| lock(&TURN));
     #[cfg(test)]
-    let function = |api| super::faults::intercept(name, || function(api));
+    let function = |api| super::tests::ledger::intercept(name, || function(api));
     let status = match cl3::load_library() {
         Ok(api) => function(api).unwrap_or(DLOPEN_FUNCTION_NOT_AVAILABLE),
         Err(_) => DLOPEN_RUNTIME_LOAD_FAILED,
@@ -110,7 +112,7 @@ impl Owned {
     /// `raw` is an object of this kind, and the caller gives up its reference.
     pub unsafe fn new(kind: Kind, raw: Raw) -> Self {
         #[cfg(test)]
-        super::faults::adopted(kind);
+        super::tests::ledger::adopted(kind);
         Self { raw, kind }
     }
 
@@ -161,6 +163,32 @@ impl Drop for Owned {
 pub(super) fn wait(event: &Owned) -> Result<()> {
     // SAFETY: a list of one live event.
     unsafe { call!(clWaitForEvents(1, &event.raw())) }
+}
+
+/// How far the event's command has got, or a negative error code.
+///
+/// # Safety
+/// The event is alive.
+pub(super) unsafe fn status(event: Raw) -> Result<i32> {
+    let mut status = 0i32;
+    // SAFETY: the answer to this query is one `cl_int`.
+    unsafe {
+        call!(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, 4, (&raw mut status).cast(), null_mut()))?
+    };
+    Ok(status)
+}
+
+/// An event that follows all that is on a queue.
+///
+/// # Safety
+/// The queue is alive.
+pub(super) unsafe fn marker(queue: Raw) -> Result<Owned> {
+    let mut event = null_mut();
+    // SAFETY: a marker with no list follows all before it, and its event is ours.
+    unsafe {
+        call!(clEnqueueMarkerWithWaitList(queue, 0, null(), &mut event))?;
+        Ok(Owned::new(Kind::Event, event))
+    }
 }
 
 pub(super) fn flush(queue: &Owned) -> Result<()> {

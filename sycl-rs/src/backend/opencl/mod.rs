@@ -8,8 +8,6 @@ mod context;
 mod discovery;
 mod dispatch;
 mod enqueue;
-#[cfg(test)]
-mod faults;
 mod feeder;
 mod ffi;
 pub(crate) mod interop;
@@ -19,6 +17,8 @@ mod program;
 mod report;
 mod spares;
 mod staging;
+#[cfg(test)]
+mod tests;
 mod timer;
 mod transfer;
 

@@ -4,7 +4,7 @@ use super::context::Context;
 use super::ffi::{Kind, Owned, Raw, call, lock, obtain};
 use crate::backend::Handle;
 use crate::compiler::Source;
-use crate::metrics::{Meter, Region};
+use crate::profile::metrics::{Meter, Region};
 use crate::profile::trace;
 use crate::{Error, ErrorKind, Result};
 use cl3::kernel::CL_KERNEL_WORK_GROUP_SIZE;

@@ -25,7 +25,7 @@ impl Channels {
         Self { properties, idle: Mutex::default() }
     }
 
-    /// Lends a channel, and returns once all that `f` enqueued on it has ended.
+    /// Lends a channel. After an error, it returns only once all that `f` enqueued has ended.
     pub fn with<R>(&self, context: &Context, f: impl FnOnce(&mut Channel) -> Result<R>) -> Result<R> {
         let idle = lock(&self.idle).pop();
         let mut channel = match idle {

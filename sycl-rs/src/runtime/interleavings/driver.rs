@@ -75,7 +75,7 @@ impl Driver for Simulated {
         true
     }
 
-    fn pair_clocks(&self) -> Option<crate::clock::ClockReading> {
+    fn pair_clocks(&self) -> Option<crate::profile::clock::ClockReading> {
         None
     }
 

@@ -21,7 +21,6 @@ use cl3::memory::{
     CL_MEM_WRITE_ONLY,
 };
 use std::any::Any;
-use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
 /// Asks an object a question whose answer is one `$ty`. Needs `unsafe`.
@@ -48,16 +47,14 @@ impl NativeEvent {
         unsafe { Owned::retain(Kind::Event, raw) }.map(|event| Self(Arc::new(event)))
     }
 
-    /// An event that follows all that is on a queue.
+    /// An event that follows all that is on a queue, and that another queue may wait for.
     ///
     /// # Safety
     /// The queue is alive.
     unsafe fn after_all(queue: Raw) -> Result<Self> {
-        let mut event = null_mut();
-        // SAFETY: a marker with no list follows all before it, and its event is ours.
+        // SAFETY: the caller vouches for the queue.
         unsafe {
-            call!(clEnqueueMarkerWithWaitList(queue, 0, null(), &mut event))?;
-            let event = Self(Arc::new(Owned::new(Kind::Event, event)));
+            let event = Self(Arc::new(ffi::marker(queue)?));
             call!(clFlush(queue)).map(|()| event)
         }
     }
@@ -69,8 +66,8 @@ impl NativeEvent {
     pub fn wait(&self) -> Result<()> {
         ffi::wait(&self.0)?;
         // NVIDIA's wait succeeds for a user event that failed.
-        // SAFETY: the event is alive, and the answer is one `cl_int`.
-        match unsafe { query!(clGetEventInfo(self.raw(); cl3::event::CL_EVENT_COMMAND_EXECUTION_STATUS) -> i32)? } {
+        // SAFETY: the event is alive.
+        match unsafe { ffi::status(self.raw())? } {
             status @ ..0 => Err(ffi::failure("an OpenCL event", status)),
             _ => Ok(()),
         }

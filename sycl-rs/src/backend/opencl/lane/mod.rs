@@ -6,28 +6,26 @@
 //! A job that is deferred to the feeder has a ticket, and no entry until it is in the driver. Whatever here takes a
 //! serial must be given one that has an entry, or had.
 //!
-//! Only the one thread that is collecting removes entries, and only once they have ended. The lock is held across
-//! enqueues, never across a wait or a flush: Oclgrind runs the whole queue inside a flush.
+//! The lock is held across enqueues, never across a wait or a flush: Oclgrind runs the whole queue inside a flush.
+
+mod collect;
 
 use super::context::{Context, Memory};
 use super::enqueue::Calls;
 use super::feeder::Inbox;
-use super::ffi::{self, Kind, Owned, Raw, call, lock, try_lock};
+use super::ffi::{self, Owned, lock};
 use super::report::Report;
-use crate::backend::{Finished, Patience, Ticket};
+use crate::backend::{Finished, Ticket};
 use crate::{Error, Result};
-use cl3::event::{CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, CL_RUNNING};
 use once_cell::sync::OnceCell;
 use opencl3::command_queue::CL_QUEUE_PROFILING_ENABLE;
-use smallvec::SmallVec;
 use std::collections::VecDeque;
-use std::ptr::{null, null_mut};
 use std::sync::atomic::{AtomicU64, Ordering::*};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 /// The number of jobs that make a stream, if they come with no pause and no wait between them.
 const STREAM: u64 = 8;
-/// The most jobs in a row without one, and so the most that a wait can overshoot.
+/// The most jobs in a row without an event, and so the most that a wait can overshoot.
 const LONGEST_UNMARKED: usize = 32;
 
 /// A job on a lane.
@@ -80,12 +78,8 @@ impl Backlog {
     /// Gives the newest entry an event.
     pub fn mark(&mut self, queue: &Owned) -> Result<()> {
         if let Some(newest) = self.entries.back_mut().filter(|newest| newest.event.is_none()) {
-            let mut event = null_mut();
-            // SAFETY: a marker with no list follows all before it, and its event is ours.
-            newest.event = Some(Arc::new(unsafe {
-                call!(clEnqueueMarkerWithWaitList(queue.raw(), 0, null(), &mut event))?;
-                Owned::new(Kind::Event, event)
-            }));
+            // SAFETY: the queue is alive.
+            newest.event = Some(Arc::new(unsafe { ffi::marker(queue.raw())? }));
             (self.unmarked, self.flushed) = (0, self.flushed.min(self.newest() - 1));
         }
         Ok(())
@@ -181,13 +175,6 @@ impl Lane {
         self.read_behind.fetch_max(serial, Release);
     }
 
-    /// Whether a read has proved the jobs up to this one done, and none has an event that could say more.
-    fn is_proved_by_read(&self, backlog: &Backlog, serial: u64) -> bool {
-        let count = serial.saturating_sub(backlog.collected) as usize;
-        serial <= self.read_behind.load(Acquire)
-            && backlog.entries.iter().take(count).all(|entry| entry.event.is_none())
-    }
-
     /// Whether all of its jobs that are later than this one, and not done, are brief.
     pub fn is_quick_after(&self, serial: u64) -> bool {
         self.last_long.load(Relaxed) <= serial.max(self.collected.load(Relaxed))
@@ -249,163 +236,5 @@ impl Lane {
             backlog.flushed = backlog.flushed.max(marked);
         }
         Ok(())
-    }
-
-    pub fn has_started(&self, serial: u64) -> bool {
-        let backlog = self.lock();
-        let Some(index) = serial.checked_sub(backlog.collected + 1) else { return true };
-        let event = backlog.entries.get(index as usize).and_then(|entry| entry.event.clone());
-        drop(backlog);
-        // SAFETY: the clone keeps the event alive.
-        event.is_some_and(|event| unsafe { status(event.raw()) }.is_ok_and(|status| status <= CL_RUNNING))
-    }
-
-    /// Returns the jobs that have ended, by way of `finish`, unless another thread is collecting.
-    pub fn collect(&self, patience: Patience, finish: impl FnOnce(Ended) -> Vec<Finished>) -> Vec<Finished> {
-        let oldest = self.oldest();
-        // What the feeder has found is older still, and must not wait for that one.
-        if patience == Patience::Oldest && try_lock(&self.collecting).is_none_or(|harvest| !harvest.is_empty()) {
-            return self.take_harvest();
-        }
-        self.gather(patience, oldest, finish).map(|mut finished| std::mem::take(&mut *finished)).unwrap_or_default()
-    }
-
-    /// Collects without waiting, and leaves the jobs for the next thread that asks.
-    pub fn harvest(&self, finish: impl FnOnce(Ended) -> Vec<Finished>) {
-        drop(self.gather(Patience::Glance, self.oldest(), finish));
-    }
-
-    pub fn take_harvest(&self) -> Vec<Finished> {
-        try_lock(&self.collecting).map(|mut finished| std::mem::take(&mut *finished)).unwrap_or_default()
-    }
-
-    fn gather(
-        &self,
-        patience: Patience,
-        oldest: u64,
-        finish: impl FnOnce(Ended) -> Vec<Finished>,
-    ) -> Option<MutexGuard<'_, Vec<Finished>>> {
-        let queue = self.queue.get()?;
-        let waited = self.wait(queue, patience, oldest);
-        let mut finished = try_lock(&self.collecting)?;
-        let ended = waited.and_then(|waited| self.inspect(queue, waited, patience)).unwrap_or_else(|error| {
-            // The driver cannot say what has ended. Fail all that is here, once it can no longer touch memory.
-            let count = self.lock().entries.len();
-            let _ = ffi::finish(queue);
-            self.remove(count, |_| Err(error.clone()))
-        });
-        if !ended.is_empty() {
-            finished.append(&mut finish(ended));
-        }
-        Some(finished)
-    }
-
-    /// Blocks as long as `patience` allows, and returns the serial of a job that is now known to have succeeded.
-    fn wait(&self, queue: &Owned, patience: Patience, oldest: u64) -> Result<Option<u64>> {
-        let mut backlog = self.lock();
-        if patience != Patience::Glance {
-            self.paused_at.store(backlog.newest(), Relaxed);
-        }
-        let serial = match patience {
-            Patience::Glance | Patience::Poll => {
-                if patience == Patience::Poll {
-                    backlog.mark(queue)?;
-                }
-                let newest = backlog.newest();
-                drop(backlog);
-                return self.flush(queue, newest).map(|()| None);
-            }
-            Patience::Oldest => oldest,
-            Patience::Until(serial) if self.is_proved_by_read(&backlog, serial) => return Ok(Some(serial)),
-            Patience::Until(serial) => serial,
-        };
-        let Some((serial, event)) = backlog.covering(queue, serial)? else { return Ok(None) };
-        drop(backlog);
-        match ffi::wait(&event) {
-            Ok(()) => Ok(Some(serial)),
-            // SAFETY: the event is alive. If its command failed, `inspect` finds that out for each job.
-            Err(_) if unsafe { status(event.raw()) }? < CL_COMPLETE => Ok(None),
-            Err(error) => Err(error),
-        }
-    }
-
-    /// Removes the entries that have ended. Only for the thread that is collecting.
-    fn inspect(&self, queue: &Owned, waited: Option<u64>, patience: Patience) -> Result<Ended> {
-        // A thread that waits for one job is in a hurry, and looks no further.
-        let horizon = waited.filter(|_| matches!(patience, Patience::Until(_)));
-        let backlog = self.lock();
-        let collected = backlog.collected;
-        let mut events: SmallVec<[(u64, Raw); 4]> = (collected + 1..=horizon.unwrap_or(u64::MAX))
-            .zip(&backlog.entries)
-            .filter_map(|(serial, entry)| Some((serial, entry.event.as_ref()?.raw())))
-            .collect();
-        drop(backlog);
-
-        // The queue is in order, so those that have ended come first.
-        let (mut ended, mut unknown) = (events.partition_point(|&(serial, _)| Some(serial) <= waited), events.len());
-        while ended < unknown {
-            let middle = ended.midpoint(unknown);
-            // SAFETY: only this thread removes entries, so their events are alive.
-            match unsafe { status(events[middle].1) }? {
-                ..=CL_COMPLETE => ended = middle + 1,
-                _ => unknown = middle,
-            }
-        }
-        events.truncate(ended);
-        let last = events.last().map(|&(serial, _)| serial);
-        let count = last.max(waited).map_or(0, |last| last.saturating_sub(collected)) as usize;
-
-        // A status orders no memory, and on Intel's CPU driver hides a failure. Only a wait can be trusted.
-        let list: SmallVec<[Raw; 4]> =
-            events.iter().filter(|&&(serial, _)| Some(serial) != waited).map(|&(_, event)| event).collect();
-        // SAFETY: as above, and all are of one context.
-        if list.is_empty() || unsafe { call!(clWaitForEvents(list.len() as u32, list.as_ptr())) }.is_ok() {
-            return Ok(self.remove(count, |_| Ok(())));
-        }
-        // A job that failed may have been ended ahead of its turn.
-        ffi::finish(queue)?;
-        // SAFETY: as above.
-        let outcomes: Vec<_> = events.iter().map(|&(_, event)| unsafe { outcome(event) }).collect();
-        let covering = |serial| outcomes.get(events.partition_point(|&(marked, _)| marked < serial));
-        Ok(self.remove(count, |serial| covering(serial).cloned().unwrap_or(Ok(()))))
-    }
-
-    fn remove(&self, count: usize, outcome: impl Fn(u64) -> Result<()>) -> Ended {
-        let mut backlog = self.lock();
-        let serials = backlog.collected + 1..;
-        let end = |(at, mut entry): (u64, Entry)| {
-            let result = entry.refusal.take().map_or_else(|| outcome(at), Err);
-            (at, entry, result)
-        };
-        let ended = serials.zip(backlog.entries.drain(..count)).map(end).collect();
-        backlog.collected += count as u64;
-        backlog.unmarked = backlog.unmarked.min(backlog.entries.len());
-        self.collected.store(backlog.collected, Relaxed);
-        ended
-    }
-}
-
-/// # Safety
-/// The event is alive.
-unsafe fn status(event: Raw) -> Result<i32> {
-    let mut status = 0i32;
-    // SAFETY: the answer to this query is one `cl_int`.
-    unsafe {
-        call!(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, 4, (&raw mut status).cast(), null_mut()))?
-    };
-    Ok(status)
-}
-
-/// How a command that has ended went.
-///
-/// # Safety
-/// The event is alive.
-unsafe fn outcome(event: Raw) -> Result<()> {
-    // SAFETY: the caller vouches for the event.
-    unsafe {
-        match status(event)? {
-            code @ ..CL_COMPLETE => Err(ffi::failure("a command on the device", code)),
-            _ => call!(clWaitForEvents(1, &event)),
-        }
     }
 }
