@@ -46,7 +46,7 @@ pub(super) struct Tuning {
 
 impl Tuning {
     pub fn new(program: &Program) -> Self {
-        let has_loops = program.contains(|statement| matches!(statement, Statement::Loop { .. }));
+        let has_loops = program.has_loops();
         let is_atomic = |statement: &Statement| matches!(*statement, Statement::Let(value) if matches!(program[value].op, Op::Atomic(..)));
         let crosses_rows = |statement: &Statement| {
             statement.access(program).is_some_and(|(address, _)| {
@@ -139,9 +139,12 @@ impl Kernel {
             tidy(&mut program);
             widen(&program, CPU_LANES).map(|(_, survey)| survey)
         };
-        // A reduction must be widened in all its variants or in none.
-        let survey =
-            || with_checks(false).filter(|_| !self.usage.prints && (!self.reduces() || with_checks(true).is_some()));
+        let survey = || {
+            let survey = with_checks(false).filter(|_| !self.usage.prints)?;
+            // A reduction must be widened in all its variants or in none, so what only its checks compute counts too.
+            let checks_16_bits = self.reduces() && with_checks(true)?.has_16_bit_lanes;
+            Some(Survey { has_16_bit_lanes: survey.has_16_bit_lanes || checks_16_bits, ..survey })
+        };
         let shortest = RUNS_PER_ROW * CPU_LANES;
         if self.width(arguments) < shortest {
             return Ok(None);
@@ -160,18 +163,27 @@ impl Kernel {
         Ok(survey.as_ref().filter(|survey| survey.divisors.iter().all(is_long)))
     }
 
+    /// Whether a driver that splits kernels badly needs `volatile` loads here, which a vector's cannot be.
+    fn needs_pins(&self, survey: &Survey, restrict: bool) -> bool {
+        match self.reduces() {
+            true => !survey.stores.is_empty(),
+            false => self.tuning.has_loops && (!restrict || !survey.loads.is_disjoint(&survey.stores)),
+        }
+    }
+
+    /// Whether the driver would get a variant's wide copy wrong. Widening was chosen without the checks, and those
+    /// that the variant keeps may read and compute more.
+    pub(super) fn is_miscompiled(&self, survey: &Survey, dialect: Dialect) -> bool {
+        dialect.ptx && survey.has_16_bit_lanes || dialect.splits_badly && self.needs_pins(survey, dialect.restrict)
+    }
+
     fn on_cpu(&self, arguments: &Arguments, target: &Target, restrict: bool) -> Result<(Ids, Transfer)> {
         let (items, has_loops) = (arguments.space.items(), self.tuning.has_loops);
         let is_short = items < SHORT_RANGE && (!has_loops || self.reduces());
-        // A vector's loads cannot be pinned.
-        let needs_pins = |survey: &Survey| match self.reduces() {
-            true => !survey.stores.is_empty(),
-            false => has_loops && (!restrict || !survey.loads.is_disjoint(&survey.stores)),
-        };
         let pays = |survey: &&Survey| {
             survey.scattered <= survey.contiguous
                 && items >= CPU_LANES * target.compute_units
-                && !(target.splits_badly && needs_pins(survey))
+                && !(target.splits_badly && self.needs_pins(survey, restrict))
         };
         if !is_short && let Some(survey) = self.survey(arguments)?.filter(pays) {
             let lanes = if survey.widest_element == 8 || self.usage.fp64 { CPU_LANES / 2 } else { CPU_LANES };

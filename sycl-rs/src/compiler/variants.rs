@@ -128,9 +128,9 @@ impl Kernel {
         let mut program = faults::resolve(&program, &assumed.sites, &self.uniformity, emulates);
         tidy(&mut program);
         if let Ids::Consecutive(lanes) = dialect.ids {
-            match widen(&program, lanes) {
+            match widen(&program, lanes).filter(|(_, survey)| !self.is_miscompiled(survey, dialect)) {
                 Some((widened, _)) => program = widened,
-                // Some check of this variant comes after a write.
+                // Some check of this variant comes after a write, or is too much for the driver.
                 None => dialect.ids = if dialect.splits_badly { Ids::Tested } else { Ids::TestedAtEdges },
             }
             tidy(&mut program);

@@ -9,7 +9,7 @@
 
 mod traverse;
 
-pub(crate) use traverse::{contains, walk};
+pub(crate) use traverse::{contains, retarget, walk};
 
 use super::description::{Formatter, LaunchKind, Options};
 use super::syntax::Sink;

@@ -1,6 +1,41 @@
 //! Walking the IR: operands, nested blocks and entries. Each walk is compiled once, not for each visitor.
 
-use super::{Address, Block, Location, Op, Program, Statement, Step, Team, ValueId};
+use super::{Address, Block, Label, Location, Op, Program, Statement, Step, Team, ValueId};
+
+// Each macro takes a shared or a mutable reference, and gives `$visit` the same kind, so operands are listed once.
+
+macro_rules! address_operands {
+    ($address:expr, $visit:expr) => {{
+        let Address { base: _, index, path, guard } = $address;
+        let steps = IntoIterator::into_iter(path).filter_map(|step| match step {
+            Step::Element(index) | Step::Lane(index) => Some(index),
+            Step::Field(_) => None,
+        });
+        IntoIterator::into_iter(index).chain(steps).chain([guard]).for_each($visit)
+    }};
+}
+
+/// Those of its address are left out.
+macro_rules! own_operands {
+    ($op:expr, $visit:expr) => {
+        match $op {
+            Op::Constant(_) | Op::Parameter(_) | Op::Query(_) | Op::Counter | Op::Load(_) => {}
+            Op::Not(a)
+            | Op::Negate(a)
+            | Op::Cast(a)
+            | Op::Bits(a)
+            | Op::Lane(a, _)
+            | Op::Uniform(a)
+            | Op::Promised(a) => [a].into_iter().for_each($visit),
+            Op::Binary(_, a, b) | Op::Fits(_, a, b) => [a, b].into_iter().for_each($visit),
+            Op::Select(a, b, c) => [a, b, c].into_iter().for_each($visit),
+            Op::Call(_, all) | Op::Pack(all) | Op::Atomic(_, _, all) | Op::Collective(_, _, all, _) => {
+                IntoIterator::into_iter(all).for_each($visit)
+            }
+            Op::Check { holds, details, .. } => IntoIterator::into_iter(details).chain([holds]).for_each($visit),
+        }
+    };
+}
 
 impl Address {
     pub fn for_each_operand(&self, mut visit: impl FnMut(ValueId)) {
@@ -9,22 +44,12 @@ impl Address {
 
     #[inline(never)]
     fn visit_operands(&self, visit: &mut dyn FnMut(ValueId)) {
-        self.index.iter().copied().for_each(&mut *visit);
-        for step in &self.path {
-            if let Step::Element(index) | Step::Lane(index) = *step {
-                visit(index);
-            }
-        }
-        visit(self.guard);
+        address_operands!(self, |value| visit(*value));
     }
 
     #[inline(never)]
     pub fn rewrite(&mut self, new: &dyn Fn(ValueId) -> ValueId) {
-        let steps = self.path.iter_mut().filter_map(|step| match step {
-            Step::Element(index) | Step::Lane(index) => Some(index),
-            Step::Field(_) => None,
-        });
-        self.index.iter_mut().chain(steps).chain([&mut self.guard]).for_each(|value| *value = new(*value));
+        address_operands!(self, |value| *value = new(*value));
     }
 }
 
@@ -55,22 +80,8 @@ impl Op {
         if let Some(address) = self.address() {
             address.visit_operands(visit);
         }
-        match self {
-            Self::Constant(_) | Self::Parameter(_) | Self::Query(_) | Self::Counter | Self::Load(_) => {}
-            Self::Not(a)
-            | Self::Negate(a)
-            | Self::Cast(a)
-            | Self::Bits(a)
-            | Self::Lane(a, _)
-            | Self::Uniform(a)
-            | Self::Promised(a) => visit(*a),
-            Self::Binary(_, a, b) | Self::Fits(_, a, b) => [*a, *b].into_iter().for_each(visit),
-            Self::Select(a, b, c) => [*a, *b, *c].into_iter().for_each(visit),
-            Self::Call(_, all) | Self::Pack(all) | Self::Atomic(_, _, all) | Self::Collective(_, _, all, _) => {
-                all.iter().copied().for_each(visit)
-            }
-            Self::Check { holds, details, .. } => details.iter().copied().chain([*holds]).for_each(visit),
-        }
+        let visit = |value: &ValueId| visit(*value);
+        own_operands!(self, visit);
     }
 
     /// Replaces each operand.
@@ -80,22 +91,7 @@ impl Op {
             address.rewrite(new);
         }
         let replace = |value: &mut ValueId| *value = new(*value);
-        match self {
-            Self::Constant(_) | Self::Parameter(_) | Self::Query(_) | Self::Counter | Self::Load(_) => {}
-            Self::Not(a)
-            | Self::Negate(a)
-            | Self::Cast(a)
-            | Self::Bits(a)
-            | Self::Lane(a, _)
-            | Self::Uniform(a)
-            | Self::Promised(a) => replace(a),
-            Self::Binary(_, a, b) | Self::Fits(_, a, b) => [a, b].into_iter().for_each(replace),
-            Self::Select(a, b, c) => [a, b, c].into_iter().for_each(replace),
-            Self::Call(_, all) | Self::Pack(all) | Self::Atomic(_, _, all) | Self::Collective(_, _, all, _) => {
-                all.iter_mut().for_each(replace)
-            }
-            Self::Check { holds, details, .. } => details.iter_mut().chain([holds]).for_each(replace),
-        }
+        own_operands!(self, replace);
     }
 }
 
@@ -177,6 +173,16 @@ pub(crate) fn contains(block: &[Statement], test: &dyn Fn(&Statement) -> bool) -
     block.iter().any(|statement| test(statement) || statement.blocks().any(|inner| contains(inner, test)))
 }
 
+/// Makes each jump to `from`, at any depth, go to `to`.
+pub(crate) fn retarget(block: &mut Block, from: Label, to: Label) {
+    for statement in block {
+        match statement {
+            Statement::Break(label) if *label == from => *label = to,
+            _ => statement.blocks_mut().for_each(|inner| retarget(inner, from, to)),
+        }
+    }
+}
+
 impl Program {
     /// The body, then the finishing step if there is one.
     pub fn entries(&self) -> impl Iterator<Item = &Block> {
@@ -191,6 +197,10 @@ impl Program {
     #[inline(never)]
     pub fn walk<'p>(&'p self, mut visit: impl FnMut(&'p Statement)) {
         self.entries().for_each(|block| walk(block, &mut visit));
+    }
+
+    pub fn has_loops(&self) -> bool {
+        self.contains(|statement| matches!(statement, Statement::Loop { .. }))
     }
 
     /// Whether items wait for each other, so that none may leave early.

@@ -50,13 +50,9 @@ fn is_written(program: &Program, resource: usize) -> bool {
     program.contains(|statement| matches!(statement.access(program), Some((address, true)) if address.base == Base::Resource(resource)))
 }
 
-fn has_loop(program: &Program) -> bool {
-    program.contains(|statement| matches!(statement, Statement::Loop { .. }))
-}
-
 /// A `volatile` load does not vectorise, so it is kept to memory that can change, in kernels that a driver can split.
 fn pinned_resources(program: &Program, dialect: Dialect) -> Vec<bool> {
-    let is_at_risk = dialect.splits_badly && (program.synchronises() || has_loop(program));
+    let is_at_risk = dialect.splits_badly && (program.synchronises() || program.has_loops());
     (0..program.resources.len()).map(|at| is_at_risk && (!dialect.restrict || is_written(program, at))).collect()
 }
 

@@ -130,7 +130,7 @@ impl Printer<'_, '_> {
                 Code::closed(format!("{}({})", self.unit.any_function(self.program[mask[0]].lanes), self.list(mask)))
             }
             Op::Call(name, ref arguments) => {
-                Code::closed(format!("{}({})", self.unit.named_function(name, ty), self.list(arguments)))
+                Code::closed(format!("{}({})", self.unit.named_function(name, ty, 1), self.list(arguments)))
             }
             Op::Pack(ref parts) => Code::open(format!("({})({})", vector(ty, lanes), self.list(parts))),
             Op::Lane(whole, lane) => Code::closed(format!("{}.s{lane:x}", self.operand(whole))),

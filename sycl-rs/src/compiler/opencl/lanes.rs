@@ -4,10 +4,9 @@ use super::Unit;
 use super::expression::Code;
 use super::library::symbol;
 use super::statement::Printer;
-use super::types::{literal, primitive, vector};
+use super::types::{primitive, vector};
 use crate::compiler::builder::integer;
 use crate::compiler::ir::{Address, Base, Binary, Class, Op, Statement, ValueId};
-use crate::compiler::passes::rotation::HANDED_ON;
 use crate::compiler::tuning::GPU_VECTOR_BYTES;
 use crate::compiler::types::{Primitive, Type};
 
@@ -127,7 +126,7 @@ impl Printer<'_, '_> {
             }
             Op::Call(name, ref arguments) => {
                 let arguments: Vec<_> = arguments.iter().map(|&argument| self.text(argument)).collect();
-                format!("{}({})", self.unit.lanes_function(name, ty, lanes), arguments.join(", "))
+                format!("{}({})", self.unit.named_function(name, ty, lanes), arguments.join(", "))
             }
             _ => return None,
         }))
@@ -135,7 +134,7 @@ impl Printer<'_, '_> {
 }
 
 /// A mask with lanes as wide as `from`'s, made to choose between vectors of `to`.
-fn converted(mask: String, from: Primitive, to: Primitive, lanes: usize) -> String {
+pub(super) fn converted(mask: String, from: Primitive, to: Primitive, lanes: usize) -> String {
     if from.bytes() == to.bytes() { mask } else { format!("convert_{}({mask})", vector(to.signed(), lanes)) }
 }
 
@@ -162,54 +161,9 @@ impl Unit<'_> {
 
     /// OpenCL's `any`, which PoCL compiles to a branch for each lane.
     pub(super) fn any_function(&mut self, lanes: usize) -> String {
-        self.function(format!("any_of_{lanes}"), "bool", &format!("int{lanes} mask"), |unit| match lanes {
+        self.function(format!("any_of_int{lanes}"), "bool", &format!("int{lanes} mask"), |unit| match lanes {
             2 => "return (mask.lo | mask.hi) < 0;".into(),
             _ => format!("return {}(mask.lo | mask.hi);", unit.any_function(lanes / 2)),
-        })
-    }
-
-    /// Rust's `as` from floats. Both arms of a choice between vectors are computed, so only what fits is converted.
-    fn saturate_lanes_function(&mut self, from: Primitive, to: Primitive, lanes: usize) -> String {
-        let (float, integer) = (vector(from, lanes), vector(to, lanes));
-        self.function(format!("{float}_as_{integer}"), &integer, &format!("{float} x"), |unit| {
-            // Before AVX-512 a processor converts to 64 bits one lane at a time, and an index seldom needs them.
-            let shortcut = (from == Primitive::F32 && to.bytes() == 8).then(|| {
-                let (any, kept) = (unit.any_function(lanes), if to.is_signed() { "x == x" } else { "x > 0.0f" });
-                let small = format!("convert_int{lanes}({kept} ? x : ({float})0)");
-                format!("if (!{any}(fabs(x) >= 0x1p31f)) return convert_{integer}({small});\n")
-            });
-            let bound = |number: i128| format!("{number}.0{}", if from == Primitive::F32 { "f" } else { "" });
-            let [least, greatest] = [to.least(), to.greatest()].map(|end| literal(to, to.leaf_of(end)));
-            let (low, high) = (bound(to.least()), bound(to.greatest() + 1));
-            let [is_low, is_high] =
-                [format!("(x <= {low})"), format!("(x >= {high})")].map(|test| converted(test, from, to, lanes));
-            shortcut.unwrap_or_default()
-                + &format!(
-                    "{integer} inside = convert_{integer}((x > {low} && x < {high}) ? x : ({float})0);\n\
-                 return {is_high} ? ({integer})({greatest}) : {is_low} ? ({integer})({least}) : inside;"
-                )
-        })
-    }
-
-    /// A function's name, or that of a wrapper which keeps from a fragile library the operands that it must not see.
-    fn lanes_function(&mut self, name: &str, ty: Primitive, lanes: usize) -> String {
-        let c = vector(ty, lanes);
-        let (second, is_tame, otherwise) = match name {
-            HANDED_ON => return self.handed_on_function(ty, lanes),
-            _ if !self.dialect.fragile_maths => return name.into(),
-            "floor" | "ceil" | "round" | "rint" | "trunc" => {
-                (false, if ty == Primitive::F32 { "fabs(x) < 0x1p23f" } else { "fabs(x) < 0x1p52" }, "x")
-            }
-            "exp" | "exp2" | "exp10" | "expm1" | "sinh" | "tanh" => (false, "x == x", "x"),
-            "pow" => (true, "x == x && y == y", "x == one || y == one - one ? one : x + y"),
-            _ => return name.into(),
-        };
-        let (parameter, argument) = if second { (format!(", {c} y"), ", tame ? y : one") } else { (String::new(), "") };
-        self.function(format!("{name}_{c}"), &c, &format!("{c} x{parameter}"), |_| {
-            format!(
-                "const {c} one = 1;\nconst {} tame = {is_tame};\nreturn tame ? {name}(tame ? x : one{argument}) : {otherwise};",
-                vector(ty.signed(), lanes)
-            )
         })
     }
 }

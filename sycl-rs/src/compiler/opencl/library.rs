@@ -1,6 +1,7 @@
 //! The C functions that give Rust's meaning to operations, and that OpenCL C 1.2 lacks. A program gets only those
 //! that it calls.
 
+use super::names::may_be_users;
 use super::types::{primitive, stored, vector};
 use super::{SUB_GROUP_WIDTH, Unit};
 use crate::compiler::ir::{Atomic, Binary};
@@ -46,6 +47,7 @@ impl Unit<'_> {
         parameters: &str,
         body: impl FnOnce(&mut Self) -> String,
     ) -> String {
+        debug_assert!(!may_be_users(&name), "a variable could hide `{name}`");
         self.declare(name, |unit, name| {
             let body: String = body(unit).lines().map(|line| format!("    {line}\n")).collect();
             // PoCL gives each group its own copy of a static local array only where the kernel itself names it, and LLVM
@@ -115,33 +117,21 @@ impl Unit<'_> {
         })
     }
 
-    /// Rust's `as` from a float. The comparisons are ours, because drivers' saturating conversions differ at the edges.
-    pub(super) fn saturate_function(&mut self, from: Primitive, to: Primitive) -> String {
-        let (float, integer) = (primitive(from), primitive(to));
-        self.function(format!("{from}_as_{to}"), integer, &format!("{float} x"), |_| {
-            let bound = |number: i128| format!("{number}.0{}", if from == Primitive::F32 { "f" } else { "" });
-            let [least, greatest] = [to.least(), to.greatest()].map(|end| super::types::literal(to, to.leaf_of(end)));
-            let (low, high) = (bound(to.least()), bound(to.greatest() + 1));
-            format!("return x >= {high} ? {greatest} : x > {low} ? ({integer})x : x == x ? {least} : 0;")
-        })
-    }
-
     /// The C name of an [`Op::Call`](crate::compiler::ir::Op::Call).
-    pub(super) fn named_function(&mut self, name: &str, ty: Primitive) -> String {
+    pub(super) fn named_function(&mut self, name: &str, ty: Primitive, lanes: usize) -> String {
         match name {
             "f16_to_f32" => self
                 .function(name.into(), "float", "ushort bits", |_| "return vload_half(0, (const half*)&bits);".into()),
             "f32_to_f16" => self.function(name.into(), "ushort", "float x", |_| {
                 "ushort bits;\nvstore_half_rte(x, 0, (half*)&bits);\nreturn bits;".into()
             }),
-            HANDED_ON => self.handed_on_function(ty, 1),
-            _ if self.dialect.fragile_maths => self.shielded_function(name, ty).unwrap_or_else(|| name.into()),
-            _ => name.into(),
+            HANDED_ON => self.handed_on_function(ty, lanes),
+            _ => self.maths_function(name, ty, lanes),
         }
     }
 
     /// Returns its operand, in a way that Intel's CPU driver cannot see through.
-    pub(super) fn handed_on_function(&mut self, ty: Primitive, lanes: usize) -> String {
+    fn handed_on_function(&mut self, ty: Primitive, lanes: usize) -> String {
         let (c, name) = (vector(ty, lanes), if lanes == 1 { ty.to_string() } else { vector(ty, lanes) });
         self.function(format!("{HANDED_ON}_{name}"), &c, &format!("{c} x"), |_| {
             // No launch has an offset, which the driver cannot know when it compiles.
@@ -149,21 +139,6 @@ impl Unit<'_> {
             let hidden = format!("as_{c}(({bits})(as_{bits}(({c})x) ^ ({bits})get_global_offset(0)))");
             format!("#ifdef cl_intel_vec_len_hint\nx = {hidden};\n#endif\nreturn x;")
         })
-    }
-
-    /// A maths function that answers for itself the operands that a fragile library must not see.
-    fn shielded_function(&mut self, name: &str, ty: Primitive) -> Option<String> {
-        let c = primitive(ty);
-        let (second, result) = match name {
-            "floor" | "ceil" | "round" | "rint" | "trunc" => {
-                let whole = if ty == Primitive::F32 { "0x1p23f" } else { "0x1p52" };
-                (String::new(), format!("fabs(x) < {whole} ? {name}(x) : x"))
-            }
-            "exp" | "exp2" | "exp10" | "expm1" | "sinh" | "tanh" => (String::new(), format!("x == x ? {name}(x) : x")),
-            "pow" => (format!(", {c} y"), "x == x && y == y ? pow(x, y) : x == 1 || y == 0 ? 1 : x + y".into()),
-            _ => return None,
-        };
-        Some(self.function(format!("{name}_{ty}"), c, &format!("{c} x{second}"), |_| format!("return {result};")))
     }
 
     /// A function of a pointer and the operands that returns the old value.

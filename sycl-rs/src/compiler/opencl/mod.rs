@@ -2,6 +2,7 @@
 
 mod entry;
 mod expression;
+mod floats;
 mod geometry;
 mod lanes;
 mod library;

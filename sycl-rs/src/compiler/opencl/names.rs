@@ -45,6 +45,11 @@ impl Names {
     }
 }
 
+/// Whether a name has the form that [`Names`] gives.
+pub(super) fn may_be_users(name: &str) -> bool {
+    name.trim_end_matches(|last: char| last.is_ascii_digit()).ends_with('_')
+}
+
 /// Text that is safe inside a `/* */` comment.
 pub(super) fn comment(text: &str) -> String {
     text.chars()

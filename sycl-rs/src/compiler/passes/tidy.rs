@@ -1,6 +1,6 @@
 //! Removes what has no effect, and jumps that structure can replace.
 
-use crate::compiler::ir::{Base, Block, ENTRY, Label, Program, Statement, ValueId, walk};
+use crate::compiler::ir::{Base, Block, ENTRY, Label, Program, Statement, ValueId, retarget, walk};
 use std::collections::HashSet;
 
 /// How many early exits in a row become nested `else`s. Later ones stay jumps, which bounds the nesting.
@@ -9,8 +9,8 @@ const NESTED_EXITS: usize = 3;
 pub(crate) fn tidy(program: &mut Program) {
     program.transform(|program, entry| {
         remove_dead(program, entry);
-        if let Some(Statement::Labelled(label, _)) = entry.last() {
-            rename(entry, *label);
+        if let Some(&Statement::Labelled(label, _)) = entry.last() {
+            retarget(entry, label, ENTRY);
         }
         end_at(entry, &[ENTRY], 0);
         let mut targets = HashSet::new();
@@ -67,16 +67,6 @@ fn sweep(block: &mut Block, live_values: &[bool], live_variables: &[bool]) {
             _ => true,
         }
     });
-}
-
-/// Turns jumps to `label` into returns.
-fn rename(block: &mut Block, label: Label) {
-    for statement in block {
-        match statement {
-            Statement::Break(target) if *target == label => *target = ENTRY,
-            _ => statement.blocks_mut().for_each(|inner| rename(inner, label)),
-        }
-    }
 }
 
 /// Removes jumps that the end of `block` makes anyway, given that it is the end of each of `labels`.

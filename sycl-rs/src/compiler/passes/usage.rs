@@ -23,7 +23,6 @@ pub(crate) struct Usage {
     pub bindings: Vec<Access>,
     pub fp64: bool,
     pub atomic64: bool,
-    pub has_atomics: bool,
     pub has_collectives: bool,
     pub prints: bool,
     /// In bytes. Native code may copy a whole element.
@@ -45,10 +44,8 @@ pub(crate) fn analyse(program: &Program, binding_count: usize) -> Usage {
         usage.has_collectives |= matches!(statement, Statement::Let(_)) && statement.team(program).is_some();
         match *statement {
             Statement::Let(value) if let Op::Atomic(..) = program[value].op => {
-                usage.has_atomics = true;
                 usage.atomic64 |= program[value].ty.bytes() == 8;
             }
-            Statement::Fence { .. } => usage.has_atomics = true,
             Statement::Report(site, _) => usage.prints |= !program.sites[site].is_fault(),
             _ => {}
         }
@@ -84,9 +81,10 @@ pub(crate) fn analyse(program: &Program, binding_count: usize) -> Usage {
 /// The most items that the program can run in a few microseconds. One with a loop, work-groups or output has none.
 pub(crate) fn brief_items(program: &Program, usage: &Usage) -> usize {
     const BRIEF_OPERATIONS: usize = 4096;
-    let loops = program.contains(|statement| matches!(statement, Statement::Loop { .. }));
-    let is_bounded =
-        !loops && !usage.prints && program.finish.is_none() && !matches!(program.kind, LaunchKind::NdRange(_));
+    let is_bounded = !program.has_loops()
+        && !usage.prints
+        && program.finish.is_none()
+        && !matches!(program.kind, LaunchKind::NdRange(_));
     if is_bounded { BRIEF_OPERATIONS / program.values.len().max(1) } else { 0 }
 }
 

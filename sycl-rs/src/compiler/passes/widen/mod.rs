@@ -18,7 +18,7 @@ pub(crate) use values::RUNS_PER_ROW;
 use crate::compiler::builder::Builder;
 use crate::compiler::description::LaunchKind;
 use crate::compiler::ir::{
-    Address, Base, Binary, Block, Counted, ENTRY, Label, Op, Program, Query, Statement, ValueId, walk,
+    Address, Base, Binary, Block, Counted, ENTRY, Label, Op, Program, Query, Statement, ValueId, retarget, walk,
 };
 use crate::compiler::set::Set;
 use crate::compiler::types::Primitive;
@@ -100,8 +100,8 @@ struct Widener<'w> {
     survey: Survey,
 }
 
-/// The program with `lanes` ids an item, a power of two. Where it had an id along the last dimension, or a reduction's linear id, it
-/// now has the number of a run of `lanes` ids. It tests its ids against the range itself.
+/// The program with `lanes` ids an item, a power of two. Where it had an id along the last dimension, or a reduction's
+/// linear id, it now has the number of a run of `lanes` ids. It tests its ids against the range itself.
 pub(crate) fn widen(program: &Program, lanes: usize) -> Option<(Program, Survey)> {
     if !matches!(program.kind, LaunchKind::Line | LaunchKind::Range(_)) || program.values.len() > MOST_VALUES {
         return None;
@@ -121,15 +121,6 @@ fn home(block: &mut Block, value: ValueId) -> Option<(&mut Block, usize)> {
     match block.iter().position(|statement| matches!(statement, Statement::Let(defined) if *defined == value)) {
         Some(at) => Some((block, at)),
         None => block.iter_mut().flat_map(Statement::blocks_mut).find_map(|inner| home(inner, value)),
-    }
-}
-
-fn retarget(block: &mut Block, from: Label, to: Label) {
-    for statement in block {
-        match statement {
-            Statement::Break(label) if *label == from => *label = to,
-            _ => statement.blocks_mut().for_each(|inner| retarget(inner, from, to)),
-        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Which kernels are widened, and into what. The conformance suite's `long_ranges` checks their results.
 
-use crate::api::kernel::gpu_source;
+use crate::api::kernel::{gpu_source, source_for};
+use crate::compiler::{SubGroups, Target};
 use crate::lang::LaunchRange;
 use crate::{Buffer, Device, Kernel, Queue, Result, kernel};
 use std::sync::atomic::Ordering::Relaxed;
@@ -90,5 +91,49 @@ fn what_only_a_check_reads_claims_no_wider_alignment() -> Result<()> {
         marks[i] = 7;
     });
     assert_has(&gpu_source(N, mark)?, &["vload16(0, &keys_[", "(global uchar16*)"], &["(global ulong16*)"]);
+    Ok(())
+}
+
+#[test]
+fn what_only_a_check_reads_keeps_clear_of_the_drivers_faults() -> Result<()> {
+    let nvidia = Target { is_cpu: false, sub_groups: SubGroups::Ptx, ..Target::host(132) };
+    let (shorts, words, a) = (Buffer::<i16>::new(N)?, Buffer::<i32>::new(N)?, Buffer::<i32>::new(N)?);
+    let checks_16_bits = kernel!(|i| {
+        assert!(i32::from(shorts[i].wrapping_neg()) >= 0);
+        a[i] = 1;
+    });
+    let checks_32_bits = kernel!(|i| {
+        assert!(words[i].wrapping_neg() >= 0);
+        a[i] = 1;
+    });
+    assert_has(&source_for(&nvidia, N, checks_32_bits)?, &["ulong first_"], &[]);
+    assert_has(&source_for(&nvidia, N, checks_16_bits)?, &["narrow_to_i16("], &["ulong first_"]);
+
+    let pocl_7 = Target { splits_badly: true, ..Target::host(2) };
+    let checks_its_input = kernel!(|i| {
+        assert!(words[i] >= 0);
+        a[i] = (0..N).fold(0, |all, j| all ^ words[j]);
+    });
+    assert_has(&source_for(&pocl_7, N, checks_its_input)?, &["ulong first_"], &[]);
+    let checks_its_output = kernel!(|i| {
+        assert!(a[i] >= 0);
+        a[i] = (0..N).fold(0, |all, j| all ^ words[j]);
+    });
+    assert_has(&source_for(&pocl_7, N, checks_its_output)?, &["volatile global int"], &["ulong first_"]);
+    Ok(())
+}
+
+#[test]
+fn no_variable_hides_a_function_of_the_wide_copy() -> Result<()> {
+    let (a, keys) = (Buffer::<u64>::new(N)?, Buffer::<u64>::new(N)?);
+    let source = cpu_source(
+        N,
+        kernel!(|i| {
+            let any_of = keys[i];
+            assert!(any_of < 9);
+            a[i] = any_of;
+        }),
+    )?;
+    assert_has(&source, &["any_of_2 = ", "any_of_int2("], &["any_of_2("]);
     Ok(())
 }
