@@ -59,7 +59,7 @@ impl Device {
     pub fn all() -> Vec<Device> {
         let drivers = opencl::devices().map(|driver| Self(Backend::Driver(driver)));
         let mut all: Vec<_> = drivers.chain([Self::host()]).collect();
-        all.sort_by_key(|device| device.info().kind);
+        all.sort_by_key(|device| (device.is_host(), device.is_unreliable(), device.info().kind));
         all
     }
 
@@ -74,7 +74,8 @@ impl Device {
     /// platform, in any letter case. A suffix picks among several matches, counting from 0: `gpu:1` is the second GPU.
     ///
     /// # Errors
-    /// [`Runtime`](ErrorKind::Runtime), with a list of the devices, if the variable matches none.
+    /// [`Runtime`](ErrorKind::Runtime), with a list of the devices, if the variable matches none. Mesa's llvmpipe,
+    /// which gives wrong results, matches only by name and is never the default.
     #[doc(alias = "default_selector_v")]
     pub fn preferred() -> Result<Device> {
         let wanted = std::env::var_os("SYCL_RS_DEVICE").unwrap_or_default();
@@ -92,6 +93,7 @@ impl Device {
 
     fn answers_to(&self, word: &str) -> bool {
         match word.trim() {
+            "" | "opencl" | "cpu" | "gpu" if self.is_unreliable() => false,
             "host" => self.is_host(),
             "opencl" => !self.is_host(),
             "cpu" => self.info().kind == DeviceKind::Cpu,
@@ -100,18 +102,27 @@ impl Device {
         }
     }
 
-    /// The device with the highest score, and the first of those that tie. `None` rules a device out.
+    fn is_unreliable(&self) -> bool {
+        opencl::is_unreliable(self.info())
+    }
+
+    /// The device with the highest score, and the first of those that tie. `None` rules a device out. Mesa's llvmpipe,
+    /// which gives wrong results, is picked only if all others are ruled out.
     ///
     /// # Errors
     /// [`Runtime`](ErrorKind::Runtime) if all are ruled out.
     #[doc(alias = "device_selector")]
     pub fn select(mut score: impl FnMut(&Device) -> Option<i64>) -> Result<Device> {
         let scored = Self::all().into_iter().filter_map(|device| Some((score(&device)?, device)));
-        let best = scored.min_by_key(|(score, _)| std::cmp::Reverse(*score));
-        best.map(|(_, device)| device).ok_or_else(|| Self::none(format_args!("suits the selector")))
+        Self::best(scored).ok_or_else(|| Self::none(format_args!("suits the selector")))
     }
 
-    /// The first device that has all these aspects.
+    fn best(scored: impl Iterator<Item = (i64, Device)>) -> Option<Device> {
+        let best = scored.min_by_key(|(score, device)| (device.is_unreliable(), std::cmp::Reverse(*score)));
+        best.map(|(_, device)| device)
+    }
+
+    /// The first device that has all these aspects, other than Mesa's llvmpipe.
     ///
     /// # Errors
     /// [`Runtime`](ErrorKind::Runtime) if there is none.
@@ -122,15 +133,20 @@ impl Device {
         alias = "accelerator_selector_v"
     )]
     pub fn with_aspects(aspects: &[Aspect]) -> Result<Device> {
-        Self::first(format_args!("has {aspects:?}"), |device| aspects.iter().all(|&aspect| device.has(aspect)))
+        let found = Self::all().into_iter().find(|device| device.suits(aspects));
+        found.ok_or_else(|| Self::none(format_args!("has {aspects:?}")))
     }
 
-    fn first(wish: fmt::Arguments<'_>, suits: impl FnMut(&Device) -> bool) -> Result<Device> {
-        Self::all().into_iter().find(suits).ok_or_else(|| Self::none(wish))
+    fn suits(&self, aspects: &[Aspect]) -> bool {
+        !self.is_unreliable() && aspects.iter().all(|&aspect| self.has(aspect))
     }
 
     fn none(wish: fmt::Arguments<'_>) -> Error {
-        let all: Vec<_> = Self::all().iter().map(|device| format!("{device} ({:?})", device.info().kind)).collect();
+        let describe = |device: &Device| {
+            let warning = if device.is_unreliable() { "; gives wrong results, so it must be named" } else { "" };
+            format!("{device} ({:?}{warning})", device.info().kind)
+        };
+        let all = Vec::from_iter(Self::all().iter().map(describe));
         Error::new(ErrorKind::Runtime, format!("no device {wish}; the devices are: {}", all.join(", ")))
     }
 
@@ -347,5 +363,39 @@ impl Eq for Platform {}
 impl Hash for Platform {
     fn hash<H: Hasher>(&self, state: &mut H) {
         Arc::as_ptr(&self.0).hash(state);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::backend::{Native, Work};
+
+    struct Listed(DeviceInfo);
+
+    impl Native for Listed {
+        fn info(&self) -> &DeviceInfo {
+            &self.0
+        }
+
+        unsafe fn run(&self, _: &Work, _: &[*mut u8]) -> Result<()> {
+            unreachable!("it is only selected")
+        }
+    }
+
+    fn cpu(name: &str) -> Device {
+        let info = DeviceInfo { name: name.into(), kind: DeviceKind::Cpu, ..Device::host().info().clone() };
+        Device(Backend::Native(Arc::new(Listed(info))))
+    }
+
+    #[test]
+    fn llvmpipe_is_picked_only_by_name_or_when_nothing_else_is_allowed() {
+        let (mesa, other) = (cpu("llvmpipe (LLVM 15.0.6, 256 bits)"), cpu("pthread-haswell"));
+        for word in ["", "opencl", "cpu"] {
+            assert!(other.answers_to(word) && !mesa.answers_to(word), "{word:?}");
+        }
+        assert!(mesa.answers_to("llvmpipe") && other.suits(&[Aspect::Cpu]) && !mesa.suits(&[Aspect::Cpu]));
+        assert_eq!(Device::best([(9, mesa.clone()), (1, other.clone())].into_iter()), Some(other));
+        assert_eq!(Device::best([(0, mesa.clone())].into_iter()), Some(mesa));
     }
 }

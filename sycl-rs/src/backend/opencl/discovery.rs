@@ -59,6 +59,11 @@ pub(super) fn examine(platform: Platform, about: &Arc<PlatformInfo>, device: Dev
     })
 }
 
+/// Whether a device is known to give wrong results with no error. Mesa's llvmpipe ends long loops early.
+pub(crate) fn is_unreliable(device: &DeviceInfo) -> bool {
+    device.name.starts_with("llvmpipe")
+}
+
 fn describe_platform(platform: &Platform) -> opencl3::Result<Arc<PlatformInfo>> {
     Ok(Arc::new(PlatformInfo { name: platform.name()?, vendor: platform.vendor()?, version: platform.version()? }))
 }

@@ -22,6 +22,8 @@ mod tests;
 mod timer;
 mod transfer;
 
+pub(crate) use discovery::is_unreliable;
+
 use super::{
     DeviceInfo, DeviceMemory, Driver, Finished, Handle, Handover, HostMemory, HostPointer, Job, Patience, Ticket, Work,
 };
