@@ -20,6 +20,7 @@
 //! | Choosing where to run | [`Device`], [`Queue`] |
 //! | Data | [`Buffer`], [`Accessor`], [`Usm`] |
 //! | Commands, and waiting for them | [`Handler`], [`Event`] |
+//! | Finding races, and explaining speed | [`checker`] |
 //! | Other OpenCL code | [`interop`] |
 //! | Times | [`Profile`], [`Trace`], [`clock`], [`metrics`] |
 //! | Kernels and their helpers | [`kernel!`], [`#[device]`](macro@device) |
@@ -55,12 +56,12 @@ pub mod prelude;
 mod profile;
 mod runtime;
 
-pub use api::interop;
 pub use api::{
     Aspect, BoundBuffer, Buffer, Command, CommandEnd, CommandStart, CommandStatus, CommandSubmit, Data, Device, Event,
     EventFuture, GroupOutcome, Handler, HostAccessor, HostVisible, OnDevice, OnHost, Platform, ProfilingInfo, Queue,
     QueueBuilder, Ranges, Shared, TaskOutcome, UserEvent, Usm, Views, Window,
 };
+pub use api::{checker, interop};
 pub use error::{Error, ErrorKind, Result};
 pub use profile::trace::{Trace, TraceReport};
 pub use profile::{Direction, Profile, RawTimes, Repair, TimeSource, Transfer, clock, metrics};

@@ -1,13 +1,12 @@
 //! Devices and platforms: handles to what was found once, in an order that never changes.
 
 use crate::backend::{Backend, DeviceInfo, DeviceKind, PlatformInfo, host, opencl};
-use crate::clock::{self, ClockReading};
+use crate::clock::ClockReading;
 use crate::compiler::{Source, Target};
-use crate::{Error, ErrorKind, Result, TimeSource};
+use crate::{Error, ErrorKind, Result};
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
-use std::time::Duration;
 
 /// Something that a device may be or have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,7 +15,7 @@ use std::time::Duration;
 pub enum Aspect {
     /// A processor: the host device, or one behind an OpenCL driver.
     Cpu,
-    /// A graphics processor.
+    /// A graphics processor, or the checking device, which acts as one.
     Gpu,
     /// Neither a processor nor a graphics processor.
     Accelerator,
@@ -34,13 +33,16 @@ pub enum Aspect {
     UsmHostAllocations,
     /// [`Queue::malloc_shared`](crate::Queue::malloc_shared) works. Every device has it.
     UsmSharedAllocations,
-    /// A work-group may wait, on an atomic, for another that has already started. Of the devices so far, only those of
-    /// NVIDIA's driver have it.
+    /// A work-group may wait, on an atomic, for another that has already started. The devices of NVIDIA's driver have
+    /// it, and so has the checking device.
     #[doc(alias = "forward_progress_guarantee")]
     GroupProgress,
+    /// It is a [checking device](crate::checker): it reports races and explains speed, and is slow.
+    #[doc(alias = "emulated")]
+    Checking,
 }
 
-/// Something that runs kernels: an OpenCL device, or the host.
+/// Something that runs kernels: an OpenCL device, the host, or the checking device.
 ///
 /// ```
 /// use sycl_rs::{Aspect, Device};
@@ -54,7 +56,7 @@ pub enum Aspect {
 pub struct Device(pub(crate) Backend);
 
 impl Device {
-    /// Every device: GPUs, then accelerators, then OpenCL's CPUs, and last the host.
+    /// Every device: GPUs, then accelerators, then OpenCL's CPUs, and last the host. The checking device is left out.
     #[doc(alias = "get_devices")]
     pub fn all() -> Vec<Device> {
         let drivers = opencl::devices().map(|driver| Self(Backend::Driver(driver)));
@@ -68,9 +70,23 @@ impl Device {
         Self(Backend::Native(host::device().clone()))
     }
 
+    /// The [checking device](crate::checker), which needs no driver, acts as a GPU, and reports what would be silent on one.
+    ///
+    /// ```
+    /// use sycl_rs::prelude::*;
+    ///
+    /// let (queue, total) = (Queue::builder().device(&Device::checker()).build()?, Buffer::<usize>::new(1)?);
+    /// let error = queue.parallel_for(8, kernel!(|i| total[0] += i))?.wait().unwrap_err();
+    /// assert!(error.to_string().contains("data race on `total[0]`"));
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
+    pub fn checker() -> Device {
+        crate::checker::Checker::shared().device()
+    }
+
     /// The default device: the one that `SYCL_RS_DEVICE` names, or else the first of [`all`](Self::all).
     ///
-    /// The variable holds `host`, `opencl`, `cpu` (an OpenCL one), `gpu`, or part of the name of a device or its
+    /// The variable holds `host`, `checker`, `opencl`, `cpu` (an OpenCL one), `gpu`, or part of the name of a device or its
     /// platform, in any letter case. A suffix picks among several matches, counting from 0: `gpu:1` is the second GPU.
     ///
     /// # Errors
@@ -81,8 +97,10 @@ impl Device {
         let wanted = std::env::var_os("SYCL_RS_DEVICE").unwrap_or_default();
         let wanted = wanted.to_string_lossy();
         let word = wanted.trim().to_lowercase();
-        if word == "host" {
-            return Ok(Self::host());
+        match &*word {
+            "host" => return Ok(Self::host()),
+            "checker" => return Ok(Self::checker()),
+            _ => {}
         }
         let nth = |word: &str, index| Self::all().into_iter().filter(|device| device.answers_to(word)).nth(index);
         // A name may hold a colon itself, so the whole value comes first.
@@ -172,7 +190,8 @@ impl Device {
         let kind = self.info().kind;
         match aspect {
             Aspect::Cpu => matches!(kind, DeviceKind::Cpu | DeviceKind::Host),
-            Aspect::Gpu => kind == DeviceKind::Gpu,
+            Aspect::Gpu => matches!(kind, DeviceKind::Gpu | DeviceKind::Checker),
+            Aspect::Checking => kind == DeviceKind::Checker,
             Aspect::Accelerator => kind == DeviceKind::Accelerator,
             Aspect::HostDebuggable => kind == DeviceKind::Host,
             Aspect::Fp64 => self.target().fp64,
@@ -199,10 +218,7 @@ impl Device {
     /// [`Unavailable`](ErrorKind::Unavailable) if the driver gives no usable times.
     #[doc(alias = "clGetDeviceAndHostTimer")]
     pub fn read_clock(&self) -> Result<ClockReading> {
-        let Backend::Driver(driver) = &self.0 else {
-            let now = clock::now();
-            return Ok(ClockReading { device: now, host: now, uncertainty: Duration::ZERO, source: TimeSource::Host });
-        };
+        let Backend::Driver(driver) = &self.0 else { return Ok(ClockReading::of_host()) };
         if let Some(reading) = driver.pair_clocks() {
             return Ok(reading);
         }

@@ -4,6 +4,7 @@
 mod arrays;
 mod bound;
 mod buffer;
+pub mod checker;
 mod device;
 mod draft;
 mod event;

@@ -90,6 +90,9 @@ impl QueueBuilder {
     pub fn build(self) -> Result<Queue> {
         let device = self.device.map_or_else(Device::preferred, Ok)?;
         trace::start_from_environment()?;
+        if device.has(crate::Aspect::Checking) {
+            crate::backend::checker::start_from_environment()?;
+        }
         runtime::guard_exit();
         let state = Arc::new(QueueState::new(device.0.clone(), self.in_order, self.profiled, self.handler));
         Ok(Queue { device, state, after: Vec::new() })

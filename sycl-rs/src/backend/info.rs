@@ -10,6 +10,8 @@ pub(crate) enum DeviceKind {
     Accelerator,
     Cpu,
     Host,
+    /// It is never chosen unless it is named.
+    Checker,
 }
 
 #[derive(Debug)]

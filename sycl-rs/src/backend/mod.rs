@@ -4,6 +4,7 @@
 //! [`Driver`] has a memory of its own and takes work on in-order *lanes*, handing out a [`Ticket`] for each command.
 
 mod call;
+pub(crate) mod checker;
 pub(crate) mod host;
 mod info;
 mod memory;
@@ -127,6 +128,18 @@ pub(crate) struct Job<'a> {
     pub tag: u32,
     /// All that it writes is current on the device, so nothing is lost if it is accepted and never starts.
     pub may_defer: bool,
+    /// What the command asked of the data behind each slot. The runtime always gives it.
+    pub intent: Option<&'a dyn Fn(usize) -> Intent>,
+}
+
+/// What a command asked of some data, beyond what its work shows.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Intent {
+    pub area: Area,
+    /// It needs nothing of what was there.
+    pub discards: bool,
+    /// Some of it was brought to the device for this command.
+    pub was_fetched: bool,
 }
 
 /// What became of a job that a driver accepted.

@@ -40,7 +40,7 @@ pub enum Callee {
 }
 
 /// What a kernel captures.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Captured {
     Data {
         ty: Type,

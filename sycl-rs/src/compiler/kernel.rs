@@ -35,6 +35,7 @@ pub(crate) struct Kernel {
     pub(super) variants: Variants,
     pub(super) tuning: Tuning,
     proofs: Proofs,
+    captures: Vec<Captured>,
     /// The most items of a launch that is brief.
     brief_items: usize,
 }
@@ -66,7 +67,7 @@ impl Kernel {
         captures: &[Captured],
     ) -> Result<Self> {
         on_large_stack(|| {
-            let mut program = lower::lower(describe(), kind, options, captures)?;
+            let mut program = lower::lower(describe(), kind, options, captures, false)?;
             // Before dead code goes: native code still makes the loads and arrays that nothing uses.
             let binding_count = captures.iter().filter(|captured| !matches!(captured, Captured::Data { .. })).count();
             let Usage { bindings, largest_array, .. } = usage::analyse(&program, binding_count);
@@ -75,6 +76,7 @@ impl Kernel {
             let uniformity =
                 if program.synchronises() { uniformity::analyse(&program)? } else { Uniformity::default() };
             let kernel = Self {
+                captures: captures.into(),
                 proofs: Proofs::new(&program),
                 tuning: Tuning::new(&program),
                 brief_items: usage::brief_items(&program, &usage),
@@ -89,7 +91,21 @@ impl Kernel {
         })?
     }
 
-    pub(super) fn refusal(&self, kind: ErrorKind, reason: std::fmt::Arguments<'_>) -> Error {
+    /// Shows `reader` the program again, with the source line of each access and branch. `describe` is as it was for
+    /// [`compile`](Self::compile).
+    pub fn with_lines<T: Send>(
+        &self,
+        describe: impl FnOnce() -> Description + Send,
+        reader: fn(&Program) -> T,
+    ) -> Result<T> {
+        on_large_stack(|| {
+            let mut program = lower::lower(describe(), self.program.kind, self.program.options, &self.captures, true)?;
+            tidy(&mut program);
+            Ok(reader(&program))
+        })?
+    }
+
+    pub(crate) fn refusal(&self, kind: ErrorKind, reason: std::fmt::Arguments<'_>) -> Error {
         Error::new(kind, format!("{}: kernel `{}` {reason}", self.program.location, self.program.name))
     }
 

@@ -6,7 +6,7 @@
 mod arguments;
 mod builder;
 mod description;
-mod ir;
+pub(crate) mod ir;
 mod kernel;
 mod launch;
 pub(crate) mod limits;

@@ -10,7 +10,7 @@ use super::plan::REPORT_HEADER_BYTES;
 use super::syntax::Sink;
 use crate::{Error, ErrorKind, Result};
 
-fn coordinates(values: &[u64]) -> String {
+pub(crate) fn coordinates(values: &[u64]) -> String {
     if let [only] = values { only.to_string() } else { format!("{values:?}") }
 }
 
@@ -73,7 +73,8 @@ impl Reader {
         Self { kernel: program.name.clone(), dimensions: program.ids.len(), sites: program.sites.clone() }
     }
 
-    fn text(&self, site: usize, leaves: &mut super::Leaves<'_>) -> Option<(Location, Sink, String)> {
+    /// The message of a site, counting from 1, and where it goes.
+    pub fn text(&self, site: usize, leaves: &mut super::Leaves<'_>) -> Option<(Location, Sink, String)> {
         let Site { location, message } = self.sites.get(site.checked_sub(1)?)?;
         let (sink, text) = match *message {
             Message::Fixed(text) => (Sink::Panic, text.into()),

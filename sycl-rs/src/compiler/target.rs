@@ -65,4 +65,15 @@ impl Target {
             cache_bytes: 0,
         }
     }
+
+    /// The checking device. Its limits are those of NVIDIA's GPUs, and a group that has started always finishes first.
+    pub fn checker() -> Self {
+        Self {
+            is_cpu: false,
+            groups_progress: true,
+            max_group_shape: [1024, 1024, 64],
+            local_memory_bytes: 48 << 10,
+            ..Self::host(4)
+        }
+    }
 }

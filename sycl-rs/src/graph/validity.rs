@@ -11,8 +11,9 @@ pub(crate) struct Place(u8);
 
 impl Place {
     pub const HOST: Self = Self(0);
+    pub const CHECKER: Self = Self(64);
 
-    /// The memory of the device with this index. There is room for 63.
+    /// The memory of the OpenCL device with this index. There is room for 63.
     pub fn device(index: usize) -> Option<Self> {
         (index < 63).then(|| Self(index as u8 + 1))
     }
@@ -22,14 +23,14 @@ impl Place {
         self.0
     }
 
-    fn bit(self) -> u64 {
+    fn bit(self) -> u128 {
         1 << self.0
     }
 }
 
 /// The set of places that hold each byte.
 #[derive(Debug)]
-pub(crate) struct Validity(RangeMap<u64>);
+pub(crate) struct Validity(RangeMap<u128>);
 
 impl Validity {
     pub fn new(bytes: usize, current: Option<Place>) -> Self {

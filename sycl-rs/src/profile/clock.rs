@@ -52,6 +52,14 @@ pub struct ClockReading {
     pub source: TimeSource,
 }
 
+impl ClockReading {
+    /// The present, on a device whose clock is the host's.
+    pub(crate) fn of_host() -> Self {
+        let now = now();
+        Self { device: now, host: now, uncertainty: Duration::ZERO, source: TimeSource::Host }
+    }
+}
+
 /// The processor's own counter: cheaper to read than [`now`], and ticking at a constant rate on all cores.
 ///
 /// It does not follow the corrections that the system makes to its clock, so the two drift apart by some microseconds

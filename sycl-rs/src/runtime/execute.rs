@@ -6,7 +6,7 @@
 use super::allocation::Placement;
 use super::command::{Action, Command, Mode};
 use super::observe::Transfers;
-use crate::backend::{Address, Backend, Driver, Handover, HostPointer, Job, Ticket, host};
+use crate::backend::{Address, Backend, Driver, Handover, HostPointer, Intent, Job, Ticket, host};
 use crate::graph::Place;
 use crate::profile::metrics::totals;
 use crate::profile::{self, Profile};
@@ -101,7 +101,7 @@ impl Command {
         moved: &mut Transfers,
     ) -> Result<Progress> {
         let Action::Enqueue(work) = &self.action else { unreachable!("only these stand on lanes") };
-        let (mut memory, mut stale, mut may_defer) = (SmallVec::<[Address; 8]>::new(), false, true);
+        let (mut memory, mut stale, mut may_defer) = (SmallVec::<[Address; 8]>::new(), Vec::new(), true);
         for (slot, need) in self.requirements.iter().enumerate() {
             let place = self.place_of(slot);
             let (handle, is_current) = need.allocation.look_up(need.to_fetch(), place);
@@ -110,7 +110,7 @@ impl Command {
                 if need.allocation.placement != Placement::Roaming && !after.is_empty() {
                     return Ok(Progress::NeedsFinalPredecessors);
                 }
-                stale = true;
+                stale.push(slot);
             }
             may_defer &= need.mode != Mode::Overwrite || need.allocation.look_up(need.area.bounds(), place).1;
             memory.push(if place == Place::HOST {
@@ -119,16 +119,28 @@ impl Command {
                 Address::Device(handle)
             });
         }
-        if stale && !may_block {
+        if !stale.is_empty() && !may_block {
             return Ok(Progress::NeedsWorker);
         }
+        let intent = |slot: usize| {
+            let need = &self.requirements[slot];
+            Intent { area: need.area, discards: need.mode == Mode::Overwrite, was_fetched: stale.contains(&slot) }
+        };
         // SAFETY: what a command in `after` writes is current on this device, so what is stale has a final writer.
         // The command keeps its allocations, and the caller keeps the command.
         let handover = unsafe {
-            if stale {
+            if !stale.is_empty() {
                 self.fetch(moved)?;
             }
-            driver.enqueue(Job { work, memory: &memory, after, profiled: self.is_timed, tag, may_defer })
+            driver.enqueue(Job {
+                work,
+                memory: &memory,
+                after,
+                profiled: self.is_timed,
+                tag,
+                may_defer,
+                intent: Some(&intent),
+            })
         };
         self.commit(handover.is_ok());
         handover.map(|handover| match handover {

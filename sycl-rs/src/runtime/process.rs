@@ -25,6 +25,7 @@ unsafe extern "C" {
 extern "C" fn close() {
     scheduler().close(DRAIN);
     crate::profile::trace::finish_from_environment();
+    crate::backend::checker::finish_from_environment();
 }
 
 struct MainThread;

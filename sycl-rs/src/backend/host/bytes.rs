@@ -56,7 +56,7 @@ pub(crate) unsafe fn copy_area(from: *const u8, from_area: Area, to: *mut u8, to
 
 /// # Safety
 /// The area lies in the allocation that starts at `to`, and the caller lends it.
-pub(super) unsafe fn fill_area(to: *mut u8, area: Area, pattern: &[u8]) {
+pub(crate) unsafe fn fill_area(to: *mut u8, area: Area, pattern: &[u8]) {
     for run in area.runs() {
         // SAFETY: the run is part of the area.
         let row = unsafe { slice::from_raw_parts_mut(to.add(run.start).cast::<Byte>(), run.len()) };

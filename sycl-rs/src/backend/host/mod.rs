@@ -2,7 +2,7 @@
 
 mod bytes;
 
-pub(crate) use bytes::{copy_area, copy_bytes};
+pub(crate) use bytes::{copy_area, copy_bytes, fill_area};
 
 pub(crate) mod native;
 
@@ -102,7 +102,7 @@ impl Native for Host {
                 Work::Launch(_) | Work::Foreign(_) => unreachable!("these are only for drivers"),
                 Work::Kernel(call) => call.run_on_host(memory, pool()?)?,
                 Work::Copy { from, to } => copy_area(memory[from.slot], from.area, memory[to.slot], to.area),
-                Work::Fill { to, pattern } => bytes::fill_area(memory[to.slot], to.area, pattern),
+                Work::Fill { to, pattern } => fill_area(memory[to.slot], to.area, pattern),
             }
         }
         Ok(())

@@ -113,7 +113,8 @@ impl OpenCl {
         let Some(Deferred { work, memory, tag }) = turn.pop_front() else { return false };
         // SAFETY: `defer` was promised that the work lives until the job is collected.
         let work = unsafe { &*work };
-        let job = Job { work, memory: &memory, after: &[], profiled: lane.profiled, tag, may_defer: false };
+        let job =
+            Job { work, memory: &memory, after: &[], profiled: lane.profiled, tag, may_defer: false, intent: None };
         // SAFETY: `defer` was promised the same, until the job is collected.
         if let Err(error) = unsafe { self.put_on(lane, &job, &[], None) } {
             lane.push_failure(tag, error);

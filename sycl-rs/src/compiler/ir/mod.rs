@@ -272,6 +272,9 @@ pub(crate) enum Statement {
         device_wide: bool,
     },
     Comment(&'static str),
+    /// Where the user wrote the next statement: an access to a resource, a branch or a loop. Only
+    /// [`Kernel::with_lines`](super::Kernel::with_lines) has these.
+    At(Location),
 }
 
 /// `for counter in start..end`.
@@ -335,7 +338,7 @@ pub(crate) enum Space {
     Scratch(usize),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Location {
     pub file: &'static str,
     pub line: u32,

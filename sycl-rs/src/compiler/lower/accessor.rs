@@ -130,6 +130,7 @@ impl Lowering<'_> {
         let candidates = self.candidates(&element.accessor, element.selector);
         self.refuse_if_on_loan(&candidates, writes)?;
         if let [only] = candidates[..] {
+            self.mark_line();
             return Ok(access(self, only).unwrap_or(ValueId::FALSE));
         }
         let ir = self.ir;
@@ -137,6 +138,7 @@ impl Lowering<'_> {
         let mut chain = Vec::new();
         for &resource in candidates.iter().rev() {
             ir.open();
+            self.mark_line();
             if let Some(value) = access(self, resource) {
                 let (ty, lanes) = (ir.ty(value), ir.program()[value].lanes);
                 results.resize_with(lanes, || ir.variable("element".into(), ty, None, Class::Merge));

@@ -71,6 +71,7 @@ impl Lowering<'_> {
             ValueId::FALSE => Ok(()),
             _ => {
                 let then = self.nested(then)?;
+                self.mark_line();
                 self.ir.push(Statement::If(condition, then, Block::new()));
                 Ok(())
             }
@@ -97,6 +98,7 @@ impl Lowering<'_> {
         let exit = self.new_exit();
         let mut lower = |taken| self.nested(|this| arm(this, taken).and_then(|value| this.arrive(exit, &value)));
         let statement = Statement::If(condition, lower(true)?, lower(false)?);
+        self.mark_line();
         self.ir.push(statement);
         self.merged(exit)
     }
@@ -151,6 +153,7 @@ impl Lowering<'_> {
         ir.set(result, right.unwrap_or(left));
         let block = ir.close();
         ir.set(result, if is_and { ValueId::FALSE } else { ValueId::TRUE });
+        self.mark_line();
         ir.push(Statement::If(goes_on, block, Block::new()));
         // Naming `left` again lets a branch on the result learn from it.
         Ok(if is_and { ir.and(left, ir.get(result)) } else { ir.or(left, ir.get(result)) })
@@ -251,6 +254,7 @@ impl Lowering<'_> {
         body: impl FnOnce(&mut Self) -> Lowered<()>,
     ) -> Lowered<Value> {
         let body = self.rounds(body)?;
+        self.mark_line();
         self.ir.push(Statement::Loop { label: exit, counted: None, unroll, body });
         self.merged(exit)
     }
@@ -265,6 +269,7 @@ impl Lowering<'_> {
         if self.ir.lt(start, end) != ValueId::FALSE {
             let counter = self.ir.define(self.ir.ty(start), 1, Op::Counter);
             let body = self.rounds(|this| body(this, counter))?;
+            self.mark_line();
             self.ir.push(Statement::Loop { label: exit, counted: Some(Counted { counter, start, end }), unroll, body });
         }
         Ok(())

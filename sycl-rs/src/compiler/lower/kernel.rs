@@ -20,15 +20,17 @@ pub(crate) fn lower(
     kind: LaunchKind,
     options: Options,
     captures: &[Captured],
+    marks_lines: bool,
 ) -> Result<Program> {
     let description = Rc::new(description);
-    let (program, selectors, leases) = attempt(&description, kind, options, captures, Vec::new(), HashSet::new())?;
+    let attempt = |choices, stale| attempt(&description, kind, options, captures, choices, stale, marks_lines);
+    let (program, selectors, leases) = attempt(Vec::new(), HashSet::new())?;
     let stale = leases.stale();
     if selectors.is_empty() && stale.is_empty() {
         return Ok(program);
     }
     // Only now is it known which accessors each variable can hold, and which leases need a copy.
-    attempt(&description, kind, options, captures, choices(&program, &selectors), stale).map(|(program, ..)| program)
+    attempt(choices(&program, &selectors), stale).map(|(program, ..)| program)
 }
 
 fn attempt(
@@ -38,6 +40,7 @@ fn attempt(
     captures: &[Captured],
     choices: Vec<Set<usize>>,
     stale: HashSet<Lease>,
+    marks_lines: bool,
 ) -> Result<(Program, HashMap<ValueId, usize>, Leases)> {
     let body = description.body;
     let ir = Builder::new(Program::new(body.name, Location { file: body.file, line: body.line }, kind, options));
@@ -56,8 +59,9 @@ fn attempt(
         ways_to_match: None,
         selectors: <_>::default(),
         choices,
+        marks_lines: false,
     };
-    if let Err(Stop::Refused(error)) = lowering.entries(captures) {
+    if let Err(Stop::Refused(error)) = lowering.entries(captures, marks_lines) {
         return Err(error);
     }
     let (selectors, leases) = (lowering.selectors.into_inner(), lowering.leases);
@@ -65,7 +69,7 @@ fn attempt(
 }
 
 impl Lowering<'_> {
-    fn entries(&mut self, captures: &[Captured]) -> Lowered<()> {
+    fn entries(&mut self, captures: &[Captured], marks_lines: bool) -> Lowered<()> {
         let body = self.nested(|this| {
             let captures = this.captures(captures)?;
             this.start_reductions()?;
@@ -74,7 +78,10 @@ impl Lowering<'_> {
                 let mut arguments: Vec<_> = [id].into_iter().chain(captures).collect();
                 // A reducer beyond the closure's captures takes the value that it returns.
                 let sink = arguments.split_off(body.parameters.len());
-                let result = this.enter(this.frame.clone(), BODY_LABEL, body.parameters, &body.node, arguments)?;
+                this.marks_lines = marks_lines;
+                let result = this.enter(this.frame.clone(), BODY_LABEL, body.parameters, &body.node, arguments);
+                this.marks_lines = false;
+                let result = result?;
                 match sink[..] {
                     [Value::Reducer(reducer)] => this.reducer_method(reducer, "the result", &[result]).map(drop),
                     _ => Ok(()),

@@ -30,7 +30,7 @@ pub(crate) use kernel::lower;
 
 use super::builder::Builder;
 use super::description::{Description, Fact};
-use super::ir::{Label, Location, Message, Op, Operands, Site, ValueId};
+use super::ir::{Label, Location, Message, Op, Operands, Site, Statement, ValueId};
 use super::limits;
 use super::types::{Primitive, Type};
 use crate::compiler::set::Set;
@@ -94,11 +94,20 @@ struct Lowering<'b> {
     selectors: RefCell<HashMap<ValueId, usize>>,
     /// The resources that each of those can be, once an earlier run has found out.
     choices: Vec<Set<usize>>,
+    /// Whether to emit [`Statement::At`]. It is off in code that the user did not write.
+    marks_lines: bool,
 }
 
 impl Lowering<'_> {
     fn location(&self) -> Location {
         Location { file: self.frame.description.body.file, line: self.frame.line }
+    }
+
+    /// Says where the next statement was written.
+    fn mark_line(&self) {
+        if self.marks_lines {
+            self.ir.push(Statement::At(self.location()));
+        }
     }
 
     #[inline(never)]

@@ -255,6 +255,7 @@ impl<'u, 'p> Printer<'u, 'p> {
             }
             Statement::Fence { .. } => self.effect("mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"),
             Statement::Comment(name) => self.line(format!("/* {} */", comment(name))),
+            Statement::At(_) => {}
         }
     }
 

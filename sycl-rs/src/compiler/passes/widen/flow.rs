@@ -70,7 +70,7 @@ impl Widener<'_> {
             Statement::Let(value) => self.define(value)?,
             Statement::Store(ref address, value) => self.store(address, self.of(value))?,
             Statement::If(condition, ref then, ref otherwise) => self.branch(self.of(condition), then, otherwise)?,
-            Statement::Comment(_) => ir.push(statement.clone()),
+            Statement::Comment(_) | Statement::At(_) => ir.push(statement.clone()),
             Statement::Labelled(label, ref body) => {
                 let (label, body) = (self.copy_of(label), self.nested(body)?);
                 ir.push(Statement::Labelled(label, body));

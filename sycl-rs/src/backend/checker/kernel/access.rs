@@ -1,0 +1,211 @@
+//! One sub-group's load, store or atomic operation on an accessor: its checks, its effect and its cost.
+
+use super::code::{Access, AccessKind};
+use super::findings::Race;
+use super::handoffs::MOST_NODES;
+use super::ordering::Record;
+use super::regions::Kind;
+use super::shadow::Touch;
+use super::sub_group::SubGroup;
+use super::{Launch, Mask, Row, WIDTH, cost, each_lane};
+use crate::compiler::ir::Atomic;
+use crate::{ErrorKind, Result};
+
+/// # Safety
+/// `bytes` is a primitive's size, and that many are readable at `at` and initialised.
+#[inline(always)]
+unsafe fn read(at: *const u8, bytes: usize) -> u64 {
+    // SAFETY: by the caller's promise. Arrays of bytes need no alignment.
+    unsafe {
+        match bytes {
+            1 => *at as u64,
+            2 => u16::from_ne_bytes(*at.cast()) as u64,
+            4 => u32::from_ne_bytes(*at.cast()) as u64,
+            _ => u64::from_ne_bytes(*at.cast()),
+        }
+    }
+}
+
+/// # Safety
+/// `bytes` is a primitive's size, and that many are writable at `at`.
+#[inline(always)]
+unsafe fn write(at: *mut u8, bytes: usize, leaf: u64) {
+    // SAFETY: as for `read`.
+    unsafe {
+        match bytes {
+            1 => *at = leaf as u8,
+            2 => *at.cast() = (leaf as u16).to_ne_bytes(),
+            4 => *at.cast() = (leaf as u32).to_ne_bytes(),
+            _ => *at.cast() = leaf.to_ne_bytes(),
+        }
+    }
+}
+
+/// One number that one item touches.
+#[derive(Clone, Copy)]
+pub(super) struct Spot {
+    /// A position in [`Code::accesses`](super::code::Code::accesses).
+    pub access: usize,
+    pub lane: usize,
+    pub region: usize,
+    pub offset: usize,
+}
+
+impl Launch<'_, '_> {
+    pub(super) fn access(&mut self, sub: &mut SubGroup, at: usize) -> Result<()> {
+        let access = &self.code.accesses[at];
+        let (region, bytes) = (self.windows[access.resource].region, access.ty.bytes());
+        let mask = sub.lanes_with(access.guard);
+        let mut offsets = self.locate(sub, access, mask)?;
+        let start = self.regions[region].start;
+        let spot = |lane, offset| Spot { access: at, lane, region, offset };
+        let is_checked = self.regions[region].shadow.is_some()
+            || self.regions[region].kind == Kind::Global && !self.blocks[region].holes.is_empty();
+        if let AccessKind::Atomic { .. } = access.kind {
+            for turn in 0..WIDTH {
+                let lane = self.lanes[turn];
+                if mask >> lane & 1 != 0 {
+                    self.atomic(sub, access, spot(lane, offsets[lane]))?;
+                }
+            }
+        } else {
+            let is_load = matches!(access.kind, AccessKind::Load);
+            for (part, &register) in access.values.iter().enumerate() {
+                each_lane!(lane in mask => {
+                    let offset = offsets[lane] + part * bytes;
+                    if is_checked {
+                        self.check(sub, spot(lane, offset), if is_load { Touch::Read } else { Touch::Write }, is_load)?;
+                    }
+                    let leaf = &mut sub.registers[register][lane];
+                    // SAFETY: `locate` has found the access to be inside the region. It is a number of the region's own
+                    // element type, so it is not padding.
+                    unsafe { if is_load { *leaf = read(start.add(offset), bytes) } else { write(start.add(offset), bytes, *leaf) } }
+                });
+                each_lane!(lane in if is_load { sub.mask & !mask } else { 0 } => sub.registers[register][lane] = 0);
+            }
+        }
+        if mask != 0 {
+            self.version += matches!(access.kind, AccessKind::Store) as u64;
+            self.regions[region].was_read |= !matches!(access.kind, AccessKind::Store);
+            self.count(access, mask, &mut offsets);
+        }
+        Ok(())
+    }
+
+    /// The offset in its region of each lane's access, all of which is inside that.
+    fn locate(&self, sub: &SubGroup, access: &Access, mask: Mask) -> Result<[usize; WIDTH]> {
+        let (window, registers): (_, &[Row]) = (&self.windows[access.resource], &sub.registers);
+        let mut offsets = [window.offset + access.offset; WIDTH];
+        for (axis, &register) in access.index.iter().enumerate() {
+            let (indices, side, stride) = (&registers[register], window.shape[axis] as u64, window.strides[axis]);
+            each_lane!(lane in mask => {
+                if indices[lane] >= side {
+                    return Err(self.unchecked_index(sub, access, lane));
+                }
+                offsets[lane] += indices[lane] as usize * stride;
+            });
+        }
+        for &(register, stride) in &access.steps {
+            each_lane!(lane in mask => offsets[lane] += registers[register][lane] as usize * stride);
+        }
+        let (bytes, end) = (access.ty.bytes() * access.values.len(), self.regions[window.region].bytes);
+        each_lane!(lane in mask => assert!(offsets[lane] <= end && bytes <= end - offsets[lane], "an access left its memory"));
+        Ok(offsets)
+    }
+
+    fn atomic(&mut self, sub: &mut SubGroup, access: &Access, spot: Spot) -> Result<()> {
+        let AccessKind::Atomic { op, update, operands } = access.kind else {
+            unreachable!("the caller has matched it")
+        };
+        let (region, bytes) = (&self.regions[spot.region], access.ty.bytes());
+        let (address, is_local) = (region.start.wrapping_add(spot.offset), region.kind == Kind::Local);
+        let [first, second] = [sub.registers[operands[0]][spot.lane], sub.registers[operands[1]][spot.lane]];
+        // SAFETY: as for a plain access.
+        let old = unsafe { read(address, bytes) };
+        let new = update.apply(old, first, second);
+        let writes = match op {
+            Atomic::Load => false,
+            Atomic::CompareExchange => old == first,
+            Atomic::Swap | Atomic::Update(_) => true,
+        };
+        // A `store` is a swap, so a swap does not count as needing the old value.
+        self.check(sub, spot, if writes { Touch::AtomicWrite } else { Touch::AtomicRead }, op != Atomic::Swap)?;
+        // SAFETY: as for a plain access.
+        unsafe { write(address, bytes, new) };
+        sub.registers[access.values[0]][spot.lane] = old;
+        self.version += (new != old) as u64;
+
+        let Some(handoffs) = &mut self.ordering.handoffs else { return Ok(()) };
+        let (local, element) = (sub.first + spot.lane, (spot.region, spot.offset));
+        handoffs.read(local, element, is_local);
+        if writes {
+            handoffs.write(local, element, is_local);
+        }
+        if handoffs.is_full() {
+            return Err(self.call.kernel.refusal(
+                ErrorKind::KernelNotSupported,
+                format_args!(
+                    "makes more than the {MOST_NODES} releases and acquires that the checker can follow in one launch; \
+                     check a smaller range, or use `Relaxed` where an atomic orders no other data"
+                ),
+            ));
+        }
+        Ok(())
+    }
+
+    /// Looks for a race and for a read of what is unwritten, and records the access.
+    fn check(&mut self, sub: &SubGroup, spot: Spot, touch: Touch, needs_value: bool) -> Result<()> {
+        let Spot { access, lane, region: at, offset } = spot;
+        let (regions, item): (&mut [_], _) = (&mut self.regions, sub.items[lane]);
+        let region = &mut regions[at];
+        let mut is_unwritten = false;
+        if let Some(shadow) = &mut region.shadow {
+            if let Some((earlier_touch, earlier)) = shadow.rival(offset, touch, item, sub.first + lane, &self.ordering)
+            {
+                self.suspicion.take_if(|(region, _)| *region == at);
+                return Err(self.race(sub, Race { spot, touch, earlier, earlier_touch }));
+            }
+            is_unwritten = needs_value && matches!(region.kind, Kind::Local) && !shadow.is_written(offset);
+            shadow.record(
+                offset,
+                touch,
+                Record { access: access as u32, item, time: self.ordering.now },
+                &self.ordering,
+            );
+        }
+        let is_in_hole = matches!(region.kind, Kind::Global) && self.blocks[at].holes.contains(offset);
+        if (is_unwritten || is_in_hole && needs_value) && self.suspicion.is_none() {
+            self.suspicion = Some((at, self.unwritten_read(sub, spot)));
+        }
+        if is_in_hole && touch.writes() {
+            self.blocks[at].holes.close(offset..offset + self.code.accesses[access].ty.bytes());
+        }
+        Ok(())
+    }
+
+    fn count(&mut self, access: &Access, mask: Mask, offsets: &mut [usize; WIDTH]) {
+        let Some(line) = access.line else { return };
+        let mut active = 0;
+        each_lane!(lane in mask => {
+            offsets[active] = offsets[lane];
+            active += 1;
+        });
+        let (counts, offsets) = (&mut self.counts[line], &mut offsets[..active]);
+        let bytes = access.ty.bytes() * access.values.len();
+        let is_local = self.regions[self.windows[access.resource].region].kind == Kind::Local;
+        *match (&access.kind, is_local) {
+            (AccessKind::Load, false) => &mut counts.global_loads,
+            (AccessKind::Store, false) => &mut counts.global_stores,
+            (AccessKind::Atomic { .. }, false) => &mut counts.global_atomics,
+            (AccessKind::Load, true) => &mut counts.local_loads,
+            (AccessKind::Store, true) => &mut counts.local_stores,
+            (AccessKind::Atomic { .. }, true) => &mut counts.local_atomics,
+        } += active as u64;
+        match (&access.kind, is_local) {
+            (AccessKind::Atomic { .. }, _) => {}
+            (_, true) => counts.bank_conflicts += cost::bank_conflicts(offsets, bytes),
+            (AccessKind::Load, false) => counts.loaded += cost::sectors(offsets, bytes),
+            (AccessKind::Store, false) => counts.stored += cost::sectors(offsets, bytes),
+        }
+    }
+}

@@ -1,0 +1,244 @@
+//! The IR's pure operations on leaves. Each is chosen once, so that running it decides nothing.
+
+use crate::compiler::Primitive;
+use crate::compiler::ir::{Atomic, Binary};
+
+/// Takes three leaves, of which it may ignore some, and [`Function::spare`].
+type Body = fn(u64, u64, u64, u32) -> u64;
+
+#[derive(Clone, Copy)]
+pub(super) struct Function {
+    body: Body,
+    /// The bits of a leaf that its integer type does not use.
+    spare: u32,
+    /// The bits of the result's type.
+    kept: u64,
+}
+
+#[inline(always)]
+fn signed(leaf: u64, spare: u32) -> i64 {
+    (leaf << spare) as i64 >> spare
+}
+
+/// A float type, as leaves hold it.
+trait Real: Copy {
+    fn of(leaf: u64) -> Self;
+    fn leaf(self) -> u64;
+}
+
+impl Real for f32 {
+    #[inline(always)]
+    fn of(leaf: u64) -> Self {
+        Self::from_bits(leaf as u32)
+    }
+
+    #[inline(always)]
+    fn leaf(self) -> u64 {
+        self.to_bits() as u64
+    }
+}
+
+impl Real for f64 {
+    #[inline(always)]
+    fn of(leaf: u64) -> Self {
+        Self::from_bits(leaf)
+    }
+
+    #[inline(always)]
+    fn leaf(self) -> u64 {
+        self.to_bits()
+    }
+}
+
+/// Evaluates the expression with `$F` as the float type that `$ty` names.
+macro_rules! with_float {
+    ($ty:expr, $F:ident => $body:expr) => {
+        if $ty == Primitive::F32 {
+            type $F = f32;
+            $body
+        } else {
+            type $F = f64;
+            $body
+        }
+    };
+}
+
+fn integer_binary(op: Binary, is_signed: bool) -> Body {
+    match (op, is_signed) {
+        (Binary::Add, _) => |a, b, _, _| a.wrapping_add(b),
+        (Binary::Sub, _) => |a, b, _, _| a.wrapping_sub(b),
+        (Binary::Mul, _) => |a, b, _, _| a.wrapping_mul(b),
+        (Binary::And, _) => |a, b, _, _| a & b,
+        (Binary::Or, _) => |a, b, _, _| a | b,
+        (Binary::Xor, _) => |a, b, _, _| a ^ b,
+        (Binary::Shl, _) => |a, b, _, _| a << (b & 63),
+        (Binary::Eq, _) => |a, b, _, _| (a == b) as u64,
+        (Binary::Ne, _) => |a, b, _, _| (a != b) as u64,
+        (Binary::Div, false) => |a, b, _, _| a.checked_div(b).unwrap_or(0),
+        (Binary::Rem, false) => |a, b, _, _| a.checked_rem(b).unwrap_or(0),
+        (Binary::Shr, false) => |a, b, _, _| a >> (b & 63),
+        (Binary::Min, false) => |a, b, _, _| a.min(b),
+        (Binary::Max, false) => |a, b, _, _| a.max(b),
+        (Binary::Lt, false) => |a, b, _, _| (a < b) as u64,
+        (Binary::Le, false) => |a, b, _, _| (a <= b) as u64,
+        (Binary::Gt, false) => |a, b, _, _| (a > b) as u64,
+        (Binary::Ge, false) => |a, b, _, _| (a >= b) as u64,
+        (Binary::Div, true) => |a, b, _, s| signed(a, s).checked_div(signed(b, s)).unwrap_or(0) as u64,
+        (Binary::Rem, true) => |a, b, _, s| signed(a, s).checked_rem(signed(b, s)).unwrap_or(0) as u64,
+        (Binary::Shr, true) => |a, b, _, s| (signed(a, s) >> (b & 63)) as u64,
+        (Binary::Min, true) => |a, b, _, s| signed(a, s).min(signed(b, s)) as u64,
+        (Binary::Max, true) => |a, b, _, s| signed(a, s).max(signed(b, s)) as u64,
+        (Binary::Lt, true) => |a, b, _, s| (signed(a, s) < signed(b, s)) as u64,
+        (Binary::Le, true) => |a, b, _, s| (signed(a, s) <= signed(b, s)) as u64,
+        (Binary::Gt, true) => |a, b, _, s| (signed(a, s) > signed(b, s)) as u64,
+        (Binary::Ge, true) => |a, b, _, s| (signed(a, s) >= signed(b, s)) as u64,
+    }
+}
+
+fn float_binary(op: Binary, ty: Primitive) -> Body {
+    with_float!(ty, F => match op {
+        Binary::Add => |a, b, _, _| (F::of(a) + F::of(b)).leaf(),
+        Binary::Sub => |a, b, _, _| (F::of(a) - F::of(b)).leaf(),
+        Binary::Mul => |a, b, _, _| (F::of(a) * F::of(b)).leaf(),
+        Binary::Div => |a, b, _, _| (F::of(a) / F::of(b)).leaf(),
+        Binary::Rem => |a, b, _, _| (F::of(a) % F::of(b)).leaf(),
+        Binary::Min => |a, b, _, _| if F::of(a) < F::of(b) || F::of(b).is_nan() { a } else { b },
+        Binary::Max => |a, b, _, _| if F::of(a) > F::of(b) || F::of(b).is_nan() { a } else { b },
+        Binary::Eq => |a, b, _, _| (F::of(a) == F::of(b)) as u64,
+        Binary::Ne => |a, b, _, _| (F::of(a) != F::of(b)) as u64,
+        Binary::Lt => |a, b, _, _| (F::of(a) < F::of(b)) as u64,
+        Binary::Le => |a, b, _, _| (F::of(a) <= F::of(b)) as u64,
+        Binary::Gt => |a, b, _, _| (F::of(a) > F::of(b)) as u64,
+        Binary::Ge => |a, b, _, _| (F::of(a) >= F::of(b)) as u64,
+        Binary::And | Binary::Or | Binary::Xor | Binary::Shl | Binary::Shr => integer_binary(op, false),
+    })
+}
+
+/// The functions of floats, by their names in OpenCL C. They are those that the host device calls.
+fn float_function(name: &str, ty: Primitive) -> Option<Body> {
+    macro_rules! table {
+        ($($one:literal $f:expr),*; $($two:literal $g:expr),*) => {
+            with_float!(ty, F => {
+                type Libm = libm::Libm<F>;
+                Some(match name {
+                    $($one => |a, _, _, _| $f(F::of(a)).leaf(),)*
+                    $($two => |a, b, _, _| $g(F::of(a), F::of(b)).leaf(),)*
+                    "fma" => |a, b, c, _| F::of(a).mul_add(F::of(b), F::of(c)).leaf(),
+                    "ldexp" => |a, b, _, _| Libm::ldexp(F::of(a), b as i32).leaf(),
+                    "rsqrt" => |a, _, _, _| F::of(a).sqrt().recip().leaf(),
+                    // The IR asks only for that of a finite number other than zero.
+                    "logb" => |a, _, _, _| (Libm::ilogb(F::of(a)) as F).leaf(),
+                    _ => return None,
+                })
+            })
+        };
+    }
+    table! {
+        "fabs" F::abs, "floor" F::floor, "ceil" F::ceil, "round" F::round, "rint" F::round_ties_even, "trunc" F::trunc,
+        "sqrt" F::sqrt, "cbrt" F::cbrt, "exp" F::exp, "exp2" F::exp2, "exp10" Libm::exp10, "expm1" F::exp_m1,
+        "log" F::ln, "log2" F::log2, "log10" F::log10, "log1p" F::ln_1p, "sin" F::sin, "cos" F::cos, "tan" F::tan,
+        "asin" F::asin, "acos" F::acos, "atan" F::atan, "sinh" F::sinh, "cosh" F::cosh, "tanh" F::tanh,
+        "asinh" F::asinh, "acosh" F::acosh, "atanh" F::atanh, "erf" Libm::erf, "erfc" Libm::erfc,
+        "tgamma" Libm::tgamma, "lgamma" Libm::lgamma;
+        "pow" F::powf, "copysign" F::copysign, "hypot" F::hypot, "atan2" F::atan2, "fdim" Libm::fdim,
+        "remainder" Libm::remainder, "nextafter" Libm::nextafter, "fmod" std::ops::Rem::rem
+    }
+}
+
+impl Function {
+    pub const COPY: Self = Self::whole(|a, _, _, _| a);
+    pub const SELECT: Self = Self::whole(|condition, a, b, _| if condition != 0 { a } else { b });
+
+    const fn whole(body: Body) -> Self {
+        Self { body, spare: 0, kept: u64::MAX }
+    }
+
+    /// A function on the integer type `ty`, or one that needs none, whose result has the type `result`.
+    fn new(ty: Primitive, result: Primitive, body: Body) -> Self {
+        let kept = if result == Primitive::Bool { 1 } else { result.leaf_of(-1) };
+        Self { body, spare: 64 - ty.bits(), kept }
+    }
+
+    #[inline(always)]
+    pub fn apply(&self, a: u64, b: u64, c: u64) -> u64 {
+        (self.body)(a, b, c, self.spare) & self.kept
+    }
+
+    pub fn not(ty: Primitive) -> Self {
+        Self::new(ty, ty, |a, _, _, _| !a)
+    }
+
+    pub fn negate(ty: Primitive) -> Self {
+        Self::new(ty, ty, if ty.is_float() { |a, _, _, s| a ^ (1 << (63 - s)) } else { |a, _, _, _| a.wrapping_neg() })
+    }
+
+    pub fn successor(ty: Primitive) -> Self {
+        Self::new(ty, ty, |a, _, _, _| a.wrapping_add(1))
+    }
+
+    pub fn binary(op: Binary, ty: Primitive) -> Self {
+        let body = if ty.is_float() { float_binary(op, ty) } else { integer_binary(op, ty.is_signed()) };
+        Self::new(ty, if op.compares() { Primitive::Bool } else { ty }, body)
+    }
+
+    /// An operand that is moved to the top of its leaf overflows the leaf just when it would overflow its type.
+    pub fn fits(op: Binary, ty: Primitive) -> Self {
+        let body: Body = match (op, ty.is_signed()) {
+            (Binary::Add, false) => |a, b, _, s| !(a << s).overflowing_add(b << s).1 as u64,
+            (Binary::Sub, false) => |a, b, _, _| (a >= b) as u64,
+            (_, false) => |a, b, _, s| !(a << s).overflowing_mul(b).1 as u64,
+            (Binary::Add, true) => |a, b, _, s| !((a << s) as i64).overflowing_add((b << s) as i64).1 as u64,
+            (Binary::Sub, true) => |a, b, _, s| !((a << s) as i64).overflowing_sub((b << s) as i64).1 as u64,
+            (_, true) => |a, b, _, s| !((a << s) as i64).overflowing_mul(signed(b, s)).1 as u64,
+        };
+        Self::new(ty, Primitive::Bool, body)
+    }
+
+    pub fn cast(from: Primitive, to: Primitive) -> Self {
+        let body: Body = match (from.is_float(), to.is_float()) {
+            (true, true) => with_float!(from, F => with_float!(to, G => |a, _, _, _| (F::of(a) as G).leaf())),
+            (true, false) if to.is_signed() => {
+                with_float!(from, F => |a, _, _, s| (F::of(a) as i64).clamp(i64::MIN >> s, i64::MAX >> s) as u64)
+            }
+            (true, false) => with_float!(from, F => |a, _, _, s| (F::of(a) as u64).min(u64::MAX >> s)),
+            (false, true) if from.is_signed() => with_float!(to, F => |a, _, _, s| (signed(a, s) as F).leaf()),
+            (false, true) => with_float!(to, F => |a, _, _, _| (a as F).leaf()),
+            (false, false) if to == Primitive::Bool => |a, _, _, _| (a != 0) as u64,
+            (false, false) if from.is_signed() => |a, _, _, s| signed(a, s) as u64,
+            (false, false) => |a, _, _, _| a,
+        };
+        Self::new(if from.is_float() { to } else { from }, to, body)
+    }
+
+    /// An [`Op::Call`](crate::compiler::ir::Op::Call) whose first operand has the type `ty`.
+    pub fn named(name: &str, ty: Primitive) -> Self {
+        let body: Body = match name {
+            "popcount" => |a, _, _, _| a.count_ones().into(),
+            "clz" => |a, _, _, s| (a.leading_zeros() - s).into(),
+            "rotate" => |a, b, _, s| {
+                let (bits, left) = (64 - s, b as u32 % (64 - s));
+                a << left | a.checked_shr(bits - left).unwrap_or(0)
+            },
+            "mul_hi" if ty.is_signed() => {
+                |a, b, _, s| ((i128::from(signed(a, s)) * i128::from(signed(b, s))) >> (64 - s)) as u64
+            }
+            "mul_hi" => |a, b, _, s| ((u128::from(a) * u128::from(b)) >> (64 - s)) as u64,
+            #[cfg(feature = "f16")]
+            "f16_to_f32" => return Self::whole(|a, _, _, _| half::f16::from_bits(a as u16).to_f32().leaf()),
+            #[cfg(feature = "f16")]
+            "f32_to_f16" => return Self::whole(|a, _, _, _| half::f16::from_f32(f32::of(a)).to_bits().into()),
+            _ => float_function(name, ty).unwrap_or_else(|| unreachable!("lowering makes no call to `{name}`")),
+        };
+        Self::new(ty, ty, body)
+    }
+
+    /// The new value of an element, from its old one and the operation's operands.
+    pub fn atomic(op: Atomic, ty: Primitive) -> Self {
+        match op {
+            Atomic::Load => Self::COPY,
+            Atomic::Swap => Self::whole(|_, new, _, _| new),
+            Atomic::CompareExchange => Self::whole(|old, expected, new, _| if old == expected { new } else { old }),
+            Atomic::Update(op) => Self::binary(op, ty),
+        }
+    }
+}

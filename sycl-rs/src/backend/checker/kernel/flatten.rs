@@ -1,0 +1,343 @@
+//! Turns the IR into [`Code`].
+//!
+//! A launch stops at its first fault, so every check that is passed is true. An `unsafe` promise is taken as true here,
+//! and tested at the access itself.
+
+use super::arithmetic::Function;
+use super::code::{
+    Access, AccessKind, ArrayAccess, Code, Entry, Exchange, Input, Instruction, Line, Meeting, OpenLoop, Parking,
+    Register, Registers,
+};
+use crate::compiler::ir::{
+    Address, Base, Binary, Block, Class, Collective, Counted, ENTRY, Label, Location, Op, Program, Statement, Step,
+    ValueId,
+};
+use crate::compiler::report::Reader;
+use crate::compiler::{Primitive, Type};
+use std::collections::HashMap;
+
+/// Where a variable lives.
+#[derive(Clone, Copy)]
+enum Home {
+    Register(Register),
+    Array { is_shared: bool, start: usize },
+}
+
+struct Flattener<'p> {
+    program: &'p Program,
+    code: Code,
+    entry: Entry,
+    /// By value, one for each lane of it.
+    registers: Vec<Registers>,
+    homes: Vec<Option<Home>>,
+    parkings: HashMap<Label, Parking>,
+    lines: HashMap<Location, usize>,
+    /// For each value, the first that is written alike.
+    twins: Vec<ValueId>,
+    first_written: HashMap<Op, ValueId>,
+    spellings: HashMap<Address, usize>,
+    /// The instructions whose block has not ended yet.
+    unended: Vec<usize>,
+}
+
+pub(super) fn flatten(program: &Program) -> Code {
+    let mut flattener = Flattener {
+        program,
+        code: Code {
+            entries: Vec::new(),
+            accesses: Vec::new(),
+            lines: Vec::new(),
+            inputs: Vec::new(),
+            tables: Vec::new(),
+            registers: 0,
+            parkings: 0,
+            private_leaves: 0,
+            shared_leaves: 0,
+            has_fences: false,
+            reader: Reader::new(program),
+        },
+        entry: Entry::default(),
+        registers: vec![Registers::new(); program.values.len()],
+        homes: vec![None; program.variables.len()],
+        parkings: HashMap::new(),
+        lines: HashMap::new(),
+        twins: (0..program.values.len() as u32).map(ValueId).collect(),
+        first_written: HashMap::new(),
+        spellings: HashMap::new(),
+        unended: Vec::new(),
+    };
+    for entry in program.entries() {
+        flattener.parking(Some(ENTRY));
+        flattener.enclosed(|this| this.block(entry), |_| Instruction::End);
+        flattener.code.entries.push(std::mem::take(&mut flattener.entry));
+    }
+    flattener.code
+}
+
+/// Takes `count` from a counter, and returns the first.
+fn take(counter: &mut usize, count: usize) -> usize {
+    std::mem::replace(counter, *counter + count)
+}
+
+impl Flattener<'_> {
+    fn emit(&mut self, instruction: Instruction) {
+        self.unended.push(self.entry.instructions.len());
+        self.entry.instructions.push(instruction);
+        self.entry.block_ends.push(0);
+    }
+
+    /// Emits a block and the instruction that ends it.
+    fn enclosed(&mut self, inside: impl FnOnce(&mut Self), end: impl FnOnce(&Self) -> Instruction) {
+        let outer = self.unended.len();
+        inside(self);
+        let at = self.entry.instructions.len();
+        self.emit(end(self));
+        self.unended.drain(outer..).for_each(|inner| self.entry.block_ends[inner] = at);
+    }
+
+    fn parking(&mut self, label: Option<Label>) -> Parking {
+        let parking = take(&mut self.code.parkings, 1);
+        self.parkings.extend(label.map(|label| (label, parking)));
+        parking
+    }
+
+    fn line(&mut self, location: Option<Location>) -> Line {
+        let lines = &mut self.code.lines;
+        location.map(|location| {
+            *self.lines.entry(location).or_insert_with(|| {
+                lines.push(location);
+                lines.len() - 1
+            })
+        })
+    }
+
+    fn input(&mut self, input: Input) -> Register {
+        let register = take(&mut self.code.registers, 1);
+        self.code.inputs.push((register, input));
+        register
+    }
+
+    /// The registers of a value, which are made if it has none.
+    fn all(&mut self, value: ValueId) -> Registers {
+        if self.registers[value.position()].is_empty() {
+            let definition = &self.program[value];
+            self.registers[value.position()] = match definition.op {
+                Op::Constant(leaf) => Registers::from_elem(self.input(Input::Constant(leaf)), 1),
+                Op::Query(query) => Registers::from_elem(self.input(Input::Query(query)), 1),
+                Op::Parameter(at) => {
+                    Registers::from_elem(self.input(Input::Leaf(self.program.parameters[at].leaves[0])), 1)
+                }
+                _ => (0..definition.lanes).map(|_| take(&mut self.code.registers, 1)).collect(),
+            };
+        }
+        self.registers[value.position()].clone()
+    }
+
+    fn one(&mut self, value: ValueId) -> Register {
+        self.all(value)[0]
+    }
+
+    fn each(&mut self, values: &[ValueId]) -> Registers {
+        values.iter().map(|&value| self.one(value)).collect()
+    }
+
+    /// Pads the operands with a register that always exists.
+    fn padded<const N: usize>(registers: &[Register]) -> [Register; N] {
+        std::array::from_fn(|at| registers.get(at).copied().unwrap_or(0))
+    }
+
+    fn compute(&mut self, function: Function, operands: &[Register], to: Register) {
+        self.emit(Instruction::Compute { function, operands: Self::padded(operands), to });
+    }
+
+    fn block(&mut self, block: &Block) {
+        let mut location = None;
+        for statement in block {
+            self.statement(statement, location);
+            location = if let Statement::At(location) = *statement { Some(location) } else { None };
+        }
+    }
+
+    fn statement(&mut self, statement: &Statement, location: Option<Location>) {
+        match *statement {
+            Statement::Let(value) => {
+                self.find_twin(value);
+                self.evaluate(value, location);
+                if self.program.reduced_id == Some(value) {
+                    let id = self.one(value);
+                    self.emit(Instruction::Become(id));
+                }
+            }
+            Statement::Store(ref address, value) => self.access(address, AccessKind::Store, value, location),
+            Statement::If(condition, ref then, ref otherwise) => {
+                let (condition, parking, line) = (self.one(condition), self.parking(None), self.line(location));
+                self.emit(Instruction::Branch { condition, parking, line });
+                self.enclosed(|this| this.block(then), |_| Instruction::Else(parking));
+                self.enclosed(|this| this.block(otherwise), |_| Instruction::Join(parking));
+            }
+            Statement::Loop { label, counted, ref body, .. } => self.repeat(label, counted, body, location),
+            Statement::Labelled(label, ref body) => {
+                let parking = self.parking(Some(label));
+                self.enclosed(|this| this.block(body), |_| Instruction::Join(parking));
+            }
+            Statement::Break(label) => self.emit(Instruction::Leave(self.parkings[&label])),
+            Statement::Report(site, ref details) => {
+                let details = self.each(details);
+                self.emit(Instruction::Report { holds: None, site, details });
+            }
+            Statement::Barrier(team, location) => {
+                self.emit(Instruction::Meet(Box::new(Meeting { team, location, exchange: None })));
+            }
+            Statement::Fence { device_wide } => {
+                self.code.has_fences = true;
+                self.emit(Instruction::Fence { device_wide });
+            }
+            Statement::Comment(_) | Statement::At(_) => {}
+        }
+    }
+
+    fn repeat(&mut self, label: Label, counted: Option<Counted>, body: &Block, location: Option<Location>) {
+        let (parking, line, accesses) = (self.parking(Some(label)), self.line(location), self.code.accesses.len());
+        let counted = counted.map(|Counted { counter, start, end }| {
+            (self.program[counter].ty, self.one(counter), self.one(start), self.one(end))
+        });
+        if let Some((_, counter, start, _)) = counted {
+            self.compute(Function::COPY, &[start], counter);
+        }
+        let head = self.entry.instructions.len();
+        let round = |this: &mut Self| {
+            let Some((ty, counter, _, end)) = counted else { return this.block(body) };
+            let condition = take(&mut this.code.registers, 1);
+            this.compute(Function::binary(Binary::Lt, ty), &[counter, end], condition);
+            this.emit(Instruction::Branch { condition, parking, line });
+            this.block(body);
+            this.compute(Function::successor(ty), &[counter], counter);
+        };
+        let location = location.unwrap_or(self.program.location);
+        let end = |this: &Self| {
+            let polls = this.code.accesses.len() > accesses;
+            Instruction::Repeat { head, open: counted.is_none().then_some(OpenLoop { location, polls }) }
+        };
+        self.enclosed(|this| this.enclosed(round, end), |_| Instruction::Join(parking));
+    }
+
+    fn evaluate(&mut self, value: ValueId, location: Option<Location>) {
+        let (program, ty) = (self.program, self.program[value].ty);
+        let (function, operands): (_, &[ValueId]) = match program[value].op {
+            Op::Not(a) => (Function::not(ty), &[a]),
+            Op::Negate(a) => (Function::negate(ty), &[a]),
+            Op::Binary(op, a, b) => (Function::binary(op, program[a].ty), &[a, b]),
+            Op::Fits(op, a, b) => (Function::fits(op, program[a].ty), &[a, b]),
+            Op::Cast(a) => (Function::cast(program[a].ty, ty), &[a]),
+            Op::Select(condition, a, b) => (Function::SELECT, &[condition, a, b]),
+            Op::Call(name, ref operands) => (Function::named(name, program[operands[0]].ty), operands),
+            Op::Bits(a) | Op::Uniform(a) => return self.registers[value.position()] = self.all(a),
+            Op::Pack(ref parts) => return self.registers[value.position()] = self.each(parts),
+            Op::Lane(whole, at) => return self.registers[value.position()] = self.all(whole)[at..=at].into(),
+            Op::Promised(_) => return self.registers[value.position()] = self.all(ValueId::TRUE),
+            Op::Check { holds, site, ref details } => {
+                let (holds, details) = (Some(self.one(holds)), self.each(details));
+                self.emit(Instruction::Report { holds, site, details });
+                return self.registers[value.position()] = self.all(ValueId::TRUE);
+            }
+            Op::Load(ref address) => return self.access(address, AccessKind::Load, value, location),
+            Op::Atomic(op, ref address, ref operands) => {
+                let (update, operands) = (Function::atomic(op, ty), Self::padded(&self.each(operands)));
+                return self.access(address, AccessKind::Atomic { op, update, operands }, value, location);
+            }
+            Op::Collective(team, kind, ref operands, location) => {
+                let join = match kind {
+                    Collective::Shuffle | Collective::Broadcast => Function::COPY,
+                    Collective::Reduce(by) | Collective::InclusiveScan(by) | Collective::ExclusiveScan(by) => {
+                        Function::binary(by.binary(), ty)
+                    }
+                };
+                let exchange =
+                    Exchange { kind, join, operands: Self::padded(&self.each(operands)), to: self.one(value) };
+                return self.emit(Instruction::Meet(Box::new(Meeting { team, location, exchange: Some(exchange) })));
+            }
+            Op::Constant(_) | Op::Parameter(_) | Op::Query(_) | Op::Counter => return,
+        };
+        let operands = Vec::from_iter(operands.iter().map(|&operand| self.all(operand)));
+        for (lane, to) in self.all(value).into_iter().enumerate() {
+            let operands = Registers::from_iter(operands.iter().map(|all| all[lane.min(all.len() - 1)]));
+            self.compute(function, &operands, to);
+        }
+    }
+
+    /// Two loads that are written alike count as twins, though memory may have changed. Only advice depends on it.
+    fn find_twin(&mut self, value: ValueId) {
+        let mut op = self.program[value].op.clone();
+        op.rewrite(&|operand| self.twins[operand.position()]);
+        self.twins[value.position()] = match op {
+            Op::Check { .. } | Op::Promised(_) => ValueId::TRUE,
+            op => *self.first_written.entry(op).or_insert(value),
+        };
+    }
+
+    fn access(&mut self, address: &Address, kind: AccessKind, value: ValueId, location: Option<Location>) {
+        let (values, index, guard) = (self.all(value), self.each(&address.index), self.one(address.guard));
+        let resource = match address.base {
+            Base::Resource(resource) => resource,
+            Base::Variable(variable) => {
+                let is_store = matches!(kind, AccessKind::Store);
+                return match self.home(variable) {
+                    Home::Register(own) if is_store => self.compute(Function::COPY, &values, own),
+                    Home::Register(own) => self.compute(Function::COPY, &[own], values[0]),
+                    Home::Array { is_shared, start } => {
+                        let length = self.program.variables[variable].length.unwrap_or(1);
+                        let index = index.first().copied().unwrap_or_else(|| self.one(ValueId::FALSE));
+                        let access = ArrayAccess { is_store, is_shared, start, length, index, guard, values };
+                        self.emit(Instruction::Array(Box::new(access)));
+                    }
+                };
+            }
+        };
+        let (offset, steps) = self.path(&self.program.resources[resource].element, &address.path);
+        let (mut spelled, next) = (Address { guard: ValueId::TRUE, ..address.clone() }, self.spellings.len());
+        spelled.rewrite(&|operand| self.twins[operand.position()]);
+        let (spelling, line) = (*self.spellings.entry(spelled).or_insert(next), self.line(location));
+        let ty: Primitive = self.program[value].ty;
+        self.emit(Instruction::Access(self.code.accesses.len()));
+        self.code.accesses.push(Access { kind, resource, index, offset, steps, guard, ty, values, line, spelling });
+    }
+
+    /// The bytes that a path goes into an element: a constant, and multiples of registers.
+    fn path(&mut self, element: &Type, path: &[Step]) -> (usize, Vec<(Register, usize)>) {
+        let (mut ty, mut offset, mut steps) = (element.clone(), 0, Vec::new());
+        for step in path {
+            ty = match (*step, &ty, ty.sequence()) {
+                (Step::Field(at), Type::Struct(layout), _) => {
+                    offset += layout.fields[at].offset;
+                    layout.fields[at].ty.clone()
+                }
+                (Step::Element(index) | Step::Lane(index), _, Some((inner, _))) => {
+                    steps.push((self.one(index), inner.element_bytes()));
+                    inner
+                }
+                _ => unreachable!("an element is made of structs, arrays and vectors"),
+            };
+        }
+        (offset, steps)
+    }
+
+    fn home(&mut self, at: usize) -> Home {
+        let (variable, code) = (&self.program.variables[at], &mut self.code);
+        *self.homes[at].get_or_insert_with(|| {
+            let table = match (&variable.class, variable.length) {
+                (Class::Constant(leaves), _) => leaves.iter().map(|&leaf| Input::Constant(leaf)).collect(),
+                (&Class::Parameter(at), _) => {
+                    self.program.parameters[at].leaves.iter().map(|&leaf| Input::Leaf(leaf)).collect()
+                }
+                (Class::Local, _) => Vec::new(),
+                (_, None) => return Home::Register(take(&mut code.registers, 1)),
+                (_, Some(length)) => {
+                    return Home::Array { is_shared: false, start: take(&mut code.private_leaves, length) };
+                }
+            };
+            let start = take(&mut code.shared_leaves, variable.length.unwrap_or(1));
+            code.tables.push((start, table));
+            Home::Array { is_shared: true, start }
+        })
+    }
+}

@@ -1,0 +1,162 @@
+//! Runs one launch, and checks it.
+//!
+//! A kernel's IR is flattened once into [`code`]. Groups run one after another. The items of a sub-group run together,
+//! each instruction under a mask, as on a GPU; that is what makes coalescing and divergence countable. No finding
+//! depends on that order: a race is two accesses that [`ordering`] does not put one before the other.
+
+mod access;
+mod arithmetic;
+mod code;
+mod cost;
+mod coverage;
+mod findings;
+mod flatten;
+mod geometry;
+mod group;
+mod handoffs;
+mod ordering;
+mod regions;
+mod shadow;
+mod sub_group;
+
+pub(super) use coverage::Coverage;
+
+use super::lock;
+use super::memory::Block;
+use super::report::{Counts, Ledger};
+use crate::backend::KernelCall;
+use crate::compiler::report::Output;
+use crate::compiler::{Arguments, Binding, Kernel, SUB_GROUP_WIDTH};
+use crate::{Error, ErrorKind, Result};
+use code::Code;
+use geometry::Geometry;
+use ordering::Ordering;
+use regions::{Region, Window};
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+const WIDTH: usize = SUB_GROUP_WIDTH;
+/// A record of an access names its item in 32 bits, and a launch may be padded.
+const MOST_ITEMS: usize = 1 << 31;
+
+/// One bit for each item of a sub-group.
+type Mask = u32;
+/// One value for each item of a sub-group, as a leaf.
+type Row = [u64; WIDTH];
+
+/// Runs the body for each lane of a mask. It is no iterator, because those are many times slower in a debug build.
+macro_rules! each_lane {
+    ($lane:ident in $mask:expr => $body:expr) => {{
+        let mut rest: $crate::backend::checker::kernel::Mask = $mask;
+        while rest != 0 {
+            let $lane = rest.trailing_zeros() as usize;
+            rest &= rest - 1;
+            $body;
+        }
+    }};
+}
+use each_lane;
+
+/// The call's code, which is made once for each kernel and kept as long as that is.
+pub(super) fn code_for(call: &KernelCall) -> Result<Arc<Code>> {
+    static CODES: Mutex<BTreeMap<usize, Arc<Code>>> = Mutex::new(BTreeMap::new());
+    let items = call.arguments.space.items();
+    if items > MOST_ITEMS {
+        let reason = format_args!("has {items} work-items, but the checker's limit is {MOST_ITEMS}");
+        return Err(call.kernel.refusal(ErrorKind::NdRange, reason));
+    }
+    let key = std::ptr::from_ref(call.kernel).addr();
+    if let Some(code) = lock(&CODES).get(&key) {
+        return Ok(code.clone());
+    }
+    let code = call.kernel.with_lines(|| call.native.describe(), flatten::flatten)?;
+    Ok(lock(&CODES).entry(key).or_insert_with(|| Arc::new(code)).clone())
+}
+
+/// A launch that waits for its turn.
+pub(super) struct Call {
+    kernel: &'static Kernel,
+    code: Arc<Code>,
+    arguments: Arguments,
+}
+
+impl Call {
+    pub fn new(call: &KernelCall) -> Result<Self> {
+        Ok(Self { kernel: call.kernel, code: code_for(call)?, arguments: call.arguments.clone() })
+    }
+
+    pub fn name(&self) -> &'static str {
+        &self.kernel.program.name
+    }
+
+    /// The name by which the kernel knows the data behind a slot.
+    pub fn variable(&self, slot: usize) -> Option<&'static str> {
+        let is_it = |binding: &Binding| matches!(*binding, Binding::Global { slot: own, .. } if own == slot);
+        self.kernel.variable(self.arguments.bindings.iter().position(is_it)?)
+    }
+
+    /// Names the kernel as the one that took a slot with `no_init`.
+    pub fn describe_user_of(&self, slot: usize) -> String {
+        let variable = self.variable(slot).map_or(String::new(), |name| format!(", as `{name}`"));
+        format!("kernel `{}` ({}{variable})", self.name(), self.kernel.program.location)
+    }
+}
+
+/// One launch, while it runs.
+struct Launch<'a, 'b> {
+    call: &'a Call,
+    code: &'a Code,
+    geometry: Geometry,
+    blocks: &'a mut [MutexGuard<'b, Block>],
+    /// The blocks come first, in their order.
+    regions: Vec<Region>,
+    /// By resource.
+    windows: Vec<Window>,
+    /// Constant tables, captured arrays, and the local arrays of reductions.
+    shared: Vec<u64>,
+    ordering: Ordering,
+    /// The order in which the items of a sub-group do what cannot be done together.
+    lanes: Vec<usize>,
+    /// Counts the changes to memory, so that a loop that waits for one is not run in vain.
+    version: u64,
+    /// By line of the code.
+    counts: Vec<Counts>,
+    output: Output,
+    /// The first read of unwritten memory, and its region. The launch goes on, because a race there would explain it.
+    suspicion: Option<(usize, Error)>,
+}
+
+/// `block_of` gives the position in `blocks` of the memory behind a slot, unless that is empty.
+pub(super) fn run(
+    call: &Call,
+    blocks: &mut [MutexGuard<'_, Block>],
+    block_of: &dyn Fn(usize) -> Option<usize>,
+    seed: u64,
+    ledger: &Ledger,
+) -> Result<Coverage> {
+    let (code, program) = (&*call.code, &call.kernel.program);
+    let geometry = Geometry::of(program, &call.arguments.space);
+    let (regions, windows) = regions::lay_out(call, blocks, block_of, geometry.groups)?;
+    let tracks_handoffs = code.has_fences && regions::has_plain_accesses_to_check(code, &regions, &windows);
+    let mut launch = Launch {
+        call,
+        code,
+        ordering: Ordering::new(geometry.cooperating(), tracks_handoffs),
+        geometry,
+        blocks,
+        regions,
+        windows,
+        shared: code.shared_memory(&call.arguments),
+        lanes: Vec::new(),
+        version: 0,
+        counts: vec![Counts::default(); code.lines.len()],
+        output: Output::default(),
+        suspicion: None,
+    };
+    let outcome = launch.run_entries(seed);
+    launch.output.print(call.name());
+    launch.suspicion.map_or(outcome, |(_, error)| Err(error))?;
+    let lines = code.lines.iter().copied().zip(launch.counts);
+    lock(ledger).note_launch(call.name(), program.location, call.arguments.space.items(), lines);
+    Ok(Coverage::new(call, launch.regions, &launch.windows))
+}

@@ -1,0 +1,155 @@
+//! One command on the checker: what it needs of its job, and what it does to memory beside its work.
+
+use super::kernel::{self, Call, Coverage};
+use super::lock;
+use super::memory::{Block, Origin};
+use super::report::{Ledger, NeedlessUpload};
+use crate::Result;
+use crate::backend::{Address, Intent, Job, Operand, Work};
+use crate::profile::Direction;
+use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+enum Action {
+    Nothing,
+    Kernel(Box<Call>),
+    Copy { from: Operand, to: Operand },
+    Fill { to: Operand, pattern: Vec<u8> },
+}
+
+/// Where the data behind a slot is.
+#[derive(Clone, Copy)]
+enum Home {
+    /// A position in [`Task::blocks`].
+    Block(usize),
+    Host(*mut u8),
+    /// The allocation is empty.
+    Nowhere,
+}
+
+// SAFETY: the job lends its host memory to whichever thread runs it.
+unsafe impl Send for Home {}
+
+struct Slot {
+    home: Home,
+    intent: Intent,
+    /// The transfers that brought its data for this command.
+    arrivals: Vec<(Direction, Range<usize>)>,
+}
+
+pub(super) struct Task {
+    action: Action,
+    slots: Vec<Slot>,
+    /// Each is here once.
+    blocks: Vec<Arc<Mutex<Block>>>,
+    seed: u64,
+    ledger: Ledger,
+}
+
+impl Task {
+    /// # Safety
+    /// The job's memory is the checker's or the host's. It stays alive, and is the job's to use, until the task has run.
+    pub unsafe fn new(job: &Job<'_>, seed: u64, ledger: Ledger) -> Result<Self> {
+        let action = match job.work {
+            Work::Nothing => Action::Nothing,
+            Work::Kernel(call) => Action::Kernel(Box::new(Call::new(call)?)),
+            &Work::Copy { from, to } => Action::Copy { from, to },
+            Work::Fill { to, pattern } => Action::Fill { to: *to, pattern: pattern.clone() },
+            Work::Launch(_) | Work::Foreign(_) => unreachable!("these are only for OpenCL"),
+        };
+        let (mut slots, mut blocks, mut ids) = (Vec::new(), Vec::new(), std::collections::HashMap::new());
+        for (slot, address) in job.memory.iter().enumerate() {
+            let home = match *address {
+                Address::Host(start) => Home::Host(start),
+                Address::Device(handle) if handle.raw.is_null() => Home::Nowhere,
+                Address::Device(handle) => Home::Block(*ids.entry(handle.id).or_insert_with(|| {
+                    // SAFETY: by the caller's promise.
+                    blocks.push(unsafe { Block::named(handle) });
+                    blocks.len() - 1
+                })),
+            };
+            let intent = job.intent.expect("only the runtime gives the checker jobs")(slot);
+            // A thread that has fetched may block, so only it may wait for a block that a running kernel holds.
+            let arrivals = match home {
+                Home::Block(at) if intent.was_fetched => lock(&blocks[at]).take_arrivals(intent.area.bounds()),
+                _ => Vec::new(),
+            };
+            slots.push(Slot { home, intent, arrivals });
+        }
+        Ok(Self { action, slots, blocks, seed, ledger })
+    }
+
+    pub fn run(self) -> Result<()> {
+        // Only this thread ever holds two blocks, so their order does not matter.
+        let mut blocks: Vec<_> = self.blocks.iter().map(|block| lock(block)).collect();
+        match &self.action {
+            Action::Nothing => self.leave_holes(&mut blocks, None),
+            Action::Kernel(call) => {
+                let block_of = |slot: usize| if let Home::Block(at) = self.slots[slot].home { Some(at) } else { None };
+                let coverage = kernel::run(call, &mut blocks, &block_of, self.seed, &self.ledger)?;
+                self.note_needless_uploads(call, &coverage);
+                self.leave_holes(&mut blocks, Some((call, &coverage)));
+            }
+            Action::Copy { from, to } => self.copy(&mut blocks, *from, *to),
+            Action::Fill { to, pattern } => match self.slots[to.slot].home {
+                Home::Block(at) => blocks[at].fill(to.area, pattern),
+                _ => unreachable!("the host fills its own memory, and no fill is empty"),
+            },
+        }
+        Ok(())
+    }
+
+    fn copy(&self, blocks: &mut [MutexGuard<'_, Block>], from: Operand, to: Operand) {
+        for (source, target, bytes) in from.area.pieces(to.area) {
+            match (self.slots[from.slot].home, self.slots[to.slot].home) {
+                (Home::Block(from), Home::Block(to)) => match blocks.get_disjoint_mut([from, to]) {
+                    Ok([from, to]) => to.copy(Some(from), source, target, bytes),
+                    Err(_) => blocks[to].copy(None, source, target, bytes),
+                },
+                // SAFETY: the piece lies in the host's area, which the job lends.
+                (Home::Host(from), Home::Block(to)) => unsafe {
+                    blocks[to].upload(from.add(source), target..target + bytes)
+                },
+                // SAFETY: as above.
+                (Home::Block(from), Home::Host(to)) => unsafe {
+                    blocks[from].download(source..source + bytes, to.add(target))
+                },
+                _ => unreachable!("one side of a copy is on the device, and no copy is empty"),
+            }
+        }
+    }
+
+    /// Makes holes of what the command discarded and did not write.
+    fn leave_holes(&self, blocks: &mut [MutexGuard<'_, Block>], kernel: Option<(&Call, &Coverage)>) {
+        for (slot, Slot { home, intent, .. }) in self.slots.iter().enumerate() {
+            let (&Home::Block(at), true) = (home, intent.discards) else { continue };
+            let culprit = match kernel {
+                Some((call, _)) => call.describe_user_of(slot),
+                None => "a command with no kernel".into(),
+            };
+            let origin = Arc::new(Origin { culprit, ledger: self.ledger.clone() });
+            let mut poison = |hole| blocks[at].poison(hole, &origin);
+            match kernel {
+                Some((_, coverage)) => coverage.gaps(slot, at, intent.area, &mut poison),
+                None => intent.area.runs().for_each(poison),
+            }
+        }
+    }
+
+    /// Reports the data that was fetched for a kernel which then replaced all of it unread.
+    fn note_needless_uploads(&self, call: &Call, coverage: &Coverage) {
+        for (slot, Slot { home, intent, arrivals }) in self.slots.iter().enumerate() {
+            // The gaps of a strided window are fetched even with `no_init`.
+            let could_be_saved = !arrivals.is_empty() && !intent.discards && intent.area.is_contiguous();
+            let (&Home::Block(at), true, Some(variable)) = (home, could_be_saved, call.variable(slot)) else {
+                continue;
+            };
+            if coverage.replaced_unread(slot, at, intent.area) {
+                for (direction, range) in arrivals {
+                    let (kernel, bytes) = (call.name(), range.len() as u64);
+                    lock(&self.ledger).note_needless(NeedlessUpload { kernel, variable, direction: *direction, bytes });
+                }
+            }
+        }
+    }
+}
