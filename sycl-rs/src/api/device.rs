@@ -9,6 +9,13 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 /// Something that a device may be or have.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let precise = Device::with_aspects(&[Aspect::Fp64, Aspect::Atomic64])?;
+/// assert!(precise.has(Aspect::Fp64) && !Device::host().has(Aspect::Gpu));
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[doc(alias = "aspect")]
@@ -48,7 +55,7 @@ pub enum Aspect {
 /// use sycl_rs::{Aspect, Device};
 ///
 /// let widest = Device::select(|device| device.has(Aspect::Fp64).then_some(device.max_compute_units() as i64))?;
-/// println!("{widest}");
+/// assert!(widest.max_compute_units() >= Device::host().max_compute_units());
 /// # sycl_rs::Result::<()>::Ok(())
 /// ```
 #[derive(Clone)]
@@ -329,6 +336,14 @@ impl fmt::Debug for Device {
 }
 
 /// One OpenCL driver, or the host.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// for platform in Platform::all() {
+///     println!("{}: {:?}", platform.name(), platform.devices());
+/// }
+/// assert_eq!(Device::host().platform().devices(), [Device::host()]);
+/// ```
 #[derive(Clone, Debug)]
 #[doc(alias = "platform")]
 pub struct Platform(Arc<PlatformInfo>);

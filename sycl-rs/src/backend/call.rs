@@ -26,7 +26,7 @@ impl KernelCall {
         &self.kernel.program.name
     }
 
-    /// Refuses a launch that the device cannot run. Every back end calls it at submit.
+    /// Refuses a launch that the device cannot run. The runtime calls it at submit, for every back end.
     pub fn check(&self, target: &Target) -> Result<()> {
         self.kernel.check(&self.arguments, target)
     }

@@ -38,7 +38,6 @@ pub(crate) struct Target {
     /// In OpenCL's order: the fastest dimension first.
     pub max_group_shape: [usize; 3],
     pub local_memory_bytes: usize,
-    pub argument_bytes: usize,
     /// The cache of global memory, as far as the driver tells.
     pub cache_bytes: usize,
 }
@@ -61,7 +60,6 @@ impl Target {
             max_group_size: 1024,
             max_group_shape: [1024; 3],
             local_memory_bytes: 64 << 10,
-            argument_bytes: 1024,
             cache_bytes: 0,
         }
     }

@@ -1,4 +1,4 @@
-//! Working beside other OpenCL code. On the host device, each test checks the refusal instead.
+//! Working beside other OpenCL code. On a device that is not OpenCL's, each test checks the refusal instead.
 
 mod handles;
 mod source;
@@ -14,10 +14,10 @@ fn assert_fails<T: Debug>(result: Result<T>, kind: ErrorKind, words: &str) {
     assert!(error.kind() == kind && error.to_string().contains(words), "{error:?}");
 }
 
-/// Runs `test` on a profiling queue of the default device, unless that is the host.
+/// Runs `test` on a profiling queue of the default device, if that is OpenCL's.
 fn on_opencl(test: impl FnOnce(&Queue) -> Result<()>) -> Result<()> {
     let queue = Queue::builder().enable_profiling().async_handler(drop).build()?;
-    if !queue.device().is_host() {
+    if crate::is_opencl(queue.device()) {
         return test(&queue);
     }
     // SAFETY: the task does nothing.
@@ -26,7 +26,7 @@ fn on_opencl(test: impl FnOnce(&Queue) -> Result<()>) -> Result<()> {
     for refused in
         [task.map(drop), build, queue.device().native().map(drop), Event::default().native(queue.device()).map(drop)]
     {
-        assert_fails(refused, ErrorKind::Unavailable, "Host is not an OpenCL device");
+        assert_fails(refused, ErrorKind::Unavailable, &format!("{} is not an OpenCL device", queue.device()));
     }
     Ok(())
 }

@@ -115,7 +115,7 @@ fn the_last_item_to_arrive_sees_what_all_released() -> Result<()> {
 fn groups_wait_for_lower_tickets_where_the_device_allows_it() -> Result<()> {
     let queue = Queue::new()?;
     let allowed = queue.device().has(Aspect::GroupProgress);
-    assert_eq!(allowed, queue.device().platform().name().contains("NVIDIA"));
+    assert_eq!(allowed, queue.device().platform().name().contains("NVIDIA") || queue.device().has(Aspect::Checking));
     // Far more groups than a GPU holds at once. Elsewhere there is one, which has nobody to wait for.
     let groups = if allowed { 10_000 } else { 1 };
     let (tickets, done, sums) = (Buffer::<u32>::new(1)?, Buffer::<u64>::new(groups)?, Buffer::<usize>::new(groups)?);

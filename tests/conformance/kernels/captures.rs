@@ -99,8 +99,12 @@ fn two_accessors_may_be_the_same_memory() -> Result<()> {
 
 #[test]
 fn a_racy_kernel_stores_one_of_the_values() -> Result<()> {
-    let cell = Buffer::<u64>::new(1)?;
-    Queue::new()?.parallel_for(100_000, kernel!(|i| cell[0] = i as u64 + 1))?;
+    let (queue, cell) = (Queue::new()?, Buffer::<u64>::new(1)?);
+    let race = queue.parallel_for(100_000, kernel!(|i| cell[0] = i as u64 + 1))?;
+    if queue.device().has(Aspect::Checking) {
+        assert_error(&race.wait().unwrap_err(), ErrorKind::KernelFault, &["data race on `cell[0]`"]);
+        cell.clear_error();
+    }
     assert!((1..=100_000).contains(&cell.to_vec()?[0]));
     Ok(())
 }

@@ -126,7 +126,6 @@ fn describe(device: &Device, platform: &Arc<PlatformInfo>) -> opencl3::Result<De
         max_group_size: device.max_work_group_size()?,
         max_group_shape: [0, 1, 2].map(|dimension| item_sizes.get(dimension).copied().unwrap_or(1)),
         local_memory_bytes: device.local_mem_size()? as usize,
-        argument_bytes: device.max_parameter_size()?,
         cache_bytes: device.global_mem_cache_size().unwrap_or(0) as usize,
     };
     Ok(DeviceInfo {
