@@ -3,7 +3,7 @@
 //! A method is listed under its `impl`, so that moving it behind another bound shows as a change. The methods of
 //! a trait's `impl` are left out, since the trait fixes them.
 
-use public_api::PublicApi;
+use public_api::{PublicApi, PublicItem};
 use rustdoc_types::{Crate, Id, ItemEnum};
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
@@ -20,15 +20,19 @@ pub struct Listing(BTreeSet<(String, Option<String>)>);
 impl Listing {
     pub fn of(api: &PublicApi, documented: &Crate, features: &[String]) -> Self {
         let inner = |id: Id| documented.index.get(&id).map(|item| &item.inner);
+        let modules = api.items().filter_map(|item| Some(item.to_string().strip_prefix("pub mod ")?.to_owned()));
+        let modules = Vec::from_iter(modules);
+        let line = |item: &PublicItem| without_private_paths(&item.to_string(), &modules);
+
         // An item comes once for each path to it. Its members are listed under the shortest.
-        let mut lines = Vec::from_iter(api.items().map(|item| (item.id(), item.to_string())));
+        let mut lines = Vec::from_iter(api.items().map(|item| (item.id(), line(item))));
         lines.sort_by_key(|(_, line)| Reverse(line.len()));
         let shortest: HashMap<_, _> = lines.into_iter().collect();
 
         let entries = api.items().filter_map(|item| {
             let member = shortest[&item.id()].clone();
             match item.parent_id().and_then(|parent| Some((parent, inner(parent)?))) {
-                None | Some((_, ItemEnum::Module(_))) => Some((item.to_string(), None)),
+                None | Some((_, ItemEnum::Module(_))) => Some((line(item), None)),
                 Some((parent, ItemEnum::Impl(block))) => {
                     let is_the_traits =
                         block.trait_.is_some() && !matches!(inner(item.id())?, ItemEnum::AssocType { .. });
@@ -68,6 +72,21 @@ impl Listing {
     }
 }
 
+/// Drops our private modules from the paths in a line, so that moving an item between files changes nothing.
+fn without_private_paths(line: &str, public_modules: &[String]) -> String {
+    let words = line.split_inclusive(|letter: char| !letter.is_alphanumeric() && !"_:".contains(letter));
+    let words = words.map(|word| {
+        let before_type = word.find(char::is_uppercase).map_or(word, |at| &word[..at]);
+        let module = before_type.rsplit_once("::").map(|(module, _)| module);
+        match module.filter(|module| module.starts_with("sycl_rs") && !public_modules.iter().any(|name| name == module))
+        {
+            Some(private) => &word[private.len() + "::".len()..],
+            None => word,
+        }
+    });
+    words.collect()
+}
+
 impl fmt::Display for Listing {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.iter().try_for_each(|(item, member)| match member {
@@ -89,4 +108,12 @@ fn additions_and_removals_are_told_apart() {
 
     let moved = Listing::parse("impl A\nimpl<T: Copy> B<T>\n    pub fn f()\n").changes_since(&old);
     assert!(moved.contains("- pub fn f()    [in impl A]") && moved.contains("+ pub fn f()    [in impl<T: Copy>"));
+}
+
+#[test]
+fn only_private_modules_are_dropped() {
+    let public = ["sycl_rs", "sycl_rs::clock"].map(String::from);
+    let shorten = |line| without_private_paths(line, &public);
+    assert_eq!(shorten("fn sycl_rs::A::f<T: sycl_rs::lang::value::Leaf>()"), "fn sycl_rs::A::f<T: Leaf>()");
+    assert_eq!(shorten("fn sycl_rs::clock::now() -> core::time::D"), "fn sycl_rs::clock::now() -> core::time::D");
 }

@@ -82,8 +82,6 @@ fn every_public_type_function_and_macro_has_an_example() {
         let described = |id| documented.index.get(&id).zip(documented.paths.get(&id));
         for (item, summary) in api.items().filter_map(|item| described(item.id())) {
             let passes = match summary.kind {
-                // The aliases of `Vector` share the example of their module.
-                ItemKind::TypeAlias if summary.path.iter().any(|module| module == "vector") => true,
                 ItemKind::Struct | ItemKind::Enum | ItemKind::Union | ItemKind::Trait => shows(item),
                 ItemKind::TypeAlias | ItemKind::Function => shows(item),
                 ItemKind::Macro | ItemKind::ProcAttribute | ItemKind::ProcDerive => {
