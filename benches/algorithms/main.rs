@@ -16,16 +16,15 @@ mod measure;
 #[allow(dead_code, reason = "the suite uses the rest")]
 #[path = "../suite/opencl.rs"]
 mod opencl;
+#[path = "../suite/rows.rs"]
+mod rows;
 
 use measure::{Peer, Row, side};
 use sycl_rs::{Aspect, Event, Queue};
 
 type Result<T, E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 
-/// Measures and prints the row of the given name, and its peer's.
-type Job = fn(&str, &Queue) -> Result<()>;
-
-const JOBS: &[(&str, Job)] = &[
+const JOBS: &[(&str, rows::Job)] = &[
     ("reduce", sequences::reduce::<f32>),
     ("reduce_u32", sequences::reduce::<u32>),
     ("scan", sequences::scan::<f32>),
@@ -76,18 +75,6 @@ fn expect(is_right: bool) -> Result<()> {
     if is_right { Ok(()) } else { Err("its result differs from plain Rust's".into()) }
 }
 
-fn main() -> Result<()> {
-    // Cargo adds `--bench` to the user's arguments.
-    let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
-    let rows: Vec<&str> = JOBS.iter().map(|&(row, _)| row).collect();
-    if let Some(unknown) = wanted.iter().find(|argument| !rows.contains(&argument.as_str())) {
-        return Err(format!("there is no row `{unknown}`; the rows are {}", rows.join(", ")).into());
-    }
-    let queue = Queue::new()?;
-    eprintln!("device: {}", queue.device().name());
-    for (row, job) in JOBS.iter().filter(|(row, _)| wanted.is_empty() || wanted.iter().any(|argument| argument == row))
-    {
-        job(row, &queue).map_err(|error| format!("{row}: {error}"))?;
-    }
-    Ok(())
+fn main() -> std::process::ExitCode {
+    rows::main(JOBS)
 }

@@ -2,12 +2,10 @@
 //!
 //! With profiling, each side ends up with the times of every command. The sides take turns.
 
+use crate::opencl::{OpenCl, api};
 use crate::{Result, quantile};
-use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
-use opencl3::context::Context;
-use opencl3::device::CL_DEVICE_TYPE_ALL;
-use opencl3::memory::{CL_MEM_READ_WRITE, ClMem};
-use opencl3::types::CL_BLOCKING;
+use opencl3::command_queue::CL_QUEUE_PROFILING_ENABLE;
+use opencl3::memory::ClMem;
 use std::hint::black_box;
 use std::ptr::{null, null_mut};
 use std::time::Instant;
@@ -37,25 +35,13 @@ fn ours(profiled: bool) -> Result<Side> {
 }
 
 fn bare(device: &Device, profiled: bool) -> Result<Side> {
-    let platforms = opencl3::platform::get_platforms()?;
-    let all = platforms.iter().flat_map(|platform| platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default());
-    let is_ours = |found: &opencl3::device::Device| found.name().is_ok_and(|name| name.trim() == device.name());
-    let context = Context::from_device(&all.map(Into::into).find(is_ours).ok_or("opencl3 does not list the device")?)?;
-    #[allow(deprecated, reason = "its replacement needs OpenCL 2.0")]
-    let queue = CommandQueue::create_default(&context, if profiled { CL_QUEUE_PROFILING_ENABLE } else { 0 })?;
-    let source = "kernel void count(global uint *cell) { cell[0] += 1; }";
-    let program = opencl3::program::Program::create_and_build_from_source(&context, source, "")?;
-    let kernel = opencl3::kernel::Kernel::create(&program, "count")?;
-    // SAFETY: the driver is given no pointer to keep, the write blocks, and the kernel's one argument is a buffer.
-    let cell = unsafe {
-        let mut cell = opencl3::memory::Buffer::<u32>::create(&context, CL_MEM_READ_WRITE, 1, null_mut())?;
-        queue.enqueue_write_buffer(&mut cell, CL_BLOCKING, 0, &[0], &[])?;
-        kernel.set_arg(0, &cell.get())?;
-        cell
-    };
-    let (api, mut runs) = (cl3::load_library().as_ref().map_err(|error| format!("{error:?}"))?, 0);
+    let opencl = OpenCl::with_properties(device, if profiled { CL_QUEUE_PROFILING_ENABLE } else { 0 })?;
+    let kernel = opencl.kernel("kernel void count(global uint *cell) { cell[0] += 1; }", "count")?;
+    let (cell, api, mut runs) = (opencl.upload(&[0u32])?, api()?, 0);
+    // SAFETY: the kernel's one argument is a buffer of this type.
+    unsafe { kernel.set_arg(0, &cell.get())? };
     Ok(Box::new(move || {
-        let (mut events, one) = (Vec::with_capacity(COMMANDS), std::ptr::from_ref(&1usize));
+        let (queue, mut events, one) = (&opencl.queue, Vec::with_capacity(COMMANDS), std::ptr::from_ref(&1usize));
         for _ in 0..COMMANDS {
             let mut event = null_mut();
             let wanted = if profiled { &raw mut event } else { null_mut() };
@@ -74,8 +60,7 @@ fn bare(device: &Device, profiled: bool) -> Result<Side> {
             ]);
         }
         let mut count = [0];
-        // SAFETY: the read blocks, and is as long as the buffer.
-        unsafe { queue.enqueue_read_buffer(&cell, CL_BLOCKING, 0, &mut count, &[])? };
+        opencl.read(&cell, &mut count)?;
         runs += COMMANDS as u32;
         if count == [runs] { Ok(()) } else { Err("bare OpenCL is wrong".into()) }
     }))

@@ -4,6 +4,9 @@
 //! million mixed commands spread over two minutes. With neither, it runs both.
 
 mod cost;
+#[allow(dead_code, reason = "the suite uses the rest")]
+#[path = "../suite/opencl.rs"]
+mod opencl;
 mod order;
 
 type Result<T, E = Box<dyn std::error::Error>> = std::result::Result<T, E>;

@@ -13,19 +13,14 @@ mod matmul;
 mod measure;
 mod nbody;
 mod opencl;
+mod rows;
 mod stencil;
 mod transfers;
 mod triad;
 
-use std::process::ExitCode;
-use sycl_rs::Queue;
-
 type Result<T, E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 
-/// Measures and prints the row of the given name, and those of its peers.
-type Job = fn(&str, &Queue) -> Result<()>;
-
-const JOBS: &[(&str, Job)] = &[
+const JOBS: &[(&str, rows::Job)] = &[
     ("chain", commands::chain),
     ("fan_out", commands::fan_out),
     ("round_trip", commands::round_trip),
@@ -42,34 +37,6 @@ const JOBS: &[(&str, Job)] = &[
     ("first_launch", first_launch::run),
 ];
 
-/// A peer is only ever measured together with our row, so its name and the ratio's select the same job.
-fn selects(argument: &str, row: &str) -> bool {
-    argument.strip_prefix(row).is_some_and(|rest| ["", "_opencl", "_rayon", "_vs_opencl", "_vs_rayon"].contains(&rest))
-}
-
-fn run() -> Result<()> {
-    // Cargo adds `--bench` to the user's arguments.
-    let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
-    if let Some(unknown) = wanted.iter().find(|argument| !JOBS.iter().any(|(row, _)| selects(argument, row))) {
-        let rows: Vec<&str> = JOBS.iter().map(|&(row, _)| row).collect();
-        return Err(format!("there is no row `{unknown}`; the rows are {}", rows.join(", ")).into());
-    }
-    let queue = Queue::new()?;
-    eprintln!("device: {}", queue.device().name());
-    for (row, job) in JOBS {
-        if wanted.is_empty() || wanted.iter().any(|argument| selects(argument, row)) {
-            job(row, &queue).map_err(|error| format!("{row}: {error}"))?;
-        }
-    }
-    Ok(())
-}
-
-fn main() -> ExitCode {
-    match run() {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("{error}");
-            ExitCode::FAILURE
-        }
-    }
+fn main() -> std::process::ExitCode {
+    rows::main(JOBS)
 }

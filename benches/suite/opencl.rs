@@ -31,7 +31,7 @@ impl Launch {
 }
 
 /// opencl3's wrappers always ask for an event, which costs time, so the timed calls go to the table beneath them.
-fn api() -> Result<&'static cl3::OpenCl> {
+pub fn api() -> Result<&'static cl3::OpenCl> {
     Ok(cl3::load_library().as_ref().map_err(|error| format!("{error:?}"))?)
 }
 
@@ -48,6 +48,11 @@ pub struct OpenCl {
 impl OpenCl {
     /// Finds `device` by its name and its platform's.
     pub fn open(device: &sycl_rs::Device) -> Result<Self> {
+        Self::with_properties(device, 0)
+    }
+
+    /// As [`open`](Self::open), with these properties for the queue.
+    pub fn with_properties(device: &sycl_rs::Device, properties: u64) -> Result<Self> {
         for platform in get_platforms()? {
             if platform.name()? != device.platform().name() {
                 continue;
@@ -56,7 +61,7 @@ impl OpenCl {
                 if candidate.name()?.trim() == device.name() {
                     let context = Context::from_device(&candidate)?;
                     #[allow(deprecated, reason = "its replacement needs OpenCL 2.0")]
-                    let queue = CommandQueue::create_default(&context, 0)?;
+                    let queue = CommandQueue::create_default(&context, properties)?;
                     return Ok(Self { queue, context });
                 }
             }

@@ -53,63 +53,15 @@ impl<T: Float> Stream<T> {
     pub fn run(&mut self, function: Function) -> Result<()> {
         let (queue, [a, b, c]) = (&self.queue, &self.arrays);
         let (n, scalar) = (a.len(), SCALAR.cast::<T>());
+        #[rustfmt::skip]
         match function {
-            Function::Copy => queue
-                .parallel_for(
-                    n,
-                    kernel!(
-                        #[name = "copy"]
-                        |i| c[i] = a[i]
-                    ),
-                )?
-                .wait()?,
-            Function::Mul => queue
-                .parallel_for(
-                    n,
-                    kernel!(
-                        #[name = "mul"]
-                        |i| b[i] = scalar * c[i]
-                    ),
-                )?
-                .wait()?,
-            Function::Add => queue
-                .parallel_for(
-                    n,
-                    kernel!(
-                        #[name = "add"]
-                        |i| c[i] = a[i] + b[i]
-                    ),
-                )?
-                .wait()?,
-            Function::Triad => queue
-                .parallel_for(
-                    n,
-                    kernel!(
-                        #[name = "triad"]
-                        |i| a[i] = b[i] + scalar * c[i]
-                    ),
-                )?
-                .wait()?,
-            Function::Dot => {
-                self.dot = queue.reduce(
-                    n,
-                    Plus,
-                    kernel!(
-                        #[name = "dot"]
-                        |i| a[i] * b[i]
-                    ),
-                )?
-            }
-            Function::Nstream => queue
-                .parallel_for(
-                    n,
-                    kernel!(
-                        #[name = "nstream"]
-                        |i| a[i] += b[i] + scalar * c[i]
-                    ),
-                )?
-                .wait()?,
-        }
+            Function::Copy => queue.parallel_for(n, kernel!(#[name = "copy"] |i| c[i] = a[i]))?.wait()?,
+            Function::Mul => queue.parallel_for(n, kernel!(#[name = "mul"] |i| b[i] = scalar * c[i]))?.wait()?,
+            Function::Add => queue.parallel_for(n, kernel!(#[name = "add"] |i| c[i] = a[i] + b[i]))?.wait()?,
+            Function::Triad => queue.parallel_for(n, kernel!(#[name = "triad"] |i| a[i] = b[i] + scalar * c[i]))?.wait()?,
+            Function::Dot => self.dot = queue.reduce(n, Plus, kernel!(#[name = "dot"] |i| a[i] * b[i]))?,
+            Function::Nstream => queue.parallel_for(n, kernel!(#[name = "nstream"] |i| a[i] += b[i] + scalar * c[i]))?.wait()?,
+        };
 
         let [a, b, c] = &mut self.expected;
         match function {

@@ -2,31 +2,21 @@
 //!
 //! The kernels are in `plate.rs`: start reading there. `examples/mpi` solves the same problem over MPI ranks.
 
+mod options;
 mod outcome;
 mod plate;
 #[cfg(test)]
 mod tests;
 
 use plate::Strip;
-use std::path::PathBuf;
 use std::process::ExitCode;
 use sycl_rs::prelude::*;
 
 type Result<T, E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 
-/// Solves the heat equation on a square plate, on the device that SYCL_RS_DEVICE picks.
-#[derive(argh::FromArgs)]
-#[argh(help_triggers("-h", "--help"))]
-struct Options {
-    /// cells along each side (default 512)
-    #[argh(option, default = "512")]
-    size: usize,
-    /// the number of time steps (default 1000)
-    #[argh(option, default = "1000")]
-    steps: u64,
-    /// the PNG to write (default heat.png)
-    #[argh(option, default = "\"heat.png\".into()")]
-    output: PathBuf,
+options::with_plate_options! {
+    /// Solves the heat equation on a square plate, on the device that SYCL_RS_DEVICE picks.
+    struct Options {}
 }
 
 fn main() -> ExitCode {

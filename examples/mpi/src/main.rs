@@ -1,6 +1,8 @@
 //! The heat example over MPI ranks: each has a strip of rows and a device. `halo.rs` has the time step.
 
 mod halo;
+#[path = "../../heat/options.rs"]
+mod options;
 #[path = "../../heat/outcome.rs"]
 mod outcome;
 #[path = "../../heat/plate.rs"]
@@ -17,22 +19,13 @@ use sycl_rs::prelude::*;
 
 type Result<T, E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 
-/// Solves the heat equation on a square plate, over the ranks that mpirun starts.
-#[derive(argh::FromArgs)]
-#[argh(help_triggers("-h", "--help"))]
-struct Options {
-    /// cells along each side (default 512)
-    #[argh(option, default = "512")]
-    size: usize,
-    /// the number of time steps (default 1000)
-    #[argh(option, default = "1000")]
-    steps: u64,
-    /// the PNG that rank 0 writes (default heat.png)
-    #[argh(option, default = "\"heat.png\".into()")]
-    output: PathBuf,
-    /// the name of the traces, to which each rank adds its number (default heat.html, for heat.0.html and so on)
-    #[argh(option, default = "\"heat.html\".into()")]
-    trace: PathBuf,
+options::with_plate_options! {
+    /// Solves the heat equation on a square plate, over the ranks that mpirun starts. Rank 0 writes the picture.
+    struct Options {
+        /// the name of the traces, to which each rank adds its number (default heat.html, for heat.0.html and so on)
+        #[argh(option, default = "\"heat.html\".into()")]
+        trace: PathBuf,
+    }
 }
 
 fn main() {
