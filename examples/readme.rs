@@ -9,4 +9,5 @@
 #[doc = include_str!("../docs/porting.md")]
 #[doc = include_str!("../docs/runtime.md")]
 #[doc = include_str!("../docs/traces.md")]
+#[doc = include_str!("../docs/architecture.md")]
 struct Readme;
