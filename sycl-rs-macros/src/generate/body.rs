@@ -131,6 +131,13 @@ impl Body {
         (slot, fact)
     }
 
+    /// A slot of the same type, for which a body captures nothing of that type. A helper's future would otherwise hold
+    /// the lifetime of a borrow inside it, and rustc would take that for `'static`.
+    pub fn uncaptured(&self, slot: &Ident) -> TokenStream {
+        let support = &self.support;
+        quote_spanned!(slot.span()=> (#support::Slot { ty: ::core::marker::PhantomData, ..#slot }))
+    }
+
     /// An expression worth `value`, in which `unreachable` has the same type and never runs.
     pub fn unreached(value: TokenStream, unreachable: TokenStream) -> TokenStream {
         quote_spanned!(Span::mixed_site()=> ('skip: { break 'skip #value; #[allow(unreachable_code)] #unreachable }))

@@ -69,7 +69,7 @@ impl Body {
         let waits = call.waits && self.function.can_await;
         let (slot, fact) = self.slot_fact(span, "callee");
         let support = &self.support;
-        let slot = Self::unreached(quote!(#support::Slot::NEW), quote!(#slot));
+        let slot = Self::unreached(quote!(#support::Slot::NEW), self.uncaptured(&slot));
         let native = if waits {
             quote_spanned!(at(span)=> #twin.wait(#slot).await)
         } else {

@@ -188,6 +188,7 @@ impl Body {
         let name = Ident::new(if name == "Ne" { "Eq" } else { name }, Span::call_site());
         let code = quote!({ #support::syntax::Operator::#name as u8 + #support::ASSIGNING * #assigns as u8 });
         let found = quote_spanned!(at(span)=> (&#support::Operands::<#code, _, _>(#slot)).find_overload());
+        let slot = self.uncaptured(&slot);
         (
             Self::unreached(quote!(), quote_spanned!(at(span)=> #slot.tie_operands(#operands))),
             self.fact(span, "overload", found),
@@ -261,7 +262,8 @@ impl Body {
             let (slot, value) = (self.slot(argument.span()), format_ident!("__shown{position}", span = span));
             direct.push(quote_spanned!(span=> #prefix #value));
             decoded.push(quote_spanned!(span=> #prefix #slot.decode(#leaves)));
-            ties.push(Self::unreached(quote!(), quote!(#slot.tie_target(&#value))));
+            let tied = self.uncaptured(&slot);
+            ties.push(Self::unreached(quote!(), quote!(#tied.tie_target(&#value))));
             names.push(value);
             values.push(argument);
         }

@@ -49,7 +49,7 @@ macro_rules! joint {
             /// Whether `test` holds for every position below `len`. See [`joint_reduce`](Self::joint_reduce).
             #[doc(alias = "joint_all_of")]
             pub fn joint_all(self: $team<$($arguments)*>, len: usize, test: impl Fn(usize) -> bool) -> bool {
-                !self.joint_any(len, move |at| !test(at))
+                !self.joint_any(len, |at| !test(at))
             }
 
             /// Whether `test` holds for no position below `len`. See [`joint_reduce`](Self::joint_reduce).
@@ -69,7 +69,7 @@ macro_rules! joint {
                 value: impl Fn(usize) -> T,
                 store: impl Fn(usize, T),
             ) {
-                self.joint_scan(len, operation, value, move |at, _, through| store(at, through));
+                self.joint_scan(len, operation, value, |at, _, through| store(at, through));
             }
 
             /// Like [`joint_inclusive_scan`](Self::joint_inclusive_scan), but each total leaves out `value(at)`. The
@@ -81,7 +81,7 @@ macro_rules! joint {
                 value: impl Fn(usize) -> T,
                 store: impl Fn(usize, T),
             ) {
-                self.joint_scan(len, operation, value, move |at, before, _| store(at, before));
+                self.joint_scan(len, operation, value, |at, before, _| store(at, before));
             }
 
             fn joint_scan<T: Leaf, O: StandardOperation<T>>(

@@ -42,9 +42,12 @@ pub(crate) fn conjure<F: Copy>() -> F {
     unsafe { std::mem::zeroed() }
 }
 
-/// Holds the type of one node.
+/// Holds the type of one node. `Slot { ty: PhantomData, ..slot }` has the type of `slot`, and uses only its other field.
 #[derive(Debug)]
-pub struct Slot<T>(PhantomData<fn() -> T>);
+pub struct Slot<T> {
+    pub ty: PhantomData<fn() -> T>,
+    pub nothing: (),
+}
 
 impl<T> Clone for Slot<T> {
     fn clone(&self) -> Self {
@@ -55,7 +58,7 @@ impl<T> Clone for Slot<T> {
 impl<T> Copy for Slot<T> {}
 
 impl<T> Slot<T> {
-    pub const NEW: Self = Self(PhantomData);
+    pub const NEW: Self = Self { ty: PhantomData, nothing: () };
 
     #[inline(always)]
     pub fn tie(self, value: T) -> T {

@@ -163,3 +163,34 @@ fn groups_that_run_at_once_do_not_share_their_exchange() -> Result<()> {
     assert_eq!(wrong.count(), 0);
     Ok(())
 }
+
+#[test]
+fn a_helper_that_waits_can_lend_its_generic_parameters() -> Result<()> {
+    #[device]
+    fn count(len: usize, test: impl Fn(usize) -> bool) -> usize {
+        (0..len).filter(|&at| test(at)).count()
+    }
+
+    #[device]
+    fn survey<F: FnMut(usize)>(group: Group<1>, len: usize, test: impl Fn(usize) -> bool, mut note: F) -> usize {
+        let failing = count(len, |at| !test(at));
+        twice(|| note(failing));
+        group.joint_reduce(len, Plus, |at| if test(at) { at } else { 0 })
+    }
+
+    #[device]
+    fn twice(mut step: impl FnMut()) {
+        step();
+        step();
+    }
+
+    let (values, out) = (Buffer::from_iter(0..10u32), Buffer::<[usize; 2]>::new(4)?);
+    let kernel = kernel!(|item: NdItem<1>| {
+        let mut noted = 0;
+        let sum = survey(item.group(), 10, |at| values[at] >= 7, |failing| noted += failing);
+        out[item.global_id(0)] = [sum, noted];
+    });
+    Queue::new()?.parallel_for(NdRange::new(4, 4), kernel)?;
+    assert_eq!(out.to_vec()?, [[7 + 8 + 9, 14]; 4]);
+    Ok(())
+}
