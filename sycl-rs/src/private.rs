@@ -8,6 +8,7 @@ pub use crate::lang::fault::{Named, Site, print};
 pub use crate::lang::functions::Std;
 pub use crate::lang::index::Checked;
 pub use crate::lang::overload::{ASSIGNING, AssignTwin, BinaryTwin, EqTwin, Operands, Overload, UnaryTwin};
+pub use crate::lang::reducer::reducer;
 pub use crate::lang::standard::all as twins;
 pub use crate::lang::twin::{
     Call, Describe, Faithful, Mode, Slot, Unmarked, Waits, call, callee_of, finished, struct_type, suspending,

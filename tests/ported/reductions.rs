@@ -230,12 +230,23 @@ fn reduction_reducer_op_eq() -> Result<()> {
         assert_eq!(got, joined::<T, O>(&values));
         Ok(())
     }
+    macro_rules! by_operator {
+        ($operation:ident, $operator:tt, $value:expr) => {
+            let values = Vec::from_iter((0..12).map($value));
+            let (input, result) = (Buffer::from_slice(&values), Buffer::new(1)?);
+            Queue::new()?.submit(|h| {
+                let result = h.reduction_from_identity(&result, $operation);
+                h.parallel_for(NdRange::new(12, 3), kernel!(|item: NdItem<1>| result $operator input[item.global_id(0)]))
+            })?;
+            assert_eq!(result.to_vec()?, [joined::<_, $operation>(&values)]);
+        };
+    }
     let whole = |i: usize| Int2::new(i as i32 + 65, -2 * i as i32 - 1);
-    check(Plus, |i| Float2::new(i as f32, 0.25))?;
-    check(Multiplies, |i| Float2::new((i % 3 + 1) as f32, -0.5))?;
-    check(BitOr, whole)?;
-    check(BitXor, whole)?;
-    check(BitAnd, whole)?;
+    by_operator!(Plus, +=, |i| Float2::new(i as f32, 0.25));
+    by_operator!(Multiplies, *=, |i| Float2::new((i % 3 + 1) as f32, -0.5));
+    by_operator!(BitOr, |=, whole);
+    by_operator!(BitXor, ^=, whole);
+    by_operator!(BitAnd, &=, whole);
     check(fieldwise(Multiplies), pair)?;
     check(fieldwise(BitXor), pair)
 }

@@ -11,6 +11,9 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, ExprBinary, ExprReference, Result, UnOp};
 
+/// The operators that a reducer may have.
+const REDUCING: [&str; 5] = ["Add", "Mul", "BitAnd", "BitOr", "BitXor"];
+
 enum Place {
     Plain(TokenStream),
     Indexed(Indexed),
@@ -130,9 +133,26 @@ impl Body {
         Ok(Both::new(indexed.span, indexed.read(&self.support), tree))
     }
 
+    /// The first name and the text of a place that is a capture, or a field of one.
+    fn captured_path<'e>(&self, expr: &'e Expr) -> Option<(&'e Ident, String)> {
+        field_path(expr).filter(|(root, _)| self.captures.is_some() && self.scope.find(root).is_none())
+    }
+
+    /// The left of `+=` and its kind. It can be a capture if that is a reducer, of which any copy serves.
+    fn updated_place(&mut self, expr: &Expr, operator: &str) -> Result<(Place, TokenStream)> {
+        if REDUCING.contains(&operator)
+            && self.captured_path(expr).is_some()
+            && let Some(Both { native, tree }) = self.variable(expr)
+        {
+            let support = &self.support;
+            return Ok((Place::Plain(quote_spanned!(at(expr.span())=> #support::reducer(#native))), tree));
+        }
+        self.written_place(expr)
+    }
+
     fn written_place(&mut self, expr: &Expr) -> Result<(Place, TokenStream)> {
-        match field_path(expr) {
-            Some((root, path)) if self.captures.is_some() && self.scope.find(root).is_none() => refuse(
+        match self.captured_path(expr) {
+            Some((root, path)) => refuse(
                 root.span(),
                 format!(
                     "every work-item has its own copy of `{path}`, so a kernel cannot change it; write to a buffer or use a reduction"
@@ -161,7 +181,7 @@ impl Body {
     pub fn update(&mut self, binary: &ExprBinary, name: &str) -> Result<Both> {
         let (op, span) = (&binary.op, binary.op.span());
         let Both { native: value, tree: value_tree } = self.expression(&binary.right)?;
-        let (place, tree) = self.written_place(&binary.left)?;
+        let (place, tree) = self.updated_place(&binary.left, name)?;
         let (target, operand) = (Ident::new("__target", span), Ident::new("__operand", span));
         let (tie, fact) = self.overload(span, name, true, quote!(&*#target, &#operand));
         let change = quote_spanned!(span=> *#target #op #operand);

@@ -19,7 +19,7 @@ mod operation;
 #[doc(hidden)]
 pub(crate) mod overload;
 mod range;
-mod reducer;
+pub(crate) mod reducer;
 #[doc(hidden)]
 pub(crate) mod standard;
 pub(crate) mod team;

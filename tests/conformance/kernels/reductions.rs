@@ -2,7 +2,7 @@
 
 use super::assert_error;
 use sycl_rs::prelude::*;
-use sycl_rs::{ErrorKind, Result};
+use sycl_rs::{ArrayReducer, ErrorKind, Reducer, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, DeviceCopy)]
 #[repr(C)]
@@ -141,5 +141,103 @@ fn a_bad_target_is_invalid() -> Result<()> {
         h.single_task(kernel!(|| _ = (a.combine(1), b.combine(2))))
     });
     refused(twice, "same target");
+    Ok(())
+}
+
+#[test]
+fn operators_give_the_same_bits_as_combine() -> Result<()> {
+    const N: usize = 20_011;
+    let (queue, values) = (Queue::new()?, Buffer::from_iter((1..=N).map(|i| 1.0 / i as f32)));
+    let [by_method, by_operator] = [(); 2].map(|()| Buffer::from(vec![0.5f32]));
+    let (small, product) = (Buffer::from(vec![1u8]), Buffer::from(vec![1u64]));
+    queue.submit(|h| {
+        let sum = h.reduction(&by_method, Plus);
+        h.parallel_for(N, kernel!(|i| sum.combine(values[i])))
+    })?;
+    queue.submit(|h| {
+        let sum = h.reduction(&by_operator, Plus);
+        h.parallel_for(N, kernel!(|i| sum += values[i]))
+    })?;
+    queue.submit(|h| {
+        let reducers = (h.reduction(&small, Plus), h.reduction(&product, Multiplies));
+        h.parallel_for(N, kernel!(|i| (0..2).for_each(|_| (reducers.0 += 1, reducers.1 *= (2 * i + 1) as u64).0)))
+    })?;
+    assert_eq!(by_operator.to_vec()?[0].to_bits(), by_method.to_vec()?[0].to_bits());
+    assert_eq!(small.to_vec()?, [(1 + 2 * N) as u8]);
+    assert_eq!(product.to_vec()?, [(0..N as u64).fold(1u64, |all, i| all.wrapping_mul((2 * i + 1).pow(2)))]);
+    Ok(())
+}
+
+#[test]
+fn operators_work_on_the_results_of_an_array_and_in_helpers() -> Result<()> {
+    #[device]
+    fn add<T: Scalar>(mut sum: Reducer<T, Plus>, sums: ArrayReducer<T, Plus>, at: usize, value: T) {
+        sum += value;
+        sums[at] += value;
+        again(&mut sum, value);
+    }
+
+    #[device]
+    fn again<T: Scalar>(sum: &mut Reducer<T, Plus>, value: T) {
+        *sum += value;
+    }
+
+    let (sum, sums, masks) = (Buffer::from(vec![1]), Buffer::from(vec![100; 3]), Buffer::<Uint4>::new(2)?);
+    Queue::new()?.submit(|h| {
+        let (sum, sums, masks) =
+            (h.reduction(&sum, Plus), h.array_reduction(&sums, Plus), h.array_reduction(&masks, BitOr));
+        let kernel = kernel!(|item: NdItem<1>| {
+            let mut at = item.global_id(0);
+            add(sum, sums, at % 3, at);
+            item.barrier();
+            // The value comes first, and the index is evaluated once.
+            masks[std::mem::replace(&mut at, 0) % 2] |= Uint4::splat(1 << at);
+            sums.combine_at(at, 1000);
+        });
+        h.parallel_for(NdRange::new(6, 2), kernel)
+    })?;
+    assert_eq!((sum.to_vec()?, sums.to_vec()?), (vec![31], vec![6103, 105, 107]));
+    assert_eq!(masks.to_vec()?, [0b01_0101, 0b10_1010].map(Uint4::splat));
+    Ok(())
+}
+
+#[test]
+fn an_operator_beyond_an_array_of_results_is_a_fault() -> Result<()> {
+    let (queue, bins) = (Queue::new()?, Buffer::<u32>::new(3)?);
+    let count = |h: Handler<'_>| {
+        let bins = h.array_reduction(&bins, Plus);
+        h.parallel_for(4, kernel!(|i| bins[i] += 1))
+    };
+    let place = format!("{}:{}: ", file!(), line!() - 2);
+    let error = queue.submit(count)?.wait().unwrap_err();
+    assert_error(&error, ErrorKind::KernelFault, &[&place, "index 3 is out of bounds for `bins` of length 3"]);
+    Ok(())
+}
+
+#[device]
+impl std::ops::AddAssign<Found> for Reducer<'_, u32, Gcd> {
+    fn add_assign(&mut self, found: Found) {
+        self.combine(6 * found.at as u32);
+    }
+}
+
+impl std::ops::MulAssign<Found> for Reducer<'_, u32, Gcd> {
+    fn mul_assign(&mut self, _: Found) {}
+}
+
+/// A kernel must never take an operator of the user's for `combine`.
+#[test]
+fn a_reducers_operator_of_ones_own_runs_if_marked_and_is_refused_if_not() -> Result<()> {
+    let (queue, divisor) = (Queue::new()?, Buffer::<u32>::new(1)?);
+    queue.submit(|h| {
+        let divisor = h.reduction(&divisor, Gcd);
+        h.parallel_for(5, kernel!(|at| divisor += Found { value: 0.0, at }))
+    })?;
+    assert_eq!(divisor.to_vec()?, [6]);
+    let refused = queue.submit(|h| {
+        let divisor = h.reduction(&divisor, Gcd);
+        h.parallel_for(5, kernel!(|at| divisor *= Found { value: 0.0, at }))
+    });
+    assert_error(&refused.unwrap_err(), ErrorKind::KernelNotSupported, &["mark it `#[device]`"]);
     Ok(())
 }

@@ -41,6 +41,7 @@ impl Lowering<'_> {
                     return self.atomic_method(name, element, *device_wide, &arguments[1..]);
                 }
                 Value::Reducer(reducer) => return self.reducer_method(*reducer, spelled, &arguments[1..]),
+                Value::Bin(reducer, partial) => return self.contribute(*reducer, partial, &arguments[1]),
                 Value::Parts(Kind::Option, _) => return self.option_method(name, &arguments),
                 _ => {}
             }

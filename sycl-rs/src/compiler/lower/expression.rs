@@ -168,6 +168,11 @@ impl Lowering<'_> {
                     return this.element(&accessor, &index, Bounds::Checked(name)).map(Place::Element);
                 }
                 let index = this.scalar(&index)?;
+                if let Place::Value(value) = base.followed().0
+                    && let Value::Reducer(reducer) = *value
+                {
+                    return Ok(Value::Bin(reducer, this.checked_partial(reducer, name, index)?).into());
+                }
                 this.checked_element(&base, index, name)
             }
             Node::Deref(reference) => {

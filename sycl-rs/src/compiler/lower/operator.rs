@@ -58,7 +58,13 @@ impl Lowering<'_> {
         let value = self.value(value)?;
         let place = self.target(place)?;
         let old = self.load(&place)?;
-        let new = match (self.overload(overload, &[old.clone(), value.clone()])?, self.type_of(&old)?) {
+        let overload = self.overload(overload, &[old.clone(), value.clone()])?;
+        // A reducer's operator joins the value, and leaves the reducer itself as it is.
+        if let Value::Reducer(_) | Value::Bin(..) = old {
+            let Some(describe) = overload else { return self.no_operator("a reducer") };
+            return self.inline(describe, vec![Value::Reference { place: old.into(), mutable: true }, value], false);
+        }
+        let new = match (overload, self.type_of(&old)?) {
             (Some(describe), _) => {
                 let copy = self.spill("updated", &old)?;
                 self.inline(describe, vec![Value::Reference { place: copy.clone(), mutable: true }, value], false)?;

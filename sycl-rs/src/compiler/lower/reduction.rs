@@ -114,14 +114,22 @@ impl Lowering<'_> {
         spelled: &'static str,
         arguments: &[Value],
     ) -> Lowered<Value> {
+        let column = if arguments.len() == 2 { self.scalar(&arguments[0])? } else { self.ir.usize(0) };
+        let partial = self.checked_partial(reducer, spelled, column)?;
+        self.contribute(reducer, &partial, &arguments[arguments.len() - 1])
+    }
+
+    pub(super) fn checked_partial(&mut self, reducer: usize, spelled: &'static str, column: ValueId) -> Lowered<Place> {
         let reducer = self.reducers[reducer].clone();
         let (ir, length) = (self.ir, self.ir.usize(reducer.ty.length));
-        let column = if arguments.len() == 2 { self.scalar(&arguments[0])? } else { ir.usize(0) };
         let message = crate::compiler::ir::Message::OutOfBounds { name: spelled, dimensions: None };
         let guard = self.check_with(ir.lt(column, length), message, [column, length].into_iter().collect());
-        let partial = self.partial(&reducer, column, guard)?;
-        self.join(&reducer.ty, &partial, (ValueId::TRUE, arguments[arguments.len() - 1].clone()))
-            .map(|()| Value::unit())
+        self.partial(&reducer, column, guard)
+    }
+
+    pub(super) fn contribute(&mut self, reducer: usize, partial: &Place, value: &Value) -> Lowered<Value> {
+        let ty = self.reducers[reducer].ty.clone();
+        self.join(&ty, partial, (ValueId::TRUE, value.clone())).map(|()| Value::unit())
     }
 
     fn unchecked(&mut self, resource: usize, index: &[ValueId]) -> Lowered<Place> {

@@ -32,6 +32,8 @@ pub(super) enum Value {
         device_wide: bool,
     },
     Reducer(usize),
+    /// One result of a reducer of several, by the place of its partial result.
+    Bin(usize, Place),
 }
 
 /// What a list of parts makes. The first three may hold things that have no [`Type`].

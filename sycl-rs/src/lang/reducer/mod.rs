@@ -1,5 +1,9 @@
 //! Reducers: what a kernel gives its values to.
 
+mod operators;
+
+pub use operators::reducer;
+
 use super::fault::Site;
 use super::held::{Held, LANES, Memories, Sink};
 use super::twin::{Slot, callee_of, leaves_of};
@@ -72,6 +76,19 @@ impl<T: DeviceCopy, O: Operation<T>> Reduction<T, O> {
         Self::join(unsafe { &mut *self.partials.add(Site::unplaced("").check(index, self.length)) }, Some(value));
     }
 
+    /// The reduction into one of the results. Its one lane is that result itself.
+    #[inline(always)]
+    fn element(&self, index: usize, site: &Site) -> Self {
+        self.assert_bound();
+        let partials = self.partials.wrapping_add(site.check(index, self.length));
+        // SAFETY: as in `combine_at`.
+        let present = unsafe { (*partials).as_ref() };
+        // Only a reducer with an identity uses its lane, and then the result is present from the start.
+        let lane =
+            present.map_or(std::ptr::null_mut(), |own| partials.with_addr(std::ptr::from_ref(own).addr()).cast());
+        Self { partials, lane, length: 1, ..*self }
+    }
+
     fn describe(&self) -> Captured {
         let combine = match callee_of(|(a, b)| O::combine_with_device_attribute(a, b)) {
             Callee::Builtin(Type::Combiner(combiner)) => Combine::Standard(combiner),
@@ -106,12 +123,47 @@ impl<T: DeviceCopy, O: Operation<T>> Reduction<T, O> {
     }
 }
 
-macro_rules! reducers {
-    ($($(#[$doc:meta])* $name:ident;)*) => {$(
-        $(#[$doc])*
-        #[derive(Debug)]
-        pub struct $name<'h, T, O>(pub(crate) Reduction<T, O>, pub(crate) PhantomData<&'h ()>);
+/// Joins the values that a kernel's items give it, from [`Handler::reduction`](crate::Handler::reduction).
+///
+/// With [`Plus`](super::Plus), `sum += x` is `sum.combine(x)`, so integers wrap. `*=`, `&=`, `|=` and `^=` serve
+/// their operations likewise.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let (values, sum, greatest) = (Buffer::from(vec![3, 9, -4]), Buffer::from(vec![100]), Buffer::new(1)?);
+/// Queue::new()?.submit(|h| {
+///     let (sum, greatest) = (h.reduction(&sum, Plus), h.reduction_from_identity(&greatest, Maximum));
+///     h.parallel_for(3, kernel!(|i| {
+///         sum += values[i];
+///         greatest.combine(values[i]);
+///     }))
+/// })?;
+/// assert_eq!((sum.to_vec()?[0], greatest.to_vec()?[0]), (108, 9));
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+#[doc(alias = "reducer")]
+#[derive(Debug)]
+pub struct Reducer<'h, T, O>(pub(crate) Reduction<T, O>, pub(crate) PhantomData<&'h ()>);
 
+/// One reduction for each element of a buffer, from [`Handler::array_reduction`](crate::Handler::array_reduction).
+///
+/// Inside a kernel, `sums[i]` has the operators of a [`Reducer`].
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let by_remainder = Buffer::<usize>::new(3)?;
+/// Queue::new()?.submit(|h| {
+///     let sums = h.array_reduction(&by_remainder, Plus);
+///     h.parallel_for(7, kernel!(|i| sums[i % 3] += i))
+/// })?;
+/// assert_eq!(by_remainder.to_vec()?, [0 + 3 + 6, 1 + 4, 2 + 5]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+#[derive(Debug)]
+pub struct ArrayReducer<'h, T, O>(pub(crate) Reduction<T, O>, pub(crate) PhantomData<&'h ()>);
+
+macro_rules! reducers {
+    ($($name:ident)*) => {$(
         impl<T, O> Clone for $name<'_, T, O> {
             fn clone(&self) -> Self {
                 *self
@@ -130,39 +182,7 @@ macro_rules! reducers {
     )*};
 }
 
-reducers! {
-    /// Joins the values that a kernel's items give it, from [`Handler::reduction`](crate::Handler::reduction).
-    ///
-    /// ```
-    /// # use sycl_rs::prelude::*;
-    /// let (values, least, greatest) = (Buffer::from(vec![3, 9, -4]), Buffer::new(1)?, Buffer::new(1)?);
-    /// Queue::new()?.submit(|h| {
-    ///     let least = h.reduction_from_identity(&least, Minimum);
-    ///     let greatest = h.reduction_from_identity(&greatest, Maximum);
-    ///     h.parallel_for(3, kernel!(|i| {
-    ///         least.combine(values[i]);
-    ///         greatest.combine(values[i]);
-    ///     }))
-    /// })?;
-    /// assert_eq!((least.to_vec()?[0], greatest.to_vec()?[0]), (-4, 9));
-    /// # sycl_rs::Result::<()>::Ok(())
-    /// ```
-    #[doc(alias = "reducer")]
-    Reducer;
-    /// One reduction for each element of a buffer, from [`Handler::array_reduction`](crate::Handler::array_reduction).
-    ///
-    /// ```
-    /// # use sycl_rs::prelude::*;
-    /// let by_remainder = Buffer::<usize>::new(3)?;
-    /// Queue::new()?.submit(|h| {
-    ///     let sums = h.array_reduction(&by_remainder, Plus);
-    ///     h.parallel_for(7, kernel!(|i| sums.combine_at(i % 3, i)))
-    /// })?;
-    /// assert_eq!(by_remainder.to_vec()?, [0 + 3 + 6, 1 + 4, 2 + 5]);
-    /// # sycl_rs::Result::<()>::Ok(())
-    /// ```
-    ArrayReducer;
-}
+reducers!(Reducer ArrayReducer);
 
 /// What a [`Reducer`] has joined in one stretch.
 #[derive(Debug)]
@@ -275,6 +295,22 @@ impl<T: DeviceCopy, O: Operation<T>> ArrayReducer<'_, T, O> {
     /// Outside a kernel.
     pub fn combine_at(&self, index: usize, value: T) {
         self.0.combine_at(index, value);
+    }
+}
+
+#[doc(hidden)]
+impl<'h, T: DeviceCopy, O: Operation<T>> ArrayReducer<'h, T, O> {
+    /// `bins[index] += value`, in the form that [`index`](super::index) gives every base.
+    #[inline(always)]
+    pub fn index_update<K, P>(
+        &self,
+        index: usize,
+        site: &Site,
+        keys: K,
+        project: impl for<'r> FnOnce(&'r mut Reducer<'h, T, O>, K) -> &'r mut P,
+        update: impl FnOnce(&mut P),
+    ) {
+        update(project(&mut Reducer(self.0.element(index, site), PhantomData), keys));
     }
 }
 
