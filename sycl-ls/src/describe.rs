@@ -3,11 +3,12 @@
 use std::time::Duration;
 use sycl_rs::{Aspect, Buffer, Device, Queue, Result, TimeSource};
 
-const ASPECTS: [Aspect; 11] = [
+const ASPECTS: [Aspect; 12] = [
     Aspect::Cpu,
     Aspect::Gpu,
     Aspect::Accelerator,
     Aspect::HostDebuggable,
+    Aspect::Checking,
     Aspect::Fp64,
     Aspect::Atomic64,
     Aspect::GroupProgress,

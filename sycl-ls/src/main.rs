@@ -8,7 +8,8 @@ use std::process::ExitCode;
 use sycl_rs::Device;
 
 const NO_DRIVER: &str = "\
-No OpenCL device was found, so programs run on the host. For more devices, install the OpenCL loader and a driver:
+No OpenCL device was found, so programs run on the host or the checking device. For more devices, install the OpenCL
+loader and a driver:
 
   For             On Debian and Ubuntu
   the loader      ocl-icd-libopencl1
@@ -42,7 +43,7 @@ fn main() -> ExitCode {
 
 fn list(out: &mut impl Write, default: Option<&Device>) -> io::Result<()> {
     let all = Device::all();
-    for device in &all {
+    for device in all.iter().chain([&Device::checker()]) {
         writeln!(out, "{device}{}", if Some(device) == default { " (default)" } else { "" })?;
         let select = ("select with", selector::assignment(device, &all));
         for (label, value) in [select].into_iter().chain(describe::rows(device)) {

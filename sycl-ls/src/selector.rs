@@ -7,6 +7,9 @@ pub fn assignment(device: &Device, all: &[Device]) -> String {
     if device.is_host() {
         return "SYCL_RS_DEVICE=host".into();
     }
+    if device.has(Aspect::Checking) {
+        return "SYCL_RS_DEVICE=checker".into();
+    }
     // A name stays right when other drivers are installed. It fails only if it is one of the variable's own words.
     let word = if matches(device.name(), device) { device.name().trim() } else { "opencl" };
     let earlier = all.iter().take_while(|other| *other != device).filter(|other| matches(word, other)).count();
@@ -17,6 +20,7 @@ pub fn assignment(device: &Device, all: &[Device]) -> String {
 fn matches(value: &str, device: &Device) -> bool {
     match value.trim().to_lowercase().as_str() {
         "host" => device.is_host(),
+        "checker" => false,
         "opencl" => !device.is_host(),
         "cpu" => device.has(Aspect::Cpu) && !device.is_host(),
         "gpu" => device.has(Aspect::Gpu),

@@ -40,7 +40,7 @@ fn each_value_selects_its_device(setting: &str) -> Vec<String> {
 
 #[test]
 fn every_device_is_listed_as_the_library_sees_it() {
-    let (listed, all) = (devices(""), Device::all());
+    let (listed, all) = (devices(""), [Device::all(), vec![Device::checker()]].concat());
     assert_eq!(listed.len(), all.len());
     for (text, device) in listed.iter().zip(&all) {
         assert!(text.starts_with(device.name()), "{text}");
@@ -53,8 +53,10 @@ fn every_device_is_listed_as_the_library_sees_it() {
         assert!(row(text, "clock reading").starts_with(&source), "{text}");
         assert!(row(text, "command times").starts_with(&source), "{text}");
     }
-    assert_eq!(row(listed.last().unwrap(), "local memory"), "64.0 KiB");
-    assert_eq!(sycl_ls("", "").1.contains("install"), all.len() == 1);
+    let [.., host, checker] = &listed[..] else { panic!("{listed:?}") };
+    assert_eq!([host, checker].map(|text| row(text, "local memory")), ["64.0 KiB", "48.0 KiB"]);
+    assert!(row(checker, "aspects").contains("Checking"), "{checker}");
+    assert_eq!(sycl_ls("", "").1.contains("install"), all.len() == 2);
 }
 
 #[test]
@@ -74,7 +76,7 @@ fn devices_of_one_driver_are_told_apart() {
 fn with_no_driver_it_says_what_to_install() {
     let empty = tempfile::tempdir().unwrap();
     let setting = format!("SYCL_RS_DEVICE= OCL_ICD_FILENAMES= OCL_ICD_VENDORS='{}'", empty.path().display());
-    assert_eq!(devices(&setting).len(), 1);
+    assert_eq!(devices(&setting).len(), 2);
     assert!(sycl_ls(&setting, "").1.contains("pocl-opencl-icd"));
 }
 
