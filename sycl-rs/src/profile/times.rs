@@ -80,11 +80,14 @@ pub struct Repair {
 ///
 /// ```
 /// # use sycl_rs::prelude::*;
-/// let (queue, cells) = (Queue::builder().enable_profiling().build()?, Buffer::from(vec![1u32; 1000]));
-/// let (first, second) = (queue.prefetch(&cells)?.profile()?, queue.prefetch(&cells)?.profile()?);
-/// // A device that shares the host's memory needs no transfer, and no device needs a second.
-/// assert!(first.transfers().iter().all(|transfer| transfer.bytes() == 4000 && transfer.end() <= first.start()));
-/// assert!(second.transfers().is_empty());
+/// // The checking device has a memory of its own, like a GPU.
+/// let queue = Queue::builder().device(&Device::checker()).enable_profiling().build()?;
+/// let cells = Buffer::from(vec![1u32; 1000]);
+/// let double = kernel!(|i| cells[i] *= 2);
+///
+/// let first = queue.parallel_for(1000, &double)?.profile()?;
+/// assert!(matches!(first.transfers(), [upload] if upload.bytes() == 4000 && upload.end() <= first.start()));
+/// assert!(queue.parallel_for(1000, &double)?.profile()?.transfers().is_empty());
 /// # sycl_rs::Result::<()>::Ok(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -102,10 +105,11 @@ pub struct Transfer {
 /// # use sycl_rs::prelude::*;
 /// use sycl_rs::Direction;
 ///
-/// let (queue, fresh) = (Queue::builder().enable_profiling().build()?, Buffer::<u32>::new(1000)?);
-/// // A new buffer has nothing to upload.
-/// let profile = queue.prefetch(&fresh)?.profile()?;
-/// assert!(profile.transfers().iter().all(|transfer| transfer.direction() == Direction::Zero));
+/// // The checking device has a memory of its own, like a GPU.
+/// let queue = Queue::builder().device(&Device::checker()).enable_profiling().build()?;
+/// let way = |data: Buffer<u8>| queue.prefetch(&data)?.profile().map(|profile| profile.transfers()[0].direction());
+/// assert_eq!(way(Buffer::from(vec![1, 2]))?, Direction::Upload);
+/// assert_eq!(way(Buffer::new(2)?)?, Direction::Zero);
 /// # sycl_rs::Result::<()>::Ok(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

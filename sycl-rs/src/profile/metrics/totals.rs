@@ -84,13 +84,14 @@ impl Metric for DeviceTime {
 /// # use sycl_rs::prelude::*;
 /// use sycl_rs::metrics::{BytesTransferred, Meter};
 ///
-/// let (queue, cells) = (Queue::new()?, Buffer::from(vec![1u32; 1000]));
-/// queue.prefetch(&cells)?.wait()?;
+/// // The checking device has a memory of its own, like a GPU.
+/// let queue = Queue::builder().device(&Device::checker()).build()?;
+/// let cells = Buffer::from(vec![1u32; 1000]);
 ///
-/// // The data is now where the kernel needs it.
-/// let region = Meter::new().with(BytesTransferred).start("double");
-/// queue.parallel_for(1000, kernel!(|i| cells[i] *= 2))?.wait()?;
-/// assert_eq!(region.finish().get("bytes transferred")?, 0);
+/// let region = Meter::new().with(BytesTransferred).start("there and back");
+/// queue.parallel_for(1000, kernel!(|i| cells[i] *= 2))?;
+/// assert_eq!(cells.host_read()?[0], 2);
+/// assert_eq!(region.finish().get("bytes transferred")?, 8000);
 /// # sycl_rs::Result::<()>::Ok(())
 /// ```
 #[derive(Clone, Copy, Debug, Default)]
