@@ -29,6 +29,6 @@ pub fn rings(lab: &Lab, rings: impl Fn(&Queue, &Buffer<u8, 2>) -> Result<Event>)
         lab.save_picture(".png", PICTURE, &pixels)?;
         same("picture", &pixels, cells(PICTURE).map(shade))
     })
-    .hint("The distance needs the row too. `isqrt` takes an integer's square root, and rounds it down.")?;
+    .hint("Use the row too. `abs_diff` cannot overflow, and `isqrt` is a square root that rounds down.")?;
     Ok(())
 }

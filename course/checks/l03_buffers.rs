@@ -27,11 +27,10 @@ pub fn mute(lab: &Lab, mute: impl Fn(&Queue, &Buffer<i32>, usize) -> Result<Even
     Ok(())
 }
 
-pub fn normalise(lab: &Lab, normalise: impl Fn(&Queue, &Buffer<f32>) -> Result<()>) -> Verdict {
+pub fn normalise(lab: &Lab, normalise: impl Fn(&Queue, &Buffer<f32>) -> Result<Vec<f32>>) -> Verdict {
     lab.on_both(|queue| {
         let values = Buffer::from(vec![2.0, 8.0, 4.0, 1.0]);
-        normalise(queue, &values)?;
-        close("values", &values.to_vec()?, [0.25, 1.0, 0.5, 0.125])
+        close("values", &normalise(queue, &values)?, [0.25, 1.0, 0.5, 0.125])
     })
     .hint("A host accessor holds back writers until it is dropped, and a variable lives to the end of its block.")?;
     Ok(())

@@ -22,9 +22,9 @@ pub fn count_up(lab: &Lab, count_up: impl Fn(&Device, &Usm<u32>, usize, Sender<u
     lab.on_both(|queue| {
         let (counters, (progress, heard)) = (queue.malloc_shared(100)?, mpsc::channel());
         let ((), graph) = lab.trace(queue.device(), || count_up(queue.device(), &counters, 3, progress))?;
-        (1..graph.commands.len())
-            .try_for_each(|command| graph.ensure_follows(command, command - 1))
-            .hint("They share no memory, so nothing orders them. A queue built with `in_order()` would.")?;
+        (1..graph.commands.len()).try_for_each(|command| graph.ensure_follows(command, command - 1)).hint(
+            "They share no memory. Build the queue with `in_order()`, which unlike a `wait` leaves the host free.",
+        )?;
         same("counters", &counters.to_vec()?, [3; 100])?;
         same("progress", &Vec::from_iter(heard.try_iter()), 0..3)
     })?;

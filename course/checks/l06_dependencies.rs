@@ -24,7 +24,7 @@ pub fn notify(lab: &Lab, notify: impl Fn(&Queue, &Buffer<u32>, &Buffer<u32>, Sen
         let task = graph.find("notify")?;
         graph
             .ensure_follows(task, graph.find("preview")?)
-            .hint("Keep the event that `parallel_for` returns, and give it to `h.depends_on`.")?;
+            .hint("Give the kernel's event to `h.depends_on`, which unlike a `wait` leaves the host free.")?;
         graph
             .ensure_independent(task, graph.find("full")?)
             .hint("A barrier orders the whole queue. An event orders one command.")?;

@@ -36,6 +36,6 @@ pub fn smooth(lab: &Lab, smooth: impl Fn(&Queue, &Buffer<i32>) -> Result<Event>)
         smooth(queue, &values)?;
         same("values", &values.to_vec()?, new.iter().copied())
     })
-    .hint("Only the end of a command orders all items. Copy the values to a second buffer, and read from that.")?;
+    .hint("Only the end of a command orders all items. `queue.copy` the values to a new buffer, and read from that.")?;
     Ok(())
 }

@@ -31,8 +31,10 @@ pub fn double(lab: &Lab, double: impl Fn(&Queue, &Buffer<f32>, &Buffer<f32>) -> 
         let (from, to) = (Buffer::from_iter(values.clone()), Buffer::new(bench.side * bench.side)?);
         bench.run(|| double(bench.queue, &from, &to))?;
         same("to", &to.to_vec()?, values.map(|value| 2.0 * value))
-    })?;
-    ensure_coalesced(&report).hint("What counts is what 32 items touch in one turn. Step by `items` from turn to turn.")
+    });
+    report
+        .and_then(|report| ensure_coalesced(&report))
+        .hint("What counts is what 32 items touch in one turn. Start at `id`, and step by `items` from turn to turn.")
 }
 
 pub fn tint(lab: &Lab, tint: impl Fn(&Queue, &Buffer<f32>, &Buffer<f32>, Float4) -> Result<Event>) -> Verdict {
@@ -52,8 +54,7 @@ pub fn tint(lab: &Lab, tint: impl Fn(&Queue, &Buffer<f32>, &Buffer<f32>, Float4)
         lab.save_picture(".png", PICTURE, &to_bytes(&to.to_vec()?))
     })?;
     let (loads, pixels) = (total(&report).global_loads, CHECKED_ELEMENTS / 4);
-    ensure(loads <= pixels, format!("{pixels} pixels took {loads} loads. One each is enough.")).hint(
-        "`from.reinterpret::<Float4>()?` is the same memory as a buffer of vectors, which multiply lane by lane.",
-    )?;
+    ensure(loads <= pixels, format!("{pixels} pixels took {loads} loads. One each is enough."))
+        .hint("`from.reinterpret::<Float4>()?` is the same memory as vectors. Load, multiply and store them whole.")?;
     ensure_coalesced(&report)
 }

@@ -32,7 +32,7 @@ pub fn blur(lab: &Lab, blur: impl Fn(&Queue, &Matrix, &Matrix) -> Result<Event>)
     })?;
     let loads = total(&report).global_loads as f64 / CHECKED_ELEMENTS as f64;
     ensure(loads <= 4.0, format!("Each pixel takes {loads:.1} loads from global memory. Get that down to 4 or fewer."))
-        .hint("A group needs 14 by 38 pixels. Make a local accessor of that shape, and let the 256 items fill it in turns.")
+        .hint("A group needs 14 by 38 pixels. Make a local accessor of that shape, and let the items fill it in turns.")
 }
 
 pub fn transpose(lab: &Lab, transpose: impl Fn(&Queue, &Matrix, &Matrix) -> Result<Event>) -> Verdict {

@@ -25,12 +25,13 @@ fn kernels(graph: &Graph) -> Verdict<Vec<usize>> {
 }
 
 pub fn render(lab: &Lab, render: impl Fn(&[Queue], &Buffer<u8, 2>) -> Result<()>) -> Verdict {
+    const ROWS: &str = "A sub-buffer's rows count from zero, but `mandelbrot` wants the row in the whole picture.";
     on_several(lab, |queues, first| {
         let picture = Buffer::new(PICTURE)?;
-        let (pixels, graph) = lab.trace(first, || render(queues, &picture).and_then(|()| picture.to_vec()))?;
+        let (pixels, graph) =
+            lab.trace(first, || render(queues, &picture).and_then(|()| picture.to_vec())).hint(ROWS)?;
         lab.save_picture(".png", PICTURE, &pixels)?;
-        same("picture", &pixels, cells(PICTURE).map(|[row, col]| mandelbrot(row, col)))
-            .hint("A sub-buffer's rows count from zero, but `mandelbrot` wants the row in the whole picture.")?;
+        same("picture", &pixels, cells(PICTURE).map(|[row, col]| mandelbrot(row, col))).hint(ROWS)?;
         kernels(&graph)?
             .windows(2)
             .try_for_each(|pair| graph.ensure_independent(pair[0], pair[1]))
@@ -39,6 +40,7 @@ pub fn render(lab: &Lab, render: impl Fn(&[Queue], &Buffer<u8, 2>) -> Result<()>
 }
 
 pub fn diffuse(lab: &Lab, diffuse: impl Fn(&[Queue], Vec<u32>, usize) -> Result<Vec<u32>>) -> Verdict {
+    const HALO: &str = "A band needs one cell of each neighbour, and a window's indices count from its own start.";
     const LEN: usize = 1000;
     let rod = Vec::from_iter(scrambled(LEN, 1000));
     let step = |old: Vec<u32>| {
@@ -46,9 +48,9 @@ pub fn diffuse(lab: &Lab, diffuse: impl Fn(&[Queue], Vec<u32>, usize) -> Result<
     };
     on_several(lab, |queues, first| {
         let run = |steps| -> Verdict<usize> {
-            let ((last, moved), graph) = lab.trace(first, || bytes_moved(|| diffuse(queues, rod.clone(), steps)))?;
-            same("rod", &last, (0..steps).fold(rod.clone(), |old, _| step(old)))
-                .hint("A band needs one cell of each neighbour, and a window's indices count from its own start.")?;
+            let ((last, moved), graph) =
+                lab.trace(first, || bytes_moved(|| diffuse(queues, rod.clone(), steps))).hint(HALO)?;
+            same("rod", &last, (0..steps).fold(rod.clone(), |old, _| step(old))).hint(HALO)?;
             kernels(&graph).map(|_| moved)
         };
         // The difference leaves out the first upload and the last download.

@@ -1,7 +1,7 @@
 //! One check for each task, which is given either the exercise's function or the solution's.
 //!
-//! A check judges results, counts and the shape of the task graph, and never a time. It tries the checking device first,
-//! so that a failure reads the same on every machine and a racy kernel never reaches a driver.
+//! A check judges results, counts and the shape of the task graph, and never a time. It tries the checking device
+//! first, so that a failure reads the same on every machine and a racy kernel never reaches a driver.
 
 pub mod l01_first_kernel;
 pub mod l02_devices;

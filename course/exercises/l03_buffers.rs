@@ -20,10 +20,11 @@ pub fn mute(queue: &Queue, samples: &Buffer<i32>, count: usize) -> Result<Event>
     })
 }
 
-/// Divides the values by the greatest of them, and waits until that is done.
-pub fn normalise(queue: &Queue, values: &Buffer<f32>) -> Result<()> {
+/// Divides the values by the greatest of them, and returns the results.
+pub fn normalise(queue: &Queue, values: &Buffer<f32>) -> Result<Vec<f32>> {
     // Exercise: the kernel can never start. Find what it is waiting for.
     let on_host = values.host_read()?;
     let greatest = on_host.iter().copied().fold(f32::MIN, f32::max);
-    queue.parallel_for(values.len(), kernel!(|i| values[i] /= greatest))?.wait()
+    queue.parallel_for(values.len(), kernel!(|i| values[i] /= greatest))?;
+    values.to_vec()
 }

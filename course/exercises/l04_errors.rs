@@ -5,13 +5,7 @@ use sycl_rs::{ErrorKind, Result, prelude::*};
 /// How much each height differs from the one before it. `rises` is one shorter than `heights`.
 pub fn differences(queue: &Queue, heights: &Buffer<i32>, rises: &Buffer<i32>) -> Result<Event> {
     // Exercise: let the fault's message lead you to the mistake.
-    queue.parallel_for(
-        heights.len(),
-        kernel!(
-            #[name = "differences"]
-            |i| rises[i] = heights[i + 1] - heights[i]
-        ),
-    )
+    queue.parallel_for(heights.len(), kernel! { #[name = "differences"] |i| rises[i] = heights[i + 1] - heights[i] })
 }
 
 /// Divides each value by its divisor. Returns `false` if the kernel faulted, and passes on any other error.

@@ -21,13 +21,7 @@ pub fn count_up(device: &Device, counters: &Usm<u32>, steps: usize, progress: Se
     // Exercise: a step can be announced before it has run. Make the commands run in the order of their submission.
     let queue = Queue::builder().device(device).build()?;
     for step in 0..steps {
-        queue.parallel_for(
-            counters.len(),
-            kernel!(
-                #[name = "step"]
-                |i| counters[i] += 1
-            ),
-        )?;
+        queue.parallel_for(counters.len(), kernel! { #[name = "step"] |i| counters[i] += 1 })?;
         let progress = progress.clone();
         queue.submit(|h| {
             h.name("announce");

@@ -16,13 +16,7 @@ pub fn watch(queue: &Queue, rod: &Buffer<f32>, probe: usize, steps: usize) -> Re
     // Exercise: open this task's trace, find the transfers that nobody asked for, and remove them.
     let mut history = Vec::new();
     for _ in 0..steps {
-        queue.parallel_for(
-            rod.len(),
-            kernel!(
-                #[name = "cool"]
-                |i| rod[i] = 0.5 * (rod[i] + 20.0)
-            ),
-        )?;
+        queue.parallel_for(rod.len(), kernel! { #[name = "cool"] |i| rod[i] = 0.5 * (rod[i] + 20.0) })?;
         history.push(rod.host_read()?[probe]);
     }
     Ok(history)

@@ -27,7 +27,7 @@ pub fn double(queue: &Queue, from: &Buffer<f32>, to: &Buffer<f32>) -> Result<Eve
             #[name = "double"]
             |id| {
                 for turn in 0..16 {
-                    // Exercise: each item has a run of its own, as a CPU thread would. Deal the elements out like cards.
+                    // Exercise: each item has a run, as a CPU thread would. Deal the elements out like cards.
                     let i = 16 * id + turn;
                     to[i] = 2.0 * from[i];
                 }

@@ -55,13 +55,7 @@ pub fn warmest(queue: &Queue, temperatures: &Buffer<f32>) -> Result<f32> {
     queue.submit(|h| {
         // Exercise: this is right in summer.
         let (temperatures, highest) = (h.read(temperatures), h.reduction(&highest, Maximum));
-        h.parallel_for(
-            temperatures.len(),
-            kernel!(
-                #[name = "warmest"]
-                |i| highest.combine(temperatures[i])
-            ),
-        )
+        h.parallel_for(temperatures.len(), kernel! { #[name = "warmest"] |i| highest.combine(temperatures[i]) })
     })?;
     Ok(highest.host_read()?[0])
 }

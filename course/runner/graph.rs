@@ -50,7 +50,10 @@ impl Graph {
     }
 
     pub fn ensure_follows(&self, later: usize, earlier: usize) -> Verdict {
-        ensure(self.follows(later, earlier), format!("{} does not wait for {}.", self.name(later), self.name(earlier)))
+        ensure(
+            self.follows(later, earlier),
+            format!("Nothing in the task graph makes {} wait for {}.", self.name(later), self.name(earlier)),
+        )
     }
 
     pub fn ensure_independent(&self, one: usize, other: usize) -> Verdict {

@@ -19,7 +19,8 @@ pub fn mute(queue: &Queue, samples: &Buffer<i32>, count: usize) -> Result<Event>
 }
 
 /// The host accessor is now a temporary, which ends with its statement.
-pub fn normalise(queue: &Queue, values: &Buffer<f32>) -> Result<()> {
+pub fn normalise(queue: &Queue, values: &Buffer<f32>) -> Result<Vec<f32>> {
     let greatest = values.host_read()?.iter().copied().fold(f32::MIN, f32::max);
-    queue.parallel_for(values.len(), kernel!(|i| values[i] /= greatest))?.wait()
+    queue.parallel_for(values.len(), kernel!(|i| values[i] /= greatest))?;
+    values.to_vec()
 }

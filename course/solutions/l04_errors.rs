@@ -4,13 +4,7 @@ use sycl_rs::{ErrorKind, Result, prelude::*};
 
 /// There is one work-item for each element of the output, not of the input.
 pub fn differences(queue: &Queue, heights: &Buffer<i32>, rises: &Buffer<i32>) -> Result<Event> {
-    queue.parallel_for(
-        rises.len(),
-        kernel!(
-            #[name = "differences"]
-            |i| rises[i] = heights[i + 1] - heights[i]
-        ),
-    )
+    queue.parallel_for(rises.len(), kernel! { #[name = "differences"] |i| rises[i] = heights[i + 1] - heights[i] })
 }
 
 /// The `?` takes the errors of submitting, and `wait` brings those of running.

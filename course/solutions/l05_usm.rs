@@ -19,13 +19,7 @@ pub fn collatz(queue: &Queue, numbers: &mut [u32], steps: usize) -> Result<()> {
 pub fn count_up(device: &Device, counters: &Usm<u32>, steps: usize, progress: Sender<usize>) -> Result<()> {
     let queue = Queue::builder().device(device).in_order().build()?;
     for step in 0..steps {
-        queue.parallel_for(
-            counters.len(),
-            kernel!(
-                #[name = "step"]
-                |i| counters[i] += 1
-            ),
-        )?;
+        queue.parallel_for(counters.len(), kernel! { #[name = "step"] |i| counters[i] += 1 })?;
         let progress = progress.clone();
         queue.submit(|h| {
             h.name("announce");

@@ -13,13 +13,7 @@ pub fn run_time(launch: &dyn Fn() -> Result<Event>) -> Result<Duration> {
 pub fn watch(queue: &Queue, rod: &Buffer<f32>, probe: usize, steps: usize) -> Result<Vec<f32>> {
     let history = Buffer::<f32>::new(steps)?;
     for step in 0..steps {
-        queue.parallel_for(
-            rod.len(),
-            kernel!(
-                #[name = "cool"]
-                |i| rod[i] = 0.5 * (rod[i] + 20.0)
-            ),
-        )?;
+        queue.parallel_for(rod.len(), kernel! { #[name = "cool"] |i| rod[i] = 0.5 * (rod[i] + 20.0) })?;
         queue.copy(rod.window(probe..probe + 1), history.window(step..step + 1))?;
     }
     history.to_vec()

@@ -36,11 +36,5 @@ pub fn double(queue: &Queue, from: &Buffer<f32>, to: &Buffer<f32>) -> Result<Eve
 /// The same memory, seen as vectors.
 pub fn tint(queue: &Queue, from: &Buffer<f32>, to: &Buffer<f32>, gains: Float4) -> Result<Event> {
     let (from, to) = (from.reinterpret::<Float4>()?, to.reinterpret::<Float4>()?);
-    queue.parallel_for(
-        from.len(),
-        kernel!(
-            #[name = "tint"]
-            |pixel| to[pixel] = from[pixel] * gains
-        ),
-    )
+    queue.parallel_for(from.len(), kernel! { #[name = "tint"] |pixel| to[pixel] = from[pixel] * gains })
 }

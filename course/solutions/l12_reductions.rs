@@ -52,12 +52,5 @@ pub fn collective(queue: &Queue, values: &Buffer<u32>) -> Result<u32> {
 
 /// `queue.reduce` starts from the operation's identity, as `h.reduction_from_identity` does.
 pub fn warmest(queue: &Queue, temperatures: &Buffer<f32>) -> Result<f32> {
-    queue.reduce(
-        temperatures.len(),
-        Maximum,
-        kernel!(
-            #[name = "warmest"]
-            |i| temperatures[i]
-        ),
-    )
+    queue.reduce(temperatures.len(), Maximum, kernel! { #[name = "warmest"] |i| temperatures[i] })
 }

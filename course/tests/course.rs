@@ -94,7 +94,7 @@ fn every_exercise_fails_as_its_page_says() {
         assert!(
             code == Some(1) && output.contains("\n0 of "),
             "an exercise passes. If you solved it, that is as it should be: this test is for the course's authors, and \
-             `git stash -- course/exercises` puts your answers aside.\n{output}"
+             `git stash -- course` puts your answers aside.\n{output}"
         );
         let quoted = words(&quotes(&page, &number.to_string()).concat());
         for verdict in output.lines().filter(|line| line.starts_with("FAIL")).map(words) {
