@@ -1,0 +1,124 @@
+//! The checker beside Oclgrind, on the same kernels: what each finds, and in what time. It prints Markdown.
+//!
+//! Where the method has a choice, it favours Oclgrind. Any report counts as a finding, whatever it names. Oclgrind gets a
+//! second run with other flags if the first finds nothing, and only the first is timed.
+
+use crate::Result;
+use crate::bugs::{self, Bug};
+use crate::trial::{Outcome, Record, Trial};
+use std::io::{Write, stdout};
+use std::time::Duration;
+
+const RACES: &[&str] = &["--data-races", "--uniform-writes"];
+const UNINITIALIZED: &[&str] = &["--uninitialized"];
+/// With `--uninitialized`, Oclgrind 21.10 crashes if a transfer is run by another thread than the one that made the context.
+/// Which thread does is a matter of chance.
+const ATTEMPTS: usize = 50;
+/// The larger size, as a multiple of the gallery's.
+const GROWTH: usize = 64;
+/// For cured twins, which are known to end.
+const PATIENCE: Duration = Duration::from_secs(3600);
+
+/// What Oclgrind's messages contain, and our word for each.
+const REPORTS: [(&str, &str); 5] = [
+    ("Work-group divergence", "divergence"),
+    ("Invalid read", "bad address"),
+    ("Invalid write", "bad address"),
+    ("data race", "race"),
+    ("ninitialized value", "uninitialised"),
+];
+
+pub fn reported(log: &str) -> Option<&'static str> {
+    REPORTS.iter().find(|(text, _)| log.contains(text)).map(|&(_, word)| word)
+}
+
+fn describe(
+    outcome: Outcome,
+    report: Option<&'static str>,
+    fault: &'static str,
+    silence: &'static str,
+) -> &'static str {
+    report.unwrap_or(match outcome {
+        Outcome::Right | Outcome::Wrong => silence,
+        Outcome::Refused => "refused at submit",
+        Outcome::Fault => fault,
+        Outcome::Hang => "hangs",
+        Outcome::Crash => "crashes",
+    })
+}
+
+/// The verdict on a cured twin.
+fn alarm(record: &Record) -> &'static str {
+    let silence = if record.outcome == Outcome::Right { "" } else { "wrong values" };
+    describe(record.outcome, reported(&record.log), "fault", silence)
+}
+
+fn with_uninitialized(trial: &Trial) -> Result<Record> {
+    for _ in 1..ATTEMPTS {
+        let record = trial.on_oclgrind(UNINITIALIZED)?;
+        if record.outcome != Outcome::Crash {
+            return Ok(record);
+        }
+    }
+    trial.on_oclgrind(UNINITIALIZED)
+}
+
+/// The checker's verdict on a bug, Oclgrind's, and any false alarm of either on its twin.
+fn findings(buggy: Trial) -> Result<[String; 3]> {
+    let cured = Trial { cured: true, ..buggy };
+    let (mut theirs, mut their_alarm) = (buggy.on_oclgrind(RACES)?, alarm(&cured.on_oclgrind(RACES)?));
+    if reported(&theirs.log).is_none() && matches!(theirs.outcome, Outcome::Right | Outcome::Wrong) {
+        theirs = with_uninitialized(&buggy)?;
+        if their_alarm.is_empty() {
+            their_alarm = alarm(&with_uninitialized(&cured)?);
+        }
+    }
+    let alarms = [("checker", alarm(&cured.on_checker()?)), ("Oclgrind", their_alarm)];
+    let alarms = alarms.iter().filter(|(_, alarm)| !alarm.is_empty()).map(|(tool, alarm)| format!("{tool}: {alarm}"));
+    Ok([
+        describe(buggy.on_checker()?.outcome, None, "found", "**missed**").into(),
+        describe(theirs.outcome, reported(&theirs.log), "our check is first", "**missed**").into(),
+        Vec::from_iter(alarms).join("; "),
+    ])
+}
+
+/// For the checker and for Oclgrind: the seconds on a processor, and those on the clock.
+fn times(bug: Bug, items: usize, seed: u64) -> Result<[[f64; 2]; 2]> {
+    // The checker stops at its first finding, so only a cured twin gives both the same work.
+    let trial = Trial { bug, items, cured: true, seed, timeout: PATIENCE };
+    let seconds = |record: Record| match (record.outcome, record.time) {
+        (Outcome::Right, Some(time)) => Ok([time, record.elapsed].map(|time| time.as_secs_f64())),
+        (outcome, _) => Err(format!("the cured `{}` of {items} items ended as {outcome:?}", bug.name)),
+    };
+    Ok([seconds(trial.on_checker()?)?, seconds(trial.on_oclgrind(RACES)?)?])
+}
+
+pub fn run(chosen: &[Bug], items: usize, seed: u64, timeout: Duration) -> Result<()> {
+    let (sizes, mut out) = ([items, items * GROWTH], stdout());
+    bugs::check_items(sizes[1]).map_err(|why| format!("--compare also runs {GROWTH} times the items, and {why}"))?;
+    if cfg!(debug_assertions) {
+        eprintln!("gallery: this is a debug build, so the checker is slow; add --release");
+    }
+    let mut totals = [[[0.0; 2]; 2]; 2];
+    writeln!(out, "| Bug | Checker | Oclgrind | False alarm | ms at {} | ms at {} |", sizes[0], sizes[1])?;
+    writeln!(out, "|---|---|---|---|--:|--:|")?;
+    for &bug in chosen {
+        let mut cells = findings(Trial { bug, items, cured: false, seed, timeout })?.to_vec();
+        for (size, total) in sizes.into_iter().zip(&mut totals) {
+            let both = times(bug, size, seed)?;
+            total.as_flattened_mut().iter_mut().zip(both.as_flattened()).for_each(|(total, time)| *total += time);
+            cells.push(format!("{:.1} / {:.0}", both[0][0] * 1e3, both[1][0] * 1e3));
+        }
+        writeln!(out, "| `{}` | {} |", bug.name, cells.join(" | "))?;
+    }
+
+    writeln!(out, "\n| Seconds | Checker, CPU | Oclgrind, CPU | Checker, elapsed | Oclgrind, elapsed |")?;
+    writeln!(out, "|---|--:|--:|--:|--:|")?;
+    let mut row = |name: String, [[ours, our_clock], [theirs, their_clock]]: [[f64; 2]; 2]| {
+        writeln!(out, "| {name} | {ours:.2} | {theirs:.2} | {our_clock:.2} | {their_clock:.2} |")
+    };
+    for (size, total) in sizes.into_iter().zip(totals) {
+        row(format!("The cured twins at {size} items"), total)?;
+    }
+    Ok(row(format!("A vector add of {} items", 1 << 20), times(bugs::VECTOR_ADD, 1 << 20, seed)?)?)
+}
