@@ -7,7 +7,3 @@ mod kernels;
 mod runtime;
 mod timeline;
 mod usm;
-
-fn is_opencl(device: &sycl_rs::Device) -> bool {
-    !device.is_host() && !device.has(sycl_rs::Aspect::Checking)
-}

@@ -57,7 +57,7 @@ fn buffer_container() -> Result<()> {
 
 /// The same OpenCL device in a context of its own. The host has no contexts, and stands for itself.
 fn in_another_context(device: &Device) -> Result<Device> {
-    if device.is_host() {
+    if !sycl_rs_tests::is_opencl(device) {
         assert_fails(device.native(), ErrorKind::Unavailable);
         return Ok(device.clone());
     }

@@ -2,6 +2,7 @@
 //!
 //! The program runs itself once for each scenario, on that process's main thread, and checks how it ended.
 
+mod checker;
 mod observers;
 mod traces;
 
@@ -15,11 +16,20 @@ use std::time::Duration;
 use sycl_rs::Result;
 use sycl_rs::prelude::*;
 
-/// Counts the bytes in use, and gives bytes an odd address, as an allocator may.
-struct Awkward(AtomicUsize);
+/// Counts the bytes in use and their peak, and gives bytes an odd address, as an allocator may.
+struct Awkward(AtomicUsize, AtomicUsize);
+
+impl Awkward {
+    /// Forgets the peak so far, and returns the bytes in use.
+    fn start_peak(&self) -> usize {
+        let now = self.0.load(Relaxed);
+        self.1.store(now, Relaxed);
+        now
+    }
+}
 
 #[global_allocator]
-static ALLOCATOR: Awkward = Awkward(AtomicUsize::new(0));
+static ALLOCATOR: Awkward = Awkward(AtomicUsize::new(0), AtomicUsize::new(0));
 
 fn widened(layout: Layout) -> (Layout, usize) {
     let skip = usize::from(layout.align() == 1);
@@ -29,7 +39,7 @@ fn widened(layout: Layout) -> (Layout, usize) {
 // SAFETY: each block is the system's, less a first byte if it needs no alignment.
 unsafe impl GlobalAlloc for Awkward {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        self.0.fetch_add(layout.size(), Relaxed);
+        self.1.fetch_max(self.0.fetch_add(layout.size(), Relaxed) + layout.size(), Relaxed);
         let (layout, skip) = widened(layout);
         // SAFETY: the size is no smaller than the caller's, which is not zero.
         let block = unsafe { System.alloc(layout) };
@@ -146,6 +156,7 @@ fn scenario(name: &str) -> Result<()> {
             queue.parallel_for(4, greet)?.wait()?;
         }
         "flood" => Queue::new()?.parallel_for(1_000_000, kernel!(|i| println!("item {i:07}")))?.wait()?,
+        _ if name.starts_with("checker") => checker::scenario(name)?,
         _ if name.starts_with("trace") => traces::scenario(name)?,
         _ => panic!("there is no scenario `{name}`"),
     }
@@ -201,6 +212,7 @@ fn main() -> Result<()> {
     assert!((1 << 19..=1 << 20).contains(&output.len()) && output.lines().all(|line| line.len() == 12));
 
     traces::check();
+    checker::check();
 
     let all = Device::all();
     assert_eq!(run("first listing", &[]), quietly(&format!("{all:?}")));

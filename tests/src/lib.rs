@@ -1,3 +1,10 @@
 //! What the test programs share.
 
 pub mod elsewhere;
+
+use sycl_rs::{Aspect, Device};
+
+/// Whether an OpenCL driver is behind the device.
+pub fn is_opencl(device: &Device) -> bool {
+    !device.is_host() && !device.has(Aspect::Checking)
+}

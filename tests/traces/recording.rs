@@ -137,5 +137,5 @@ fn a_drivers_build_is_a_region_of_its_own() {
             .wait()
     };
     let builds = [(); 2].map(|()| traced(launch).to_string().contains("build novel"));
-    assert_eq!(builds, [!Device::preferred().unwrap().is_host(), false]);
+    assert_eq!(builds, [sycl_rs_tests::is_opencl(&Device::preferred().unwrap()), false]);
 }

@@ -26,7 +26,7 @@ pub(crate) fn forced_layout() -> Option<Layout> {
 struct Trial {
     queue: Queue,
     rng: Rng,
-    /// Oclgrind interprets each instruction, so it gets only the lengths that reach new code.
+    /// Oclgrind and the checker interpret each instruction, so they get only the lengths that reach new code.
     is_simulated: bool,
 }
 
@@ -34,7 +34,8 @@ impl Trial {
     fn new(layout: impl FnOnce(Layout) -> Layout) -> Result<Self> {
         let queue = Queue::new()?;
         FORCED.set(Some(layout(Layout::of(&queue))));
-        Ok(Self { is_simulated: queue.device().platform().name() == "Oclgrind", queue, rng: Rng::with_seed(7) })
+        let is_simulated = queue.device().platform().name() == "Oclgrind" || queue.device().has(Aspect::Checking);
+        Ok(Self { is_simulated, queue, rng: Rng::with_seed(7) })
     }
 
     /// Edge cases, primes and random lengths. The longest takes several groups in any layout.

@@ -101,7 +101,9 @@ fn a_sub_buffer_is_sorted_without_waiting_and_its_neighbours_stay() -> Result<()
 #[test]
 fn a_fault_in_an_operation_fails_the_event() -> Result<()> {
     let queue = Queue::builder().async_handler(drop).build()?;
-    let len = if queue.device().has(Aspect::GroupProgress) { 20_000_000 } else { 50_000 };
+    // Far more tiles than a GPU runs at once, where tiles wait for each other. The checker runs one at a time.
+    let overlaps = queue.device().has(Aspect::GroupProgress) && !queue.device().has(Aspect::Checking);
+    let len = if overlaps { 20_000_000 } else { 50_000 };
     // The sum overflows within the first item's run, between two tiles, or everywhere.
     for (large, step) in [(usize::MAX, len), (usize::MAX / 2, len / 3), (usize::MAX / 3000, 1)] {
         let values = Buffer::new(len)?;

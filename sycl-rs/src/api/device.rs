@@ -364,7 +364,7 @@ impl Platform {
     /// Its devices.
     #[doc(alias = "get_devices")]
     pub fn devices(&self) -> Vec<Device> {
-        Device::all().into_iter().filter(|device| device.platform() == *self).collect()
+        Device::all().into_iter().chain([Device::checker()]).filter(|device| device.platform() == *self).collect()
     }
 
     /// Its name.

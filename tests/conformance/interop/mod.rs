@@ -17,7 +17,7 @@ fn assert_fails<T: Debug>(result: Result<T>, kind: ErrorKind, words: &str) {
 /// Runs `test` on a profiling queue of the default device, if that is OpenCL's.
 fn on_opencl(test: impl FnOnce(&Queue) -> Result<()>) -> Result<()> {
     let queue = Queue::builder().enable_profiling().async_handler(drop).build()?;
-    if crate::is_opencl(queue.device()) {
+    if sycl_rs_tests::is_opencl(queue.device()) {
         return test(&queue);
     }
     // SAFETY: the task does nothing.

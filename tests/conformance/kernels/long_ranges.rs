@@ -139,7 +139,7 @@ fn a_fault_names_its_own_id_and_spares_the_other_lanes() -> Result<()> {
     let fresh = || Buffer::<u32>::new(n);
     let (out, short) = (fresh()?, Buffer::<u32>::new(n - 1)?);
     assert_fault(queue.parallel_for(n, kernel!(|i| out[i] += table[keys[i]])), &["index 2 ", "work-item 4099 "]);
-    if crate::is_opencl(queue.device()) {
+    if sycl_rs_tests::is_opencl(queue.device()) {
         out.clear_error();
         assert_eq!(out.host_read()?[4096..4102], [10, 11, 10, 0, 10, 11]);
     }

@@ -74,7 +74,7 @@ fn a_duration_is_the_drivers_own_unless_a_repair_says_otherwise() -> Result<()> 
     let launch = |_| queue.parallel_for(256, kernel!(|i| cells[i] ^= 1));
     for event in (0..100).map(launch).collect::<Result<Vec<_>>>()? {
         let profile = event.profile()?;
-        assert_eq!(profile.raw().is_some(), crate::is_opencl(queue.device()));
+        assert_eq!(profile.raw().is_some(), sycl_rs_tests::is_opencl(queue.device()));
         match (profile.source(), profile.raw()) {
             (TimeSource::Host, None) => assert_eq!((profile.uncertainty(), profile.repair()), (Duration::ZERO, None)),
             (TimeSource::Bracketed | TimeSource::PairedTimer, Some(raw)) => {

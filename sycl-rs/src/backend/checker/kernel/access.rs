@@ -128,6 +128,7 @@ impl Launch<'_, '_> {
             Atomic::CompareExchange => old == first,
             Atomic::Swap | Atomic::Update(_) => true,
         };
+        let time = self.ordering.tick();
         // A `store` is a swap, so a swap does not count as needing the old value.
         self.check(sub, spot, if writes { Touch::AtomicWrite } else { Touch::AtomicRead }, op != Atomic::Swap)?;
         // SAFETY: as for a plain access.
@@ -139,7 +140,7 @@ impl Launch<'_, '_> {
         let (local, element) = (sub.first + spot.lane, (spot.region, spot.offset));
         handoffs.read(local, element, is_local);
         if writes {
-            handoffs.write(local, element, is_local);
+            handoffs.write(local, element, is_local, time);
         }
         if handoffs.is_full() {
             return Err(self.call.kernel.refusal(

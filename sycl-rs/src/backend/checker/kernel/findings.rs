@@ -37,9 +37,10 @@ impl Meeting {
 }
 
 impl Launch<'_, '_> {
-    /// A fault that names its items itself.
-    fn finding(&self, location: Location, message: &str) -> Error {
-        report::fault(self.call.name(), location, message, &[])
+    /// A fault that names its items itself, and then its cure.
+    fn finding(&self, location: Location, what: &str, cure: &str) -> Error {
+        let fault = report::fault(self.call.name(), location, what, &[]);
+        Error::new(fault.kind(), format!("{fault}. {cure}"))
     }
 
     fn item(&self, item: u32) -> String {
@@ -82,16 +83,15 @@ impl Launch<'_, '_> {
             name => format!(" through `{name}`, which is the same memory,"),
         };
         let message = format!(
-            "data race on {}: {} {} here, and {} {}{alias} at {}. {}",
+            "data race on {}: {} {} here, and {} {}{alias} at {}",
             self.element(sub, race.spot),
             who(item),
             verb(race.touch, false),
             who(race.earlier.item),
             verb(race.earlier_touch, true),
             self.location_of(other),
-            self.cure(&race, distance),
         );
-        self.finding(self.location_of(access), &message)
+        self.finding(self.location_of(access), &message, &self.cure(&race, distance))
     }
 
     fn cure(&self, race: &Race, distance: Distance) -> String {
@@ -149,7 +149,7 @@ impl Launch<'_, '_> {
 
     pub(super) fn unwritten_read(&self, sub: &SubGroup, spot: Spot) -> Error {
         let access = &self.code.accesses[spot.access];
-        let advice = if self.regions[spot.region].kind == Kind::Local {
+        let advice: String = if self.regions[spot.region].kind == Kind::Local {
             "Local memory starts with any contents, in every group. Write it first, and pass a barrier".into()
         } else {
             let origin = self.blocks[spot.region].holes.origin(spot.offset);
@@ -160,7 +160,7 @@ impl Launch<'_, '_> {
             )
         };
         let (who, element) = (self.item(sub.items[spot.lane]), self.element(sub, spot));
-        self.finding(self.location_of(access), &format!("{who} reads {element}, which was never written. {advice}"))
+        self.finding(self.location_of(access), &format!("{who} reads {element}, which was never written"), &advice)
     }
 
     pub(super) fn unchecked_index(&self, sub: &SubGroup, access: &Access, lane: usize) -> Error {
@@ -185,37 +185,33 @@ impl Launch<'_, '_> {
             None => "does not".into(),
         };
         let message = format!(
-            "only some work-items of a {team} reach this {}: {} does, and {} {instead}. Move it out of the branch or loop, \
-             and do not `return` before it; what `assume_uniform` is given must be the same in all of them",
+            "only some work-items of a {team} reach this {}: {} does, and {} {instead}",
             meeting.noun(),
             self.item(present),
             self.item(absent),
         );
-        self.finding(meeting.location, &message)
+        let cure = "Move it out of the branch or loop, and do not `return` before it. What `assume_uniform` is given \
+                    must be the same in all of them";
+        self.finding(meeting.location, &message, cure)
     }
 
     pub(super) fn split_broadcast(&self, meeting: &Meeting, items: [u32; 2], sources: [u64; 2]) -> Error {
         let ([first, second], [own, other]) = (items.map(|item| self.item(item)), sources);
         let message = format!(
-            "work-items name different sources for this broadcast: {first} names {own}, and {second} names {other}. Give \
-             all the same one, or use a sub-group's `select`"
+            "work-items name different sources for this broadcast: {first} names {own}, and {second} names {other}"
         );
-        self.finding(meeting.location, &message)
+        self.finding(meeting.location, &message, "Give all the same one, or use a sub-group's `select`")
     }
 
     pub(super) fn endless_loop(&self, sub: &SubGroup, round: OpenLoop) -> Error {
         let who = self.item(sub.items[sub.mask.trailing_zeros() as usize]);
-        let advice = match round.polls {
-            true => {
-                ". If it waits for another item, that one cannot run meanwhile: a sub-group takes one side of a branch or \
-                 loop at a time, and a group may not start until others have ended. Use a barrier, an atomic update or a \
-                 second kernel"
-            }
-            false => "",
+        let cure = if round.polls {
+            "If it waits for another item, that one cannot run meanwhile: a sub-group takes one side of a branch or \
+             loop at a time, and a group may not start until others have ended. Use a barrier, an atomic update or a \
+             second kernel"
+        } else {
+            "Change in each round what its test reads"
         };
-        self.finding(
-            round.location,
-            &format!("this loop never ends for {who}, since a round of it changes nothing{advice}"),
-        )
+        self.finding(round.location, &format!("this loop never ends for {who}, since a round changes nothing"), cure)
     }
 }

@@ -55,7 +55,7 @@ pub(super) struct Handoffs {
     items: Vec<Item>,
     /// The latest publication on each element.
     latest: [HashMap<Element, Knowledge>; 2],
-    /// By group, time and node.
+    /// By group, time of the write, and node.
     publications: BTreeMap<(u32, u32, Knowledge), Release>,
 }
 
@@ -107,14 +107,14 @@ impl Handoffs {
         }
     }
 
-    pub fn write(&mut self, local: usize, element: Element, is_local: bool) {
+    pub fn write(&mut self, local: usize, element: Element, is_local: bool, time: u32) {
         for scope in self.scopes(is_local) {
             let Some((release, known)) = self.item(local).fences[scope] else { continue };
             let before = self.latest[scope].get(&element).copied().unwrap_or(0);
             let chain = if before == 0 { self.nodes.len() as Knowledge } else { self.nodes[before as usize].chain };
             let node = self.add(Node { parents: [before, known], chain });
             self.latest[scope].insert(element, node);
-            self.publications.insert((release.item / self.group_size, release.time, node), release);
+            self.publications.insert((release.item / self.group_size, time, node), release);
         }
     }
 
@@ -142,16 +142,16 @@ impl Handoffs {
         }
     }
 
-    /// Whether an item knows a release that `covers` accepts, among those that `group` made at `since` or later.
-    pub fn knows(&self, local: usize, group: u32, since: u32, covers: &dyn Fn(&Release) -> bool) -> bool {
+    /// Whether an item knows a publication whose release and time `covers` accepts, among those of `group` from `since` on.
+    pub fn knows(&self, local: usize, group: u32, since: u32, covers: &dyn Fn(&Release, u32) -> bool) -> bool {
         let known = self.items.get(local).map_or(0, |item| item.known);
         if known == 0 {
             return false;
         }
         // For each chain, the first publication that would do.
         let (mut wanted, own_chain) = (BTreeMap::new(), self.nodes[known as usize].chain);
-        for (&(_, _, node), release) in self.publications.range((group, since, 0)..(group + 1, 0, 0)) {
-            if node <= known && covers(release) {
+        for (&(_, time, node), release) in self.publications.range((group, since, 0)..(group + 1, 0, 0)) {
+            if node <= known && covers(release, time) {
                 let chain = self.nodes[node as usize].chain;
                 if chain == own_chain {
                     return true;

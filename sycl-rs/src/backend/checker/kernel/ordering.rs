@@ -15,7 +15,7 @@ pub(super) struct Record {
     pub access: u32,
     /// The item's number.
     pub item: u32,
-    /// The barriers and fences that its group had passed.
+    /// The barriers, fences and atomic operations that its group had passed.
     pub time: u32,
 }
 
@@ -99,14 +99,15 @@ impl Ordering {
     /// Whether atomics put an access before what the item at `local` in the running group does now.
     pub fn was_handed_to(&self, earlier: Record, is_atomic: bool, local: usize) -> bool {
         // A releasing write comes after its fence, and is itself handed over.
-        let slack = u32::from(is_atomic);
-        let covers = |release: &Release| self.covers(&Release { time: release.time + slack, ..*release }, earlier);
-        let (group, since) = (earlier.item / self.group_size, earlier.time + 1 - slack);
-        self.handoffs.as_ref().is_some_and(|handoffs| handoffs.knows(local, group, since, &covers))
+        let covers = |release: &Release, time| {
+            self.covers(release, earlier) || is_atomic && time == earlier.time && release.item == earlier.item
+        };
+        let group = earlier.item / self.group_size;
+        self.handoffs.as_ref().is_some_and(|handoffs| handoffs.knows(local, group, earlier.time, &covers))
     }
 
-    /// Times only wrap after four thousand million barriers and fences in one group, which would take hours.
-    fn tick(&mut self) -> u32 {
+    /// Starts a new time. Using them up would take one group hours, and times then stand still.
+    pub fn tick(&mut self) -> u32 {
         self.now = self.now.saturating_add(1).min(u32::MAX - 1);
         self.now
     }
