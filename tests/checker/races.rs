@@ -51,14 +51,14 @@ fn a_barrier_orders_its_own_team_and_no_other() {
         }
     };
     assert_clean(exchange(16, false));
-    assert_found(&["race", "`item.barrier()`"], exchange(32, false));
+    assert_found(&["race", "orders only its own items"], exchange(32, false));
     assert_clean(exchange(32, true));
     assert_found(&["of group 0", "of group 1", "orders only one group"], exchange(64, true));
 }
 
 #[test]
 fn a_collective_orders_no_memory() {
-    assert_found(&["race", "neither a collective"], |queue| {
+    assert_found(&["race", "Neither a collective"], |queue| {
         let (cells, out) = (Buffer::<u32>::new(32)?, Buffer::<u32>::new(32)?);
         let shuffle = kernel!(|item: NdItem<1>| {
             cells[item.global_id(0)] = 1;

@@ -12,6 +12,17 @@ pub fn scenario(name: &str) -> Result<()> {
     if name == "checker memory" {
         return memory_follows_the_data(&queue);
     }
+    if name == "checker holes" {
+        let cells = Buffer::<u32>::new(4)?;
+        for _ in 0..2 {
+            queue.submit(|h| {
+                let cells = h.write_no_init(&cells);
+                h.parallel_for(3, kernel!(|i| cells[i] = 1))
+            })?;
+            assert_eq!(cells.to_vec()?, [1, 1, 1, 0xcdcd_cdcd]);
+        }
+        return Ok(());
+    }
     let (next, tickets) = (Buffer::<u32>::new(1)?, Buffer::<u32>::new(6)?);
     let draw = kernel!(
         #[name = "draw"]
@@ -61,5 +72,7 @@ pub fn check() {
     let (succeeded, _, errors) = report(absent.to_str().unwrap());
     assert!(!succeeded && errors.contains("SYCL_RS_CHECKER_REPORT: cannot write"), "{errors}");
 
+    let (succeeded, _, errors) = run("checker holes", &[("SYCL_RS_DEVICE", "checker")]);
+    assert!(succeeded && errors.lines().count() == 1 && errors.contains("never written, from byte 12"), "{errors}");
     assert_eq!(run("checker memory", &[("SYCL_RS_DEVICE", "checker")]), (true, String::new(), String::new()));
 }

@@ -9,6 +9,7 @@ use crate::backend::{DeviceMemory, Handle, HostMemory, host};
 use crate::graph::Area;
 use crate::profile::Direction;
 use crate::{Error, ErrorKind, Result};
+use std::io::Write;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
@@ -175,9 +176,19 @@ impl Block {
     pub unsafe fn download(&self, range: Range<usize>, to: *mut u8) {
         // SAFETY: the caller lends one side, and the block is the other.
         unsafe { self.address(range.clone()).copy_to_nonoverlapping(to, range.len()) };
-        // The host may well use only the written part, so this is no fault.
+        // The host may well use only the written part, so this is a warning and no fault.
         for (hole, origin) in self.holes.within(range) {
-            origin.inspect(|origin| lock(&origin.ledger).note_unwritten(&origin.culprit, hole.len()));
+            if let Some(Origin { culprit, ledger }) = origin.map(Arc::as_ref)
+                && lock(ledger).note_unwritten(culprit, hole.len())
+            {
+                // `eprintln!` would panic if standard error is closed.
+                _ = writeln!(
+                    std::io::stderr(),
+                    "sycl-rs: the host is given data that was never written, from byte {} of a buffer that {culprit} \
+                     took with `no_init`. Each such byte is {POISON:#x}",
+                    hole.start
+                );
+            }
         }
     }
 

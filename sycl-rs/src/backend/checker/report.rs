@@ -69,8 +69,10 @@ impl Report {
         find_or_add(&mut self.needless, |known| key(known) == key(&upload), new).bytes += upload.bytes;
     }
 
-    pub(super) fn note_unwritten(&mut self, culprit: &str, bytes: usize) {
-        find_or_add(&mut self.unwritten, |known| known.0 == culprit, || (culprit.into(), 0)).1 += bytes as u64;
+    /// Returns whether it is the first note on this culprit.
+    pub(super) fn note_unwritten(&mut self, culprit: &str, bytes: usize) -> bool {
+        let total = &mut find_or_add(&mut self.unwritten, |known| known.0 == culprit, || (culprit.into(), 0)).1;
+        std::mem::replace(total, *total + bytes as u64) == 0
     }
 }
 

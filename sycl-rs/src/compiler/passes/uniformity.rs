@@ -113,8 +113,8 @@ fn analyse_assuming(program: &Program, left_alone: &[Label]) -> Result<Uniformit
         Some((location, what)) => Err(Error::new(
             ErrorKind::KernelNotSupported,
             format!(
-                "{location}: {what}, because that depends on the item's own id. Move it out of the branch or loop, \
-                 and do not `return` before it. If all items do agree, wrap what they agree on in \
+                "{location}: {what}, because that depends on the item's own id. Move it out of the branch, give all \
+                 items the same rounds of a loop, and do not `return` before it. If all items do agree, wrap what they agree on in \
                  `unsafe {{ assume_uniform(..) }}`"
             ),
         )),

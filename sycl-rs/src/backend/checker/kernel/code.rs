@@ -30,7 +30,6 @@ pub(crate) struct Code {
     /// The leaves in one item's arrays.
     pub(super) private_leaves: usize,
     pub(super) shared_leaves: usize,
-    pub(super) has_fences: bool,
     pub(super) reader: Reader,
 }
 
@@ -153,6 +152,14 @@ pub(super) struct Exchange {
 }
 
 impl Code {
+    /// Whether the body has a fence of this scope.
+    pub(super) fn has_fence(&self, is_wide: bool) -> bool {
+        self.entries[0]
+            .instructions
+            .iter()
+            .any(|it| matches!(*it, Instruction::Fence { device_wide } if device_wide == is_wide))
+    }
+
     /// The shared memory at the start of a launch.
     pub(super) fn shared_memory(&self, arguments: &Arguments) -> Vec<u64> {
         let mut shared = vec![0; self.shared_leaves];

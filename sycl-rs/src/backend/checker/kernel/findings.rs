@@ -1,15 +1,15 @@
-//! The words for what the checker finds: where, who, and the likely cure.
+//! The words for what the checker finds: where, who, and the likely cure. That of a race is [`cures`](super::cures)' job.
 
 use super::Launch;
 use super::access::Spot;
-use super::code::{Access, AccessKind, Meeting, OpenLoop};
+use super::code::{Access, Meeting, OpenLoop};
 use super::ordering::{Distance, Record};
 use super::regions::Kind;
 use super::shadow::Touch;
 use super::sub_group::SubGroup;
 use crate::Error;
 use crate::compiler::Team;
-use crate::compiler::ir::{Atomic, Location};
+use crate::compiler::ir::Location;
 use crate::compiler::report::{self, coordinates};
 
 /// Two accesses to one number, with nothing to order them. The later is being made now.
@@ -54,7 +54,7 @@ impl Launch<'_, '_> {
         access.line.map_or(self.call.kernel.program.location, |line| self.code.lines[line])
     }
 
-    fn name_of(&self, access: &Access) -> &str {
+    pub(super) fn name_of(&self, access: &Access) -> &str {
         &self.call.kernel.program.resources[access.resource].name
     }
 
@@ -91,60 +91,7 @@ impl Launch<'_, '_> {
             verb(race.earlier_touch, true),
             self.location_of(other),
         );
-        self.finding(self.location_of(access), &message, &self.cure(&race, distance))
-    }
-
-    fn cure(&self, race: &Race, distance: Distance) -> String {
-        let accesses = &self.code.accesses;
-        let (access, other) = (&accesses[race.spot.access], &accesses[race.earlier.access as usize]);
-        let name = self.name_of(access);
-        let also = |is_kind: fn(&AccessKind) -> bool| {
-            accesses
-                .iter()
-                .any(|twin| (twin.spelling, twin.line) == (access.spelling, access.line) && is_kind(&twin.kind))
-        };
-        let is_update = (access.spelling, access.line) == (other.spelling, other.line)
-            && also(|kind| matches!(kind, AccessKind::Load))
-            && also(|kind| matches!(kind, AccessKind::Store));
-        // An item that waits on a flag reads it atomically, and one that takes a ticket or a lock uses its old value.
-        let signals = accesses.iter().any(|flag| {
-            matches!(flag.kind, AccessKind::Atomic { op: Atomic::Load | Atomic::CompareExchange | Atomic::Swap, .. })
-        });
-        let by_flag = match signals {
-            true => {
-                " If an atomic is meant to order them, write it with `Release` and read it with `Acquire`, in a scope that holds both items"
-            }
-            false => "",
-        };
-        let both_write = race.touch.writes() && race.earlier_touch.writes();
-        let advice = if is_update {
-            format!(
-                "Both update it, so one update can be lost. Use `{name}.atomic(..)` with `fetch_add` or the like, or a reduction"
-            )
-        } else if both_write && race.spot.access == race.earlier.access as usize {
-            format!("Give each item an element of its own, let only one item write, or use `{name}.atomic(..)`")
-        } else if distance < Distance::Launch {
-            let aside = match distance {
-                Distance::SubGroup if self.uses_sub_groups() => {
-                    ", since neither a collective nor being in one sub-group orders memory"
-                }
-                _ => "",
-            };
-            format!("Put `item.barrier()` between the two{aside}")
-        } else if race.touch.is_atomic() || race.earlier_touch.is_atomic() {
-            "Only one of the two is atomic. Move the plain one to a kernel of its own, or make it atomic too".into()
-        } else if self.geometry.has_groups() {
-            "A barrier orders only one group. Split the kernel in two, or write to another buffer than you read".into()
-        } else {
-            "The items of a range run in any order. Write to another buffer than you read, or split the kernel in two"
-                .into()
-        };
-        format!("{advice}{}{by_flag}", if signals { "." } else { "" })
-    }
-
-    fn uses_sub_groups(&self) -> bool {
-        let program = &self.call.kernel.program;
-        program.contains(|statement| matches!(statement.team(program), Some((Team::SubGroup, _))))
+        self.finding(self.location_of(access), &message, &self.cure(&race, item))
     }
 
     pub(super) fn unwritten_read(&self, sub: &SubGroup, spot: Spot) -> Error {
@@ -154,8 +101,8 @@ impl Launch<'_, '_> {
         } else {
             let origin = self.blocks[spot.region].holes.origin(spot.offset);
             format!(
-                "It was last taken with `no_init`, by {}, which left it alone. Write every element there, or use `write` \
-                 to keep the old ones",
+                "It was last taken with `no_init`, by {}, which left it alone. Make that cover every element, or, if the \
+                 rest should keep their old values, use `write`",
                 origin.map_or("an earlier command", |origin| &origin.culprit)
             )
         };
@@ -190,8 +137,8 @@ impl Launch<'_, '_> {
             self.item(present),
             self.item(absent),
         );
-        let cure = "Move it out of the branch or loop, and do not `return` before it. What `assume_uniform` is given \
-                    must be the same in all of them";
+        let cure = "Move it out of the branch, give all items the same rounds of a loop, and do not `return` before it. \
+                    What `assume_uniform` is given must be the same in all of them";
         self.finding(meeting.location, &message, cure)
     }
 
@@ -207,8 +154,8 @@ impl Launch<'_, '_> {
         let who = self.item(sub.items[sub.mask.trailing_zeros() as usize]);
         let cure = if round.polls {
             "If it waits for another item, that one cannot run meanwhile: a sub-group takes one side of a branch or \
-             loop at a time, and a group may not start until others have ended. Use a barrier, an atomic update or a \
-             second kernel"
+             loop at a time, and a group may not start until others have ended. Replace a lock by an atomic \
+             update, a wait for other groups by a second kernel, and a wait within a group by a barrier"
         } else {
             "Change in each round what its test reads"
         };

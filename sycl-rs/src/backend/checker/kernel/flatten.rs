@@ -53,7 +53,6 @@ pub(super) fn flatten(program: &Program) -> Code {
             parkings: 0,
             private_leaves: 0,
             shared_leaves: 0,
-            has_fences: false,
             reader: Reader::new(program),
         },
         entry: Entry::default(),
@@ -141,9 +140,9 @@ impl Flattener<'_> {
         values.iter().map(|&value| self.one(value)).collect()
     }
 
-    /// Pads the operands with a register that always exists.
+    /// Pads the operands with the first, or, if there is none, with a register that always exists.
     fn padded<const N: usize>(registers: &[Register]) -> [Register; N] {
-        std::array::from_fn(|at| registers.get(at).copied().unwrap_or(0))
+        std::array::from_fn(|at| registers.get(at).or(registers.first()).copied().unwrap_or(0))
     }
 
     fn compute(&mut self, function: Function, operands: &[Register], to: Register) {
@@ -188,10 +187,7 @@ impl Flattener<'_> {
             Statement::Barrier(team, location) => {
                 self.emit(Instruction::Meet(Box::new(Meeting { team, location, exchange: None })));
             }
-            Statement::Fence { device_wide } => {
-                self.code.has_fences = true;
-                self.emit(Instruction::Fence { device_wide });
-            }
+            Statement::Fence { device_wide } => self.emit(Instruction::Fence { device_wide }),
             Statement::Comment(_) | Statement::At(_) => {}
         }
     }

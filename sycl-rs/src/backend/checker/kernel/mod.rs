@@ -9,6 +9,7 @@ mod arithmetic;
 mod code;
 mod cost;
 mod coverage;
+mod cures;
 mod findings;
 mod flatten;
 mod geometry;
@@ -137,7 +138,8 @@ pub(super) fn run(
     let (code, program) = (&*call.code, &call.kernel.program);
     let geometry = Geometry::of(program, &call.arguments.space);
     let (regions, windows) = regions::lay_out(call, blocks, block_of, geometry.groups)?;
-    let tracks_handoffs = code.has_fences && regions::has_plain_accesses_to_check(code, &regions, &windows);
+    let tracks_handoffs = (code.has_fence(true) || code.has_fence(false))
+        && regions::has_plain_accesses_to_check(code, &regions, &windows);
     let mut launch = Launch {
         call,
         code,
