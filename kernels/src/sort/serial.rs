@@ -8,6 +8,8 @@ use sycl_rs::Result;
 use sycl_rs::prelude::*;
 
 const LONGEST_LINE: usize = 128;
+/// Local memory holds nothing that needs more.
+const LOCAL_ALIGNMENT: usize = 128;
 
 pub(super) fn move_chunks<B: Integer, V: DeviceCopy, const PAIRS: bool>(
     pass: &Pass<'_, B, V>,
@@ -18,6 +20,7 @@ pub(super) fn move_chunks<B: Integer, V: DeviceCopy, const PAIRS: bool>(
     let line = (pass.layout.local_bytes / (DIGITS * pair_bytes))
         .min(LONGEST_LINE)
         .checked_ilog2()
+        .filter(|_| align_of::<V>() <= LOCAL_ALIGNMENT)
         .map_or(0, |bits| 1usize << bits);
     pass.queue.submit(|h| {
         let (keys, values, starts) = (h.read(&pass.from.keys), h.read(&pass.from.values), h.read(pass.starts));

@@ -114,3 +114,15 @@ fn a_fault_in_an_operation_fails_the_event() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn values_that_local_memory_cannot_align_are_sorted() -> Result<()> {
+    #[derive(Clone, Copy, Debug, PartialEq, DeviceCopy)]
+    #[repr(C, align(256))]
+    struct Page(u32);
+
+    let (keys, pages) = (Buffer::from(vec![3u8, 1, 2]), Buffer::from_iter([30, 10, 20].map(Page)));
+    sort_pairs(&Queue::new()?, &keys, &pages)?;
+    assert_eq!(pages.to_vec()?, [10, 20, 30].map(Page));
+    Ok(())
+}

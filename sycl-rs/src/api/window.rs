@@ -78,7 +78,7 @@ pub trait Within<const D: usize> {
     fn within(&self, shape: [usize; D]) -> [Range<usize>; D];
 }
 
-/// Saturates, so that a range which would overflow is beyond any buffer.
+/// Saturates, so that a range which would overflow is beyond any buffer that has bytes.
 pub(super) fn resolve(range: &impl RangeBounds<usize>, size: usize) -> Range<usize> {
     let start = match range.start_bound() {
         Bound::Included(&start) => start,

@@ -118,6 +118,8 @@ impl<'h> Handler<'h> {
     }
 
     /// Memory that the items of each work-group share. Only a kernel over an [`NdRange`](crate::NdRange) can use it.
+    ///
+    /// Elements that are aligned to more than 128 bytes are [`Invalid`](crate::ErrorKind::Invalid), unless it is empty.
     #[doc(alias = "local_accessor")]
     pub fn local<T: DeviceCopy, const D: usize>(&self, shape: impl Shape<D>) -> LocalAccessor<'h, T, D> {
         static NEXT_IDENTITY: AtomicUsize = AtomicUsize::new(0);
@@ -127,7 +129,7 @@ impl<'h> Handler<'h> {
                 "the local accessor does not fit in the address space",
             ));
         }
-        if align_of::<T>() > MEMORY_ALIGN {
+        if align_of::<T>() > MEMORY_ALIGN && size_of::<T>() > 0 && !shape.to_array().contains(&0) {
             self.refuse(Error::invalid(format!(
                 "local memory is aligned to {MEMORY_ALIGN} bytes, not {}",
                 align_of::<T>()
