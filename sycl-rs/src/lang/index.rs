@@ -104,7 +104,7 @@ pub trait Private<T>: IndexMut<Checked, Output = T> {
 impl<T> Private<T> for [T] {}
 impl<T, const N: usize> Private<T> for [T; N] {}
 
-/// Narrows a reference into an array to a part, as [`Loan::index_part`] does a loan.
+/// Narrows a reference into an array to a part, as `Loan::index_part` does a loan.
 pub trait Part {
     #[inline(always)]
     fn index_part<P>(&self, key: usize, project: impl FnOnce(&Self, usize) -> &P) -> &P {
