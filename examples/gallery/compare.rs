@@ -19,13 +19,14 @@ const GROWTH: usize = 64;
 /// For cured twins, which are known to end.
 const PATIENCE: Duration = Duration::from_secs(3600);
 
-/// What Oclgrind's messages contain, and our word for each.
-const REPORTS: [(&str, &str); 5] = [
+/// What a tool's messages on standard error contain, and our word for each. The last is the checker's.
+const REPORTS: [(&str, &str); 6] = [
     ("Work-group divergence", "divergence"),
     ("Invalid read", "bad address"),
     ("Invalid write", "bad address"),
     ("data race", "race"),
     ("ninitialized value", "uninitialised"),
+    ("data that was never written", "warning"),
 ];
 
 pub fn reported(log: &str) -> Option<&'static str> {
@@ -65,7 +66,7 @@ fn with_uninitialized(trial: &Trial) -> Result<Record> {
 
 /// The checker's verdict on a bug, Oclgrind's, and any false alarm of either on its twin.
 fn findings(buggy: Trial) -> Result<[String; 3]> {
-    let cured = Trial { cured: true, ..buggy };
+    let (ours, cured) = (buggy.on_checker()?, Trial { cured: true, ..buggy });
     let (mut theirs, mut their_alarm) = (buggy.on_oclgrind(RACES)?, alarm(&cured.on_oclgrind(RACES)?));
     if reported(&theirs.log).is_none() && matches!(theirs.outcome, Outcome::Right | Outcome::Wrong) {
         theirs = with_uninitialized(&buggy)?;
@@ -76,7 +77,7 @@ fn findings(buggy: Trial) -> Result<[String; 3]> {
     let alarms = [("checker", alarm(&cured.on_checker()?)), ("Oclgrind", their_alarm)];
     let alarms = alarms.iter().filter(|(_, alarm)| !alarm.is_empty()).map(|(tool, alarm)| format!("{tool}: {alarm}"));
     Ok([
-        describe(buggy.on_checker()?.outcome, None, "found", "**missed**").into(),
+        describe(ours.outcome, reported(&ours.log), "found", "**missed**").into(),
         describe(theirs.outcome, reported(&theirs.log), "our check is first", "**missed**").into(),
         Vec::from_iter(alarms).join("; "),
     ])

@@ -80,8 +80,8 @@ fn show(bug: Bug, options: &Options) -> Result<()> {
     // SAFETY: the checker is a simulator that checks every access.
     let result = unsafe { bug.run(&checker.device(), options.items, options.cured) };
     let verdict = match &result {
-        Ok(_) if Outcome::of(&result)? == Outcome::Right => "no finding, and the right values".into(),
-        Ok(_) => format!("no finding, but wrong values. The checker's report:\n{}", checker.report()),
+        Ok(_) if Outcome::of(&result)? == Outcome::Right => "no error, and the right values".into(),
+        Ok(_) => format!("no error, but wrong values. The checker's report:\n{}", checker.report()),
         Err(error) => format!("{:?}", error.root_cause()),
     };
     Ok(writeln!(std::io::stdout(), "{}\n    {}\n", bug.name, verdict.trim_end().replace('\n', "\n    "))?)

@@ -71,7 +71,7 @@ pub struct Record {
     pub time: Option<Duration>,
     /// The whole process's time on the clock.
     pub elapsed: Duration,
-    /// Standard error, where Oclgrind writes its findings.
+    /// Standard error, where Oclgrind writes its findings and the checker its warnings.
     pub log: String,
 }
 

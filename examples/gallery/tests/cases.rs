@@ -47,11 +47,12 @@ pub const CASES: &[Case] = cases! {
     lost_update: KernelFault, ["data race on `total", "`total.atomic(..)`"], [0, a, b] if a != b;
     histogram: KernelFault, ["data race on `bins", "`bins.atomic(..)`"],
         [bin, a, b] if a != b && value(a) % 10 == bin && value(b) % 10 == bin;
-    running_maximum: KernelFault, ["data race on `best"], [0, a, b] if a != b;
-    compaction: KernelFault, ["data race on `length"], [0, a, b] if a != b && value(a) % 2 + value(b) % 2 == 0;
+    running_maximum: KernelFault, ["data race on `best", "`best.atomic(..)`", "`fetch_max`"], [0, a, b] if a != b;
+    compaction: KernelFault, ["data race on `length", "`length.atomic(..)`", "`fetch_add`"],
+        [0, a, b] if a != b && value(a) % 2 + value(b) % 2 == 0;
     found_flag: KernelFault, ["data race on `found", "`found.atomic(..)`"],
         [0, a, b] if a != b && value(a).min(value(b)) > 90;
-    local_id_for_global: KernelFault, ["data race on `doubled", "of its own"],
+    local_id_for_global: KernelFault, ["data race on `doubled", "the same local id"],
         [at, a, b] if a != b && local(a) == at && local(b) == at;
 
     in_place_stencil: KernelFault, ["data race on `cells", "another buffer"],
@@ -65,28 +66,28 @@ pub const CASES: &[Case] = cases! {
 
     no_barrier_after_load: KernelFault, ["data race on `tile", "local memory", "`item.barrier()`"],
         [at, writer, reader] if are_peers(writer, reader) && local(writer) == at && local(reader) == GROUP - 1 - at;
-    no_barrier_before_reuse: KernelFault, ["data race on `tiles", "local memory", "`item.barrier()`"],
+    no_barrier_before_reuse: KernelFault, ["data race on `tiles", "another `item.barrier()` at the end"],
         [y, x, a, b, c, d] if [a % TILE, b % TILE] == [y, x]
             && [a / TILE, b / TILE] == [c / TILE, d / TILE]
             && (a == c) != (b == d);
     no_barrier_after_clear: KernelFault, ["data race on `own", "atomically", "`item.barrier()`"],
         [bin, clearer, counter] if are_peers(clearer, counter) && local(clearer) == bin && value(counter) % 10 == bin;
-    tree_reduction: KernelFault, ["data race on `tree", "`item.barrier()`"],
+    tree_reduction: KernelFault, ["data race on `tree", "`item.barrier()` at the end", "outside any branch"],
         [at, reader, owner] if is_a_step_away(at, reader, owner) && reader < owner;
-    hillis_steele_scan: KernelFault, ["data race on `sums", "`item.barrier()`"],
+    hillis_steele_scan: KernelFault, ["data race on `sums", "into a variable", "`item.barrier()`", "outside any branch"],
         [at, reader, owner] if is_a_step_away(at, reader, owner) && reader > owner;
-    last_warp: KernelFault, ["data race on `tree", "`item.barrier()`"],
+    last_warp: KernelFault, ["data race on `tree", "`item.barrier()`", "outside any branch"],
         [at, reader, owner] if is_a_step_away(at, reader, owner) && reader < owner && at < 32;
-    sub_group_barrier: KernelFault, ["data race on `first", "`item.barrier()`"],
+    sub_group_barrier: KernelFault, ["data race on `first", "`item.barrier()`", "only its own items"],
         [0, writer, reader] if are_peers(writer, reader) && local(writer) == 0 && local(reader) >= 32;
 
-    relaxed_ticket: KernelFault, ["data race on `sums"],
+    relaxed_ticket: KernelFault, ["data race on `sums", "`AcqRel`"],
         [group, writer, reader] if writer == group * GROUP && reader != writer && local(reader) == 0;
-    narrow_scope: KernelFault, ["data race on `sums", "scope"],
+    narrow_scope: KernelFault, ["data race on `sums", "`MemoryScope::Device`"],
         [group, writer, reader] if writer == group * GROUP && reader == (writer + GROUP) % ITEMS;
     reset_in_kernel: KernelFault, ["data race on `total", "atomically", "a kernel of its own"], [0, 0, 1..=LAST];
     spin_lock: KernelFault, ["never ends", "atomic update"], [0..=LAST];
-    spinning_barrier: KernelFault, ["never ends", "a group may not start"], [item] if local(item) == 0;
+    spinning_barrier: KernelFault, ["never ends", "a second kernel"], [item] if local(item) == 0;
 
     uncleared_local: KernelFault, ["`own", "never written", "Write it first"], [bin, item] if value(item) % 10 == bin;
     missing_halo: KernelFault, ["`tile", "never written", "Write it first"],
@@ -98,7 +99,7 @@ pub const CASES: &[Case] = cases! {
 
     early_return: KernelNotSupported, ["only some work-items", "do not `return`"], [];
     collective_in_branch: KernelNotSupported, ["only some work-items", "out of the branch"], [];
-    uneven_loop: KernelFault, ["of a group reach this barrier", "`assume_uniform`"],
+    uneven_loop: KernelFault, ["of a group reach this barrier", "the same rounds", "`assume_uniform`"],
         [present, absent] if are_peers(present, absent) && present < ITEMS - 5 && absent >= ITEMS - 5;
     shuffle_in_branch: KernelFault, ["of a sub-group reach this collective", "out of the branch"],
         [present, absent] if present / 32 == absent / 32 && present < ITEMS - 6 && absent >= ITEMS - 6;

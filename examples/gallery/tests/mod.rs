@@ -14,7 +14,7 @@ use sycl_rs::prelude::*;
 const SEEDS: [u64; 5] = [0, 1, 2, 3, 4711];
 
 /// The bugs that fail no command. Each has a test of what does happen.
-const MISSED: [&str; 2] = ["split_atomic", "short_result"];
+const NO_ERROR: [&str; 2] = ["split_atomic", "short_result"];
 
 fn on_checker(bug: Bug, checker: &Checker, cured: bool) -> sycl_rs::Result<Answer> {
     // SAFETY: the checker is a simulator that checks every access.
@@ -56,7 +56,7 @@ fn each_bug_is_named_with_its_lines_its_items_and_its_cure() -> Result<()> {
 
 #[test]
 fn each_bug_has_a_test() {
-    let mut tested = Vec::from_iter(CASES.iter().map(|case| case.name).chain(MISSED));
+    let mut tested = Vec::from_iter(CASES.iter().map(|case| case.name).chain(NO_ERROR));
     let mut all = Vec::from_iter(ALL.iter().map(|bug| bug.name));
     tested.sort_unstable();
     all.sort_unstable();
