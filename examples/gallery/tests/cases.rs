@@ -50,7 +50,7 @@ pub const CASES: &[Case] = cases! {
     running_maximum: KernelFault, ["data race on `best", "`best.atomic(..)`", "`fetch_max`"], [0, a, b] if a != b;
     compaction: KernelFault, ["data race on `length", "`length.atomic(..)`", "`fetch_add`"],
         [0, a, b] if a != b && value(a) % 2 + value(b) % 2 == 0;
-    found_flag: KernelFault, ["data race on `found", "`found.atomic(..)`"],
+    found_flag: KernelFault, ["data race on `found", "only one item write"],
         [0, a, b] if a != b && value(a).min(value(b)) > 90;
     local_id_for_global: KernelFault, ["data race on `doubled", "the same local id"],
         [at, a, b] if a != b && local(a) == at && local(b) == at;
