@@ -9,6 +9,7 @@ pub(crate) mod host;
 mod info;
 mod memory;
 pub(crate) mod opencl;
+mod output;
 
 pub(crate) use call::{KernelCall, Launch};
 pub(crate) use info::{DeviceInfo, DeviceKind, PlatformInfo};

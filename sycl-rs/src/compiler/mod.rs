@@ -2,6 +2,8 @@
 //!
 //! A kernel is lowered and analysed once for each instantiation ([`Kernel`]). Each launch then proves what it can from
 //! its real arguments, and picks or prints the variant of the program that fits.
+//!
+//! It does no input or output. It starts a thread only to borrow a large stack, and waits for that thread at once.
 
 mod arguments;
 mod builder;

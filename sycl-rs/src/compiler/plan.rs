@@ -1,7 +1,7 @@
 //! What an OpenCL back end must do for one launch, as plain data.
 
 use super::opencl::Input;
-use super::report::Reader;
+use super::report::{Output, Reader};
 use crate::Result;
 use smallvec::SmallVec;
 use std::any::TypeId;
@@ -45,9 +45,9 @@ impl Source {
         &self.reader.kernel
     }
 
-    /// Prints what the kernel printed, and returns its fault if it had one.
-    pub fn read_report(&self, report: &[u8]) -> Result<()> {
-        self.reader.read(report)
+    /// Adds what the kernel printed to `output`, and returns its fault if it had one.
+    pub fn read_report(&self, report: &[u8], output: &mut Output) -> Result<()> {
+        self.reader.read(report, output)
     }
 }
 

@@ -29,8 +29,8 @@ pub(crate) fn fault(kernel: &str, place: impl std::fmt::Display, message: &str, 
 /// What one launch printed.
 #[derive(Debug, Default)]
 pub(crate) struct Output {
-    stdout: String,
-    stderr: String,
+    pub stdout: String,
+    pub stderr: String,
     pub is_cut: bool,
 }
 
@@ -39,23 +39,6 @@ impl Output {
         self.is_cut |= self.stdout.len() + self.stderr.len() + text.len() > OUTPUT_BYTES;
         if !self.is_cut {
             *if sink == Sink::Stderr { &mut self.stderr } else { &mut self.stdout } += text;
-        }
-    }
-
-    pub fn print(&self, kernel: &str) {
-        use std::io::Write;
-        if self.stdout.is_empty() && self.stderr.is_empty() && !self.is_cut {
-            return;
-        }
-        // A closed pipe must not panic a thread of the runtime.
-        _ = std::io::stdout().write_all(self.stdout.as_bytes()).and_then(|()| std::io::stdout().flush());
-        _ = std::io::stderr().write_all(self.stderr.as_bytes());
-        if self.is_cut {
-            _ = writeln!(
-                std::io::stderr(),
-                "sycl-rs: the output of kernel `{kernel}` was cut at {} MiB",
-                OUTPUT_BYTES >> 20
-            );
         }
     }
 }
@@ -92,7 +75,8 @@ impl Reader {
         Some((*location, sink, text))
     }
 
-    pub fn read(&self, report: &[u8]) -> Result<()> {
+    /// Adds what the launch printed to `output`, and returns its fault if it had one.
+    pub fn read(&self, report: &[u8], output: &mut Output) -> Result<()> {
         let Some((&[a, b, c, d, e, f, g, h], rest)) = report.split_first_chunk() else { return Ok(()) };
         let [site, asked] = [[a, b, c, d], [e, f, g, h]].map(|bytes| u32::from_ne_bytes(bytes) as usize);
         let words: Vec<_> = rest
@@ -104,12 +88,11 @@ impl Reader {
             .collect();
         let (header, printed) = words.split_at(words.len().min(REPORT_HEADER_BYTES / 8 - 1));
         if asked > 0 {
-            let (mut output, mut leaves) = (Output::default(), printed.iter());
+            let mut leaves = printed.iter();
             while let Some((_, sink, text)) = leaves.next().and_then(|&site| self.text(site as usize, &mut leaves)) {
                 output.push(sink, &text);
             }
             output.is_cut |= asked > printed.len();
-            output.print(&self.kernel);
         }
         if site == 0 {
             return Ok(());

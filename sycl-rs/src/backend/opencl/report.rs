@@ -6,6 +6,7 @@ use super::context::{Context, Memory};
 use super::ffi::lock;
 use super::transfer::{self, Channels};
 use crate::Result;
+use crate::compiler::report::Output;
 use crate::compiler::{REPORT_HEADER_BYTES, Source};
 use std::sync::{Arc, Mutex};
 
@@ -21,6 +22,14 @@ pub(super) struct Report {
 /// Idle reports, by their size.
 #[derive(Default)]
 pub(super) struct Reports(Mutex<Vec<(usize, Vec<Memory>)>>);
+
+/// Prints what a launch printed, and returns its fault if it had one.
+fn deliver(source: &Source, report: &[u8]) -> Result<()> {
+    let mut output = Output::default();
+    let outcome = source.read_report(report, &mut output);
+    output.print(source.kernel_name());
+    outcome
+}
 
 impl Reports {
     pub fn take(&self, context: &Context, source: &Arc<Source>, bytes: usize) -> Result<Report> {
@@ -52,14 +61,14 @@ impl Reports {
                 return Ok(());
             }
             if memory.bytes == REPORT_HEADER_BYTES {
-                return source.read_report(header);
+                return deliver(&source, header);
             }
             let mut all = vec![0u8; memory.bytes];
             // SAFETY: the vector is as long as the report.
             channels.with(context, |channel| unsafe {
                 transfer::read_now(&channel.queue, memory.handle(), 0..all.len(), all.as_mut_ptr())
             })?;
-            source.read_report(&all)
+            deliver(&source, &all)
         };
         reports.into_iter().zip(&headers).map(outcome).collect()
     }
