@@ -272,7 +272,7 @@ impl Profile {
         self.source
     }
 
-    /// What its driver reported, if a driver ran it.
+    /// What its driver reported, if an OpenCL device ran it.
     pub fn raw(&self) -> Option<RawTimes> {
         self.raw
     }

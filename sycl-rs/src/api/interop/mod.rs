@@ -109,7 +109,7 @@ impl Device {
     /// Its OpenCL objects.
     ///
     /// # Errors
-    /// [`Unavailable`](crate::ErrorKind::Unavailable) for the host device.
+    /// [`Unavailable`](crate::ErrorKind::Unavailable) if it is not an OpenCL device.
     #[doc(alias = "get_native")]
     pub fn native(&self) -> Result<NativeDevice> {
         OpenCl::of(&self.0)?.handles().map(NativeDevice)
@@ -163,7 +163,8 @@ impl Event {
     /// commands, and knows nothing of a kernel's faults: for the outcome and the times, ask this one.
     ///
     /// # Errors
-    /// [`Unavailable`](crate::ErrorKind::Unavailable) for the host device. If it had to wait, as for [`wait`](Self::wait).
+    /// [`Unavailable`](crate::ErrorKind::Unavailable) if the device is not OpenCL's. If it had to wait, as for
+    /// [`wait`](Self::wait).
     #[doc(alias = "get_native")]
     pub fn native(&self, device: &Device) -> Result<NativeEvent> {
         let driver = OpenCl::of(&device.0)?;

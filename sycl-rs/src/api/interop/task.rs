@@ -111,7 +111,8 @@ impl<'h> Handler<'h> {
     /// # sycl_rs::Result::<()>::Ok(())
     /// ```
     ///
-    /// A window with gaps is [`Invalid`](ErrorKind::Invalid), and the host device [`Unavailable`](ErrorKind::Unavailable).
+    /// A window with gaps is [`Invalid`](ErrorKind::Invalid), and a device that is not OpenCL's
+    /// [`Unavailable`](ErrorKind::Unavailable).
     ///
     /// # Safety
     /// The task's work touches only its accessors' elements, in the ways that their modes allow, and is all on the queue
