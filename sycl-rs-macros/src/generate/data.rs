@@ -64,6 +64,7 @@ fn value(input: &DeriveInput, generics: &Generics) -> Result<TokenStream> {
     });
     let (generics, arguments, bounds) = generics.split_for_impl();
     Ok(quote! {
+        // SAFETY: the type and the leaves are those of the fields, in one order, and the bounds make each a `DeviceValue`.
         #[automatically_derived]
         unsafe impl #generics #support::DeviceValue for #name #arguments #bounds {
             type Owned = Self;
@@ -125,6 +126,7 @@ pub fn device_copy(input: &DeriveInput) -> Result<TokenStream> {
     Ok(quote! {
         #value
 
+        // SAFETY: the bounds make each field `DeviceCopy`, so any bits are valid. It is not packed, so each is aligned.
         #[automatically_derived]
         unsafe impl #generics #support::DeviceCopy for #name #arguments #bounds {
             const PADDED: bool = ::core::mem::size_of::<Self>() != 0 #(+ ::core::mem::size_of::<#types>())* #(|| <#types as #support::DeviceCopy>::PADDED)*;
@@ -155,6 +157,7 @@ pub fn value_enum(item: &ItemEnum) -> Result<TokenStream> {
             impl AnEnumInAKernelCannotImplementDeref for #name {}
         };
 
+        // SAFETY: an enum with no fields is its discriminant, and decoding gives only its variants.
         #[automatically_derived]
         unsafe impl #support::DeviceValue for #name {
             type Owned = Self;

@@ -55,6 +55,7 @@ pub fn forward(signature: &Signature, path: TokenStream, arguments: &[TokenStrea
     });
     let call = quote!(#path::<#(#generics),*>(#(#arguments),*));
     if let Safety::Unsafe(_) = signature.safety {
+        // SAFETY: the function that forwards is as unsafe as its callee, and its caller has made the same promise.
         quote_spanned!(Span::mixed_site()=> (unsafe { #call }))
     } else {
         call
@@ -151,6 +152,7 @@ impl Function<'_> {
         };
         quote_spanned!(Span::mixed_site()=> #head #[cfg_attr(not(debug_assertions), inline(always))] #visibility #signature {
             #error
+            // SAFETY: `Body` made the closure's code and its tree together. After an error, the crate does not compile.
             #support::call::<_, #expected, _>(unsafe { #support::Faithful::new() }, (#(#arguments,)*), #closure) #finish
         })
     }

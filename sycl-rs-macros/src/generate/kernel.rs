@@ -79,6 +79,7 @@ pub fn kernel(kernel: Kernel) -> Result<TokenStream> {
         use #support::{Peek as _, PeekReference as _, PeekValue as _};
         let __captures = #taken;
         let __options = #support::Options { contract: #contract, fast_math: #fast_math };
+        // SAFETY: `Body` made the closure's code and its tree together.
         #support::#prepare(unsafe { #support::Faithful::new() }, #environment, __captures, __options, #inner)
     }))
 }

@@ -71,6 +71,7 @@ pub fn implementation(item: &ItemImpl) -> Option<Result<TokenStream>> {
 
         impl #generics #twin_trait for #own #bounds { #(#twin)* }
 
+        // SAFETY: the operator's own method only calls this twin.
         unsafe impl #generics #support::Overload<#code, #right> for #own #bounds {
             fn callee() -> ::core::option::Option<#support::Callee> {
                 ::core::option::Option::Some(#support::callee_of(|(#operands,)| <Self as #twin_trait>::twin(#operands)))
