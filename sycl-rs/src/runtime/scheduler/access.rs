@@ -6,6 +6,7 @@ use super::super::signal::NodeId;
 use super::state::State;
 use super::{Locked, Scheduler};
 use crate::backend::{Driver, Handle, Ticket};
+use crate::compiler::MEMORY_ALIGN;
 use crate::graph::Place;
 use crate::profile::{self, Profile, trace};
 use crate::{Error, ErrorKind, Result};
@@ -102,7 +103,7 @@ impl HostAccess {
     fn map(&mut self, need: &Requirement, alignment: usize) -> Result<bool> {
         let bytes = need.allocation.bytes;
         // Drivers align memory for OpenCL's widest type, and no further.
-        let suits = bytes >= MAPPED_BYTES && need.area.bytes() == bytes && alignment <= 128;
+        let suits = bytes >= MAPPED_BYTES && need.area.bytes() == bytes && alignment <= MEMORY_ALIGN;
         let Some((driver, memory)) = suits.then(|| need.allocation.mappable()).flatten() else { return Ok(false) };
         // SAFETY: the node holds all of the allocation, and keeps it alive, until `drop` has unmapped it.
         self.start = unsafe { driver.map(memory, bytes, need.writes())? };
