@@ -8,8 +8,9 @@
 //!
 //! A back end's locks are taken with none of these held. A trace's lock may be taken under any of them.
 //!
-//! The modules here name each other only through `super`, and take threads and locks only from `sync`. That lets the
-//! model checker compile the very same files against its own.
+//! The modules here name each other only through `super`, and take threads and locks from `sync`. That lets the model
+//! checker compile the very same files against its own. The one exception is the thread in `failure` that calls handlers,
+//! which takes no part in scheduling.
 
 mod allocation;
 mod bell;
