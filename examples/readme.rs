@@ -10,4 +10,5 @@
 #[doc = include_str!("../docs/runtime.md")]
 #[doc = include_str!("../docs/traces.md")]
 #[doc = include_str!("../docs/architecture.md")]
+#[doc = include_str!("../docs/checker.md")]
 struct Readme;
