@@ -182,8 +182,14 @@ impl Kernel {
     }
 
     /// The largest group that the kernel can run in, given the device's or the driver's limit.
-    pub fn group_limit(&self, limit: usize) -> usize {
+    pub(super) fn group_limit(&self, limit: usize) -> usize {
         limit.min(limits::GROUP_PRIVATE_BYTES / self.usage.private_bytes.max(1))
+    }
+
+    /// The same for all its launches, given what the driver says of one program. Where that is understated, a larger
+    /// group gets a program of its own.
+    pub fn largest_group(&self, stated: usize, target: &Target) -> usize {
+        self.group_limit(if target.understates_groups { usize::MAX } else { stated }.min(target.max_group_size))
     }
 
     pub(super) fn check_group_size(&self, arguments: &Arguments, limit: usize) -> Result<()> {
@@ -246,13 +252,7 @@ impl Kernel {
 
     /// Refuses to write memory that the launch also sees as another type.
     pub fn check_aliases(&self, arguments: &Arguments) -> Result<()> {
-        let name = |binding| {
-            self.program
-                .resources
-                .iter()
-                .find(|resource| resource.space == Space::Global(binding))
-                .map_or("", |resource| &resource.name)
-        };
+        let name = |binding| self.variable(binding).unwrap_or_default();
         self.overlaps(arguments).find(|[a, b]| a.1.element != b.1.element).map_or(Ok(()), |[a, b]| {
             let (a, b) = (name(a.0), name(b.0));
             Err(self.refusal(

@@ -23,7 +23,8 @@ impl Kernel {
         let (kind, items, reduces) = (self.program.kind, arguments.space.items(), self.reduces());
         let dialect = self.dialect(arguments, target)?;
         let source = self.variant(dialect, arguments)?;
-        let limit = self.group_limit(build(&source)?.min(target.max_group_size));
+        let promised = build(&source)?.max(dialect.large_group.unwrap_or(0));
+        let limit = self.group_limit(promised.min(target.max_group_size));
         let shape = match kind {
             _ if items == 0 => Shape::line(0, 1, 1),
             LaunchKind::Line | LaunchKind::Range(_) if reduces => {
@@ -46,7 +47,7 @@ impl Kernel {
             add(0, shape);
         }
         if reduces {
-            add(1, shape::finishing(launch.rows(), target, limit));
+            add(1, shape::finishing(target, limit));
         }
         let report_bytes = match source.inputs.last() {
             Some(Input::Report) => REPORT_HEADER_BYTES + if self.usage.prints { OUTPUT_BYTES } else { 0 },

@@ -6,6 +6,7 @@ use super::description::LaunchKind;
 use super::limits::REDUCTION_RUN;
 use super::target::Target;
 
+/// Larger groups stream no faster on an H200.
 const GPU_GROUP: usize = 256;
 /// The largest is for throughput; the others keep all cores busy on a short range.
 const CPU_GROUPS: [usize; 3] = [4096, 64, 4];
@@ -13,9 +14,7 @@ const CPU_GROUPS: [usize; 3] = [4096, 64, 4];
 const GROUPS_PER_CORE: usize = 8;
 /// A reducing launch on a GPU aims for this many groups for each compute unit.
 const REDUCING_GROUPS_PER_UNIT: usize = 16;
-/// A GPU streams vectors fastest in large groups.
-const GPU_STREAMING_GROUP: usize = 1024;
-/// A reduction in such groups aims for more of them, unless each item would then get fewer turns than this.
+/// A reduction of vectors aims for more of them, unless each item would then get fewer turns than this.
 const STREAMING_GROUPS_PER_UNIT: usize = 32;
 const STREAMING_TURNS: usize = 8;
 /// A GPU's group over several rows is a warp wide, so that its rows share what they read.
@@ -48,20 +47,18 @@ fn floor_power_of_two(size: usize) -> usize {
 }
 
 /// The group that joins a reduction's rows. `limit` is the largest group that the kernel can run in.
-pub(super) fn finishing(rows: usize, target: &Target, limit: usize) -> Shape {
-    let wanted = if !target.is_cpu && rows > GPU_STREAMING_GROUP { GPU_STREAMING_GROUP } else { GPU_GROUP };
-    Shape::line(1, line_group(wanted, target, limit), 1)
+pub(super) fn finishing(target: &Target, limit: usize) -> Shape {
+    Shape::line(1, line_group(target, limit), 1)
 }
 
-fn line_group(wanted: usize, target: &Target, limit: usize) -> usize {
-    floor_power_of_two(wanted.min(limit).min(target.max_group_shape[0]))
+fn line_group(target: &Target, limit: usize) -> usize {
+    floor_power_of_two(GPU_GROUP.min(limit).min(target.max_group_shape[0]))
 }
 
 /// A range with reductions is one line, of which each item takes `ids_per_item` ids at each of many turns.
 pub(super) fn reducing(ids: usize, ids_per_item: usize, target: &Target, limit: usize) -> Shape {
     let (runs, streams) = (ids.div_ceil(ids_per_item), !target.is_cpu && ids_per_item > 1);
-    let wanted = if streams { GPU_STREAMING_GROUP } else { GPU_GROUP };
-    let local = if target.is_cpu { 1 } else { line_group(wanted, target, limit) };
+    let local = if target.is_cpu { 1 } else { line_group(target, limit) };
     let turns_for = |groups_per_unit: usize| runs.div_ceil(local * groups_per_unit * target.compute_units.max(1));
     let turns = match target.is_cpu {
         true => turns_for(GROUPS_PER_CORE),
@@ -100,7 +97,6 @@ pub(super) fn of_range(sweep: Sweep<'_>, target: &Target, limit: usize) -> Shape
     let rows = range[1].saturating_mul(range[2]).max(1);
     let mut room = match target.is_cpu {
         true => CPU_GROUPS.into_iter().find(keeps_cores_busy).unwrap_or(1),
-        false if sweep.ids_per_item > 1 && rows == 1 => GPU_STREAMING_GROUP,
         false => GPU_GROUP,
     };
     let width = match (target.is_cpu, sweep.crosses_rows) {

@@ -33,6 +33,9 @@ pub(crate) struct Target {
     pub fragile_maths: bool,
     /// The driver loses its way in code that can lead to different barriers. PoCL does.
     pub peels_badly: bool,
+    /// Whatever a kernel needs, the driver says that it runs in groups of at most 256 items. NVIDIA's does, and runs
+    /// any group whose registers fit.
+    pub understates_groups: bool,
     pub sub_groups: SubGroups,
     pub max_group_size: usize,
     /// In OpenCL's order: the fastest dimension first.
@@ -56,6 +59,7 @@ impl Target {
             splits_badly: false,
             fragile_maths: false,
             peels_badly: false,
+            understates_groups: false,
             sub_groups: SubGroups::Emulated,
             max_group_size: 1024,
             max_group_shape: [1024; 3],

@@ -32,6 +32,8 @@ const GPU_IDS_PER_ITEM: usize = 4;
 const LIGHT_KERNEL: usize = 200;
 /// The range must still give each compute unit this many items.
 const ITEMS_PER_UNIT: usize = 4096;
+/// The group that fits however many registers a kernel takes.
+const PROMISED_GROUP: usize = 256;
 
 /// What the choices need to know of a kernel, found once.
 #[derive(Debug)]
@@ -77,6 +79,12 @@ fn views(arguments: &Arguments) -> impl Iterator<Item = &View> {
         .filter_map(|binding| if let Binding::Global { view, .. } = binding { Some(view) } else { None })
 }
 
+/// A power of two, so that all large sizes share two programs.
+fn large_group(arguments: &Arguments, target: &Target) -> Option<usize> {
+    let size = arguments.space.group_size().min(target.max_group_size);
+    (target.understates_groups && size > PROMISED_GROUP).then(|| size.next_power_of_two())
+}
+
 impl Kernel {
     pub(super) fn dialect(&self, arguments: &Arguments, target: &Target) -> Result<Dialect> {
         let restrict = !self.has_overlaps(arguments);
@@ -104,6 +112,7 @@ impl Kernel {
             transfer,
             is_alone: is_range && target.is_cpu && self.reduces(),
             geometry: self.geometry(arguments, target),
+            large_group: large_group(arguments, target),
         })
     }
 

@@ -113,13 +113,26 @@ fn wrong_arguments_are_refused_by_name_and_nothing_runs() -> Result<()> {
                 h.launch_source(&saxpy, NdRange::new(group, group), &[&h.read(&floats), &h.write(&floats), &1f32])
             })
         };
-        assert_fails(launch(queue, saxpy.max_work_group_size() + 1), ErrorKind::NdRange, "its limit is");
+        assert_fails(launch(queue, queue.device().max_work_group_size() + 1), ErrorKind::NdRange, "its limit is");
         assert_fails(
             launch(&Queue::builder().device(&Device::host()).build()?, 1),
             ErrorKind::Invalid,
             "another device",
         );
         assert_eq!(floats.to_vec()?, [1.0; 8]);
+        Ok(())
+    })
+}
+
+#[test]
+fn a_small_source_kernel_runs_in_the_devices_largest_group() -> Result<()> {
+    on_opencl(|queue| {
+        let (saxpy, size) = (build(queue)?.kernel("saxpy")?, queue.device().max_work_group_size());
+        let (x, y) = (Buffer::from(vec![2f32; 2 * size]), Buffer::<f32>::new(2 * size)?);
+        let range = NdRange::new(2 * size, size);
+        // SAFETY: the range is as long as the accessors.
+        queue.submit(|h| unsafe { h.launch_source(&saxpy, range, &[&h.read(&x), &h.read_write(&y), &3f32]) })?;
+        assert_eq!(y.to_vec()?, vec![6.0; 2 * size]);
         Ok(())
     })
 }

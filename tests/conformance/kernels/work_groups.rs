@@ -146,3 +146,39 @@ fn a_barrier_orders_global_memory_and_may_depend_on_uniform_data() -> Result<()>
     assert_eq!(cells.to_vec()?, [1, 2, 3, 4, 5, 6, 7, 0, 11, 12, 13, 14, 15, 8, 9, 10]);
     Ok(())
 }
+
+#[test]
+fn large_groups_run_however_many_registers_an_item_wants() -> Result<()> {
+    const HELD: usize = 160;
+    let queue = Queue::new()?;
+    let largest = queue.device().max_work_group_size().min(1024);
+    // Five sizes, so that some get the program that is not compiled for one geometry.
+    for size in [largest, largest / 2, largest / 4 + 1, largest / 2 + 1, largest - 1] {
+        let inputs = Vec::from_iter((0..(size + HELD) as u32).map(|at| at.wrapping_mul(0x9e37_79b9)));
+        let (cells, out) = (Buffer::from(inputs.clone()), Buffer::<u32>::new(size)?);
+        queue.submit(|h| {
+            let (cells, out, tile) = (h.read_write(&cells), h.write(&out), h.local::<u32, 1>(size));
+            let mix = kernel!(|item: NdItem<1>| {
+                let (me, mut held) = (item.local_id(0), [0u32; HELD]);
+                for at in 0..HELD {
+                    held[at] = cells[me + at];
+                }
+                tile[me] = held[0];
+                item.barrier();
+                // The loads cannot be put off past this store, so all their values are alive at once.
+                cells[me] = 0;
+                let mut sum = tile[size - 1 - me];
+                for at in 0..HELD {
+                    sum = sum.wrapping_mul(31) ^ held[at];
+                }
+                out[me] = sum;
+            });
+            assert!(h.compile(NdRange::new(size, size), &mix)?.max_work_group_size() >= size);
+            Ok(h.parallel_for(NdRange::new(size, size), &mix))
+        })?;
+        let mixed =
+            |me: usize| inputs[me..me + HELD].iter().fold(inputs[size - 1 - me], |sum, x| sum.wrapping_mul(31) ^ x);
+        assert_eq!(out.to_vec()?, Vec::from_iter((0..size).map(mixed)), "groups of {size}");
+    }
+    Ok(())
+}

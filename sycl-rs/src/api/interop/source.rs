@@ -42,7 +42,7 @@ impl Program {
     ///
     /// # Errors
     /// [`Build`](ErrorKind::Build), with the driver's log, or if there is no kernel.
-    /// [`Unavailable`](ErrorKind::Unavailable) for the host device.
+    /// [`Unavailable`](ErrorKind::Unavailable) for the host and the checking device.
     pub fn build(device: &Device, source: impl AsRef<[u8]>, options: &str) -> Result<Self> {
         let (driver, text) = (OpenCl::of(&device.0)?, String::from_utf8_lossy(source.as_ref()));
         if text.contains('\0') {
@@ -111,7 +111,8 @@ impl SourceKernel {
         &self.program.built.kernels[self.entry].name
     }
 
-    /// The most items that one of its work-groups can have.
+    /// The most items that one of its work-groups is sure to have room for. NVIDIA's driver says 256 of every kernel, and
+    /// also runs larger groups if their registers fit.
     pub fn max_work_group_size(&self) -> usize {
         self.program.built.kernels[self.entry].group_limit
     }
@@ -287,7 +288,9 @@ fn group_for(
             "has `reqd_work_group_size({x}, {y}, {z})`, so the range must be made of groups of that shape, with {x} last"
         ));
     }
-    let (items, limit) = (group.iter().product::<usize>(), kernel.group_limit);
+    // Only the enqueue shows whether the registers of a larger group fit.
+    let limit = if device.target().understates_groups { device.max_work_group_size() } else { kernel.group_limit };
+    let items = group.iter().product::<usize>();
     if items > limit {
         return Err(format!("was given groups of {items} work-items, and its limit is {limit}"));
     }

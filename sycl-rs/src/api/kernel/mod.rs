@@ -74,7 +74,7 @@ impl CompiledKernel {
         let bind::Bound { call, .. } = kernel(Environment::new(())).bind(range.index_space()?, handler)?;
         call.kernel.check_features(device.target())?;
         let source = call.kernel.source(&call.arguments, device.target())?;
-        let max_work_group_size = call.kernel.group_limit(device.build(&source)?.min(device.max_work_group_size()));
+        let max_work_group_size = call.kernel.largest_group(device.build(&source)?, device.target());
         Ok(Self { name: &call.kernel.program.name, source, max_work_group_size })
     }
 

@@ -121,6 +121,7 @@ fn describe(device: &Device, platform: &Arc<PlatformInfo>) -> opencl3::Result<De
         exact_divide_sqrt: device.single_fp_config()? & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
         splits_badly: is_pocl && driver_major >= Some(7),
         fragile_maths: is_pocl,
+        understates_groups: sub_groups == SubGroups::Ptx,
         peels_badly: is_pocl,
         sub_groups,
         max_group_size: device.max_work_group_size()?,

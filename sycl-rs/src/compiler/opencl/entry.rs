@@ -15,6 +15,8 @@ use crate::compiler::types::Primitive;
 use std::fmt::Write;
 
 pub(super) const SIZE: &str = if usize::BITS == 64 { "ulong" } else { "uint" };
+/// What the items of one group share, on every NVIDIA card since 2012.
+const NVIDIA_GROUP_REGISTERS: usize = 64 << 10;
 
 /// One parameter of every entry. The numbers are positions in the program's lists, and then dimensions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,6 +99,9 @@ pub(crate) fn print(program: &Program, usage: &Usage, dialect: Dialect, geometry
         options += " -cl-unsafe-math-optimizations";
     } else if dialect.exact_divide_sqrt {
         options += " -cl-fp32-correctly-rounded-divide-sqrt";
+    }
+    if let Some(group) = dialect.large_group {
+        _ = write!(options, " -cl-nv-maxrregcount={}", NVIDIA_GROUP_REGISTERS / group);
     }
     Printed { text, options, entries, inputs: unit.passed_inputs() }
 }

@@ -44,6 +44,8 @@ pub(crate) struct Dialect {
     pub is_alone: bool,
     /// Which of the kernel's geometries is compiled in.
     pub geometry: Option<usize>,
+    /// The program must leave registers for a group of this size, which is past what NVIDIA's driver promises.
+    pub large_group: Option<usize>,
 }
 
 /// The width of a sub-group on the host, under PTX, and where local memory emulates it.
