@@ -77,9 +77,11 @@ impl OpenCl {
         Ok(Kernel::create(&Program::create_and_build_from_source(&self.context, source, options)?, name)?)
     }
 
-    /// The largest work-group of `kernel`.
+    /// The largest work-group of `kernel`. NVIDIA's driver says 256 of every kernel, but runs these small ones in any.
     pub fn max_group_size(&self, kernel: &Kernel) -> Result<usize> {
-        Ok(kernel.get_work_group_size(self.context.default_device())?)
+        let device = Device::new(self.context.default_device());
+        let understates = device.vendor()?.contains("NVIDIA");
+        Ok(if understates { device.max_work_group_size()? } else { kernel.get_work_group_size(device.id())? })
     }
 
     /// A buffer on the device that holds `values`.
