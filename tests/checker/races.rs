@@ -76,6 +76,10 @@ fn the_cure_suits_the_race() {
         let (bins, keys) = (cells()?, Buffer::from_iter((0..64usize).map(|i| i % 40)));
         queue.parallel_for(64, kernel!(|i| bins[keys[i]] = bins[keys[i]].wrapping_add(1)))
     });
+    assert_found(&["`pairs[0][1]`", "update can be lost", "one number of 32 or 64 bits"], |queue| {
+        let pairs = Buffer::<[u32; 2]>::new(1)?;
+        queue.parallel_for(64, kernel!(|_i| pairs[0][1] += 1))
+    });
     assert_found(&["an element of its own"], |queue| {
         let flag = cells()?;
         queue.parallel_for(64, kernel!(|_i| flag[0] = 1))
@@ -136,7 +140,7 @@ fn neighbouring_fields_lanes_and_bytes_do_not_race() {
         }
     };
     assert_clean(touch(0));
-    assert_found(&["race on `all[1]`", "work-item 7"], touch(1));
+    assert_found(&["race on `all[1].lanes", "work-item 7"], touch(1));
 }
 
 #[test]

@@ -144,6 +144,20 @@ fn an_upload_is_needless_only_if_all_of_it_is_replaced_unread() -> Result<()> {
             .and_then(|_| set(queue, cells, 20_000))),
         []
     );
+    let add_up = |queue: &Queue, cells: &Buffer<u32>| {
+        let add_up = kernel!(|i| {
+            cells[i] = 0;
+            cells[i] += 1;
+        });
+        queue.parallel_for(20_000, add_up)
+    };
+    assert_eq!(needless(&add_up), [(Direction::Upload, 80_000)]);
+    let copy = |queue: &Queue, cells: &Buffer<u32>, start: usize| {
+        let (to, from) = (cells.sub_buffer(0..5)?, cells.sub_buffer(start..start + 5)?);
+        queue.parallel_for(5, kernel!(|i| to[i] = from[i]))
+    };
+    assert_eq!(needless(&|queue, cells| copy(queue, cells, 5)), [(Direction::Upload, 20)]);
+    assert_eq!(needless(&|queue, cells| copy(queue, cells, 0)), []);
     let discard = |queue: &Queue, cells: &Buffer<u32>| {
         queue.submit(|h| {
             let cells = h.write_no_init(cells);

@@ -35,6 +35,115 @@ fn what_no_init_leaves_alone_is_unwritten_whatever_it_held() {
 }
 
 #[test]
+fn a_kernel_reads_through_no_init_only_what_it_has_written() {
+    let words = ["reads `sums[", "never written", "This kernel takes it with `no_init`"];
+    let add = |clears: bool| {
+        move |queue: &Queue| {
+            let sums = Buffer::from(vec![0u32; 8]);
+            queue.submit(|h| {
+                let sums = h.write_no_init(&sums);
+                let add = kernel!(|i| {
+                    if clears {
+                        sums[i] = 0;
+                    }
+                    (0..4).for_each(|term| sums[i] += term);
+                });
+                h.parallel_for(8, add)
+            })
+        }
+    };
+    assert_clean(add(true));
+    assert_found(&words, add(false));
+    assert_found(&words, |queue| {
+        let sums = Buffer::<u32>::new(8)?;
+        queue.submit(|h| {
+            let sums = h.write_no_init(&sums);
+            h.parallel_for(64, kernel!(|i| _ = sums.atomic(i % 8).fetch_add(1, Relaxed)))
+        })
+    });
+    assert_found(&words, |queue| {
+        let sums = Buffer::<u32>::new(8)?;
+        queue.submit(|h| {
+            let sums = h.write_no_init(&sums);
+            h.single_task(kernel!(|| assert!(sums[0] == 0)))
+        })
+    });
+}
+
+#[test]
+fn another_accessor_may_read_what_no_init_gives_up() -> Result<()> {
+    let cells = Buffer::from(vec![3u32; 4]);
+    queue_on(&Checker::new(0))?.submit(|h| {
+        let (old, new) = (h.read(&cells), h.write_no_init(&cells));
+        h.parallel_for(4, kernel!(|i| new[i] = 2 * old[i]))
+    })?;
+    assert_eq!(cells.to_vec()?, [6; 4]);
+    Ok(())
+}
+
+#[test]
+fn a_hole_may_be_any_byte_of_a_number() {
+    let launch = |replaces: bool| {
+        move |queue: &Queue| {
+            let cells = Buffer::<u32>::new(2)?;
+            let bytes = cells.reinterpret::<u8>()?;
+            queue.submit(|h| {
+                let bytes = h.write_no_init(&bytes);
+                h.parallel_for(5, kernel!(|i| bytes[i] = 1))
+            })?;
+            if replaces {
+                queue.single_task(kernel!(|| cells[1] = 0))?;
+                queue.parallel_for(8, kernel!(|i| assert!(bytes[i] <= 1)))?.wait()?;
+            }
+            read(queue, &cells, 1)
+        }
+    };
+    assert_clean(launch(true));
+    assert_found(&["`cells[1]`, which was never written", "as `bytes`"], launch(false));
+}
+
+#[test]
+fn a_short_copy_leaves_holes_only_with_no_init() {
+    let read_at = |discards: bool, at| {
+        move |queue: &Queue| {
+            let cells = Buffer::from(vec![5; 8]);
+            queue.submit(|h| {
+                h.copy_from_slice(&[1; 3], if discards { h.write_no_init(&cells) } else { h.write(&cells) })
+            })?;
+            read(queue, &cells, at)
+        }
+    };
+    assert_clean(read_at(false, 3));
+    assert_clean(read_at(true, 2));
+    assert_found(&["`cells[3]`", "by a copy from a shorter source"], read_at(true, 3));
+}
+
+#[test]
+fn a_reduction_reads_its_target() {
+    assert_found(&["the reduction reads `total[0]`"], |queue| {
+        let total = Buffer::new(1)?;
+        write_first(queue, &total, 0)?;
+        queue.submit(|h| {
+            let total = h.reduction(&total, Plus);
+            h.parallel_for(4, kernel!(|_i| total.combine(1)))
+        })
+    });
+}
+
+#[test]
+fn a_swap_reads_if_its_result_is_used() {
+    assert_found(&["`lock[0]` in local memory, which was never written"], |queue| {
+        queue.submit(|h| {
+            let lock = h.local::<u32, 1>(1);
+            h.parallel_for(
+                NdRange::new(1, 1),
+                kernel!(|_item: NdItem<1>| while lock.atomic(0).swap(1, Relaxed) == 1 {}),
+            )
+        })
+    });
+}
+
+#[test]
 fn a_new_buffer_is_written_with_zeros() {
     assert_clean(|queue| read(queue, &Buffer::new(4)?, 3));
 }
@@ -93,8 +202,15 @@ fn fields_are_written_one_by_one_and_padding_is_never_missed() -> Result<()> {
         queue.parallel_for(2, kernel!(|i| assert!(all[i].position[2] == 1.0 && (!reads_flag || all[i].flag == 1))))
     };
     assert_clean(|queue| launch(queue, &Buffer::new(2)?, false, false));
-    assert_found(&["never written"], |queue| launch(queue, &Buffer::new(2)?, false, true));
+    assert_found(&["].flag`, which was never written"], |queue| launch(queue, &Buffer::new(2)?, false, true));
     let (checker, all) = (Checker::new(0), Buffer::new(2)?);
+    launch(&queue_on(&checker)?, &all, true, true)?.wait()?;
+    all.to_vec()?;
+    // A command with no kernel knows no types, so its holes cover the padding too.
+    queue_on(&checker)?.submit(|h| {
+        h.write_no_init(&all);
+        h.marker()
+    })?;
     launch(&queue_on(&checker)?, &all, true, true)?.wait()?;
     all.to_vec()?;
     assert!(!checker.report().to_string().contains("no_init"), "{}", checker.report());

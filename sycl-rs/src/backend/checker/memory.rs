@@ -62,8 +62,12 @@ impl Holes {
         self.marks.is_empty()
     }
 
-    pub fn contains(&self, offset: usize) -> bool {
+    fn contains(&self, offset: usize) -> bool {
         self.marks.get(offset).is_some_and(|&mark| mark != 0)
+    }
+
+    pub fn first_in(&self, mut range: Range<usize>) -> Option<usize> {
+        range.find(|&offset| self.contains(offset))
     }
 
     pub fn origin(&self, offset: usize) -> Option<&Arc<Origin>> {

@@ -28,7 +28,7 @@ pub struct Report {
 }
 
 impl Report {
-    /// The kernels, in the order of their first launches. Launches that failed are not counted.
+    /// The kernels, in the order of their first launches. A launch that faults is not counted.
     pub fn kernels(&self) -> &[KernelReport] {
         &self.kernels
     }
@@ -265,7 +265,7 @@ impl AddAssign for Counts {
     }
 }
 
-/// Data that was brought to the device for a kernel, which then replaced all of it without reading any.
+/// Data that was brought to the device for a kernel, which then replaced all of it without reading any old value.
 ///
 /// ```
 /// # use sycl_rs::{checker::Checker, prelude::*};

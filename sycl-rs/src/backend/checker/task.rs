@@ -1,6 +1,6 @@
 //! One command on the checker: what it needs of its job, and what it does to memory beside its work.
 
-use super::kernel::{self, Call, Coverage};
+use super::kernel::{self, Backing, Call, Coverage};
 use super::lock;
 use super::memory::{Block, Origin};
 use super::report::{Ledger, NeedlessUpload};
@@ -85,12 +85,18 @@ impl Task {
         match &self.action {
             Action::Nothing => self.leave_holes(&mut blocks, None),
             Action::Kernel(call) => {
-                let block_of = |slot: usize| if let Home::Block(at) = self.slots[slot].home { Some(at) } else { None };
-                let coverage = kernel::run(call, &mut blocks, &block_of, self.seed, &self.ledger)?;
+                let backings = Vec::from_iter(self.slots.iter().map(|slot| Backing {
+                    block: if let Home::Block(at) = slot.home { Some(at) } else { None },
+                    discards: slot.intent.discards,
+                }));
+                let coverage = kernel::run(call, &mut blocks, &backings, self.seed, &self.ledger)?;
                 self.note_needless_uploads(call, &coverage);
                 self.leave_holes(&mut blocks, Some((call, &coverage)));
             }
-            Action::Copy { from, to } => self.copy(&mut blocks, *from, *to),
+            Action::Copy { from, to } => {
+                self.copy(&mut blocks, *from, *to);
+                self.leave_rest(&mut blocks, *to, from.area.bytes());
+            }
             Action::Fill { to, pattern } => match self.slots[to.slot].home {
                 Home::Block(at) => blocks[at].fill(to.area, pattern),
                 _ => unreachable!("the host fills its own memory, and no fill is empty"),
@@ -119,8 +125,22 @@ impl Task {
         }
     }
 
+    /// Makes holes of what a copy of so many bytes did not reach, if it discarded that.
+    fn leave_rest(&self, blocks: &mut [MutexGuard<'_, Block>], to: Operand, mut copied: usize) {
+        let Slot { home, intent, .. } = &self.slots[to.slot];
+        let (&Home::Block(at), true) = (home, intent.discards && copied < intent.area.bytes()) else { return };
+        let origin = Arc::new(Origin { culprit: "a copy from a shorter source".into(), ledger: self.ledger.clone() });
+        for run in intent.area.runs() {
+            let reached = copied.min(run.len());
+            copied -= reached;
+            if reached < run.len() {
+                blocks[at].poison(run.start + reached..run.end, &origin);
+            }
+        }
+    }
+
     /// Makes holes of what the command discarded and did not write.
-    fn leave_holes(&self, blocks: &mut [MutexGuard<'_, Block>], kernel: Option<(&Call, &Coverage)>) {
+    fn leave_holes(&self, blocks: &mut [MutexGuard<'_, Block>], kernel: Option<(&Call, &Coverage<'_>)>) {
         for (slot, Slot { home, intent, .. }) in self.slots.iter().enumerate() {
             let (&Home::Block(at), true) = (home, intent.discards) else { continue };
             let culprit = match kernel {
@@ -137,14 +157,15 @@ impl Task {
     }
 
     /// Reports the data that was fetched for a kernel which then replaced all of it unread.
-    fn note_needless_uploads(&self, call: &Call, coverage: &Coverage) {
+    fn note_needless_uploads(&self, call: &Call, coverage: &Coverage<'_>) {
         for (slot, Slot { home, intent, arrivals }) in self.slots.iter().enumerate() {
             // The gaps of a strided window are fetched even with `no_init`.
             let could_be_saved = !arrivals.is_empty() && !intent.discards && intent.area.is_contiguous();
             let (&Home::Block(at), true, Some(variable)) = (home, could_be_saved, call.variable(slot)) else {
                 continue;
             };
-            if coverage.replaced_unread(slot, at, intent.area) {
+            let was_read = coverage.readers(at).any(|reader| self.slots[reader].intent.area.overlaps(&intent.area));
+            if !was_read && coverage.replaced(slot, at, intent.area) {
                 for (direction, range) in arrivals {
                     let (kernel, bytes) = (call.name(), range.len() as u64);
                     lock(&self.ledger).note_needless(NeedlessUpload { kernel, variable, direction: *direction, bytes });

@@ -60,6 +60,7 @@ impl Launch<'_, '_> {
         let start = self.regions[region].start;
         let spot = |lane, offset| Spot { access: at, lane, region, offset };
         let is_checked = self.regions[region].shadow.is_some()
+            || self.windows[access.resource].discards
             || self.regions[region].kind == Kind::Global && !self.blocks[region].holes.is_empty();
         if let AccessKind::Atomic { .. } = access.kind {
             for turn in 0..WIDTH {
@@ -86,7 +87,6 @@ impl Launch<'_, '_> {
         }
         if mask != 0 {
             self.version += matches!(access.kind, AccessKind::Store) as u64;
-            self.regions[region].was_read |= !matches!(access.kind, AccessKind::Store);
             self.count(access, mask, &mut offsets);
         }
         Ok(())
@@ -114,7 +114,7 @@ impl Launch<'_, '_> {
     }
 
     fn atomic(&mut self, sub: &mut SubGroup, access: &Access, spot: Spot) -> Result<()> {
-        let AccessKind::Atomic { op, update, operands } = access.kind else {
+        let AccessKind::Atomic { op, update, operands, reads } = access.kind else {
             unreachable!("the caller has matched it")
         };
         let (region, bytes) = (&self.regions[spot.region], access.ty.bytes());
@@ -129,8 +129,7 @@ impl Launch<'_, '_> {
             Atomic::Swap | Atomic::Update(_) => true,
         };
         let time = self.ordering.tick();
-        // A `store` is a swap, so a swap does not count as needing the old value.
-        self.check(sub, spot, if writes { Touch::AtomicWrite } else { Touch::AtomicRead }, op != Atomic::Swap)?;
+        self.check(sub, spot, if writes { Touch::AtomicWrite } else { Touch::AtomicRead }, reads)?;
         // SAFETY: as for a plain access.
         unsafe { write(address, bytes, new) };
         sub.registers[access.values[0]][spot.lane] = old;
@@ -158,15 +157,18 @@ impl Launch<'_, '_> {
     fn check(&mut self, sub: &SubGroup, spot: Spot, touch: Touch, needs_value: bool) -> Result<()> {
         let Spot { access, lane, region: at, offset } = spot;
         let (regions, item): (&mut [_], _) = (&mut self.regions, sub.items[lane]);
-        let region = &mut regions[at];
-        let mut is_unwritten = false;
+        let (own, windows): (_, &mut [_]) = (&self.code.accesses[access], &mut self.windows);
+        let (region, window) = (&mut regions[at], &mut windows[own.resource]);
+        let starts_unwritten = window.discards || matches!(region.kind, Kind::Local);
+        let mut reads_old = needs_value && (starts_unwritten || !window.read_old);
         if let Some(shadow) = &mut region.shadow {
             if let Some((earlier_touch, earlier)) = shadow.rival(offset, touch, item, sub.first + lane, &self.ordering)
             {
                 self.suspicion.take_if(|(region, _)| *region == at);
                 return Err(self.race(sub, Race { spot, touch, earlier, earlier_touch }));
             }
-            is_unwritten = needs_value && matches!(region.kind, Kind::Local) && !shadow.is_written(offset);
+            reads_old = reads_old && !shadow.is_written(offset);
+            window.read_old |= reads_old;
             shadow.record(
                 offset,
                 touch,
@@ -174,12 +176,17 @@ impl Launch<'_, '_> {
                 &self.ordering,
             );
         }
-        let is_in_hole = matches!(region.kind, Kind::Global) && self.blocks[at].holes.contains(offset);
-        if (is_unwritten || is_in_hole && needs_value) && self.suspicion.is_none() {
+        // A hole may be a part of the number, if it was made through another type.
+        let is_in_hole = matches!(region.kind, Kind::Global)
+            && !self.blocks[at].holes.is_empty()
+            && self.blocks[at].holes.first_in(offset..offset + own.ty.bytes()).is_some();
+        let start = window.offset;
+        if (reads_old && starts_unwritten || is_in_hole && needs_value) && self.suspicion.is_none() {
             self.suspicion = Some((at, self.unwritten_read(sub, spot)));
         }
         if is_in_hole && touch.writes() {
-            self.blocks[at].holes.close(offset..offset + self.code.accesses[access].ty.bytes());
+            // Padding is in a hole only if that was made with no type at hand. Nothing else would ever close it.
+            self.blocks[at].holes.close(offset..offset + self.code.layouts[own.resource].padded_bytes(offset - start));
         }
         Ok(())
     }

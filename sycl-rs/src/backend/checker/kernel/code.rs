@@ -4,6 +4,7 @@
 //! *parking places*: each branch, loop and labelled block has one, where lanes wait to be joined at its end.
 
 use super::arithmetic::Function;
+use super::layout::Layout;
 use crate::compiler::Arguments;
 use crate::compiler::ir::{Atomic, Collective, Location, Query};
 use crate::compiler::report::Reader;
@@ -20,6 +21,8 @@ pub(crate) struct Code {
     /// The body, and then a reduction's finishing step.
     pub(super) entries: Vec<Entry>,
     pub(super) accesses: Vec<Access>,
+    /// That of each resource's elements.
+    pub(super) layouts: Vec<Layout>,
     pub(super) lines: Vec<Location>,
     /// The registers that are set before an item starts.
     pub(super) inputs: Vec<(Register, Input)>,
@@ -134,6 +137,8 @@ pub(super) enum AccessKind {
         op: Atomic,
         update: Function,
         operands: [Register; 2],
+        /// Whether the old value matters. A `store` is a swap where it does not.
+        reads: bool,
     },
 }
 

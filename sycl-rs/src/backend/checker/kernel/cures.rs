@@ -7,7 +7,7 @@ use super::Launch;
 use super::code::{Access, AccessKind, Code, Instruction, Meeting};
 use super::findings::Race;
 use super::ordering::Distance;
-use crate::compiler::Team;
+use crate::compiler::{Team, Type};
 use std::collections::HashSet;
 use std::ops::Range;
 
@@ -148,9 +148,12 @@ impl Launch<'_, '_> {
         let size = self.geometry.cooperating() as u32;
 
         let by_hand = if body.both_update(positions, access.spelling) {
+            let atomic = match self.element_type(access) {
+                Type::Primitive(ty) if ty.bytes() >= 4 => format!("Use one operation of `{name}.atomic(..)`"),
+                _ => "Keep it in elements that are one number of 32 or 64 bits, and use one atomic operation".into(),
+            };
             format!(
-                "Both update it, so one update can be lost. Use one operation of `{name}.atomic(..)`, such as \
-                 `fetch_add` or `fetch_max`, or a reduction"
+                "Both update it, so one update can be lost. {atomic}, such as `fetch_add` or `fetch_max`, or a reduction"
             )
         } else if numbers[0] == numbers[1] {
             let is_twin = size > 1 && item % size == race.earlier.item % size;

@@ -3,14 +3,15 @@
 use super::Launch;
 use super::access::Spot;
 use super::code::{Access, Meeting, OpenLoop};
+use super::layout;
 use super::ordering::{Distance, Record};
 use super::regions::Kind;
 use super::shadow::Touch;
 use super::sub_group::SubGroup;
 use crate::Error;
-use crate::compiler::Team;
 use crate::compiler::ir::Location;
 use crate::compiler::report::{self, coordinates};
+use crate::compiler::{Team, Type};
 
 /// Two accesses to one number, with nothing to order them. The later is being made now.
 pub(super) struct Race {
@@ -58,15 +59,21 @@ impl Launch<'_, '_> {
         &self.call.kernel.program.resources[access.resource].name
     }
 
+    pub(super) fn element_type(&self, access: &Access) -> &Type {
+        &self.call.kernel.program.resources[access.resource].element
+    }
+
     fn index_of(sub: &SubGroup, access: &Access, lane: usize) -> Vec<u64> {
         access.index.iter().map(|&register| sub.registers[register][lane]).collect()
     }
 
-    /// As in "`tile[[0, 1]]` in local memory".
+    /// As in "`tile[[0, 1]]` in local memory", or "`bodies[3].mass`".
     fn element(&self, sub: &SubGroup, spot: Spot) -> String {
         let access = &self.code.accesses[spot.access];
         let space = if self.regions[spot.region].kind == Kind::Local { " in local memory" } else { "" };
-        format!("`{}[{}]`{space}", self.name_of(access), coordinates(&Self::index_of(sub, access, spot.lane)))
+        let within = (spot.offset - self.windows[access.resource].offset) % self.code.layouts[access.resource].bytes;
+        let path = layout::path(self.element_type(access), within, access.values.len() == 1);
+        format!("`{}[{}]{path}`{space}", self.name_of(access), coordinates(&Self::index_of(sub, access, spot.lane)))
     }
 
     pub(super) fn race(&self, sub: &SubGroup, race: Race) -> Error {
@@ -98,15 +105,20 @@ impl Launch<'_, '_> {
         let access = &self.code.accesses[spot.access];
         let advice: String = if self.regions[spot.region].kind == Kind::Local {
             "Local memory starts with any contents, in every group. Write it first, and pass a barrier".into()
+        } else if self.windows[access.resource].discards {
+            "This kernel takes it with `no_init`, which gives up its old value. Write it first, or use `read_write`"
+                .into()
         } else {
-            let origin = self.blocks[spot.region].holes.origin(spot.offset);
+            let holes = &self.blocks[spot.region].holes;
+            let origin = holes.first_in(spot.offset..spot.offset + access.ty.bytes()).and_then(|at| holes.origin(at));
             format!(
                 "It was last taken with `no_init`, by {}, which left it alone. Make that cover every element, or, if the \
                  rest should keep their old values, use `write`",
                 origin.map_or("an earlier command", |origin| &origin.culprit)
             )
         };
-        let (who, element) = (self.item(sub.items[spot.lane]), self.element(sub, spot));
+        let who = if self.ordering.is_finishing { "the reduction".into() } else { self.item(sub.items[spot.lane]) };
+        let element = self.element(sub, spot);
         self.finding(self.location_of(access), &format!("{who} reads {element}, which was never written"), &advice)
     }
 

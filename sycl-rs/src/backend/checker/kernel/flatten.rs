@@ -8,9 +8,10 @@ use super::code::{
     Access, AccessKind, ArrayAccess, Code, Entry, Exchange, Input, Instruction, Line, Meeting, OpenLoop, Parking,
     Register, Registers,
 };
+use super::layout::Layout;
 use crate::compiler::ir::{
-    Address, Base, Binary, Block, Class, Collective, Counted, ENTRY, Label, Location, Op, Program, Statement, Step,
-    ValueId,
+    Address, Atomic, Base, Binary, Block, Class, Collective, Counted, ENTRY, Label, Location, Op, Program, Statement,
+    Step, ValueId,
 };
 use crate::compiler::report::Reader;
 use crate::compiler::{Primitive, Type};
@@ -29,6 +30,8 @@ struct Flattener<'p> {
     entry: Entry,
     /// By value, one for each lane of it.
     registers: Vec<Registers>,
+    /// By value, whether any statement takes it.
+    is_used: Vec<bool>,
     homes: Vec<Option<Home>>,
     parkings: HashMap<Label, Parking>,
     lines: HashMap<Location, usize>,
@@ -41,11 +44,14 @@ struct Flattener<'p> {
 }
 
 pub(super) fn flatten(program: &Program) -> Code {
+    let mut is_used = vec![false; program.values.len()];
+    program.walk(|statement| statement.for_each_operand(program, |operand| is_used[operand.position()] = true));
     let mut flattener = Flattener {
         program,
         code: Code {
             entries: Vec::new(),
             accesses: Vec::new(),
+            layouts: program.resources.iter().map(|resource| Layout::of(&resource.element)).collect(),
             lines: Vec::new(),
             inputs: Vec::new(),
             tables: Vec::new(),
@@ -57,6 +63,7 @@ pub(super) fn flatten(program: &Program) -> Code {
         },
         entry: Entry::default(),
         registers: vec![Registers::new(); program.values.len()],
+        is_used,
         homes: vec![None; program.variables.len()],
         parkings: HashMap::new(),
         lines: HashMap::new(),
@@ -239,7 +246,8 @@ impl Flattener<'_> {
             Op::Load(ref address) => return self.access(address, AccessKind::Load, value, location),
             Op::Atomic(op, ref address, ref operands) => {
                 let (update, operands) = (Function::atomic(op, ty), Self::padded(&self.each(operands)));
-                return self.access(address, AccessKind::Atomic { op, update, operands }, value, location);
+                let reads = op != Atomic::Swap || self.is_used[value.position()];
+                return self.access(address, AccessKind::Atomic { op, update, operands, reads }, value, location);
             }
             Op::Collective(team, kind, ref operands, location) => {
                 let join = match kind {

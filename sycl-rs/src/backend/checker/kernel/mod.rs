@@ -15,12 +15,14 @@ mod flatten;
 mod geometry;
 mod group;
 mod handoffs;
+mod layout;
 mod ordering;
 mod regions;
 mod shadow;
 mod sub_group;
 
 pub(super) use coverage::Coverage;
+pub(super) use regions::Backing;
 
 use super::lock;
 use super::memory::Block;
@@ -127,17 +129,17 @@ struct Launch<'a, 'b> {
     suspicion: Option<(usize, Error)>,
 }
 
-/// `block_of` gives the position in `blocks` of the memory behind a slot, unless that is empty.
-pub(super) fn run(
-    call: &Call,
+/// `backings` has one entry for each slot.
+pub(super) fn run<'c>(
+    call: &'c Call,
     blocks: &mut [MutexGuard<'_, Block>],
-    block_of: &dyn Fn(usize) -> Option<usize>,
+    backings: &[Backing],
     seed: u64,
     ledger: &Ledger,
-) -> Result<Coverage> {
+) -> Result<Coverage<'c>> {
     let (code, program) = (&*call.code, &call.kernel.program);
     let geometry = Geometry::of(program, &call.arguments.space);
-    let (regions, windows) = regions::lay_out(call, blocks, block_of, geometry.groups)?;
+    let (regions, windows) = regions::lay_out(call, blocks, backings, geometry.groups)?;
     let tracks_handoffs = (code.has_fence(true) || code.has_fence(false))
         && regions::has_plain_accesses_to_check(code, &regions, &windows);
     let mut launch = Launch {
@@ -160,5 +162,5 @@ pub(super) fn run(
     launch.suspicion.map_or(outcome, |(_, error)| Err(error))?;
     let lines = code.lines.iter().copied().zip(launch.counts);
     lock(ledger).note_launch(call.name(), program.location, call.arguments.space.items(), lines);
-    Ok(Coverage::new(call, launch.regions, &launch.windows))
+    Ok(Coverage { code, regions: launch.regions, windows: launch.windows })
 }

@@ -27,7 +27,6 @@ pub(super) struct Region {
     pub bytes: usize,
     /// `None` if the launch cannot write it, so that nothing can race.
     pub shadow: Option<Shadow>,
-    pub was_read: bool,
     _owner: Option<HostMemory>,
 }
 
@@ -40,16 +39,28 @@ pub(super) struct Window {
     pub shape: [usize; 3],
     /// In bytes.
     pub strides: [usize; 3],
+    /// Whether the launch took it with `no_init`, so that only what the launch has written may be read through it.
+    pub discards: bool,
+    /// Whether a number was read through it that the launch had not written. It is kept only if the region has a shadow.
+    pub read_old: bool,
+}
+
+/// What lies behind a slot of the command group.
+#[derive(Clone, Copy)]
+pub(crate) struct Backing {
+    /// A position among the blocks, unless the allocation is empty.
+    pub block: Option<usize>,
+    pub discards: bool,
 }
 
 /// `rows` is the number of groups, each of which has a row of a reduction's scratch memory.
 pub(super) fn lay_out(
     call: &Call,
     blocks: &[MutexGuard<'_, Block>],
-    block_of: &dyn Fn(usize) -> Option<usize>,
+    backings: &[Backing],
     rows: usize,
 ) -> Result<(Vec<Region>, Vec<Window>)> {
-    let region = |kind, start, bytes, _owner| Region { kind, start, bytes, shadow: None, was_read: false, _owner };
+    let region = |kind, start, bytes, _owner| Region { kind, start, bytes, shadow: None, _owner };
     let mut regions =
         Vec::from_iter(blocks.iter().map(|block| region(Kind::Global, block.start(), block.bytes(), None)));
     let mut windows = Vec::new();
@@ -60,7 +71,7 @@ pub(super) fn lay_out(
             Result::Ok(regions.len() - 1)
         };
         let (element_bytes, skipped) = (resource.element.element_bytes(), 3 - resource.dimensions);
-        let window = |region, slot, offset, shape: [usize; 3], strides: [usize; 3]| {
+        let window = |region, slot: Option<usize>, offset, shape: [usize; 3], strides: [usize; 3]| {
             let left = |all: [usize; 3]| std::array::from_fn(|axis| all.get(skipped + axis).copied().unwrap_or(1));
             Window {
                 region,
@@ -68,6 +79,8 @@ pub(super) fn lay_out(
                 offset,
                 shape: left(shape),
                 strides: left(strides).map(|n| n.saturating_mul(element_bytes)),
+                discards: slot.is_some_and(|slot| backings[slot].discards),
+                read_old: false,
             }
         };
         let (window, is_watched) = match resource.space {
@@ -77,7 +90,7 @@ pub(super) fn lay_out(
             }
             Space::Global(at) | Space::Local(at) => match call.arguments.bindings[at] {
                 Binding::Global { slot, view } => {
-                    let region = block_of(slot).map_or_else(|| add(Kind::Scratch, 0), Ok)?;
+                    let region = backings[slot].block.map_or_else(|| add(Kind::Scratch, 0), Ok)?;
                     (window(region, Some(slot), view.offset, view.shape, view.strides), call.kernel.writes(at))
                 }
                 // The size of local memory is not checked for a launch with no items.
