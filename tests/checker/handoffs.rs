@@ -89,44 +89,69 @@ fn a_lock_that_is_given_back_inside_its_loop_protects_its_data() -> Result<()> {
 }
 
 #[test]
-fn a_wait_that_cannot_end_is_reported_at_its_loop() {
-    let spin = below(4);
-    assert_found(&[&spin, "never ends", "another item"], |queue| {
-        let lock = Buffer::<u32>::new(1)?;
-        let hold = kernel!(|_i| {
-            while lock.atomic(0).swap(1, Acquire) == 1 {}
-            lock.atomic(0).store(0, Release);
-        });
-        queue.parallel_for(2, hold)
-    });
-    assert_found(&["never ends"], |queue| {
-        let arrived = Buffer::<u32>::new(1)?;
-        let meet = kernel!(|item: NdItem<1>| {
-            if item.group().leader() {
-                arrived.atomic(0).fetch_add(1, AcqRel);
-                while arrived.atomic(0).load(Acquire) < 2 {}
+fn a_counted_loop_may_wait_too() {
+    assert_clean(|queue| {
+        let flag = Buffer::<u32>::new(1)?;
+        let pass = kernel!(|item: NdItem<1>| {
+            if item.local_id(0) == 40 {
+                flag.atomic(0).store(1, Release);
+            } else if item.local_id(0) == 0 {
+                assert!((0..100_000).any(|_| flag.atomic(0).load(Acquire) == 1));
             }
-            item.barrier();
         });
-        queue.parallel_for(NdRange::new(128, 64), meet)
+        queue.parallel_for(NdRange::new(64, 64), pass)
     });
 }
 
+/// It would take minutes if each read searched all the way back to the first group.
 #[test]
-fn a_long_loop_is_not_taken_for_an_endless_one() {
-    let count = |step: u32| {
+fn data_is_handed_along_a_long_line_of_groups() {
+    const GROUPS: usize = 4000;
+    let relay = |broken: usize| {
         move |queue: &Queue| {
-            let out = Buffer::<u32>::new(1)?;
-            let count = kernel!(|| {
-                let mut counters = [0; 20];
-                while counters[19] < 5000 {
-                    counters[19] += step;
+            let (next, flags, table) = (Buffer::<u32>::new(1)?, Buffer::<u32>::new(GROUPS)?, Buffer::<u32>::new(8)?);
+            let relay = kernel!(|item: NdItem<1>| {
+                let mut ticket = 0;
+                if item.group().leader() {
+                    ticket = next.atomic(0).fetch_add(1, Relaxed) as usize;
+                    while ticket > 0 && flags.atomic(ticket - 1).load(Acquire) == 0 {}
                 }
-                out[0] = counters[19];
+                let ticket = item.group().broadcast(ticket, 0);
+                item.barrier();
+                if ticket == 0 {
+                    table[item.local_id(0)] = 1;
+                }
+                assert!(table[item.local_id(0)] == 1);
+                item.barrier();
+                if item.group().leader() {
+                    flags.atomic(ticket).store(1, if ticket == broken { Relaxed } else { Release });
+                }
             });
-            queue.single_task(count)
+            queue.parallel_for(NdRange::new(8 * GROUPS, 8), relay)
         }
     };
-    assert_clean(count(1));
-    assert_found(&["never ends for the task"], count(0));
+    assert_clean(relay(GROUPS));
+    assert_found(&["race on `table["], relay(0));
+}
+
+#[test]
+fn one_item_gathers_from_many_flags() {
+    const ITEMS: usize = 10_000;
+    let gather = |skipped: usize| {
+        move |queue: &Queue| {
+            let (next, flags, parts) = (Buffer::<u32>::new(1)?, Buffer::<u32>::new(ITEMS)?, Buffer::<u32>::new(ITEMS)?);
+            let gather = kernel!(|_item: NdItem<1>| {
+                let ticket = next.atomic(0).fetch_add(1, Relaxed) as usize;
+                parts[ticket] = 1;
+                flags.atomic(ticket).store(1, Release);
+                if ticket == ITEMS - 1 {
+                    (0..ITEMS).filter(|&at| at != skipped).for_each(|at| while flags.atomic(at).load(Acquire) == 0 {});
+                    assert!((0..ITEMS).all(|at| parts[at] == 1));
+                }
+            });
+            queue.parallel_for(NdRange::new(ITEMS, 1), gather)
+        }
+    };
+    assert_clean(gather(ITEMS));
+    assert_found(&["race on `parts[7000]`"], gather(7000));
 }

@@ -2,6 +2,7 @@
 
 mod device;
 mod handoffs;
+mod loops;
 mod meetings;
 mod model;
 mod races;

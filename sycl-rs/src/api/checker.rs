@@ -9,7 +9,7 @@
 //! - a read of local or `no_init` memory that nothing has written;
 //! - a barrier or a collective that only some items reach;
 //! - an unchecked index that is out of bounds;
-//! - a loop that can never end.
+//! - a loop that cannot end because it keeps coming back to the same values.
 //!
 //! It also counts what decides a kernel's speed on a GPU, line by line, in a [`Report`].
 

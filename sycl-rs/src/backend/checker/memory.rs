@@ -148,8 +148,8 @@ impl Block {
         self.memory.start().wrapping_add(range.start)
     }
 
-    fn arrive(&mut self, direction: Direction, range: Range<usize>) {
-        self.holes.close(range.clone());
+    /// Notes a transfer that may have been made for the next command.
+    pub fn arrive(&mut self, direction: Direction, range: Range<usize>) {
         if self.arrivals.len() == Self::KEPT_ARRIVALS {
             self.arrivals.drain(..Self::KEPT_ARRIVALS / 2);
         }
@@ -172,7 +172,7 @@ impl Block {
     pub unsafe fn upload(&mut self, from: *const u8, range: Range<usize>) {
         // SAFETY: the caller lends one side, and the block is the other.
         unsafe { self.address(range.clone()).copy_from_nonoverlapping(from, range.len()) };
-        self.arrive(Direction::Upload, range);
+        self.holes.close(range);
     }
 
     /// # Safety

@@ -21,6 +21,7 @@ use super::{
 use crate::Result;
 use crate::compiler::{Source, Target};
 use crate::graph::Place;
+use crate::profile::Direction;
 use crate::profile::clock::ClockReading;
 use lane::LANE;
 use memory::Block;
@@ -107,8 +108,12 @@ impl Driver for Checker {
     }
 
     unsafe fn upload(&self, from: HostPointer, memory: Handle, range: Range<usize>) -> Result<()> {
-        // SAFETY: the caller keeps the memory alive, and lends the host's side.
-        unsafe { lock(&Block::named(memory)).upload(from.start, range) };
+        // SAFETY: the caller keeps the memory alive.
+        let block = unsafe { Block::named(memory) };
+        let mut block = lock(&block);
+        // SAFETY: the caller lends the host's side.
+        unsafe { block.upload(from.start, range.clone()) };
+        block.arrive(Direction::Upload, range);
         Ok(())
     }
 

@@ -77,16 +77,22 @@ impl Launch<'_, '_> {
                     if is_checked {
                         self.check(sub, spot(lane, offset), if is_load { Touch::Read } else { Touch::Write }, is_load)?;
                     }
-                    let leaf = &mut sub.registers[register][lane];
+                    let leaf = &mut sub.state.registers[register][lane];
                     // SAFETY: `locate` has found the access to be inside the region. It is a number of the region's own
                     // element type, so it is not padding.
-                    unsafe { if is_load { *leaf = read(start.add(offset), bytes) } else { write(start.add(offset), bytes, *leaf) } }
+                    let old = unsafe { read(start.add(offset), bytes) };
+                    if is_load {
+                        *leaf = old;
+                    } else if *leaf != old {
+                        // SAFETY: as for the read.
+                        unsafe { write(start.add(offset), bytes, *leaf) };
+                        self.version += 1;
+                    }
                 });
-                each_lane!(lane in if is_load { sub.mask & !mask } else { 0 } => sub.registers[register][lane] = 0);
+                each_lane!(lane in if is_load { sub.state.mask & !mask } else { 0 } => sub.state.registers[register][lane] = 0);
             }
         }
         if mask != 0 {
-            self.version += matches!(access.kind, AccessKind::Store) as u64;
             self.count(access, mask, &mut offsets);
         }
         Ok(())
@@ -94,7 +100,7 @@ impl Launch<'_, '_> {
 
     /// The offset in its region of each lane's access, all of which is inside that.
     fn locate(&self, sub: &SubGroup, access: &Access, mask: Mask) -> Result<[usize; WIDTH]> {
-        let (window, registers): (_, &[Row]) = (&self.windows[access.resource], &sub.registers);
+        let (window, registers): (_, &[Row]) = (&self.windows[access.resource], &sub.state.registers);
         let mut offsets = [window.offset + access.offset; WIDTH];
         for (axis, &register) in access.index.iter().enumerate() {
             let (indices, side, stride) = (&registers[register], window.shape[axis] as u64, window.strides[axis]);
@@ -119,7 +125,8 @@ impl Launch<'_, '_> {
         };
         let (region, bytes) = (&self.regions[spot.region], access.ty.bytes());
         let (address, is_local) = (region.start.wrapping_add(spot.offset), region.kind == Kind::Local);
-        let [first, second] = [sub.registers[operands[0]][spot.lane], sub.registers[operands[1]][spot.lane]];
+        let [first, second] =
+            [sub.state.registers[operands[0]][spot.lane], sub.state.registers[operands[1]][spot.lane]];
         // SAFETY: as for a plain access.
         let old = unsafe { read(address, bytes) };
         let new = update.apply(old, first, second);
@@ -132,7 +139,7 @@ impl Launch<'_, '_> {
         self.check(sub, spot, if writes { Touch::AtomicWrite } else { Touch::AtomicRead }, reads)?;
         // SAFETY: as for a plain access.
         unsafe { write(address, bytes, new) };
-        sub.registers[access.values[0]][spot.lane] = old;
+        sub.state.registers[access.values[0]][spot.lane] = old;
         self.version += (new != old) as u64;
 
         let Some(handoffs) = &mut self.ordering.handoffs else { return Ok(()) };

@@ -86,6 +86,8 @@ pub(super) enum Instruction {
     Repeat {
         head: usize,
         open: Option<OpenLoop>,
+        /// Whether the loop holds an atomic operation, and so may be waiting for another item.
+        polls: bool,
     },
     /// Makes the parked lanes active again.
     Join(Parking),
@@ -95,7 +97,7 @@ pub(super) enum Instruction {
 #[derive(Clone, Copy)]
 pub(super) struct OpenLoop {
     pub location: Location,
-    /// Whether it touches an accessor, and so may be waiting for another item.
+    /// As in [`Instruction::Repeat`].
     pub polls: bool,
 }
 

@@ -64,7 +64,7 @@ impl Launch<'_, '_> {
     }
 
     fn index_of(sub: &SubGroup, access: &Access, lane: usize) -> Vec<u64> {
-        access.index.iter().map(|&register| sub.registers[register][lane]).collect()
+        access.index.iter().map(|&register| sub.state.registers[register][lane]).collect()
     }
 
     /// As in "`tile[[0, 1]]` in local memory", or "`bodies[3].mass`".
@@ -163,14 +163,18 @@ impl Launch<'_, '_> {
     }
 
     pub(super) fn endless_loop(&self, sub: &SubGroup, round: OpenLoop) -> Error {
-        let who = self.item(sub.items[sub.mask.trailing_zeros() as usize]);
+        let who = self.item(sub.items[sub.state.mask.trailing_zeros() as usize]);
         let cure = if round.polls {
             "If it waits for another item, that one cannot run meanwhile: a sub-group takes one side of a branch or \
              loop at a time, and a group may not start until others have ended. Replace a lock by an atomic \
              update, a wait for other groups by a second kernel, and a wait within a group by a barrier"
         } else {
-            "Change in each round what its test reads"
+            "Let each round bring it nearer to its end. To wait for another item, use a barrier or a second kernel"
         };
-        self.finding(round.location, &format!("this loop never ends for {who}, since a round changes nothing"), cure)
+        self.finding(
+            round.location,
+            &format!("this loop never ends for {who}, since it keeps coming back to the same values"),
+            cure,
+        )
     }
 }

@@ -218,8 +218,8 @@ impl Flattener<'_> {
         };
         let location = location.unwrap_or(self.program.location);
         let end = |this: &Self| {
-            let polls = this.code.accesses.len() > accesses;
-            Instruction::Repeat { head, open: counted.is_none().then_some(OpenLoop { location, polls }) }
+            let polls = this.code.accesses[accesses..].iter().any(|it| matches!(it.kind, AccessKind::Atomic { .. }));
+            Instruction::Repeat { head, open: counted.is_none().then_some(OpenLoop { location, polls }), polls }
         };
         self.enclosed(|this| this.enclosed(round, end), |_| Instruction::Join(parking));
     }

@@ -121,7 +121,7 @@ impl Shuffler {
     }
 
     /// A number below `end`, by SplitMix64.
-    fn below(&mut self, end: usize) -> Option<usize> {
+    pub fn below(&mut self, end: usize) -> Option<usize> {
         let state = self.state.as_mut()?;
         *state = state.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let mix = |bits: u64, (shift, factor): (u32, u64)| (bits ^ bits >> shift).wrapping_mul(factor);

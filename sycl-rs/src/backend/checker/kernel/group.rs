@@ -1,6 +1,7 @@
 //! Runs the groups of a launch in turn, and the sub-groups of each from one barrier or collective to the next.
 
 use super::code::{Entry, Exchange, Input, Instruction, Meeting};
+use super::cycles::Watch;
 use super::geometry::{Geometry, Shuffler};
 use super::regions::Kind;
 use super::sub_group::{Status, SubGroup};
@@ -34,6 +35,7 @@ impl Launch<'_, '_> {
         self.lanes = shuffler.order(WIDTH).into_iter().map(|lane| lane as usize).collect();
         for group in shuffler.order(self.geometry.groups) {
             self.ordering.start_group();
+            (self.watch, self.suspect_rounds) = (Watch::default(), 0);
             subs.iter_mut().for_each(|sub| self.start(sub, group as usize, &ids));
             self.run_group(&mut subs, entry, shuffler)?;
             if self.suspicion.as_ref().is_some_and(|&(region, _)| self.regions[region].kind == Kind::Local) {
@@ -67,28 +69,31 @@ impl Launch<'_, '_> {
                     return Err(self.endless_loop(sub, round));
                 }
             }
-            let meeting_of = |sub: &SubGroup| match (sub.status, &entry.instructions[sub.position - 1]) {
+            let meeting_of = |sub: &SubGroup| match (sub.status, &entry.instructions[sub.state.position - 1]) {
                 (Status::Waiting, Instruction::Meet(meeting)) => Some(&**meeting),
                 _ => None,
             };
             let Some((waiting, meeting)) = subs.iter().find_map(|sub| Some((sub, meeting_of(sub)?))) else {
                 return Ok(());
             };
-            if let Some(absent) = subs.iter().find(|sub| sub.position != waiting.position) {
+            if let Some(absent) = subs.iter().find(|sub| sub.state.position != waiting.state.position) {
                 return Err(self.missed_meeting(meeting, waiting.items[0], absent.items[0], meeting_of(absent)));
             }
             self.meet(subs, meeting)?;
+            if let Some(round) = self.watch.finds_cycle(subs.iter().map(|sub| &sub.state), self.version) {
+                return Err(self.endless_loop(&subs[0], round));
+            }
             subs.iter_mut().for_each(SubGroup::resume);
         }
     }
 
     /// Refuses a barrier or a collective that only some lanes have come to.
     pub(super) fn require_whole(&self, sub: &SubGroup, meeting: &Meeting) -> Result<()> {
-        if sub.mask == sub.whole {
+        if sub.state.mask == sub.whole {
             return Ok(());
         }
         let [present, absent] =
-            [sub.mask, sub.whole & !sub.mask].map(|lanes| sub.items[lanes.trailing_zeros() as usize]);
+            [sub.state.mask, sub.whole & !sub.state.mask].map(|lanes| sub.items[lanes.trailing_zeros() as usize]);
         Err(self.missed_meeting(meeting, present, absent, None))
     }
 
@@ -101,7 +106,7 @@ impl Launch<'_, '_> {
         };
         let [mut values, seconds] = operands.map(|register| {
             let mut all = Vec::with_capacity(team.len() * WIDTH);
-            team.iter().for_each(|sub| all.extend_from_slice(&sub.registers[register]));
+            team.iter().for_each(|sub| all.extend_from_slice(&sub.state.registers[register]));
             all.truncate(size);
             all
         });
@@ -123,7 +128,7 @@ impl Launch<'_, '_> {
             }
         }
         for (sub, values) in team.iter_mut().zip(values.chunks(WIDTH)) {
-            sub.registers[to][..values.len()].copy_from_slice(values);
+            sub.state.registers[to][..values.len()].copy_from_slice(values);
         }
         Ok(())
     }

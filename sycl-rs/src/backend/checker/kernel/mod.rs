@@ -10,11 +10,13 @@ mod code;
 mod cost;
 mod coverage;
 mod cures;
+mod cycles;
 mod findings;
 mod flatten;
 mod geometry;
 mod group;
 mod handoffs;
+mod knowledge;
 mod layout;
 mod ordering;
 mod regions;
@@ -32,6 +34,7 @@ use crate::compiler::report::Output;
 use crate::compiler::{Arguments, Binding, Kernel, SUB_GROUP_WIDTH};
 use crate::{Error, ErrorKind, Result};
 use code::Code;
+use cycles::Watch;
 use geometry::Geometry;
 use ordering::Ordering;
 use regions::{Region, Window};
@@ -127,6 +130,10 @@ struct Launch<'a, 'b> {
     output: Output,
     /// The first read of unwritten memory, and its region. The launch goes on, because a race there would explain it.
     suspicion: Option<(usize, Error)>,
+    /// The rounds of loops that the running group has made under that suspicion.
+    suspect_rounds: u32,
+    /// For loops that hold a meeting of the running group.
+    watch: Watch,
 }
 
 /// `backings` has one entry for each slot.
@@ -156,6 +163,8 @@ pub(super) fn run<'c>(
         counts: vec![Counts::default(); code.lines.len()],
         output: Output::default(),
         suspicion: None,
+        suspect_rounds: 0,
+        watch: Watch::default(),
     };
     let outcome = launch.run_entries(seed);
     launch.output.print(call.name());

@@ -10,6 +10,8 @@
 use super::ordering::{Ordering, Record};
 
 const PAGE_CELLS: usize = 1024;
+const BOOK_PAGES: usize = 256;
+const BOOK_CELLS: usize = BOOK_PAGES * PAGE_CELLS;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Touch {
@@ -52,16 +54,19 @@ fn opened(stored: Stored) -> Option<Record> {
     if access == 0 { None } else { Some(Record { access: access - 1, item, time }) }
 }
 
+/// A run of pages, so that the list of a large region stays short.
+type Book = [Option<Box<[Stored]>>; BOOK_PAGES];
+
 pub(super) struct Shadow {
     /// The logarithm of a cell's bytes. No number in the region is smaller, and each is known by its first cell.
     shift: u32,
     /// By kind of touch.
-    pages: [Vec<Option<Box<[Stored]>>>; 4],
+    books: [Vec<Option<Box<Book>>>; 4],
 }
 
 impl Shadow {
     pub fn new(cell_bytes: usize) -> Self {
-        Self { shift: cell_bytes.ilog2(), pages: Default::default() }
+        Self { shift: cell_bytes.ilog2(), books: Default::default() }
     }
 
     /// Makes room for numbers of this size. Only before any is touched.
@@ -70,15 +75,16 @@ impl Shadow {
     }
 
     pub fn clear(&mut self) {
-        self.pages.iter_mut().for_each(Vec::clear);
+        self.books.iter_mut().for_each(Vec::clear);
     }
 
     #[inline(always)]
     fn records(&mut self, touch: Touch, cell: usize) -> &mut [Stored] {
-        let (pages, kept): (&mut [_], _) = (&mut self.pages[touch as usize], touch.kept());
-        let (page, first) = (cell / PAGE_CELLS, cell % PAGE_CELLS * kept);
-        if page < pages.len()
-            && let Some(page) = &mut pages[page]
+        let (books, kept): (&mut [_], _) = (&mut self.books[touch as usize], touch.kept());
+        let (book, first) = (cell / BOOK_CELLS, cell % PAGE_CELLS * kept);
+        if book < books.len()
+            && let Some(book) = &mut books[book]
+            && let Some(page) = &mut book[cell % BOOK_CELLS / PAGE_CELLS]
         {
             &mut page[first..first + kept]
         } else {
@@ -88,9 +94,16 @@ impl Shadow {
 
     pub fn is_written(&self, offset: usize) -> bool {
         let cell = offset >> self.shift;
-        let has = |touch: Touch| match self.pages[touch as usize].get(cell / PAGE_CELLS) {
-            Some(Some(page)) => page[cell % PAGE_CELLS * touch.kept()][0] != 0,
-            _ => false,
+        let has = |touch: Touch| {
+            let books: &[_] = &self.books[touch as usize];
+            if cell / BOOK_CELLS < books.len()
+                && let Some(book) = &books[cell / BOOK_CELLS]
+                && let Some(page) = &book[cell % BOOK_CELLS / PAGE_CELLS]
+            {
+                page[cell % PAGE_CELLS * touch.kept()][0] != 0
+            } else {
+                false
+            }
         };
         has(Touch::Write) || has(Touch::AtomicWrite)
     }
@@ -108,7 +121,7 @@ impl Shadow {
         let mut rivals = touch.rivals();
         while let [rival, rest @ ..] = rivals {
             rivals = rest;
-            if self.pages[*rival as usize].is_empty() {
+            if self.books[*rival as usize].is_empty() {
                 continue;
             }
             let mut records = &*self.records(*rival, cell);
@@ -151,7 +164,7 @@ impl Shadow {
         let mut others = &Touch::Write.rivals()[1..];
         while let [other, rest @ ..] = others {
             others = rest;
-            if !self.pages[*other as usize].is_empty()
+            if !self.books[*other as usize].is_empty()
                 && let [first, second] = self.records(*other, cell)
             {
                 (*first, *second) = ([0; 3], [0; 3]);
@@ -160,9 +173,10 @@ impl Shadow {
     }
 
     fn add_page(&mut self, touch: Touch, cell: usize) -> &mut [Stored] {
-        let (pages, page) = (&mut self.pages[touch as usize], cell / PAGE_CELLS);
-        pages.resize(pages.len().max(page + 1), None);
-        pages[page] = Some(vec![[0; 3]; PAGE_CELLS * touch.kept()].into());
+        let (books, book) = (&mut self.books[touch as usize], cell / BOOK_CELLS);
+        books.resize(books.len().max(book + 1), None);
+        let book = books[book].get_or_insert_with(|| Box::new([const { None }; BOOK_PAGES]));
+        book[cell % BOOK_CELLS / PAGE_CELLS] = Some(vec![[0; 3]; PAGE_CELLS * touch.kept()].into());
         self.records(touch, cell)
     }
 }

@@ -1,6 +1,7 @@
 //! One sub-group: its registers and masks, and the loop that runs its instructions until it must stop.
 
 use super::code::{ArrayAccess, Code, Entry, Input, Instruction, Line, Meeting, OpenLoop, Register};
+use super::cycles::{State, Watch};
 use super::geometry::Geometry;
 use super::{Launch, Mask, Row, WIDTH, each_lane};
 use crate::Result;
@@ -9,10 +10,10 @@ use crate::compiler::ir::Query;
 use crate::compiler::report;
 use crate::compiler::syntax::Sink;
 
-/// The rounds of loops with no counter after which a sub-group lets the others of its group run.
+/// The rounds of loops that may be waiting, after which a sub-group lets the others of its group run.
 const SLICE: u64 = 256;
-/// The rounds after which it is first asked whether it is getting anywhere. It is asked again at each doubling.
-const PATIENCE: u64 = 1024;
+/// The rounds that a group may make once something unwritten was read. What was read may well be a loop's end.
+const SUSPECT_ROUNDS: u32 = 1 << 16;
 
 #[derive(Clone, Copy)]
 pub(super) enum Status {
@@ -24,17 +25,6 @@ pub(super) enum Status {
     Ended,
 }
 
-/// All that decides what a sub-group will do, if memory does not change.
-#[derive(PartialEq)]
-struct Snapshot {
-    position: usize,
-    version: u64,
-    mask: Mask,
-    parked: Vec<Mask>,
-    registers: Vec<Row>,
-    private: Vec<u64>,
-}
-
 pub(super) struct SubGroup {
     /// The position in its group of its first item.
     pub first: usize,
@@ -42,58 +32,29 @@ pub(super) struct SubGroup {
     pub items: [u32; WIDTH],
     /// The lanes that have an item.
     pub whole: Mask,
-    pub mask: Mask,
-    pub position: usize,
+    pub state: State,
     pub status: Status,
-    pub registers: Vec<Row>,
-    parked: Vec<Mask>,
-    /// Each lane's arrays, one lane after another.
-    private: Vec<u64>,
     rounds: u64,
-    snapshot: Option<Box<Snapshot>>,
+    watch: Watch,
 }
 
 impl SubGroup {
     /// The active lanes in which a register is true.
     #[inline(always)]
     pub fn lanes_with(&self, condition: Register) -> Mask {
-        let (row, mut lanes) = (&self.registers[condition], 0);
-        each_lane!(lane in self.mask => lanes |= ((row[lane] != 0) as Mask) << lane);
+        let (row, mut lanes) = (&self.state.registers[condition], 0);
+        each_lane!(lane in self.state.mask => lanes |= ((row[lane] != 0) as Mask) << lane);
         lanes
     }
 
     /// Lets it go on, after others may have changed what it sees.
     pub fn resume(&mut self) {
-        (self.status, self.rounds, self.snapshot) = (Status::Ready, 0, None);
-    }
-
-    fn snapshot(&self, version: u64) -> Snapshot {
-        let Self { position, mask, .. } = *self;
-        let (parked, registers, private) = (self.parked.clone(), self.registers.clone(), self.private.clone());
-        Snapshot { position, version, mask, parked, registers, private }
-    }
-
-    /// Counts a round of a loop, and says whether the sub-group must stop. A round that changed nothing will be repeated.
-    fn ends_turn(&mut self, round: OpenLoop, version: u64) -> bool {
-        let position = self.position;
-        if self
-            .snapshot
-            .take_if(|before| before.position == position)
-            .is_some_and(|before| *before == self.snapshot(version))
-        {
-            self.status = Status::Stuck(round, version);
-            return true;
-        }
-        self.rounds += 1;
-        if self.rounds >= PATIENCE && self.rounds.is_power_of_two() {
-            self.snapshot = Some(Box::new(self.snapshot(version)));
-        }
-        self.rounds.is_multiple_of(SLICE)
+        (self.status, self.rounds, self.watch) = (Status::Ready, 0, Watch::default());
     }
 
     fn array(&mut self, access: &ArrayAccess, code: &Code, shared: &mut [u64]) {
         let guarded = self.lanes_with(access.guard);
-        let (registers, private): (&mut [Row], &mut [u64]) = (&mut self.registers, &mut self.private);
+        let (registers, private): (&mut [Row], &mut [u64]) = (&mut self.state.registers, &mut self.state.private);
         let (memory, pitch) = if access.is_shared { (shared, 0) } else { (private, code.private_leaves) };
         for (part, &register) in access.values.iter().enumerate() {
             each_lane!(lane in guarded => {
@@ -102,7 +63,7 @@ impl SubGroup {
                 let (own, leaf) = (&mut registers[register][lane], &mut memory[lane * pitch + access.start + index]);
                 if access.is_store { *leaf = *own } else { *own = *leaf }
             });
-            each_lane!(lane in if access.is_store { 0 } else { self.mask & !guarded } => registers[register][lane] = 0);
+            each_lane!(lane in if access.is_store { 0 } else { self.state.mask & !guarded } => registers[register][lane] = 0);
         }
     }
 }
@@ -125,14 +86,16 @@ impl Launch<'_, '_> {
             first,
             items: [0; WIDTH],
             whole: 0,
-            mask: 0,
-            position: 0,
+            state: State {
+                position: 0,
+                mask: 0,
+                parked: vec![0; code.parkings],
+                registers,
+                private: vec![0; code.private_leaves * lanes],
+            },
             status: Status::Ended,
-            registers,
-            parked: vec![0; code.parkings],
-            private: vec![0; code.private_leaves * lanes],
             rounds: 0,
-            snapshot: None,
+            watch: Watch::default(),
         }
     }
 
@@ -140,11 +103,11 @@ impl Launch<'_, '_> {
     pub(super) fn start(&self, sub: &mut SubGroup, group: usize, ids: &[(Register, Query)]) {
         let lanes = WIDTH.min(self.geometry.items_in(group) - sub.first);
         sub.whole = Mask::MAX >> (WIDTH - lanes);
-        (sub.mask, sub.position) = (sub.whole, 0);
+        (sub.state.mask, sub.state.position) = (sub.whole, 0);
         sub.resume();
         each_lane!(lane in sub.whole => sub.items[lane] = (group * self.geometry.group_size + sub.first + lane) as u32);
         for &(register, query) in ids {
-            let row = &mut sub.registers[register];
+            let row = &mut sub.state.registers[register];
             each_lane!(lane in sub.whole => row[lane] = self.geometry.answer(query, group, sub.first + lane) as u64);
         }
     }
@@ -153,17 +116,17 @@ impl Launch<'_, '_> {
     pub(super) fn run_sub_group(&mut self, sub: &mut SubGroup, entry: &Entry) -> Result<()> {
         let (instructions, block_ends): (&[Instruction], &[usize]) = (&entry.instructions, &entry.block_ends);
         loop {
-            if sub.mask == 0 {
-                sub.position = block_ends[sub.position];
+            if sub.state.mask == 0 {
+                sub.state.position = block_ends[sub.state.position];
             }
-            sub.position += 1;
-            match instructions[sub.position - 1] {
+            sub.state.position += 1;
+            match instructions[sub.state.position - 1] {
                 Instruction::Compute { function, operands: [a, b, c], to } => {
-                    let rows: &mut [Row] = &mut sub.registers;
-                    each_lane!(lane in sub.mask => rows[to][lane] = function.apply(rows[a][lane], rows[b][lane], rows[c][lane]));
+                    let rows: &mut [Row] = &mut sub.state.registers;
+                    each_lane!(lane in sub.state.mask => rows[to][lane] = function.apply(rows[a][lane], rows[b][lane], rows[c][lane]));
                 }
                 Instruction::Report { holds, site, ref details } => {
-                    let lanes = sub.mask & !holds.map_or(0, |holds| sub.lanes_with(holds));
+                    let lanes = sub.state.mask & !holds.map_or(0, |holds| sub.lanes_with(holds));
                     if lanes != 0 {
                         self.report(sub, lanes, site, details)?;
                     }
@@ -179,25 +142,24 @@ impl Launch<'_, '_> {
                     self.meet(std::slice::from_mut(sub), meeting)?;
                 }
                 Instruction::Fence { device_wide } => {
-                    let lanes = (0..WIDTH).filter(|lane| sub.mask >> lane & 1 != 0);
+                    let lanes = (0..WIDTH).filter(|lane| sub.state.mask >> lane & 1 != 0);
                     self.ordering.pass_fence(lanes.map(|lane| (sub.first + lane, sub.items[lane])), device_wide);
                 }
                 Instruction::Become(id) => {
-                    each_lane!(lane in sub.mask => sub.items[lane] = sub.registers[id][lane] as u32);
+                    each_lane!(lane in sub.state.mask => sub.items[lane] = sub.state.registers[id][lane] as u32);
                     self.ordering.start_items();
                 }
                 Instruction::Branch { condition, parking, line } => {
                     let taken = sub.lanes_with(condition);
-                    self.count_branch(line, taken != 0 && taken != sub.mask);
-                    sub.parked[parking] |= sub.mask & !taken;
-                    sub.mask = taken;
+                    self.count_branch(line, taken != 0 && taken != sub.state.mask);
+                    sub.state.parked[parking] |= sub.state.mask & !taken;
+                    sub.state.mask = taken;
                 }
-                Instruction::Else(parking) => std::mem::swap(&mut sub.mask, &mut sub.parked[parking]),
-                Instruction::Leave(parking) => sub.parked[parking] |= std::mem::take(&mut sub.mask),
-                Instruction::Join(parking) => sub.mask |= std::mem::take(&mut sub.parked[parking]),
-                Instruction::Repeat { head, open } if sub.mask != 0 => {
-                    sub.position = head;
-                    if open.is_some_and(|round| sub.ends_turn(round, self.version)) {
+                Instruction::Else(parking) => std::mem::swap(&mut sub.state.mask, &mut sub.state.parked[parking]),
+                Instruction::Leave(parking) => sub.state.parked[parking] |= std::mem::take(&mut sub.state.mask),
+                Instruction::Join(parking) => sub.state.mask |= std::mem::take(&mut sub.state.parked[parking]),
+                Instruction::Repeat { head, open, polls } if sub.state.mask != 0 => {
+                    if self.repeat(sub, head, open, polls)? {
                         return Ok(());
                     }
                 }
@@ -210,6 +172,29 @@ impl Launch<'_, '_> {
         }
     }
 
+    /// Goes back to the head of a loop, and says whether the sub-group's turn is over.
+    fn repeat(&mut self, sub: &mut SubGroup, head: usize, open: Option<OpenLoop>, polls: bool) -> Result<bool> {
+        let end = std::mem::replace(&mut sub.state.position, head);
+        if let Some((_, error)) = &self.suspicion {
+            self.suspect_rounds += 1;
+            if self.suspect_rounds > SUSPECT_ROUNDS {
+                return Err(error.clone());
+            }
+        }
+        if let Some(round) = open {
+            self.watch.note(end, round);
+            sub.watch.note(end, round);
+            if let Some(endless) = sub.watch.finds_cycle(std::iter::once(&sub.state), self.version) {
+                sub.status = Status::Stuck(endless, self.version);
+                return Ok(true);
+            }
+        } else if !polls {
+            return Ok(false);
+        }
+        sub.rounds += 1;
+        Ok(sub.rounds.is_multiple_of(SLICE))
+    }
+
     fn count_branch(&mut self, line: Line, diverges: bool) {
         if let Some(line) = line {
             self.counts[line].branches += 1;
@@ -220,7 +205,7 @@ impl Launch<'_, '_> {
     /// Prints a message for each of these lanes, or returns the fault of the first.
     fn report(&mut self, sub: &SubGroup, lanes: Mask, site: usize, details: &[Register]) -> Result<()> {
         for &lane in self.lanes.iter().filter(|&lane| lanes >> lane & 1 != 0) {
-            let leaves = Vec::from_iter(details.iter().map(|&detail| sub.registers[detail][lane]));
+            let leaves = Vec::from_iter(details.iter().map(|&detail| sub.state.registers[detail][lane]));
             match self.code.reader.text(site + 1, &mut leaves.iter()).expect("a site has its details") {
                 (_, sink @ (Sink::Stdout | Sink::Stderr), text) => self.output.push(sink, &text),
                 (location, _, text) => {
