@@ -9,7 +9,7 @@ pub fn squares(lab: &Lab, squares: impl Fn(&Queue, &Buffer<u32>) -> Result<Event
         squares(queue, &table)?;
         same("table", &table.to_vec()?, (0..1024).map(|i| i * i))
     })?;
-    let bytes: u64 = report.needless_uploads().iter().map(|upload| upload.bytes()).sum();
+    let bytes: u64 = report.needless_transfers().iter().map(|upload| upload.bytes()).sum();
     ensure(bytes == 0, format!("{bytes} bytes were uploaded, only to be overwritten.")).hint(
         "`h.write` keeps the elements that a kernel leaves alone, so it must fetch them. This kernel leaves none.",
     )

@@ -71,6 +71,36 @@ fn a_sub_group_may_wait_for_another_of_its_group() {
 }
 
 #[test]
+fn a_fence_works_only_in_its_own_direction() {
+    let pass = |are_swapped: [bool; 2]| {
+        move |queue: &Queue| {
+            let (flag, data, [writer, reader]) = (Buffer::<u32>::new(1)?, Buffer::<u32>::new(1)?, are_swapped);
+            let pass = kernel!(|item: NdItem<1>| {
+                if item.local_id(0) == 40 {
+                    data[0] = 7;
+                    match writer {
+                        true => atomic_fence(Acquire, MemoryScope::Device),
+                        false => atomic_fence(Release, MemoryScope::Device),
+                    }
+                    flag.atomic(0).store(1, Relaxed);
+                } else if item.local_id(0) == 0 {
+                    while flag.atomic(0).load(Relaxed) == 0 {}
+                    match reader {
+                        true => atomic_fence(Release, MemoryScope::Device),
+                        false => atomic_fence(Acquire, MemoryScope::Device),
+                    }
+                    assert!(data[0] == 7);
+                }
+            });
+            queue.parallel_for(NdRange::new(64, 64), pass)
+        }
+    };
+    assert_clean(pass([false, false]));
+    assert_found(&["race on `data[0]`"], pass([true, false]));
+    assert_found(&["race on `data[0]`"], pass([false, true]));
+}
+
+#[test]
 fn a_lock_that_is_given_back_inside_its_loop_protects_its_data() -> Result<()> {
     let (lock, total) = (Buffer::<u32>::new(1)?, Buffer::<u32>::new(1)?);
     let add = kernel!(|_i| {

@@ -5,7 +5,7 @@
 
 use super::*;
 use fastrand::Rng;
-use std::sync::atomic::Ordering::{AcqRel, Relaxed};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 const GROUP: usize = 34;
 const ITEMS: usize = 2 * GROUP;
@@ -20,7 +20,9 @@ const ATOMIC_WRITE: u32 = 4;
 /// These take a ticket from a flag, and differ in their fences.
 const NO_FENCE: u32 = 5;
 const GROUP_FENCE: u32 = 6;
-const DEVICE_FENCE: u32 = 7;
+const ONLY_ACQUIRE: u32 = 7;
+const ONLY_RELEASE: u32 = 8;
+const DEVICE_FENCE: u32 = 9;
 
 const SUB_GROUP_BARRIER: u32 = 1;
 const GROUP_BARRIER: u32 = 2;
@@ -58,7 +60,7 @@ impl Program {
             add(rng, kind);
         }
         for _ in 0..if has_flags { 14 } else { 0 } {
-            let kind = rng.u32(NO_FENCE..DEVICE_FENCE + 3).min(DEVICE_FENCE);
+            let kind = rng.u32(NO_FENCE..DEVICE_FENCE + 4).min(DEVICE_FENCE);
             add(rng, kind);
         }
         Self { acts, barriers: (0..STEPS).map(|_| rng.u32(..if has_flags { 8 } else { 3 })).collect() }
@@ -85,6 +87,8 @@ impl Program {
                     GROUP_FENCE => {
                         out[at] = flags.atomic(target).with_scope(MemoryScope::WorkGroup).fetch_add(1, AcqRel)
                     }
+                    ONLY_ACQUIRE => out[at] = flags.atomic(target).fetch_add(1, Acquire),
+                    ONLY_RELEASE => out[at] = flags.atomic(target).fetch_add(1, Release),
                     DEVICE_FENCE => out[at] = flags.atomic(target).fetch_add(1, AcqRel),
                     _ => {}
                 }
@@ -120,11 +124,12 @@ impl Program {
         let ticket = |act: Act| tickets[act.step * ITEMS + act.item];
         let flags = || acts().filter(|(_, act)| act.kind >= NO_FENCE);
         for ((_, write), (_, read)) in flags().flat_map(|a| flags().map(move |b| (a, b))) {
-            let needed = if write.item / GROUP == read.item / GROUP { GROUP_FENCE } else { DEVICE_FENCE };
-            let fences = |item| acts().filter(move |(_, act)| act.item == item && act.kind >= needed);
+            let needed = if write.item / GROUP == read.item / GROUP { GROUP_FENCE } else { GROUP_FENCE + 1 };
+            let fences =
+                |item, not| acts().filter(move |(_, act)| act.item == item && act.kind >= needed && act.kind != not);
             if write.target == read.target && ticket(write) < ticket(read) {
-                for (m, release) in fences(write.item).filter(|(_, act)| act.step <= write.step) {
-                    for (n, acquire) in fences(read.item).filter(|(_, act)| act.step >= read.step) {
+                for (m, release) in fences(write.item, ONLY_ACQUIRE).filter(|(_, act)| act.step <= write.step) {
+                    for (n, acquire) in fences(read.item, ONLY_RELEASE).filter(|(_, act)| act.step >= read.step) {
                         before[2 * m + usize::from(release.step < write.step)]
                             [2 * n + usize::from(acquire.step == read.step)] = true;
                     }

@@ -77,6 +77,20 @@ fn a_branch_diverges_if_one_sub_group_goes_both_ways() -> Result<()> {
 }
 
 #[test]
+fn the_loops_inside_a_method_or_an_array_are_no_branches_of_the_users() -> Result<()> {
+    let (rows, out) = (Buffer::<[u32; 40]>::new(64)?, Buffer::<f32>::new(64)?);
+    let compute = kernel!(|i| {
+        let mut row = [0u32; 40];
+        row[i % 40] = (i as u32).isqrt().pow(i as u32 % 3) + (i as u32 + 1).ilog10();
+        rows[i] = row;
+        out[i] = 1.5f32.powi(i as i32);
+    });
+    let counts = total(|queue| queue.parallel_for(64, compute))?;
+    assert_eq!((counts.branches, counts.global_stores), (0, 64 * 41));
+    Ok(())
+}
+
+#[test]
 fn a_reductions_own_work_is_not_counted() -> Result<()> {
     let (checker, values) = (Checker::new(0), Buffer::from(vec![1u32; 1024]));
     assert_eq!(queue_on(&checker)?.reduce(1024, Plus, kernel!(|i| values[i]))?, 1024);
@@ -129,7 +143,7 @@ transfers that `write_no_init` would have saved:
 fn an_upload_is_needless_only_if_all_of_it_is_replaced_unread() -> Result<()> {
     let needless = |launch: &dyn Fn(&Queue, &Buffer<u32>) -> Result<Event>| {
         let report = report(|queue| launch(queue, &Buffer::from(vec![1; 20_000]))).unwrap();
-        Vec::from_iter(report.needless_uploads().iter().map(|upload| (upload.direction(), upload.bytes())))
+        Vec::from_iter(report.needless_transfers().iter().map(|upload| (upload.direction(), upload.bytes())))
     };
     let set = |queue: &Queue, cells: &Buffer<u32>, count| queue.parallel_for(count, kernel!(|i| cells[i] = 2));
     assert_eq!(needless(&|queue, cells| set(queue, cells, 20_000)), [(Direction::Upload, 80_000)]);

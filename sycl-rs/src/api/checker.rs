@@ -13,7 +13,7 @@
 //!
 //! It also counts what decides a kernel's speed on a GPU, line by line, in a [`Report`].
 
-pub use crate::backend::checker::{Counts, KernelReport, LineReport, NeedlessUpload, Report};
+pub use crate::backend::checker::{Counts, KernelReport, LineReport, NeedlessTransfer, Report};
 
 use super::Device;
 use crate::backend::{self, Backend};

@@ -173,8 +173,8 @@ fn large_groups_run_however_many_registers_an_item_wants() -> Result<()> {
                 }
                 out[me] = sum;
             });
-            assert!(h.compile(NdRange::new(size, size), &mix)?.max_work_group_size() >= size);
-            Ok(h.parallel_for(NdRange::new(size, size), &mix))
+            assert!(h.compile(NdRange::new(size, size), mix)?.max_work_group_size() >= size);
+            Ok(h.parallel_for(NdRange::new(size, size), mix))
         })?;
         let mixed =
             |me: usize| inputs[me..me + HELD].iter().fold(inputs[size - 1 - me], |sum, x| sum.wrapping_mul(31) ^ x);

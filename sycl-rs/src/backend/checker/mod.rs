@@ -12,7 +12,7 @@ mod table;
 mod task;
 
 pub(crate) use environment::{finish_from_environment, shared, start_from_environment};
-pub use report::{Counts, KernelReport, LineReport, NeedlessUpload, Report};
+pub use report::{Counts, KernelReport, LineReport, NeedlessTransfer, Report};
 
 use super::{
     DeviceInfo, DeviceKind, DeviceMemory, Driver, Finished, Handle, Handover, HostMemory, HostPointer, Job, Patience,

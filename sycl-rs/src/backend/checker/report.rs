@@ -22,7 +22,7 @@ pub(super) type Ledger = Arc<Mutex<Report>>;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Report {
     kernels: Vec<KernelReport>,
-    needless: Vec<NeedlessUpload>,
+    needless: Vec<NeedlessTransfer>,
     /// The bytes that went to the host unwritten, by who left them so.
     pub(super) unwritten: Vec<(String, u64)>,
 }
@@ -39,7 +39,7 @@ impl Report {
     }
 
     /// The transfers that [`write_no_init`](crate::Handler::write_no_init) would have saved.
-    pub fn needless_uploads(&self) -> &[NeedlessUpload] {
+    pub fn needless_transfers(&self) -> &[NeedlessTransfer] {
         &self.needless
     }
 
@@ -63,9 +63,9 @@ impl Report {
         }
     }
 
-    pub(super) fn note_needless(&mut self, upload: NeedlessUpload) {
-        let key = |upload: &NeedlessUpload| (upload.kernel, upload.variable, upload.direction);
-        let new = || NeedlessUpload { bytes: 0, ..upload };
+    pub(super) fn note_needless(&mut self, upload: NeedlessTransfer) {
+        let key = |upload: &NeedlessTransfer| (upload.kernel, upload.variable, upload.direction);
+        let new = || NeedlessTransfer { bytes: 0, ..upload };
         find_or_add(&mut self.needless, |known| key(known) == key(&upload), new).bytes += upload.bytes;
     }
 
@@ -273,19 +273,19 @@ impl AddAssign for Counts {
 /// let queue = Queue::builder().device(&checker.device()).build()?;
 /// queue.parallel_for(64, kernel!(|i| squares[i] = (i * i) as u32))?.wait()?;
 /// let report = checker.report();
-/// let needless = &report.needless_uploads()[0];
+/// let needless = &report.needless_transfers()[0];
 /// assert_eq!((needless.variable(), needless.bytes()), ("squares", 256));
 /// # sycl_rs::Result::<()>::Ok(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct NeedlessUpload {
+pub struct NeedlessTransfer {
     pub(super) kernel: &'static str,
     pub(super) variable: &'static str,
     pub(super) direction: Direction,
     pub(super) bytes: u64,
 }
 
-impl NeedlessUpload {
+impl NeedlessTransfer {
     /// The kernel's name.
     pub fn kernel(&self) -> &str {
         self.kernel

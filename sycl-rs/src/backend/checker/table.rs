@@ -98,10 +98,10 @@ impl fmt::Display for Report {
         for (at, kernel) in self.kernels().iter().enumerate() {
             write!(f, "{}{kernel}", if at > 0 { "\n" } else { "" })?;
         }
-        if !self.needless_uploads().is_empty() {
+        if !self.needless_transfers().is_empty() {
             writeln!(f, "\ntransfers that `write_no_init` would have saved:")?;
         }
-        for upload in self.needless_uploads() {
+        for upload in self.needless_transfers() {
             let how = if upload.direction() == Direction::Zero { "zeroed" } else { "uploaded" };
             let (bytes, variable, kernel) = (upload.bytes(), upload.variable(), upload.kernel());
             writeln!(f, "  {bytes} bytes of `{variable}` were {how}, and kernel `{kernel}` replaced them unread")?;

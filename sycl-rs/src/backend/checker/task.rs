@@ -3,7 +3,7 @@
 use super::kernel::{self, Backing, Call, Coverage};
 use super::lock;
 use super::memory::{Block, Origin};
-use super::report::{Ledger, NeedlessUpload};
+use super::report::{Ledger, NeedlessTransfer};
 use crate::Result;
 use crate::backend::{Address, Intent, Job, Operand, Work};
 use crate::profile::Direction;
@@ -90,7 +90,7 @@ impl Task {
                     discards: slot.intent.discards,
                 }));
                 let coverage = kernel::run(call, &mut blocks, &backings, self.seed, &self.ledger)?;
-                self.note_needless_uploads(call, &coverage);
+                self.note_needless_transfers(call, &coverage);
                 self.leave_holes(&mut blocks, Some((call, &coverage)));
             }
             Action::Copy { from, to } => {
@@ -157,7 +157,7 @@ impl Task {
     }
 
     /// Reports the data that was fetched for a kernel which then replaced all of it unread.
-    fn note_needless_uploads(&self, call: &Call, coverage: &Coverage<'_>) {
+    fn note_needless_transfers(&self, call: &Call, coverage: &Coverage<'_>) {
         for (slot, Slot { home, intent, arrivals }) in self.slots.iter().enumerate() {
             // The gaps of a strided window are fetched even with `no_init`.
             let could_be_saved = !arrivals.is_empty() && !intent.discards && intent.area.is_contiguous();
@@ -168,7 +168,12 @@ impl Task {
             if !was_read && coverage.replaced(slot, at, intent.area) {
                 for (direction, range) in arrivals {
                     let (kernel, bytes) = (call.name(), range.len() as u64);
-                    lock(&self.ledger).note_needless(NeedlessUpload { kernel, variable, direction: *direction, bytes });
+                    lock(&self.ledger).note_needless(NeedlessTransfer {
+                        kernel,
+                        variable,
+                        direction: *direction,
+                        bytes,
+                    });
                 }
             }
         }

@@ -249,6 +249,15 @@ pub(crate) enum Step {
     Lane(ValueId),
 }
 
+/// Orders this item's accesses as the group, or the whole device, sees them. OpenCL 1.2's fences work both ways, so only
+/// the checker tells an acquire from a release.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Fence {
+    pub device_wide: bool,
+    pub acquires: bool,
+    pub releases: bool,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) enum Statement {
     Let(ValueId),
@@ -267,10 +276,7 @@ pub(crate) enum Statement {
     Report(usize, Operands),
     /// It also orders local and global memory.
     Barrier(Team, Location),
-    /// Orders this item's accesses as the group, or the whole device, sees them.
-    Fence {
-        device_wide: bool,
-    },
+    Fence(Fence),
     Comment(&'static str),
     /// Where the user wrote the next statement: an access to a resource, a branch or a loop. Only
     /// [`Kernel::with_lines`](super::Kernel::with_lines) has these.

@@ -3,7 +3,7 @@
 use super::place::Element;
 use super::value::Value;
 use super::{Lowered, Lowering};
-use crate::compiler::ir::{Atomic, Binary, Op, Operands, Statement, ValueId};
+use crate::compiler::ir::{Atomic, Binary, Fence, Op, Operands, Statement, ValueId};
 use crate::compiler::types::Type;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -21,9 +21,9 @@ impl Lowering<'_> {
         self.ir.all(excluded.map(|other| self.ir.ne(ordering, self.ir.like(ordering, other.into()))))
     }
 
-    fn fence_if(&mut self, needed: ValueId, device_wide: bool) -> Lowered<()> {
+    fn fence_if(&mut self, needed: ValueId, fence: Fence) -> Lowered<()> {
         self.when(needed, |this| {
-            this.ir.push(Statement::Fence { device_wide });
+            this.ir.push(Statement::Fence(fence));
             Ok(())
         })
     }
@@ -37,7 +37,10 @@ impl Lowering<'_> {
 
     pub(super) fn atomic_fence(&mut self, ordering: &Value, scope: &Value) -> Lowered<Value> {
         let (ordering, device_wide) = (self.scalar(ordering)?, self.is_device_wide(scope)?);
-        self.fence_if(self.is_none_of(ordering, [RELAXED; 2]), device_wide).map(|()| Value::unit())
+        // An ordering that is not a constant counts as both.
+        let may_differ_from = |other| self.is_none_of(ordering, [other; 2]) != ValueId::FALSE;
+        let fence = Fence { device_wide, acquires: may_differ_from(RELEASE), releases: may_differ_from(ACQUIRE) };
+        self.fence_if(self.is_none_of(ordering, [RELAXED; 2]), fence).map(|()| Value::unit())
     }
 
     pub(super) fn atomic_method(
@@ -74,13 +77,14 @@ impl Lowering<'_> {
             self.check(self.is_none_of(last, [ACQUIRE, ACQ_REL]), "there is no such thing as an acquire store");
         }
         let device_wide = device_wide && !element.accessor.is_local;
-        self.fence_if(self.is_none_of(orderings[0], [RELAXED, ACQUIRE]), device_wide)?;
+        let releases = self.is_none_of(orderings[0], [RELAXED, ACQUIRE]);
+        self.fence_if(releases, Fence { device_wide, acquires: false, releases: true })?;
         let old = self.access(element, true, |_, resource| {
             Some(ir.evaluate(ty, 1, Op::Atomic(op, element.address(resource), operands.into())))
         })?;
         let acquires =
             ir.or(self.is_none_of(orderings[0], [RELAXED, RELEASE]), self.is_none_of(last, [RELAXED, RELEASE]));
-        self.fence_if(acquires, device_wide)?;
+        self.fence_if(acquires, Fence { device_wide, acquires: true, releases: false })?;
         Ok(match op {
             Atomic::CompareExchange => {
                 let exchanged = ir.eq(ir.bits(old, ty.unsigned()), ir.bits(operands[0], ty.unsigned()));

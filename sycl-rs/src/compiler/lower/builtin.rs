@@ -113,8 +113,8 @@ impl Lowering<'_> {
                 let raised = ir.select(ir.lt(x, least), least, x);
                 Ok(ir.select(ir.gt(raised, greatest), greatest, raised).into())
             }
-            _ if ir.ty(arguments[0]).is_float() => self.float_method(name, &arguments),
-            _ => self.integer_method(name, &arguments),
+            _ if ir.ty(arguments[0]).is_float() => self.unmarked(|this| this.float_method(name, &arguments)),
+            _ => self.unmarked(|this| this.integer_method(name, &arguments)),
         }
     }
 

@@ -259,30 +259,51 @@ impl Lowering<'_> {
         self.merged(exit)
     }
 
-    pub(super) fn count(
+    /// `None` if it has no rounds.
+    fn counted_loop(
         &mut self,
         exit: Label,
         [start, end]: [ValueId; 2],
         unroll: Option<u32>,
         body: impl FnOnce(&mut Self, ValueId) -> Lowered<()>,
+    ) -> Lowered<Option<Statement>> {
+        if self.ir.lt(start, end) == ValueId::FALSE {
+            return Ok(None);
+        }
+        let counter = self.ir.define(self.ir.ty(start), 1, Op::Counter);
+        let body = self.rounds(|this| body(this, counter))?;
+        Ok(Some(Statement::Loop { label: exit, counted: Some(Counted { counter, start, end }), unroll, body }))
+    }
+
+    /// A counted loop that the user wrote.
+    pub(super) fn count(
+        &mut self,
+        exit: Label,
+        bounds: [ValueId; 2],
+        unroll: Option<u32>,
+        body: impl FnOnce(&mut Self, ValueId) -> Lowered<()>,
     ) -> Lowered<()> {
-        if self.ir.lt(start, end) != ValueId::FALSE {
-            let counter = self.ir.define(self.ir.ty(start), 1, Op::Counter);
-            let body = self.rounds(|this| body(this, counter))?;
+        if let Some(statement) = self.counted_loop(exit, bounds, unroll, body)? {
             self.mark_line();
-            self.ir.push(Statement::Loop { label: exit, counted: Some(Counted { counter, start, end }), unroll, body });
+            self.ir.push(statement);
         }
         Ok(())
     }
 
-    /// `for at in 0..end`.
+    /// `for at in 0..end`, as a loop of our own.
     pub(super) fn repeat_until(
         &mut self,
         end: ValueId,
         body: impl FnOnce(&mut Self, ValueId) -> Lowered<()>,
     ) -> Lowered<()> {
         let (exit, start) = (self.new_exit(), self.ir.like(end, 0));
-        if self.ir.as_integer(end) == Some(1) { body(self, start) } else { self.count(exit, [start, end], None, body) }
+        if self.ir.as_integer(end) == Some(1) {
+            return body(self, start);
+        }
+        if let Some(statement) = self.counted_loop(exit, [start, end], None, body)? {
+            self.ir.push(statement);
+        }
+        Ok(())
     }
 
     pub(super) fn repeat(&mut self, times: usize, body: impl FnOnce(&mut Self, ValueId) -> Lowered<()>) -> Lowered<()> {

@@ -110,6 +110,14 @@ impl Lowering<'_> {
         }
     }
 
+    /// Lowers what has no line of the user's, such as the loop inside `pow`.
+    fn unmarked<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let marks_lines = std::mem::take(&mut self.marks_lines);
+        let lowered = lower(self);
+        self.marks_lines = marks_lines;
+        lowered
+    }
+
     #[inline(never)]
     fn refuse<T>(&self, reason: impl Display) -> Lowered<T> {
         Err(Stop::Refused(Error::new(ErrorKind::KernelNotSupported, format!("{}: {reason}", self.location()))))

@@ -244,7 +244,7 @@ impl<'p> Unit<'p> {
     fn orders_memory(&self) -> bool {
         let program = self.program;
         let orders = |statement: &Statement| match *statement {
-            Statement::Fence { .. } => true,
+            Statement::Fence(_) => true,
             Statement::Let(value) if program[value].op.has_effect() => true,
             _ => matches!(program.kind, LaunchKind::NdRange(_)) && statement.team(program).is_some(),
         };

@@ -250,10 +250,10 @@ impl<'u, 'p> Printer<'u, 'p> {
                 }
             }
             // NVIDIA's `mem_fence` orders only within the group.
-            Statement::Fence { device_wide: true } if self.unit.dialect.ptx => {
+            Statement::Fence(fence) if fence.device_wide && self.unit.dialect.ptx => {
                 self.effect("__asm__ volatile(\"membar.gl;\" ::: \"memory\");")
             }
-            Statement::Fence { .. } => self.effect("mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"),
+            Statement::Fence(_) => self.effect("mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"),
             Statement::Comment(name) => self.line(format!("/* {} */", comment(name))),
             Statement::At(_) => {}
         }

@@ -174,7 +174,7 @@ impl Analysis<'_> {
             }
             Statement::Break(label) => jumps.push((label, path)),
             Statement::Report(site, _) => self.result.sites[site] = path,
-            Statement::Barrier(..) | Statement::Fence { .. } | Statement::Comment(_) | Statement::At(_) => {}
+            Statement::Barrier(..) | Statement::Fence(_) | Statement::Comment(_) | Statement::At(_) => {}
         }
         jumps
     }

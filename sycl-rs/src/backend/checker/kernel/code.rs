@@ -6,7 +6,7 @@
 use super::arithmetic::Function;
 use super::layout::Layout;
 use crate::compiler::Arguments;
-use crate::compiler::ir::{Atomic, Collective, Location, Query};
+use crate::compiler::ir::{Atomic, Collective, Fence, Location, Query};
 use crate::compiler::report::Reader;
 use crate::compiler::{Primitive, Team};
 use smallvec::SmallVec;
@@ -67,9 +67,7 @@ pub(super) enum Instruction {
     /// A position in [`Code::accesses`].
     Access(usize),
     Meet(Box<Meeting>),
-    Fence {
-        device_wide: bool,
-    },
+    Fence(Fence),
     /// In a reduction over a range, each lane now works for the id in this register.
     Become(Register),
     /// Parks the lanes in which the condition is false.
@@ -164,7 +162,7 @@ impl Code {
         self.entries[0]
             .instructions
             .iter()
-            .any(|it| matches!(*it, Instruction::Fence { device_wide } if device_wide == is_wide))
+            .any(|it| matches!(*it, Instruction::Fence(fence) if fence.device_wide == is_wide))
     }
 
     /// The shared memory at the start of a launch.

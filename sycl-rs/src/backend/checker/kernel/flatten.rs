@@ -194,7 +194,7 @@ impl Flattener<'_> {
             Statement::Barrier(team, location) => {
                 self.emit(Instruction::Meet(Box::new(Meeting { team, location, exchange: None })));
             }
-            Statement::Fence { device_wide } => self.emit(Instruction::Fence { device_wide }),
+            Statement::Fence(fence) => self.emit(Instruction::Fence(fence)),
             Statement::Comment(_) | Statement::At(_) => {}
         }
     }

@@ -1,13 +1,14 @@
 //! The order that atomics and fences make between items.
 //!
 //! In the IR, a release is a fence and then a relaxed write, and an acquire is a relaxed read and then a fence. A write
-//! *publishes* all that its item was ordered after at its last fence. It stays visible through later atomic writes to that
-//! element. An item that reads the element and then passes a fence *knows* it. Between groups, both fences must be
-//! device-wide, so everything here exists once for each [`Scope`].
+//! *publishes* all that its item was ordered after at its last releasing fence. It stays visible through later atomic
+//! writes to that element. An item that reads the element and then passes an acquiring fence *knows* it. Between groups,
+//! both fences must be device-wide, so everything here exists once for each [`Scope`].
 //!
 //! What an item knows is a node in a [`Graph`].
 
 use super::knowledge::{Graph, Knowledge};
+use crate::compiler::ir::Fence;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
@@ -29,10 +30,10 @@ pub(super) struct Release {
 #[derive(Clone, Copy, Default)]
 struct Item {
     known: Knowledge,
-    /// What it has read since its last fence, and the last part of that.
+    /// What it has read since its last acquiring fence, and the last part of that.
     seen: [Knowledge; 2],
     last_seen: [Knowledge; 2],
-    /// Its last fence, and what it knew there.
+    /// Its last releasing fence, and what it knew there.
     fences: [Option<(Release, Knowledge)>; 2],
 }
 
@@ -94,14 +95,16 @@ impl Handoffs {
         }
     }
 
-    pub fn fence(&mut self, local: usize, release: Release, device_wide: bool) {
-        let scopes = 0..1 + usize::from(device_wide);
-        for scope in scopes.clone() {
+    pub fn fence(&mut self, local: usize, release: Release, fence: Fence) {
+        let scopes = 0..1 + usize::from(fence.device_wide);
+        for scope in scopes.clone().filter(|_| fence.acquires) {
             let seen = std::mem::take(&mut self.item(local).seen[scope]);
             self.items[local].known = self.graph.join(self.items[local].known, seen);
         }
-        let item = &mut self.items[local];
-        item.fences[scopes].fill(Some((release, item.known)));
+        if fence.releases {
+            let item = self.item(local);
+            item.fences[scopes].fill(Some((release, item.known)));
+        }
     }
 
     /// A barrier: each of these items now knows what any of them did.

@@ -6,6 +6,7 @@
 
 use super::WIDTH;
 use super::handoffs::{Handoffs, Release};
+use crate::compiler::ir::Fence;
 use std::ops::Range;
 
 /// One access to one number.
@@ -122,10 +123,10 @@ impl Ordering {
     }
 
     /// Some items pass a fence. Each is its position in the running group, and its number.
-    pub fn pass_fence(&mut self, items: impl Iterator<Item = (usize, u32)>, device_wide: bool) {
+    pub fn pass_fence(&mut self, items: impl Iterator<Item = (usize, u32)>, fence: Fence) {
         let Some(mut handoffs) = self.handoffs.take() else { return };
         let time = self.tick();
-        items.for_each(|(local, item)| handoffs.fence(local, Release { time, ..self.horizon(item) }, device_wide));
+        items.for_each(|(local, item)| handoffs.fence(local, Release { time, ..self.horizon(item) }, fence));
         self.handoffs = Some(handoffs);
     }
 }

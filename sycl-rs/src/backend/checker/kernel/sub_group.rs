@@ -141,9 +141,9 @@ impl Launch<'_, '_> {
                     }
                     self.meet(std::slice::from_mut(sub), meeting)?;
                 }
-                Instruction::Fence { device_wide } => {
+                Instruction::Fence(fence) => {
                     let lanes = (0..WIDTH).filter(|lane| sub.state.mask >> lane & 1 != 0);
-                    self.ordering.pass_fence(lanes.map(|lane| (sub.first + lane, sub.items[lane])), device_wide);
+                    self.ordering.pass_fence(lanes.map(|lane| (sub.first + lane, sub.items[lane])), fence);
                 }
                 Instruction::Become(id) => {
                     each_lane!(lane in sub.state.mask => sub.items[lane] = sub.state.registers[id][lane] as u32);

@@ -126,7 +126,7 @@ impl Prover<'_> {
                 self.note_site(site);
                 self.survives_faults || !self.program.sites[site].is_fault()
             }
-            Statement::Barrier(..) | Statement::Fence { .. } | Statement::Comment(_) | Statement::At(_) => true,
+            Statement::Barrier(..) | Statement::Fence(_) | Statement::Comment(_) | Statement::At(_) => true,
         }
     }
 
