@@ -75,3 +75,15 @@ fn a_seed_fixes_the_order_of_groups_sub_groups_and_items() -> Result<()> {
     assert!(kinds(|id| id / 128) == 4 && kinds(|id| id / 32 % 4) == 4 && kinds(|id| id % 32) > 12, "{firsts:?}");
     Ok(())
 }
+
+#[test]
+#[ignore = "takes over a gigabyte of memory"]
+fn a_launch_whose_records_would_not_fit_is_refused() -> Result<()> {
+    // Each item makes pages of records for 1,024 numbers.
+    let (queue, bytes) = (queue_on(&Checker::new(0))?, Buffer::<u8>::new(1 << 27)?);
+    let touch = kernel!(|i| bytes[1024 * i] += 1);
+    queue.parallel_for(1 << 10, touch)?.wait()?;
+    let error = queue.parallel_for(1 << 17, touch)?.wait().unwrap_err();
+    assert!(error.kind() == ErrorKind::MemoryAllocation && error.to_string().contains("limit of 4 GiB"), "{error}");
+    Ok(())
+}

@@ -5,7 +5,7 @@ use super::findings::Race;
 use super::handoffs::MOST_NODES;
 use super::ordering::Record;
 use super::regions::Kind;
-use super::shadow::Touch;
+use super::shadow::{MOST_SHADOW_BYTES, Touch};
 use super::sub_group::SubGroup;
 use super::{Launch, Mask, Row, WIDTH, cost, each_lane};
 use crate::compiler::ir::Atomic;
@@ -168,6 +168,7 @@ impl Launch<'_, '_> {
         let (region, window) = (&mut regions[at], &mut windows[own.resource]);
         let starts_unwritten = window.discards || matches!(region.kind, Kind::Local);
         let mut reads_old = needs_value && (starts_unwritten || !window.read_old);
+        let mut has_grown = false;
         if let Some(shadow) = &mut region.shadow {
             if let Some((earlier_touch, earlier)) = shadow.rival(offset, touch, item, sub.first + lane, &self.ordering)
             {
@@ -176,12 +177,14 @@ impl Launch<'_, '_> {
             }
             reads_old = reads_old && !shadow.is_written(offset);
             window.read_old |= reads_old;
+            let before = shadow.bytes;
             shadow.record(
                 offset,
                 touch,
                 Record { access: access as u32, item, time: self.ordering.now },
                 &self.ordering,
             );
+            has_grown = shadow.bytes != before;
         }
         // A hole may be a part of the number, if it was made through another type.
         let is_in_hole = matches!(region.kind, Kind::Global)
@@ -195,7 +198,21 @@ impl Launch<'_, '_> {
             // Padding is in a hole only if that was made with no type at hand. Nothing else would ever close it.
             self.blocks[at].holes.close(offset..offset + self.code.layouts[own.resource].padded_bytes(offset - start));
         }
-        Ok(())
+        if has_grown { self.check_room() } else { Ok(()) }
+    }
+
+    fn check_room(&self) -> Result<()> {
+        let shadows = self.regions.iter().filter_map(|region| region.shadow.as_ref());
+        if shadows.map(|shadow| shadow.bytes).sum::<u64>() <= MOST_SHADOW_BYTES {
+            return Ok(());
+        }
+        Err(self.call.kernel.refusal(
+            ErrorKind::MemoryAllocation,
+            format_args!(
+                "touches so much that the checker's records of one launch pass their limit of {} GiB; check smaller data",
+                MOST_SHADOW_BYTES >> 30
+            ),
+        ))
     }
 
     fn count(&mut self, access: &Access, mask: Mask, offsets: &mut [usize; WIDTH]) {

@@ -9,6 +9,8 @@
 
 use super::ordering::{Ordering, Record};
 
+/// What the shadows of one launch may take together.
+pub(super) const MOST_SHADOW_BYTES: u64 = 4 << 30;
 const PAGE_CELLS: usize = 1024;
 const BOOK_PAGES: usize = 256;
 const BOOK_CELLS: usize = BOOK_PAGES * PAGE_CELLS;
@@ -62,11 +64,13 @@ pub(super) struct Shadow {
     shift: u32,
     /// By kind of touch.
     books: [Vec<Option<Box<Book>>>; 4],
+    /// Of all its pages.
+    pub bytes: u64,
 }
 
 impl Shadow {
     pub fn new(cell_bytes: usize) -> Self {
-        Self { shift: cell_bytes.ilog2(), books: Default::default() }
+        Self { shift: cell_bytes.ilog2(), books: Default::default(), bytes: 0 }
     }
 
     /// Makes room for numbers of this size. Only before any is touched.
@@ -76,6 +80,7 @@ impl Shadow {
 
     pub fn clear(&mut self) {
         self.books.iter_mut().for_each(Vec::clear);
+        self.bytes = 0;
     }
 
     #[inline(always)]
@@ -177,6 +182,7 @@ impl Shadow {
         books.resize(books.len().max(book + 1), None);
         let book = books[book].get_or_insert_with(|| Box::new([const { None }; BOOK_PAGES]));
         book[cell % BOOK_CELLS / PAGE_CELLS] = Some(vec![[0; 3]; PAGE_CELLS * touch.kept()].into());
+        self.bytes += (size_of::<Stored>() * PAGE_CELLS * touch.kept()) as u64;
         self.records(touch, cell)
     }
 }
