@@ -71,6 +71,34 @@ fn a_sub_group_may_wait_for_another_of_its_group() {
 }
 
 #[test]
+fn an_update_that_acquires_and_releases_passes_on_from_one_scope_to_the_other() {
+    let relay = |acquires: bool| {
+        move |queue: &Queue| {
+            let (flag, data) = (Buffer::<u32>::new(1)?, Buffer::<u32>::new(1)?);
+            let relay = kernel!(|item: NdItem<1>| {
+                let (group, near) = (item.group_id(0), flag.atomic(0).with_scope(MemoryScope::WorkGroup));
+                if (group, item.local_id(0)) == (0, 0) {
+                    data[0] = 7;
+                    near.fetch_add(1, Release);
+                } else if (group, item.local_id(0)) == (0, 32) {
+                    while near.load(Relaxed) == 0 {}
+                    match acquires {
+                        true => flag.atomic(0).fetch_add(1, AcqRel),
+                        false => flag.atomic(0).fetch_add(1, Release),
+                    };
+                } else if (group, item.local_id(0)) == (1, 0) && flag.atomic(0).load(Acquire) == 2 {
+                    assert!(data[0] == 7);
+                }
+            });
+            queue.parallel_for(NdRange::new(128, 64), relay)
+        }
+    };
+    assert_clean(relay(true));
+    // Seed 0 runs the second group last.
+    assert!(findings(relay(false))[0].as_ref().is_some_and(|finding| finding.contains("race on `data[0]`")));
+}
+
+#[test]
 fn a_fence_works_only_in_its_own_direction() {
     let pass = |are_swapped: [bool; 2]| {
         move |queue: &Queue| {

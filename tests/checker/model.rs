@@ -114,7 +114,7 @@ impl Program {
     }
 
     fn has_race(&self, tickets: &[u32]) -> bool {
-        // Act `n` has the nodes `2n`, its start, and `2n + 1`, its end. Its fences are at both.
+        // Act `n` has the nodes `2n`, its start, and `2n + 1`, its end. It acquires its own ticket between the two.
         let acts = || self.acts.iter().copied().enumerate();
         let mut before = vec![vec![false; 2 * self.acts.len()]; 2 * self.acts.len()];
         for ((m, a), (n, b)) in acts().flat_map(|a| acts().map(move |b| (a, b))) {
@@ -130,7 +130,7 @@ impl Program {
             if write.target == read.target && ticket(write) < ticket(read) {
                 for (m, release) in fences(write.item, ONLY_ACQUIRE).filter(|(_, act)| act.step <= write.step) {
                     for (n, acquire) in fences(read.item, ONLY_RELEASE).filter(|(_, act)| act.step >= read.step) {
-                        before[2 * m + usize::from(release.step < write.step)]
+                        before[2 * m + usize::from(release.step == write.step)]
                             [2 * n + usize::from(acquire.step == read.step)] = true;
                     }
                 }

@@ -78,12 +78,13 @@ impl Lowering<'_> {
         }
         let device_wide = device_wide && !element.accessor.is_local;
         let releases = self.is_none_of(orderings[0], [RELAXED, ACQUIRE]);
-        self.fence_if(releases, Fence { device_wide, acquires: false, releases: true })?;
+        let acquires =
+            ir.or(self.is_none_of(orderings[0], [RELAXED, RELEASE]), self.is_none_of(last, [RELAXED, RELEASE]));
+        // An operation that does both releases what it acquires, which its first fence must tell.
+        self.fence_if(releases, Fence { device_wide, acquires: acquires != ValueId::FALSE, releases: true })?;
         let old = self.access(element, true, |_, resource| {
             Some(ir.evaluate(ty, 1, Op::Atomic(op, element.address(resource), operands.into())))
         })?;
-        let acquires =
-            ir.or(self.is_none_of(orderings[0], [RELAXED, RELEASE]), self.is_none_of(last, [RELAXED, RELEASE]));
         self.fence_if(acquires, Fence { device_wide, acquires: true, releases: false })?;
         Ok(match op {
             Atomic::CompareExchange => {

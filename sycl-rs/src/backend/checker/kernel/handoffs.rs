@@ -35,6 +35,8 @@ struct Item {
     last_seen: [Knowledge; 2],
     /// Its last releasing fence, and what it knew there.
     fences: [Option<(Release, Knowledge)>; 2],
+    /// Its last fence was device-wide and worked both ways, and it has not written since.
+    relays: bool,
 }
 
 /// A region, and an offset in it.
@@ -86,8 +88,12 @@ impl Handoffs {
     }
 
     pub fn write(&mut self, local: usize, element: Element, is_local: bool, time: u32) {
+        // An `AcqRel` update passes on what it reads. Within one scope, the element's own history does that.
+        let relays = std::mem::take(&mut self.item(local).relays) && self.scopes(is_local).len() == 2;
+        let relayed = [1, 0].map(|other| relays.then(|| self.latest[other].get(&element).copied()).flatten());
         for scope in self.scopes(is_local) {
             let Some((release, known)) = self.item(local).fences[scope] else { continue };
+            let known = relayed[scope].map_or(known, |other| self.graph.join(known, other));
             let before = self.latest[scope].get(&element).copied().unwrap_or(0);
             let node = self.graph.publish(before, known);
             self.latest[scope].insert(element, node);
@@ -101,8 +107,9 @@ impl Handoffs {
             let seen = std::mem::take(&mut self.item(local).seen[scope]);
             self.items[local].known = self.graph.join(self.items[local].known, seen);
         }
+        let item = self.item(local);
+        item.relays = fence.device_wide && fence.acquires && fence.releases;
         if fence.releases {
-            let item = self.item(local);
             item.fences[scopes].fill(Some((release, item.known)));
         }
     }
