@@ -80,12 +80,10 @@ pub(super) enum Instruction {
     Else(Parking),
     /// Parks all active lanes.
     Leave(Parking),
-    /// Ends a round of a loop. `open` is set if the loop has no counter to end it.
+    /// Ends a round of a loop.
     Repeat {
         head: usize,
-        open: Option<OpenLoop>,
-        /// Whether the loop holds an atomic operation, and so may be waiting for another item.
-        polls: bool,
+        round: Loop,
     },
     /// Makes the parked lanes active again.
     Join(Parking),
@@ -93,9 +91,11 @@ pub(super) enum Instruction {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct OpenLoop {
+pub(super) struct Loop {
     pub location: Location,
-    /// As in [`Instruction::Repeat`].
+    /// Whether it has no counter, and so may never end.
+    pub is_open: bool,
+    /// Whether it holds an atomic operation, and so may be waiting for another item.
     pub polls: bool,
 }
 

@@ -3,7 +3,7 @@
 //! This is Brent's method: keep the state at each doubling of the rounds, and compare every later round with it. It finds
 //! a cycle of any length in which no store changes memory, and nothing else. A loop that counts for ever is not found.
 
-use super::code::OpenLoop;
+use super::code::Loop;
 use super::{Mask, Row};
 
 /// The rounds after which a state is first kept.
@@ -30,23 +30,19 @@ pub(super) struct Watch {
     /// The register that last differed. It is most likely a counter, and spares a look at the others.
     telltale: usize,
     /// Of the loops that have gone round since, the one that ends last, with that position. It holds all of a cycle.
-    outermost: Option<(usize, OpenLoop)>,
+    outermost: Option<(usize, Loop)>,
 }
 
 impl Watch {
     /// Notes that the loop which ends at `end` goes round.
-    pub fn note(&mut self, end: usize, round: OpenLoop) {
+    pub fn note(&mut self, end: usize, round: Loop) {
         if self.outermost.is_none_or(|(known, _)| known < end) {
             self.outermost = Some((end, round));
         }
     }
 
     /// Counts a round. Returns the loop that these states can never leave, if it has become plain.
-    pub fn finds_cycle<'s>(
-        &mut self,
-        states: impl Iterator<Item = &'s State> + Clone,
-        version: u64,
-    ) -> Option<OpenLoop> {
+    pub fn finds_cycle<'s>(&mut self, states: impl Iterator<Item = &'s State> + Clone, version: u64) -> Option<Loop> {
         if !self.kept.is_empty() && version == self.version && self.is_back(states.clone()) {
             return self.outermost.map(|(_, round)| round);
         }

@@ -2,7 +2,7 @@
 
 use super::Launch;
 use super::access::Spot;
-use super::code::{Access, Meeting, OpenLoop};
+use super::code::{Access, Loop, Meeting};
 use super::layout;
 use super::ordering::{Distance, Record};
 use super::regions::Kind;
@@ -162,7 +162,7 @@ impl Launch<'_, '_> {
         self.finding(meeting.location, &message, "Give all the same one, or use a sub-group's `select`")
     }
 
-    pub(super) fn endless_loop(&self, sub: &SubGroup, round: OpenLoop) -> Error {
+    pub(super) fn endless_loop(&self, sub: &SubGroup, round: Loop) -> Error {
         let who = self.item(sub.items[sub.state.mask.trailing_zeros() as usize]);
         let cure = if round.polls {
             "If it waits for another item, that one cannot run meanwhile: a sub-group takes one side of a branch or \

@@ -5,8 +5,8 @@
 
 use super::arithmetic::Function;
 use super::code::{
-    Access, AccessKind, ArrayAccess, Code, Entry, Exchange, Input, Instruction, Line, Meeting, OpenLoop, Parking,
-    Register, Registers,
+    Access, AccessKind, ArrayAccess, Code, Entry, Exchange, Input, Instruction, Line, Loop, Meeting, Parking, Register,
+    Registers,
 };
 use super::layout::Layout;
 use crate::compiler::ir::{
@@ -219,7 +219,7 @@ impl Flattener<'_> {
         let location = location.unwrap_or(self.program.location);
         let end = |this: &Self| {
             let polls = this.code.accesses[accesses..].iter().any(|it| matches!(it.kind, AccessKind::Atomic { .. }));
-            Instruction::Repeat { head, open: counted.is_none().then_some(OpenLoop { location, polls }), polls }
+            Instruction::Repeat { head, round: Loop { location, is_open: counted.is_none(), polls } }
         };
         self.enclosed(|this| this.enclosed(round, end), |_| Instruction::Join(parking));
     }

@@ -1,6 +1,6 @@
 //! One sub-group: its registers and masks, and the loop that runs its instructions until it must stop.
 
-use super::code::{ArrayAccess, Code, Entry, Input, Instruction, Line, Meeting, OpenLoop, Register};
+use super::code::{ArrayAccess, Code, Entry, Input, Instruction, Line, Loop, Meeting, Register};
 use super::cycles::{State, Watch};
 use super::geometry::Geometry;
 use super::{Launch, Mask, Row, WIDTH, each_lane};
@@ -21,7 +21,7 @@ pub(super) enum Status {
     /// At a barrier or a collective of the group, which is the instruction before its position.
     Waiting,
     /// It will go round this loop for as long as memory has this version.
-    Stuck(OpenLoop, u64),
+    Stuck(Loop, u64),
     Ended,
 }
 
@@ -158,8 +158,8 @@ impl Launch<'_, '_> {
                 Instruction::Else(parking) => std::mem::swap(&mut sub.state.mask, &mut sub.state.parked[parking]),
                 Instruction::Leave(parking) => sub.state.parked[parking] |= std::mem::take(&mut sub.state.mask),
                 Instruction::Join(parking) => sub.state.mask |= std::mem::take(&mut sub.state.parked[parking]),
-                Instruction::Repeat { head, open, polls } if sub.state.mask != 0 => {
-                    if self.repeat(sub, head, open, polls)? {
+                Instruction::Repeat { head, round } if sub.state.mask != 0 => {
+                    if self.repeat(sub, head, round)? {
                         return Ok(());
                     }
                 }
@@ -173,7 +173,7 @@ impl Launch<'_, '_> {
     }
 
     /// Goes back to the head of a loop, and says whether the sub-group's turn is over.
-    fn repeat(&mut self, sub: &mut SubGroup, head: usize, open: Option<OpenLoop>, polls: bool) -> Result<bool> {
+    fn repeat(&mut self, sub: &mut SubGroup, head: usize, round: Loop) -> Result<bool> {
         let end = std::mem::replace(&mut sub.state.position, head);
         if let Some((_, error)) = &self.suspicion {
             self.suspect_rounds += 1;
@@ -181,14 +181,14 @@ impl Launch<'_, '_> {
                 return Err(error.clone());
             }
         }
-        if let Some(round) = open {
+        if round.is_open {
             self.watch.note(end, round);
             sub.watch.note(end, round);
             if let Some(endless) = sub.watch.finds_cycle(std::iter::once(&sub.state), self.version) {
                 sub.status = Status::Stuck(endless, self.version);
                 return Ok(true);
             }
-        } else if !polls {
+        } else if !round.polls {
             return Ok(false);
         }
         sub.rounds += 1;
