@@ -4,7 +4,6 @@ use super::arguments::{Arguments, Binding};
 use super::description::{Captured, Description, LaunchKind, Options};
 use super::ir::{Program, Space};
 use super::passes::proof::Proof;
-use super::passes::sweep::swept_bindings;
 use super::passes::tidy::tidy;
 use super::passes::uniformity::{self, Uniformity};
 use super::passes::usage::{self, Usage};
@@ -28,8 +27,6 @@ pub(crate) struct Kernel {
     pub program: Program,
     /// Whether its own code has a barrier or a collective. A reduction's may count too.
     pub waits: bool,
-    /// The bindings that most items touch at or beside their own id, if a guard comes before a load of one.
-    pub swept: Vec<usize>,
     pub(super) usage: Usage,
     pub(super) uniformity: Uniformity,
     pub(super) variants: Variants,
@@ -38,15 +35,6 @@ pub(crate) struct Kernel {
     captures: Vec<Captured>,
     /// The most items of a launch that is brief.
     brief_items: usize,
-}
-
-/// What the host may assume of a launch.
-#[derive(Clone, Copy, Debug)]
-pub struct Guarantees {
-    /// No two items touch one element of memory that the launch writes.
-    pub(crate) race_free: bool,
-    /// No index into an accessor is out of bounds.
-    pub(crate) in_bounds: bool,
 }
 
 pub(super) fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
@@ -81,7 +69,6 @@ impl Kernel {
                 tuning: Tuning::new(&program),
                 brief_items: usage::brief_items(&program, &usage),
                 waits: program.synchronises(),
-                swept: swept_bindings(&program),
                 program,
                 usage,
                 uniformity,
@@ -266,28 +253,15 @@ impl Kernel {
         self.proofs.of(&self.program, arguments, sub_group_width)
     }
 
-    pub fn guarantees(&self, arguments: &Arguments) -> Guarantees {
-        let uses = &self.usage.bindings;
-        let is_result = |binding| self.reduction_targets().any(|target| target == binding);
-        let own_writes =
-            uses.iter().enumerate().all(|(at, access)| !access.writes || !access.is_shared || is_result(at));
-        let same_elements = |[a, b]: [(usize, &super::View); 2]| {
-            a.1 == b.1 && !uses[a.0].is_shared && !uses[b.0].is_shared && uses[a.0].own_index == uses[b.0].own_index
-        };
-        Guarantees {
-            race_free: arguments.space.items() <= 1 || own_writes && self.overlaps(arguments).all(same_elements),
-            in_bounds: usage::accessors_are_safe(
-                &self.program,
-                &self.proof(arguments, Some(super::SUB_GROUP_WIDTH)).sites,
-            ),
-        }
+    /// Whether every access through a binding is at the item's own id, as far as the IR shows.
+    pub fn keeps_to_own_element(&self, binding: usize) -> bool {
+        let access = &self.usage.bindings[binding];
+        !access.is_shared && access.own_index.as_ref().is_none_or(|index| *index == self.program.ids)
     }
 
-    /// The bindings that only the finishing step touches. Each comes just before its scratch memory.
-    fn reduction_targets(&self) -> impl Iterator<Item = usize> {
-        self.program.resources.windows(2).filter_map(|pair| match (pair[0].space, pair[1].space) {
-            (Space::Global(binding), Space::Scratch(_)) => Some(binding),
-            _ => None,
-        })
+    /// Whether a binding is a reduction's target, which no item can reach.
+    pub fn is_result(&self, binding: usize) -> bool {
+        let mut with_memory = self.captures.iter().filter(|captured| !matches!(captured, Captured::Data { .. }));
+        matches!(with_memory.nth(binding), Some(Captured::Reducer(_)))
     }
 }

@@ -29,7 +29,6 @@ mod variants;
 pub use arguments::IndexSpace;
 pub(crate) use arguments::{Arguments, Binding};
 pub use description::{Callee, Captured, Combine, Description, Fact, LaunchKind, Leaves, Options, ReducerType};
-pub use kernel::Guarantees;
 pub(crate) use kernel::{Kernel, MEMORY_ALIGN};
 pub(crate) use lower::{ACQ_REL, ACQUIRE, RELAXED, RELEASE, WORK_GROUP_SCOPE};
 pub(crate) use opencl::SUB_GROUP_WIDTH;

@@ -1,11 +1,11 @@
 //! Accessors: a command's view of memory.
 
-use super::elements::Elements;
+use super::elements::{Access, Elements};
 use super::fault::Site;
-use super::held::{Held, Memories};
+use super::held::{Held, Memories, Races, RangeItem};
 use super::sealed::Sealed;
 use super::{AtomicElement, AtomicRef, DeviceCopy, Shape};
-use crate::compiler::{AccessorType, Captured, Guarantees};
+use crate::compiler::{AccessorType, Captured};
 use std::any::TypeId;
 use std::marker::PhantomData;
 use sycl_rs_macros::builtin;
@@ -178,7 +178,6 @@ pub(crate) struct Origin {
 pub struct Accessor<'h, T, const D: usize = 1, M = ReadWrite> {
     elements: Elements<T, D>,
     origin: Origin,
-    shape: [usize; D],
     marker: PhantomData<(&'h (), M)>,
 }
 
@@ -205,7 +204,7 @@ pub type LocalAccessor<'h, T, const D: usize = 1> = Accessor<'h, T, D, Local>;
 
 impl<T, const D: usize, M> Accessor<'_, T, D, M> {
     pub(crate) fn new(origin: Origin, shape: [usize; D]) -> Self {
-        Self { elements: Elements::UNBOUND, origin, shape, marker: PhantomData }
+        Self { elements: Elements::unbound(shape), origin, marker: PhantomData }
     }
 
     pub(crate) fn origin(&self) -> Origin {
@@ -226,18 +225,18 @@ impl<T, const D: usize, M> Accessor<'_, T, D, M> {
     /// The size in each dimension.
     #[doc(alias = "get_range")]
     pub fn shape(&self) -> [usize; D] {
-        self.shape
+        self.elements.shape
     }
 
     /// The number of elements.
     #[doc(alias = "size")]
     pub fn len(&self) -> usize {
-        self.shape.iter().fold(1, |product, &side| side.wrapping_mul(product))
+        self.elements.shape.iter().fold(1, |product, &side| side.wrapping_mul(product))
     }
 
     /// Whether there is no element.
     pub fn is_empty(&self) -> bool {
-        self.shape.contains(&0)
+        self.elements.shape.contains(&0)
     }
 }
 
@@ -245,7 +244,7 @@ impl<T, const D: usize, M> Accessor<'_, T, D, M> {
 impl<'h, T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'h, T, D, M> {
     /// The same elements, for a helper that only reads.
     pub fn read_only(&self) -> Accessor<'h, T, D, ReadOnly> {
-        Accessor { elements: self.elements, origin: self.origin, shape: self.shape, marker: PhantomData }
+        Accessor { elements: self.elements, origin: self.origin, marker: PhantomData }
     }
 
     /// The element at `index`, for atomic operations.
@@ -258,7 +257,7 @@ impl<'h, T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'h, T, D, M> {
         T: AtomicElement,
         M: Writable,
     {
-        AtomicRef::new(self.elements().checked(index.to_array(), &Site::unplaced("")))
+        AtomicRef::new(self.elements().checked(index.to_array(), Access::Store, &Site::unplaced("")))
     }
 
     /// Exchanges two elements.
@@ -269,7 +268,7 @@ impl<'h, T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'h, T, D, M> {
     where
         M: Writable,
     {
-        let [a, b] = [a, b].map(|index| self.elements().checked(index.to_array(), &Site::unplaced("")));
+        let [a, b] = [a, b].map(|index| self.elements().checked(index.to_array(), Access::Store, &Site::unplaced("")));
         let (old_a, old_b) = (a.get(), b.get());
         a.set(old_b);
         b.set(old_a);
@@ -281,7 +280,7 @@ impl<'h, T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'h, T, D, M> {
     /// A kernel calls it, and the index is in bounds.
     pub unsafe fn get_unchecked(&self, index: impl Shape<D>) -> T {
         // SAFETY: by the caller's promise.
-        unsafe { self.elements().unchecked(index.to_array()) }.get()
+        unsafe { self.elements().unchecked(index.to_array(), Access::Load) }.get()
     }
 
     /// `self[index] = value`, without the bounds check.
@@ -293,7 +292,7 @@ impl<'h, T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'h, T, D, M> {
         M: Writable,
     {
         // SAFETY: by the caller's promise.
-        unsafe { self.elements().unchecked(index.to_array()) }.set(value);
+        unsafe { self.elements().unchecked(index.to_array(), Access::Store) }.set(value);
     }
 }
 
@@ -314,7 +313,12 @@ impl<T: DeviceCopy, const D: usize, M: AccessMode> Held for Accessor<'static, T,
     }
 
     #[inline(always)]
-    fn bind(&mut self, memories: &mut Memories<'_>, guarantees: Guarantees, _: &mut ()) {
-        self.elements.bind(memories.take(), guarantees);
+    fn bind(&mut self, memories: &mut Memories<'_>, races: Races, _: &mut ()) {
+        self.elements.bind(memories.take(), races);
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, item: RangeItem) {
+        self.elements.set_owner(item.id, item.dimensions);
     }
 }

@@ -1,66 +1,138 @@
 //! The memory behind an accessor, as native code reads and writes it.
 //!
-//! No reference into that memory is ever made. Unless the launch is proved free of races, each primitive moves by a
-//! relaxed atomic, so a racy kernel gets wrong numbers and nothing worse. The two flags are fields, not type
-//! parameters, so that helpers need not be generic: the launch loop sets them to constants, and inlining does the rest.
+//! No reference into that memory is ever made, and every access is tested against the bounds and against the
+//! binding's [`Grant`]. Nothing here rests on the IR: if a grant was chosen badly, an access faults. Memory on which
+//! threads may race moves by relaxed atomics, so a racy kernel gets wrong numbers and nothing worse.
+//!
+//! A grant costs no test of its own. It lowers the limit that the first index is compared with anyway, and the
+//! optimiser folds the choice of limit wherever an index is visibly the item's id.
 
 use super::DeviceCopy;
-use super::fault::{Site, bad_index};
-use super::held::Memory;
-use crate::compiler::Guarantees;
+use super::fault::{Site, UNGRANTED, bad_index};
+use super::held::{Grant, Memory, Races};
 use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
 
-/// Until a launch binds it, its bounds are zero and so every index is refused.
+/// What an access does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Access {
+    Load,
+    /// It may load too.
+    Store,
+}
+
+/// Until a launch binds it, its limits are zero and so every index is refused.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Elements<T, const D: usize> {
     first: *mut T,
-    bounds: [usize; D],
+    pub shape: [usize; D],
     strides: [usize; D],
+    /// Each limit is `shape[0]` if the grant allows that access, and otherwise zero.
+    load_limit: usize,
+    store_limit: usize,
+    /// For loads and stores at the index `owner`.
+    own_limit: usize,
+    /// The id of the running item, if `has_owner`: in a range of as many dimensions.
+    owner: [usize; D],
+    has_owner: bool,
     is_plain: bool,
-    in_bounds: bool,
 }
 
-// SAFETY: the pointer is null outside a launch, and inside one every access is atomic or proved not to race.
+// SAFETY: the pointer is null outside a launch, and inside one the grants keep plain accesses from racing.
 unsafe impl<T: Send, const D: usize> Send for Elements<T, D> {}
 // SAFETY: as for `Send`.
 unsafe impl<T: Sync, const D: usize> Sync for Elements<T, D> {}
 
 impl<T, const D: usize> Elements<T, D> {
-    pub const UNBOUND: Self =
-        Self { first: std::ptr::null_mut(), bounds: [0; D], strides: [0; D], is_plain: false, in_bounds: false };
+    pub fn unbound(shape: [usize; D]) -> Self {
+        Self {
+            first: std::ptr::null_mut(),
+            shape,
+            strides: [0; D],
+            load_limit: 0,
+            store_limit: 0,
+            own_limit: 0,
+            owner: [0; D],
+            has_owner: false,
+            is_plain: false,
+        }
+    }
 
     #[inline(always)]
-    pub fn bind(&mut self, memory: &Memory, guarantees: Guarantees) {
+    pub fn bind(&mut self, memory: &Memory, races: Races) {
         self.first = memory.first.cast();
-        self.bounds.copy_from_slice(&memory.shape[3 - D..]);
+        self.shape.copy_from_slice(&memory.shape[3 - D..]);
         self.strides.copy_from_slice(&memory.strides[3 - D..]);
-        self.is_plain = guarantees.race_free || memory.cannot_race;
-        self.in_bounds = guarantees.in_bounds;
+        let bound = self.shape[0];
+        [self.load_limit, self.store_limit, self.own_limit] = match memory.grant {
+            Grant::Read | Grant::RacyRead => [bound, 0, 0],
+            Grant::Write | Grant::RacyWrite => [bound, bound, 0],
+            Grant::OwnElement => [0, 0, bound],
+        };
+        self.has_owner = false;
+        self.is_plain = races == Races::Impossible || !memory.grant.is_racy();
+    }
+
+    /// `id` is padded on the right.
+    #[inline(always)]
+    pub fn set_owner(&mut self, id: [usize; 3], dimensions: usize) {
+        if dimensions == D {
+            self.owner.copy_from_slice(&id[..D]);
+            self.has_owner = true;
+        }
     }
 
     /// For local memory, which binding has marked so already.
     #[inline(always)]
     pub fn of_one_thread(self) -> Self {
-        Self { is_plain: true, ..self }
+        Self { is_plain: true, has_owner: false, ..self }
+    }
+
+    /// What the first index must be below.
+    #[inline(always)]
+    fn limit(&self, index: [usize; D], access: Access) -> usize {
+        let [a, b, c] = padded(index);
+        let [x, y, z] = padded(self.owner);
+        let limit = match access {
+            Access::Load => self.load_limit,
+            Access::Store => self.store_limit,
+        };
+        if self.has_owner && a == x && b == y && c == z { limit | self.own_limit } else { limit }
+    }
+
+    /// Whether the grant allows an access at an index that is in bounds.
+    #[inline(always)]
+    pub fn allows(&self, index: [usize; D], access: Access) -> bool {
+        self.limit(index, access) > 0
     }
 
     /// Written without loops over the dimensions, which keep the launch loop from vectorising.
     #[inline(always)]
-    pub fn checked(&self, index: [usize; D], site: &Site) -> Cell<T> {
-        let ([a, b, c], [x, y, z]) = (padded(index), padded(self.bounds));
-        if !self.in_bounds && (a >= x || D > 1 && b >= y || D > 2 && c >= z) {
+    pub fn checked(&self, index: [usize; D], access: Access, site: &Site) -> Cell<T> {
+        let [a, b, c] = padded(index);
+        let [x, y, z] = padded(self.shape);
+        if a >= self.limit(index, access) || D > 1 && b >= y || D > 2 && c >= z {
             bad_index(site, D, a, b, c, x, y, z);
         }
-        // SAFETY: the index is in bounds, by the test above or by the launch's proof.
-        unsafe { self.unchecked(index) }
+        // SAFETY: no limit is above the first bound.
+        unsafe { self.cell(index) }
     }
 
     /// # Safety
     /// The elements are bound, and the index is in bounds.
     #[inline(always)]
-    pub unsafe fn unchecked(&self, index: [usize; D]) -> Cell<T> {
-        let ([a, b, c], [x, y, _]) = (padded(index), padded(self.strides));
+    pub unsafe fn unchecked(&self, index: [usize; D], access: Access) -> Cell<T> {
+        assert!(self.allows(index, access), "{UNGRANTED}");
+        // SAFETY: by the caller's promise.
+        unsafe { self.cell(index) }
+    }
+
+    /// # Safety
+    /// As for [`unchecked`](Self::unchecked).
+    #[inline(always)]
+    unsafe fn cell(&self, index: [usize; D]) -> Cell<T> {
+        let [a, b, c] = padded(index);
+        let [x, y, _] = padded(self.strides);
         let offset = match D {
             1 => a,
             2 => a * x + b,
@@ -164,12 +236,16 @@ impl<T: DeviceCopy> Cell<T> {
 
     /// Writes the leaves that differ from `old`, so that another item's write to another field survives.
     #[inline(always)]
-    pub fn set_changed(self, old: &T, new: T) {
+    pub fn set_changed(self, old: &T, new: T, may_store: bool) {
         let leaf = |value: *const u8, bytes: &std::ops::Range<usize>| {
             // SAFETY: a leaf is initialised, and lies inside its value, which outlives the comparison.
             unsafe { std::slice::from_raw_parts(value.add(bytes.start), bytes.len()) }
         };
-        self.set_leaves(new, |new, bytes| leaf(new, &bytes) != leaf(std::ptr::from_ref(old).cast(), &bytes));
+        self.set_leaves(new, |new, bytes| {
+            let has_changed = leaf(new, &bytes) != leaf(std::ptr::from_ref(old).cast(), &bytes);
+            assert!(may_store || !has_changed, "{UNGRANTED}");
+            has_changed
+        });
     }
 
     /// The part that `project` picks. It runs on a stand-in, of which only the address is used.

@@ -28,6 +28,10 @@ struct Notes {
     name: Option<&'static str>,
 }
 
+/// The fault for an access in bounds that no grant allows. Inside a kernel, only a mistake of the compiler's leads to it.
+pub(crate) const UNGRANTED: &str =
+    "an accessor is used outside its kernel, or in a way that the kernel's analysis missed";
+
 struct BadIndex {
     index: Vec<u64>,
     shape: Vec<u64>,
@@ -35,6 +39,9 @@ struct BadIndex {
 
 impl BadIndex {
     fn message(&self, name: Option<&str>) -> String {
+        if self.index.iter().zip(&self.shape).all(|(index, bound)| index < bound) {
+            return UNGRANTED.into();
+        }
         out_of_bounds(name.unwrap_or("the receiver"), &self.index, &self.shape)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::DeviceValue;
 use super::twin::leaves_of;
-use crate::compiler::{Captured, Guarantees};
+use crate::compiler::Captured;
 
 /// The memory behind one binding. Its shape and strides are aligned to the right.
 #[derive(Clone, Copy, Debug)]
@@ -10,8 +10,46 @@ pub struct Memory {
     pub(crate) first: *mut u8,
     pub(crate) shape: [usize; 3],
     pub(crate) strides: [usize; 3],
-    /// No other thread writes it, nor reads what this one writes.
-    pub(crate) cannot_race: bool,
+    pub(crate) grant: Grant,
+}
+
+/// What native code may do with one binding. Its accessor enforces that, and faults on anything more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Grant {
+    /// Plain loads. No other thread can store to it.
+    Read,
+    /// Plain loads and stores. No other thread can touch it.
+    Write,
+    /// Plain loads and stores, of the element at the item's own id alone.
+    OwnElement,
+    /// Atomic loads.
+    RacyRead,
+    /// Atomic loads and stores.
+    RacyWrite,
+}
+
+impl Grant {
+    #[inline(always)]
+    pub fn is_racy(self) -> bool {
+        matches!(self, Self::RacyRead | Self::RacyWrite)
+    }
+}
+
+/// Whether any grant of a launch is racy. A loop that is compiled for `Impossible` has no atomics, and can vectorise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Races {
+    Impossible,
+    Possible,
+}
+
+/// An item of a range, as its captures need to know it.
+#[derive(Clone, Copy, Debug)]
+pub struct RangeItem {
+    /// Padded on the right.
+    pub(crate) id: [usize; 3],
+    pub(crate) dimensions: usize,
+    /// Which partial result its values join, below [`LANES`].
+    pub(crate) lane: usize,
 }
 
 /// The memory of the bindings that are still to come.
@@ -43,11 +81,11 @@ pub trait Held: Copy + Send + Sync + 'static {
 
     /// Readies a copy for one stretch of the range. The copy must not outlive the memory or `partial`.
     #[inline(always)]
-    fn bind(&mut self, _: &mut Memories<'_>, _: Guarantees, _partial: &mut Self::Partial) {}
+    fn bind(&mut self, _: &mut Memories<'_>, _: Races, _partial: &mut Self::Partial) {}
 
-    /// Makes a bound copy join its values into this lane, which is below [`LANES`].
+    /// Makes a bound copy the one that this item uses.
     #[inline(always)]
-    fn choose_lane(&mut self, _: usize) {}
+    fn enter(&mut self, _: RangeItem) {}
 
     /// Ends a stretch.
     #[inline(always)]
@@ -79,15 +117,15 @@ impl<First: Held, Rest: Held> Held for (First, Rest) {
     }
 
     #[inline(always)]
-    fn bind(&mut self, memories: &mut Memories<'_>, guarantees: Guarantees, partial: &mut Self::Partial) {
-        self.0.bind(memories, guarantees, &mut partial.0);
-        self.1.bind(memories, guarantees, &mut partial.1);
+    fn bind(&mut self, memories: &mut Memories<'_>, races: Races, partial: &mut Self::Partial) {
+        self.0.bind(memories, races, &mut partial.0);
+        self.1.bind(memories, races, &mut partial.1);
     }
 
     #[inline(always)]
-    fn choose_lane(&mut self, lane: usize) {
-        self.0.choose_lane(lane);
-        self.1.choose_lane(lane);
+    fn enter(&mut self, item: RangeItem) {
+        self.0.enter(item);
+        self.1.enter(item);
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@
 //! from an array, so both get the same methods, and method resolution borrows an array mutably where needed. A method
 //! that takes `project` reaches only the part that the rest of the place names.
 
-use super::elements::Cell;
+use super::elements::{Access, Cell};
 use super::fault::Site;
 use super::{AccessMode, Accessor, DeviceCopy, Shape, Writable};
 use std::marker::PhantomData;
@@ -126,19 +126,20 @@ pub struct Loan<T: DeviceCopy, M> {
     value: T,
     /// Kept from the first mutable use on.
     original: Option<T>,
+    may_store: bool,
     mode: PhantomData<M>,
 }
 
 impl<T: DeviceCopy, M> Loan<T, M> {
     #[inline(always)]
-    fn of(cell: Cell<T>) -> Self {
-        Self { cell, value: cell.get(), original: None, mode: PhantomData }
+    fn of(cell: Cell<T>, may_store: bool) -> Self {
+        Self { cell, value: cell.get(), original: None, may_store, mode: PhantomData }
     }
 
     /// A loan of a part, as it is now that `key` has been evaluated.
     #[inline(always)]
     pub fn index_part<P: DeviceCopy>(self, key: usize, project: impl FnOnce(&T, usize) -> &P) -> Loan<P, M> {
-        Loan::of(self.cell.part(|element| project(element, key)))
+        Loan::of(self.cell.part(|element| project(element, key)), self.may_store)
     }
 
     #[inline(always)]
@@ -147,7 +148,7 @@ impl<T: DeviceCopy, M> Loan<T, M> {
         key: usize,
         project: impl FnOnce(&mut T, usize) -> &mut P,
     ) -> Loan<P, M> {
-        Loan::of(self.cell.part(|element| project(element, key)))
+        Loan::of(self.cell.part(|element| project(element, key)), self.may_store)
     }
 }
 
@@ -173,7 +174,7 @@ impl<T: DeviceCopy, M> Drop for Loan<T, M> {
     fn drop(&mut self) {
         // After a fault nothing is written back, as on a device: the launch may not even be scheduled to write.
         if let Some(original) = self.original.as_ref().filter(|_| !std::thread::panicking()) {
-            self.cell.set_changed(original, self.value);
+            self.cell.set_changed(original, self.value, self.may_store);
         }
     }
 }
@@ -189,7 +190,7 @@ pub trait LastingBorrow {}
 impl<T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'_, T, D, M> {
     #[inline(always)]
     pub fn index_get(&self, index: impl Shape<D>, site: &Site) -> T {
-        self.elements().checked(index.to_array(), site).get()
+        self.elements().checked(index.to_array(), Access::Load, site).get()
     }
 
     #[inline(always)]
@@ -200,7 +201,7 @@ impl<T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'_, T, D, M> {
         keys: K,
         project: impl FnOnce(&T, K) -> &P,
     ) -> P {
-        self.elements().checked(index.to_array(), site).part(|element| project(element, keys)).get()
+        self.elements().checked(index.to_array(), Access::Load, site).part(|element| project(element, keys)).get()
     }
 
     #[inline(always)]
@@ -208,7 +209,7 @@ impl<T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'_, T, D, M> {
     where
         M: Writable,
     {
-        self.elements().checked(index.to_array(), site).set(value);
+        self.elements().checked(index.to_array(), Access::Store, site).set(value);
     }
 
     #[inline(always)]
@@ -222,7 +223,10 @@ impl<T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'_, T, D, M> {
     ) where
         M: Writable,
     {
-        self.elements().checked(index.to_array(), site).part(|element| project(element, keys)).set(value);
+        self.elements()
+            .checked(index.to_array(), Access::Store, site)
+            .part(|element| project(element, keys))
+            .set(value);
     }
 
     #[inline(always)]
@@ -236,7 +240,8 @@ impl<T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'_, T, D, M> {
     ) where
         M: Writable,
     {
-        let cell = self.elements().checked(index.to_array(), site).part(|element| project(element, keys));
+        let cell =
+            self.elements().checked(index.to_array(), Access::Store, site).part(|element| project(element, keys));
         let mut value = cell.get();
         update(&mut value);
         cell.set(value);
@@ -244,7 +249,8 @@ impl<T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'_, T, D, M> {
 
     #[inline(always)]
     pub fn index_receiver(&self, index: impl Shape<D>, site: &Site) -> Loan<T, M> {
-        Loan::of(self.elements().checked(index.to_array(), site))
+        let index = index.to_array();
+        Loan::of(self.elements().checked(index, Access::Load, site), self.elements().allows(index, Access::Store))
     }
 
     #[inline(always)]

@@ -3,6 +3,8 @@
 mod bind;
 #[doc(hidden)]
 pub(crate) mod capture;
+#[cfg(test)]
+mod corrupted;
 mod reduction;
 
 use super::{Command, Device, Event, Handler, Queue};
@@ -184,15 +186,6 @@ impl Queue {
     pub fn compile<R: LaunchRange>(&self, range: R, kernel: impl Kernel<R::Id>) -> Result<CompiledKernel> {
         CompiledKernel::new(self.device(), None, range, kernel)
     }
-}
-
-/// What the compiler knows of a kernel, for the tests of its analyses.
-#[cfg(test)]
-pub(crate) fn compiled<R: LaunchRange>(
-    range: R,
-    kernel: impl Kernel<R::Id>,
-) -> Result<&'static crate::compiler::Kernel> {
-    Ok(kernel(Environment::new(())).bind(range.index_space()?, None)?.call.kernel)
 }
 
 /// The source that a GPU would get, for the tests of the compiler's passes.

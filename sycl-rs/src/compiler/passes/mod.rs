@@ -5,7 +5,6 @@ pub(crate) mod narrow;
 pub(crate) mod proof;
 pub(crate) mod rejoin;
 pub(crate) mod rotation;
-pub(crate) mod sweep;
 pub(crate) mod tidy;
 pub(crate) mod uniformity;
 pub(crate) mod unroll;

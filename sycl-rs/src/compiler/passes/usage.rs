@@ -1,7 +1,7 @@
 //! What a program does with its memory, and what it asks of a device.
 
 use crate::compiler::LaunchKind;
-use crate::compiler::ir::{Base, Class, Message, Op, Operands, Program, Space, Statement};
+use crate::compiler::ir::{Base, Class, Op, Operands, Program, Space, Statement};
 use crate::compiler::set::Set;
 use crate::compiler::types::Primitive;
 
@@ -86,10 +86,4 @@ pub(crate) fn brief_items(program: &Program, usage: &Usage) -> usize {
         && program.finish.is_none()
         && !matches!(program.kind, LaunchKind::NdRange(_));
     if is_bounded { BRIEF_OPERATIONS / program.values.len().max(1) } else { 0 }
-}
-
-/// Whether a launch that can reach only these sites stays inside all its accessors.
-pub(crate) fn accessors_are_safe(program: &Program, reachable: &[bool]) -> bool {
-    let indexes_an_accessor = |message: &Message| matches!(message, Message::OutOfBounds { dimensions: Some(_), .. });
-    program.sites.iter().zip(reachable).all(|(site, &reachable)| !reachable || !indexes_an_accessor(&site.message))
 }

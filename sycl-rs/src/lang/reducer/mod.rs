@@ -5,10 +5,10 @@ mod operators;
 pub use operators::reducer;
 
 use super::fault::Site;
-use super::held::{Held, LANES, Memories, Sink};
+use super::held::{Held, LANES, Memories, Races, RangeItem, Sink};
 use super::twin::{Slot, callee_of, leaves_of};
 use super::{DeviceCopy, Operation, Origin};
-use crate::compiler::{Callee, Captured, Combine, Guarantees, ReducerType, Type};
+use crate::compiler::{Callee, Captured, Combine, ReducerType, Type};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use sycl_rs_macros::builtin;
@@ -210,7 +210,7 @@ impl<T: DeviceCopy, O: Operation<T>> Held for Reducer<'static, T, O> {
     }
 
     #[inline(always)]
-    fn bind(&mut self, memories: &mut Memories<'_>, _: Guarantees, partial: &mut Joined<T>) {
+    fn bind(&mut self, memories: &mut Memories<'_>, _: Races, partial: &mut Joined<T>) {
         self.0.bind(memories, &mut partial.result);
         if let (true, Some(identity)) = (Self::HAS_LANES, O::IDENTITY) {
             self.0.lane = partial.lanes.as_mut_ptr().cast();
@@ -220,8 +220,8 @@ impl<T: DeviceCopy, O: Operation<T>> Held for Reducer<'static, T, O> {
     }
 
     #[inline(always)]
-    fn choose_lane(&mut self, lane: usize) {
-        self.0.lane = self.0.lane.wrapping_add(lane);
+    fn enter(&mut self, item: RangeItem) {
+        self.0.lane = self.0.lane.wrapping_add(item.lane);
     }
 
     #[inline(always)]
@@ -257,7 +257,7 @@ impl<T: DeviceCopy, O: Operation<T>> Held for ArrayReducer<'static, T, O> {
     }
 
     #[inline(always)]
-    fn bind(&mut self, memories: &mut Memories<'_>, _: Guarantees, partials: &mut Self::Partial) {
+    fn bind(&mut self, memories: &mut Memories<'_>, _: Races, partials: &mut Self::Partial) {
         partials.resize(self.0.length, None);
         self.0.bind(memories, partials);
     }

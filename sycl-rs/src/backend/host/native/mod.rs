@@ -4,8 +4,8 @@
 //! the number of threads, so a reduction joins its values in the same order every time. This file is compiled once;
 //! only the loops in `range` and `groups` are compiled for each kernel.
 
+mod grants;
 mod groups;
-mod prefetch;
 mod range;
 
 pub(crate) use groups::GroupKernel;
@@ -14,10 +14,10 @@ pub(crate) use range::RangeKernel;
 use crate::Result;
 use crate::backend::KernelCall;
 use crate::compiler::report::{self, Output};
-use crate::compiler::{Binding, Captured, Description, Guarantees, IndexSpace, LaunchKind, MEMORY_ALIGN, limits};
+use crate::compiler::{Binding, Captured, Description, IndexSpace, LaunchKind, MEMORY_ALIGN, limits};
 use crate::lang::fault::contain;
-use crate::lang::held::{Held, LANES, Memories, Memory};
-use prefetch::Prefetcher;
+use crate::lang::held::{Grant, Held, LANES, Memories, Memory, Races};
+use grants::{Threads, Verdict};
 use smallvec::SmallVec;
 use std::any::Any;
 use std::cell::Cell;
@@ -36,8 +36,7 @@ pub(crate) struct Stretch<'s> {
     ids: Range<usize>,
     space: &'s IndexSpace,
     memories: &'s [Memory],
-    guarantees: Guarantees,
-    prefetcher: &'s Prefetcher,
+    races: Races,
     /// Whether the kernel has a barrier or a collective.
     waits: bool,
     /// The id of the item that is unwinding.
@@ -72,7 +71,7 @@ impl<H: Held> Captures for H {
 
     fn deliver(&self, stretch: &Stretch<'_>, partial: Option<Partial>) {
         let (mut bound, mut unused) = (*self, H::Partial::default());
-        bound.bind(&mut Memories(stretch.memories), stretch.guarantees, &mut unused);
+        bound.bind(&mut Memories(stretch.memories), stretch.races, &mut unused);
         Held::deliver(&bound, partial.and_then(|partial| partial.downcast().ok()).map_or(unused, |partial| *partial));
     }
 }
@@ -98,16 +97,14 @@ fn unravel(linear: usize, sizes: [usize; 3]) -> [usize; 3] {
 struct Launch<'l> {
     call: &'l KernelCall,
     allocations: &'l [*mut u8],
-    guarantees: Guarantees,
-    /// No binding that is only read shows memory that another writes.
-    reads_are_stable: bool,
-    prefetcher: Prefetcher,
+    /// By binding.
+    grants: SmallVec<[Grant; 8]>,
     longest_stretch: usize,
     output: Mutex<Output>,
     fault: OnceLock<crate::Error>,
 }
 
-// SAFETY: the pointers are only handed to accessors, whose accesses are atomic or proved not to race.
+// SAFETY: the pointers are only handed to accessors, whose grants keep plain accesses from racing.
 unsafe impl Sync for Launch<'_> {}
 
 #[derive(Clone, Copy)]
@@ -135,14 +132,7 @@ impl Launch<'_> {
                     locals[at].1.as_mut_ptr().cast()
                 }
             };
-            Memory {
-                first,
-                shape: binding.shape(),
-                strides: binding.strides(),
-                // A group runs on one thread.
-                cannot_race: matches!(binding, Binding::Local { .. })
-                    || self.reads_are_stable && !self.call.kernel.writes(at),
-            }
+            Memory { first, shape: binding.shape(), strides: binding.strides(), grant: self.grants[at] }
         };
         let (arguments, culprit) = (&self.call.arguments, Cell::new(None));
         let memories: SmallVec<[Memory; 4]> = arguments.bindings.iter().enumerate().map(memory).collect();
@@ -150,8 +140,7 @@ impl Launch<'_> {
             ids,
             space: &arguments.space,
             memories: &memories,
-            guarantees: self.guarantees,
-            prefetcher: &self.prefetcher,
+            races: if self.grants.iter().any(|grant| grant.is_racy()) { Races::Possible } else { Races::Impossible },
             waits: self.call.kernel.waits,
             culprit: &culprit,
         };
@@ -195,12 +184,12 @@ pub(crate) unsafe fn run(call: &KernelCall, allocations: &[*mut u8], pool: &rayo
         let lanes = if let LaunchKind::NdRange(_) = kernel.program.kind { 1 } else { call.native.captures().lanes() };
         longest_stretch = longest_stretch.min((limits::REDUCTION_RUN * lanes).div_ceil(unit));
     }
+    let verdicts: SmallVec<[_; 8]> = (0..call.arguments.bindings.len()).map(|at| Verdict::of(kernel, at)).collect();
+    let threads = if units <= 1 { Threads::One } else { Threads::Many };
     let launch = Launch {
         call,
         allocations,
-        guarantees: kernel.guarantees(&call.arguments),
-        reads_are_stable: !kernel.has_overlaps(&call.arguments),
-        prefetcher: Prefetcher::new(call, allocations),
+        grants: grants::choose(&call.arguments.bindings, &verdicts, threads),
         longest_stretch,
         output: <_>::default(),
         fault: OnceLock::new(),

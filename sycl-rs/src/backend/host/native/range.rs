@@ -1,9 +1,9 @@
 //! The loop of a kernel without groups. It is written so that LLVM vectorises it; `benches/suite` guards that.
 
 use super::{Captures, NativeKernel, Partial, Stretch, unravel};
-use crate::compiler::{Description, Guarantees};
+use crate::compiler::Description;
 use crate::lang::PlainId;
-use crate::lang::held::{Held, LANES, Memories, Sink};
+use crate::lang::held::{Held, LANES, Memories, Races, RangeItem, Sink};
 use crate::lang::twin::{Mode, describe};
 use std::cell::Cell;
 use std::marker::PhantomData;
@@ -17,18 +17,23 @@ pub(crate) struct RangeKernel<C, S, Id, F> {
 
 /// Names the item that unwinds past it.
 struct Witness<'s> {
-    row: [usize; 2],
-    last: usize,
-    dimensions: usize,
+    id: [usize; 3],
     culprit: &'s Cell<Option<[usize; 3]>>,
 }
 
 impl Drop for Witness<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        let mut id = [self.row[0], self.row[1], 0];
-        id[self.dimensions.saturating_sub(1)] = self.last;
-        self.culprit.set(Some(id));
+        self.culprit.set(Some(self.id));
+    }
+}
+
+#[inline(always)]
+fn padded_id(row: [usize; 2], last: usize, dimensions: usize) -> [usize; 3] {
+    match dimensions {
+        0 | 1 => [last, 0, 0],
+        2 => [row[0], last, 0],
+        _ => [row[0], row[1], last],
     }
 }
 
@@ -47,22 +52,22 @@ impl Stretch<'_> {
 
 impl<C: Held, S: Sink, Id: PlainId, F: Fn(Mode<'_, (C, Id)>) -> Option<S::Value> + Copy> RangeKernel<C, S, Id, F> {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn run_with(&self, stretch: &Stretch<'_>, guarantees: Guarantees) -> Partial {
+    fn run_with(&self, stretch: &Stretch<'_>, races: Races) -> Partial {
         let (mut captures, mut partial, dimensions) = (self.captures, Default::default(), Id::KIND.dimensions());
-        captures.bind(&mut Memories(stretch.memories), guarantees, &mut partial);
+        captures.bind(&mut Memories(stretch.memories), races, &mut partial);
         let mut at = stretch.ids.start;
         while at < stretch.ids.end {
             let (row, mut rest) = stretch.row(at, dimensions);
             while !rest.is_empty() {
                 let first_lane = at % LANES;
-                let most = if <(C, S)>::HAS_LANES { LANES - first_lane } else { stretch.prefetcher.burst };
+                let most = if <(C, S)>::HAS_LANES { LANES - first_lane } else { usize::MAX };
                 let part = rest.start..rest.start + rest.len().min(most);
                 (at, rest.start) = (at + part.len(), part.end);
-                stretch.prefetcher.ask(row, &part);
                 for last in part.clone() {
                     let mut captures = captures;
-                    captures.choose_lane(first_lane + (last - part.start));
-                    let witness = Witness { row, last, dimensions, culprit: stretch.culprit };
+                    let id = padded_id(row, last, dimensions);
+                    captures.enter(RangeItem { id, dimensions, lane: first_lane + (last - part.start) });
+                    let witness = Witness { id, culprit: stretch.culprit };
                     if let Some(value) = (self.body)(Mode::Run((captures.0, Id::new(row, last)))) {
                         captures.1.take(value);
                     }
@@ -74,14 +79,12 @@ impl<C: Held, S: Sink, Id: PlainId, F: Fn(Mode<'_, (C, Id)>) -> Option<S::Value>
         Box::new(partial)
     }
 
-    /// With both guarantees as constants, nothing is left in the loop but the user's arithmetic.
+    /// With `Impossible` as a constant, no atomic is left in the loop.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn run_specialised(&self, stretch: &Stretch<'_>) -> Partial {
-        match stretch.guarantees {
-            Guarantees { race_free: true, in_bounds: true } => {
-                self.run_with(stretch, Guarantees { race_free: true, in_bounds: true })
-            }
-            Guarantees { race_free, .. } => self.run_with(stretch, Guarantees { race_free, in_bounds: false }),
+        match stretch.races {
+            Races::Impossible => self.run_with(stretch, Races::Impossible),
+            Races::Possible => self.run_with(stretch, Races::Possible),
         }
     }
 
@@ -110,10 +113,6 @@ where
             // SAFETY: the processor has these features.
             return unsafe { self.run_wide(stretch) };
         }
-        if cfg!(target_arch = "x86_64") {
-            self.run_with(stretch, stretch.guarantees)
-        } else {
-            self.run_specialised(stretch)
-        }
+        if cfg!(target_arch = "x86_64") { self.run_with(stretch, stretch.races) } else { self.run_specialised(stretch) }
     }
 }

@@ -4,7 +4,7 @@
 //! a linear [form](form) over unknowns, of which the path taken gives [knowledge]. Whatever comes from memory, from
 //! another item or from a float may be anything of its type, so no data and no race can make a proof wrong.
 //!
-//! The host drops its bounds checks on this pass's word. Every shortcut in it must therefore forget, never assume.
+//! A device's code drops its bounds checks on this pass's word. Every shortcut in it must therefore forget, never assume.
 
 mod flow;
 mod form;

@@ -1,0 +1,92 @@
+//! Runs one kernel's native code under the IR of another, so that every verdict about it is wrong.
+
+use super::Kernel;
+use super::capture::{Environment, Prepared};
+use crate::{Buffer, Device, ErrorKind, Queue, Result, kernel};
+
+const ITEMS: usize = 10_000;
+const UNTOUCHED: u32 = 7;
+
+/// The elements that a kernel may use, in the middle of an allocation whose other elements show a stray store.
+struct Fenced {
+    whole: Buffer<u32>,
+    inside: Buffer<u32>,
+}
+
+impl Fenced {
+    fn new() -> Result<Self> {
+        let whole = Buffer::from(vec![UNTOUCHED; 3 * ITEMS]);
+        let inside = whole.sub_buffer(ITEMS..2 * ITEMS)?;
+        Ok(Self { whole, inside })
+    }
+
+    fn assert_fences_stand(&self) -> Result<()> {
+        for fence in [0..ITEMS, 2 * ITEMS..3 * ITEMS] {
+            assert_eq!(self.whole.sub_buffer(fence)?.to_vec()?, [UNTOUCHED; ITEMS]);
+        }
+        Ok(())
+    }
+}
+
+/// The fault of running `real` when the compiler has seen only `claimed`. Both capture the same buffers.
+fn fault_of(claimed: impl Kernel<usize>, real: impl Kernel<usize>) -> Result<String> {
+    let queue = Queue::builder().device(&Device::host()).build()?;
+    queue.compile(ITEMS, &claimed)?;
+    let forged = |environment: Environment<usize, ()>| Prepared {
+        native: real(Environment::new(())).native,
+        ..claimed(environment)
+    };
+    let fault = queue.parallel_for(ITEMS, forged)?.wait().unwrap_err();
+    assert_eq!(fault.kind(), ErrorKind::KernelFault);
+    Ok(fault.to_string())
+}
+
+#[test]
+fn an_index_that_the_ir_proves_is_still_checked() -> Result<()> {
+    for distance in [1, ITEMS, 1 << 40] {
+        let memory = Fenced::new()?;
+        let a = &memory.inside;
+        let past = ITEMS - 1;
+        let store = fault_of(kernel!(|i| a[i / 2] = 1), kernel!(|_| a[past + distance] = 1))?;
+        assert!(store.contains("is out of bounds"), "{store}");
+        memory.assert_fences_stand()?;
+
+        let memory = Fenced::new()?;
+        let a = &memory.inside;
+        let load = fault_of(kernel!(|i| assert!(a[i] > 0)), kernel!(|_| assert!(a[past + distance] > 0)))?;
+        assert!(load.contains("is out of bounds"), "{load}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_buffer_that_the_ir_only_reads_is_never_written() -> Result<()> {
+    let a = Buffer::from(vec![UNTOUCHED; ITEMS]);
+    let store = kernel!(|i| a[i] = 1);
+    let update = kernel!(|i| a[i] += 1);
+    let swap = kernel!(|i| a.swap(i, 0));
+    let atomic = kernel!(|i| a.atomic(i).store(1, std::sync::atomic::Ordering::Relaxed));
+    let borrow = kernel!(|i| _ = std::mem::replace(&mut a[i], 1));
+    // SAFETY: the index is in bounds.
+    let unchecked = kernel!(|i| unsafe { a.set_unchecked(i, 1) });
+    let writers: [&dyn Kernel<usize>; _] = [&store, &update, &swap, &atomic, &borrow, &unchecked];
+    let reader = a.host_read()?;
+    for writer in writers {
+        let fault = fault_of(kernel!(|i| assert!(a[i] > 0)), writer)?;
+        assert!(fault.contains("analysis missed"), "{fault}");
+    }
+    assert_eq!(*reader, [UNTOUCHED; ITEMS]);
+    Ok(())
+}
+
+#[test]
+fn memory_that_moves_without_atomics_is_reached_only_at_the_items_own_id() -> Result<()> {
+    let a = Buffer::from(vec![UNTOUCHED; ITEMS]);
+    let store = fault_of(kernel!(|i| a[i] = 1), kernel!(|i| a[i ^ 1] = 1))?;
+    assert!(store.contains("analysis missed"), "{store}");
+
+    let a = Buffer::from(vec![UNTOUCHED; ITEMS]);
+    let load = fault_of(kernel!(|i| a[i] = 1), kernel!(|i| a[i] = a[i ^ 1]))?;
+    assert!(load.contains("analysis missed"), "{load}");
+    Ok(())
+}
