@@ -136,6 +136,24 @@ impl Error {
     }
 }
 
+#[doc(hidden)]
+impl From<sycl_rs_compiler::Error> for Error {
+    #[cold]
+    fn from(error: sycl_rs_compiler::Error) -> Self {
+        use sycl_rs_compiler::ErrorKind as Compiler;
+        let kind = match error.kind {
+            Compiler::Invalid => ErrorKind::Invalid,
+            Compiler::Runtime => ErrorKind::Runtime,
+            Compiler::NdRange => ErrorKind::NdRange,
+            Compiler::KernelArgument => ErrorKind::KernelArgument,
+            Compiler::KernelNotSupported => ErrorKind::KernelNotSupported,
+            Compiler::KernelFault => ErrorKind::KernelFault,
+            Compiler::MemoryAllocation => ErrorKind::MemoryAllocation,
+        };
+        Self::new(kind, error.message)
+    }
+}
+
 /// The message of a panic, unless its payload is not text.
 pub(crate) fn panic_text(payload: &(dyn Any + Send)) -> Option<&str> {
     payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied())

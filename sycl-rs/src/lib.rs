@@ -47,14 +47,14 @@ extern crate self as sycl_rs;
 pub mod __private;
 mod api;
 mod backend;
-#[doc(hidden)]
-mod compiler;
 mod error;
 mod graph;
 mod lang;
 pub mod prelude;
 mod profile;
 mod runtime;
+
+use sycl_rs_compiler as compiler;
 
 pub use api::{
     Aspect, BoundBuffer, Buffer, Command, CommandEnd, CommandStart, CommandStatus, CommandSubmit, Data, Device, Event,

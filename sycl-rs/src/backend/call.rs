@@ -28,7 +28,7 @@ impl KernelCall {
 
     /// Refuses a launch that the device cannot run. The runtime calls it at submit, for every back end.
     pub fn check(&self, target: &Target) -> Result<()> {
-        self.kernel.check(&self.arguments, target)
+        Ok(self.kernel.check(&self.arguments, target)?)
     }
 
     /// Plans the launch for an OpenCL device. `build` builds a program, or finds it built, and returns the

@@ -88,7 +88,7 @@ impl Prepared {
                     *same_as = first_local(&bindings[..at], &bindings[at]);
                 }
             }
-            Kernel::compile(|| native.describe(), kind, options, &captures)
+            Ok(Kernel::compile(|| native.describe(), kind, options, &captures)?)
         })?;
         let call = Box::new(KernelCall { kernel, arguments: Arguments { space, leaves: leaves.0, bindings }, native });
         kernel.check_aliases(&call.arguments)?;

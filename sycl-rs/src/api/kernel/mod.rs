@@ -5,6 +5,8 @@ mod bind;
 pub(crate) mod capture;
 #[cfg(test)]
 mod corrupted;
+#[cfg(test)]
+mod generated;
 mod reduction;
 
 use super::{Command, Device, Event, Handler, Queue};

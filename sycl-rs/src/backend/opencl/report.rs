@@ -27,8 +27,8 @@ pub(super) struct Reports(Mutex<Vec<(usize, Vec<Memory>)>>);
 fn deliver(source: &Source, report: &[u8]) -> Result<()> {
     let mut output = Output::default();
     let outcome = source.read_report(report, &mut output);
-    output.print(source.kernel_name());
-    outcome
+    crate::backend::output::print(&output, source.kernel_name());
+    Ok(outcome?)
 }
 
 impl Reports {

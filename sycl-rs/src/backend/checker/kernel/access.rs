@@ -8,8 +8,9 @@ use super::regions::Kind;
 use super::shadow::{MOST_SHADOW_BYTES, Touch};
 use super::sub_group::SubGroup;
 use super::{Launch, Mask, Row, WIDTH, cost, each_lane};
+use crate::Result;
+use crate::compiler::ErrorKind;
 use crate::compiler::ir::Atomic;
-use crate::{ErrorKind, Result};
 
 /// # Safety
 /// `bytes` is a primitive's size, and that many are readable at `at` and initialised.
@@ -155,7 +156,7 @@ impl Launch<'_, '_> {
                     "makes more than the {MOST_NODES} releases and acquires that the checker can follow in one launch; \
                      check a smaller range, or use `Relaxed` where an atomic orders no other data"
                 ),
-            ));
+            ).into());
         }
         Ok(())
     }
@@ -212,7 +213,7 @@ impl Launch<'_, '_> {
                 "touches so much that the checker's records of one launch pass their limit of {} GiB; check smaller data",
                 MOST_SHADOW_BYTES >> 30
             ),
-        ))
+        ).into())
     }
 
     fn count(&mut self, access: &Access, mask: Mask, offsets: &mut [usize; WIDTH]) {

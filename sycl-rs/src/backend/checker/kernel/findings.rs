@@ -41,7 +41,7 @@ impl Launch<'_, '_> {
     /// A fault that names its items itself, and then its cure.
     fn finding(&self, location: Location, what: &str, cure: &str) -> Error {
         let fault = report::fault(self.call.name(), location, what, &[]);
-        Error::new(fault.kind(), format!("{fault}. {cure}"))
+        Error::new(crate::ErrorKind::KernelFault, format!("{fault}. {cure}"))
     }
 
     fn item(&self, item: u32) -> String {
@@ -127,7 +127,7 @@ impl Launch<'_, '_> {
         let shape = self.windows[access.resource].shape.map(|side| side as u64);
         let message =
             format!("unchecked {}", report::out_of_bounds(self.name_of(access), &index, &shape[..index.len()]));
-        report::fault(self.call.name(), self.location_of(access), &message, &self.geometry.id(sub.items[lane]))
+        report::fault(self.call.name(), self.location_of(access), &message, &self.geometry.id(sub.items[lane])).into()
     }
 
     /// `elsewhere` is where the absent item waits instead, if that is known.

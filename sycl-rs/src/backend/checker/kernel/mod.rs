@@ -31,8 +31,8 @@ use super::memory::Block;
 use super::report::{Counts, Ledger};
 use crate::backend::KernelCall;
 use crate::compiler::report::Output;
-use crate::compiler::{Arguments, Binding, Kernel, SUB_GROUP_WIDTH};
-use crate::{Error, ErrorKind, Result};
+use crate::compiler::{Arguments, Binding, ErrorKind, Kernel, SUB_GROUP_WIDTH};
+use crate::{Error, Result};
 use code::Code;
 use cycles::Watch;
 use geometry::Geometry;
@@ -69,7 +69,7 @@ pub(super) fn code_for(call: &KernelCall) -> Result<Arc<Code>> {
     let items = call.arguments.space.items();
     if items > MOST_ITEMS {
         let reason = format_args!("has {items} work-items, but the checker's limit is {MOST_ITEMS}");
-        return Err(call.kernel.refusal(ErrorKind::NdRange, reason));
+        return Err(call.kernel.refusal(ErrorKind::NdRange, reason).into());
     }
     let key = std::ptr::from_ref(call.kernel).addr();
     if let Some(code) = lock(&CODES).get(&key) {
@@ -167,7 +167,7 @@ pub(super) fn run<'c>(
         watch: Watch::default(),
     };
     let outcome = launch.run_entries(seed);
-    launch.output.print(call.name());
+    crate::backend::output::print(&launch.output, call.name());
     launch.suspicion.map_or(outcome, |(_, error)| Err(error))?;
     let lines = code.lines.iter().copied().zip(launch.counts);
     lock(ledger).note_launch(call.name(), program.location, call.arguments.space.items(), lines);

@@ -65,7 +65,7 @@ pub(super) fn lay_out(
         Vec::from_iter(blocks.iter().map(|block| region(Kind::Global, block.start(), block.bytes(), None)));
     let mut windows = Vec::new();
     for resource in &call.kernel.program.resources {
-        let mut add = |kind, bytes| {
+        let mut add = |kind, bytes| -> Result<_> {
             let memory = HostMemory::zeroed(bytes, 1)?;
             regions.push(region(kind, memory.start(), bytes, Some(memory)));
             Result::Ok(regions.len() - 1)

@@ -209,7 +209,9 @@ impl Launch<'_, '_> {
             match self.code.reader.text(site + 1, &mut leaves.iter()).expect("a site has its details") {
                 (_, sink @ (Sink::Stdout | Sink::Stderr), text) => self.output.push(sink, &text),
                 (location, _, text) => {
-                    return Err(report::fault(self.call.name(), location, &text, &self.geometry.id(sub.items[lane])));
+                    return Err(
+                        report::fault(self.call.name(), location, &text, &self.geometry.id(sub.items[lane])).into()
+                    );
                 }
             }
         }

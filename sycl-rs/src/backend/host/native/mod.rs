@@ -150,7 +150,7 @@ impl Launch<'_> {
             let id: Vec<_> =
                 culprit.get().iter().flat_map(|id| &id[..program.kind.dimensions()]).map(|&at| at as u64).collect();
             let place = fault.place.unwrap_or_else(|| program.location.to_string());
-            self.fault.get_or_init(|| report::fault(&program.name, place, &fault.message, &id));
+            self.fault.get_or_init(|| report::fault(&program.name, place, &fault.message, &id).into());
         }
         result
     }
@@ -206,6 +206,6 @@ pub(crate) unsafe fn run(call: &KernelCall, allocations: &[*mut u8], pool: &rayo
     if kernel.reduces() {
         launch.attempt(0..0, |stretch| call.native.captures().deliver(stretch, partial));
     }
-    launch.output.into_inner().unwrap_or_else(PoisonError::into_inner).print(call.name());
+    crate::backend::output::print(&launch.output.into_inner().unwrap_or_else(PoisonError::into_inner), call.name());
     launch.fault.into_inner().map_or(Ok(()), Err)
 }

@@ -1,0 +1,112 @@
+//! The values that one launch gives a kernel.
+
+use super::plan::View;
+use smallvec::SmallVec;
+
+/// The ids of a launch. Sizes are in SYCL's order, and 1 past the launch's dimensions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct IndexSpace {
+    pub global: [usize; 3],
+    /// The group's size in an nd-range, and ones otherwise.
+    pub local: [usize; 3],
+}
+
+impl IndexSpace {
+    /// The number of ids. A launch is refused before this can overflow.
+    pub fn items(&self) -> usize {
+        if self.global.contains(&0) { 0 } else { self.global.iter().product() }
+    }
+
+    pub fn group_size(&self) -> usize {
+        self.local.iter().fold(1, |size, &side| side.saturating_mul(size))
+    }
+
+    pub fn groups(&self) -> [usize; 3] {
+        std::array::from_fn(|axis| self.global[axis] / self.local[axis].max(1))
+    }
+}
+
+/// The memory behind a captured accessor or reducer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binding {
+    /// `slot` is the position among the command group's requirements.
+    Global { slot: usize, view: View },
+    /// The shape is aligned like a [`View`]'s. Equal identities are the same memory.
+    Local { identity: usize, shape: [usize; 3], element_bytes: usize },
+}
+
+impl Binding {
+    pub fn shape(&self) -> [usize; 3] {
+        match *self {
+            Self::Global { view: View { shape, .. }, .. } | Self::Local { shape, .. } => shape,
+        }
+    }
+
+    pub fn strides(&self) -> [usize; 3] {
+        match *self {
+            Self::Global { view, .. } => view.strides,
+            Self::Local { shape, .. } => [shape[1].saturating_mul(shape[2]), shape[2], 1],
+        }
+    }
+
+    /// Whether an `int` holds the distance from its first element to any other.
+    pub fn is_small(&self) -> bool {
+        let reach = |(side, stride): (usize, usize)| side.saturating_sub(1).saturating_mul(stride);
+        self.shape().into_iter().zip(self.strides()).map(reach).fold(0, usize::saturating_add) <= i32::MAX as usize
+    }
+
+    pub fn local_bytes(&self) -> usize {
+        match *self {
+            Self::Global { .. } => 0,
+            Self::Local { shape, element_bytes, .. } => {
+                shape.iter().fold(element_bytes, |bytes, &side| bytes.saturating_mul(side))
+            }
+        }
+    }
+}
+
+impl View {
+    /// From its first byte to its last, with any gaps between rows.
+    fn bytes(&self) -> std::ops::Range<usize> {
+        let last: usize =
+            self.shape.iter().zip(self.strides).map(|(side, stride)| side.saturating_sub(1) * stride).sum();
+        self.offset..self.offset + if self.shape.contains(&0) { 0 } else { (last + 1) * self.element_bytes }
+    }
+
+    pub fn may_overlap(&self, other: &Self) -> bool {
+        self.allocation == other.allocation && {
+            let (own, other) = (self.bytes(), other.bytes());
+            own.start.max(other.start) < own.end.min(other.end)
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Arguments {
+    pub space: IndexSpace,
+    /// Those of all captured values, in order.
+    pub leaves: SmallVec<[u64; 8]>,
+    pub bindings: SmallVec<[Binding; 3]>,
+}
+
+impl Arguments {
+    /// Whether they differ only in which memory they name, with the same bindings sharing it in both.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let Self { space, leaves, bindings } = self;
+        let apart = |binding: &Binding| match *binding {
+            Binding::Global { slot, view } => {
+                (view.allocation, Binding::Global { slot, view: View { allocation: 0, ..view } })
+            }
+            Binding::Local { identity, shape, element_bytes } => {
+                (!(identity as u64), Binding::Local { identity: 0, shape, element_bytes })
+            }
+        };
+        let pairs = || bindings.iter().map(apart).zip(other.bindings.iter().map(apart));
+        *space == other.space
+            && *leaves == other.leaves
+            && bindings.len() == other.bindings.len()
+            && pairs().enumerate().all(|(at, (own, others))| {
+                own.1 == others.1 && pairs().take(at).all(|(a, b)| (a.0 == own.0) == (b.0 == others.0))
+            })
+    }
+}

@@ -1,0 +1,221 @@
+//! Walking the IR: operands, nested blocks and entries. Each walk is compiled once, not for each visitor.
+
+use super::{Address, Block, Label, Location, Op, Program, Statement, Step, Team, ValueId};
+
+// Each macro takes a shared or a mutable reference, and gives `$visit` the same kind, so operands are listed once.
+
+macro_rules! address_operands {
+    ($address:expr, $visit:expr) => {{
+        let Address { base: _, index, path, guard } = $address;
+        let steps = IntoIterator::into_iter(path).filter_map(|step| match step {
+            Step::Element(index) | Step::Lane(index) => Some(index),
+            Step::Field(_) => None,
+        });
+        IntoIterator::into_iter(index).chain(steps).chain([guard]).for_each($visit)
+    }};
+}
+
+/// Those of its address are left out.
+macro_rules! own_operands {
+    ($op:expr, $visit:expr) => {
+        match $op {
+            Op::Constant(_) | Op::Parameter(_) | Op::Query(_) | Op::Counter | Op::Load(_) => {}
+            Op::Not(a)
+            | Op::Negate(a)
+            | Op::Cast(a)
+            | Op::Bits(a)
+            | Op::Lane(a, _)
+            | Op::Uniform(a)
+            | Op::Promised(a) => [a].into_iter().for_each($visit),
+            Op::Binary(_, a, b) | Op::Fits(_, a, b) => [a, b].into_iter().for_each($visit),
+            Op::Select(a, b, c) => [a, b, c].into_iter().for_each($visit),
+            Op::Call(_, all) | Op::Pack(all) | Op::Atomic(_, _, all) | Op::Collective(_, _, all, _) => {
+                IntoIterator::into_iter(all).for_each($visit)
+            }
+            Op::Check { holds, details, .. } => IntoIterator::into_iter(details).chain([holds]).for_each($visit),
+        }
+    };
+}
+
+impl Address {
+    pub fn for_each_operand(&self, mut visit: impl FnMut(ValueId)) {
+        self.visit_operands(&mut visit);
+    }
+
+    #[inline(never)]
+    fn visit_operands(&self, visit: &mut dyn FnMut(ValueId)) {
+        address_operands!(self, |value| visit(*value));
+    }
+
+    #[inline(never)]
+    pub fn rewrite(&mut self, new: &dyn Fn(ValueId) -> ValueId) {
+        address_operands!(self, |value| *value = new(*value));
+    }
+}
+
+impl Op {
+    /// Whether it has no `Let`.
+    pub fn is_global(&self) -> bool {
+        matches!(self, Self::Constant(_) | Self::Parameter(_) | Self::Query(_))
+    }
+
+    /// Whether it must run even if nothing uses its value.
+    pub fn has_effect(&self) -> bool {
+        matches!(self, Self::Check { .. } | Self::Atomic(..) | Self::Collective(..))
+    }
+
+    pub fn address(&self) -> Option<&Address> {
+        match self {
+            Self::Load(address) | Self::Atomic(_, address, _) => Some(address),
+            _ => None,
+        }
+    }
+
+    pub fn for_each_operand(&self, mut visit: impl FnMut(ValueId)) {
+        self.visit_operands(&mut visit);
+    }
+
+    #[inline(never)]
+    fn visit_operands(&self, visit: &mut dyn FnMut(ValueId)) {
+        if let Some(address) = self.address() {
+            address.visit_operands(visit);
+        }
+        let visit = |value: &ValueId| visit(*value);
+        own_operands!(self, visit);
+    }
+
+    /// Replaces each operand.
+    #[inline(never)]
+    pub fn rewrite(&mut self, new: &dyn Fn(ValueId) -> ValueId) {
+        if let Self::Load(address) | Self::Atomic(_, address, _) = self {
+            address.rewrite(new);
+        }
+        let replace = |value: &mut ValueId| *value = new(*value);
+        own_operands!(self, replace);
+    }
+}
+
+impl Statement {
+    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = &Block> {
+        let blocks = match self {
+            Self::If(_, then, otherwise) => [Some(then), Some(otherwise)],
+            Self::Loop { body, .. } | Self::Labelled(_, body) => [Some(body), None],
+            _ => [None, None],
+        };
+        blocks.into_iter().flatten()
+    }
+
+    pub fn blocks_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut Block> {
+        let blocks = match self {
+            Self::If(_, then, otherwise) => [Some(then), Some(otherwise)],
+            Self::Loop { body, .. } | Self::Labelled(_, body) => [Some(body), None],
+            _ => [None, None],
+        };
+        blocks.into_iter().flatten()
+    }
+
+    /// Visits what the statement itself reads, apart from its blocks.
+    pub fn for_each_operand(&self, program: &Program, mut visit: impl FnMut(ValueId)) {
+        self.visit_operands(program, &mut visit);
+    }
+
+    #[inline(never)]
+    fn visit_operands(&self, program: &Program, visit: &mut dyn FnMut(ValueId)) {
+        match self {
+            Self::Let(value) => program[*value].op.visit_operands(visit),
+            Self::Store(address, value) => {
+                visit(*value);
+                address.visit_operands(visit);
+            }
+            Self::If(condition, ..) => visit(*condition),
+            Self::Loop { counted: Some(counted), .. } => [counted.start, counted.end].into_iter().for_each(visit),
+            Self::Report(_, details) => details.iter().copied().for_each(visit),
+            _ => {}
+        }
+    }
+
+    /// The memory that the statement itself touches, and whether it writes.
+    #[inline(never)]
+    pub fn access<'p>(&'p self, program: &'p Program) -> Option<(&'p Address, bool)> {
+        match self {
+            Self::Store(address, _) => Some((address, true)),
+            Self::Let(value) => program[*value].op.address().map(|address| (address, program[*value].op.has_effect())),
+            _ => None,
+        }
+    }
+
+    /// The team that the statement itself waits for.
+    #[inline(never)]
+    pub fn team(&self, program: &Program) -> Option<(Team, Location)> {
+        match *self {
+            Self::Barrier(team, location) => Some((team, location)),
+            Self::Let(value) => match program[value].op {
+                Op::Collective(team, _, _, location) => Some((team, location)),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+}
+
+/// Visits every statement of a block, outer ones first.
+#[inline(never)]
+pub fn walk<'b>(block: &'b [Statement], visit: &mut dyn FnMut(&'b Statement)) {
+    for statement in block {
+        visit(statement);
+        statement.blocks().for_each(|inner| walk(inner, visit));
+    }
+}
+
+/// Whether any statement of a block, at any depth, passes the test.
+#[inline(never)]
+pub fn contains(block: &[Statement], test: &dyn Fn(&Statement) -> bool) -> bool {
+    block.iter().any(|statement| test(statement) || statement.blocks().any(|inner| contains(inner, test)))
+}
+
+/// Makes each jump to `from`, at any depth, go to `to`.
+pub fn retarget(block: &mut Block, from: Label, to: Label) {
+    for statement in block {
+        match statement {
+            Statement::Break(label) if *label == from => *label = to,
+            _ => statement.blocks_mut().for_each(|inner| retarget(inner, from, to)),
+        }
+    }
+}
+
+impl Program {
+    /// The body, then the finishing step if there is one.
+    pub fn entries(&self) -> impl Iterator<Item = &Block> {
+        [&self.body].into_iter().chain(&self.finish)
+    }
+
+    #[inline(never)]
+    pub fn contains(&self, test: impl Fn(&Statement) -> bool) -> bool {
+        self.entries().any(|block| contains(block, &test))
+    }
+
+    #[inline(never)]
+    pub fn walk<'p>(&'p self, mut visit: impl FnMut(&'p Statement)) {
+        self.entries().for_each(|block| walk(block, &mut visit));
+    }
+
+    pub fn has_loops(&self) -> bool {
+        self.contains(|statement| matches!(statement, Statement::Loop { .. }))
+    }
+
+    /// Whether items wait for each other, so that none may leave early.
+    pub fn synchronises(&self) -> bool {
+        self.contains(|statement| statement.team(self).is_some())
+    }
+
+    /// Runs a pass over each entry.
+    pub fn transform(&mut self, mut pass: impl FnMut(&mut Self, &mut Block)) {
+        let mut body = std::mem::take(&mut self.body);
+        pass(self, &mut body);
+        self.body = body;
+        if let Some(mut finish) = self.finish.take() {
+            pass(self, &mut finish);
+            self.finish = Some(finish);
+        }
+    }
+}

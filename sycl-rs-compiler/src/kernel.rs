@@ -1,0 +1,267 @@
+//! A compiled kernel: its IR, what is true of it in every launch, and what one launch adds to that.
+
+use super::arguments::{Arguments, Binding};
+use super::description::{Captured, Description, LaunchKind, Options};
+use super::ir::{Program, Space};
+use super::passes::proof::Proof;
+use super::passes::tidy::tidy;
+use super::passes::uniformity::{self, Uniformity};
+use super::passes::usage::{self, Usage};
+use super::proofs::Proofs;
+use super::target::Target;
+use super::tuning::Tuning;
+use super::variants::Variants;
+use super::{limits, lower};
+use crate::{Error, ErrorKind, Result};
+use std::sync::Arc;
+
+/// Lowering and the passes recurse as deep as the limits on nesting allow, which a caller's stack might not.
+const STACK_BYTES: usize = 256 << 20;
+/// What OpenCL guarantees for all of a kernel's parameters.
+const ARGUMENT_BYTES: usize = 1024;
+/// The alignment of the largest vector.
+pub const MEMORY_ALIGN: usize = 128;
+
+#[derive(Debug)]
+pub struct Kernel {
+    pub program: Program,
+    /// Whether its own code has a barrier or a collective. A reduction's may count too.
+    pub waits: bool,
+    pub(super) usage: Usage,
+    pub(super) uniformity: Uniformity,
+    pub(super) variants: Variants,
+    pub(super) tuning: Tuning,
+    proofs: Proofs,
+    captures: Vec<Captured>,
+    /// The most items of a launch that is brief.
+    brief_items: usize,
+}
+
+pub(super) fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
+    let failure =
+        |cause: &dyn std::fmt::Display| Error::new(ErrorKind::Runtime, format!("the kernel compiler failed: {cause}"));
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().name("sycl-rs-compiler".into()).stack_size(STACK_BYTES);
+        thread.spawn_scoped(scope, work).map_err(|error| failure(&error))?.join().map_err(|_| failure(&"it panicked"))
+    })
+}
+
+impl Kernel {
+    /// `describe` runs on the large stack too: in a debug build, its frame has room for all the body's variables.
+    pub fn compile(
+        describe: impl FnOnce() -> Description + Send,
+        kind: LaunchKind,
+        options: Options,
+        captures: &[Captured],
+    ) -> Result<Self> {
+        on_large_stack(|| {
+            let mut program = lower::lower(describe(), kind, options, captures, false)?;
+            // Before dead code goes: native code still makes the loads and arrays that nothing uses.
+            let binding_count = captures.iter().filter(|captured| !matches!(captured, Captured::Data { .. })).count();
+            let Usage { bindings, largest_array, .. } = usage::analyse(&program, binding_count);
+            tidy(&mut program);
+            let usage = Usage { bindings, largest_array, ..usage::analyse(&program, binding_count) };
+            let uniformity =
+                if program.synchronises() { uniformity::analyse(&program)? } else { Uniformity::default() };
+            let kernel = Self {
+                captures: captures.into(),
+                proofs: Proofs::new(&program),
+                tuning: Tuning::new(&program),
+                brief_items: usage::brief_items(&program, &usage),
+                waits: program.synchronises(),
+                program,
+                usage,
+                uniformity,
+                variants: <_>::default(),
+            };
+            kernel.check_sizes().map(|()| kernel)
+        })?
+    }
+
+    /// Shows `reader` the program again, with the source line of each access and branch. `describe` is as it was for
+    /// [`compile`](Self::compile).
+    pub fn with_lines<T: Send>(
+        &self,
+        describe: impl FnOnce() -> Description + Send,
+        reader: fn(&Program) -> T,
+    ) -> Result<T> {
+        on_large_stack(|| {
+            let mut program = lower::lower(describe(), self.program.kind, self.program.options, &self.captures, true)?;
+            tidy(&mut program);
+            Ok(reader(&program))
+        })?
+    }
+
+    pub fn refusal(&self, kind: ErrorKind, reason: std::fmt::Arguments<'_>) -> Error {
+        Error::new(kind, format!("{}: kernel `{}` {reason}", self.program.location, self.program.name))
+    }
+
+    fn at_most(&self, kind: ErrorKind, needed: usize, limit: usize, what: &str) -> Result<()> {
+        if needed <= limit {
+            Ok(())
+        } else {
+            Err(self.refusal(kind, format_args!("needs {needed} {what}, but the limit is {limit}")))
+        }
+    }
+
+    /// The limits that are the same on every device.
+    fn check_sizes(&self) -> Result<()> {
+        let Self { program, usage, .. } = self;
+        let values: usize = program
+            .parameters
+            .iter()
+            .map(|value| (value.ty.bytes() * value.leaves.len()).max(1).next_multiple_of(8))
+            .sum();
+        let memory: usize = program.resources.iter().map(|resource| 8 * (1 + 2 * resource.dimensions)).sum();
+        let launch = 8 * (program.kind.dimensions() + 3);
+        self.at_most(
+            ErrorKind::KernelArgument,
+            values + memory + launch,
+            ARGUMENT_BYTES,
+            "bytes for its captures (put large data in a buffer)",
+        )?;
+        self.at_most(
+            ErrorKind::KernelNotSupported,
+            usage.largest_element,
+            limits::PRIVATE_BYTES,
+            "bytes for one element of an accessor (give it more dimensions)",
+        )?;
+        self.at_most(
+            ErrorKind::KernelNotSupported,
+            usage.private_bytes.max(usage.largest_array),
+            limits::PRIVATE_BYTES,
+            "bytes for each work-item's arrays",
+        )?;
+        self.at_most(
+            ErrorKind::KernelNotSupported,
+            usage.constant_bytes,
+            limits::CONSTANT_BYTES,
+            "bytes for constants (put large tables in a buffer)",
+        )
+    }
+
+    pub fn reduces(&self) -> bool {
+        self.program.finish.is_some()
+    }
+
+    pub fn has_large_arrays(&self) -> bool {
+        self.usage.private_bytes.max(self.usage.largest_array) + self.usage.constant_bytes + self.usage.largest_element
+            > 1024
+    }
+
+    /// The name of the capture behind a binding.
+    pub fn variable(&self, binding: usize) -> Option<&str> {
+        let is_bound = |resource: &&super::ir::Resource| resource.space == super::ir::Space::Global(binding);
+        self.program.resources.iter().find(is_bound).map(|resource| &*resource.name)
+    }
+
+    /// Whether a launch is sure to take no longer than handing it to another thread would, and needs little stack.
+    pub fn is_brief(&self, arguments: &Arguments) -> bool {
+        (1..=self.brief_items).contains(&arguments.space.items()) && !self.has_large_arrays()
+    }
+
+    pub fn reads(&self, binding: usize) -> bool {
+        self.usage.bindings[binding].reads
+    }
+
+    pub fn writes(&self, binding: usize) -> bool {
+        self.usage.bindings[binding].writes
+    }
+
+    /// The largest group that the kernel can run in, given the device's or the driver's limit.
+    pub(super) fn group_limit(&self, limit: usize) -> usize {
+        limit.min(limits::GROUP_PRIVATE_BYTES / self.usage.private_bytes.max(1))
+    }
+
+    /// The same for all its launches, given what the driver says of one program. Where that is understated, a larger
+    /// group gets a program of its own.
+    pub fn largest_group(&self, stated: usize, target: &Target) -> usize {
+        self.group_limit(if target.understates_groups { usize::MAX } else { stated }.min(target.max_group_size))
+    }
+
+    pub(super) fn check_group_size(&self, arguments: &Arguments, limit: usize) -> Result<()> {
+        self.at_most(ErrorKind::NdRange, arguments.space.group_size(), self.group_limit(limit), "work-items in a group")
+    }
+
+    pub fn check_features(&self, target: &Target) -> Result<()> {
+        for (needed, present, what) in
+            [(self.usage.fp64, target.fp64, "`f64`"), (self.usage.atomic64, target.atomic64, "64-bit atomics")]
+        {
+            if needed && !present {
+                return Err(
+                    self.refusal(ErrorKind::KernelNotSupported, format_args!("uses {what}, which this device lacks"))
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses a launch that the device cannot run.
+    pub fn check(&self, arguments: &Arguments, target: &Target) -> Result<()> {
+        self.check_features(target)?;
+        let LaunchKind::NdRange(dimensions) = self.program.kind else { return Ok(()) };
+        if arguments.space.items() == 0 {
+            return Ok(());
+        }
+        self.check_group_size(arguments, target.max_group_size)?;
+        for (&side, &limit) in arguments.space.local[..dimensions].iter().rev().zip(&target.max_group_shape) {
+            self.at_most(ErrorKind::NdRange, side, limit, "work-items along one side of a group")?;
+        }
+        let accessors = self.program.resources.iter().filter_map(|resource| match resource.space {
+            Space::Local(binding) => Some(arguments.bindings[binding].local_bytes()),
+            _ => None,
+        });
+        let exchange = if self.usage.has_collectives { 8 * arguments.space.group_size() } else { 0 };
+        let padded = |bytes: usize| bytes.checked_next_multiple_of(MEMORY_ALIGN).unwrap_or(bytes);
+        let needed = accessors.chain([exchange, self.usage.local_bytes]).map(padded).fold(0, usize::saturating_add);
+        // The rest is for the fault flags, and for what the driver keeps.
+        self.at_most(
+            ErrorKind::MemoryAllocation,
+            needed,
+            target.local_memory_bytes.saturating_sub(MEMORY_ALIGN),
+            "bytes of local memory",
+        )
+    }
+
+    /// The pairs of bindings that may share memory that the launch writes.
+    fn overlaps<'a>(&'a self, arguments: &'a Arguments) -> impl Iterator<Item = [(usize, &'a super::View); 2]> {
+        let views = arguments.bindings.iter().enumerate().filter_map(|(at, binding)| match binding {
+            Binding::Global { view, .. } => Some((at, view)),
+            Binding::Local { .. } => None,
+        });
+        let pairs = views.clone().flat_map(move |a| views.clone().take_while(move |b| b.0 < a.0).map(move |b| [a, b]));
+        pairs.filter(|[a, b]| (self.writes(a.0) || self.writes(b.0)) && a.1.may_overlap(b.1))
+    }
+
+    pub fn has_overlaps(&self, arguments: &Arguments) -> bool {
+        self.overlaps(arguments).next().is_some()
+    }
+
+    /// Refuses to write memory that the launch also sees as another type.
+    pub fn check_aliases(&self, arguments: &Arguments) -> Result<()> {
+        let name = |binding| self.variable(binding).unwrap_or_default();
+        self.overlaps(arguments).find(|[a, b]| a.1.element != b.1.element).map_or(Ok(()), |[a, b]| {
+            let (a, b) = (name(a.0), name(b.0));
+            Err(self.refusal(
+                ErrorKind::Invalid,
+                format_args!("writes memory that `{b}` and `{a}` show as different types"),
+            ))
+        })
+    }
+
+    pub(super) fn proof(&self, arguments: &Arguments, sub_group_width: Option<usize>) -> Arc<Proof> {
+        self.proofs.of(&self.program, arguments, sub_group_width)
+    }
+
+    /// Whether every access through a binding is at the item's own id, as far as the IR shows.
+    pub fn keeps_to_own_element(&self, binding: usize) -> bool {
+        let access = &self.usage.bindings[binding];
+        !access.is_shared && access.own_index.as_ref().is_none_or(|index| *index == self.program.ids)
+    }
+
+    /// Whether a binding is a reduction's target, which no item can reach.
+    pub fn is_result(&self, binding: usize) -> bool {
+        let mut with_memory = self.captures.iter().filter(|captured| !matches!(captured, Captured::Data { .. }));
+        matches!(with_memory.nth(binding), Some(Captured::Reducer(_)))
+    }
+}

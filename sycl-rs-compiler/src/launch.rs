@@ -1,0 +1,128 @@
+//! The plan for one launch on an OpenCL device: its program, its enqueues and their arguments.
+
+use super::arguments::{Arguments, Binding};
+use super::description::LaunchKind;
+use super::ir::Space;
+use super::kernel::{Kernel, MEMORY_ALIGN};
+use super::limits::OUTPUT_BYTES;
+use super::opencl::Input;
+use super::plan::{Argument, Pass, Plan, REPORT_HEADER_BYTES, Source};
+use super::shape::{self, Shape};
+use super::target::Target;
+use crate::Result;
+use smallvec::SmallVec;
+use std::sync::Arc;
+
+impl Kernel {
+    pub fn plan<E: From<crate::Error>>(
+        &self,
+        arguments: &Arguments,
+        target: &Target,
+        build: &mut dyn FnMut(&Arc<Source>) -> Result<usize, E>,
+    ) -> Result<Plan, E> {
+        let (kind, items, reduces) = (self.program.kind, arguments.space.items(), self.reduces());
+        let dialect = self.dialect(arguments, target)?;
+        let source = self.variant(dialect, arguments)?;
+        let promised = build(&source)?.max(dialect.large_group.unwrap_or(0));
+        let limit = self.group_limit(promised.min(target.max_group_size));
+        let shape = match kind {
+            _ if items == 0 => Shape::line(0, 1, 1),
+            LaunchKind::Line | LaunchKind::Range(_) if reduces => {
+                shape::reducing(items, source.ids_per_item, target, limit)
+            }
+            LaunchKind::Line | LaunchKind::Range(_) => self.range_shape(arguments, source.ids_per_item, target, limit),
+            LaunchKind::Single => Shape::line(1, 1, 1),
+            LaunchKind::NdRange(_) => {
+                self.check_group_size(arguments, limit)?;
+                shape::of_groups(kind, &arguments.space)
+            }
+        };
+        let launch = Launch { kernel: self, arguments, shape };
+        let mut passes = SmallVec::new();
+        let mut add = |entry, shape: Shape| {
+            let arguments = source.inputs.iter().map(|&input| launch.argument(input)).collect();
+            passes.push(Pass { entry, global: shape.global(), local: shape.local, arguments });
+        };
+        if items > 0 {
+            add(0, shape);
+        }
+        if reduces {
+            add(1, shape::finishing(target, limit));
+        }
+        let report_bytes = match source.inputs.last() {
+            Some(Input::Report) => REPORT_HEADER_BYTES + if self.usage.prints { OUTPUT_BYTES } else { 0 },
+            _ => 0,
+        };
+        Ok(Plan {
+            scratch_bytes: if reduces { launch.scratch_before(usize::MAX) } else { 0 },
+            source,
+            passes,
+            report_bytes,
+        })
+    }
+}
+
+struct Launch<'a> {
+    kernel: &'a Kernel,
+    arguments: &'a Arguments,
+    shape: Shape,
+}
+
+impl Launch<'_> {
+    fn rows(&self) -> usize {
+        self.shape.groups.iter().product()
+    }
+
+    /// The scratch memory that earlier resources take.
+    fn scratch_before(&self, resource: usize) -> usize {
+        let bytes = self.kernel.program.resources.iter().take(resource).filter_map(|resource| match resource.space {
+            Space::Scratch(columns) => Some(self.rows().saturating_mul(columns * resource.element.element_bytes())),
+            _ => None,
+        });
+        bytes.map(|bytes| (bytes / MEMORY_ALIGN + 1).saturating_mul(MEMORY_ALIGN)).fold(0, usize::saturating_add)
+    }
+
+    fn argument(&self, input: Input) -> Argument {
+        let Self { kernel: Kernel { program, .. }, arguments, shape } = self;
+        let size = |size: usize| Argument::Bytes(SmallVec::from_slice(&size.to_ne_bytes()));
+        let binding = |at: usize| match program.resources[at].space {
+            Space::Global(binding) | Space::Local(binding) => Ok(arguments.bindings[binding]),
+            Space::Scratch(columns) => Err(columns),
+        };
+        let aligned = |at: usize, dimension| 3 - program.resources[at].dimensions + dimension;
+        match input {
+            Input::Pointer(at) => match binding(at) {
+                Ok(Binding::Global { slot, .. }) => Argument::Memory(slot),
+                Ok(local) => Argument::Local(local.local_bytes().max(1)),
+                Err(_) => Argument::Scratch,
+            },
+            Input::Offset(at) => size(if let Ok(Binding::Global { view, .. }) = binding(at) {
+                view.offset
+            } else {
+                self.scratch_before(at)
+            }),
+            Input::Extent(at, dimension) => size(binding(at).map_or_else(
+                |columns| [self.rows(), columns][dimension],
+                |binding| binding.shape()[aligned(at, dimension)],
+            )),
+            Input::Stride(at, dimension) => {
+                size(binding(at).map_or_else(|columns| columns, |binding| binding.strides()[aligned(at, dimension)]))
+            }
+            Input::Parameter(at) => {
+                let parameter = &program.parameters[at];
+                let width = parameter.ty.bytes();
+                let low_bytes = if cfg!(target_endian = "little") { 0..width } else { 8 - width..8 };
+                let mut bytes = SmallVec::new();
+                parameter.leaves.iter().for_each(|&leaf| {
+                    bytes.extend_from_slice(&arguments.leaves[leaf].to_ne_bytes()[low_bytes.clone()])
+                });
+                bytes.resize(bytes.len().max(width), 0);
+                Argument::Bytes(bytes)
+            }
+            Input::Range(axis) => size(arguments.space.global[axis]),
+            Input::IdsPerItem => size(shape.turns),
+            Input::Exchange => Argument::Local(8 * shape.local.iter().product::<usize>()),
+            Input::Report => Argument::Report,
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! The limits of the kernel language, the same on every device. `docs/reference.md` lists them.
+
+/// In a kernel with its helpers inlined.
+pub const OPERATIONS: usize = 200_000;
+/// Nested expressions, counted through calls.
+pub const EXPRESSION_DEPTH: usize = 2_000;
+/// Nested branches, loops and calls. C compilers stop at 256 nested brackets.
+pub const BLOCK_DEPTH: usize = 120;
+/// The arrays of one work-item.
+pub const PRIVATE_BYTES: usize = 256 << 10;
+/// The arrays of one work-group, which CPU drivers keep on a thread's stack.
+pub const GROUP_PRIVATE_BYTES: usize = 4 << 20;
+/// Constant tables: the least that OpenCL guarantees.
+pub const CONSTANT_BYTES: usize = 64 << 10;
+/// Numbers in one panic message.
+pub const FAULT_LEAVES: usize = 28;
+/// Numbers in one printed message.
+pub const PRINT_LEAVES: usize = 256;
+/// What one launch prints.
+pub const OUTPUT_BYTES: usize = 1 << 20;
+/// All the results of one reduction.
+pub const REDUCTION_BYTES: usize = 4 << 10;
+/// Values that a reduction joins one after another. It bounds the rounding error of a sum.
+pub const REDUCTION_RUN: usize = 4096;

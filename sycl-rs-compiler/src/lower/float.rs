@@ -1,0 +1,102 @@
+//! The methods of `f32` and `f64`.
+
+use super::value::Value;
+use super::{Lowered, Lowering};
+use crate::ir::ValueId;
+use crate::types::Primitive;
+use std::f64::consts::PI;
+
+/// OpenCL C's name for a method that means the same there.
+fn library_name(name: &'static str) -> Option<&'static str> {
+    Some(match name {
+        "abs" => "fabs",
+        "round_ties_even" => "rint",
+        "mul_add" => "fma",
+        "powf" => "pow",
+        "ln" => "log",
+        "exp_m1" => "expm1",
+        "ln_1p" => "log1p",
+        "floor" | "ceil" | "round" | "trunc" | "copysign" | "sqrt" | "cbrt" | "hypot" | "exp" | "exp2" | "exp10"
+        | "log2" | "log10" | "sin" | "cos" | "tan" | "asin" | "acos" | "atan" | "atan2" | "sinh" | "cosh" | "tanh"
+        | "asinh" | "acosh" | "atanh" | "rsqrt" | "erf" | "erfc" | "tgamma" | "lgamma" | "fdim" | "remainder"
+        | "nextafter" | "ldexp" => name,
+        _ => return None,
+    })
+}
+
+impl Lowering<'_> {
+    pub(super) fn float_method(&mut self, name: &'static str, arguments: &[ValueId]) -> Lowered<Value> {
+        let ir = self.ir;
+        if let Some(function) = library_name(name) {
+            return Ok(ir.call(function, arguments).into());
+        }
+        let x = arguments[0];
+        let ty = ir.ty(x);
+        let real = |number| ir.real(ty, number);
+        let (zero, one) = (real(0.0), real(1.0));
+        let abs = |value| ir.call("fabs", &[value]);
+        let is_negative = || ir.lt(ir.bits(x, ty.signed()), ir.number(ty.signed(), 0));
+        let is_finite = || ir.lt(abs(x), real(f64::INFINITY));
+        let is_nan = || ir.ne(x, x);
+        let (least_normal, greatest) = match ty {
+            Primitive::F32 => (f32::MIN_POSITIVE.into(), f32::MAX.into()),
+            _ => (f64::MIN_POSITIVE, f64::MAX),
+        };
+        Ok(Value::Scalar(match (name, &arguments[1..]) {
+            ("to_bits", _) => ir.bits(x, ty.unsigned()),
+            ("is_nan", _) => is_nan(),
+            ("is_infinite", _) => ir.eq(abs(x), real(f64::INFINITY)),
+            ("is_finite", _) => is_finite(),
+            ("is_normal", _) => ir.and(ir.ge(abs(x), real(least_normal)), is_finite()),
+            ("is_subnormal", _) => ir.and(ir.lt(abs(x), real(least_normal)), ir.ne(x, zero)),
+            ("is_sign_negative", _) => is_negative(),
+            ("is_sign_positive", _) => ir.not(is_negative()),
+            ("signum", _) => ir.select(is_nan(), x, ir.call("copysign", &[one, x])),
+            ("fract", _) => ir.sub(x, ir.call("trunc", &[x])),
+            ("recip", _) => ir.div(one, x),
+            ("to_degrees", _) => ir.mul(x, real(180.0 / PI)),
+            ("to_radians", _) => {
+                ir.mul(x, real(if ty == Primitive::F32 { 1f32.to_radians().into() } else { PI / 180.0 }))
+            }
+            ("next_up", _) => ir.call("nextafter", &[x, real(f64::INFINITY)]),
+            ("next_down", _) => ir.call("nextafter", &[x, real(f64::NEG_INFINITY)]),
+            ("sin_cos", _) => return Ok(Value::tuple(["sin", "cos"].map(|function| ir.call(function, &[x]).into()))),
+            ("frexp", _) => {
+                // OpenCL's own takes a pointer, which the IR lacks.
+                let is_split = ir.and(is_finite(), ir.ne(x, zero));
+                let exponent = ir.select(is_split, ir.add(ir.call("logb", &[x]), one), zero);
+                let exponent = ir.cast(exponent, Primitive::I32);
+                let fraction = ir.call("ldexp", &[x, ir.negate(exponent)]);
+                return Ok(Value::tuple([fraction, exponent].map(Value::from)));
+            }
+            ("log", &[base]) => ir.div(ir.call("log", &[x]), ir.call("log", &[base])),
+            ("powi", &[exponent]) => {
+                let is_inverse = ir.lt(exponent, ir.like(exponent, 0));
+                let (power, _) =
+                    self.power(x, ir.cast(ir.select(is_inverse, ir.negate(exponent), exponent), Primitive::U32))?;
+                ir.select(is_inverse, ir.div(one, power), power)
+            }
+            ("rem_euclid", &[y]) => {
+                let rest = ir.call("fmod", &[x, y]);
+                ir.select(ir.lt(rest, zero), ir.add(rest, abs(y)), rest)
+            }
+            ("div_euclid", &[y]) => {
+                let quotient = ir.call("trunc", &[ir.div(x, y)]);
+                let adjusted = ir.select(ir.gt(y, zero), ir.sub(quotient, one), ir.add(quotient, one));
+                ir.select(ir.lt(ir.call("fmod", &[x, y]), zero), adjusted, quotient)
+            }
+            ("midpoint", &[y]) => {
+                let half = |value| ir.mul(value, real(0.5));
+                let sum = ir.add(x, y);
+                ir.select(ir.le(abs(sum), real(greatest)), half(sum), ir.add(half(x), half(y)))
+            }
+            ("mix", &[y, share]) => ir.add(x, ir.mul(ir.sub(y, x), share)),
+            ("step", &[edge]) => ir.select(ir.lt(x, edge), zero, one),
+            ("smoothstep", &[low, high]) => {
+                let t = ir.min(ir.max(ir.div(ir.sub(x, low), ir.sub(high, low)), zero), one);
+                ir.mul(ir.mul(t, t), ir.sub(real(3.0), ir.mul(real(2.0), t)))
+            }
+            _ => return self.unknown(name),
+        }))
+    }
+}

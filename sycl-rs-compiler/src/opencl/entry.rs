@@ -1,0 +1,308 @@
+//! The `kernel` functions: their parameters, their ids, and the source file around them.
+//!
+//! Ids and sizes are read once, at the top. PoCL 3.1 miscompiles some loops with barriers that read them again.
+
+use super::names::{Owner, comment};
+use super::statement::Printer;
+use super::types::{primitive, stored};
+use super::{Dialect, Geometry, Ids, SUB_GROUP_WIDTH, Unit};
+use crate::description::LaunchKind;
+use crate::ir::{Base, Block, Program, Query, Space, Statement};
+use crate::passes::usage::Usage;
+use crate::set::Set;
+use crate::target::SubGroups;
+use crate::types::Primitive;
+use std::fmt::Write;
+
+pub(super) const SIZE: &str = if usize::BITS == 64 { "ulong" } else { "uint" };
+/// What the items of one group share, on every NVIDIA card since 2012.
+const NVIDIA_GROUP_REGISTERS: usize = 64 << 10;
+
+/// One parameter of every entry. The numbers are positions in the program's lists, and then dimensions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Input {
+    Pointer(usize),
+    /// In bytes.
+    Offset(usize),
+    Extent(usize, usize),
+    Stride(usize, usize),
+    Parameter(usize),
+    Range(usize),
+    IdsPerItem,
+    /// Eight bytes of local memory for each item of the group.
+    Exchange,
+    Report,
+}
+
+pub struct Printed {
+    pub text: String,
+    pub options: String,
+    pub entries: Vec<String>,
+    pub inputs: Vec<Input>,
+}
+
+/// An entry's body, with what must come before it.
+struct Body {
+    text: String,
+    queries: Set<Query>,
+    locals: Set<usize>,
+}
+
+fn is_written(program: &Program, resource: usize) -> bool {
+    program.contains(|statement| matches!(statement.access(program), Some((address, true)) if address.base == Base::Resource(resource)))
+}
+
+/// A `volatile` load does not vectorise, so it is kept to memory that can change, in kernels that a driver can split.
+fn pinned_resources(program: &Program, dialect: Dialect) -> Vec<bool> {
+    let is_at_risk = dialect.splits_badly && (program.synchronises() || program.has_loops());
+    (0..program.resources.len()).map(|at| is_at_risk && (!dialect.restrict || is_written(program, at))).collect()
+}
+
+pub fn print(program: &Program, usage: &Usage, dialect: Dialect, geometry: Option<&Geometry>) -> Printed {
+    let can_fault = program
+        .contains(|statement| matches!(statement, Statement::Report(site, _) if program.sites[*site].is_fault()));
+    let mut unit = Unit {
+        program,
+        dialect,
+        geometry,
+        reads_after_faults: can_fault && program.synchronises(),
+        pinned: pinned_resources(program, dialect),
+        names: <_>::default(),
+        tables_of_bits: <_>::default(),
+        declarations: Vec::new(),
+        declared: <_>::default(),
+        inputs: Set::new(),
+    };
+    let names = [program.name.clone(), format!("{}_finish", program.name)];
+    let entries: Vec<_> =
+        program.entries().enumerate().map(|(at, _)| unit.names.of(Owner::Entry(at), &names[at])).collect();
+    let bodies: Vec<_> = program.entries().map(|entry| unit.body(entry)).collect();
+    let functions: Vec<_> = (0..entries.len()).map(|at| unit.entry(&entries[at], &bodies[at], at == 0)).collect();
+
+    let mut text = format!("/* {} */\n", comment(&program.name));
+    let contract = program.options.contract || program.options.fast_math;
+    _ = writeln!(text, "#pragma OPENCL FP_CONTRACT {}", if contract { "ON" } else { "OFF" });
+    let atomic64 = ["int64_base_atomics", "int64_extended_atomics"].map(|name| (name, usage.atomic64));
+    for (extension, _) in [("fp64", usage.fp64)].into_iter().chain(atomic64).filter(|(_, used)| *used) {
+        _ = writeln!(text, "#pragma OPENCL EXTENSION cl_khr_{extension} : enable");
+    }
+    unit.declarations.iter().chain(&functions).for_each(|part| _ = writeln!(text, "\n{part}"));
+
+    let uses_sub_groups = bodies.iter().any(|body| body.queries.iter().any(|query| *query >= Query::SubGroupMaxSize))
+        || program.contains(|statement| matches!(statement, Statement::Barrier(crate::types::Team::SubGroup, _)));
+    let version = if uses_sub_groups && dialect.sub_groups == Some(SubGroups::Khronos) { "3.0" } else { "1.2" };
+    // Some drivers print a count of warnings to standard error, and none of them is the user's concern.
+    let mut options = format!("-cl-std=CL{version} -w");
+    if program.options.fast_math {
+        // Not the whole of fast-relaxed-math: assuming finite values would make a NaN undefined behaviour.
+        options += " -cl-unsafe-math-optimizations";
+    } else if dialect.exact_divide_sqrt {
+        options += " -cl-fp32-correctly-rounded-divide-sqrt";
+    }
+    if let Some(group) = dialect.large_group {
+        _ = write!(options, " -cl-nv-maxrregcount={}", NVIDIA_GROUP_REGISTERS / group);
+    }
+    Printed { text, options, entries, inputs: unit.passed_inputs() }
+}
+
+impl<'p> Unit<'p> {
+    pub(super) fn input(&mut self, input: Input) -> String {
+        self.inputs.insert(input);
+        let resource = |at: usize| &self.program.resources[at];
+        match input {
+            Input::Pointer(at) => {
+                if matches!(resource(at).space, Space::Scratch(_))
+                    || self.dialect.offsets && matches!(resource(at).space, Space::Global(_))
+                {
+                    self.inputs.insert(Input::Offset(at));
+                }
+                self.names.of(Owner::Resource(at), &resource(at).name)
+            }
+            Input::Offset(at) => self.names.of(Owner::Offset(at), &format!("{}_offset", resource(at).name)),
+            Input::Extent(at, _) if resource(at).dimensions == 1 => {
+                self.names.of(Owner::Extent(at, 0), &format!("{}_len", resource(at).name))
+            }
+            Input::Extent(at, axis) => {
+                self.names.of(Owner::Extent(at, axis), &format!("{}_shape{axis}", resource(at).name))
+            }
+            Input::Stride(at, axis) => {
+                self.names.of(Owner::Stride(at, axis), &format!("{}_stride{axis}", resource(at).name))
+            }
+            Input::Parameter(at) => self.names.of(Owner::Parameter(at), &self.program.parameters[at].name),
+            Input::Range(axis) => format!("range{axis}"),
+            Input::IdsPerItem => "ids_per_item".into(),
+            Input::Exchange => "exchange".into(),
+            Input::Report => "report".into(),
+        }
+    }
+
+    pub(super) fn query_name(&mut self, query: Query) -> String {
+        match query {
+            Query::Range(axis) => self.input(Input::Range(axis)),
+            Query::Extent { resource, dimension } => self.input(Input::Extent(resource, dimension)),
+            Query::IdsPerItem => self.input(Input::IdsPerItem),
+            Query::GlobalId(axis) => format!("id{axis}"),
+            Query::LocalId(axis) => format!("local_id{axis}"),
+            Query::LocalRange(axis) => format!("local_range{axis}"),
+            Query::GroupId(axis) => format!("group_id{axis}"),
+            Query::GroupRange(axis) => format!("group_range{axis}"),
+            Query::LocalLinearId => "local_linear_id".into(),
+            Query::GroupSize => "group_size".into(),
+            Query::GroupLinearId => "group_linear_id".into(),
+            Query::SubGroupMaxSize => "most_lanes".into(),
+            Query::SubGroupCount => "sub_group_count".into(),
+            Query::SubGroupId => "sub_group_number".into(),
+            Query::SubGroupLocalId => "lane".into(),
+            Query::SubGroupSize => "lanes".into(),
+        }
+    }
+
+    /// The C for a query that is not a parameter. It may name the group's size and the item's linear id.
+    fn query_text(&self, query: Query) -> Option<String> {
+        // SYCL's last dimension is OpenCL's first.
+        let ask =
+            |function: &str, axis: usize| format!("get_{function}({})", self.program.kind.dimensions() - 1 - axis);
+        let linear = |id: &str, size: &str| match self.program.kind {
+            LaunchKind::NdRange(2) => format!("get_{id}(1) * get_{size}(0) + get_{id}(0)"),
+            LaunchKind::NdRange(3) => {
+                format!("(get_{id}(2) * get_{size}(1) + get_{id}(1)) * get_{size}(0) + get_{id}(0)")
+            }
+            _ => format!("get_{id}(0)"),
+        };
+        let is_native = matches!(self.dialect.sub_groups, Some(SubGroups::Intel | SubGroups::Khronos));
+        let width = if self.dialect.sub_groups.is_some() { SUB_GROUP_WIDTH } else { 1 };
+        let sub_group = |native: &str, computed: String| if is_native { format!("get_{native}()") } else { computed };
+        Some(match query {
+            Query::Range(_) | Query::Extent { .. } | Query::IdsPerItem => return None,
+            Query::GlobalId(axis) => ask("global_id", axis),
+            Query::LocalId(axis) => ask("local_id", axis),
+            Query::LocalRange(axis) => ask("local_size", axis),
+            Query::GroupId(axis) => ask("group_id", axis),
+            Query::GroupRange(axis) => ask("num_groups", axis),
+            Query::LocalLinearId => linear("local_id", "local_size"),
+            Query::GroupLinearId => linear("group_id", "num_groups"),
+            Query::GroupSize => "get_local_size(0) * get_local_size(1) * get_local_size(2)".into(),
+            Query::SubGroupMaxSize => sub_group("max_sub_group_size", width.to_string()),
+            Query::SubGroupCount => sub_group("num_sub_groups", format!("(group_size + {}) / {width}", width - 1)),
+            Query::SubGroupId => sub_group("sub_group_id", format!("local_linear_id / {width}")),
+            Query::SubGroupLocalId => sub_group("sub_group_local_id", format!("local_linear_id % {width}")),
+            Query::SubGroupSize => sub_group(
+                "sub_group_size",
+                format!("min(group_size - local_linear_id / {width} * {width}, ({SIZE}){width})"),
+            ),
+        })
+    }
+
+    fn body(&mut self, entry: &'p Block) -> Body {
+        let Printer { output: text, mut queries, locals, .. } = Printer::print(self, entry);
+        if queries.iter().any(|query| *query >= Query::SubGroupMaxSize) {
+            queries.extend([Query::LocalLinearId, Query::GroupSize]);
+        }
+        self.add_range_tests(&mut queries);
+        Body { text, queries, locals }
+    }
+
+    fn parameter(&mut self, input: Input, may_restrict: bool) -> String {
+        let (name, program) = (self.input(input), self.program);
+        match input {
+            Input::Pointer(at) => {
+                let resource = &program.resources[at];
+                let written = is_written(program, at);
+                let (space, restrict) = match resource.space {
+                    Space::Local(_) => ("local", false),
+                    Space::Scratch(_) => ("global", false),
+                    // A compiler may move an access through a restricted pointer across a barrier or a fence.
+                    Space::Global(_) => {
+                        ("global", may_restrict && self.dialect.restrict && !(written && self.orders_memory()))
+                    }
+                };
+                let element = self.element_type(&resource.element);
+                format!(
+                    "{space} {}{element}*{} {name}",
+                    if written { "" } else { "const " },
+                    if restrict { " restrict" } else { "" }
+                )
+            }
+            Input::Parameter(at) => {
+                let parameter = &program.parameters[at];
+                let (ty, length) = (stored(parameter.ty), parameter.leaves.len().max(1));
+                if !parameter.is_array {
+                    return format!("{ty} {name}");
+                }
+                let wrapper = self.declare(format!("{ty}_array{length}"), |_, name| {
+                    format!("typedef struct {{ {ty} at[{length}]; }} {name};")
+                });
+                format!("{wrapper} {name}")
+            }
+            Input::Exchange => format!("local ulong* {name}"),
+            Input::Report => format!("global ulong* {name}"),
+            _ => format!("{} {name}", primitive(Primitive::USIZE)),
+        }
+    }
+
+    fn orders_memory(&self) -> bool {
+        let program = self.program;
+        let orders = |statement: &Statement| match *statement {
+            Statement::Fence(_) => true,
+            Statement::Let(value) if program[value].op.has_effect() => true,
+            _ => matches!(program.kind, LaunchKind::NdRange(_)) && statement.team(program).is_some(),
+        };
+        program.contains(orders)
+    }
+
+    /// The inputs that are parameters, and not compiled in.
+    pub(super) fn passed_inputs(&self) -> Vec<Input> {
+        self.inputs.iter().copied().filter(|&input| self.fixed_size(input).is_none()).collect()
+    }
+
+    pub(super) fn parameters(&mut self, may_restrict: bool) -> Vec<String> {
+        self.passed_inputs().into_iter().map(|input| self.parameter(input, may_restrict)).collect()
+    }
+
+    fn entry(&mut self, name: &str, body: &Body, is_first: bool) -> String {
+        let mut top = self.fixed_inputs();
+        for &at in body.locals.iter() {
+            let variable = &self.program.variables[at];
+            let name = self.names.of(Owner::Variable(at), &variable.name);
+            _ = writeln!(top, "    local {} {name}[{}];", stored(variable.ty), variable.length.unwrap_or(1).max(1));
+        }
+        for input in self.inputs.clone() {
+            if let Input::Offset(at) = input {
+                let (pointer, element) =
+                    (self.input(Input::Pointer(at)), self.element_type(&self.program.resources[at].element));
+                _ = writeln!(
+                    top,
+                    "    {pointer} = (global {element}*)((global char*){pointer} + {});",
+                    self.input(input)
+                );
+            }
+        }
+        // The vectoriser of Intel's CPU driver would take a widened entry's vectors apart.
+        let is_scalar = is_first && matches!(self.dialect.ids, Ids::Consecutive(_));
+        let hint = if is_scalar {
+            "#ifdef cl_intel_vec_len_hint\n__attribute__((intel_vec_len_hint(1)))\n#endif\n"
+        } else {
+            ""
+        };
+        let signature = format!("{hint}kernel void {name}({})", list(&self.parameters(true)));
+        if let Some((function, calls)) = self.as_calls(&body.text) {
+            return format!("{function}\n\n{signature} {{\n{top}{calls}}}");
+        }
+        for &query in body.queries.iter() {
+            if let Some(text) =
+                self.fixed_query(query, is_first).map(|size| size.to_string()).or_else(|| self.query_text(query))
+            {
+                _ = writeln!(top, "    const {SIZE} {} = {text};", self.query_name(query));
+            }
+        }
+        format!("{signature} {{\n{top}{}{}}}", self.range_test(is_first), body.text)
+    }
+}
+
+pub(super) fn list(parameters: &[String]) -> String {
+    if parameters.iter().map(String::len).sum::<usize>() < 60 {
+        parameters.join(", ")
+    } else {
+        format!("\n    {}\n", parameters.join(",\n    "))
+    }
+}

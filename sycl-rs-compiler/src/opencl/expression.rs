@@ -1,0 +1,305 @@
+//! Values as C expressions. Each has exactly the C type of its IR type, so overloads and shifts resolve as meant.
+
+use super::entry::Input;
+use super::library::symbol;
+use super::names::Owner;
+use super::statement::Printer;
+use super::types::{field_name, literal, primitive, stored, vector};
+use crate::ir::{Address, Base, Binary, Class, Collective, Op, Query, Space, Step, ValueId};
+use crate::target::SubGroups;
+use crate::types::{Primitive, Team, Type};
+
+/// C text, and how tightly it binds.
+#[derive(Clone)]
+pub(super) struct Code {
+    pub text: String,
+    /// Whether it can be an operand without brackets.
+    is_closed: bool,
+}
+
+impl Code {
+    pub fn closed(text: impl Into<String>) -> Self {
+        Self { text: text.into(), is_closed: true }
+    }
+
+    fn open(text: String) -> Self {
+        Self { text, is_closed: false }
+    }
+
+    #[inline(never)]
+    fn operand(self) -> String {
+        if self.is_closed { self.text } else { format!("({})", self.text) }
+    }
+
+    /// Undoes C's promotion of narrow integers.
+    fn narrowed(self, ty: Primitive) -> Self {
+        if ty.bytes() < 4 && ty != Primitive::Bool { self.cast(ty) } else { self }
+    }
+
+    fn cast(self, ty: Primitive) -> Self {
+        Self::closed(format!("({}){}", primitive(ty), self.operand()))
+    }
+}
+
+impl Printer<'_, '_> {
+    #[inline(never)]
+    pub(super) fn text(&mut self, value: ValueId) -> String {
+        self.code(value).text
+    }
+
+    #[inline(never)]
+    pub(super) fn operand(&mut self, value: ValueId) -> String {
+        self.code(value).operand()
+    }
+
+    fn list(&mut self, values: &[ValueId]) -> String {
+        values.iter().map(|&value| self.text(value)).collect::<Vec<_>>().join(", ")
+    }
+
+    #[inline(never)]
+    pub(super) fn value_name(&mut self, value: ValueId) -> String {
+        match &self.program[value].name {
+            Some(name) => self.unit.names.of(Owner::Value(value.0), name),
+            None => self.temporary(value),
+        }
+    }
+
+    fn code(&mut self, value: ValueId) -> Code {
+        if let Some(code) = self.take_pending(value) {
+            return code;
+        }
+        let ty = self.program[value].ty;
+        match self.program[value].op {
+            Op::Constant(leaf) => {
+                let text = literal(ty, leaf);
+                Code { is_closed: !text.starts_with('-'), text }
+            }
+            Op::Parameter(at) => Code::closed(self.input(Input::Parameter(at))),
+            Op::Query(query) => Code::closed(self.query(query)),
+            _ => Code::closed(self.value_name(value)),
+        }
+    }
+
+    /// The expression that computes a value.
+    pub(super) fn definition(&mut self, value: ValueId) -> Code {
+        if let Some(code) = self.lanewise(value) {
+            return code;
+        }
+        let definition = &self.program[value];
+        let (ty, lanes) = (definition.ty, definition.lanes);
+        match definition.op {
+            Op::Not(a) => Code::closed(format!("{}{}", if ty == Primitive::Bool { '!' } else { '~' }, self.operand(a)))
+                .narrowed(ty),
+            Op::Negate(a) => match self.unit.binary_function(Binary::Sub, ty) {
+                Some(subtract) => Code::closed(format!("{subtract}(0, {})", self.text(a))),
+                None => Code::open(format!("-{}", self.operand(a))),
+            },
+            // It cannot overflow, and C's own operator tells the driver so.
+            Op::Binary(op @ (Binary::Add | Binary::Sub | Binary::Mul), a, b) if definition.is_small => {
+                Code::open(format!("{} {} {}", self.operand(a), symbol(op), self.operand(b)))
+            }
+            Op::Binary(op, a, b) => match (self.unit.binary_function(op, self.program[a].ty), op) {
+                (Some(function), _) => Code::closed(format!("{function}({})", self.list(&[a, b]))),
+                (None, Binary::And | Binary::Or) if ty == Primitive::Bool => {
+                    Code::open(format!("{} {} {}", self.operand(a), symbol(op).repeat(2), self.operand(b)))
+                }
+                (None, Binary::Div) if let Some(narrow) = self.unit.narrowing_function(ty) => {
+                    Code::closed(format!("{narrow}({} / {})", self.operand(a), self.operand(b)))
+                }
+                _ => Code::open(format!("{} {} {}", self.operand(a), symbol(op), self.operand(b))).narrowed(ty),
+            },
+            Op::Fits(op, a, b) => {
+                Code::closed(format!("{}({})", self.unit.fits_function(op, self.program[a].ty), self.list(&[a, b])))
+            }
+            Op::Cast(a) if self.program[a].ty.is_float() && !ty.is_float() => {
+                Code::closed(format!("{}({})", self.unit.saturate_function(self.program[a].ty, ty), self.text(a)))
+            }
+            Op::Cast(a)
+                if self.program[a].ty.bytes() > 2
+                    && let Some(narrow) = self.unit.narrowing_function(ty) =>
+            {
+                Code::closed(format!("{narrow}({})", self.text(a)))
+            }
+            Op::Cast(a) => self.code(a).cast(ty),
+            Op::Bits(a) => Code::closed(format!("as_{}({})", primitive(ty), self.text(a))),
+            Op::Select(condition, a, b) => {
+                Code::open(format!("{} ? {} : {}", self.operand(condition), self.operand(a), self.operand(b)))
+                    .narrowed(ty)
+            }
+            Op::Call("any", ref mask) => {
+                Code::closed(format!("{}({})", self.unit.any_function(self.program[mask[0]].lanes), self.list(mask)))
+            }
+            Op::Call(name, ref arguments) => {
+                Code::closed(format!("{}({})", self.unit.named_function(name, ty, 1), self.list(arguments)))
+            }
+            Op::Pack(ref parts) => Code::open(format!("({})({})", vector(ty, lanes), self.list(parts))),
+            Op::Lane(whole, lane) => Code::closed(format!("{}.s{lane:x}", self.operand(whole))),
+            Op::Load(ref address) => {
+                let mut place = self.place_of(address, value);
+                if let Some(space) = self.pinned_space(address) {
+                    let c = if lanes == 1 { stored(ty).into() } else { vector(ty, lanes) };
+                    place = format!("*(const volatile {space} {c}*)&{place}");
+                }
+                self.guarded(address, place, value)
+            }
+            Op::Atomic(op, ref address, ref operands) => {
+                let function = self.unit.atomic_function(op, ty, self.space(address));
+                let arguments = [format!("&{}", self.place(address))]
+                    .into_iter()
+                    .chain(operands.iter().map(|&operand| self.text(operand)));
+                let call = format!("{function}({})", arguments.collect::<Vec<_>>().join(", "));
+                self.guarded(address, call, value)
+            }
+            Op::Collective(team, kind, ref operands, _) => self.collective(team, kind, operands, ty),
+            Op::Constant(_) | Op::Parameter(_) | Op::Query(_) | Op::Counter => self.code(value),
+            // Resolving faults has removed these.
+            Op::Promised(operand) | Op::Uniform(operand) | Op::Check { holds: operand, .. } => self.code(operand),
+        }
+    }
+
+    fn guarded(&mut self, address: &Address, access: String, value: ValueId) -> Code {
+        if address.guard == ValueId::TRUE {
+            return Code::closed(access);
+        }
+        let (ty, lanes) = (self.program[value].ty, self.program[value].lanes);
+        let choice = Code::open(format!("{} ? {access} : ({})0", self.operand(address.guard), vector(ty, lanes)));
+        if lanes == 1 { choice.narrowed(ty) } else { choice }
+    }
+
+    /// The address space of a place whose loads must be `volatile`.
+    fn pinned_space(&self, address: &Address) -> Option<&'static str> {
+        match address.base {
+            Base::Resource(at) => self.unit.pinned[at].then(|| self.space(address)),
+            Base::Variable(at) => {
+                (self.unit.dialect.splits_badly && self.program.variables[at].class == Class::Local).then_some("local")
+            }
+        }
+    }
+
+    fn space(&self, address: &Address) -> &'static str {
+        let is_local =
+            matches!(address.base, Base::Resource(at) if matches!(self.program.resources[at].space, Space::Local(_)));
+        if is_local { "local" } else { "global" }
+    }
+
+    pub(super) fn variable_name(&mut self, at: usize) -> String {
+        let variable = &self.program.variables[at];
+        match &variable.class {
+            Class::Parameter(parameter) => self.input(Input::Parameter(*parameter)) + ".at",
+            Class::Constant(leaves) => {
+                let name = self.unit.names.of(Owner::Variable(at), &variable.name);
+                self.unit.declare(name, |unit, name| {
+                    let as_bits = leaves.iter().any(|&leaf| literal(variable.ty, leaf).starts_with("as_"));
+                    unit.tables_of_bits.extend(as_bits.then_some(at));
+                    let ty = if as_bits { variable.ty.unsigned() } else { variable.ty };
+                    let entries: Vec<_> = leaves.iter().map(|&leaf| literal(ty, leaf)).collect();
+                    let rows: Vec<_> = entries.chunks(8).map(|row| row.join(", ")).collect();
+                    match variable.length {
+                        Some(length) => {
+                            format!("constant {} {name}[{length}] = {{\n    {}\n}};", stored(ty), rows.join(",\n    "))
+                        }
+                        None => format!("constant {} {name} = {};", stored(ty), rows[0]),
+                    }
+                })
+            }
+            _ => self.unit.names.of(Owner::Variable(at), &variable.name),
+        }
+    }
+
+    /// The C lvalue at an address.
+    pub(super) fn place(&mut self, address: &Address) -> String {
+        let resource = match address.base {
+            Base::Variable(at) => {
+                let name = self.variable_name(at);
+                let place =
+                    address.index.first().map_or(name.clone(), |&index| format!("{name}[{}]", self.text(index)));
+                let variable = &self.program.variables[at];
+                return if self.unit.tables_of_bits.contains(&at) {
+                    format!("as_{}({place})", primitive(variable.ty))
+                } else {
+                    place
+                };
+            }
+            Base::Resource(resource) => resource,
+        };
+        let mut terms = Vec::new();
+        for (dimension, &index) in address.index.iter().enumerate() {
+            terms.push(match address.index.len() - dimension {
+                1 if dimension == 0 => self.text(index),
+                1 => self.operand(index),
+                _ => {
+                    let cast = if self.program[index].ty == Primitive::I32 { "(int)" } else { "" };
+                    format!("{} * {cast}{}", self.operand(index), self.input(Input::Stride(resource, dimension)))
+                }
+            });
+        }
+        let mut place = format!("{}[{}]", self.input(Input::Pointer(resource)), terms.join(" + "));
+        let mut ty = self.program.resources[resource].element.clone();
+        for step in &address.path {
+            let inner = ty.sequence().map(|(element, _)| element);
+            match (*step, &ty) {
+                (Step::Field(position), Type::Struct(layout)) => {
+                    place = format!("{place}.{}", field_name(layout, position));
+                    ty = layout.fields[position].ty.clone();
+                }
+                (Step::Lane(lane), &Type::Vector(lane_type, _)) => {
+                    place =
+                        format!("(({} {}*)&{place})[{}]", self.space(address), primitive(lane_type), self.text(lane))
+                }
+                (Step::Element(index), _) => place = format!("{place}[{}]", self.text(index)),
+                _ => {}
+            }
+            ty = inner.unwrap_or(ty);
+        }
+        place
+    }
+
+    fn collective(&mut self, team: Team, kind: Collective, operands: &[ValueId], ty: Primitive) -> Code {
+        let x = self.text(operands[0]);
+        let second = operands.get(1).map_or("0".into(), |&second| self.operand(second));
+        let sub_groups = self.unit.dialect.sub_groups;
+        if team == Team::SubGroup && sub_groups != Some(SubGroups::Emulated) {
+            if sub_groups.is_none() {
+                return Code::open(if let Collective::ExclusiveScan(_) = kind { second } else { x });
+            }
+            let [lane, lanes] = [Query::SubGroupLocalId, Query::SubGroupSize].map(|query| self.query(query));
+            let shuffle = self.unit.shuffle_function(ty);
+            let mut scanned = |combiner| format!("{}({x}, {lane}, {lanes})", self.unit.scan_function(combiner, ty));
+            return Code::closed(match kind {
+                Collective::Shuffle | Collective::Broadcast => format!("{shuffle}({x}, {second}, {lanes})"),
+                Collective::InclusiveScan(combiner) => scanned(combiner),
+                Collective::Reduce(combiner) => format!("{shuffle}({}, {lanes} - 1, {lanes})", scanned(combiner)),
+                Collective::ExclusiveScan(combiner) => {
+                    let shifted = format!("{shuffle}({}, {lane} - ({lane} > 0), {lanes})", scanned(combiner));
+                    // Every lane must take part in the shuffle, so it cannot be an arm of the choice.
+                    let shifted = self.hold(stored(ty), shifted);
+                    return Code::open(format!("{lane} > 0 ? {shifted} : {second}")).narrowed(ty);
+                }
+            });
+        }
+        let [own, size] = [Query::LocalLinearId, Query::GroupSize].map(|query| self.query(query));
+        let cells = format!("(local {}*){}", stored(ty), self.input(Input::Exchange));
+        let (first, end) = match team {
+            Team::Group => ("0".into(), size.clone()),
+            Team::SubGroup => {
+                let first = format!("{own} - {}", self.query(Query::SubGroupLocalId));
+                (first.clone(), format!("{first} + {}", self.query(Query::SubGroupSize)))
+            }
+        };
+        let (combiner, end) = match kind {
+            Collective::Shuffle | Collective::Broadcast => {
+                return Code::closed(format!(
+                    "{}({x}, {first} + {second}, {cells}, {own})",
+                    self.unit.exchange_function(ty)
+                ));
+            }
+            Collective::Reduce(combiner) => (combiner, end),
+            Collective::InclusiveScan(combiner) => (combiner, format!("{own} + 1")),
+            Collective::ExclusiveScan(combiner) => (combiner, own.clone()),
+        };
+        Code::closed(format!(
+            "{}({x}, {second}, {first}, {end}, {cells}, {own}, {size})",
+            self.unit.join_function(combiner, ty)
+        ))
+    }
+}

@@ -1,0 +1,76 @@
+//! The functions of floats that drivers get wrong at the edges. Each has a form for one value and one for a vector.
+
+use super::Unit;
+use super::lanes::converted;
+use super::types::{literal, primitive, vector};
+use crate::types::Primitive;
+
+/// The floats at which a conversion saturates, downwards and upwards, and the two integers that it then gives.
+fn limits(from: Primitive, to: Primitive) -> [String; 4] {
+    let float = |number: i128| format!("{number}.0{}", if from == Primitive::F32 { "f" } else { "" });
+    let integer = |number: i128| literal(to, to.leaf_of(number));
+    [float(to.least()), float(to.greatest() + 1), integer(to.least()), integer(to.greatest())]
+}
+
+/// The test of the operands that a fragile library can be given, if it cannot be given all. Only `pow` has two.
+fn is_tame(name: &str, ty: Primitive) -> Option<&'static str> {
+    Some(match name {
+        "floor" | "ceil" | "round" | "rint" | "trunc" if ty == Primitive::F32 => "fabs(x) < 0x1p23f",
+        "floor" | "ceil" | "round" | "rint" | "trunc" => "fabs(x) < 0x1p52",
+        "exp" | "exp2" | "exp10" | "expm1" | "sinh" | "tanh" => "x == x",
+        "pow" => "x == x && y == y",
+        _ => return None,
+    })
+}
+
+impl Unit<'_> {
+    /// Rust's `as` from a float. The comparisons are ours, because drivers' saturating conversions differ at the edges.
+    pub(super) fn saturate_function(&mut self, from: Primitive, to: Primitive) -> String {
+        let (float, integer) = (primitive(from), primitive(to));
+        self.function(format!("{from}_as_{to}"), integer, &format!("{float} x"), |_| {
+            let [low, high, least, greatest] = limits(from, to);
+            format!("return x >= {high} ? {greatest} : x > {low} ? ({integer})x : x == x ? {least} : 0;")
+        })
+    }
+
+    /// Rust's `as` from floats. Both arms of a choice between vectors are computed, so only what fits is converted.
+    pub(super) fn saturate_lanes_function(&mut self, from: Primitive, to: Primitive, lanes: usize) -> String {
+        let (float, integer) = (vector(from, lanes), vector(to, lanes));
+        self.function(format!("{float}_as_{integer}"), &integer, &format!("{float} x"), |unit| {
+            // Before AVX-512 a processor converts to 64 bits one lane at a time, and an index seldom needs them.
+            let shortcut = (from == Primitive::F32 && to.bytes() == 8).then(|| {
+                let (any, kept) = (unit.any_function(lanes), if to.is_signed() { "x == x" } else { "x > 0.0f" });
+                let small = format!("convert_int{lanes}({kept} ? x : ({float})0)");
+                format!("if (!{any}(fabs(x) >= 0x1p31f)) return convert_{integer}({small});\n")
+            });
+            let [low, high, least, greatest] = limits(from, to);
+            let [is_low, is_high] =
+                [format!("(x <= {low})"), format!("(x >= {high})")].map(|test| converted(test, from, to, lanes));
+            shortcut.unwrap_or_default()
+                + &format!(
+                    "{integer} inside = convert_{integer}((x > {low} && x < {high}) ? x : ({float})0);\n\
+                 return {is_high} ? ({integer})({greatest}) : {is_low} ? ({integer})({least}) : inside;"
+                )
+        })
+    }
+
+    /// A function's name, or that of a wrapper which answers for the operands that a fragile library must not see.
+    pub(super) fn maths_function(&mut self, name: &str, ty: Primitive, lanes: usize) -> String {
+        let Some(is_tame) = is_tame(name, ty).filter(|_| self.dialect.fragile_maths) else { return name.into() };
+        let (c, is_pow) = (vector(ty, lanes), name == "pow");
+        let parameters = if is_pow { format!("{c} x, {c} y") } else { format!("{c} x") };
+        if lanes == 1 {
+            let (operands, otherwise) = if is_pow { ("x, y", "x == 1 || y == 0 ? 1 : x + y") } else { ("x", "x") };
+            let body = format!("return {is_tame} ? {name}({operands}) : {otherwise};");
+            return self.function(format!("{name}_{ty}"), &c, &parameters, |_| body);
+        }
+        // Both arms of a choice between vectors are computed.
+        let (second, otherwise) =
+            if is_pow { (", tame ? y : one", "x == one || y == one - one ? one : x + y") } else { ("", "x") };
+        let body = format!(
+            "const {c} one = 1;\nconst {} tame = {is_tame};\nreturn tame ? {name}(tame ? x : one{second}) : {otherwise};",
+            vector(ty.signed(), lanes)
+        );
+        self.function(format!("{name}_{c}"), &c, &parameters, |_| body)
+    }
+}

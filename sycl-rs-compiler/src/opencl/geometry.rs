@@ -1,0 +1,75 @@
+//! The sizes of a group and of its local memory, compiled in. A driver can then unroll over them, fold local addresses
+//! into offsets, and read neighbouring elements of local memory together.
+
+use super::Unit;
+use super::entry::{Input, SIZE};
+use crate::MEMORY_ALIGN;
+use crate::arguments::{Arguments, Binding};
+use crate::ir::{Query, Space};
+use smallvec::SmallVec;
+use std::fmt::Write;
+
+/// What two launches over an nd-range must share to share a program with these sizes in it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Geometry {
+    group: [usize; 3],
+    /// The shape of each binding that is local memory.
+    shapes: SmallVec<[[usize; 3]; 8]>,
+}
+
+impl Geometry {
+    pub fn of(arguments: &Arguments) -> Self {
+        let shape = |binding: &Binding| if let Binding::Local { shape, .. } = *binding { shape } else { [0; 3] };
+        Self { group: arguments.space.local, shapes: arguments.bindings.iter().map(shape).collect() }
+    }
+}
+
+impl Unit<'_> {
+    /// An input's value if it is compiled in; for memory, its number of elements.
+    pub(super) fn fixed_size(&self, input: Input) -> Option<usize> {
+        let geometry = self.geometry?;
+        let shape = |at: usize| match self.program.resources[at].space {
+            Space::Local(binding) => Some(&geometry.shapes[binding][3 - self.program.resources[at].dimensions..]),
+            _ => None,
+        };
+        let count = |sides: &[usize]| sides.iter().fold(1, |count, &side| side.saturating_mul(count));
+        match input {
+            Input::Pointer(at) => shape(at).map(count),
+            Input::Extent(at, axis) => shape(at).map(|shape| shape[axis]),
+            Input::Stride(at, axis) => shape(at).map(|shape| count(&shape[axis + 1..])),
+            Input::Exchange => Some(count(&geometry.group)),
+            _ => None,
+        }
+    }
+
+    /// The declarations that take the place of parameters.
+    pub(super) fn fixed_inputs(&mut self) -> String {
+        let mut text = String::new();
+        for input in self.inputs.clone() {
+            let Some(size) = self.fixed_size(input) else { continue };
+            let (name, length) = (self.input(input), size.max(1));
+            _ = match input {
+                Input::Pointer(at) => {
+                    let element = self.element_type(&self.program.resources[at].element);
+                    writeln!(text, "    local {element} {name}[{length}] __attribute__((aligned({MEMORY_ALIGN})));")
+                }
+                Input::Exchange => writeln!(text, "    local ulong {name}[{length}];"),
+                _ => writeln!(text, "    const {SIZE} {name} = {size};"),
+            };
+        }
+        text
+    }
+
+    /// A query's answer if it is compiled in. A reduction's finishing step has a group of its own size.
+    pub(super) fn fixed_query(&self, query: Query, is_first_entry: bool) -> Option<usize> {
+        let group = if self.dialect.is_alone { [1; 3] } else { self.geometry?.group };
+        let size = group.iter().product();
+        match query {
+            _ if !is_first_entry => None,
+            Query::LocalRange(axis) => Some(group[axis]),
+            Query::GroupSize => Some(size),
+            Query::LocalLinearId if size == 1 => Some(0),
+            _ => None,
+        }
+    }
+}

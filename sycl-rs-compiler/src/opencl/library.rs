@@ -1,0 +1,289 @@
+//! The C functions that give Rust's meaning to operations, and that OpenCL C 1.2 lacks. A program gets only those
+//! that it calls.
+
+use super::names::may_be_users;
+use super::types::{primitive, stored, vector};
+use super::{SUB_GROUP_WIDTH, Unit};
+use crate::ir::{Atomic, Binary};
+use crate::limits::OUTPUT_BYTES;
+use crate::passes::rotation::HANDED_ON;
+use crate::plan::REPORT_HEADER_BYTES;
+use crate::target::SubGroups;
+use crate::types::{Combiner, Primitive};
+
+pub(super) const BARRIER: &str = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);";
+
+pub(super) fn symbol(op: Binary) -> &'static str {
+    match op {
+        Binary::Add => "+",
+        Binary::Sub => "-",
+        Binary::Mul => "*",
+        Binary::Div => "/",
+        Binary::Rem => "%",
+        Binary::And => "&",
+        Binary::Or => "|",
+        Binary::Xor => "^",
+        Binary::Shl => "<<",
+        Binary::Shr => ">>",
+        Binary::Eq => "==",
+        Binary::Ne => "!=",
+        Binary::Lt | Binary::Min => "<",
+        Binary::Le => "<=",
+        Binary::Gt | Binary::Max => ">",
+        Binary::Ge => ">=",
+    }
+}
+
+fn word(of: impl std::fmt::Debug) -> String {
+    format!("{of:?}").to_lowercase()
+}
+
+impl Unit<'_> {
+    /// Declares a function from its result type, its parameters and the lines of its body.
+    pub(super) fn function(
+        &mut self,
+        name: String,
+        result: &str,
+        parameters: &str,
+        body: impl FnOnce(&mut Self) -> String,
+    ) -> String {
+        debug_assert!(!may_be_users(&name), "a variable could hide `{name}`");
+        self.declare(name, |unit, name| {
+            let body: String = body(unit).lines().map(|line| format!("    {line}\n")).collect();
+            // PoCL gives each group its own copy of a static local array only where the kernel itself names it, and LLVM
+            // moves the address into a helper that is always given the same one.
+            let inline = if parameters.contains("local ") { "inline __attribute__((always_inline))" } else { "inline" };
+            format!("static {inline} {result} {name}({parameters}) {{\n{body}}}")
+        })
+    }
+
+    /// The function for an operation that has no C operator with Rust's meaning.
+    pub(super) fn binary_function(&mut self, op: Binary, ty: Primitive) -> Option<String> {
+        let (c, symbol) = (primitive(ty), symbol(op));
+        let parameters = format!("{c} a, {c} b");
+        let is_narrow = ty.bytes() < 4;
+        match op {
+            Binary::Min | Binary::Max if ty.is_float() => {
+                Some(self.function(format!("{}_{ty}", word(op)), c, &parameters, |_| {
+                    format!("return (a {symbol} b || b != b) ? a : b;")
+                }))
+            }
+            Binary::Min | Binary::Max => Some(word(op)),
+            // Signed overflow is undefined in C, and narrow operands are promoted to a signed type.
+            Binary::Add | Binary::Sub | Binary::Mul | Binary::Shl if ty.is_signed() || is_narrow => {
+                let wide = if ty.bytes() == 8 { "ulong" } else { "uint" };
+                Some(self.function(format!("wrapping_{}_{ty}", word(op)), c, &parameters, |unit| {
+                    let narrow = unit.narrowing_function(ty).unwrap_or_else(|| format!("({c})"));
+                    format!("return {narrow}(({wide})a {symbol} ({wide})b);")
+                }))
+            }
+            _ => None,
+        }
+    }
+
+    /// The function that cuts a result to `ty`, where a cast will not do.
+    ///
+    /// NVIDIA's compiler moves a negation or `abs` that is cut to 16 bits into 16 bits, and then widens the result for
+    /// `i16::MIN` as 32768. It cannot move one past assembly.
+    pub(super) fn narrowing_function(&mut self, ty: Primitive) -> Option<String> {
+        let c = primitive(ty);
+        (self.dialect.ptx && ty.bytes() == 2).then(|| {
+            self.function(format!("narrow_to_{ty}"), c, "uint x", |_| {
+                format!("__asm__(\"bfe.s32 %0, %0, 0, 16;\" : \"+r\"(x));\nreturn ({c})x;")
+            })
+        })
+    }
+
+    /// `a op b`, for operands that need no brackets.
+    fn combined(&mut self, op: Binary, ty: Primitive, a: &str, b: &str) -> String {
+        match self.binary_function(op, ty) {
+            Some(function) => format!("{function}({a}, {b})"),
+            None => format!("{a} {} {b}", symbol(op)),
+        }
+    }
+
+    pub(super) fn fits_function(&mut self, op: Binary, ty: Primitive) -> String {
+        let c = primitive(ty);
+        self.function(format!("{}_fits_{ty}", word(op)), "bool", &format!("{c} a, {c} b"), |unit| {
+            let test = match (op, ty.is_signed()) {
+                (Binary::Add, false) => "wrapped >= a".into(),
+                (Binary::Add, true) => "(wrapped < a) == (b < 0)".into(),
+                (Binary::Sub, false) => "wrapped <= a".into(),
+                (Binary::Sub, true) => "(wrapped > a) == (b < 0)".into(),
+                (_, false) => "mul_hi(a, b) == 0".into(),
+                (_, true) => format!("mul_hi(a, b) == (wrapped >> {})", ty.bits() - 1),
+            };
+            format!("{c} wrapped = {};\nreturn {test};", unit.combined(op, ty, "a", "b"))
+        })
+    }
+
+    /// The C name of an [`Op::Call`](crate::ir::Op::Call).
+    pub(super) fn named_function(&mut self, name: &str, ty: Primitive, lanes: usize) -> String {
+        match name {
+            "f16_to_f32" => self
+                .function(name.into(), "float", "ushort bits", |_| "return vload_half(0, (const half*)&bits);".into()),
+            "f32_to_f16" => self.function(name.into(), "ushort", "float x", |_| {
+                "ushort bits;\nvstore_half_rte(x, 0, (half*)&bits);\nreturn bits;".into()
+            }),
+            HANDED_ON => self.handed_on_function(ty, lanes),
+            _ => self.maths_function(name, ty, lanes),
+        }
+    }
+
+    /// Returns its operand, in a way that Intel's CPU driver cannot see through.
+    fn handed_on_function(&mut self, ty: Primitive, lanes: usize) -> String {
+        let (c, name) = (vector(ty, lanes), if lanes == 1 { ty.to_string() } else { vector(ty, lanes) });
+        self.function(format!("{HANDED_ON}_{name}"), &c, &format!("{c} x"), |_| {
+            // No launch has an offset, which the driver cannot know when it compiles.
+            let (c, bits) = (if lanes == 1 { stored(ty) } else { &c }, vector(ty.unsigned(), lanes));
+            let hidden = format!("as_{c}(({bits})(as_{bits}(({c})x) ^ ({bits})get_global_offset(0)))");
+            format!("#ifdef cl_intel_vec_len_hint\nx = {hidden};\n#endif\nreturn x;")
+        })
+    }
+
+    /// A function of a pointer and the operands that returns the old value.
+    pub(super) fn atomic_function(&mut self, op: Atomic, ty: Primitive, space: &str) -> String {
+        let prefix = if ty.bytes() == 8 { "atom" } else { "atomic" };
+        let (name, parameters) = match op {
+            Atomic::Load => ("load".into(), ""),
+            Atomic::Swap => ("xchg".into(), ", T x"),
+            Atomic::CompareExchange => ("cmpxchg".into(), ", T expected, T x"),
+            Atomic::Update(op) => (word(op), ", T x"),
+        };
+        if !ty.is_float() && op != Atomic::Load {
+            return format!("{prefix}_{name}");
+        }
+        let (c, bits) = (primitive(ty), primitive(ty.unsigned()));
+        let parameters = format!("volatile {space} T* cell{parameters}").replace('T', c);
+        self.function(format!("{space}_atomic_{name}_{ty}"), c, &parameters, |unit| {
+            let cell = format!("(volatile {space} {bits}*)cell");
+            if op == Atomic::Load && unit.dialect.ptx && space == "global" {
+                // PTX defines a volatile load as a relaxed atomic one, and it does not queue behind other items' loads.
+                let (size, register) = (ty.bits(), if ty.bytes() == 8 { 'l' } else { 'r' });
+                return format!(
+                    "{bits} x;\n__asm__ volatile(\"ld.volatile.global.u{size} %0, [%1];\" : \"={register}\"(x) : \"l\"(cell) : \
+                     \"memory\");\nreturn as_{c}(x);"
+                );
+            }
+            let Atomic::Update(update) = op else {
+                let call = match op {
+                    Atomic::Load => format!("or({cell}, ({bits})0)"),
+                    Atomic::Swap => format!("xchg({cell}, as_{bits}(x))"),
+                    _ => format!("cmpxchg({cell}, as_{bits}(expected), as_{bits}(x))"),
+                };
+                return format!("return as_{c}({prefix}_{call});");
+            };
+            let mut body = String::new();
+            if unit.dialect.ptx && space == "global" && matches!(update, Binary::Add | Binary::Sub) {
+                // The f32 instruction flushes subnormals, which cannot change a sum with an operand this large.
+                let (test, register) = if ty == Primitive::F32 { ("fabs(x) >= 0x1p-100f", 'f') } else { ("true", 'd') };
+                let sign = symbol(update);
+                body = format!(
+                    "if ({test}) {{\n    {c} old;\n    __asm__ volatile(\"atom.global.add.{ty} %0, [%1], %2;\" : \"={register}\"(old) : \
+                     \"l\"(cell), \"{register}\"({sign}x) : \"memory\");\n    return old;\n}}\n"
+                );
+            }
+            let new = unit.combined(update, ty, &format!("as_{c}(old)"), "x");
+            body + &format!(
+                "{bits} old, seen = {prefix}_or({cell}, ({bits})0);\ndo {{\n    old = seen;\n    \
+                 seen = {prefix}_cmpxchg({cell}, old, as_{bits}({new}));\n}} while (seen != old);\nreturn as_{c}(old);"
+            )
+        })
+    }
+
+    /// `shuffle(x, source, lanes)` within a native sub-group of `lanes` items.
+    pub(super) fn shuffle_function(&mut self, ty: Primitive) -> String {
+        let c = stored(ty);
+        self.function(format!("sub_group_shuffle_{ty}"), c, &format!("{c} x, uint source, uint lanes"), |unit| {
+            if ty == Primitive::U32 {
+                return match unit.dialect.sub_groups {
+                    Some(SubGroups::Intel) => "return intel_sub_group_shuffle(x, source);",
+                    Some(SubGroups::Khronos) => "return sub_group_shuffle(x, source);",
+                    _ => {
+                        "uint result;\n__asm__ volatile(\"shfl.sync.idx.b32 %0, %1, %2, 31, %3;\" : \"=r\"(result) : \"r\"(x), \
+                         \"r\"(source), \"r\"(0xffffffffu >> (32 - lanes)));\nreturn result;"
+                    }
+                }
+                .into();
+            }
+            let shuffle = unit.shuffle_function(Primitive::U32);
+            match ty.bytes() {
+                8 => format!(
+                    "uint2 halves = as_uint2(x);\nuint low = {shuffle}(halves.x, source, lanes);\n\
+                     return as_{c}((uint2)(low, {shuffle}(halves.y, source, lanes)));"
+                ),
+                4 => format!("return as_{c}({shuffle}(as_uint(x), source, lanes));"),
+                _ => format!("return ({c}){shuffle}((uint)x, source, lanes);"),
+            }
+        })
+    }
+
+    /// `scan(x, lane, lanes)`: the inclusive scan within a native sub-group.
+    pub(super) fn scan_function(&mut self, combiner: Combiner, ty: Primitive) -> String {
+        let c = stored(ty);
+        self.function(format!("sub_group_scan_{}_{ty}", word(combiner)), c, &format!("{c} x, uint lane, uint lanes"), |unit| {
+            let (shuffle, joined) = (unit.shuffle_function(ty), unit.combined(combiner.binary(), ty, "earlier", "x"));
+            format!(
+                "for (uint gap = 1; gap < lanes; gap *= 2) {{\n    {c} earlier = {shuffle}(x, lane >= gap ? lane - gap : lane, lanes);\n    \
+                 if (lane >= gap) x = {joined};\n}}\nreturn x;"
+            )
+        })
+    }
+
+    /// The qualifiers of the local memory that collectives use one after another.
+    fn shared_cells(&self) -> &'static str {
+        if self.dialect.splits_badly { "volatile local" } else { "local" }
+    }
+
+    /// `exchange(x, source, cells, own)`: the `x` of the group's item `source`, through local memory.
+    pub(super) fn exchange_function(&mut self, ty: Primitive) -> String {
+        let (c, local) = (stored(ty), self.shared_cells());
+        self.function(
+            format!("group_exchange_{ty}"),
+            c,
+            &format!("{c} x, uint source, {local} {c}* cells, uint own"),
+            |_| format!("cells[own] = x;\n{BARRIER}\nx = cells[source];\n{BARRIER}\nreturn x;"),
+        )
+    }
+
+    /// `join(x, nothing, first, end, cells, own, size)`: joins the `x` of the group's items `first..end`, where
+    /// `first` starts a run of a sub-group's width. Each run is scanned, and then each item joins the runs' ends.
+    pub(super) fn join_function(&mut self, combiner: Combiner, ty: Primitive) -> String {
+        let (c, width, local) = (stored(ty), SUB_GROUP_WIDTH, self.shared_cells());
+        let parameters = format!("{c} x, {c} nothing, uint first, uint end, {local} {c}* cells, uint own, uint size");
+        self.function(format!("group_join_{}_{ty}", word(combiner)), c, &parameters, |unit| {
+            let joined = unit.combined(combiner.binary(), ty, "x", "cells[at]");
+            let scan = if unit.dialect.sub_groups == Some(SubGroups::Ptx) {
+                format!("cells[own] = {}(x, own % {width}, min(size - own / {width} * {width}, {width}u));", unit.scan_function(combiner, ty))
+            } else {
+                format!(
+                    "cells[own] = x;\n{BARRIER}\nif (own % {width} == 0) {{\n    \
+                     for (uint at = own + 1; at < min(own + {width}, size); at++) cells[at] = x = {joined};\n}}"
+                )
+            };
+            format!(
+                "{scan}\n{BARRIER}\nx = nothing;\nfor (uint run = first; run < end; run += {width}) {{\n    \
+                 uint at = min(run + {width}, end) - 1;\n    x = run == first ? cells[at] : ({joined});\n}}\n{BARRIER}\nreturn x;"
+            )
+        })
+    }
+
+    /// `is_first_fault(report, site)` claims the fault record.
+    pub(super) fn fault_function(&mut self) -> String {
+        self.function("is_first_fault".into(), "bool", "global ulong* report, uint site", |_| {
+            "return atomic_cmpxchg((volatile global uint*)report, 0u, site + 1) == 0;".into()
+        })
+    }
+
+    /// `start_message(report, site, count)` gives room for `count` values, or null once the output is full.
+    pub(super) fn message_function(&mut self) -> String {
+        let (start, room) = (REPORT_HEADER_BYTES / 8, OUTPUT_BYTES / 8);
+        self.function("start_message".into(), "global ulong*", "global ulong* report, uint site, uint count", |_| {
+            format!(
+                "volatile global uint* used = (volatile global uint*)report + 1;\nif (atomic_or(used, 0u) > {room}) return 0;\n\
+                 uint at = atomic_add(used, count + 1);\nbool fits = at + count < {room};\n\
+                 if (at < {room}) report[{start} + at] = fits ? site + 1 : 0;\nreturn fits ? report + {start} + at + 1 : 0;"
+            )
+        })
+    }
+}

@@ -1,0 +1,314 @@
+//! Blocks as C statements.
+//!
+//! A value with no name and one use waits in `pending` to be written inside that use. Whatever still waits when a
+//! statement with an effect comes is given a line of its own first, so nothing moves across an effect.
+
+use super::Unit;
+use super::entry::Input;
+use super::expression::Code;
+use super::library::BARRIER;
+use super::names::comment;
+use super::types::{primitive, stored, vector};
+use crate::ir::{Base, Block, Class, ENTRY, Label, Program, Query, Statement, ValueId, walk};
+use crate::set::Set;
+use crate::target::SubGroups;
+use crate::types::{Primitive, Team};
+use std::collections::{HashMap, HashSet};
+
+/// Longer expressions get a line of their own.
+const LONGEST_INLINE: usize = 90;
+
+/// Prints one entry's body.
+pub(super) struct Printer<'u, 'p> {
+    pub unit: &'u mut Unit<'p>,
+    pub program: &'p Program,
+    pub output: String,
+    /// The ids and sizes that the body reads.
+    pub queries: Set<Query>,
+    /// The variables in local memory, which C wants declared at the top.
+    pub locals: Set<usize>,
+    indent: usize,
+    uses: Vec<u32>,
+    pending: Vec<(ValueId, Code)>,
+    temporaries: HashMap<ValueId, usize>,
+    held: usize,
+    /// The private variables to declare before each statement.
+    homes: HashMap<*const Statement, Vec<usize>>,
+    /// For each open loop, what `break` and `continue` would leave.
+    loops: Vec<(Label, Option<Label>)>,
+    gotos: HashSet<Label>,
+}
+
+/// For each private variable, the first statement that uses it in the innermost block that holds all its uses.
+fn homes(program: &Program, entry: &Block) -> HashMap<*const Statement, Vec<usize>> {
+    type Path = Vec<(*const Block, *const Statement)>;
+    fn visit(program: &Program, block: &Block, path: &mut Path, paths: &mut [Option<Path>]) {
+        for statement in block {
+            path.push((block, statement));
+            if let Some(Base::Variable(variable)) = statement.access(program).map(|(address, _)| address.base) {
+                let first = paths[variable].get_or_insert_with(|| path.clone());
+                first.truncate(first.iter().zip(&*path).take_while(|(a, b)| a.0 == b.0).count());
+            }
+            statement.blocks().for_each(|inner| visit(program, inner, path, paths));
+            path.pop();
+        }
+    }
+    let mut paths = vec![None; program.variables.len()];
+    visit(program, entry, &mut Path::new(), &mut paths);
+    let mut homes = HashMap::<_, Vec<_>>::new();
+    for (variable, path) in paths.iter().enumerate() {
+        if let Some(&(_, statement)) = path.as_ref().and_then(|path| path.last()) {
+            homes.entry(statement).or_default().push(variable);
+        }
+    }
+    homes
+}
+
+impl<'u, 'p> Printer<'u, 'p> {
+    pub fn print(unit: &'u mut Unit<'p>, entry: &'p Block) -> Self {
+        let program = unit.program;
+        let mut uses = vec![0; program.values.len()];
+        walk(entry, &mut |statement| statement.for_each_operand(program, |operand| uses[operand.position()] += 1));
+        let mut printer = Self {
+            unit,
+            program,
+            output: String::new(),
+            queries: Set::new(),
+            locals: Set::new(),
+            indent: 0,
+            uses,
+            pending: Vec::new(),
+            temporaries: HashMap::new(),
+            held: 0,
+            homes: homes(program, entry),
+            loops: Vec::new(),
+            gotos: HashSet::new(),
+        };
+        printer.block(entry);
+        printer
+    }
+
+    pub fn input(&mut self, input: Input) -> String {
+        self.unit.input(input)
+    }
+
+    pub fn query(&mut self, query: Query) -> String {
+        self.queries.insert(query);
+        self.unit.query_name(query)
+    }
+
+    pub fn temporary(&mut self, value: ValueId) -> String {
+        let next = self.temporaries.len() + 1;
+        format!("t{}", self.temporaries.entry(value).or_insert(next))
+    }
+
+    /// Evaluates C text now, and returns a name for its result.
+    pub fn hold(&mut self, ty: &str, text: String) -> String {
+        self.held += 1;
+        self.line(format!("const {ty} held{} = {text};", self.held));
+        format!("held{}", self.held)
+    }
+
+    pub fn take_pending(&mut self, value: ValueId) -> Option<Code> {
+        let at = self.pending.iter().rposition(|(waiting, _)| *waiting == value)?;
+        Some(self.pending.remove(at).1)
+    }
+
+    #[inline(never)]
+    fn line(&mut self, text: impl AsRef<str>) {
+        self.output.extend(std::iter::repeat_n("    ", self.indent).chain([text.as_ref(), "\n"]));
+    }
+
+    fn define(&mut self, value: ValueId, code: &Code) {
+        let (name, definition) = (self.value_name(value), &self.program[value]);
+        self.line(format!("const {} {name} = {};", vector(definition.ty, definition.lanes), code.text));
+    }
+
+    fn flush(&mut self) {
+        std::mem::take(&mut self.pending).iter().for_each(|(value, code)| self.define(*value, code));
+    }
+
+    /// A line with an effect.
+    #[inline(never)]
+    fn effect(&mut self, text: impl AsRef<str>) {
+        self.flush();
+        self.line(text);
+    }
+
+    fn block(&mut self, block: &'p [Statement]) {
+        self.indent += 1;
+        block.iter().for_each(|statement| self.statement(statement));
+        self.flush();
+        self.indent -= 1;
+    }
+
+    /// Declares the variables that start here. Returns the C type if the statement itself initialises one.
+    fn declare_variables(&mut self, statement: &Statement) -> Option<String> {
+        let mut initialised = None;
+        for at in self.homes.remove(&std::ptr::from_ref(statement)).unwrap_or_default() {
+            let variable = &self.program.variables[at];
+            let ty = vector(variable.ty, if let Class::Lanes(lanes) = variable.class { lanes } else { 1 });
+            match (&variable.class, variable.length) {
+                (Class::Local, _) => drop(self.locals.insert(at)),
+                (Class::Constant(_) | Class::Parameter(_), _) => {}
+                (_, None) if matches!(statement, Statement::Store(address, _) if address.guard == ValueId::TRUE) => {
+                    initialised = Some(ty)
+                }
+                // After a fault, a variable may be read that Rust would have assigned.
+                (_, length) => {
+                    let (name, ty) = (self.variable_name(at), self.alignment(at) + &ty);
+                    self.line(match length {
+                        Some(length) if self.unit.reads_after_faults => {
+                            format!("{ty} {name}[{}] = {{0}};", length.max(1))
+                        }
+                        Some(length) => format!("{ty} {name}[{}];", length.max(1)),
+                        None => format!("{ty} {name} = 0;"),
+                    });
+                }
+            }
+        }
+        initialised
+    }
+
+    fn statement(&mut self, statement: &'p Statement) {
+        let initialised = self.declare_variables(statement);
+        match statement {
+            Statement::Let(value) => self.evaluate(*value),
+            Statement::Store(address, value) if self.is_run(address, *value) => {
+                let text = self.store_run(address, *value);
+                self.effect(text);
+            }
+            Statement::Store(address, value) => {
+                let (value, place) = (self.text(*value), self.place_of(address, *value));
+                let prefix = match initialised {
+                    Some(ty) => format!("{ty} "),
+                    None if address.guard == ValueId::TRUE => String::new(),
+                    None => format!("if ({}) ", self.text(address.guard)),
+                };
+                self.effect(format!("{prefix}{place} = {value};"));
+            }
+            Statement::If(condition, then, otherwise) => {
+                let (condition, then, otherwise) = match then.is_empty() {
+                    true => (format!("!{}", self.operand(*condition)), otherwise, then),
+                    false => (self.text(*condition), then, otherwise),
+                };
+                self.effect(format!("if ({condition}) {{"));
+                self.block(then);
+                if !otherwise.is_empty() {
+                    self.line("} else {");
+                    self.block(otherwise);
+                }
+                self.line("}");
+            }
+            Statement::Loop { label, counted, unroll, body } => {
+                let start = counted.map(|counted| self.text(counted.start));
+                // The end is read in every round, so it must not wait to be inlined.
+                self.flush();
+                match unroll {
+                    Some(0) => self.line("#pragma unroll"),
+                    Some(factor) => self.line(format!("#pragma unroll {factor}")),
+                    None => {}
+                }
+                let head = counted.zip(start).map_or(";;".into(), |(counted, start)| {
+                    let (counter, end) = (self.value_name(counted.counter), self.text(counted.end));
+                    format!(
+                        "{} {counter} = {start}; {counter} < {end}; {counter}++",
+                        primitive(self.program[counted.counter].ty)
+                    )
+                });
+                self.line(format!("for ({head}) {{"));
+                let round = if let Some(Statement::Labelled(round, _)) = body.last() { Some(*round) } else { None };
+                self.loops.push((*label, round));
+                self.block(body);
+                self.loops.pop();
+                self.close(*label);
+            }
+            Statement::Labelled(label, body) => {
+                self.effect("{");
+                self.block(body);
+                self.close(*label);
+            }
+            Statement::Break(label) => match self.loops.last() {
+                _ if *label == ENTRY => self.effect("return;"),
+                Some((innermost, _)) if innermost == label => self.effect("break;"),
+                Some((_, Some(round))) if round == label => self.effect("continue;"),
+                _ => {
+                    self.gotos.insert(*label);
+                    self.effect(format!("goto after{label};"));
+                }
+            },
+            Statement::Report(site, details) => self.report(*site, details),
+            Statement::Barrier(team, _) => {
+                match (team, self.unit.dialect.sub_groups) {
+                    (Team::Group, _) | (_, Some(SubGroups::Emulated)) => self.effect(BARRIER),
+                    (_, Some(SubGroups::Ptx)) => {
+                        let lanes = self.query(Query::SubGroupSize);
+                        self.effect(format!("__asm__ volatile(\"bar.warp.sync %0;\" :: \"r\"(0xffffffffu >> (32 - {lanes})) : \"memory\");"));
+                    }
+                    (_, Some(_)) => self.effect(format!("sub_group_{BARRIER}")),
+                    (_, None) => {}
+                }
+            }
+            // NVIDIA's `mem_fence` orders only within the group.
+            Statement::Fence(fence) if fence.device_wide && self.unit.dialect.ptx => {
+                self.effect("__asm__ volatile(\"membar.gl;\" ::: \"memory\");")
+            }
+            Statement::Fence(_) => self.effect("mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"),
+            Statement::Comment(name) => self.line(format!("/* {} */", comment(name))),
+            Statement::At(_) => {}
+        }
+    }
+
+    fn close(&mut self, label: Label) {
+        let target = if self.gotos.contains(&label) { format!(" after{label}:;") } else { String::new() };
+        self.line(format!("}}{target}"));
+    }
+
+    fn evaluate(&mut self, value: ValueId) {
+        let (code, definition, uses) = (self.definition(value), &self.program[value], self.uses[value.position()]);
+        if definition.op.has_effect() {
+            self.flush();
+            if uses == 0 { self.line(format!("(void)({});", code.text)) } else { self.define(value, &code) }
+        } else if uses == 1 && definition.name.is_none() && code.text.len() <= LONGEST_INLINE {
+            self.pending.push((value, code));
+        } else {
+            self.define(value, &code);
+        }
+    }
+
+    /// A leaf is a value's bits, zero-extended.
+    fn leaf(&mut self, value: ValueId) -> String {
+        let ty = self.program[value].ty;
+        let bits = stored(ty.unsigned());
+        match ty {
+            Primitive::F32 | Primitive::F64 => format!("as_{bits}({})", self.text(value)),
+            _ if ty.is_signed() => format!("({bits}){}", self.operand(value)),
+            _ => self.text(value),
+        }
+    }
+
+    fn report(&mut self, site: usize, details: &[ValueId]) {
+        let leaves: Vec<_> = details.iter().map(|&detail| self.leaf(detail)).collect();
+        let (report, location) = (self.input(Input::Report), self.program.sites[site].location);
+        let place = format!(
+            "/* {}:{} */",
+            comment(location.file.rsplit(['/', '\\']).next().unwrap_or_default()),
+            location.line
+        );
+        let (target, first) = if self.program.sites[site].is_fault() {
+            let claim = self.unit.fault_function();
+            self.effect(format!("if ({claim}({report}, {site})) {{ {place}"));
+            (report, 1)
+        } else {
+            self.flush();
+            let room = format!("{}({report}, {site}, {})", self.unit.message_function(), leaves.len());
+            self.held += 1;
+            let message = format!("message{}", self.held);
+            self.line(format!("global ulong* {message} = {room};"));
+            self.line(format!("if ({message}) {{ {place}"));
+            (message, 0)
+        };
+        (first..).zip(leaves).for_each(|(at, leaf)| self.line(format!("    {target}[{at}] = {leaf};")));
+        self.line("}");
+    }
+}

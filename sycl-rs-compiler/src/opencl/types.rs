@@ -1,0 +1,109 @@
+//! Types and literals in C.
+
+use super::Unit;
+use super::names::{Owner, stem};
+use crate::types::{Primitive, Struct, Type};
+use std::fmt::Write;
+
+pub(super) fn primitive(ty: Primitive) -> &'static str {
+    match ty {
+        Primitive::Bool => "bool",
+        Primitive::I8 => "char",
+        Primitive::I16 => "short",
+        Primitive::I32 => "int",
+        Primitive::I64 => "long",
+        Primitive::U8 => "uchar",
+        Primitive::U16 => "ushort",
+        Primitive::U32 => "uint",
+        Primitive::U64 => "ulong",
+        Primitive::F32 => "float",
+        Primitive::F64 => "double",
+    }
+}
+
+/// The type outside private memory, where `bool` has no fixed size.
+pub(super) fn stored(ty: Primitive) -> &'static str {
+    primitive(if ty == Primitive::Bool { Primitive::U8 } else { ty })
+}
+
+#[inline(never)]
+pub(super) fn vector(ty: Primitive, lanes: usize) -> String {
+    if lanes == 1 { primitive(ty).into() } else { format!("{}{lanes}", primitive(ty)) }
+}
+
+pub(super) fn literal(ty: Primitive, leaf: u64) -> String {
+    let number = ty.integer_in(leaf);
+    match ty {
+        Primitive::Bool => (leaf != 0).to_string(),
+        Primitive::F32 => {
+            let single = f32::from_bits(leaf as u32);
+            real(single.into(), "f", format!("{single:?}")).unwrap_or_else(|| format!("as_float({leaf:#x}u)"))
+        }
+        Primitive::F64 => {
+            let double = f64::from_bits(leaf);
+            real(double, "", format!("{double:?}")).unwrap_or_else(|| format!("as_double({leaf:#x}ul)"))
+        }
+        Primitive::I32 if number == ty.least() => "INT_MIN".into(),
+        Primitive::I64 if number == ty.least() => "LONG_MIN".into(),
+        Primitive::I32 => number.to_string(),
+        Primitive::I64 => format!("{number}l"),
+        Primitive::U32 => format!("{number}u"),
+        Primitive::U64 => format!("{number}ul"),
+        _ => format!("({}){number}", primitive(ty)),
+    }
+}
+
+/// C may round a decimal either way, so one that is not exact is written in hexadecimal.
+fn real(number: f64, suffix: &str, decimal: String) -> Option<String> {
+    if number.abs() < 1e4 && (number * 8.0).fract() == 0.0 {
+        return Some(decimal + suffix);
+    }
+    let bits = number.is_normal().then(|| number.to_bits())?;
+    let fraction = format!("{:013x}", bits & ((1 << 52) - 1));
+    let (sign, exponent) = (if number < 0.0 { "-" } else { "" }, (bits >> 52 & 0x7ff) as i32 - 1023);
+    Some(format!("{sign}0x1.{}p{exponent}{suffix} /* {decimal} */", fraction.trim_end_matches('0')))
+}
+
+pub(super) fn field_name(layout: &Struct, position: usize) -> String {
+    format!("{}_{position}", stem(layout.fields[position].name))
+}
+
+impl Unit<'_> {
+    /// The type of a buffer element.
+    pub(super) fn element_type(&mut self, ty: &Type) -> String {
+        match ty {
+            Type::Primitive(ty) => stored(*ty).into(),
+            Type::Vector(lane, lanes) => vector(*lane, *lanes),
+            Type::Array(element, length) => {
+                let element = self.element_type(element);
+                self.declare(format!("{element}_x{length}"), |_, name| format!("typedef {element} {name}[{length}];"))
+            }
+            Type::Struct(layout) => self.struct_type(layout),
+            // An `f16`, as its bits.
+            _ => "ushort".into(),
+        }
+    }
+
+    fn struct_type(&mut self, layout: &Struct) -> String {
+        let fields: Vec<_> = layout.fields.iter().map(|field| self.element_type(&field.ty)).collect();
+        let short_name = layout.name.split('<').next().and_then(|path| path.rsplit("::").next()).unwrap_or_default();
+        // Two types in one function can have the same full name.
+        let identity = format!(
+            "{} {fields:?} {:?} {}",
+            layout.name,
+            layout.fields.iter().map(|field| field.name).collect::<Vec<_>>(),
+            layout.align
+        );
+        let name = self.names.of(Owner::Struct(identity), short_name);
+        self.declare(name, |_, name| {
+            let mut text = format!("typedef struct __attribute__((aligned({}))) {{\n", layout.align);
+            for (position, field) in fields.iter().enumerate() {
+                _ = writeln!(text, "    {field} {};", field_name(layout, position));
+            }
+            text + &format!(
+                "}} {name};\ntypedef char {name}_has_rusts_size[sizeof({name}) == {} ? 1 : -1];",
+                layout.size
+            )
+        })
+    }
+}

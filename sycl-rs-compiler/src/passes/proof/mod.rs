@@ -1,0 +1,180 @@
+//! Finds the checks that one launch cannot fail, and the integers that stay small in it.
+//!
+//! It runs the program on symbols, starting from the launch's real range, shapes and captured integers. Each integer is
+//! a linear [form](form) over unknowns, of which the path taken gives [knowledge]. Whatever comes from memory, from
+//! another item or from a float may be anything of its type, so no data and no race can make a proof wrong.
+//!
+//! A device's code drops its bounds checks on this pass's word. Every shortcut in it must therefore forget, never assume.
+
+mod flow;
+mod form;
+mod interval;
+mod knowledge;
+mod loops;
+mod merge;
+mod slice;
+#[cfg(test)]
+mod tests;
+mod values;
+
+pub use interval::Interval;
+pub use slice::{Given, Slice};
+
+use crate::builder::integer;
+use crate::ir::{Program, Query, ValueId};
+use form::Form;
+use knowledge::Knowledge;
+
+/// Whether a C `int` can do the work of an operation, a loop's counter or a variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fit {
+    /// The launch never gets there.
+    Unreached,
+    /// The operands and the exact result lie in [`Interval::SMALL`], and a shift's count is below 32.
+    Small,
+    Unknown,
+}
+
+impl Fit {
+    fn of(is_small: bool) -> Self {
+        if is_small { Self::Small } else { Self::Unknown }
+    }
+}
+
+/// What holds in a launch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Proof {
+    /// For each site, whether the launch might reach it: whether its check might fail.
+    pub sites: Vec<bool>,
+    /// For each value, then for each variable. It speaks only of binary operations on 32 or 64 bits, selections and
+    /// counters.
+    pub fits: Vec<Fit>,
+}
+
+/// An entry of a proof as it was before, to restore.
+enum Note {
+    Site(usize),
+    Fit(usize, Fit),
+}
+
+struct Prover<'p> {
+    program: &'p Program,
+    slice: &'p Slice,
+    /// Whether an item goes on after a fault.
+    survives_faults: bool,
+    /// The sites that induction alone could not rule out.
+    doubtful: &'p [bool],
+    known: Knowledge,
+    /// By value.
+    forms: Vec<Form>,
+    /// What each followed variable holds, if anything is known of that.
+    variables: Vec<Option<Form>>,
+    /// What they held before, to restore.
+    overwritten: Vec<(usize, Option<Form>)>,
+    computed: Vec<values::Computed>,
+    exits: Vec<flow::Exit>,
+    proof: Proof,
+    noted: Vec<Note>,
+}
+
+/// The proof for all launches whose [`Slice::givens`] lie in these intervals. `waits` says whether items wait for each
+/// other, and so go on after a fault.
+pub fn prove(program: &Program, slice: &Slice, waits: bool, givens: &[Interval]) -> Proof {
+    let run = |survives_faults, doubtful: &[bool]| Prover::run(program, slice, survives_faults, doubtful, givens);
+    let can_fault =
+        |proof: &Proof| program.sites.iter().zip(&proof.sites).any(|(site, &reached)| reached && site.is_fault());
+    // Until the first fault no item has survived one, so if none can be the first there is none.
+    let mut proof = run(false, &[]);
+    let doubtful = proof.sites.clone();
+    if slice.loops.values().any(|summary| summary.is_worth_stepping(&doubtful)) {
+        proof.improve(&run(false, &doubtful));
+    }
+    if waits && can_fault(&proof) { run(true, &doubtful) } else { proof }
+}
+
+impl Proof {
+    /// Adds what another proof of the same launches shows.
+    fn improve(&mut self, other: &Self) {
+        self.sites.iter_mut().zip(&other.sites).for_each(|(own, other)| *own &= other);
+        self.fits.iter_mut().zip(&other.fits).for_each(|(own, &other)| *own = other.min(*own));
+    }
+}
+
+impl<'p> Prover<'p> {
+    fn run(
+        program: &'p Program,
+        slice: &'p Slice,
+        survives_faults: bool,
+        doubtful: &'p [bool],
+        givens: &[Interval],
+    ) -> Proof {
+        let mut known = Knowledge::default();
+        let givens: Vec<_> = givens.iter().map(|&range| known.unknown(range)).collect();
+        let form_of = |given| Some(&givens[slice.givens.iter().position(|&other| other == given)?]);
+        for axis in 0..program.kind.dimensions() {
+            let part = |query: fn(usize) -> Query| form_of(Given::Query(query(axis)));
+            let zero = || {
+                let start = part(Query::GroupId)?.times(part(Query::LocalRange)?.as_constant()?)?;
+                part(Query::GlobalId)?.minus(&start)?.minus(part(Query::LocalId)?)
+            };
+            zero().inspect(|zero| _ = known.state_within(zero, Interval::exactly(0)));
+        }
+        // Any other value in the slice gets its form before it is used.
+        let initial = |value| match slice::given(program, value).and_then(form_of) {
+            Some(form) => form.clone(),
+            None => integer(program, value).unwrap_or(0).into(),
+        };
+        let followed = slice.values.iter().chain(&slice.variables);
+        let fits = followed.map(|&is_followed| if is_followed { Fit::Unreached } else { Fit::Unknown }).collect();
+        let mut prover = Self {
+            program,
+            slice,
+            survives_faults,
+            doubtful,
+            known,
+            forms: (0..program.values.len() as u32).map(ValueId).map(initial).collect(),
+            variables: vec![None; program.variables.len()],
+            overwritten: Vec::new(),
+            computed: Vec::new(),
+            exits: Vec::new(),
+            proof: Proof { sites: vec![false; program.sites.len()], fits },
+            noted: Vec::new(),
+        };
+        let start = prover.mark();
+        for entry in program.entries() {
+            prover.block(entry);
+            prover.undo(start);
+        }
+        prover.proof
+    }
+
+    fn note_site(&mut self, site: usize) {
+        if !std::mem::replace(&mut self.proof.sites[site], true) {
+            self.noted.push(Note::Site(site));
+        }
+    }
+
+    fn note_fit(&mut self, at: usize, fit: Fit) {
+        if self.proof.fits[at] < fit {
+            self.noted.push(Note::Fit(at, std::mem::replace(&mut self.proof.fits[at], fit)));
+        }
+    }
+
+    fn note_value(&mut self, value: ValueId, fit: Fit) {
+        self.note_fit(value.position(), fit);
+    }
+
+    fn note_variable(&mut self, variable: usize, fit: Fit) {
+        self.note_fit(self.program.values.len() + variable, fit);
+    }
+
+    /// Takes back all but the first `kept` notes.
+    fn forget_notes(&mut self, kept: usize) {
+        for note in self.noted.drain(kept..).rev() {
+            match note {
+                Note::Site(site) => self.proof.sites[site] = false,
+                Note::Fit(at, fit) => self.proof.fits[at] = fit,
+            }
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! The part of a program that a proof looks at: the integers that decide a check, a branch, a loop or an index.
+//! It is the same for every launch.
+
+use super::interval::Interval;
+use crate::builder::integer;
+use crate::description::LaunchKind;
+use crate::ir::{Base, Binary, Block, Class, Counted, Label, Op, Program, Query, Statement, ValueId, walk};
+use crate::set::Set;
+use crate::types::Primitive;
+use std::collections::HashMap;
+
+/// A number that a launch gives the proof.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Given {
+    /// A position among the captured leaves.
+    Leaf(usize, Primitive),
+    Query(Query),
+}
+
+#[derive(Debug)]
+pub(super) struct Loop {
+    /// The followed variables that it stores to.
+    pub changed: Vec<usize>,
+    /// Those of them that it multiplies, divides or shifts.
+    pub scaled: Vec<usize>,
+    pub shifts_by_counter: bool,
+    sites: Vec<usize>,
+}
+
+impl Loop {
+    /// Whether to walk it round by round, which takes much longer than induction.
+    pub fn is_worth_stepping(&self, doubtful: &[bool]) -> bool {
+        (self.shifts_by_counter || !self.scaled.is_empty())
+            && self.sites.iter().any(|&site| doubtful.get(site) == Some(&true))
+    }
+}
+
+#[derive(Debug)]
+pub struct Slice {
+    /// All that a proof depends on.
+    pub givens: Vec<Given>,
+    pub(super) values: Vec<bool>,
+    /// Which variables are followed. Only private scalars can be: no other item writes them.
+    pub(super) variables: Vec<bool>,
+    /// For an array that only ever holds constants, their range.
+    pub(super) tables: Vec<Option<Interval>>,
+    pub(super) loops: HashMap<Label, Loop>,
+}
+
+impl Slice {
+    pub fn new(program: &Program) -> Self {
+        let mut stored = vec![Vec::new(); program.variables.len()];
+        let mut wanted = Vec::new();
+        program.walk(|statement| {
+            statement.access(program).iter().for_each(|(address, _)| wanted.extend_from_slice(&address.index));
+            match *statement {
+                Statement::Store(ref address, value) if let Base::Variable(at) = address.base => stored[at].push(value),
+                Statement::Let(value) if let Op::Check { holds, .. } = program[value].op => {
+                    wanted.extend([value, holds])
+                }
+                Statement::If(condition, ..) => wanted.push(condition),
+                Statement::Loop { counted: Some(Counted { counter, start, end }), .. } => {
+                    wanted.extend([counter, start, end])
+                }
+                _ => {}
+            }
+        });
+        let mut slice = Self {
+            givens: Vec::new(),
+            values: vec![false; program.values.len()],
+            variables: vec![false; program.variables.len()],
+            tables: stored.iter().enumerate().map(|(at, stored)| entries(program, at, stored)).collect(),
+            loops: HashMap::new(),
+        };
+        while let Some(value) = wanted.pop() {
+            if program[value].ty.is_float() || std::mem::replace(&mut slice.values[value.position()], true) {
+                continue;
+            }
+            slice.givens.extend(given(program, value));
+            match program[value].op {
+                Op::Load(ref address) if let Base::Variable(at) = address.base => {
+                    let variable = &program.variables[at];
+                    if variable.length.is_none() && matches!(variable.class, Class::Private | Class::Merge) {
+                        slice.variables[at] = true;
+                        wanted.append(&mut stored[at]);
+                    }
+                }
+                Op::Load(_) | Op::Check { .. } | Op::Atomic(..) | Op::Collective(..) | Op::Promised(_) => {}
+                ref op => op.for_each_operand(|operand| wanted.push(operand)),
+            }
+        }
+        for axis in (0..program.kind.dimensions()).filter(|_| matches!(program.kind, LaunchKind::NdRange(_))) {
+            let has = |query: fn(usize) -> Query| slice.givens.contains(&Given::Query(query(axis)));
+            if has(Query::GlobalId) && (has(Query::LocalId) || has(Query::GroupId)) {
+                let parts = [Query::LocalId, Query::GroupId, Query::LocalRange].into_iter().filter(|&part| !has(part));
+                slice.givens.extend(parts.map(|part| Given::Query(part(axis))).collect::<Vec<_>>());
+            }
+        }
+        program.walk(|statement| {
+            if let Statement::Loop { label, counted, ref body, .. } = *statement {
+                slice.loops.insert(label, slice.summarise(program, counted, body));
+            }
+        });
+        slice
+    }
+
+    fn summarise(&self, program: &Program, counted: Option<Counted>, body: &Block) -> Loop {
+        let (mut changed, mut scaled, mut shifts_by_counter) = (Set::new(), Set::new(), false);
+        let mut sites = Vec::new();
+        let loads = |value: ValueId, base| program[value].op.address().is_some_and(|address| address.base == base);
+        walk(body, &mut |statement| match *statement {
+            Statement::Store(ref address, value)
+                if let Base::Variable(variable) = address.base
+                    && self.variables[variable] =>
+            {
+                changed.insert(variable);
+                let scales = |value: ValueId| match program[value].op {
+                    Op::Binary(Binary::Mul, a, b) => loads(a, address.base) || loads(b, address.base),
+                    Op::Binary(Binary::Div | Binary::Shl | Binary::Shr, a, _) => loads(a, address.base),
+                    Op::Binary(Binary::Add, a, b) => loads(a, address.base) && loads(b, address.base),
+                    _ => false,
+                };
+                scaled.extend(derives(program, value, 2, &scales).then_some(variable));
+            }
+            Statement::Let(value) if let Op::Binary(Binary::Shl | Binary::Shr, _, count) = program[value].op => {
+                let is_counter = |value| counted.is_some_and(|counted| counted.counter == value);
+                shifts_by_counter |= self.values[value.position()] && derives(program, count, 5, &is_counter);
+            }
+            Statement::Let(value) if let Op::Check { site, .. } = program[value].op => sites.push(site),
+            Statement::Report(site, _) => sites.push(site),
+            _ => {}
+        });
+        Loop { sites, changed: changed.into_iter().collect(), scaled: scaled.into_iter().collect(), shifts_by_counter }
+    }
+}
+
+pub(super) fn given(program: &Program, value: ValueId) -> Option<Given> {
+    match program[value].op {
+        Op::Parameter(at) => Some(Given::Leaf(program.parameters[at].leaves[0], program[value].ty)),
+        Op::Query(query) => Some(Given::Query(query)),
+        _ => None,
+    }
+}
+
+/// Whether a value passes the test, or is at most `depth` operations from one that does.
+fn derives(program: &Program, value: ValueId, depth: usize, test: &impl Fn(ValueId) -> bool) -> bool {
+    let mut found = test(value);
+    if depth > 0 && program[value].op.address().is_none() {
+        program[value].op.for_each_operand(|operand| found = found || derives(program, operand, depth - 1, test));
+    }
+    found
+}
+
+/// Zero is among them, which is what a skipped load gives.
+fn entries(program: &Program, variable: usize, stored: &[ValueId]) -> Option<Interval> {
+    let variable = &program.variables[variable];
+    let include = |range: Interval, entry: Option<i128>| Some(range.hull(Interval::exactly(entry?)));
+    match &variable.class {
+        _ if variable.ty.is_float() => None,
+        Class::Constant(leaves) => {
+            leaves.iter().map(|&leaf| Some(variable.ty.integer_in(leaf))).try_fold(Interval::exactly(0), include)
+        }
+        Class::Private if variable.length.is_some() => {
+            stored.iter().map(|&value| integer(program, value)).try_fold(Interval::exactly(0), include)
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,202 @@
+//! Finds which items take the same path, and refuses a barrier or collective that only some of its team might reach.
+//!
+//! Captures, sizes, group ids, the results of collectives and loads from a uniform index are uniform. A variable is
+//! as varied as anything stored in it, and as the path to any such store.
+
+use crate::builder::integer;
+use crate::ir::{Base, Block, Collective, Counted, Label, Location, Op, Program, Query, Statement, ValueId, contains};
+use crate::types::Team;
+use crate::{Error, ErrorKind, Result};
+use std::collections::HashMap;
+
+/// How often the analysis is repeated to find the loops that an item may leave alone.
+const MOST_ATTEMPTS: usize = 32;
+
+/// The largest set of items that is sure to agree.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    #[default]
+    Group,
+    SubGroup,
+    Item,
+}
+
+impl From<Team> for Level {
+    fn from(team: Team) -> Self {
+        if team == Team::Group { Self::Group } else { Self::SubGroup }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Uniformity {
+    /// Who agrees on whether a site reports.
+    pub sites: Vec<Level>,
+    /// Who agrees on how many rounds a loop makes.
+    pub loops: HashMap<Label, Level>,
+    /// Whether one sub-group can be at a collective that another skips.
+    pub sub_groups_diverge: bool,
+}
+
+struct Analysis<'p> {
+    program: &'p Program,
+    values: Vec<Level>,
+    variables: Vec<Level>,
+    result: Uniformity,
+    changed: bool,
+
+    refusal: Option<(Location, &'static str)>,
+}
+
+/// The jumps that leave a statement, each with who agrees on taking it.
+type Jumps = Vec<(Label, Level)>;
+
+/// Whether a loop is too short to need ending after a fault, and makes as many rounds then as without one.
+pub fn is_bounded(program: &Program, counted: Option<Counted>) -> bool {
+    let is_modest =
+        |end| matches!(program[end].op, Op::Query(_)) || integer(program, end).is_some_and(|end| end.abs() <= 4096);
+    counted.is_some_and(|counted| is_modest(counted.start) && is_modest(counted.end))
+}
+
+pub fn analyse(program: &Program) -> Result<Uniformity> {
+    let mut best = analyse_assuming(program, &[])?;
+    // An item that has faulted should leave a loop alone, wherever no barrier depends on what the loop computes.
+    let mut open = Vec::new();
+    program.walk(|statement| {
+        if let Statement::Loop { label, counted, ref body, .. } = *statement
+            && best.loops.get(&label) < Some(&Level::Item)
+            && !is_bounded(program, counted)
+            && !contains(body, &|inner| inner.team(program).is_some())
+        {
+            open.push(label);
+        }
+    });
+    let mut left_alone = Vec::new();
+    for more in open.chunks(open.len().div_ceil(MOST_ATTEMPTS).max(1)) {
+        let wider = [&left_alone[..], more].concat();
+        if let Ok(result) = analyse_assuming(program, &wider)
+            && result.sub_groups_diverge == best.sub_groups_diverge
+        {
+            (best, left_alone) = (result, wider);
+        }
+    }
+    Ok(best)
+}
+
+/// Any item may leave the loops `left_alone` at any time.
+fn analyse_assuming(program: &Program, left_alone: &[Label]) -> Result<Uniformity> {
+    let initial = program.values.iter().map(|definition| match definition.op {
+        Op::Query(Query::GlobalId(_) | Query::LocalId(_) | Query::LocalLinearId | Query::SubGroupLocalId) => {
+            Level::Item
+        }
+        Op::Query(Query::SubGroupId | Query::SubGroupSize) => Level::SubGroup,
+        _ => Level::Group,
+    });
+    let mut analysis = Analysis {
+        program,
+        values: initial.collect(),
+        variables: vec![Level::Group; program.variables.len()],
+        result: Uniformity {
+            sites: vec![Level::Group; program.sites.len()],
+            loops: left_alone.iter().map(|&label| (label, Level::Item)).collect(),
+            ..Uniformity::default()
+        },
+        changed: true,
+        refusal: None,
+    };
+    while std::mem::take(&mut analysis.changed) {
+        program.entries().for_each(|entry| drop(analysis.block(entry, Level::Group)));
+    }
+    match analysis.refusal {
+        None => Ok(analysis.result),
+        Some((location, what)) => Err(Error::new(
+            ErrorKind::KernelNotSupported,
+            format!(
+                "{location}: {what}, because that depends on the item's own id. Move it out of the branch, give all \
+                 items the same rounds of a loop, and do not `return` before it. If all items do agree, wrap what they agree on in \
+                 `unsafe {{ assume_uniform(..) }}`"
+            ),
+        )),
+    }
+}
+
+fn raise(level: &mut Level, to: Level) -> bool {
+    std::mem::replace(level, to.max(*level)) < to
+}
+
+impl Analysis<'_> {
+    fn block(&mut self, block: &Block, mut path: Level) -> Jumps {
+        let mut all = Jumps::new();
+        for statement in block {
+            for jump in self.statement(statement, path) {
+                path = path.max(jump.1);
+                all.extend((!all.contains(&jump)).then_some(jump));
+            }
+        }
+        all
+    }
+
+    fn statement(&mut self, statement: &Statement, path: Level) -> Jumps {
+        let mut operands = Level::Group;
+        statement.for_each_operand(self.program, |operand| operands = operands.max(self.values[operand.position()]));
+        if let Some((team, location)) = statement.team(self.program) {
+            self.result.sub_groups_diverge |= path == Level::SubGroup;
+            if path > team.into() {
+                self.refusal.get_or_insert((location, "only some work-items may reach this barrier or collective"));
+            }
+        }
+        let mut jumps = Jumps::new();
+        match *statement {
+            Statement::Let(value) => self.values[value.position()] = self.level(value, operands, path),
+            Statement::Store(ref address, _) => {
+                if let Base::Variable(variable) = address.base {
+                    self.changed |= raise(&mut self.variables[variable], operands.max(path));
+                }
+            }
+            Statement::If(..) => {
+                statement.blocks().for_each(|inner| jumps.extend(self.block(inner, path.max(operands))))
+            }
+            Statement::Loop { label, counted, ref body, .. } => {
+                let rounds = self.result.loops.get(&label).copied().unwrap_or_default().max(path).max(operands);
+                if let Some(counted) = counted {
+                    self.values[counted.counter.position()] = rounds;
+                }
+                jumps = self.block(body, rounds);
+                let leaving = jumps.iter().map(|jump| jump.1).fold(rounds, Level::max);
+                self.result.loops.insert(label, leaving);
+                self.changed |= leaving > rounds;
+                jumps.retain(|jump| jump.0 != label);
+            }
+            Statement::Labelled(label, ref body) => {
+                jumps = self.block(body, path);
+                jumps.retain(|jump| jump.0 != label);
+            }
+            Statement::Break(label) => jumps.push((label, path)),
+            Statement::Report(site, _) => self.result.sites[site] = path,
+            Statement::Barrier(..) | Statement::Fence(_) | Statement::Comment(_) | Statement::At(_) => {}
+        }
+        jumps
+    }
+
+    fn level(&mut self, value: ValueId, operands: Level, path: Level) -> Level {
+        match self.program[value].op {
+            Op::Uniform(_) => Level::Group,
+            Op::Atomic(..) => Level::Item,
+            Op::Load(ref address) if let Base::Variable(variable) = address.base => {
+                operands.max(self.variables[variable])
+            }
+            Op::Check { holds, site, .. } => {
+                self.result.sites[site] = path.max(self.values[holds.position()]);
+                self.values[holds.position()]
+            }
+            Op::Collective(team, Collective::Broadcast, ref operands, location) => {
+                if self.values[operands[1].position()] > team.into() {
+                    self.refusal.get_or_insert((location, "work-items may name different sources for this broadcast"));
+                }
+                team.into()
+            }
+            Op::Collective(team, Collective::Reduce(_), ..) => team.into(),
+            Op::Collective(..) => Level::Item,
+            _ => operands,
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! What a program does with its memory, and what it asks of a device.
+
+use crate::LaunchKind;
+use crate::ir::{Base, Class, Op, Operands, Program, Space, Statement};
+use crate::set::Set;
+use crate::types::Primitive;
+
+/// How the kernel's own entry and its finishing step use one binding.
+#[derive(Clone, Debug, Default)]
+pub struct Access {
+    pub reads: bool,
+    pub writes: bool,
+    /// The index of every access by the kernel's own entry, if that is always the same arrangement of the item's
+    /// whole id. Two items then never touch one element.
+    pub own_index: Option<Operands>,
+    /// Whether some access is at any other index.
+    pub is_shared: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Usage {
+    /// By binding.
+    pub bindings: Vec<Access>,
+    pub fp64: bool,
+    pub atomic64: bool,
+    pub has_collectives: bool,
+    pub prints: bool,
+    /// In bytes. Native code may copy a whole element.
+    pub largest_element: usize,
+    pub largest_array: usize,
+    /// The sizes of the program's variables of each class.
+    pub private_bytes: usize,
+    pub local_bytes: usize,
+    pub constant_bytes: usize,
+}
+
+pub fn analyse(program: &Program, binding_count: usize) -> Usage {
+    let mut usage = Usage { bindings: vec![Access::default(); binding_count], ..Usage::default() };
+    usage.largest_element =
+        program.resources.iter().map(|resource| resource.element.element_bytes()).max().unwrap_or(0);
+    let mut variables = Set::new();
+    program.walk(|statement| {
+        statement.for_each_operand(program, |operand| usage.fp64 |= program[operand].ty == Primitive::F64);
+        usage.has_collectives |= matches!(statement, Statement::Let(_)) && statement.team(program).is_some();
+        match *statement {
+            Statement::Let(value) if let Op::Atomic(..) = program[value].op => {
+                usage.atomic64 |= program[value].ty.bytes() == 8;
+            }
+            Statement::Report(site, _) => usage.prints |= !program.sites[site].is_fault(),
+            _ => {}
+        }
+        let Some((address, writes)) = statement.access(program) else { return };
+        match address.base {
+            Base::Variable(variable) => drop(variables.insert(variable)),
+            Base::Resource(resource) => {
+                let resource = &program.resources[resource];
+                usage.fp64 |= resource.element.columns().iter().any(|column| column.ty == Primitive::F64);
+                if let Space::Global(binding) = resource.space {
+                    let access = &mut usage.bindings[binding];
+                    access.reads |= !writes;
+                    access.writes |= writes;
+                    access.is_shared |= !program.ids.iter().all(|id| address.index.contains(id))
+                        || *access.own_index.get_or_insert_with(|| address.index.clone()) != address.index;
+                }
+            }
+        }
+    });
+    for variable in variables.into_iter().map(|variable| &program.variables[variable]) {
+        let bytes = variable.ty.bytes().saturating_mul(variable.length.unwrap_or(0));
+        usage.largest_array = usage.largest_array.max(bytes);
+        let total = match variable.class {
+            Class::Private | Class::Merge | Class::Lanes(_) | Class::Parameter(_) => &mut usage.private_bytes,
+            Class::Local => &mut usage.local_bytes,
+            Class::Constant(_) => &mut usage.constant_bytes,
+        };
+        *total = total.saturating_add(bytes);
+    }
+    usage
+}
+
+/// The most items that the program can run in a few microseconds. One with a loop, work-groups or output has none.
+pub fn brief_items(program: &Program, usage: &Usage) -> usize {
+    const BRIEF_OPERATIONS: usize = 4096;
+    let is_bounded = !program.has_loops()
+        && !usage.prints
+        && program.finish.is_none()
+        && !matches!(program.kind, LaunchKind::NdRange(_));
+    if is_bounded { BRIEF_OPERATIONS / program.values.len().max(1) } else { 0 }
+}
