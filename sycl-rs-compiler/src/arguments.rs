@@ -1,7 +1,9 @@
 //! The values that one launch gives a kernel.
 
-use super::plan::View;
+use crate::ir::BindingId;
 use smallvec::SmallVec;
+use std::any::TypeId;
+use std::ops::Index;
 
 /// The ids of a launch. Sizes are in SYCL's order, and 1 past the launch's dimensions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +67,21 @@ impl Binding {
     }
 }
 
+/// The elements of an allocation that one accessor shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct View {
+    /// Equal exactly for views of one allocation.
+    pub allocation: u64,
+    pub element: TypeId,
+    pub element_bytes: usize,
+    /// Bytes from the start of the allocation to the first element: a multiple of the element's alignment.
+    pub offset: usize,
+    /// Aligned to the right and padded with ones: a view of `n` elements is `[1, 1, n]`.
+    pub shape: [usize; 3],
+    /// In elements, aligned like `shape`. The last is 1.
+    pub strides: [usize; 3],
+}
+
 impl View {
     /// From its first byte to its last, with any gaps between rows.
     fn bytes(&self) -> std::ops::Range<usize> {
@@ -81,15 +98,29 @@ impl View {
     }
 }
 
+/// All that differs between two launches of one kernel.
 #[derive(Clone, Debug)]
 pub struct Arguments {
     pub space: IndexSpace,
     /// Those of all captured values, in order.
     pub leaves: SmallVec<[u64; 8]>,
+    /// In the order of their [`BindingId`]s, each of which also indexes the arguments.
     pub bindings: SmallVec<[Binding; 3]>,
 }
 
+impl Index<BindingId> for Arguments {
+    type Output = Binding;
+
+    fn index(&self, binding: BindingId) -> &Binding {
+        &self.bindings[binding.index()]
+    }
+}
+
 impl Arguments {
+    pub fn binding_ids(&self) -> impl Iterator<Item = BindingId> + Clone + use<> {
+        (0..self.bindings.len()).map(BindingId::new)
+    }
+
     /// Whether they differ only in which memory they name, with the same bindings sharing it in both.
     pub fn is_like(&self, other: &Self) -> bool {
         let Self { space, leaves, bindings } = self;

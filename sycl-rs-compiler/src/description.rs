@@ -1,13 +1,8 @@
 //! A syntax tree with what rustc inferred for one instantiation of it: the compiler's input.
 
 use super::syntax::Body;
-use super::types::{AccessorType, Combiner, Type};
-
-/// The leaves of formatted values, in order.
-pub type Leaves<'a> = std::slice::Iter<'a, u64>;
-
-/// Formats recorded values with the user's format string.
-pub type Formatter = fn(&mut Leaves<'_>) -> String;
+use super::types::{AccessorType, Type};
+use crate::ir::{Combiner, Formatter};
 
 /// A body and its facts.
 #[derive(Debug)]
@@ -71,32 +66,4 @@ pub struct ReducerType {
 pub enum Combine {
     Standard(Combiner),
     Device(fn() -> Description),
-}
-
-/// The kind of launch that a kernel is written for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum LaunchKind {
-    Single,
-    /// A range whose id is a `usize`.
-    Line,
-    /// A range whose id is an array of this length.
-    Range(usize),
-    NdRange(usize),
-}
-
-impl LaunchKind {
-    pub const fn dimensions(self) -> usize {
-        match self {
-            Self::Single => 0,
-            Self::Line => 1,
-            Self::Range(dimensions) | Self::NdRange(dimensions) => dimensions,
-        }
-    }
-}
-
-/// The attributes of a `kernel!`.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Options {
-    pub contract: bool,
-    pub fast_math: bool,
 }

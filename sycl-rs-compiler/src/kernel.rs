@@ -1,49 +1,27 @@
-//! A compiled kernel: its IR, what is true of it in every launch, and what one launch adds to that.
+//! A compiled kernel: its IR, what is true of it in every launch, and the limits that hold on every device.
 
-use super::arguments::{Arguments, Binding};
-use super::description::{Captured, Description, LaunchKind, Options};
-use super::ir::{Program, Space};
-use super::passes::proof::Proof;
-use super::passes::tidy::tidy;
-use super::passes::uniformity::{self, Uniformity};
-use super::passes::usage::{self, Usage};
-use super::proofs::Proofs;
-use super::target::Target;
-use super::tuning::Tuning;
-use super::variants::Variants;
-use super::{limits, lower};
-use crate::{Error, ErrorKind, Result};
-use std::sync::Arc;
+use crate::arguments::{Arguments, Binding, View};
+use crate::description::{Captured, Description};
+use crate::ir::{BindingId, BindingRole, LaunchKind, Options, Program, Resource, Space};
+use crate::passes::lines::strip_lines;
+use crate::passes::tidy::tidy;
+use crate::passes::uniformity::{self, Uniformity};
+use crate::passes::usage::{self, Usage};
+use crate::{Error, ErrorKind, MEMORY_ALIGN, Result, Target, limits, lower, on_large_stack};
 
-/// Lowering and the passes recurse as deep as the limits on nesting allow, which a caller's stack might not.
-const STACK_BYTES: usize = 256 << 20;
-/// What OpenCL guarantees for all of a kernel's parameters.
-const ARGUMENT_BYTES: usize = 1024;
-/// The alignment of the largest vector.
-pub const MEMORY_ALIGN: usize = 128;
-
+/// One instantiation of a kernel. It never changes: a back end keeps what it makes of one for itself.
 #[derive(Debug)]
 pub struct Kernel {
+    /// What the analyses speak of, and what code is generated from.
     pub program: Program,
+    /// The same with the source line of each access, branch and loop, for interpreters. Its handles are the same.
+    pub program_with_lines: Program,
     /// Whether its own code has a barrier or a collective. A reduction's may count too.
     pub waits: bool,
-    pub(super) usage: Usage,
-    pub(super) uniformity: Uniformity,
-    pub(super) variants: Variants,
-    pub(super) tuning: Tuning,
-    proofs: Proofs,
-    captures: Vec<Captured>,
+    pub(crate) usage: Usage,
+    pub(crate) uniformity: Uniformity,
     /// The most items of a launch that is brief.
     brief_items: usize,
-}
-
-pub(super) fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
-    let failure =
-        |cause: &dyn std::fmt::Display| Error::new(ErrorKind::Runtime, format!("the kernel compiler failed: {cause}"));
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().name("sycl-rs-compiler".into()).stack_size(STACK_BYTES);
-        thread.spawn_scoped(scope, work).map_err(|error| failure(&error))?.join().map_err(|_| failure(&"it panicked"))
-    })
 }
 
 impl Kernel {
@@ -54,42 +32,24 @@ impl Kernel {
         options: Options,
         captures: &[Captured],
     ) -> Result<Self> {
-        on_large_stack(|| {
-            let mut program = lower::lower(describe(), kind, options, captures, false)?;
-            // Before dead code goes: native code still makes the loads and arrays that nothing uses.
-            let binding_count = captures.iter().filter(|captured| !matches!(captured, Captured::Data { .. })).count();
-            let Usage { bindings, largest_array, .. } = usage::analyse(&program, binding_count);
-            tidy(&mut program);
-            let usage = Usage { bindings, largest_array, ..usage::analyse(&program, binding_count) };
-            let uniformity =
-                if program.synchronises() { uniformity::analyse(&program)? } else { Uniformity::default() };
-            let kernel = Self {
-                captures: captures.into(),
-                proofs: Proofs::new(&program),
-                tuning: Tuning::new(&program),
-                brief_items: usage::brief_items(&program, &usage),
-                waits: program.synchronises(),
-                program,
-                usage,
-                uniformity,
-                variants: <_>::default(),
-            };
-            kernel.check_sizes().map(|()| kernel)
-        })?
+        on_large_stack(|| Self::analyse(lower::lower(describe(), kind, options, captures)?))?
     }
 
-    /// Shows `reader` the program again, with the source line of each access and branch. `describe` is as it was for
-    /// [`compile`](Self::compile).
-    pub fn with_lines<T: Send>(
-        &self,
-        describe: impl FnOnce() -> Description + Send,
-        reader: fn(&Program) -> T,
-    ) -> Result<T> {
-        on_large_stack(|| {
-            let mut program = lower::lower(describe(), self.program.kind, self.program.options, &self.captures, true)?;
-            tidy(&mut program);
-            Ok(reader(&program))
-        })?
+    /// Analyses a program that has just been lowered, and refuses it if no device could run it.
+    pub fn analyse(mut program_with_lines: Program) -> Result<Self> {
+        let mut program = program_with_lines.clone();
+        tidy(&mut program_with_lines);
+        strip_lines(&mut program);
+        // Before dead code goes: native code still makes the loads and arrays that nothing uses.
+        let Usage { bindings, largest_array, .. } = usage::analyse(&program);
+        tidy(&mut program);
+        let usage = Usage { bindings, largest_array, ..usage::analyse(&program) };
+        let waits = program.synchronises();
+        let uniformity = if waits { uniformity::analyse(&program)? } else { Uniformity::default() };
+        let brief_items = usage::brief_items(&program, &usage);
+        let kernel = Self { program, program_with_lines, waits, usage, uniformity, brief_items };
+        kernel.check_sizes()?;
+        Ok(kernel)
     }
 
     pub fn refusal(&self, kind: ErrorKind, reason: std::fmt::Arguments<'_>) -> Error {
@@ -117,7 +77,7 @@ impl Kernel {
         self.at_most(
             ErrorKind::KernelArgument,
             values + memory + launch,
-            ARGUMENT_BYTES,
+            limits::ARGUMENT_BYTES,
             "bytes for its captures (put large data in a buffer)",
         )?;
         self.at_most(
@@ -141,7 +101,7 @@ impl Kernel {
     }
 
     pub fn reduces(&self) -> bool {
-        self.program.finish.is_some()
+        self.program.reduction.is_some()
     }
 
     pub fn has_large_arrays(&self) -> bool {
@@ -150,8 +110,8 @@ impl Kernel {
     }
 
     /// The name of the capture behind a binding.
-    pub fn variable(&self, binding: usize) -> Option<&str> {
-        let is_bound = |resource: &&super::ir::Resource| resource.space == super::ir::Space::Global(binding);
+    pub fn variable(&self, binding: BindingId) -> Option<&str> {
+        let is_bound = |resource: &&Resource| resource.space == Space::Global(binding);
         self.program.resources.iter().find(is_bound).map(|resource| &*resource.name)
     }
 
@@ -160,26 +120,20 @@ impl Kernel {
         (1..=self.brief_items).contains(&arguments.space.items()) && !self.has_large_arrays()
     }
 
-    pub fn reads(&self, binding: usize) -> bool {
+    pub fn reads(&self, binding: BindingId) -> bool {
         self.usage.bindings[binding].reads
     }
 
-    pub fn writes(&self, binding: usize) -> bool {
+    pub fn writes(&self, binding: BindingId) -> bool {
         self.usage.bindings[binding].writes
     }
 
     /// The largest group that the kernel can run in, given the device's or the driver's limit.
-    pub(super) fn group_limit(&self, limit: usize) -> usize {
+    pub(crate) fn group_limit(&self, limit: usize) -> usize {
         limit.min(limits::GROUP_PRIVATE_BYTES / self.usage.private_bytes.max(1))
     }
 
-    /// The same for all its launches, given what the driver says of one program. Where that is understated, a larger
-    /// group gets a program of its own.
-    pub fn largest_group(&self, stated: usize, target: &Target) -> usize {
-        self.group_limit(if target.understates_groups { usize::MAX } else { stated }.min(target.max_group_size))
-    }
-
-    pub(super) fn check_group_size(&self, arguments: &Arguments, limit: usize) -> Result<()> {
+    pub(crate) fn check_group_size(&self, arguments: &Arguments, limit: usize) -> Result<()> {
         self.at_most(ErrorKind::NdRange, arguments.space.group_size(), self.group_limit(limit), "work-items in a group")
     }
 
@@ -208,7 +162,7 @@ impl Kernel {
             self.at_most(ErrorKind::NdRange, side, limit, "work-items along one side of a group")?;
         }
         let accessors = self.program.resources.iter().filter_map(|resource| match resource.space {
-            Space::Local(binding) => Some(arguments.bindings[binding].local_bytes()),
+            Space::Local(binding) => Some(arguments[binding].local_bytes()),
             _ => None,
         });
         let exchange = if self.usage.has_collectives { 8 * arguments.space.group_size() } else { 0 };
@@ -224,8 +178,8 @@ impl Kernel {
     }
 
     /// The pairs of bindings that may share memory that the launch writes.
-    fn overlaps<'a>(&'a self, arguments: &'a Arguments) -> impl Iterator<Item = [(usize, &'a super::View); 2]> {
-        let views = arguments.bindings.iter().enumerate().filter_map(|(at, binding)| match binding {
+    fn overlaps<'a>(&'a self, arguments: &'a Arguments) -> impl Iterator<Item = [(BindingId, &'a View); 2]> {
+        let views = arguments.binding_ids().filter_map(|at| match &arguments[at] {
             Binding::Global { view, .. } => Some((at, view)),
             Binding::Local { .. } => None,
         });
@@ -233,7 +187,7 @@ impl Kernel {
         pairs.filter(|[a, b]| (self.writes(a.0) || self.writes(b.0)) && a.1.may_overlap(b.1))
     }
 
-    pub fn has_overlaps(&self, arguments: &Arguments) -> bool {
+    pub(crate) fn has_overlaps(&self, arguments: &Arguments) -> bool {
         self.overlaps(arguments).next().is_some()
     }
 
@@ -249,19 +203,14 @@ impl Kernel {
         })
     }
 
-    pub(super) fn proof(&self, arguments: &Arguments, sub_group_width: Option<usize>) -> Arc<Proof> {
-        self.proofs.of(&self.program, arguments, sub_group_width)
-    }
-
     /// Whether every access through a binding is at the item's own id, as far as the IR shows.
-    pub fn keeps_to_own_element(&self, binding: usize) -> bool {
+    pub fn keeps_to_own_element(&self, binding: BindingId) -> bool {
         let access = &self.usage.bindings[binding];
         !access.is_shared && access.own_index.as_ref().is_none_or(|index| *index == self.program.ids)
     }
 
     /// Whether a binding is a reduction's target, which no item can reach.
-    pub fn is_result(&self, binding: usize) -> bool {
-        let mut with_memory = self.captures.iter().filter(|captured| !matches!(captured, Captured::Data { .. }));
-        matches!(with_memory.nth(binding), Some(Captured::Reducer(_)))
+    pub fn is_result(&self, binding: BindingId) -> bool {
+        self.program[binding] == BindingRole::ReductionTarget
     }
 }

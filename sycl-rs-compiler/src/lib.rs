@@ -1,41 +1,53 @@
-//! Syntax tree to typed IR to OpenCL C. It knows a device only as a [`Target`].
+//! The kernel compiler of sycl-rs. Use it through that crate: nothing here is promised to stay.
 //!
-//! A kernel is lowered and analysed once for each instantiation ([`Kernel`]). Each launch then proves what it can from
-//! its real arguments, and picks or prints the variant of the program that fits.
+//! ```text
+//! syntax tree + rustc's types --lower--> IR --analyse--> Kernel --prove, transform, print--> OpenCL C
+//!                               once for each instantiation        for each launch, and cached
+//! ```
 //!
-//! It does no input or output. It starts a thread only to borrow a large stack, and waits for that thread at once.
+//! - The *front end* turns a [`Description`], which the macros emit, into a [`Program`](ir::Program) of the [`ir`].
+//!   Nothing after it knows of Rust's syntax or types.
+//! - A [`Kernel`] is that program with what holds in all its launches, such as which memory it writes. It refuses
+//!   [`Arguments`] that a device cannot run, and an interpreter needs nothing else.
+//! - An [`opencl::Planner`] proves which checks a launch cannot fail, runs the passes, and prints the program that is
+//!   left. Only that module knows of OpenCL.
+//!
+//! The crate knows a device only as a [`Target`], and does no input or output, so a GPU's code is tested without one.
+//! It starts a thread only to [borrow a large stack](on_large_stack).
 
 #![allow(missing_docs, reason = "it is no part of the API")]
 
-mod arguments;
-mod builder;
+// The front end.
 mod description;
-mod error;
+mod lower;
+pub mod syntax;
+mod types;
+
+pub use description::{Callee, Captured, Combine, Description, Fact, ReducerType};
+pub use lower::{ACQ_REL, ACQUIRE, RELAXED, RELEASE, WORK_GROUP_SCOPE};
+pub use types::{AccessorType, Field, Struct, Type};
+
+// The IR, and what is found out about it.
 pub mod ir;
 mod kernel;
-mod launch;
 pub mod limits;
-mod lower;
-mod opencl;
 mod passes;
-mod plan;
-mod proofs;
-pub mod report;
-mod set;
-mod shape;
-pub mod syntax;
-mod target;
-mod tuning;
-mod types;
-mod variants;
 
-pub use arguments::IndexSpace;
-pub use arguments::{Arguments, Binding};
-pub use description::{Callee, Captured, Combine, Description, Fact, LaunchKind, Leaves, Options, ReducerType};
+pub use kernel::Kernel;
+
+// One launch on one device.
+mod arguments;
+pub mod opencl;
+pub mod report;
+mod target;
+
+pub use arguments::{Arguments, Binding, IndexSpace, View};
+pub use target::{MEMORY_ALIGN, SUB_GROUP_WIDTH, SubGroups, Target};
+
+// What all of them use.
+mod error;
+mod set;
+mod stack;
+
 pub use error::{Error, ErrorKind, Result};
-pub use kernel::{Kernel, MEMORY_ALIGN};
-pub use lower::{ACQ_REL, ACQUIRE, RELAXED, RELEASE, WORK_GROUP_SCOPE};
-pub use opencl::SUB_GROUP_WIDTH;
-pub use plan::{Argument, Plan, REPORT_HEADER_BYTES, Source, View};
-pub use target::{SubGroups, Target};
-pub use types::{AccessorType, Combiner, Field, Primitive, Struct, Team, Type};
+pub use stack::on_large_stack;

@@ -10,6 +10,8 @@ pub const BLOCK_DEPTH: usize = 120;
 pub const PRIVATE_BYTES: usize = 256 << 10;
 /// The arrays of one work-group, which CPU drivers keep on a thread's stack.
 pub const GROUP_PRIVATE_BYTES: usize = 4 << 20;
+/// All of a kernel's captures and sizes: the least that OpenCL guarantees for its parameters.
+pub const ARGUMENT_BYTES: usize = 1024;
 /// Constant tables: the least that OpenCL guarantees.
 pub const CONSTANT_BYTES: usize = 64 << 10;
 /// Numbers in one panic message.

@@ -3,6 +3,9 @@
 //! Names are already resolved to numbered variables and labels, and sugar is gone. The tree holds no type: a node
 //! that needs one names a fact of its body's description.
 
+use crate::ir::Indexed;
+pub use crate::ir::Sink;
+
 /// The position of a fact in a description.
 type FactId = u32;
 type Child = &'static Node;
@@ -97,7 +100,7 @@ pub enum Node {
     Index {
         base: Child,
         index: Child,
-        name: &'static str,
+        name: Indexed,
     },
     Borrow {
         place: Child,
@@ -177,14 +180,6 @@ pub enum Head {
     Forever,
     While(Child),
     For(&'static Pattern, Child),
-}
-
-/// Where formatted text goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sink {
-    Panic,
-    Stdout,
-    Stderr,
 }
 
 /// One arm of a `match`.

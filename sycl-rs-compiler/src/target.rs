@@ -1,5 +1,10 @@
 //! The capability table: all that the compiler knows of a device.
 
+/// The alignment of the largest vector, and so of all memory that a device allocates.
+pub const MEMORY_ALIGN: usize = 128;
+/// The width of a sub-group on the host, under PTX, and where local memory emulates it.
+pub const SUB_GROUP_WIDTH: usize = 32;
+
 /// How the items of a sub-group exchange values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum SubGroups {

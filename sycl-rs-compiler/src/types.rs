@@ -5,107 +5,8 @@
 
 use super::description::Callee;
 use super::syntax::Operator;
-use std::fmt;
+use crate::ir::{Combiner, ElementType, Primitive, StructField, StructType, Team};
 use std::sync::Arc;
-
-/// A machine type. `usize`, `isize` and `char` are the integers of their size.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Primitive {
-    Bool,
-    I8,
-    I16,
-    I32,
-    I64,
-    U8,
-    U16,
-    U32,
-    U64,
-    F32,
-    F64,
-}
-
-impl Primitive {
-    pub const USIZE: Self = if usize::BITS == 64 { Self::U64 } else { Self::U32 };
-    pub const ISIZE: Self = if usize::BITS == 64 { Self::I64 } else { Self::I32 };
-
-    pub fn bytes(self) -> usize {
-        match self {
-            Self::Bool | Self::I8 | Self::U8 => 1,
-            Self::I16 | Self::U16 => 2,
-            Self::I32 | Self::U32 | Self::F32 => 4,
-            Self::I64 | Self::U64 | Self::F64 => 8,
-        }
-    }
-
-    pub fn bits(self) -> u32 {
-        8 * self.bytes() as u32
-    }
-
-    pub fn is_float(self) -> bool {
-        matches!(self, Self::F32 | Self::F64)
-    }
-
-    /// Whether this is a signed integer.
-    pub fn is_signed(self) -> bool {
-        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
-    }
-
-    /// The unsigned integer of the same size.
-    pub fn unsigned(self) -> Self {
-        [Self::U8, Self::U16, Self::U32, Self::U64][self.bytes().ilog2() as usize]
-    }
-
-    /// The signed integer of the same size.
-    pub fn signed(self) -> Self {
-        [Self::I8, Self::I16, Self::I32, Self::I64][self.bytes().ilog2() as usize]
-    }
-
-    pub fn least(self) -> i128 {
-        if self.is_signed() { -(1 << (self.bits() - 1)) } else { 0 }
-    }
-
-    pub fn greatest(self) -> i128 {
-        if self == Self::Bool { 1 } else { (1 << (self.bits() - u32::from(self.is_signed()))) - 1 }
-    }
-
-    /// The leaf that holds `value`, wrapped to this type.
-    pub fn leaf_of(self, value: i128) -> u64 {
-        value as u64 & (u64::MAX >> (64 - self.bits()))
-    }
-
-    /// The integer that `leaf` holds.
-    pub fn integer_in(self, leaf: u64) -> i128 {
-        let spare = 64 - self.bits();
-        if self.is_signed() { ((leaf << spare) as i64 >> spare).into() } else { leaf.into() }
-    }
-}
-
-impl fmt::Display for Primitive {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
-    }
-}
-
-/// SYCL's nine operators for collectives and reductions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Combiner {
-    Plus,
-    Multiplies,
-    Minimum,
-    Maximum,
-    BitAnd,
-    BitOr,
-    BitXor,
-    LogicalAnd,
-    LogicalOr,
-}
-
-/// The work-items that take part in a barrier or a collective.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Team {
-    Group,
-    SubGroup,
-}
 
 /// The type of a kernel value.
 #[derive(Clone, Debug, PartialEq)]
@@ -265,14 +166,22 @@ impl Type {
         columns
     }
 
-    /// The size of a buffer element of this type.
-    pub fn element_bytes(&self) -> usize {
-        match self {
-            Self::Primitive(ty) => ty.bytes(),
-            Self::Array(element, length) => element.element_bytes() * length,
-            Self::Vector(lane, lanes) => lane.bytes() * lanes.next_power_of_two(),
-            Self::Struct(layout) => layout.size,
-            _ => self.parts().iter().map(Self::element_bytes).sum(),
-        }
+    /// Its layout in a resource, unless it is a type that no buffer can hold.
+    pub fn to_element(&self) -> Option<ElementType> {
+        Some(match self {
+            Self::Primitive(ty) => ElementType::Scalar(*ty),
+            Self::Half => ElementType::Half,
+            Self::Array(element, length) => ElementType::Array(Arc::new(element.to_element()?), *length),
+            Self::Vector(lane, lanes) => ElementType::Vector(*lane, *lanes),
+            Self::Struct(layout) => {
+                let mut fields = Vec::new();
+                for field in &layout.fields {
+                    fields.push(StructField { name: field.name, ty: field.ty.to_element()?, offset: field.offset });
+                }
+                let Struct { name, size, align, .. } = **layout;
+                ElementType::Struct(Arc::new(StructType { name, fields, size, align }))
+            }
+            _ => return None,
+        })
     }
 }

@@ -136,10 +136,10 @@ impl Error {
     }
 }
 
-#[doc(hidden)]
-impl From<sycl_rs_compiler::Error> for Error {
+impl Error {
+    /// It is no `From`, because a second one of those would keep rustc from inferring the type of a user's `?`.
     #[cold]
-    fn from(error: sycl_rs_compiler::Error) -> Self {
+    pub(crate) fn from_compiler(error: sycl_rs_compiler::Error) -> Self {
         use sycl_rs_compiler::ErrorKind as Compiler;
         let kind = match error.kind {
             Compiler::Invalid => ErrorKind::Invalid,

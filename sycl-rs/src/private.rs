@@ -3,7 +3,8 @@
 pub use crate::api::kernel::capture::{
     Peek, PeekReference, PeekValue, capture, group_kernel, range_kernel, specialize,
 };
-pub use crate::compiler::{Callee, Field, Leaves, Options, Type, syntax};
+pub use crate::compiler::ir::{Indexed, Leaves, Options};
+pub use crate::compiler::{Callee, Field, Type, syntax};
 pub use crate::lang::fault::{Named, Site, print};
 pub use crate::lang::functions::Std;
 pub use crate::lang::index::Checked;

@@ -25,9 +25,10 @@ macro_rules! own_operands {
             | Op::Cast(a)
             | Op::Bits(a)
             | Op::Lane(a, _)
+            | Op::AnyLane(a)
             | Op::Uniform(a)
             | Op::Promised(a) => [a].into_iter().for_each($visit),
-            Op::Binary(_, a, b) | Op::Fits(_, a, b) => [a, b].into_iter().for_each($visit),
+            Op::Binary(_, a, b) | Op::NoOverflow(_, a, b) | Op::Fits(_, a, b) => [a, b].into_iter().for_each($visit),
             Op::Select(a, b, c) => [a, b, c].into_iter().for_each($visit),
             Op::Call(_, all) | Op::Pack(all) | Op::Atomic(_, _, all) | Op::Collective(_, _, all, _) => {
                 IntoIterator::into_iter(all).for_each($visit)
@@ -186,7 +187,23 @@ pub fn retarget(block: &mut Block, from: Label, to: Label) {
 impl Program {
     /// The body, then the finishing step if there is one.
     pub fn entries(&self) -> impl Iterator<Item = &Block> {
-        [&self.body].into_iter().chain(&self.finish)
+        [&self.body].into_iter().chain(self.reduction.as_ref().map(|reduction| &reduction.finish))
+    }
+
+    pub fn entries_mut(&mut self) -> impl Iterator<Item = &mut Block> {
+        [&mut self.body].into_iter().chain(self.reduction.as_mut().map(|reduction| &mut reduction.finish))
+    }
+
+    /// Leaves the entries empty, for a pass that builds new ones.
+    pub fn take_entries(&mut self) -> Vec<Block> {
+        self.entries_mut().map(std::mem::take).collect()
+    }
+
+    /// The inverse of [`take_entries`](Self::take_entries).
+    pub fn set_entries(&mut self, blocks: Vec<Block>) {
+        for (entry, block) in self.entries_mut().zip(blocks) {
+            *entry = block;
+        }
     }
 
     #[inline(never)]
@@ -210,12 +227,10 @@ impl Program {
 
     /// Runs a pass over each entry.
     pub fn transform(&mut self, mut pass: impl FnMut(&mut Self, &mut Block)) {
-        let mut body = std::mem::take(&mut self.body);
-        pass(self, &mut body);
-        self.body = body;
-        if let Some(mut finish) = self.finish.take() {
-            pass(self, &mut finish);
-            self.finish = Some(finish);
+        let mut entries = self.take_entries();
+        for entry in &mut entries {
+            pass(self, entry);
         }
+        self.set_entries(entries);
     }
 }

@@ -6,9 +6,12 @@
 use super::place::{Element, Place};
 use super::value::Value;
 use super::{Lowered, Lowering};
-use crate::ir::{Base, Class, Message, Op, Operands, Program, Query, Space, Statement, ValueId};
+use crate::ir::{
+    Base, Class, Indexed, Message, Op, Operands, Primitive, Program, Query, Resource, ResourceId, Space, Statement,
+    ValueId,
+};
 use crate::set::Set;
-use crate::types::{AccessorType, Primitive, Type};
+use crate::types::{AccessorType, Type};
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -16,7 +19,7 @@ use std::sync::Arc;
 /// What keeps an index in bounds.
 pub(super) enum Bounds {
     /// A check, which reports the accessor by this name.
-    Checked(&'static str),
+    Checked(Indexed),
     /// The user's `unsafe`.
     Promised,
     /// The compiler made the index.
@@ -24,7 +27,7 @@ pub(super) enum Bounds {
 }
 
 /// For each selector, in their order, the constants that can flow into it through variables.
-pub(super) fn choices(program: &Program, selectors: &HashMap<ValueId, usize>) -> Vec<Set<usize>> {
+pub(super) fn choices(program: &Program, selectors: &HashMap<ValueId, usize>) -> Vec<Set<ResourceId>> {
     let mut stored = HashMap::<Base, Vec<ValueId>>::new();
     program.walk(|statement| {
         if let Statement::Store(address, value) = statement {
@@ -36,7 +39,7 @@ pub(super) fn choices(program: &Program, selectors: &HashMap<ValueId, usize>) ->
         let (mut pending, mut seen) = (vec![selector], HashSet::new());
         while let Some(value) = pending.pop() {
             match &program[value].op {
-                Op::Constant(resource) => drop(choices[number].insert(*resource as usize)),
+                Op::Constant(resource) => drop(choices[number].insert(ResourceId::new(*resource as usize))),
                 Op::Load(address) if seen.insert(address.base) => {
                     pending.extend(stored.get(&address.base).into_iter().flatten())
                 }
@@ -48,15 +51,22 @@ pub(super) fn choices(program: &Program, selectors: &HashMap<ValueId, usize>) ->
 }
 
 impl Lowering<'_> {
-    pub(super) fn accessor(&self, resource: usize) -> Value {
-        let selector = self.ir.number(Primitive::U32, resource as i128);
-        Value::typed(Type::Accessor(Arc::new(self.accessor_type(resource))), [selector.into()])
+    pub(super) fn accessor(&self, resource: ResourceId) -> Value {
+        let selector = self.ir.number(Primitive::U32, resource.index() as i128);
+        Value::typed(Type::Accessor(Arc::new(self.accessor_types[resource].clone())), [selector.into()])
     }
 
-    fn accessor_type(&self, resource: usize) -> AccessorType {
-        let resource = &self.ir.program().resources[resource];
-        let is_local = matches!(resource.space, Space::Local(_));
-        AccessorType { element: resource.element.clone(), dimensions: resource.dimensions, is_local }
+    pub(super) fn add_resource(
+        &mut self,
+        name: String,
+        ty: &Type,
+        dimensions: usize,
+        space: Space,
+    ) -> Lowered<ResourceId> {
+        let Some(element) = ty.to_element() else { return self.mismatch("a type that a buffer can hold") };
+        let is_local = matches!(space, Space::Local(_));
+        self.accessor_types.push(AccessorType { element: ty.clone(), dimensions, is_local });
+        Ok(self.ir.program_mut().resources.push(Resource { name, element, dimensions, space }))
     }
 
     /// Whether some accessor is still taken to be any resource. Lowering then runs again.
@@ -65,22 +75,30 @@ impl Lowering<'_> {
     }
 
     /// The resources that an accessor may stand for.
-    pub(super) fn candidates(&self, ty: &AccessorType, selector: ValueId) -> Vec<usize> {
+    pub(super) fn candidates(&self, ty: &AccessorType, selector: ValueId) -> Vec<ResourceId> {
         if let Some(resource) = self.ir.as_integer(selector) {
-            return vec![resource as usize];
+            return vec![ResourceId::new(resource as usize)];
         }
         let next = self.selectors.borrow().len();
         let choices = self.choices.get(*self.selectors.borrow_mut().entry(selector).or_insert(next));
         let possible =
-            |resource: &usize| choices.is_none_or(|choices| choices.is_empty() || choices.contains(resource));
-        let count = self.ir.program().resources.len();
-        (0..count).filter(possible).filter(|&resource| self.accessor_type(resource) == *ty).collect()
+            |resource: &ResourceId| choices.is_none_or(|choices| choices.is_empty() || choices.contains(resource));
+        self.accessor_types
+            .handles()
+            .filter(possible)
+            .filter(|&resource| self.accessor_types[resource] == *ty)
+            .collect()
     }
 
     /// Picks among one value for each candidate. The last needs no test.
-    fn choose(&self, selector: ValueId, candidates: &[usize], value: impl Fn(usize) -> ValueId) -> Lowered<ValueId> {
+    fn choose(
+        &self,
+        selector: ValueId,
+        candidates: &[ResourceId],
+        value: impl Fn(ResourceId) -> ValueId,
+    ) -> Lowered<ValueId> {
         let Some((&last, others)) = candidates.split_last() else { return self.mismatch("an accessor") };
-        let is = |resource: usize| self.ir.eq(selector, self.ir.like(selector, resource as i128));
+        let is = |resource: ResourceId| self.ir.eq(selector, self.ir.like(selector, resource.index() as i128));
         Ok(others.iter().fold(value(last), |rest, &resource| self.ir.select(is(resource), value(resource), rest)))
     }
 
@@ -105,7 +123,7 @@ impl Lowering<'_> {
         let guard = match bounds {
             Bounds::Checked(name) => {
                 let details = position.iter().chain(&shape).copied().collect();
-                self.check_with(inside(), Message::OutOfBounds { name, dimensions: Some(shape.len()) }, details)
+                self.check_with(inside(), Message::OutOfBounds { indexed: name, dimensions: shape.len() }, details)
             }
             Bounds::Promised => self.ir.pure(Primitive::Bool, Op::Promised(inside())),
             Bounds::Known => ValueId::TRUE,
@@ -125,7 +143,7 @@ impl Lowering<'_> {
         &mut self,
         element: &Element,
         writes: bool,
-        access: impl Fn(&Self, usize) -> Option<ValueId>,
+        access: impl Fn(&Self, ResourceId) -> Option<ValueId>,
     ) -> Lowered<ValueId> {
         let candidates = self.candidates(&element.accessor, element.selector);
         self.refuse_if_on_loan(&candidates, writes)?;
@@ -147,7 +165,7 @@ impl Lowering<'_> {
                 }
             }
             let block = ir.close();
-            let is_this = ir.eq(element.selector, ir.like(element.selector, resource as i128));
+            let is_this = ir.eq(element.selector, ir.like(element.selector, resource.index() as i128));
             let is_last = Some(&resource) == candidates.last();
             chain = if is_last { block } else { vec![Statement::If(is_this, block, chain)] };
         }
@@ -175,12 +193,7 @@ impl Lowering<'_> {
     }
 
     /// `receiver` is how the source spells the accessor.
-    pub(super) fn accessor_method(
-        &mut self,
-        name: &str,
-        receiver: &'static str,
-        arguments: &[Value],
-    ) -> Lowered<Value> {
+    pub(super) fn accessor_method(&mut self, name: &str, receiver: Indexed, arguments: &[Value]) -> Lowered<Value> {
         let accessor = &arguments[0];
         let (_, _, shape) = self.open_accessor(accessor)?;
         let length = shape.iter().fold(self.ir.usize(1), |product, &extent| self.ir.mul(product, extent));

@@ -3,9 +3,9 @@
 use super::place::Place;
 use super::value::{Kind, SHORT_ARRAY, Value};
 use super::{Lowered, Lowering};
-use crate::ir::{Class, Op, Operands, ValueId};
+use crate::ir::{Class, Indexed, Op, Operands, Primitive, ValueId};
 use crate::syntax::Receiver;
-use crate::types::{Primitive, Type};
+use crate::types::Type;
 
 /// How a built-in method takes its receiver. Those that only read a large one borrow it.
 pub(super) fn receiver(name: &str) -> Receiver {
@@ -27,7 +27,7 @@ impl Lowering<'_> {
         name: &'static str,
         ty: &Type,
         arguments: Vec<Value>,
-        spelled: &'static str,
+        spelled: Indexed,
         can_wait: bool,
     ) -> Lowered<Value> {
         if let Some(value) = self.function(name, ty, &arguments)? {
@@ -150,13 +150,7 @@ impl Lowering<'_> {
         array.map(Value::Stored).ok_or(super::Stop::Diverged)
     }
 
-    fn array_method(
-        &mut self,
-        name: &str,
-        array: &Place,
-        spelled: &'static str,
-        arguments: &[Value],
-    ) -> Lowered<Value> {
+    fn array_method(&mut self, name: &str, array: &Place, spelled: Indexed, arguments: &[Value]) -> Lowered<Value> {
         let (ir, length) = (self.ir, self.part_count(array)?);
         match name {
             "len" => return Ok(ir.usize(length).into()),

@@ -9,7 +9,7 @@ use super::place::{Element, Place};
 use super::value::{SHORT_ARRAY, Value};
 use super::{Frame, Lowered, Lowering, reached};
 use crate::description::{Callee, Description, Fact};
-use crate::ir::{Class, Statement, Step, ValueId};
+use crate::ir::{Class, Indexed, ResourceId, Statement, Step, ValueId, VariableId};
 use crate::limits;
 use crate::syntax::{BODY_LABEL, Node, Pattern, Receiver};
 use crate::types::Type;
@@ -24,11 +24,11 @@ pub(super) struct Closure {
 }
 
 /// For each variable of a copy: a flag that is set where it is written, and whether any code does so.
-type Changes = HashMap<usize, (usize, bool)>;
+type Changes = HashMap<VariableId, (VariableId, bool)>;
 
 pub(super) struct Loan {
     element: Place,
-    resources: Vec<usize>,
+    resources: Vec<ResourceId>,
     original: Place,
     copy: Place,
     changes: Changes,
@@ -73,8 +73,8 @@ impl Lowering<'_> {
             Callee::Builtin(_) => super::builtin::receiver(name),
         };
         let spelled = match nodes.first() {
-            Some(Node::Variable(variable)) => self.name_of(*variable),
-            _ => "the receiver",
+            Some(Node::Variable(variable)) => Indexed::Variable(self.name_of(*variable)),
+            _ => Indexed::Phrase("the receiver"),
         };
         self.with_loans(
             |this| {
@@ -137,14 +137,14 @@ impl Lowering<'_> {
         let element = Place::Element(element.clone());
         let original = self.load(&element)?;
         self.store(&copy, &original)?;
-        let flag = |&variable: &usize| (variable, (self.ir.cell("changed", ValueId::FALSE), false));
+        let flag = |&variable: &VariableId| (variable, (self.ir.cell("changed", ValueId::FALSE), false));
         let changes = copy.variables().iter().map(flag).collect();
         let original = original.into();
         self.loans.push(Loan { element, resources, original, copy: copy.clone(), changes, is_active: false });
         Ok(copy)
     }
 
-    pub(super) fn note_store(&mut self, variable: usize) {
+    pub(super) fn note_store(&mut self, variable: VariableId) {
         if let Some((flag, is_written)) = self.loans.iter_mut().find_map(|loan| loan.changes.get_mut(&variable)) {
             *is_written = true;
             self.ir.set(*flag, ValueId::TRUE);
@@ -158,7 +158,7 @@ impl Lowering<'_> {
             Type::Primitive(ty) => {
                 let (old, new) = (self.scalar_at(original)?, self.scalar_at(copy)?);
                 // One flag serves a whole array, so there the bits decide.
-                let in_array = ir.program().variables[variable].length.is_some();
+                let in_array = ir.program()[variable].length.is_some();
                 let differs = ir.ne(ir.bits(new, ty.unsigned()), ir.bits(old, ty.unsigned()));
                 self.when(if in_array { differs } else { ir.get(changes[&variable].0) }, |this| {
                     this.store(element, &new.into())
@@ -204,11 +204,11 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    pub(super) fn refuse_if_on_loan(&self, resources: &[usize], writes: bool) -> Lowered<()> {
+    pub(super) fn refuse_if_on_loan(&self, resources: &[ResourceId], writes: bool) -> Lowered<()> {
         let mut lent = self.loans.iter().filter(|loan| loan.is_active || writes).flat_map(|loan| &loan.resources);
         match lent.find(|resource| resources.contains(resource) && !self.is_provisional()) {
             Some(&resource) => {
-                let name = self.ir.program().resources[resource].name.clone();
+                let name = self.ir.program()[resource].name.clone();
                 self.refuse(format_args!(
                     "`{name}` is used while a caller holds `&mut` to one of its elements; pass the index instead"
                 ))

@@ -3,7 +3,7 @@
 use super::place::Place;
 use super::value::Value;
 use super::{Lowered, Lowering, Stop, reached};
-use crate::ir::{Block, Class, Counted, Label, Op, Statement, ValueId};
+use crate::ir::{Block, Class, Counted, Label, Op, Statement, Unroll, ValueId};
 use crate::syntax::{Arm, Head, Node};
 
 /// A `match` with more arms is lowered flat, with jumps, and not as nested `else`s.
@@ -29,22 +29,22 @@ fn binds(condition: &Node) -> bool {
 impl Lowering<'_> {
     pub(super) fn new_exit(&mut self) -> Label {
         self.exits.push(Exit::default());
-        self.exits.len() as Label - 1
+        self.ir.label()
     }
 
     fn arrive(&mut self, exit: Label, value: &Value) -> Lowered<()> {
-        let result = match self.exits[exit as usize].result.clone() {
+        let result = match self.exits[exit.index()].result.clone() {
             Some(result) => result,
             None => self.allocate("result", &self.type_of(value)?, Class::Merge),
         };
-        self.exits[exit as usize] =
+        self.exits[exit.index()] =
             Exit { result: Some(result.clone()), is_reference: matches!(value, Value::Reference { .. }) };
         self.store(&result, value)
     }
 
     fn merged(&mut self, exit: Label) -> Lowered<Value> {
-        match self.exits[exit as usize].result.clone() {
-            Some(result) if self.exits[exit as usize].is_reference => {
+        match self.exits[exit.index()].result.clone() {
+            Some(result) if self.exits[exit.index()].is_reference => {
                 Ok(Value::Reference { place: self.load(&result)?.into(), mutable: false })
             }
             Some(result) => self.load(&result),
@@ -108,7 +108,7 @@ impl Lowering<'_> {
         let exit = self.new_exit();
         self.ir.open();
         let value = reached(body(self, exit))?;
-        if self.exits[exit as usize].result.is_none() {
+        if self.exits[exit.index()].result.is_none() {
             self.ir.splice();
             return value.ok_or(Stop::Diverged);
         }
@@ -250,7 +250,7 @@ impl Lowering<'_> {
     pub(super) fn forever(
         &mut self,
         exit: Label,
-        unroll: Option<u32>,
+        unroll: Unroll,
         body: impl FnOnce(&mut Self) -> Lowered<()>,
     ) -> Lowered<Value> {
         let body = self.rounds(body)?;
@@ -264,7 +264,7 @@ impl Lowering<'_> {
         &mut self,
         exit: Label,
         [start, end]: [ValueId; 2],
-        unroll: Option<u32>,
+        unroll: Unroll,
         body: impl FnOnce(&mut Self, ValueId) -> Lowered<()>,
     ) -> Lowered<Option<Statement>> {
         if self.ir.lt(start, end) == ValueId::FALSE {
@@ -280,7 +280,7 @@ impl Lowering<'_> {
         &mut self,
         exit: Label,
         bounds: [ValueId; 2],
-        unroll: Option<u32>,
+        unroll: Unroll,
         body: impl FnOnce(&mut Self, ValueId) -> Lowered<()>,
     ) -> Lowered<()> {
         if let Some(statement) = self.counted_loop(exit, bounds, unroll, body)? {
@@ -300,7 +300,7 @@ impl Lowering<'_> {
         if self.ir.as_integer(end) == Some(1) {
             return body(self, start);
         }
-        if let Some(statement) = self.counted_loop(exit, [start, end], None, body)? {
+        if let Some(statement) = self.counted_loop(exit, [start, end], Unroll::Auto, body)? {
             self.ir.push(statement);
         }
         Ok(())
@@ -313,7 +313,7 @@ impl Lowering<'_> {
     pub(super) fn user_loop(
         &mut self,
         label: u32,
-        unroll: Option<u32>,
+        unroll: Unroll,
         head: &'static Head,
         body: &'static Node,
     ) -> Lowered<Value> {

@@ -5,7 +5,7 @@ use super::place::Place;
 use super::value::{SHORT_ARRAY, Value};
 use super::{Lowered, Lowering, Stop};
 use crate::description::Fact;
-use crate::ir::{Class, Message, Operands, Statement, ValueId};
+use crate::ir::{Class, Message, Operands, Statement, Unroll, ValueId};
 use crate::limits;
 use crate::syntax::{Node, Sink};
 use crate::types::Type;
@@ -106,7 +106,14 @@ impl Lowering<'_> {
             Node::Block { label, statements, tail } => self.block(label, statements, tail),
             Node::If { condition, then, otherwise } => self.conditional(condition, then, otherwise),
             Node::Match(scrutinee, arms) => self.match_arms(scrutinee, arms),
-            Node::Loop { label, unroll, ref head, body } => self.user_loop(label, unroll, head, body),
+            Node::Loop { label, unroll, ref head, body } => {
+                let unroll = match unroll {
+                    None => Unroll::Auto,
+                    Some(0) => Unroll::Fully,
+                    Some(factor) => Unroll::By(factor),
+                };
+                self.user_loop(label, unroll, head, body)
+            }
             Node::Break(label, value) => {
                 let value = value.map_or(Ok(Value::unit()), |value| self.value(value))?;
                 self.leave(self.frame.labels[&label], &value)

@@ -2,24 +2,54 @@
 
 use super::value::Value;
 use super::{Lowered, Lowering};
-use crate::ir::ValueId;
-use crate::types::Primitive;
+use crate::ir::{Intrinsic, Primitive, ValueId};
 use std::f64::consts::PI;
 
-/// OpenCL C's name for a method that means the same there.
-fn library_name(name: &'static str) -> Option<&'static str> {
+/// The intrinsic that a method means.
+fn intrinsic_of(name: &str) -> Option<Intrinsic> {
     Some(match name {
-        "abs" => "fabs",
-        "round_ties_even" => "rint",
-        "mul_add" => "fma",
-        "powf" => "pow",
-        "ln" => "log",
-        "exp_m1" => "expm1",
-        "ln_1p" => "log1p",
-        "floor" | "ceil" | "round" | "trunc" | "copysign" | "sqrt" | "cbrt" | "hypot" | "exp" | "exp2" | "exp10"
-        | "log2" | "log10" | "sin" | "cos" | "tan" | "asin" | "acos" | "atan" | "atan2" | "sinh" | "cosh" | "tanh"
-        | "asinh" | "acosh" | "atanh" | "rsqrt" | "erf" | "erfc" | "tgamma" | "lgamma" | "fdim" | "remainder"
-        | "nextafter" | "ldexp" => name,
+        "abs" => Intrinsic::Fabs,
+        "round_ties_even" => Intrinsic::Rint,
+        "mul_add" => Intrinsic::Fma,
+        "powf" => Intrinsic::Pow,
+        "ln" => Intrinsic::Log,
+        "exp_m1" => Intrinsic::Expm1,
+        "ln_1p" => Intrinsic::Log1p,
+        "floor" => Intrinsic::Floor,
+        "ceil" => Intrinsic::Ceil,
+        "round" => Intrinsic::Round,
+        "trunc" => Intrinsic::Trunc,
+        "copysign" => Intrinsic::Copysign,
+        "sqrt" => Intrinsic::Sqrt,
+        "cbrt" => Intrinsic::Cbrt,
+        "hypot" => Intrinsic::Hypot,
+        "exp" => Intrinsic::Exp,
+        "exp2" => Intrinsic::Exp2,
+        "exp10" => Intrinsic::Exp10,
+        "log2" => Intrinsic::Log2,
+        "log10" => Intrinsic::Log10,
+        "sin" => Intrinsic::Sin,
+        "cos" => Intrinsic::Cos,
+        "tan" => Intrinsic::Tan,
+        "asin" => Intrinsic::Asin,
+        "acos" => Intrinsic::Acos,
+        "atan" => Intrinsic::Atan,
+        "atan2" => Intrinsic::Atan2,
+        "sinh" => Intrinsic::Sinh,
+        "cosh" => Intrinsic::Cosh,
+        "tanh" => Intrinsic::Tanh,
+        "asinh" => Intrinsic::Asinh,
+        "acosh" => Intrinsic::Acosh,
+        "atanh" => Intrinsic::Atanh,
+        "rsqrt" => Intrinsic::Rsqrt,
+        "erf" => Intrinsic::Erf,
+        "erfc" => Intrinsic::Erfc,
+        "tgamma" => Intrinsic::Tgamma,
+        "lgamma" => Intrinsic::Lgamma,
+        "fdim" => Intrinsic::Fdim,
+        "remainder" => Intrinsic::Remainder,
+        "nextafter" => Intrinsic::Nextafter,
+        "ldexp" => Intrinsic::Ldexp,
         _ => return None,
     })
 }
@@ -27,14 +57,14 @@ fn library_name(name: &'static str) -> Option<&'static str> {
 impl Lowering<'_> {
     pub(super) fn float_method(&mut self, name: &'static str, arguments: &[ValueId]) -> Lowered<Value> {
         let ir = self.ir;
-        if let Some(function) = library_name(name) {
+        if let Some(function) = intrinsic_of(name) {
             return Ok(ir.call(function, arguments).into());
         }
         let x = arguments[0];
         let ty = ir.ty(x);
         let real = |number| ir.real(ty, number);
         let (zero, one) = (real(0.0), real(1.0));
-        let abs = |value| ir.call("fabs", &[value]);
+        let abs = |value| ir.call(Intrinsic::Fabs, &[value]);
         let is_negative = || ir.lt(ir.bits(x, ty.signed()), ir.number(ty.signed(), 0));
         let is_finite = || ir.lt(abs(x), real(f64::INFINITY));
         let is_nan = || ir.ne(x, x);
@@ -51,25 +81,29 @@ impl Lowering<'_> {
             ("is_subnormal", _) => ir.and(ir.lt(abs(x), real(least_normal)), ir.ne(x, zero)),
             ("is_sign_negative", _) => is_negative(),
             ("is_sign_positive", _) => ir.not(is_negative()),
-            ("signum", _) => ir.select(is_nan(), x, ir.call("copysign", &[one, x])),
-            ("fract", _) => ir.sub(x, ir.call("trunc", &[x])),
+            ("signum", _) => ir.select(is_nan(), x, ir.call(Intrinsic::Copysign, &[one, x])),
+            ("fract", _) => ir.sub(x, ir.call(Intrinsic::Trunc, &[x])),
             ("recip", _) => ir.div(one, x),
             ("to_degrees", _) => ir.mul(x, real(180.0 / PI)),
             ("to_radians", _) => {
                 ir.mul(x, real(if ty == Primitive::F32 { 1f32.to_radians().into() } else { PI / 180.0 }))
             }
-            ("next_up", _) => ir.call("nextafter", &[x, real(f64::INFINITY)]),
-            ("next_down", _) => ir.call("nextafter", &[x, real(f64::NEG_INFINITY)]),
-            ("sin_cos", _) => return Ok(Value::tuple(["sin", "cos"].map(|function| ir.call(function, &[x]).into()))),
+            ("next_up", _) => ir.call(Intrinsic::Nextafter, &[x, real(f64::INFINITY)]),
+            ("next_down", _) => ir.call(Intrinsic::Nextafter, &[x, real(f64::NEG_INFINITY)]),
+            ("sin_cos", _) => {
+                return Ok(Value::tuple(
+                    [Intrinsic::Sin, Intrinsic::Cos].map(|function| ir.call(function, &[x]).into()),
+                ));
+            }
             ("frexp", _) => {
                 // OpenCL's own takes a pointer, which the IR lacks.
                 let is_split = ir.and(is_finite(), ir.ne(x, zero));
-                let exponent = ir.select(is_split, ir.add(ir.call("logb", &[x]), one), zero);
+                let exponent = ir.select(is_split, ir.add(ir.call(Intrinsic::Logb, &[x]), one), zero);
                 let exponent = ir.cast(exponent, Primitive::I32);
-                let fraction = ir.call("ldexp", &[x, ir.negate(exponent)]);
+                let fraction = ir.call(Intrinsic::Ldexp, &[x, ir.negate(exponent)]);
                 return Ok(Value::tuple([fraction, exponent].map(Value::from)));
             }
-            ("log", &[base]) => ir.div(ir.call("log", &[x]), ir.call("log", &[base])),
+            ("log", &[base]) => ir.div(ir.call(Intrinsic::Log, &[x]), ir.call(Intrinsic::Log, &[base])),
             ("powi", &[exponent]) => {
                 let is_inverse = ir.lt(exponent, ir.like(exponent, 0));
                 let (power, _) =
@@ -77,13 +111,13 @@ impl Lowering<'_> {
                 ir.select(is_inverse, ir.div(one, power), power)
             }
             ("rem_euclid", &[y]) => {
-                let rest = ir.call("fmod", &[x, y]);
+                let rest = ir.call(Intrinsic::Fmod, &[x, y]);
                 ir.select(ir.lt(rest, zero), ir.add(rest, abs(y)), rest)
             }
             ("div_euclid", &[y]) => {
-                let quotient = ir.call("trunc", &[ir.div(x, y)]);
+                let quotient = ir.call(Intrinsic::Trunc, &[ir.div(x, y)]);
                 let adjusted = ir.select(ir.gt(y, zero), ir.sub(quotient, one), ir.add(quotient, one));
-                ir.select(ir.lt(ir.call("fmod", &[x, y]), zero), adjusted, quotient)
+                ir.select(ir.lt(ir.call(Intrinsic::Fmod, &[x, y]), zero), adjusted, quotient)
             }
             ("midpoint", &[y]) => {
                 let half = |value| ir.mul(value, real(0.5));

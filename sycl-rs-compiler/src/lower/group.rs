@@ -2,15 +2,15 @@
 
 use super::value::Value;
 use super::{Lowered, Lowering};
-use crate::ir::{Collective, Message, Op, Query, Statement, ValueId};
-use crate::types::{Combiner, Primitive, Team, Type};
+use crate::ir::{Collective, Combiner, Indexed, Message, Op, Primitive, Query, Statement, Team, ValueId};
+use crate::types::Type;
 
 impl Lowering<'_> {
     /// A query in the dimension that an argument names.
     fn in_dimension(&mut self, query: fn(usize) -> Query, dimension: &Value) -> Lowered<Value> {
         let (ir, dimension) = (self.ir, self.scalar(dimension)?);
         let count = ir.program().kind.dimensions();
-        let message = Message::OutOfBounds { name: "the range", dimensions: None };
+        let message = Message::OutOfBounds { indexed: Indexed::Phrase("the range"), dimensions: 1 };
         self.check_with(ir.lt(dimension, ir.usize(count)), message, [dimension, ir.usize(count)].into_iter().collect());
         let pick = |rest, at| ir.select(ir.eq(dimension, ir.usize(at)), ir.query(query(at)), rest);
         Ok((1..count).fold(ir.query(query(0)), pick).into())
@@ -96,7 +96,7 @@ impl Lowering<'_> {
             }
             "broadcast" => {
                 let source = self.scalar(&arguments[1])?;
-                let message = Message::OutOfBounds { name: "the group", dimensions: None };
+                let message = Message::OutOfBounds { indexed: Indexed::Phrase("the group"), dimensions: 1 };
                 let inside = self.check_with(ir.lt(source, size), message, [source, size].into_iter().collect());
                 (Collective::Broadcast, ir.select(inside, source, ir.usize(0)))
             }

@@ -2,9 +2,8 @@
 
 use super::value::Value;
 use super::{Lowered, Lowering};
-use crate::ir::{Binary, ValueId};
+use crate::ir::{Binary, Intrinsic, Primitive, Unroll, ValueId};
 use crate::syntax::Operator;
-use crate::types::Primitive;
 
 impl Lowering<'_> {
     pub(super) fn integer_method(&mut self, name: &'static str, arguments: &[ValueId]) -> Lowered<Value> {
@@ -19,14 +18,14 @@ impl Lowering<'_> {
         let (zero, one) = (ir.like(a, 0), ir.like(a, 1));
         let unsigned = |value| ir.cast(value, ty.unsigned());
         let count = |function, value| ir.cast(ir.call(function, &[unsigned(value)]), Primitive::U32);
-        let trailing_zeros = |value| count("popcount", ir.and(ir.not(value), ir.sub(value, one)));
-        let rotate = |left| ir.cast(ir.call("rotate", &[unsigned(a), ir.cast(left, ty.unsigned())]), ty);
+        let trailing_zeros = |value| count(Intrinsic::Popcount, ir.and(ir.not(value), ir.sub(value, one)));
+        let rotate = |left| ir.cast(ir.call(Intrinsic::Rotate, &[unsigned(a), ir.cast(left, ty.unsigned())]), ty);
         let has_remainder = |divisor| ir.ne(ir.rem(a, divisor), zero);
         Ok(Value::Scalar(match name {
-            "count_ones" => count("popcount", a),
-            "count_zeros" => count("popcount", ir.not(a)),
-            "leading_zeros" => count("clz", a),
-            "leading_ones" => count("clz", ir.not(a)),
+            "count_ones" => count(Intrinsic::Popcount, a),
+            "count_zeros" => count(Intrinsic::Popcount, ir.not(a)),
+            "leading_zeros" => count(Intrinsic::Clz, a),
+            "leading_ones" => count(Intrinsic::Clz, ir.not(a)),
             "trailing_zeros" => trailing_zeros(a),
             "trailing_ones" => trailing_zeros(ir.not(a)),
             "rotate_left" => rotate(b),
@@ -35,7 +34,7 @@ impl Lowering<'_> {
             "reverse_bits" => self.reverse_groups(a, 1),
             "cast_signed" => ir.cast(a, ty.signed()),
             "cast_unsigned" => unsigned(a),
-            "mul_hi" => ir.call("mul_hi", &[a, b]),
+            "mul_hi" => ir.call(Intrinsic::MulHi, &[a, b]),
             "is_positive" => ir.gt(a, zero),
             "is_negative" => ir.lt(a, zero),
             "signum" => ir.sub(ir.cast(ir.gt(a, zero), ty), ir.cast(ir.lt(a, zero), ty)),
@@ -72,7 +71,7 @@ impl Lowering<'_> {
                 let is_base = self.check(ir.ge(base, two), "base of integer logarithm must be at least 2");
                 self.check(ir.gt(a, zero), "argument of integer logarithm must be positive");
                 match name {
-                    "ilog2" => ir.sub(ir.number(Primitive::U32, i128::from(ty.bits()) - 1), count("clz", a)),
+                    "ilog2" => ir.sub(ir.number(Primitive::U32, i128::from(ty.bits()) - 1), count(Intrinsic::Clz, a)),
                     _ => self.logarithm(a, ir.select(is_base, base, two))?,
                 }
             }
@@ -141,7 +140,7 @@ impl Lowering<'_> {
                 (difference, ir.le(difference, a))
             }
             "next_power_of_two" => {
-                let below = ir.shr(ir.like(a, ty.greatest()), ir.call("clz", &[ir.or(ir.sub(a, one), one)]));
+                let below = ir.shr(ir.like(a, ty.greatest()), ir.call(Intrinsic::Clz, &[ir.or(ir.sub(a, one), one)]));
                 arithmetic(Binary::Add, ir.select(ir.le(a, one), zero, below), one)
             }
             "pow" => self.power(a, b)?,
@@ -201,7 +200,7 @@ impl Lowering<'_> {
             Some(known) => {
                 (0..128 - known.leading_zeros()).try_for_each(|bit| round(self, ir.like(exponent, bit.into())))?
             }
-            None => self.repeat_until(ir.sub(ir.like(exponent, 32), ir.call("clz", &[exponent])), round)?,
+            None => self.repeat_until(ir.sub(ir.like(exponent, 32), ir.call(Intrinsic::Clz, &[exponent])), round)?,
         }
         Ok((ir.get(result), ir.get(fits)))
     }
@@ -210,7 +209,7 @@ impl Lowering<'_> {
         let ir = self.ir;
         let (rest, digits) = (ir.cell("rest", a), ir.cell("digits", ir.number(Primitive::U32, 0)));
         let exit = self.new_exit();
-        self.forever(exit, None, |this| {
+        self.forever(exit, Unroll::Auto, |this| {
             this.when(ir.lt(ir.get(rest), base), |this| this.leave(exit, &Value::unit()))?;
             ir.set(rest, ir.div(ir.get(rest), base));
             ir.set(digits, ir.add(ir.get(digits), ir.number(Primitive::U32, 1)));

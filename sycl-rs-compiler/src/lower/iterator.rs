@@ -7,9 +7,9 @@
 use super::place::Place;
 use super::value::Value;
 use super::{Lowered, Lowering};
-use crate::ir::{Label, ValueId};
+use crate::ir::{Label, Primitive, Unroll, ValueId};
 use crate::syntax::{Node, Operator};
-use crate::types::{Primitive, Type};
+use crate::types::Type;
 use std::rc::Rc;
 
 /// Wide enough for the last position of any range.
@@ -183,7 +183,7 @@ impl<'b> Lowering<'b> {
         &mut self,
         sequence: &Sequence,
         exit: Label,
-        unroll: Option<u32>,
+        unroll: Unroll,
         consume: &mut Consumer<'_, 'b>,
     ) -> Lowered<()> {
         let ir = self.ir;
@@ -207,7 +207,7 @@ impl<'b> Lowering<'b> {
         mut step: impl FnMut(&mut Self, Value, Value, Label) -> Lowered<Value>,
     ) -> Lowered<Value> {
         let (total, exit) = (self.spill("total", initial)?, self.new_exit());
-        self.iterate(sequence, exit, None, &mut |this, item| {
+        self.iterate(sequence, exit, Unroll::Auto, &mut |this, item| {
             let so_far = this.load(&total)?;
             step(this, so_far, item, exit).and_then(|next| this.store(&total, &next))
         })?;

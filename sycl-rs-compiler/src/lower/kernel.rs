@@ -6,24 +6,20 @@ use super::place::Place;
 use super::value::Value;
 use super::{Frame, Lowered, Lowering, Stop, reached};
 use crate::Result;
-use crate::builder::Builder;
-use crate::description::{Captured, Description, LaunchKind, Options};
-use crate::ir::{Class, Location, Op, Operands, Parameter, Program, Query, Resource, Space, ValueId};
+use crate::description::{Captured, Description};
+use crate::ir::{
+    BindingRole, Builder, Class, IdLoop, Indexed, LaunchKind, Location, Op, Operands, Options, Parameter, Program,
+    Query, Reduction, ResourceId, Space, ValueId,
+};
 use crate::set::Set;
 use crate::syntax::{BODY_LABEL, Pattern};
 use crate::types::Type;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-pub fn lower(
-    description: Description,
-    kind: LaunchKind,
-    options: Options,
-    captures: &[Captured],
-    marks_lines: bool,
-) -> Result<Program> {
+pub fn lower(description: Description, kind: LaunchKind, options: Options, captures: &[Captured]) -> Result<Program> {
     let description = Rc::new(description);
-    let attempt = |choices, stale| attempt(&description, kind, options, captures, choices, stale, marks_lines);
+    let attempt = |choices, stale| attempt(&description, kind, options, captures, choices, stale);
     let (program, selectors, leases) = attempt(Vec::new(), HashSet::new())?;
     let stale = leases.stale();
     if selectors.is_empty() && stale.is_empty() {
@@ -38,9 +34,8 @@ fn attempt(
     kind: LaunchKind,
     options: Options,
     captures: &[Captured],
-    choices: Vec<Set<usize>>,
+    choices: Vec<Set<ResourceId>>,
     stale: HashSet<Lease>,
-    marks_lines: bool,
 ) -> Result<(Program, HashMap<ValueId, usize>, Leases)> {
     let body = description.body;
     let ir = Builder::new(Program::new(body.name, Location { file: body.file, line: body.line }, kind, options));
@@ -51,7 +46,7 @@ fn attempt(
         depth: 0,
         work: 0,
         descriptions: <_>::default(),
-        exits: Vec::new(),
+        exits: vec![<_>::default()],
         tables: <_>::default(),
         reducers: Vec::new(),
         loans: Vec::new(),
@@ -59,9 +54,10 @@ fn attempt(
         ways_to_match: None,
         selectors: <_>::default(),
         choices,
+        accessor_types: <_>::default(),
         marks_lines: false,
     };
-    if let Err(Stop::Refused(error)) = lowering.entries(captures, marks_lines) {
+    if let Err(Stop::Refused(error)) = lowering.entries(captures) {
         return Err(error);
     }
     let (selectors, leases) = (lowering.selectors.into_inner(), lowering.leases);
@@ -69,21 +65,24 @@ fn attempt(
 }
 
 impl Lowering<'_> {
-    fn entries(&mut self, captures: &[Captured], marks_lines: bool) -> Lowered<()> {
+    fn entries(&mut self, captures: &[Captured]) -> Lowered<()> {
+        let mut id_loop = None;
         let body = self.nested(|this| {
             let captures = this.captures(captures)?;
             this.start_reductions()?;
-            reached(this.each_id(|this, id| {
+            reached(this.each_id(&mut id_loop, |this, id| {
                 let body = this.frame.description.body;
                 let mut arguments: Vec<_> = [id].into_iter().chain(captures).collect();
                 // A reducer beyond the closure's captures takes the value that it returns.
                 let sink = arguments.split_off(body.parameters.len());
-                this.marks_lines = marks_lines;
+                this.marks_lines = true;
                 let result = this.enter(this.frame.clone(), BODY_LABEL, body.parameters, &body.node, arguments);
                 this.marks_lines = false;
                 let result = result?;
                 match sink[..] {
-                    [Value::Reducer(reducer)] => this.reducer_method(reducer, "the result", &[result]).map(drop),
+                    [Value::Reducer(reducer)] => {
+                        this.reducer_method(reducer, Indexed::Phrase("the result"), &[result]).map(drop)
+                    }
                     _ => Ok(()),
                 }
             }))?;
@@ -92,7 +91,7 @@ impl Lowering<'_> {
         self.ir.program_mut().body = body;
         if !self.reducers.is_empty() {
             let finish = self.nested(Self::join_rows)?;
-            self.ir.program_mut().finish = Some(finish);
+            self.ir.program_mut().reduction = Some(Reduction { finish, id_loop });
         }
         Ok(())
     }
@@ -116,16 +115,17 @@ impl Lowering<'_> {
                     });
                     continue;
                 }
-                Captured::Accessor { same_as: Some(earlier), .. } => by_binding[*earlier].clone(),
-                Captured::Accessor { ty, .. } => {
-                    let space = if ty.is_local { Space::Local } else { Space::Global }(by_binding.len());
-                    let resource = self.ir.program().resources.len();
-                    let added =
-                        Resource { name: name.into(), element: ty.element.clone(), dimensions: ty.dimensions, space };
-                    self.ir.program_mut().resources.push(added);
-                    self.accessor(resource)
+                Captured::Accessor { ty, same_as } => {
+                    let binding = self.ir.program_mut().bindings.push(BindingRole::Accessor);
+                    if let Some(earlier) = same_as {
+                        by_binding[*earlier].clone()
+                    } else {
+                        let space = if ty.is_local { Space::Local(binding) } else { Space::Global(binding) };
+                        let resource = self.add_resource(name.into(), &ty.element, ty.dimensions, space)?;
+                        self.accessor(resource)
+                    }
                 }
-                Captured::Reducer(ty) => self.add_reducer(name, ty, by_binding.len()),
+                Captured::Reducer(ty) => self.add_reducer(name, ty)?,
             };
             by_binding.push(value.clone());
             values.push(value);
@@ -134,11 +134,7 @@ impl Lowering<'_> {
     }
 
     fn parameter(&self, name: String, ty: &Type, first_leaf: usize) -> Value {
-        let add = |parameter| {
-            let parameters = &mut self.ir.program_mut().parameters;
-            parameters.push(parameter);
-            parameters.len() - 1
-        };
+        let add = |parameter| self.ir.program_mut().parameters.push(parameter);
         if let Type::Primitive(ty) = *ty {
             let parameter = add(Parameter { name, ty, is_array: false, leaves: vec![first_leaf] });
             return self.ir.pure(ty, Op::Parameter(parameter)).into();
@@ -162,7 +158,11 @@ impl Lowering<'_> {
     }
 
     /// Runs `body` for each id that this item stands for: one, unless the kernel reduces over a range.
-    fn each_id(&mut self, body: impl FnOnce(&mut Self, Value) -> Lowered<()>) -> Lowered<()> {
+    fn each_id(
+        &mut self,
+        id_loop: &mut Option<IdLoop>,
+        body: impl FnOnce(&mut Self, Value) -> Lowered<()>,
+    ) -> Lowered<()> {
         let ir = self.ir;
         let kind = ir.program().kind;
         let run = |this: &mut Self, ids: Operands| {
@@ -186,16 +186,15 @@ impl Lowering<'_> {
         let first = ir.add(ir.mul(ir.query(Query::GroupLinearId), ir.mul(size, share)), ir.query(Query::LocalLinearId));
         self.repeat_until(share, |this, turn| {
             let linear = ir.add(first, ir.mul(turn, size));
-            ir.program_mut().reduced_id = Some(linear);
-            ir.program_mut().folds = this.reducers.iter().filter_map(|reducer| reducer.fold).collect();
             this.when(ir.lt(linear, total), |this| {
                 let mut ids: Operands = ranges.clone();
                 ids[0] = linear;
                 for at in (1..ranges.len()).rev() {
                     (ids[at], ids[0]) = (ir.rem(ids[0], ranges[at]), ir.div(ids[0], ranges[at]));
                 }
-                let cells = ids.iter().map(|&id| ir.cell("id", id)).collect();
-                ir.program_mut().id_cells = cells;
+                let id_variables = ids.iter().map(|&id| ir.cell("id", id)).collect();
+                let accumulators = this.reducers.iter().filter_map(|reducer| reducer.accumulator).collect();
+                *id_loop = Some(IdLoop { linear_id: linear, id_variables, accumulators });
                 run(this, ids)
             })
         })

@@ -12,7 +12,7 @@
 use super::place::{Place, Private};
 use super::value::Value;
 use super::{Lowered, Lowering};
-use crate::ir::{Address, Base, Class, Op, Operands, Statement, ValueId};
+use crate::ir::{Address, Base, Class, Op, Operands, Statement, ValueId, VariableId};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
@@ -27,16 +27,16 @@ pub(super) struct Leases {
     /// What an earlier run found.
     copied: HashSet<Lease>,
     /// For each copy, the variable that it is a copy of.
-    originals: HashMap<usize, usize>,
+    originals: HashMap<VariableId, VariableId>,
     /// Those that may stand for a copy, and not for a reference.
     doubtful: HashSet<Lease>,
     now: Time,
     /// When each began, and the lease that it was taken from.
     begun: Vec<(Time, Option<Lease>)>,
     /// The last read of each variable under each lease.
-    reads: HashMap<(Lease, usize), Time>,
+    reads: HashMap<(Lease, VariableId), Time>,
     /// By variable, in order.
-    writes: HashMap<usize, Vec<(Time, Option<Lease>)>>,
+    writes: HashMap<VariableId, Vec<(Time, Option<Lease>)>>,
     loops: Vec<Range<Time>>,
 }
 
@@ -55,7 +55,7 @@ impl Leases {
         std::iter::successors(lease, |&lease| begun[lease].1)
     }
 
-    pub fn note_read(&mut self, variable: usize, lease: Option<Lease>) {
+    pub fn note_read(&mut self, variable: VariableId, lease: Option<Lease>) {
         let now = self.tick();
         self.reads.extend(Self::chain(&self.begun, lease).map(|lease| ((lease, variable), now)));
     }
@@ -71,7 +71,7 @@ impl Leases {
     }
 
     pub fn stale(&self) -> HashSet<Lease> {
-        let is_stale = |&(&(lease, variable), &read): &(&(Lease, usize), &Time)| {
+        let is_stale = |&(&(lease, variable), &read): &(&(Lease, VariableId), &Time)| {
             let (start, writes) = (self.begun[lease].0, self.writes.get(&variable).map_or(&[][..], Vec::as_slice));
             let since = &writes[writes.partition_point(|write| write.0 < start)..];
             // A read in a loop that is younger than the lease also follows the writes of the round before.
@@ -124,8 +124,8 @@ impl Lowering<'_> {
         Ok(leased)
     }
 
-    fn duplicate(&mut self, original: usize) -> Lowered<usize> {
-        let (ir, model) = (self.ir, self.ir.program().variables[original].clone());
+    fn duplicate(&mut self, original: VariableId) -> Lowered<VariableId> {
+        let (ir, model) = (self.ir, self.ir.program()[original].clone());
         let copy = ir.variable(model.name, model.ty, model.length, Class::Private);
         self.leases.originals.insert(copy, original);
         self.repeat(model.length.unwrap_or(1), |_, at| {

@@ -28,11 +28,12 @@ mod vector;
 pub use atomic::{ACQ_REL, ACQUIRE, RELAXED, RELEASE, WORK_GROUP_SCOPE};
 pub use kernel::lower;
 
-use super::builder::Builder;
 use super::description::{Description, Fact};
-use super::ir::{Label, Location, Message, Op, Operands, Site, Statement, ValueId};
 use super::limits;
-use super::types::{Primitive, Type};
+use super::types::{AccessorType, Type};
+use crate::ir::{
+    Builder, ByResource, Label, Location, Message, Operands, ResourceId, Site, SiteId, Statement, ValueId,
+};
 use crate::set::Set;
 use crate::{Error, ErrorKind};
 use place::Place;
@@ -93,7 +94,9 @@ struct Lowering<'b> {
     /// The accessors that are not constants, numbered in the order of their first use.
     selectors: RefCell<HashMap<ValueId, usize>>,
     /// The resources that each of those can be, once an earlier run has found out.
-    choices: Vec<Set<usize>>,
+    choices: Vec<Set<ResourceId>>,
+    /// What an accessor of each resource is.
+    accessor_types: ByResource<AccessorType>,
     /// Whether to emit [`Statement::At`]. It is off in code that the user did not write.
     marks_lines: bool,
 }
@@ -158,19 +161,13 @@ impl Lowering<'_> {
         }
     }
 
-    fn site(&self, message: Message) -> usize {
-        let sites = &mut self.ir.program_mut().sites;
-        sites.push(Site { location: self.location(), message });
-        sites.len() - 1
+    fn site(&self, message: Message) -> SiteId {
+        self.ir.site(Site { location: self.location(), message })
     }
 
     /// Faults unless `holds`, and returns the guard for whatever needs it to hold.
     fn check_with(&self, holds: ValueId, message: Message, details: Operands) -> ValueId {
-        if holds == ValueId::TRUE {
-            return holds;
-        }
-        let key = Op::Check { holds, site: 0, details: Operands::new() };
-        self.ir.once(Primitive::Bool, key, || Op::Check { holds, site: self.site(message), details })
+        self.ir.check(holds, Site { location: self.location(), message }, details)
     }
 
     fn check(&self, holds: ValueId, message: &'static str) -> ValueId {

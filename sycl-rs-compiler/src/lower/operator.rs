@@ -4,9 +4,9 @@ use super::place::Place;
 use super::value::{Kind, Value};
 use super::{Lowered, Lowering};
 use crate::description::{Callee, Description, Fact};
-use crate::ir::{Binary, Op, ValueId};
+use crate::ir::{Binary, Combiner, Intrinsic, Op, Primitive, ValueId};
 use crate::syntax::{Node, Operator};
-use crate::types::{Combiner, Primitive, Type};
+use crate::types::Type;
 
 impl Lowering<'_> {
     /// The `#[device]` overload of an operator. Refuses one that may be a user's and is not marked.
@@ -177,7 +177,7 @@ impl Lowering<'_> {
             Operator::Sub => arithmetic(Binary::Sub, "attempt to subtract with overflow"),
             Operator::Mul => arithmetic(Binary::Mul, "attempt to multiply with overflow"),
             Operator::Div if is_float => ir.div(a, b),
-            Operator::Rem if is_float => ir.call("fmod", &[a, b]),
+            Operator::Rem if is_float => ir.call(Intrinsic::Fmod, &[a, b]),
             Operator::Div => ir.div(a, self.divisor(Binary::Div, a, b)),
             Operator::Rem => ir.rem(a, self.divisor(Binary::Rem, a, b)),
             Operator::Shl => shift(Binary::Shl, "attempt to shift left with overflow"),
@@ -235,11 +235,11 @@ impl Lowering<'_> {
             (Value::Scalar(value), &Type::Primitive(ty)) => Ok(self.ir.cast(value, ty).into()),
             (Value::Scalar(value), Type::Half) => {
                 let single = self.ir.cast(value, Primitive::F32);
-                let bits = self.ir.pure(Primitive::U16, Op::Call("f32_to_f16", [single].into_iter().collect()));
+                let bits = self.ir.pure(Primitive::U16, Op::Call(Intrinsic::F32ToF16, [single].into_iter().collect()));
                 Ok(Value::typed(Type::Half, [bits.into()]))
             }
             (Value::Parts(Kind::Typed(Type::Half), bits), _) => {
-                let single = self.ir.pure(Primitive::F32, Op::Call("f16_to_f32", self.scalars(&bits)?.into()));
+                let single = self.ir.pure(Primitive::F32, Op::Call(Intrinsic::F16ToF32, self.scalars(&bits)?.into()));
                 self.convert(&single.into(), ty)
             }
             (Value::Parts(Kind::Typed(Type::Enum), discriminant), _) => self.convert(&discriminant[0], ty),

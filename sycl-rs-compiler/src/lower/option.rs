@@ -2,9 +2,8 @@
 
 use super::value::Value;
 use super::{Lowered, Lowering};
-use crate::ir::ValueId;
+use crate::ir::{Primitive, ValueId};
 use crate::syntax::Node;
-use crate::types::Primitive;
 
 impl Lowering<'_> {
     /// `Ok(payload)` or `Err(payload)`.

@@ -4,9 +4,9 @@ use super::place::Place;
 use super::value::Value;
 use super::{Lowered, Lowering};
 use crate::description::Fact;
-use crate::ir::{Binary, Class, ValueId};
+use crate::ir::{Binary, Class, Primitive, ValueId};
 use crate::syntax::{Node, Pattern};
-use crate::types::{Primitive, Type};
+use crate::types::Type;
 
 /// The variables that a pattern binds.
 fn variables(pattern: &Pattern, found: &mut Vec<u32>) {

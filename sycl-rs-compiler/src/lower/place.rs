@@ -5,7 +5,7 @@
 use super::lease::Lease;
 use super::value::{SHORT_ARRAY, Value};
 use super::{Lowered, Lowering};
-use crate::ir::{Address, Base, Class, Message, Op, Operands, Step, ValueId};
+use crate::ir::{Address, Base, Class, Indexed, Message, Op, Operands, ResourceId, Step, ValueId, VariableId};
 use crate::types::{AccessorType, Type};
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -24,7 +24,7 @@ pub(super) enum Place {
 #[derive(Clone)]
 pub(super) struct Private {
     pub ty: Type,
-    pub variables: Vec<usize>,
+    pub variables: Vec<VariableId>,
     /// The position among the elements of all enclosing arrays.
     index: Option<ValueId>,
     guard: ValueId,
@@ -46,7 +46,7 @@ pub(super) struct Element {
 }
 
 impl Element {
-    pub fn address(&self, resource: usize) -> Box<Address> {
+    pub fn address(&self, resource: ResourceId) -> Box<Address> {
         let (index, path) = (self.index.clone(), self.path.clone());
         Box::new(Address { base: Base::Resource(resource), index, path, guard: self.guard })
     }
@@ -66,7 +66,7 @@ impl From<Value> for Place {
 }
 
 impl Place {
-    pub fn private(ty: Type, variables: Vec<usize>) -> Self {
+    pub fn private(ty: Type, variables: Vec<VariableId>) -> Self {
         Self::Private(Rc::new(Private {
             ty,
             variables,
@@ -89,7 +89,7 @@ impl Place {
     }
 
     /// The variables of a private place.
-    pub fn variables(&self) -> &[usize] {
+    pub fn variables(&self) -> &[VariableId] {
         if let Self::Private(private) = self { &private.variables } else { &[] }
     }
 
@@ -232,9 +232,9 @@ impl Lowering<'_> {
     }
 
     /// `place[index]` for an array or a vector.
-    pub(super) fn checked_element(&mut self, place: &Place, index: ValueId, name: &'static str) -> Lowered<Place> {
+    pub(super) fn checked_element(&mut self, place: &Place, index: ValueId, indexed: Indexed) -> Lowered<Place> {
         let length = self.ir.usize(self.part_count(place)?);
-        let message = Message::OutOfBounds { name, dimensions: None };
+        let message = Message::OutOfBounds { indexed, dimensions: 1 };
         let guard = self.check_with(self.ir.lt(index, length), message, [index, length].into_iter().collect());
         self.element_at(place, index, guard)
     }
@@ -242,7 +242,7 @@ impl Lowering<'_> {
     /// Where a long vector starts, if the place is one that can move whole.
     fn first_lane(&self, private: &Private) -> Option<Private> {
         let Type::Vector(lane, lanes) = private.ty else { return None };
-        let is_own = self.ir.program().variables[private.variables[0]].class == Class::Private;
+        let is_own = self.ir.program()[private.variables[0]].class == Class::Private;
         (is_own && super::vector::is_long(lane, lanes)).then(|| {
             let index = private.index.map_or(self.ir.usize(0), |outer| self.ir.mul(outer, self.ir.usize(lanes)));
             Private { index: Some(index), ..private.clone() }

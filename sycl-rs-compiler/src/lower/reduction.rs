@@ -9,8 +9,10 @@ use super::place::Place;
 use super::value::Value;
 use super::{Lowered, Lowering};
 use crate::description::{Combine, ReducerType};
-use crate::ir::{Binary, Class, Query, Resource, Space, Statement, ValueId};
-use crate::types::{Primitive, Team, Type};
+use crate::ir::{
+    Accumulator, BindingRole, Class, Indexed, Message, Primitive, Query, ResourceId, Space, Statement, Team, ValueId,
+};
+use crate::types::Type;
 use std::sync::Arc;
 
 /// The local memory that one reduction's tree may take.
@@ -21,26 +23,23 @@ const MOST_TREE_SLOTS: usize = 256;
 pub(super) struct Reducer {
     ty: ReducerType,
     name: &'static str,
-    target: usize,
+    target: ResourceId,
     /// The scratch resources for the groups' results, and for whether each exists.
-    rows: usize,
-    row_flags: usize,
+    rows: ResourceId,
+    row_flags: ResourceId,
     /// This item's partial results.
     partials: Place,
     /// Their one variable and its operation, if they are so simple.
-    pub fold: Option<(usize, Binary)>,
+    pub accumulator: Option<Accumulator>,
 }
 
 impl Lowering<'_> {
-    pub(super) fn add_reducer(&mut self, name: &'static str, ty: &ReducerType, binding: usize) -> Value {
-        let add = |suffix: &str, element: &Type, dimensions, space| {
-            let resources = &mut self.ir.program_mut().resources;
-            resources.push(Resource { name: format!("{name}{suffix}"), element: element.clone(), dimensions, space });
-            resources.len() - 1
-        };
-        let target = add("", &ty.element, 1, Space::Global(binding));
-        let rows = add("_by_group", &ty.element, 2, Space::Scratch(ty.length));
-        let row_flags = add("_exists", &Type::Primitive(Primitive::U8), 2, Space::Scratch(ty.length));
+    pub(super) fn add_reducer(&mut self, name: &'static str, ty: &ReducerType) -> Lowered<Value> {
+        let binding = self.ir.program_mut().bindings.push(BindingRole::ReductionTarget);
+        let scratch = Space::Scratch { columns: ty.length };
+        let target = self.add_resource(name.into(), &ty.element, 1, Space::Global(binding))?;
+        let rows = self.add_resource(format!("{name}_by_group"), &ty.element, 2, scratch)?;
+        let row_flags = self.add_resource(format!("{name}_exists"), &Type::Primitive(Primitive::U8), 2, scratch)?;
         self.reducers.push(Reducer {
             ty: ty.clone(),
             name,
@@ -48,9 +47,9 @@ impl Lowering<'_> {
             rows,
             row_flags,
             partials: Value::unit().into(),
-            fold: None,
+            accumulator: None,
         });
-        Value::Reducer(self.reducers.len() - 1)
+        Ok(Value::Reducer(self.reducers.len() - 1))
     }
 
     /// Gives the item new, empty partial results.
@@ -67,8 +66,9 @@ impl Lowering<'_> {
             if let (Combine::Standard(combiner), Type::Primitive(_), Some(_), 1) =
                 (ty.combine, &ty.element, &ty.identity, ty.length)
             {
-                // The option's payload was allocated last.
-                self.reducers[at].fold = Some((self.ir.program().variables.len() - 1, combiner.binary()));
+                let payload = self.part(&self.reducers[at].partials.clone(), 1)?;
+                self.reducers[at].accumulator =
+                    Some(Accumulator { variable: payload.variables()[0], op: combiner.binary() });
             }
             let reducer = self.reducers[at].clone();
             self.repeat(ty.length, |this, column| {
@@ -108,21 +108,16 @@ impl Lowering<'_> {
     }
 
     /// `combine(value)` and `combine_at(index, value)`.
-    pub(super) fn reducer_method(
-        &mut self,
-        reducer: usize,
-        spelled: &'static str,
-        arguments: &[Value],
-    ) -> Lowered<Value> {
+    pub(super) fn reducer_method(&mut self, reducer: usize, spelled: Indexed, arguments: &[Value]) -> Lowered<Value> {
         let column = if arguments.len() == 2 { self.scalar(&arguments[0])? } else { self.ir.usize(0) };
         let partial = self.checked_partial(reducer, spelled, column)?;
         self.contribute(reducer, &partial, &arguments[arguments.len() - 1])
     }
 
-    pub(super) fn checked_partial(&mut self, reducer: usize, spelled: &'static str, column: ValueId) -> Lowered<Place> {
+    pub(super) fn checked_partial(&mut self, reducer: usize, spelled: Indexed, column: ValueId) -> Lowered<Place> {
         let reducer = self.reducers[reducer].clone();
         let (ir, length) = (self.ir, self.ir.usize(reducer.ty.length));
-        let message = crate::ir::Message::OutOfBounds { name: spelled, dimensions: None };
+        let message = Message::OutOfBounds { indexed: spelled, dimensions: 1 };
         let guard = self.check_with(ir.lt(column, length), message, [column, length].into_iter().collect());
         self.partial(&reducer, column, guard)
     }
@@ -132,7 +127,7 @@ impl Lowering<'_> {
         self.join(&ty, partial, (ValueId::TRUE, value.clone())).map(|()| Value::unit())
     }
 
-    fn unchecked(&mut self, resource: usize, index: &[ValueId]) -> Lowered<Place> {
+    fn unchecked(&mut self, resource: ResourceId, index: &[ValueId]) -> Lowered<Place> {
         let index = Value::array(index.iter().map(|&at| at.into()));
         self.element(&self.accessor(resource), &index, Bounds::Known).map(Place::Element)
     }
@@ -151,7 +146,9 @@ impl Lowering<'_> {
         };
         for reducer in self.reducers.clone() {
             let ty = &reducer.ty;
-            let levels = (TREE_BYTES / (ty.element.element_bytes() + 1)).clamp(1, MOST_TREE_SLOTS).ilog2() as usize;
+            let levels = (TREE_BYTES / (ir.program()[reducer.rows].element.bytes() + 1))
+                .clamp(1, MOST_TREE_SLOTS)
+                .ilog2() as usize;
             let slots = ir.usize(1 << levels);
             let tree_type = Type::array(Type::Option(Arc::new(ty.element.clone())), 1 << levels);
             let tree = self.allocate(&format!("{}_tree", reducer.name), &tree_type, Class::Local);

@@ -5,8 +5,8 @@ use super::iterator::Sequence;
 use super::place::{Element, Place};
 use super::{Lowered, Lowering};
 use crate::description::Fact;
-use crate::ir::{Class, Operands, ValueId};
-use crate::types::{Primitive, Type};
+use crate::ir::{Class, Operands, Primitive, ValueId};
+use crate::types::Type;
 use std::rc::Rc;
 use std::sync::Arc;
 

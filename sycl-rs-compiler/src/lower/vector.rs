@@ -6,9 +6,9 @@
 use super::place::Place;
 use super::value::{Kind, Value};
 use super::{Lowered, Lowering};
-use crate::ir::{Binary, Op, Operands, ValueId};
+use crate::ir::{Binary, Indexed, Intrinsic, Op, Operands, Primitive, ValueId};
 use crate::syntax::Operator;
-use crate::types::{Primitive, Type};
+use crate::types::Type;
 
 pub(super) fn is_long(lane: Primitive, lanes: usize) -> bool {
     lane.is_float() && lanes >= 8
@@ -104,13 +104,16 @@ impl Lowering<'_> {
     }
 
     fn length(&mut self, vector: &Value) -> Lowered<Value> {
-        Ok(self.ir.call("sqrt", &[self.dot(vector, vector)?]).into())
+        Ok(self.ir.call(Intrinsic::Sqrt, &[self.dot(vector, vector)?]).into())
     }
 
     /// The lanes that a swizzle names.
     fn picked(&mut self, vector: &Value, picks: &Value) -> Lowered<Vec<Place>> {
         let picks = self.parts(picks).and_then(|picks| self.scalars(&picks))?;
-        picks.into_iter().map(|pick| self.checked_element(&vector.clone().into(), pick, "the vector")).collect()
+        picks
+            .into_iter()
+            .map(|pick| self.checked_element(&vector.clone().into(), pick, Indexed::Phrase("the vector")))
+            .collect()
     }
 
     pub(super) fn vector_method(&mut self, name: &'static str, arguments: &[Value]) -> Lowered<Value> {
@@ -146,7 +149,7 @@ impl Lowering<'_> {
                     &[(1, 2), (2, 0), (0, 1)].map(|(i, j)| ir.sub(ir.mul(a[i], b[j]), ir.mul(a[j], b[i])).into()),
                 )
             }
-            "mul_add" if let Some(fused) = self.on_long(arguments, |all| Op::Call("fma", all))? => Ok(fused),
+            "mul_add" if let Some(fused) = self.on_long(arguments, |all| Op::Call(Intrinsic::Fma, all))? => Ok(fused),
             _ => self.lanewise(arguments, |this, lanes| this.number_method(name, lanes)),
         }
     }

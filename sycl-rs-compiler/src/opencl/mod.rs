@@ -1,81 +1,48 @@
-//! Prints a program, whose checks are already resolved, as OpenCL C 1.2.
+//! All that the compiler knows of OpenCL. A back end keeps one [`Planner`] for each kernel, and launches in three steps.
+//!
+//! 1. [`Planner::source`] gives the OpenCL C. `tuning` chooses how to print it for this device, `proofs` finds the
+//!    checks that this launch cannot fail, and `variants` finds such a program, or runs the passes and has `print`
+//!    write one.
+//! 2. The driver builds that source, and says how large a group may be.
+//! 3. [`Planner::plan`] gives the enqueues, with their `shape`s and arguments.
 
-mod entry;
-mod expression;
-mod floats;
-mod geometry;
-mod lanes;
-mod library;
-mod names;
-mod range;
-mod statement;
-mod types;
+mod launch;
+mod plan;
+mod print;
+mod proofs;
+mod report;
+mod shape;
+mod tuning;
+mod variants;
 
-pub use entry::{Input, Printed, print};
-pub use geometry::Geometry;
-pub use lanes::Transfer;
-pub use range::Ids;
+pub use plan::{Argument, Pass, Plan, Source};
+pub use report::REPORT_HEADER_BYTES;
 
-use super::ir::Program;
-use super::target::SubGroups;
-use crate::set::Set;
+use crate::{Kernel, Target};
+use proofs::Proofs;
+use tuning::Tuning;
+use variants::Variants;
 
-/// What the printer must know beyond the program.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Dialect {
-    /// `None` where each item is a sub-group of its own.
-    pub sub_groups: Option<SubGroups>,
-    pub ptx: bool,
-    pub exact_divide_sqrt: bool,
-    pub splits_badly: bool,
-    pub fragile_maths: bool,
-    pub peels_badly: bool,
-    /// No buffer that is written is also reached through another pointer.
-    pub restrict: bool,
-    /// Private arrays must become registers.
-    pub unrolls: bool,
-    /// Indices are computed in 32 bits. No accessor may span more elements than an `int` counts.
-    pub narrows: bool,
-    /// Some view does not start where its allocation does.
-    pub offsets: bool,
-    pub ids: Ids,
-    pub transfer: Transfer,
-    /// Each group of the first entry has one item.
-    pub is_alone: bool,
-    /// Which of the kernel's geometries is compiled in.
-    pub geometry: Option<usize>,
-    /// The program must leave registers for a group of this size, which is past what NVIDIA's driver promises.
-    pub large_group: Option<usize>,
+/// A kernel, with all that has been proved and printed for its launches. One serves any number of devices and threads.
+#[derive(Debug)]
+pub struct Planner {
+    kernel: &'static Kernel,
+    tuning: Tuning,
+    proofs: Proofs,
+    variants: Variants,
 }
 
-/// The width of a sub-group on the host, under PTX, and where local memory emulates it.
-pub const SUB_GROUP_WIDTH: usize = 32;
+impl Planner {
+    pub fn new(kernel: &'static Kernel) -> Self {
+        let tuning = Tuning::new(&kernel.program);
+        let proofs = Proofs::new(&kernel.program);
+        Self { kernel, tuning, proofs, variants: Variants::default() }
+    }
 
-/// What the entries of one program share.
-struct Unit<'p> {
-    program: &'p Program,
-    dialect: Dialect,
-    geometry: Option<&'p Geometry>,
-    /// Whether an item goes on after a fault, and may then read a variable that it never assigned.
-    reads_after_faults: bool,
-    /// For each resource, whether its loads are `volatile`, which keeps a driver from repeating them.
-    pinned: Vec<bool>,
-    /// The constant tables that hold a float without a literal, such as a NaN, and so hold the bits of all.
-    tables_of_bits: std::collections::HashSet<usize>,
-    names: names::Names,
-    /// Types, tables and functions, each after those that it uses.
-    declarations: Vec<String>,
-    declared: std::collections::HashSet<String>,
-    inputs: Set<Input>,
-}
-
-impl Unit<'_> {
-    /// Declares `name` at the top of the source, the first time that it is needed.
-    fn declare(&mut self, name: String, declaration: impl FnOnce(&mut Self, &str) -> String) -> String {
-        if self.declared.insert(name.clone()) {
-            let text = declaration(self, &name);
-            self.declarations.push(text);
-        }
-        name
+    /// The largest group of any launch, given what the driver says of one program. Where that is understated, a larger
+    /// group gets a program of its own.
+    pub fn largest_group(&self, stated: usize, target: &Target) -> usize {
+        let stated = if target.understates_groups { usize::MAX } else { stated };
+        self.kernel.group_limit(stated.min(target.max_group_size))
     }
 }

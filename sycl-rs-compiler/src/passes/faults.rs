@@ -7,32 +7,31 @@
 //! turns: one is written before a barrier and read after it, while the other serves the next.
 
 use super::uniformity::{Level, Uniformity, is_bounded};
-use crate::builder::{Builder, shortcut};
 use crate::ir::{
-    Address, Base, Block, Class, Collective, Counted, ENTRY, Location, Op, Operands, Program, Query, Statement, ValueId,
+    Address, Base, Block, Builder, BySite, ByValue, Class, Collective, Combiner, Counted, Label, Location, Op,
+    Operands, Phase, Primitive, Program, Query, Reduction, SiteId, Statement, Team, ValueId, VariableId, simplify,
 };
-use crate::types::{Combiner, Primitive, Team};
 
 struct Flags {
     /// By level.
-    stop: [usize; 3],
+    stop: [VariableId; 3],
     /// The two shared words and the cell that says whose turn it is, if any loop needs to hear of others' faults.
-    shared: Option<(usize, usize)>,
+    shared: Option<(VariableId, VariableId)>,
 }
 
 struct Resolver<'a> {
     ir: &'a Builder,
-    reachable: &'a [bool],
+    reachable: &'a BySite<bool>,
     uniformity: &'a Uniformity,
     sub_groups_use_barriers: bool,
-    replacements: Vec<ValueId>,
+    replacements: ByValue<ValueId>,
     flags: Option<Flags>,
 }
 
 /// The variant of a program for launches that can reach only the given sites.
 pub fn resolve(
     program: &Program,
-    reachable: &[bool],
+    reachable: &BySite<bool>,
     uniformity: &Uniformity,
     sub_groups_use_barriers: bool,
 ) -> Program {
@@ -41,16 +40,22 @@ pub fn resolve(
     let has_open_loop = program
         .contains(|statement| matches!(*statement, Statement::Loop { counted, .. } if !is_bounded(program, counted)));
     let ir = Builder::new(program.clone());
-    let replacements = (0..program.values.len() as u32).map(ValueId).collect();
+    let replacements = program.values.handles().collect();
     let mut resolver = Resolver { ir: &ir, reachable, uniformity, sub_groups_use_barriers, replacements, flags: None };
-    let mut entry = |block: &Block| {
+    let entry = |block: &Block| {
         ir.open();
         resolver.flags = needs_flags.then(|| resolver.start_flags(has_open_loop, program.location));
         resolver.statements(block);
         ir.close()
     };
-    let (body, finish) = (entry(&program.body), program.finish.as_ref().map(entry));
-    Program { body, finish, id_cells: Vec::new(), ..ir.into_program() }
+    let entries = program.entries().map(entry).collect();
+    let mut resolved = ir.into_program();
+    resolved.set_entries(entries);
+    resolved.phase = Phase::Resolved;
+    if let Some(Reduction { id_loop: Some(id_loop), .. }) = &mut resolved.reduction {
+        id_loop.id_variables.clear();
+    }
+    resolved
 }
 
 impl Resolver<'_> {
@@ -83,17 +88,18 @@ impl Resolver<'_> {
     }
 
     /// A fault's details start with the item's id.
-    fn fault(&self, site: usize, details: &[ValueId]) {
+    fn fault(&self, site: SiteId, details: &[ValueId]) {
         let ir = self.ir;
-        let (mut all, cells) = (ir.program().ids.clone(), ir.program().id_cells.clone());
-        if !cells.is_empty() {
-            all = cells.iter().map(|&cell| ir.get(cell)).collect();
-        }
+        let id_variables = ir.program().id_loop().map(|id_loop| id_loop.id_variables.clone());
+        let mut all: Operands = match id_variables {
+            Some(variables) => variables.iter().map(|&variable| ir.get(variable)).collect(),
+            None => ir.program().ids.clone(),
+        };
         all.extend_from_slice(details);
         ir.push(Statement::Report(site, all));
         match &self.flags {
             Some(flags) => ir.set(flags.stop[self.uniformity.sites[site] as usize], ValueId::TRUE),
-            None => ir.push(Statement::Break(ENTRY)),
+            None => ir.push(Statement::Break(Label::ENTRY)),
         }
     }
 
@@ -137,9 +143,9 @@ impl Resolver<'_> {
 
     fn statement(&mut self, statement: &Statement) {
         let ir = self.ir;
-        let new = |value: ValueId| self.replacements[value.position()];
+        let new = |value: ValueId| self.replacements[value];
         match *statement {
-            Statement::Let(value) => self.replacements[value.position()] = self.value(value),
+            Statement::Let(value) => self.replacements[value] = self.value(value),
             Statement::If(condition, ref then, ref otherwise) => {
                 let condition = new(condition);
                 let (then, otherwise) = (self.nested(then, |_| {}), self.nested(otherwise, |_| {}));
@@ -165,7 +171,7 @@ impl Resolver<'_> {
             Statement::Report(site, _) if !self.reachable[site] => {}
             Statement::Report(site, ref details) => {
                 let details: Operands = details.iter().map(|&detail| new(detail)).collect();
-                let is_fault = ir.program().sites[site].is_fault();
+                let is_fault = ir.program()[site].is_fault();
                 match &self.flags {
                     _ if is_fault => self.fault(site, &details),
                     Some(flags) => self
@@ -185,7 +191,7 @@ impl Resolver<'_> {
     /// Emits a value's definition, unless it now equals another value; returns what stands for it.
     fn value(&self, value: ValueId) -> ValueId {
         let ir = self.ir;
-        ir.program_mut()[value].op.rewrite(&|operand| self.replacements[operand.position()]);
+        ir.program_mut()[value].op.rewrite(&|operand| self.replacements[operand]);
         let definition = ir.program()[value].clone();
         match definition.op {
             Op::Check { site, .. } if !self.reachable[site] => ValueId::TRUE,
@@ -197,7 +203,7 @@ impl Resolver<'_> {
             Op::Promised(holds) if self.flags.is_some() => holds,
             Op::Promised(_) => ValueId::TRUE,
             op => {
-                let same = shortcut(&ir.program(), definition.ty, &op);
+                let same = simplify(&ir.program(), definition.ty, &op);
                 same.unwrap_or_else(|| {
                     ir.push(Statement::Let(value));
                     value
@@ -207,7 +213,7 @@ impl Resolver<'_> {
     }
 }
 
-fn word(words: usize, turn: ValueId) -> Box<Address> {
+fn word(words: VariableId, turn: ValueId) -> Box<Address> {
     Box::new(Address {
         base: Base::Variable(words),
         index: Operands::from_elem(turn, 1),

@@ -1,6 +1,7 @@
 //! Analyses and transformations of the IR. Each is a function of its inputs alone.
 
 pub mod faults;
+pub mod lines;
 pub mod narrow;
 pub mod proof;
 pub mod rejoin;

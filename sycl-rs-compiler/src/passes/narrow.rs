@@ -3,55 +3,94 @@
 //! The type is `int`, whose overflow C rules out, so a driver may also fold `a[i + 1]` into an address with an offset.
 //! A value that changes its type keeps its number, and is converted back wherever the old type is needed.
 
-use super::proof::Fit;
-use crate::builder::Builder;
-use crate::ir::{Address, Base, Binary, Block, Counted, Op, Program, Space, Statement, ValueId};
-use crate::types::Primitive;
+use super::proof::{ByInteger, Fit};
+use crate::ir::{
+    Address, Base, Binary, Block, Builder, ByValue, Counted, Op, Primitive, Program, ResourceId, Space, Statement,
+    ValueId, VariableId,
+};
 
 const INT: Primitive = Primitive::I32;
 
-/// A proof's [`fits`](super::proof::Proof::fits), less those that would change nothing in the source. Even without
-/// [`narrow`], signed arithmetic that cannot overflow is printed differently.
-pub fn useful(program: &Program, fits: &[Fit], narrows: bool) -> Vec<Fit> {
-    let is_wide = |ty: Primitive| narrows && ty.bytes() >= 4 && !ty.is_float() && ty != INT;
-    let values = program.values.iter().map(|definition| match definition.op {
-        Op::Binary(Binary::Add | Binary::Sub | Binary::Mul, ..) if matches!(definition.ty, INT | Primitive::I64) => {
-            true
-        }
-        Op::Binary(_, a, _) => is_wide(program[a].ty),
-        Op::Select(..) | Op::Counter => is_wide(definition.ty),
-        _ => false,
-    });
-    let is_useful = values.chain(program.variables.iter().map(|variable| is_wide(variable.ty)));
-    is_useful.zip(fits).map(|(is_useful, &fit)| if is_useful { fit } else { Fit::Unknown }).collect()
+/// The values and variables that every launch of a variant keeps within an `int`.
+pub type Small = ByInteger<bool>;
+
+impl Small {
+    /// What a pass has added since the proof is not small.
+    pub fn has_value(&self, value: ValueId) -> bool {
+        self.values.get(value) == Some(&true)
+    }
+
+    fn has_variable(&self, variable: VariableId) -> bool {
+        self.variables.get(variable) == Some(&true)
+    }
 }
 
-/// Writes which values and variables are small into the program, where it survives other passes.
-pub fn mark(program: &mut Program, small: &[bool]) {
-    let values = program.values.iter_mut().map(|definition| &mut definition.is_small);
-    let flags = values.chain(program.variables.iter_mut().map(|variable| &mut variable.is_small));
-    flags.zip(small).for_each(|(flag, &is_small)| *flag = is_small);
+/// Whether C would take an overflow of this operation for impossible.
+fn is_signed_arithmetic(op: Binary, ty: Primitive) -> bool {
+    matches!(op, Binary::Add | Binary::Sub | Binary::Mul) && matches!(ty, Primitive::I32 | Primitive::I64)
+}
+
+/// A proof's [`fits`](super::proof::Proof::fits), less those that would change nothing in the source. Even without
+/// [`narrow`], some matter to [`mark_no_overflow`].
+pub fn useful(program: &Program, fits: &ByInteger<Fit>, narrows: bool) -> ByInteger<Fit> {
+    let is_wide = |ty: Primitive| narrows && ty.bytes() >= 4 && !ty.is_float() && ty != INT;
+    let mut useful = fits.clone();
+    for (value, definition) in program.values.enumerate() {
+        let is_useful = match definition.op {
+            Op::Binary(op, a, _) => is_signed_arithmetic(op, definition.ty) || is_wide(program[a].ty),
+            Op::Select(..) | Op::Counter => is_wide(definition.ty),
+            _ => false,
+        };
+        if !is_useful {
+            useful.values[value] = Fit::Unknown;
+        }
+    }
+    for (variable, declared) in program.variables.enumerate() {
+        if !is_wide(declared.ty) {
+            useful.variables[variable] = Fit::Unknown;
+        }
+    }
+    useful
+}
+
+/// Turns small signed arithmetic into [`Op::NoOverflow`]. It comes last, since other passes look for [`Op::Binary`].
+pub fn mark_no_overflow(program: &mut Program, small: &Small) {
+    for value in program.values.handles() {
+        if let Op::Binary(op, a, b) = program[value].op
+            && small.has_value(value)
+            && is_signed_arithmetic(op, program[value].ty)
+        {
+            program[value].op = Op::NoOverflow(op, a, b);
+        }
+    }
 }
 
 /// For a program whose checks are resolved, and launches in which an `int` spans each accessor.
-pub fn narrow(mut program: Program) -> Program {
-    let types = program.values.iter().map(|definition| definition.ty).collect();
-    program.variables.iter_mut().filter(|variable| variable.is_small).for_each(|variable| variable.ty = INT);
-    let (body, finish) = (std::mem::take(&mut program.body), program.finish.take());
-    let narrower = Narrower { ir: Builder::new(program), types };
-    let (body, finish) = (narrower.block(body), finish.map(|finish| narrower.block(finish)));
-    Program { body, finish, ..narrower.ir.into_program() }
+pub fn narrow(mut program: Program, small: &Small) -> Program {
+    let types = program.values.map(|definition| definition.ty);
+    for variable in program.variables.handles() {
+        if small.has_variable(variable) {
+            program[variable].ty = INT;
+        }
+    }
+    let entries = program.take_entries();
+    let narrower = Narrower { ir: Builder::new(program), small, types };
+    let entries = entries.into_iter().map(|entry| narrower.block(entry)).collect();
+    let mut narrowed = narrower.ir.into_program();
+    narrowed.set_entries(entries);
+    narrowed
 }
 
-struct Narrower {
+struct Narrower<'s> {
     ir: Builder,
+    small: &'s Small,
     /// What each value was before.
-    types: Vec<Primitive>,
+    types: ByValue<Primitive>,
 }
 
-impl Narrower {
+impl Narrower<'_> {
     fn restored(&self, value: ValueId) -> ValueId {
-        self.ir.cast(value, self.types[value.position()])
+        self.ir.cast(value, self.types[value])
     }
 
     /// A value that is known to be small where it is used.
@@ -70,7 +109,7 @@ impl Narrower {
 
     /// An access that happens is in bounds, so its index needs no proof.
     fn address(&self, address: &mut Address) {
-        let is_scratch = |at: usize| matches!(self.ir.program().resources[at].space, Space::Scratch(_));
+        let is_scratch = |at: ResourceId| matches!(self.ir.program()[at].space, Space::Scratch { .. });
         let is_small = !matches!(address.base, Base::Resource(at) if is_scratch(at));
         let index = std::mem::take(&mut address.index);
         address.rewrite(&|value| self.restored(value));
@@ -79,20 +118,20 @@ impl Narrower {
     }
 
     fn is_small(&self, address: &Address) -> bool {
-        matches!(address.base, Base::Variable(at) if self.ir.program().variables[at].is_small)
+        matches!(address.base, Base::Variable(at) if self.small.has_variable(at))
     }
 
     fn value(&self, value: ValueId) {
         let mut definition = self.ir.program()[value].clone();
         match &mut definition.op {
-            Op::Binary(op, a, b) if definition.is_small => {
+            Op::Binary(op, a, b) if self.small.has_value(value) => {
                 // A signed division spends instructions on rounding towards zero.
                 let divides = matches!(op, Binary::Div | Binary::Rem | Binary::Shr);
                 let ty = if divides && !definition.ty.is_signed() { Primitive::U32 } else { INT };
                 (*a, *b) = (self.cut(*a, ty), self.cut(*b, ty));
                 definition.ty = if op.compares() { Primitive::Bool } else { ty };
             }
-            Op::Select(_, a, b) if definition.is_small => {
+            Op::Select(_, a, b) if self.small.has_value(value) => {
                 (*a, *b, definition.ty) = (self.cut(*a, INT), self.cut(*b, INT), INT)
             }
             Op::Cast(_) => {}
@@ -119,7 +158,7 @@ impl Narrower {
                     self.address(address);
                 }
                 Statement::Loop { counted: Some(Counted { counter, start, end }), .. } => {
-                    let ty = if self.ir.program()[*counter].is_small { INT } else { self.ir.ty(*counter) };
+                    let ty = if self.small.has_value(*counter) { INT } else { self.ir.ty(*counter) };
                     self.ir.program_mut()[*counter].ty = ty;
                     (*start, *end) = (self.ir.cast(*start, ty), self.ir.cast(*end, ty));
                 }

@@ -5,8 +5,7 @@
 //! the choice, no branch on an item's id comes between the two. A loop whose rounds the driver can count has no
 //! such choice, and is spared the cost.
 
-use crate::ir::{Base, Block, Counted, Op, Program, Query, Statement, ValueId, contains, walk};
-use crate::types::Team;
+use crate::ir::{Base, Block, Counted, Op, Program, Query, Statement, Team, ValueId, contains, walk};
 use std::slice;
 
 /// How far the operands of a value are followed.

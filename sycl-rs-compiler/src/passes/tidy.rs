@@ -1,6 +1,6 @@
 //! Removes what has no effect, and jumps that structure can replace.
 
-use crate::ir::{Base, Block, ENTRY, Label, Program, Statement, ValueId, retarget, walk};
+use crate::ir::{Base, Block, ByValue, ByVariable, Label, Program, Statement, ValueId, retarget, walk};
 use std::collections::HashSet;
 
 /// How many early exits in a row become nested `else`s. Later ones stay jumps, which bounds the nesting.
@@ -10,9 +10,9 @@ pub fn tidy(program: &mut Program) {
     program.transform(|program, entry| {
         remove_dead(program, entry);
         if let Some(&Statement::Labelled(label, _)) = entry.last() {
-            retarget(entry, label, ENTRY);
+            retarget(entry, label, Label::ENTRY);
         }
-        end_at(entry, &[ENTRY], 0);
+        end_at(entry, &[Label::ENTRY], 0);
         let mut targets = HashSet::new();
         walk(entry, &mut |statement| {
             if let Statement::Break(label) = statement {
@@ -25,7 +25,7 @@ pub fn tidy(program: &mut Program) {
 
 /// Marks what effects need, directly or through variables, and sweeps the rest.
 fn remove_dead(program: &Program, entry: &mut Block) {
-    let mut stores = vec![Vec::new(); program.variables.len()];
+    let mut stores = program.variables.table(Vec::new());
     let mut wanted: Vec<ValueId> = Vec::new();
     walk(entry, &mut |statement| match (statement, statement.access(program)) {
         (Statement::Store(..), Some((address, _))) if let Base::Variable(variable) = address.base => {
@@ -34,14 +34,14 @@ fn remove_dead(program: &Program, entry: &mut Block) {
         (Statement::Let(value), _) => wanted.extend(program[*value].op.has_effect().then_some(*value)),
         _ => statement.for_each_operand(program, |operand| wanted.push(operand)),
     });
-    let mut live_values = vec![false; program.values.len()];
-    let mut live_variables = vec![false; program.variables.len()];
-    for &cell in &program.id_cells {
+    let mut live_values = program.values.table(false);
+    let mut live_variables = program.variables.table(false);
+    for &cell in program.id_loop().iter().flat_map(|id_loop| &id_loop.id_variables) {
         live_variables[cell] = true;
         stores[cell].iter().for_each(|store| store.for_each_operand(program, |operand| wanted.push(operand)));
     }
     while let Some(value) = wanted.pop() {
-        if std::mem::replace(&mut live_values[value.position()], true) {
+        if std::mem::replace(&mut live_values[value], true) {
             continue;
         }
         program[value].op.for_each_operand(|operand| wanted.push(operand));
@@ -55,11 +55,11 @@ fn remove_dead(program: &Program, entry: &mut Block) {
     sweep(entry, &live_values, &live_variables);
 }
 
-fn sweep(block: &mut Block, live_values: &[bool], live_variables: &[bool]) {
+fn sweep(block: &mut Block, live_values: &ByValue<bool>, live_variables: &ByVariable<bool>) {
     block.retain_mut(|statement| {
         statement.blocks_mut().for_each(|inner| sweep(inner, live_values, live_variables));
         match statement {
-            Statement::Let(value) => live_values[value.position()],
+            Statement::Let(value) => live_values[*value],
             Statement::Store(address, _) => {
                 !matches!(address.base, Base::Variable(variable) if !live_variables[variable])
             }
@@ -76,7 +76,7 @@ fn end_at(block: &mut Block, labels: &[Label], nesting: usize) {
         |statement| matches!(statement, Statement::If(_, then, otherwise) if ends_here(then) && otherwise.is_empty()),
     );
     // A `return` reads better than an `else`.
-    if let Some(at) = early_exit.filter(|_| nesting < NESTED_EXITS && labels != [ENTRY]) {
+    if let Some(at) = early_exit.filter(|_| nesting < NESTED_EXITS && labels != [Label::ENTRY]) {
         let rest = block.split_off(at + 1);
         if let Some(Statement::If(_, _, otherwise)) = block.last_mut() {
             *otherwise = rest;

@@ -3,9 +3,10 @@
 //! Captures, sizes, group ids, the results of collectives and loads from a uniform index are uniform. A variable is
 //! as varied as anything stored in it, and as the path to any such store.
 
-use crate::builder::integer;
-use crate::ir::{Base, Block, Collective, Counted, Label, Location, Op, Program, Query, Statement, ValueId, contains};
-use crate::types::Team;
+use crate::ir::{
+    Base, Block, BySite, ByValue, ByVariable, Collective, Counted, Label, Location, Op, Program, Query, Statement,
+    Team, ValueId, contains,
+};
 use crate::{Error, ErrorKind, Result};
 use std::collections::HashMap;
 
@@ -30,7 +31,7 @@ impl From<Team> for Level {
 #[derive(Debug, Default)]
 pub struct Uniformity {
     /// Who agrees on whether a site reports.
-    pub sites: Vec<Level>,
+    pub sites: BySite<Level>,
     /// Who agrees on how many rounds a loop makes.
     pub loops: HashMap<Label, Level>,
     /// Whether one sub-group can be at a collective that another skips.
@@ -39,8 +40,8 @@ pub struct Uniformity {
 
 struct Analysis<'p> {
     program: &'p Program,
-    values: Vec<Level>,
-    variables: Vec<Level>,
+    values: ByValue<Level>,
+    variables: ByVariable<Level>,
     result: Uniformity,
     changed: bool,
 
@@ -52,8 +53,9 @@ type Jumps = Vec<(Label, Level)>;
 
 /// Whether a loop is too short to need ending after a fault, and makes as many rounds then as without one.
 pub fn is_bounded(program: &Program, counted: Option<Counted>) -> bool {
-    let is_modest =
-        |end| matches!(program[end].op, Op::Query(_)) || integer(program, end).is_some_and(|end| end.abs() <= 4096);
+    let is_modest = |end: ValueId| {
+        matches!(program[end].op, Op::Query(_)) || program.as_integer(end).is_some_and(|end| end.abs() <= 4096)
+    };
     counted.is_some_and(|counted| is_modest(counted.start) && is_modest(counted.end))
 }
 
@@ -94,9 +96,9 @@ fn analyse_assuming(program: &Program, left_alone: &[Label]) -> Result<Uniformit
     let mut analysis = Analysis {
         program,
         values: initial.collect(),
-        variables: vec![Level::Group; program.variables.len()],
+        variables: program.variables.table(Level::Group),
         result: Uniformity {
-            sites: vec![Level::Group; program.sites.len()],
+            sites: program.sites.table(Level::Group),
             loops: left_alone.iter().map(|&label| (label, Level::Item)).collect(),
             ..Uniformity::default()
         },
@@ -137,7 +139,7 @@ impl Analysis<'_> {
 
     fn statement(&mut self, statement: &Statement, path: Level) -> Jumps {
         let mut operands = Level::Group;
-        statement.for_each_operand(self.program, |operand| operands = operands.max(self.values[operand.position()]));
+        statement.for_each_operand(self.program, |operand| operands = operands.max(self.values[operand]));
         if let Some((team, location)) = statement.team(self.program) {
             self.result.sub_groups_diverge |= path == Level::SubGroup;
             if path > team.into() {
@@ -146,7 +148,7 @@ impl Analysis<'_> {
         }
         let mut jumps = Jumps::new();
         match *statement {
-            Statement::Let(value) => self.values[value.position()] = self.level(value, operands, path),
+            Statement::Let(value) => self.values[value] = self.level(value, operands, path),
             Statement::Store(ref address, _) => {
                 if let Base::Variable(variable) = address.base {
                     self.changed |= raise(&mut self.variables[variable], operands.max(path));
@@ -158,7 +160,7 @@ impl Analysis<'_> {
             Statement::Loop { label, counted, ref body, .. } => {
                 let rounds = self.result.loops.get(&label).copied().unwrap_or_default().max(path).max(operands);
                 if let Some(counted) = counted {
-                    self.values[counted.counter.position()] = rounds;
+                    self.values[counted.counter] = rounds;
                 }
                 jumps = self.block(body, rounds);
                 let leaving = jumps.iter().map(|jump| jump.1).fold(rounds, Level::max);
@@ -185,11 +187,11 @@ impl Analysis<'_> {
                 operands.max(self.variables[variable])
             }
             Op::Check { holds, site, .. } => {
-                self.result.sites[site] = path.max(self.values[holds.position()]);
-                self.values[holds.position()]
+                self.result.sites[site] = path.max(self.values[holds]);
+                self.values[holds]
             }
             Op::Collective(team, Collective::Broadcast, ref operands, location) => {
-                if self.values[operands[1].position()] > team.into() {
+                if self.values[operands[1]] > team.into() {
                     self.refusal.get_or_insert((location, "work-items may name different sources for this broadcast"));
                 }
                 team.into()

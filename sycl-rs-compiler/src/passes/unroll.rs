@@ -1,8 +1,7 @@
 //! Asks the driver to unroll the loops that index private arrays. A GPU keeps an array in registers only if every
 //! index into it is a constant, and otherwise in memory that is as slow as a buffer.
 
-use crate::builder::integer;
-use crate::ir::{Base, Block, Class, Op, Program, Statement, ValueId};
+use crate::ir::{Base, Block, ByValue, ByVariable, Class, Op, Program, Statement, Unroll, ValueId};
 use crate::set::Set;
 
 /// No GPU has registers for a longer array.
@@ -12,10 +11,10 @@ const MOST_STATEMENTS: usize = 16_384;
 
 pub fn unroll(program: &mut Program) {
     // For each value made only of constants and of counters with such bounds: those counters.
-    let mut counters: Vec<Option<Set<ValueId>>> =
+    let mut counters: ByValue<Option<Set<ValueId>>> =
         program.values.iter().map(|definition| matches!(definition.op, Op::Constant(_)).then(Set::new)).collect();
     // For each array whose indices are all such values: their counters.
-    let mut arrays: Vec<_> = program
+    let mut arrays: ByVariable<_> = program
         .variables
         .iter()
         .map(|variable| {
@@ -25,24 +24,24 @@ pub fn unroll(program: &mut Program) {
         .collect();
     program.walk(|statement| {
         let mut all = Some(Set::new());
-        statement.for_each_operand(program, |operand| include(&mut all, &counters[operand.position()]));
+        statement.for_each_operand(program, |operand| include(&mut all, &counters[operand]));
         match *statement {
             Statement::Let(value) if program[value].op.address().is_none() && !program[value].op.has_effect() => {
-                counters[value.position()] = all
+                counters[value] = all
             }
             Statement::Loop { counted: Some(counted), .. } => {
                 include(&mut all, &Some(Set::from_iter([counted.counter])));
-                counters[counted.counter.position()] = all;
+                counters[counted.counter] = all;
             }
             _ => {}
         }
         if let Some((address, _)) = statement.access(program)
             && let Base::Variable(array) = address.base
         {
-            address.index.iter().for_each(|index| include(&mut arrays[array], &counters[index.position()]));
+            address.index.iter().for_each(|index| include(&mut arrays[array], &counters[*index]));
         }
     });
-    let wanted = arrays.into_iter().flatten().flatten().collect();
+    let wanted = arrays.iter().flatten().flat_map(|counters| counters.iter().copied()).collect();
     program.transform(|program, entry| _ = mark(program, entry, &wanted, 1));
 }
 
@@ -63,13 +62,16 @@ fn mark(program: &Program, block: &mut Block, wanted: &Set<ValueId>, outer_round
                 .map(|inner| mark(program, inner, wanted, outer_rounds))
                 .fold(1, usize::saturating_add);
         };
-        let bounds = integer(program, counted.start).zip(integer(program, counted.end));
+        let bounds = program.as_integer(counted.start).zip(program.as_integer(counted.end));
         let rounds = bounds.map_or(outer_rounds, |(start, end)| usize::try_from(end - start).unwrap_or(usize::MAX));
         let once = mark(program, body, wanted, rounds).max(1);
-        if wanted.contains(&counted.counter) && once.saturating_mul(rounds) <= MOST_STATEMENTS {
-            unroll.get_or_insert(0);
+        if *unroll == Unroll::Auto
+            && wanted.contains(&counted.counter)
+            && once.saturating_mul(rounds) <= MOST_STATEMENTS
+        {
+            *unroll = Unroll::Fully;
         }
-        if *unroll == Some(0) { once.saturating_mul(rounds) } else { once }
+        if *unroll == Unroll::Fully { once.saturating_mul(rounds) } else { once }
     };
     block.iter_mut().map(size).fold(0, usize::saturating_add)
 }

@@ -1,9 +1,7 @@
 //! What a program does with its memory, and what it asks of a device.
 
-use crate::LaunchKind;
-use crate::ir::{Base, Class, Op, Operands, Program, Space, Statement};
+use crate::ir::{Base, ByBinding, Class, LaunchKind, Op, Operands, Primitive, Program, Space, Statement};
 use crate::set::Set;
-use crate::types::Primitive;
 
 /// How the kernel's own entry and its finishing step use one binding.
 #[derive(Clone, Debug, Default)]
@@ -19,8 +17,7 @@ pub struct Access {
 
 #[derive(Clone, Debug, Default)]
 pub struct Usage {
-    /// By binding.
-    pub bindings: Vec<Access>,
+    pub bindings: ByBinding<Access>,
     pub fp64: bool,
     pub atomic64: bool,
     pub has_collectives: bool,
@@ -34,10 +31,9 @@ pub struct Usage {
     pub constant_bytes: usize,
 }
 
-pub fn analyse(program: &Program, binding_count: usize) -> Usage {
-    let mut usage = Usage { bindings: vec![Access::default(); binding_count], ..Usage::default() };
-    usage.largest_element =
-        program.resources.iter().map(|resource| resource.element.element_bytes()).max().unwrap_or(0);
+pub fn analyse(program: &Program) -> Usage {
+    let mut usage = Usage { bindings: program.bindings.table(Access::default()), ..Usage::default() };
+    usage.largest_element = program.resources.iter().map(|resource| resource.element.bytes()).max().unwrap_or(0);
     let mut variables = Set::new();
     program.walk(|statement| {
         statement.for_each_operand(program, |operand| usage.fp64 |= program[operand].ty == Primitive::F64);
@@ -46,15 +42,15 @@ pub fn analyse(program: &Program, binding_count: usize) -> Usage {
             Statement::Let(value) if let Op::Atomic(..) = program[value].op => {
                 usage.atomic64 |= program[value].ty.bytes() == 8;
             }
-            Statement::Report(site, _) => usage.prints |= !program.sites[site].is_fault(),
+            Statement::Report(site, _) => usage.prints |= !program[site].is_fault(),
             _ => {}
         }
         let Some((address, writes)) = statement.access(program) else { return };
         match address.base {
             Base::Variable(variable) => drop(variables.insert(variable)),
             Base::Resource(resource) => {
-                let resource = &program.resources[resource];
-                usage.fp64 |= resource.element.columns().iter().any(|column| column.ty == Primitive::F64);
+                let resource = &program[resource];
+                usage.fp64 |= resource.element.primitives().contains(&Primitive::F64);
                 if let Space::Global(binding) = resource.space {
                     let access = &mut usage.bindings[binding];
                     access.reads |= !writes;
@@ -65,7 +61,7 @@ pub fn analyse(program: &Program, binding_count: usize) -> Usage {
             }
         }
     });
-    for variable in variables.into_iter().map(|variable| &program.variables[variable]) {
+    for variable in variables.into_iter().map(|variable| &program[variable]) {
         let bytes = variable.ty.bytes().saturating_mul(variable.length.unwrap_or(0));
         usage.largest_array = usage.largest_array.max(bytes);
         let total = match variable.class {
@@ -83,7 +79,7 @@ pub fn brief_items(program: &Program, usage: &Usage) -> usize {
     const BRIEF_OPERATIONS: usize = 4096;
     let is_bounded = !program.has_loops()
         && !usage.prints
-        && program.finish.is_none()
+        && program.reduction.is_none()
         && !matches!(program.kind, LaunchKind::NdRange(_));
     if is_bounded { BRIEF_OPERATIONS / program.values.len().max(1) } else { 0 }
 }

@@ -46,13 +46,13 @@ pub fn field_path(expr: &Expr) -> Option<(&Ident, String)> {
 }
 
 /// How a fault names what was indexed.
-fn spelled(expr: &Expr) -> String {
+fn spelled(expr: &Expr) -> Option<String> {
     match bare(expr) {
-        Expr::Field(field) => format!("{}.{}", spelled(&field.base), member_name(&field.member)),
-        Expr::Index(index) => format!("{}[..]", spelled(&index.expr)),
+        Expr::Field(field) => Some(format!("{}.{}", spelled(&field.base)?, member_name(&field.member))),
+        Expr::Index(index) => Some(format!("{}[..]", spelled(&index.expr)?)),
         Expr::Unary(unary) => spelled(&unary.expr),
-        Expr::Path(path) => path.path.segments.last().map(|last| spelling(&last.ident)).unwrap_or_default(),
-        _ => "the array".into(),
+        Expr::Path(path) => path.path.segments.last().map(|last| spelling(&last.ident)),
+        _ => None,
     }
 }
 
@@ -102,7 +102,12 @@ impl Body {
                 let (span, name, file, support) =
                     (indexing.bracket_token.span.join(), spelled(&indexing.expr), &self.file, &self.support);
                 let line = line(span);
-                let site = quote!(&#support::Site { file: #file, line: #line, name: #name });
+                let name = match name {
+                    Some(name) => quote!(#support::Indexed::Variable(#name)),
+                    None => quote!(#support::Indexed::Phrase("the array")),
+                };
+                let site =
+                    quote!(&#support::Site { file: #file, line: #line, name: ::core::option::Option::Some(#name) });
                 let tree = quote!(Node::At(#line, &Node::Index { base: &#base_tree, index: &#tree, name: #name }));
                 (base, Step::Index { index, site, span, effect: Effect::of(&indexing.index) }, tree)
             }

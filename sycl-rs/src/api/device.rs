@@ -3,7 +3,8 @@
 use super::Platform;
 use crate::backend::{Backend, DeviceInfo, DeviceKind};
 use crate::clock::ClockReading;
-use crate::compiler::{Source, Target};
+use crate::compiler::Target;
+use crate::compiler::opencl::Source;
 use crate::{Error, ErrorKind, Result};
 use std::fmt;
 use std::hash::{Hash, Hasher};

@@ -1,10 +1,10 @@
 //! A kernel with its range and arguments: immutable, and runnable on any back end.
 
 use super::host::native::{self, NativeKernel};
-use crate::Result;
-use crate::compiler::{Arguments, Kernel, Plan, Source, Target};
+use crate::compiler::opencl::Plan;
+use crate::compiler::{Arguments, Kernel, Target};
+use crate::{Error, Result};
 use std::fmt;
-use std::sync::Arc;
 
 /// One launch of a kernel.
 pub(crate) struct KernelCall {
@@ -28,13 +28,7 @@ impl KernelCall {
 
     /// Refuses a launch that the device cannot run. The runtime calls it at submit, for every back end.
     pub fn check(&self, target: &Target) -> Result<()> {
-        Ok(self.kernel.check(&self.arguments, target)?)
-    }
-
-    /// Plans the launch for an OpenCL device. `build` builds a program, or finds it built, and returns the
-    /// smallest `CL_KERNEL_WORK_GROUP_SIZE` of its entries.
-    pub fn plan(&self, target: &Target, build: &mut dyn FnMut(&Arc<Source>) -> Result<usize>) -> Result<Plan> {
-        self.kernel.plan(&self.arguments, target, build)
+        self.kernel.check(&self.arguments, target).map_err(Error::from_compiler)
     }
 
     /// Runs every work-item natively and returns the first fault. A launch of one item runs on this thread, and a

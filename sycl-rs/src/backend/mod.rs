@@ -16,7 +16,8 @@ pub(crate) use info::{DeviceInfo, DeviceKind, PlatformInfo};
 pub(crate) use memory::{Address, DeviceMemory, Handle, HostMemory, HostPointer};
 
 use crate::Result;
-use crate::compiler::{Arguments, Kernel, Plan, Source};
+use crate::compiler::opencl::{Plan, Source};
+use crate::compiler::{Arguments, Kernel};
 use crate::graph::{Area, Place};
 use crate::profile::Profile;
 use crate::profile::clock::ClockReading;

@@ -257,7 +257,7 @@ impl<'h, T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'h, T, D, M> {
         T: AtomicElement,
         M: Writable,
     {
-        AtomicRef::new(self.elements().checked(index.to_array(), Access::Store, &Site::unplaced("")))
+        AtomicRef::new(self.elements().checked(index.to_array(), Access::Store, &Site::UNPLACED))
     }
 
     /// Exchanges two elements.
@@ -268,7 +268,7 @@ impl<'h, T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'h, T, D, M> {
     where
         M: Writable,
     {
-        let [a, b] = [a, b].map(|index| self.elements().checked(index.to_array(), Access::Store, &Site::unplaced("")));
+        let [a, b] = [a, b].map(|index| self.elements().checked(index.to_array(), Access::Store, &Site::UNPLACED));
         let (old_a, old_b) = (a.get(), b.get());
         a.set(old_b);
         b.set(old_a);

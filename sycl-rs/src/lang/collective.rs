@@ -4,7 +4,7 @@ use super::fault::Site;
 use super::item::Seat;
 use super::team::Outcome;
 use super::{DeviceValue, Encoder, Group, Leaf, LogicalAnd, LogicalOr, StandardOperation, SubGroup};
-use crate::compiler::Team;
+use crate::compiler::ir::Team;
 use sycl_rs_macros::builtin;
 
 impl Seat {

@@ -4,8 +4,8 @@
 //! and keeps the panic off standard error; every other panic goes on to the hook that was there before. If the program
 //! later replaces the hook, faults are still reported, some without their line.
 
+use crate::compiler::ir::{Indexed, Sink};
 use crate::compiler::report::{Output, out_of_bounds};
-use crate::compiler::syntax::Sink;
 use crate::error::panic_text;
 use std::cell::{Cell, RefCell};
 use std::mem::ManuallyDrop;
@@ -17,7 +17,8 @@ use std::sync::{Mutex, Once, PoisonError};
 pub struct Site {
     pub file: &'static str,
     pub line: u32,
-    pub name: &'static str,
+    /// `None` where a [`Named`] supplies it.
+    pub name: Option<Indexed>,
 }
 
 /// What is known so far of the panic that is unwinding.
@@ -25,7 +26,7 @@ pub struct Site {
 struct Notes {
     /// Only ever a line of the user's.
     place: Option<String>,
-    name: Option<&'static str>,
+    name: Option<Indexed>,
 }
 
 /// The fault for an access in bounds that no grant allows. Inside a kernel, only a mistake of the compiler's leads to it.
@@ -38,11 +39,11 @@ struct BadIndex {
 }
 
 impl BadIndex {
-    fn message(&self, name: Option<&str>) -> String {
+    fn message(&self, name: Option<Indexed>) -> String {
         if self.index.iter().zip(&self.shape).all(|(index, bound)| index < bound) {
             return UNGRANTED.into();
         }
-        out_of_bounds(name.unwrap_or("the receiver"), &self.index, &self.shape)
+        out_of_bounds(name.unwrap_or(Indexed::Phrase("the receiver")), &self.index, &self.shape)
     }
 }
 
@@ -120,7 +121,7 @@ pub(crate) fn bad_index(
         [[a, b, c], [x, y, z]].map(|all| all[..dimensions].iter().map(|&size| size as u64).collect::<Vec<_>>());
     let bad = BadIndex { index, shape };
     let place = (site.line != 0).then(|| format!("{}:{}", site.file, site.line));
-    let name = Some(site.name).filter(|name| !name.is_empty());
+    let name = site.name;
     if !in_kernel() || cfg!(not(panic = "unwind")) {
         panic!("{}{}", place.map_or(String::new(), |place| place + ": "), bad.message(name));
     }
@@ -130,8 +131,11 @@ pub(crate) fn bad_index(
 
 impl Site {
     /// For a built-in method, whose [`Line`] and [`Named`] supply the rest.
-    pub(crate) const fn unplaced(name: &'static str) -> Self {
-        Self { file: "", line: 0, name }
+    pub(crate) const UNPLACED: Self = Self { file: "", line: 0, name: None };
+
+    /// The same, for an index into what has no name.
+    pub(crate) const fn unplaced(phrase: &'static str) -> Self {
+        Self { name: Some(Indexed::Phrase(phrase)), ..Self::UNPLACED }
     }
 
     #[inline(always)]
@@ -185,7 +189,7 @@ impl Drop for Named {
     #[cold]
     fn drop(&mut self) {
         if std::thread::panicking() {
-            note(|notes| _ = notes.name.get_or_insert(self.0));
+            note(|notes| _ = notes.name.get_or_insert(Indexed::Variable(self.0)));
         }
     }
 }

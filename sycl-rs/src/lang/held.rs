@@ -4,6 +4,19 @@ use super::DeviceValue;
 use super::twin::leaves_of;
 use crate::compiler::Captured;
 
+/// [`Held::describe`], for captures whose types are erased.
+pub(crate) trait Described {
+    fn described(&self) -> Vec<Captured>;
+}
+
+impl<H: Held> Described for H {
+    fn described(&self) -> Vec<Captured> {
+        let mut captures = Vec::new();
+        self.describe(&mut captures);
+        captures
+    }
+}
+
 /// The memory behind one binding. Its shape and strides are aligned to the right.
 #[derive(Clone, Copy, Debug)]
 pub struct Memory {

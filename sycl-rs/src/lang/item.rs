@@ -2,7 +2,8 @@
 
 use super::fault::Site;
 use super::team::Meeting;
-use crate::compiler::{SUB_GROUP_WIDTH, Team};
+use crate::compiler::SUB_GROUP_WIDTH;
+use crate::compiler::ir::Team;
 use sycl_rs_macros::builtin;
 
 /// An item's seat in its group.

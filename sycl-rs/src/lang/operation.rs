@@ -4,7 +4,8 @@ use super::sealed::Sealed;
 use super::twin::{Builtin, Call, Describe};
 use super::vector::{Lanes, Vector};
 use super::{DeviceValue, Encoder, Integer, Scalar};
-use crate::compiler::{Combiner, Leaves, Type};
+use crate::compiler::Type;
+use crate::compiler::ir::{Combiner, Leaves};
 
 /// A way to join two values into one. It must be associative and commutative, since the device chooses the order.
 ///

@@ -2,7 +2,8 @@
 
 use super::NdItem;
 use super::sealed::Sealed;
-use crate::compiler::{IndexSpace, LaunchKind};
+use crate::compiler::IndexSpace;
+use crate::compiler::ir::LaunchKind;
 use crate::{Error, ErrorKind, Result};
 
 /// A size or an index in `D` dimensions: `[usize; D]`, or a plain `usize` for one. The last varies fastest.

@@ -132,7 +132,7 @@ impl<T> [T] {
     }
 
     fn swap(&mut self, a: usize, b: usize) {
-        let [a, b] = [a, b].map(|index| super::fault::Site::unplaced("").check(index, self.len()));
+        let [a, b] = [a, b].map(|index| super::fault::Site::UNPLACED.check(index, self.len()));
         self.swap(a, b)
     }
 }

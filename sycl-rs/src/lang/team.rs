@@ -3,7 +3,8 @@
 //! Each item is a future, and one thread polls a group's items in turn. An item that must wait leaves its value and
 //! its wish in the group's [`Meeting`] and suspends. When its whole team has, the launch loop computes the results.
 
-use crate::compiler::{IndexSpace, Team};
+use crate::compiler::IndexSpace;
+use crate::compiler::ir::Team;
 use std::cell::Cell;
 use std::ops::Range;
 use std::task::Poll;

@@ -10,8 +10,9 @@
 //! checker does not. Otherwise a borrow would last as long as the slot.
 
 use super::{DeviceValue, Encoder};
+use crate::compiler::ir::Leaves;
 use crate::compiler::syntax::{Body, Operator};
-use crate::compiler::{Callee, Description, Fact, Field, Leaves, Struct, Type};
+use crate::compiler::{Callee, Description, Fact, Field, Struct, Type};
 use std::marker::PhantomData;
 use std::task::{Context, Poll, Waker};
 

@@ -1,6 +1,7 @@
 //! The traits of what a kernel can hold and what a buffer can store, and their implementations for std's types.
 
-use crate::compiler::{ACQ_REL, ACQUIRE, Leaves, Primitive, RELAXED, RELEASE, Type};
+use crate::compiler::ir::{Leaves, Primitive};
+use crate::compiler::{ACQ_REL, ACQUIRE, RELAXED, RELEASE, Type};
 use smallvec::SmallVec;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;

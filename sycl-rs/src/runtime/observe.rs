@@ -3,6 +3,7 @@
 use super::command::{Action, Command, Mode};
 use super::signal::Signal;
 use crate::backend::{Driver, Work, host};
+use crate::compiler::ir::BindingId;
 use crate::compiler::{Arguments, Binding};
 use crate::graph::Place;
 use crate::profile::metrics::totals;
@@ -21,8 +22,8 @@ pub(super) fn site(driver: Option<&Arc<dyn Driver>>) -> Site {
 }
 
 /// The position of each binding to global memory, and its slot.
-fn slots(arguments: &Arguments) -> impl Iterator<Item = (usize, usize)> {
-    arguments.bindings.iter().enumerate().filter_map(|(at, binding)| match *binding {
+fn slots(arguments: &Arguments) -> impl Iterator<Item = (BindingId, usize)> {
+    arguments.binding_ids().filter_map(|at| match arguments[at] {
         Binding::Global { slot, .. } => Some((at, slot)),
         Binding::Local { .. } => None,
     })
@@ -82,7 +83,7 @@ impl Command {
         let bytes = |slot: usize| self.requirements[slot].area.bytes();
         match (self.to_do(), &self.action) {
             (Some(work), _) if let Some((kernel, arguments)) = work.kernel() => {
-                let passes = |at: usize| usize::from(kernel.reads(at)) + usize::from(kernel.writes(at));
+                let passes = |at| usize::from(kernel.reads(at)) + usize::from(kernel.writes(at));
                 slots(arguments).map(|(at, slot)| passes(at) * bytes(slot)).sum()
             }
             (Some(Work::Foreign(_)), _) => {

@@ -5,7 +5,7 @@ use super::interval::Interval;
 use super::knowledge::{self, Lessons};
 use super::merge::Path;
 use super::{Fit, Prover};
-use crate::ir::{Base, Block, Label, Message, Op, Statement, ValueId};
+use crate::ir::{Base, Block, Label, Op, Statement, ValueId, VariableId};
 
 /// A point on the current path, to which it can be wound back.
 #[derive(Clone, Copy)]
@@ -16,7 +16,7 @@ pub(super) struct Mark {
 }
 
 /// A path that has reached an exit, and what it last stored in each variable on the way.
-pub(super) struct Arrival(Lessons, Vec<(usize, Option<Form>)>);
+pub(super) struct Arrival(Lessons, Vec<(VariableId, Option<Form>)>);
 
 /// The end of a branch, a loop or a labelled block that the walk is in.
 pub(super) struct Exit {
@@ -38,7 +38,7 @@ impl Prover<'_> {
         }
     }
 
-    pub(super) fn set(&mut self, variable: usize, form: Option<Form>) {
+    pub(super) fn set(&mut self, variable: VariableId, form: Option<Form>) {
         self.overwritten.push((variable, std::mem::replace(&mut self.variables[variable], form)));
     }
 
@@ -67,14 +67,14 @@ impl Prover<'_> {
         changed.sort_unstable();
         changed.dedup();
         let path = |Arrival(lessons, stores)| {
-            let value = |variable: &usize| match stores.binary_search_by_key(variable, |store| store.0) {
+            let value = |variable: &VariableId| match stores.binary_search_by_key(variable, |store| store.0) {
                 Ok(at) => stores[at].1.clone(),
                 Err(_) => self.variables[*variable].clone(),
             };
             Path { lessons, values: changed.iter().map(value).collect() }
         };
         let paths = arrivals.into_iter().map(path).collect();
-        let types: Vec<_> = changed.iter().map(|&variable| self.program.variables[variable].ty).collect();
+        let types: Vec<_> = changed.iter().map(|&variable| self.program[variable].ty).collect();
         let Some(values) = self.known.merge(start.known, paths, &types) else { return false };
         changed.into_iter().zip(values).for_each(|(variable, value)| self.set(variable, value));
         true
@@ -88,7 +88,7 @@ impl Prover<'_> {
     fn statement(&mut self, statement: &Statement) -> bool {
         self.known.spend();
         match *statement {
-            Statement::Let(value) => !self.slice.values[value.position()] || self.define(value),
+            Statement::Let(value) => !self.slice.values[value] || self.define(value),
             Statement::Store(ref address, value) => {
                 if let Base::Variable(variable) = address.base
                     && self.slice.variables[variable]
@@ -124,7 +124,7 @@ impl Prover<'_> {
             }
             Statement::Report(site, _) => {
                 self.note_site(site);
-                self.survives_faults || !self.program.sites[site].is_fault()
+                self.survives_faults || !self.program[site].is_fault()
             }
             Statement::Barrier(..) | Statement::Fence(_) | Statement::Comment(_) | Statement::At(_) => true,
         }
@@ -142,21 +142,17 @@ impl Prover<'_> {
             {
                 self.set(variable, Some(form.clone()));
             }
-            self.forms[value.position()] = form;
+            self.forms[value] = form;
             return true;
         };
         let holds = self.of(holds);
         if !self.known.can_be(&holds, false) {
-            self.forms[value.position()] = 1.into();
+            self.forms[value] = 1.into();
             return true;
         }
         self.note_site(site);
-        // Native code may make its checks in another order, or wrap where the IR checks. But once an accessor's check
-        // stays, the host makes all of those, so only from these is anything learnt.
-        let indexes = matches!(self.program.sites[site].message, Message::OutOfBounds { dimensions: Some(_), .. });
-        let ends_item = indexes && !self.survives_faults;
-        let goes_on = !ends_item || self.known.assume(&holds, true);
-        self.forms[value.position()] = holds;
+        let goes_on = self.survives_faults || self.known.assume(&holds, true);
+        self.forms[value] = holds;
         goes_on
     }
 }

@@ -1,8 +1,6 @@
 //! Intervals of integers, and what each operation makes of them.
 
-use crate::builder::exact;
-use crate::ir::Binary;
-use crate::types::Primitive;
+use crate::ir::{Binary, Primitive};
 
 /// The integers from `low` to `high`, both included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,13 +48,13 @@ impl Interval {
 /// The exact results of an operation, before wrapping.
 pub(super) fn apply(op: Binary, a: Interval, b: Interval) -> Option<Interval> {
     if a.low == a.high && b.low == b.high {
-        return exact(op, a.low, b.low).map(Interval::exactly);
+        return op.exact(a.low, b.low).map(Interval::exactly);
     }
     let corners = || {
         let corners = [(a.low, b.low), (a.low, b.high), (a.high, b.low), (a.high, b.high)];
         corners
             .into_iter()
-            .map(|(a, b)| exact(op, a, b).map(Interval::exactly))
+            .map(|(a, b)| op.exact(a, b).map(Interval::exactly))
             .reduce(|all, next| Some(all?.hull(next?)))?
     };
     let unsigned = a.low >= 0 && b.low >= 0;
@@ -89,7 +87,7 @@ mod tests {
         for op in [Add, Sub, Mul, Div, Rem, And, Or, Xor, Shl, Shr, Min, Max] {
             for (&a, &b) in intervals.iter().flat_map(|a| intervals.iter().map(move |b| (a, b))) {
                 let Some(claimed) = apply(op, a, b) else { continue };
-                for result in (a.low..=a.high).flat_map(|x| (b.low..=b.high).filter_map(move |y| exact(op, x, y))) {
+                for result in (a.low..=a.high).flat_map(|x| (b.low..=b.high).filter_map(move |y| op.exact(x, y))) {
                     assert!((claimed.low..=claimed.high).contains(&result), "{a:?} {op:?} {b:?} gives {result}");
                     checked += 1;
                 }

@@ -5,7 +5,7 @@
 
 use super::form::{Atom, Form, gcd};
 use super::interval::Interval;
-use crate::types::Primitive;
+use crate::ir::Primitive;
 use std::cell::Cell;
 use std::rc::Rc;
 

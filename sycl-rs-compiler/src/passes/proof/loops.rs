@@ -8,8 +8,7 @@
 use super::form::Form;
 use super::interval::Interval;
 use super::{Fit, Prover};
-use crate::ir::{Block, Counted, Label};
-use crate::types::Primitive;
+use crate::ir::{Block, Counted, Label, Primitive, ValueId, VariableId};
 
 /// No integer can be doubled more often.
 const MOST_ROUNDS: i128 = 64;
@@ -20,7 +19,7 @@ const ANY_STEP: Interval = Interval { low: -1 << 65, high: 1 << 65 };
 
 /// What may hold of a variable at the top of every round.
 struct Guess {
-    variable: usize,
+    variable: VariableId,
     ty: Primitive,
     initial: Form,
     /// What one round adds to it.
@@ -71,11 +70,11 @@ impl Guess {
 /// One loop, from some round on.
 struct Rounds<'a> {
     /// The counter, its first value and its end.
-    counter: Option<(usize, Form, Form)>,
+    counter: Option<(ValueId, Form, Form)>,
     body: &'a Block,
     exit: usize,
     /// The variables that it changes, and of which nothing is known before it.
-    unknown: Vec<usize>,
+    unknown: Vec<VariableId>,
 }
 
 impl Prover<'_> {
@@ -84,7 +83,7 @@ impl Prover<'_> {
         let counter = counted.map(|Counted { counter, start, end }| {
             let (start, end) = (self.of(start), self.of(end));
             self.note_value(counter, Fit::of(self.is_small(&start) && self.is_small(&end)));
-            (counter.position(), start, end)
+            (counter, start, end)
         });
         let unknown = summary.changed.iter().copied().filter(|&variable| self.variables[variable].is_none()).collect();
         let mut rounds = Rounds { counter, body, exit, unknown };
@@ -130,9 +129,9 @@ impl Prover<'_> {
         self.block(rounds.body)
     }
 
-    fn induce(&mut self, rounds: &Rounds<'_>, changed: &[usize]) {
-        let guess = |&variable: &usize| {
-            let (initial, ty) = (self.variables[variable].clone()?, self.program.variables[variable].ty);
+    fn induce(&mut self, rounds: &Rounds<'_>, changed: &[VariableId]) {
+        let guess = |&variable: &VariableId| {
+            let (initial, ty) = (self.variables[variable].clone()?, self.program[variable].ty);
             let range = self.known.bounds(&initial).meet(Interval::of(ty)).unwrap_or(Interval::of(ty));
             Some(Guess { variable, ty, initial, step: Interval::exactly(0), range, revisions: 0 })
         };
@@ -171,7 +170,7 @@ impl Prover<'_> {
     fn any_round(&mut self, rounds: &Rounds<'_>, guesses: &[Guess]) -> Option<Vec<Seen>> {
         let count = rounds.counter.as_ref().map(|(counter, start, end)| {
             let (start, end) = (self.known.bounds(start), self.known.bounds(end));
-            let widest = Interval::of(self.program.values[*counter].ty);
+            let widest = Interval::of(self.program[*counter].ty);
             self.known
                 .unknown(Interval { low: start.low, high: start.high.max(end.high) }.meet(widest).unwrap_or(widest))
         });

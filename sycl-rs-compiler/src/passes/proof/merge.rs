@@ -3,7 +3,7 @@
 use super::form::Form;
 use super::interval::Interval;
 use super::knowledge::{Knowledge, Lessons, Mark, Meaning};
-use crate::types::Primitive;
+use crate::ir::Primitive;
 use std::rc::Rc;
 
 /// A condition remembers which path gave it, if there are no more than this.

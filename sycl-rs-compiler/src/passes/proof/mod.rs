@@ -20,8 +20,7 @@ mod values;
 pub use interval::Interval;
 pub use slice::{Given, Slice};
 
-use crate::builder::integer;
-use crate::ir::{Program, Query, ValueId};
+use crate::ir::{BySite, ByValue, ByVariable, Program, Query, SiteId, ValueId, VariableId};
 use form::Form;
 use knowledge::Knowledge;
 
@@ -41,20 +40,43 @@ impl Fit {
     }
 }
 
+/// A fact about each place that may hold an integer.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ByInteger<F> {
+    pub values: ByValue<F>,
+    pub variables: ByVariable<F>,
+}
+
+impl<F: Copy> ByInteger<F> {
+    /// Every fact, in an order that is the same for all tables of one program.
+    pub fn iter(&self) -> impl Iterator<Item = F> {
+        self.values.iter().chain(&self.variables).copied()
+    }
+
+    fn iter_mut(&mut self) -> impl Iterator<Item = &mut F> {
+        self.values.iter_mut().chain(self.variables.iter_mut())
+    }
+
+    pub fn map<G>(&self, convert: fn(F) -> G) -> ByInteger<G> {
+        let convert = |&fact: &F| convert(fact);
+        ByInteger { values: self.values.map(convert), variables: self.variables.map(convert) }
+    }
+}
+
 /// What holds in a launch.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Proof {
-    /// For each site, whether the launch might reach it: whether its check might fail.
-    pub sites: Vec<bool>,
-    /// For each value, then for each variable. It speaks only of binary operations on 32 or 64 bits, selections and
-    /// counters.
-    pub fits: Vec<Fit>,
+    /// Whether the launch might reach each site: whether its check might fail.
+    pub sites: BySite<bool>,
+    /// Among values, it speaks only of binary operations on 32 or 64 bits, selections and counters.
+    pub fits: ByInteger<Fit>,
 }
 
 /// An entry of a proof as it was before, to restore.
 enum Note {
-    Site(usize),
-    Fit(usize, Fit),
+    Site(SiteId),
+    Value(ValueId, Fit),
+    Variable(VariableId, Fit),
 }
 
 struct Prover<'p> {
@@ -63,14 +85,13 @@ struct Prover<'p> {
     /// Whether an item goes on after a fault.
     survives_faults: bool,
     /// The sites that induction alone could not rule out.
-    doubtful: &'p [bool],
+    doubtful: &'p BySite<bool>,
     known: Knowledge,
-    /// By value.
-    forms: Vec<Form>,
+    forms: ByValue<Form>,
     /// What each followed variable holds, if anything is known of that.
-    variables: Vec<Option<Form>>,
+    variables: ByVariable<Option<Form>>,
     /// What they held before, to restore.
-    overwritten: Vec<(usize, Option<Form>)>,
+    overwritten: Vec<(VariableId, Option<Form>)>,
     computed: Vec<values::Computed>,
     exits: Vec<flow::Exit>,
     proof: Proof,
@@ -80,11 +101,11 @@ struct Prover<'p> {
 /// The proof for all launches whose [`Slice::givens`] lie in these intervals. `waits` says whether items wait for each
 /// other, and so go on after a fault.
 pub fn prove(program: &Program, slice: &Slice, waits: bool, givens: &[Interval]) -> Proof {
-    let run = |survives_faults, doubtful: &[bool]| Prover::run(program, slice, survives_faults, doubtful, givens);
+    let run = |survives_faults, doubtful: &BySite<bool>| Prover::run(program, slice, survives_faults, doubtful, givens);
     let can_fault =
         |proof: &Proof| program.sites.iter().zip(&proof.sites).any(|(site, &reached)| reached && site.is_fault());
     // Until the first fault no item has survived one, so if none can be the first there is none.
-    let mut proof = run(false, &[]);
+    let mut proof = run(false, &program.sites.table(false));
     let doubtful = proof.sites.clone();
     if slice.loops.values().any(|summary| summary.is_worth_stepping(&doubtful)) {
         proof.improve(&run(false, &doubtful));
@@ -96,7 +117,7 @@ impl Proof {
     /// Adds what another proof of the same launches shows.
     fn improve(&mut self, other: &Self) {
         self.sites.iter_mut().zip(&other.sites).for_each(|(own, other)| *own &= other);
-        self.fits.iter_mut().zip(&other.fits).for_each(|(own, &other)| *own = other.min(*own));
+        self.fits.iter_mut().zip(other.fits.iter()).for_each(|(own, other)| *own = other.min(*own));
     }
 }
 
@@ -105,7 +126,7 @@ impl<'p> Prover<'p> {
         program: &'p Program,
         slice: &'p Slice,
         survives_faults: bool,
-        doubtful: &'p [bool],
+        doubtful: &'p BySite<bool>,
         givens: &[Interval],
     ) -> Proof {
         let mut known = Knowledge::default();
@@ -122,22 +143,22 @@ impl<'p> Prover<'p> {
         // Any other value in the slice gets its form before it is used.
         let initial = |value| match slice::given(program, value).and_then(form_of) {
             Some(form) => form.clone(),
-            None => integer(program, value).unwrap_or(0).into(),
+            None => program.as_integer(value).unwrap_or(0).into(),
         };
-        let followed = slice.values.iter().chain(&slice.variables);
-        let fits = followed.map(|&is_followed| if is_followed { Fit::Unreached } else { Fit::Unknown }).collect();
+        let at_first = |&is_followed: &bool| if is_followed { Fit::Unreached } else { Fit::Unknown };
+        let fits = ByInteger { values: slice.values.map(at_first), variables: slice.variables.map(at_first) };
         let mut prover = Self {
             program,
             slice,
             survives_faults,
             doubtful,
             known,
-            forms: (0..program.values.len() as u32).map(ValueId).map(initial).collect(),
-            variables: vec![None; program.variables.len()],
+            forms: program.values.handles().map(initial).collect(),
+            variables: program.variables.table(None),
             overwritten: Vec::new(),
             computed: Vec::new(),
             exits: Vec::new(),
-            proof: Proof { sites: vec![false; program.sites.len()], fits },
+            proof: Proof { sites: program.sites.table(false), fits },
             noted: Vec::new(),
         };
         let start = prover.mark();
@@ -148,24 +169,24 @@ impl<'p> Prover<'p> {
         prover.proof
     }
 
-    fn note_site(&mut self, site: usize) {
+    fn note_site(&mut self, site: SiteId) {
         if !std::mem::replace(&mut self.proof.sites[site], true) {
             self.noted.push(Note::Site(site));
         }
     }
 
-    fn note_fit(&mut self, at: usize, fit: Fit) {
-        if self.proof.fits[at] < fit {
-            self.noted.push(Note::Fit(at, std::mem::replace(&mut self.proof.fits[at], fit)));
+    fn note_value(&mut self, value: ValueId, fit: Fit) {
+        let noted = &mut self.proof.fits.values[value];
+        if *noted < fit {
+            self.noted.push(Note::Value(value, std::mem::replace(noted, fit)));
         }
     }
 
-    fn note_value(&mut self, value: ValueId, fit: Fit) {
-        self.note_fit(value.position(), fit);
-    }
-
-    fn note_variable(&mut self, variable: usize, fit: Fit) {
-        self.note_fit(self.program.values.len() + variable, fit);
+    fn note_variable(&mut self, variable: VariableId, fit: Fit) {
+        let noted = &mut self.proof.fits.variables[variable];
+        if *noted < fit {
+            self.noted.push(Note::Variable(variable, std::mem::replace(noted, fit)));
+        }
     }
 
     /// Takes back all but the first `kept` notes.
@@ -173,7 +194,8 @@ impl<'p> Prover<'p> {
         for note in self.noted.drain(kept..).rev() {
             match note {
                 Note::Site(site) => self.proof.sites[site] = false,
-                Note::Fit(at, fit) => self.proof.fits[at] = fit,
+                Note::Value(value, fit) => self.proof.fits.values[value] = fit,
+                Note::Variable(variable, fit) => self.proof.fits.variables[variable] = fit,
             }
         }
     }

@@ -2,11 +2,11 @@
 //! It is the same for every launch.
 
 use super::interval::Interval;
-use crate::builder::integer;
-use crate::description::LaunchKind;
-use crate::ir::{Base, Binary, Block, Class, Counted, Label, Op, Program, Query, Statement, ValueId, walk};
+use crate::ir::{
+    Base, Binary, Block, BySite, ByValue, ByVariable, Class, Counted, Label, LaunchKind, Op, Primitive, Program, Query,
+    SiteId, Statement, ValueId, VariableId, walk,
+};
 use crate::set::Set;
-use crate::types::Primitive;
 use std::collections::HashMap;
 
 /// A number that a launch gives the proof.
@@ -20,18 +20,17 @@ pub enum Given {
 #[derive(Debug)]
 pub(super) struct Loop {
     /// The followed variables that it stores to.
-    pub changed: Vec<usize>,
+    pub changed: Vec<VariableId>,
     /// Those of them that it multiplies, divides or shifts.
-    pub scaled: Vec<usize>,
+    pub scaled: Vec<VariableId>,
     pub shifts_by_counter: bool,
-    sites: Vec<usize>,
+    sites: Vec<SiteId>,
 }
 
 impl Loop {
     /// Whether to walk it round by round, which takes much longer than induction.
-    pub fn is_worth_stepping(&self, doubtful: &[bool]) -> bool {
-        (self.shifts_by_counter || !self.scaled.is_empty())
-            && self.sites.iter().any(|&site| doubtful.get(site) == Some(&true))
+    pub fn is_worth_stepping(&self, doubtful: &BySite<bool>) -> bool {
+        (self.shifts_by_counter || !self.scaled.is_empty()) && self.sites.iter().any(|&site| doubtful[site])
     }
 }
 
@@ -39,17 +38,17 @@ impl Loop {
 pub struct Slice {
     /// All that a proof depends on.
     pub givens: Vec<Given>,
-    pub(super) values: Vec<bool>,
+    pub(super) values: ByValue<bool>,
     /// Which variables are followed. Only private scalars can be: no other item writes them.
-    pub(super) variables: Vec<bool>,
+    pub(super) variables: ByVariable<bool>,
     /// For an array that only ever holds constants, their range.
-    pub(super) tables: Vec<Option<Interval>>,
+    pub(super) tables: ByVariable<Option<Interval>>,
     pub(super) loops: HashMap<Label, Loop>,
 }
 
 impl Slice {
     pub fn new(program: &Program) -> Self {
-        let mut stored = vec![Vec::new(); program.variables.len()];
+        let mut stored = program.variables.table(Vec::new());
         let mut wanted = Vec::new();
         program.walk(|statement| {
             statement.access(program).iter().for_each(|(address, _)| wanted.extend_from_slice(&address.index));
@@ -67,19 +66,19 @@ impl Slice {
         });
         let mut slice = Self {
             givens: Vec::new(),
-            values: vec![false; program.values.len()],
-            variables: vec![false; program.variables.len()],
-            tables: stored.iter().enumerate().map(|(at, stored)| entries(program, at, stored)).collect(),
+            values: program.values.table(false),
+            variables: program.variables.table(false),
+            tables: stored.enumerate().map(|(at, stored)| entries(program, at, stored)).collect(),
             loops: HashMap::new(),
         };
         while let Some(value) = wanted.pop() {
-            if program[value].ty.is_float() || std::mem::replace(&mut slice.values[value.position()], true) {
+            if program[value].ty.is_float() || std::mem::replace(&mut slice.values[value], true) {
                 continue;
             }
             slice.givens.extend(given(program, value));
             match program[value].op {
                 Op::Load(ref address) if let Base::Variable(at) = address.base => {
-                    let variable = &program.variables[at];
+                    let variable = &program[at];
                     if variable.length.is_none() && matches!(variable.class, Class::Private | Class::Merge) {
                         slice.variables[at] = true;
                         wanted.append(&mut stored[at]);
@@ -124,7 +123,7 @@ impl Slice {
             }
             Statement::Let(value) if let Op::Binary(Binary::Shl | Binary::Shr, _, count) = program[value].op => {
                 let is_counter = |value| counted.is_some_and(|counted| counted.counter == value);
-                shifts_by_counter |= self.values[value.position()] && derives(program, count, 5, &is_counter);
+                shifts_by_counter |= self.values[value] && derives(program, count, 5, &is_counter);
             }
             Statement::Let(value) if let Op::Check { site, .. } = program[value].op => sites.push(site),
             Statement::Report(site, _) => sites.push(site),
@@ -136,7 +135,7 @@ impl Slice {
 
 pub(super) fn given(program: &Program, value: ValueId) -> Option<Given> {
     match program[value].op {
-        Op::Parameter(at) => Some(Given::Leaf(program.parameters[at].leaves[0], program[value].ty)),
+        Op::Parameter(at) => Some(Given::Leaf(program[at].leaves[0], program[value].ty)),
         Op::Query(query) => Some(Given::Query(query)),
         _ => None,
     }
@@ -152,8 +151,8 @@ fn derives(program: &Program, value: ValueId, depth: usize, test: &impl Fn(Value
 }
 
 /// Zero is among them, which is what a skipped load gives.
-fn entries(program: &Program, variable: usize, stored: &[ValueId]) -> Option<Interval> {
-    let variable = &program.variables[variable];
+fn entries(program: &Program, variable: VariableId, stored: &[ValueId]) -> Option<Interval> {
+    let variable = &program[variable];
     let include = |range: Interval, entry: Option<i128>| Some(range.hull(Interval::exactly(entry?)));
     match &variable.class {
         _ if variable.ty.is_float() => None,
@@ -161,7 +160,7 @@ fn entries(program: &Program, variable: usize, stored: &[ValueId]) -> Option<Int
             leaves.iter().map(|&leaf| Some(variable.ty.integer_in(leaf))).try_fold(Interval::exactly(0), include)
         }
         Class::Private if variable.length.is_some() => {
-            stored.iter().map(|&value| integer(program, value)).try_fold(Interval::exactly(0), include)
+            stored.iter().map(|&value| program.as_integer(value)).try_fold(Interval::exactly(0), include)
         }
         _ => None,
     }

@@ -5,8 +5,7 @@ use super::interval::{Interval, apply};
 use super::knowledge::{Knowledge, Meaning};
 use super::merge::Path;
 use super::{Fit, Prover};
-use crate::ir::{Base, Binary, Op, ValueId};
-use crate::types::Primitive;
+use crate::ir::{Base, Binary, Op, Primitive, ResultRange, ValueId};
 
 /// How many of the latest results are searched for an equal operation.
 const REUSED: usize = 48;
@@ -127,7 +126,7 @@ impl Knowledge {
 
 impl Prover<'_> {
     pub(super) fn of(&self, value: ValueId) -> Form {
-        self.known.current(&self.forms[value.position()])
+        self.known.current(&self.forms[value])
     }
 
     pub(super) fn is_small(&self, form: &Form) -> bool {
@@ -252,12 +251,15 @@ impl Prover<'_> {
             }
             Op::Select(condition, a, b) => {
                 let (condition, forms) = (self.of(condition), &self.forms);
-                let side = |known: &Knowledge, taken| known.current(&forms[if taken { a } else { b }.position()]);
+                let side = |known: &Knowledge, taken| known.current(&forms[if taken { a } else { b }]);
                 let result = self.known.select(&condition, ty, side);
                 self.note_value(value, Fit::of(result.as_ref().is_some_and(|result| self.is_small(result))));
                 result
             }
-            Op::Call("popcount" | "clz", _) => Some(self.known.unknown(Interval::below(ty.bits() as usize + 1))),
+            Op::Call(intrinsic, _) => match intrinsic.range() {
+                ResultRange::BitCount => Some(self.known.unknown(Interval { low: 0, high: ty.bits().into() })),
+                ResultRange::Unbounded => None,
+            },
             Op::Load(ref address) if let Base::Variable(variable) = address.base => {
                 let table = self.slice.tables[variable].map(|entries| self.known.unknown(entries));
                 table.or_else(|| self.variables[variable].clone())

@@ -2,8 +2,7 @@
 //! arms under masks, unless one arm is a fault.
 
 use super::{Kind, Stop, Wide, Widened, Widener};
-use crate::ir::{Base, Binary, Block, Counted, Label, Op, Statement, ValueId, contains};
-use crate::types::Primitive;
+use crate::ir::{Base, Binary, Block, Counted, Label, Op, Primitive, Statement, ValueId, contains};
 
 /// The most rounds of a loop over a point's neighbours, as opposed to one over the data.
 const SHORT_LOOP: i128 = 64;
@@ -30,7 +29,7 @@ impl Widener<'_> {
 
     /// Gives up if a lane that runs has its bits set in `mask`.
     pub(super) fn forbid(&mut self, mask: ValueId) -> Widened<()> {
-        let any = self.ir.pure(Primitive::Bool, Op::Call("any", [self.running(mask)][..].into()));
+        let any = self.ir.pure(Primitive::Bool, Op::AnyLane(self.running(mask)));
         self.require(self.ir.not(any))
     }
 
@@ -48,9 +47,9 @@ impl Widener<'_> {
     }
 
     fn copy_of(&mut self, label: Label) -> Label {
-        self.labels.insert(label, self.next_label);
-        self.next_label += 1;
-        self.next_label - 1
+        let copy = self.ir.label();
+        self.labels.insert(label, copy);
+        copy
     }
 
     pub(super) fn statements(&mut self, block: &Block) -> Widened<()> {

@@ -1,8 +1,7 @@
 //! The wide copy's loads and stores. Under a mask it writes no memory, and reads only what every lane has touched.
 
 use super::{Kind, Stop, Wide, Widened, Widener};
-use crate::ir::{Address, Base, Class, Op, Operands, Statement, ValueId};
-use crate::types::Primitive;
+use crate::ir::{Address, Base, Class, Op, Operands, Primitive, Statement, ValueId, VariableId};
 
 /// The longest private array that gets a copy for each lane.
 const LONGEST_ARRAY: usize = 64;
@@ -17,15 +16,9 @@ enum Spread {
 
 impl Widener<'_> {
     /// A new variable with a vector for each of this one's values.
-    pub(super) fn vector_like(&self, variable: usize) -> usize {
-        let original = self.ir.program().variables[variable].clone();
+    pub(super) fn vector_like(&self, variable: VariableId) -> VariableId {
+        let original = self.ir.program()[variable].clone();
         self.ir.variable(original.name, Self::lane_type(original.ty), original.length, Class::Lanes(self.lanes))
-    }
-
-    pub(super) fn get(&self, vector: usize) -> ValueId {
-        let value = self.ir.get(vector);
-        self.ir.program_mut()[value].lanes = self.lanes;
-        value
     }
 
     /// The place of one lane. Its guard has been required.
@@ -72,15 +65,15 @@ impl Widener<'_> {
     }
 
     /// The private variable that an address names, if the body has it to itself.
-    fn own_variable(&self, address: &Address) -> Option<usize> {
+    fn own_variable(&self, address: &Address) -> Option<VariableId> {
         let Base::Variable(at) = address.base else { return None };
-        let is_private = matches!(self.ir.program().variables[at].class, Class::Private | Class::Merge);
+        let is_private = matches!(self.ir.program()[at].class, Class::Private | Class::Merge);
         (self.variables.contains_key(&at) || is_private && !self.outer.contains(&at)).then_some(at)
     }
 
     /// The copy of a variable, which is made to hold values like `model` if this is its first use.
-    fn copy_like(&mut self, variable: usize, model: Wide) -> Widened<(usize, Wide)> {
-        let original = self.ir.program().variables[variable].clone();
+    fn copy_like(&mut self, variable: VariableId, model: Wide) -> Widened<(VariableId, Wide)> {
+        let original = self.ir.program()[variable].clone();
         if original.length > Some(LONGEST_ARRAY) {
             return Err(Stop::Unsuitable);
         }
@@ -141,7 +134,7 @@ impl Widener<'_> {
         }
     }
 
-    fn assign(&mut self, variable: usize, address: &Address, value: Wide) -> Widened<()> {
+    fn assign(&mut self, variable: VariableId, address: &Address, value: Wide) -> Widened<()> {
         let kind = if self.mask.is_some() { Kind::Varying } else { value.kind };
         let (copy, holds) = self.copy_like(variable, Wide { kind, ..value })?;
         self.variables.insert(variable, (copy, Wide { roams: holds.roams || value.roams, ..holds }));
@@ -150,7 +143,7 @@ impl Widener<'_> {
             (Kind::Varying, None) => self.vector(value),
             // An array's other lanes may not have been written yet.
             (Kind::Varying, Some(_)) if !address.index.is_empty() => return Err(Stop::Unsuitable),
-            (Kind::Varying, Some(mask)) => self.choose(mask, self.vector(value), self.get(copy)),
+            (Kind::Varying, Some(mask)) => self.choose(mask, self.vector(value), self.ir.get(copy)),
             (held, _) if held == kind => value.value,
             _ => return Err(Stop::Mixed(variable)),
         };

@@ -13,13 +13,11 @@ mod values;
 
 pub use values::RUNS_PER_ROW;
 
-use crate::builder::Builder;
-use crate::description::LaunchKind;
 use crate::ir::{
-    Address, Base, Binary, Block, Counted, ENTRY, Label, Op, Program, Query, Statement, ValueId, retarget, walk,
+    Accumulator, Address, Base, Binary, Block, Builder, Counted, Destination, Label, Op, Phase, Primitive, Program,
+    Query, ResourceId, Statement, Unroll, ValueId, VariableId, retarget, walk,
 };
 use crate::set::Set;
-use crate::types::Primitive;
 use std::collections::{HashMap, HashSet};
 
 /// A larger body would spill its vectors, and take long to build.
@@ -35,8 +33,8 @@ pub struct Survey {
     pub has_shifted_store: bool,
     /// The size of the largest element that is accessed contiguously.
     pub widest_element: usize,
-    pub loads: Set<usize>,
-    pub stores: Set<usize>,
+    pub loads: Set<ResourceId>,
+    pub stores: Set<ResourceId>,
     pub has_loops: bool,
     pub has_16_bit_lanes: bool,
     /// Values of the launch that divide the id. The copy gives up at each multiple, so they must be large.
@@ -65,7 +63,7 @@ struct Wide {
 enum Stop {
     Unsuitable,
     /// This variable holds more than one kind of value, so it must be a vector from its first store.
-    Mixed(usize),
+    Mixed(VariableId),
 }
 
 type Widened<T> = Result<T, Stop>;
@@ -84,12 +82,11 @@ struct Widener<'w> {
     weight: usize,
     values: HashMap<ValueId, Wide>,
     /// For each variable of the original, its copy and what it holds.
-    variables: HashMap<usize, (usize, Wide)>,
-    mixed: &'w HashSet<usize>,
+    variables: HashMap<VariableId, (VariableId, Wide)>,
+    mixed: &'w HashSet<VariableId>,
     /// The variables that are also used outside the body.
-    outer: &'w HashSet<usize>,
+    outer: &'w HashSet<VariableId>,
     labels: HashMap<Label, Label>,
-    next_label: Label,
     /// In scope: conditions that the copy has required, and places that every lane has touched.
     required: Vec<ValueId>,
     touched: Vec<Address>,
@@ -101,7 +98,7 @@ struct Widener<'w> {
 /// The program with `lanes` ids an item, a power of two. Where it had an id along the last dimension, or a reduction's
 /// linear id, it now has the number of a run of `lanes` ids. It tests its ids against the range itself.
 pub fn widen(program: &Program, lanes: usize) -> Option<(Program, Survey)> {
-    if !matches!(program.kind, LaunchKind::Line | LaunchKind::Range(_)) || program.values.len() > MOST_VALUES {
+    if !program.kind.is_range() || program.values.len() > MOST_VALUES {
         return None;
     }
     let mut mixed = HashSet::new();
@@ -122,16 +119,14 @@ fn home(block: &mut Block, value: ValueId) -> Option<(&mut Block, usize)> {
     }
 }
 
-fn attempt(mut program: Program, lanes: usize, mixed: &HashSet<usize>) -> Widened<(Program, Survey)> {
-    let mut next_label = 0;
-    program.walk(|statement| {
-        if let Statement::Loop { label, .. } | Statement::Labelled(label, _) = *statement {
-            next_label = next_label.max(label + 1);
-        }
-    });
-    let [done, attempt, each, round] = [0, 1, 2, 3].map(|offset| next_label + offset);
-    let (mut entry, ids, folds) = (std::mem::take(&mut program.body), program.ids.clone(), program.folds.clone());
-    let id = program.reduced_id.or(ids.last().copied()).ok_or(Stop::Unsuitable)?;
+fn attempt(mut program: Program, lanes: usize, mixed: &HashSet<VariableId>) -> Widened<(Program, Survey)> {
+    let [done, attempt, each, round] = [(); 4].map(|()| program.labels.push(Destination));
+    let mut entry = std::mem::take(&mut program.body);
+    let ids = program.ids.clone();
+    let (id, accumulators) = match program.id_loop() {
+        Some(id_loop) => (id_loop.linear_id, id_loop.accumulators.clone()),
+        None => (*ids.last().ok_or(Stop::Unsuitable)?, Vec::new()),
+    };
     // The id keeps its value, which is defined anew for each lane below, so the original body needs no change.
     let source = std::mem::replace(&mut program[id].op, Op::Counter);
     program[id].name = Some("id".into());
@@ -145,7 +140,7 @@ fn attempt(mut program: Program, lanes: usize, mixed: &HashSet<usize>) -> Widene
     } else {
         home(&mut entry, id).map(|(block, at)| block.split_off(at + 1)).ok_or(Stop::Unsuitable)?
     };
-    retarget(&mut body, ENTRY, round);
+    retarget(&mut body, Label::ENTRY, round);
     let body = vec![Statement::Labelled(round, body)];
     let mut outer = HashSet::new();
     walk(&entry, &mut |statement| {
@@ -170,13 +165,15 @@ fn attempt(mut program: Program, lanes: usize, mixed: &HashSet<usize>) -> Widene
         mixed,
         outer: &outer,
         labels: HashMap::new(),
-        next_label: round + 1,
         required: Vec::new(),
         touched: Vec::new(),
         border_tests: HashSet::new(),
         survey: Survey::default(),
     };
-    let sums: Vec<_> = folds.iter().map(|&(partial, op)| (partial, op, widener.vector_like(partial))).collect();
+    let sums: Vec<_> = accumulators
+        .iter()
+        .map(|&Accumulator { variable, op }| (variable, op, widener.vector_like(variable)))
+        .collect();
     ir.open();
     widener.with_sums(&sums, &body)?;
     ir.push(Statement::Break(done));
@@ -188,7 +185,7 @@ fn attempt(mut program: Program, lanes: usize, mixed: &HashSet<usize>) -> Widene
     ir.program_mut()[id].op = Op::Binary(Binary::Or, first, counter);
     let counted = Some(Counted { counter, start: ir.usize(0), end: ir.usize(lanes) });
     let body = [vec![Statement::Let(id)], body].concat();
-    ir.push(Statement::Loop { label: each, counted, unroll: Some(1), body });
+    ir.push(Statement::Loop { label: each, counted, unroll: Unroll::By(1), body });
     let both = Statement::Labelled(done, ir.close());
     ir.push(both);
     let item = ir.close();
@@ -204,22 +201,22 @@ fn attempt(mut program: Program, lanes: usize, mixed: &HashSet<usize>) -> Widene
         entry.splice(at..at, before);
     }
     let survey = widener.survey;
-    Ok((Program { body: entry, ..ir.into_program() }, survey))
+    Ok((Program { body: entry, phase: Phase::Vectorised, ..ir.into_program() }, survey))
 }
 
 /// A reduction's partial result, how it is joined, and the vector that holds one more for each lane.
-type Sum = (usize, Binary, usize);
+type Sum = (VariableId, Binary, VariableId);
 
 impl Widener<'_> {
     /// Widens the body. It joins its values into copies of the sums, which count only if it does not give up.
     fn with_sums(&mut self, sums: &[Sum], body: &Block) -> Widened<()> {
         for &(partial, _, sum) in sums {
-            let (copy, value) = (self.vector_like(partial), self.get(sum));
+            let (copy, value) = (self.vector_like(partial), self.ir.get(sum));
             self.ir.set(copy, value);
             self.variables.insert(partial, (copy, Wide { kind: Kind::Varying, value, roams: true }));
         }
         self.statements(body)?;
-        sums.iter().for_each(|&(partial, _, sum)| self.ir.set(sum, self.get(self.variables[&partial].0)));
+        sums.iter().for_each(|&(partial, _, sum)| self.ir.set(sum, self.ir.get(self.variables[&partial].0)));
         Ok(())
     }
 
@@ -231,7 +228,7 @@ impl Widener<'_> {
         let before = ir.close();
         ir.open();
         for &(partial, op, sum) in sums {
-            let all = self.get(sum);
+            let all = self.ir.get(sum);
             let mut parts: Vec<_> = (0..self.lanes).map(|lane| ir.pure(ir.ty(all), Op::Lane(all, lane))).collect();
             while parts.len() > 1 {
                 parts = parts.chunks(2).map(|pair| ir.binary(op, pair[0], pair[1])).collect();

@@ -1,19 +1,10 @@
 //! The wide copy's values. An index stays one scalar for as long as the lanes' are consecutive.
 
 use super::{Kind, Stop, Wide, Widened, Widener};
-use crate::ir::{Binary, Op, Operands, Query, ValueId};
-use crate::types::Primitive;
+use crate::ir::{Binary, Intrinsic, Op, Operands, Primitive, Query, ValueId};
 
 /// A divisor of the id must be this many times the lanes, or too many items would give up.
 pub const RUNS_PER_ROW: usize = 8;
-
-/// The functions that OpenCL C has for vectors too.
-const OF_VECTORS: &[&str] = &[
-    "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "ceil", "clz", "copysign", "cos", "cosh",
-    "erf", "erfc", "exp", "exp10", "exp2", "expm1", "fabs", "fdim", "floor", "fma", "hypot", "log", "log10", "log1p",
-    "log2", "mul_hi", "popcount", "pow", "rint", "rotate", "round", "rsqrt", "sin", "sinh", "sqrt", "tan", "tanh",
-    "trunc",
-];
 
 impl Widener<'_> {
     pub(super) fn lane_type(ty: Primitive) -> Primitive {
@@ -231,7 +222,7 @@ impl Widener<'_> {
             Op::Fits(op, a, b) => {
                 let (ty, a, b) = (ir.ty(a), vector(a), vector(b));
                 let (wrapped, number) = (self.pairwise(op, a, b), |number| self.splat(ir.number(ty, number)));
-                let high = || self.lanewise(ty, Op::Call("mul_hi", [a, b][..].into()));
+                let high = || self.lanewise(ty, Op::Call(Intrinsic::MulHi, [a, b][..].into()));
                 let has_sign_of_b =
                     |moved| self.pairwise(Eq, self.pairwise(moved, wrapped, a), self.pairwise(Lt, b, number(0)));
                 match (op, ty.is_signed()) {
@@ -250,7 +241,7 @@ impl Widener<'_> {
                 return Err(Stop::Unsuitable);
             }
             Op::Cast(_) | Op::Bits(_) if ty == Primitive::Bool => return Err(Stop::Unsuitable),
-            Op::Call(name, _) if !OF_VECTORS.contains(&name) => return Err(Stop::Unsuitable),
+            Op::Call(intrinsic, _) if !intrinsic.has_vector_form() => return Err(Stop::Unsuitable),
             Op::Not(_) | Op::Negate(_) | Op::Binary(..) | Op::Cast(_) | Op::Bits(_) | Op::Select(..) | Op::Call(..) => {
                 let mut op = op.clone();
                 op.rewrite(&vector);

@@ -3,7 +3,8 @@
 use super::capture::{Collected, Prepared, Source};
 use crate::api::{Handler, Region};
 use crate::backend::KernelCall;
-use crate::compiler::{Arguments, Binding, Captured, IndexSpace, Kernel, LaunchKind};
+use crate::compiler::ir::{BindingId, LaunchKind};
+use crate::compiler::{Arguments, Binding, Captured, IndexSpace, Kernel};
 use crate::{Error, ErrorKind, Result};
 use smallvec::SmallVec;
 use std::any::TypeId;
@@ -40,7 +41,7 @@ pub(super) struct Bound {
 
 impl Prepared {
     pub(super) fn bind(self, space: IndexSpace, handler: Option<&Handler<'_>>) -> Result<Bound> {
-        let Self { closure, kind, options, collected: Collected { leaves, sources, mut key }, native } = self;
+        let Self { closure, kind, options, collected: Collected { leaves, sources, mut key }, describe, native } = self;
         let accessor = |origin| {
             let handler = handler
                 .ok_or_else(|| Error::invalid("the kernel captures an accessor; compile it with its handler"))?;
@@ -81,17 +82,17 @@ impl Prepared {
             bindings.push(Binding::Global { slot, view });
         }
         let kernel = compiled((closure, key), || {
-            let mut captures = native.captures().describe();
+            let mut captures = native.captures().described();
             let with_memory = captures.iter_mut().filter(|captured| !matches!(captured, Captured::Data { .. }));
             for (at, captured) in with_memory.enumerate() {
                 if let Captured::Accessor { same_as, .. } = captured {
                     *same_as = first_local(&bindings[..at], &bindings[at]);
                 }
             }
-            Ok(Kernel::compile(|| native.describe(), kind, options, &captures)?)
+            Kernel::compile(describe, kind, options, &captures).map_err(Error::from_compiler)
         })?;
         let call = Box::new(KernelCall { kernel, arguments: Arguments { space, leaves: leaves.0, bindings }, native });
-        kernel.check_aliases(&call.arguments)?;
+        kernel.check_aliases(&call.arguments).map_err(Error::from_compiler)?;
         Ok(Bound { call, buffers, reducer_slots })
     }
 }
@@ -102,8 +103,10 @@ impl Bound {
     pub fn require(self, handler: &Handler<'_>) -> Box<KernelCall> {
         let Self { mut call, buffers, reducer_slots } = self;
         for (at, region) in buffers {
-            call.arguments.bindings[at] =
-                Binding::Global { view: region.view(), slot: handler.require(region, call.kernel.writes(at)) };
+            call.arguments.bindings[at] = Binding::Global {
+                view: region.view(),
+                slot: handler.require(region, call.kernel.writes(BindingId::new(at))),
+            };
         }
         if !reducer_slots.is_empty() {
             handler.inspect(|draft| draft.unused_reducers = draft.unused_reducers.saturating_sub(reducer_slots.len()));

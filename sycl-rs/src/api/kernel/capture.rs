@@ -4,9 +4,10 @@
 
 use crate::api::{BoundBuffer, Buffer, Region, Usm};
 use crate::backend::host::native::{GroupKernel, NativeKernel, RangeKernel};
-use crate::compiler::{Binding, LaunchKind, Options};
+use crate::compiler::ir::{LaunchKind, Options};
+use crate::compiler::{Binding, Description};
 use crate::lang::held::{Held, Plain, Sink};
-use crate::lang::twin::{Faithful, Mode};
+use crate::lang::twin::{Faithful, Mode, describe};
 use crate::lang::{
     AccessMode, Accessor, ArrayReducer, DeviceCopy, DeviceValue, Encoder, NdItem, Operation, Origin, PlainId, Reducer,
     aligned_right,
@@ -51,6 +52,7 @@ pub struct Prepared {
     pub(super) kind: LaunchKind,
     pub(super) options: Options,
     pub(super) collected: Collected,
+    pub(super) describe: fn() -> Description,
     pub(super) native: Box<dyn NativeKernel>,
 }
 
@@ -234,10 +236,11 @@ fn prepare<F: 'static, Id>(
     mut environment: Environment<Id, impl Capture>,
     kind: LaunchKind,
     options: Options,
+    describe: fn() -> Description,
     native: Box<dyn NativeKernel>,
 ) -> Prepared {
     environment.sink.capture(&mut environment.collected);
-    Prepared { closure: TypeId::of::<F>(), kind, options, collected: environment.collected, native }
+    Prepared { closure: TypeId::of::<F>(), kind, options, collected: environment.collected, describe, native }
 }
 
 pub fn range_kernel<Id: PlainId, S: Sink + Capture, C: Held, F>(
@@ -251,7 +254,7 @@ where
     F: Fn(Mode<'_, (C, Id)>) -> Option<S::Value> + Copy + Send + Sync + 'static,
 {
     let native = Box::new(RangeKernel { captures: (captures, environment.sink), body, id: PhantomData });
-    prepare::<F, _>(environment, Id::KIND, options, native)
+    prepare::<F, _>(environment, Id::KIND, options, describe::<_, _, F>, native)
 }
 
 pub fn group_kernel<const D: usize, S: Sink + Capture, C: Held, F, Item: Future<Output = S::Value>>(
@@ -265,5 +268,5 @@ where
     F: Fn(Mode<'_, (C, NdItem<D>)>) -> Option<Item> + Copy + Send + Sync + 'static,
 {
     let native = Box::new(GroupKernel::<_, _, _, D> { captures: (captures, environment.sink), body });
-    prepare::<F, _>(environment, LaunchKind::NdRange(D), options, native)
+    prepare::<F, _>(environment, LaunchKind::NdRange(D), options, describe::<_, _, F>, native)
 }

@@ -10,7 +10,9 @@ mod generated;
 mod reduction;
 
 use super::{Command, Device, Event, Handler, Queue};
-use crate::compiler::{IndexSpace, MEMORY_ALIGN, Source};
+use crate::backend::opencl::planner;
+use crate::compiler::opencl::Source;
+use crate::compiler::{IndexSpace, MEMORY_ALIGN};
 use crate::lang::held::Sink;
 use crate::lang::{Accessor, DeviceCopy, LaunchRange, LocalAccessor, Origin, Shape};
 use crate::{Error, Result};
@@ -76,9 +78,10 @@ impl CompiledKernel {
         kernel: impl Kernel<R::Id>,
     ) -> Result<Self> {
         let bind::Bound { call, .. } = kernel(Environment::new(())).bind(range.index_space()?, handler)?;
-        call.kernel.check_features(device.target())?;
-        let source = call.kernel.source(&call.arguments, device.target())?;
-        let max_work_group_size = call.kernel.largest_group(device.build(&source)?, device.target());
+        call.kernel.check_features(device.target()).map_err(Error::from_compiler)?;
+        let planner = planner(call.kernel);
+        let source = planner.source(&call.arguments, device.target()).map_err(Error::from_compiler)?;
+        let max_work_group_size = planner.largest_group(device.build(&source)?, device.target());
         Ok(Self { name: &call.kernel.program.name, source, max_work_group_size })
     }
 
@@ -203,7 +206,7 @@ pub(crate) fn source_for<R: LaunchRange>(
     kernel: impl Kernel<R::Id>,
 ) -> Result<String> {
     let bind::Bound { call, .. } = kernel(Environment::new(())).bind(range.index_space()?, None)?;
-    Ok(call.kernel.source(&call.arguments, target)?.text.clone())
+    Ok(planner(call.kernel).source(&call.arguments, target).map_err(Error::from_compiler)?.text.clone())
 }
 
 #[cfg(test)]

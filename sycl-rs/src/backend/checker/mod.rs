@@ -19,7 +19,8 @@ use super::{
     PlatformInfo, Ticket, Work,
 };
 use crate::Result;
-use crate::compiler::{Source, Target};
+use crate::compiler::Target;
+use crate::compiler::opencl::Source;
 use crate::graph::Place;
 use crate::profile::Direction;
 use crate::profile::clock::ClockReading;

@@ -8,7 +8,7 @@ use super::context::{Context, Memory};
 use super::ffi::{Kind, Owned, Raw, call};
 use super::program::{Kernel, Program, Value};
 use crate::backend::{Address, Handle};
-use crate::compiler::{Argument, Plan};
+use crate::compiler::opencl::{Argument, Plan};
 use crate::graph::Area;
 use crate::profile;
 use crate::{Error, ErrorKind, Result};

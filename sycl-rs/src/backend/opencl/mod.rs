@@ -25,9 +25,10 @@ mod transfer;
 pub(crate) use discovery::is_unreliable;
 
 use super::{
-    DeviceInfo, DeviceMemory, Driver, Finished, Handle, Handover, HostMemory, HostPointer, Job, Patience, Ticket, Work,
+    DeviceInfo, DeviceMemory, Driver, Finished, Handle, Handover, HostMemory, HostPointer, Job, KernelCall, Patience,
+    Ticket, Work,
 };
-use crate::compiler::Source;
+use crate::compiler::opencl::{Plan, Source};
 use crate::graph::Place;
 use crate::profile::clock::ClockReading;
 use crate::{Error, ErrorKind, Result};
@@ -38,6 +39,7 @@ use feeder::Feeder;
 use lane::Lane;
 use once_cell::sync::OnceCell;
 use opencl3::command_queue::CL_QUEUE_PROFILING_ENABLE;
+pub(crate) use plans::planner;
 use program::Programs;
 use report::Reports;
 use spares::Spares;
@@ -117,6 +119,14 @@ impl OpenCl {
         self.builtins.get_or_try_init(|| Builtins::build(self.context()?, self.info().target.is_cpu))
     }
 
+    fn plan(&self, call: &KernelCall) -> Result<Plan> {
+        let planner = planner(call.kernel);
+        let target = &self.info().target;
+        let source = planner.source(&call.arguments, target).map_err(Error::from_compiler)?;
+        let stated_group = self.build(&source)?;
+        planner.plan(&call.arguments, target, source, stated_group).map_err(Error::from_compiler)
+    }
+
     fn lane(&self, id: u32) -> &Lane {
         &self.lanes[(id - self.lanes[0].id) as usize]
     }
@@ -154,8 +164,7 @@ impl Driver for OpenCl {
     fn prepare(&self, work: Work, same_memory: bool) -> Result<Work> {
         let needs_builtin = match &work {
             Work::Kernel(call) => {
-                let plan = || call.plan(&self.info().target, &mut |source| self.build(source));
-                return plans::find_or_make(self.lanes[0].id, call, plan).map(Work::Launch);
+                return plans::find_or_make(self.lanes[0].id, call, || self.plan(call)).map(Work::Launch);
             }
             Work::Copy { from, to } => builtin::copy_needs_kernel(from.area, to.area, same_memory),
             Work::Fill { to, pattern } => builtin::native_pattern(to.area, pattern).is_none(),

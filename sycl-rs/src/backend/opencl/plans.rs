@@ -1,10 +1,12 @@
-//! Each thread's most recent launch plans, so that a repeated launch is neither planned nor stored again.
+//! Each kernel's planner, and each thread's most recent launch plans, so that a repeated launch is neither planned nor
+//! stored again.
 
 use crate::Result;
 use crate::backend::{KernelCall, Launch};
-use crate::compiler::Plan;
+use crate::compiler::Kernel;
+use crate::compiler::opencl::{Plan, Planner};
 use std::cell::RefCell;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError, RwLock};
 
 /// More than the launches in one step of most programs.
 const KEPT: usize = 16;
@@ -18,6 +20,25 @@ struct Recent {
 }
 
 thread_local!(static RECENT: RefCell<Recent> = RefCell::default());
+
+/// The planner that all devices share. It is made when a kernel first needs OpenCL C, and lives as long as the kernel.
+pub(crate) fn planner(kernel: &'static Kernel) -> &'static Planner {
+    /// Sorted by the kernel's address.
+    static PLANNERS: RwLock<Vec<(usize, &'static Planner)>> = RwLock::new(Vec::new());
+    let address = std::ptr::from_ref(kernel).addr();
+    let search = |planners: &[(usize, &'static Planner)]| {
+        planners.binary_search_by_key(&address, |entry| entry.0).map(|at| planners[at].1)
+    };
+    if let Ok(planner) = search(&PLANNERS.read().unwrap_or_else(PoisonError::into_inner)) {
+        return planner;
+    }
+    let new = Planner::new(kernel);
+    let mut planners = PLANNERS.write().unwrap_or_else(PoisonError::into_inner);
+    search(&planners).unwrap_or_else(|at| {
+        planners.insert(at, (address, Box::leak(Box::new(new))));
+        planners[at].1
+    })
+}
 
 /// `device` is unique to the device in the process.
 pub(super) fn find_or_make(device: u32, call: &KernelCall, plan: impl FnOnce() -> Result<Plan>) -> Result<Arc<Launch>> {

@@ -3,7 +3,7 @@
 use super::context::Context;
 use super::ffi::{Kind, Owned, Raw, call, lock, obtain};
 use crate::backend::Handle;
-use crate::compiler::Source;
+use crate::compiler::opencl::Source;
 use crate::profile::metrics::{Meter, Region};
 use crate::profile::trace;
 use crate::{Error, ErrorKind, Result};

@@ -5,9 +5,9 @@
 use super::context::{Context, Memory};
 use super::ffi::lock;
 use super::transfer::{self, Channels};
-use crate::Result;
+use crate::compiler::opencl::{REPORT_HEADER_BYTES, Source};
 use crate::compiler::report::Output;
-use crate::compiler::{REPORT_HEADER_BYTES, Source};
+use crate::{Error, Result};
 use std::sync::{Arc, Mutex};
 
 /// The most memory that idle reports keep.
@@ -28,7 +28,7 @@ fn deliver(source: &Source, report: &[u8]) -> Result<()> {
     let mut output = Output::default();
     let outcome = source.read_report(report, &mut output);
     crate::backend::output::print(&output, source.kernel_name());
-    Ok(outcome?)
+    outcome.map_err(Error::from_compiler)
 }
 
 impl Reports {

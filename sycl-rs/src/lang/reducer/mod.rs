@@ -73,7 +73,7 @@ impl<T: DeviceCopy, O: Operation<T>> Reduction<T, O> {
     fn combine_at(&self, index: usize, value: T) {
         self.assert_bound();
         // SAFETY: `partials` holds `length` results that only this thread uses, and no reference to them is kept.
-        Self::join(unsafe { &mut *self.partials.add(Site::unplaced("").check(index, self.length)) }, Some(value));
+        Self::join(unsafe { &mut *self.partials.add(Site::UNPLACED.check(index, self.length)) }, Some(value));
     }
 
     /// The reduction into one of the results. Its one lane is that result itself.

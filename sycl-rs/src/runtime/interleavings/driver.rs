@@ -5,7 +5,7 @@ use crate::backend::{
     Address, DeviceInfo, DeviceMemory, Driver, Finished, Handle, Handover, HostMemory, HostPointer, Job, Patience,
     Ticket, Work, host,
 };
-use crate::compiler::Source;
+use crate::compiler::opencl::Source;
 use crate::graph::Place;
 use crate::{Error, ErrorKind, Result};
 use shuttle::rand::{Rng, thread_rng};

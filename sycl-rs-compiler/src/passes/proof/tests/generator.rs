@@ -1,13 +1,11 @@
 //! Writes random IR of the kinds that the proof follows, with *probes*: checks whose limits are filled in later.
 
 use super::Random;
-use crate::builder::Builder;
-use crate::description::{LaunchKind, Options};
 use crate::ir::{
-    Address, Base, Binary, Block, Counted, ENTRY, Label, Location, Message, Op, Operands, Parameter, Program, Query,
-    Resource, Site, Space, Statement, ValueId,
+    Address, Arena, Base, Binary, BindingId, BindingRole, Block, Builder, Counted, ElementType, Label, LaunchKind,
+    Location, Message, Op, Operands, Options, Parameter, ParameterId, Primitive, Program, Query, Resource, ResourceId,
+    Sink, Site, SiteId, Space, Statement, Unroll, ValueId, VariableId,
 };
-use crate::types::{Primitive, Type};
 use Binary::*;
 
 pub const PARAMETERS: usize = 3;
@@ -18,7 +16,7 @@ const TYPES: [Primitive; 8] = {
 
 /// A check that a value stays above a constant, or below it.
 pub struct Probe {
-    pub site: usize,
+    pub site: SiteId,
     pub limit: ValueId,
     pub is_upper: bool,
 }
@@ -30,34 +28,41 @@ struct Generator<'r> {
     /// What is in scope.
     numbers: Vec<ValueId>,
     conditions: Vec<ValueId>,
-    cells: Vec<usize>,
-    flags: Vec<usize>,
+    cells: Vec<VariableId>,
+    flags: Vec<VariableId>,
     labels: Vec<Label>,
-    next_label: Label,
     probes: Vec<Probe>,
 }
 
 pub fn generate(random: &mut Random) -> (Program, Vec<Probe>) {
     let ty = random.pick(&TYPES);
     let parameter = |leaf| Parameter { name: String::new(), ty, is_array: false, leaves: vec![leaf] };
-    let memory = Resource { name: String::new(), element: Type::Primitive(ty), dimensions: 1, space: Space::Global(0) };
+    let memory = Resource {
+        name: String::new(),
+        element: ElementType::Scalar(ty),
+        dimensions: 1,
+        space: Space::Global(BindingId::new(0)),
+    };
     let ir = Builder::new(Program {
         parameters: (0..PARAMETERS).map(parameter).collect(),
-        resources: vec![memory],
+        bindings: Arena::from_iter([BindingRole::Accessor]),
+        resources: Arena::from_iter([memory]),
         ..Program::new("", Location { file: "", line: 0 }, LaunchKind::Line, Options::default())
     });
     ir.open();
+    let ids = Operands::from_elem(ir.query(Query::GlobalId(0)), 1);
     let id = ir.cast(ir.query(Query::GlobalId(0)), ty);
-    let numbers = (0..PARAMETERS).map(|at| ir.pure(ty, Op::Parameter(at))).chain([id, id]).collect();
+    let numbers = (0..PARAMETERS).map(|at| ir.pure(ty, Op::Parameter(ParameterId::new(at)))).chain([id, id]).collect();
     let (conditions, cells, flags, labels, probes) = Default::default();
-    let mut generator = Generator { ir, random, ty, numbers, conditions, cells, flags, labels, next_label: 0, probes };
+    let mut generator = Generator { ir, random, ty, numbers, conditions, cells, flags, labels, probes };
     generator.statements(3, 7);
     let body = generator.ir.close();
-    (Program { body, ..generator.ir.into_program() }, generator.probes)
+    (Program { body, ids, ..generator.ir.into_program() }, generator.probes)
 }
 
-fn memory() -> Box<Address> {
-    Box::new(Address { base: Base::Resource(0), index: Operands::new(), path: Vec::new(), guard: ValueId::TRUE })
+fn memory(ir: &Builder) -> Box<Address> {
+    let index = Operands::from_elem(ir.usize(0), 1);
+    Box::new(Address { base: Base::Resource(ResourceId::new(0)), index, path: Vec::new(), guard: ValueId::TRUE })
 }
 
 impl Generator<'_> {
@@ -99,7 +104,7 @@ impl Generator<'_> {
             13 => ir.and(a, ir.like(a, self.random.pick(&[1, 3, 15, -2, -4, -16]))),
             14 => ir.cast(ir.cast(a, self.random.pick(&TYPES)), ty),
             15 => self.random.pick(&[ir.not(a), ir.negate(a)]),
-            16 => ir.evaluate(ty, 1, Op::Load(memory())),
+            16 => ir.evaluate(ty, 1, Op::Load(memory(ir))),
             17 => {
                 let condition = self.condition(1);
                 self.ir.cast(condition, ty)
@@ -135,22 +140,20 @@ impl Generator<'_> {
         condition
     }
 
-    fn site(&self, message: Message) -> usize {
-        let mut program = self.ir.program_mut();
-        let location = program.location;
-        program.sites.push(Site { location, message });
-        program.sites.len() - 1
+    fn site(&self, message: Message) -> SiteId {
+        let location = self.ir.program().location;
+        self.ir.site(Site { location, message })
     }
 
     fn probe(&mut self, value: ValueId) {
         for is_upper in [false, true] {
-            let (ir, site) = (&self.ir, self.site(Message::Fixed("")));
+            let (ir, site) = (&self.ir, self.site(Message::Formatted(Sink::Panic, |_| String::new())));
             let limit = ir.define(self.ty, 1, Op::Constant(0));
             let holds = ir.evaluate(Primitive::Bool, 1, Op::Binary(if is_upper { Lt } else { Gt }, value, limit));
             ir.evaluate(Primitive::Bool, 1, Op::Check { holds, site, details: Operands::from_elem(value, 1) });
             self.probes.push(Probe { site, limit, is_upper });
         }
-        self.ir.push(Statement::Store(memory(), value));
+        self.ir.push(Statement::Store(memory(&self.ir), value));
     }
 
     fn nested(&mut self, write: impl FnOnce(&mut Self)) -> Block {
@@ -178,22 +181,21 @@ impl Generator<'_> {
         self.ir.push(Statement::If(condition, vec![Statement::Break(label)], Block::new()));
     }
 
-    fn advance(&mut self, cell: usize) {
+    fn advance(&mut self, cell: VariableId) {
         let by = if self.random.below(4) == 0 { self.operand() } else { self.small() };
         let op = self.random.pick(&[Add, Add, Add, Sub, Mul, Div]);
         let by = if op == Div { self.small() } else { by };
         self.ir.set(cell, self.ir.binary(op, self.ir.get(cell), by));
     }
 
-    fn cell(&mut self) -> usize {
+    fn cell(&mut self) -> VariableId {
         let value = self.operand();
         self.cells.push(self.ir.cell("", value));
         self.cells[self.cells.len() - 1]
     }
 
     fn statement(&mut self, depth: usize) {
-        self.next_label += 1;
-        let label = self.next_label;
+        let label = self.ir.label();
         let inner = |this: &mut Self| {
             this.labels.push(label);
             this.statements(depth - 1, 3)
@@ -215,13 +217,12 @@ impl Generator<'_> {
                 (condition, None) => self.flags.push(self.ir.cell("", condition)),
             },
             8 => {
-                let label = if self.labels.is_empty() { ENTRY } else { self.random.pick(&self.labels) };
+                let label = if self.labels.is_empty() { Label::ENTRY } else { self.random.pick(&self.labels) };
                 let condition = self.condition(1);
                 self.leave_if(condition, label);
             }
             9 => {
-                let (holds, site) =
-                    (self.condition(1), self.site(Message::OutOfBounds { name: "", dimensions: Some(1) }));
+                let (holds, site) = (self.condition(1), self.site(Message::Fixed("")));
                 match self.random.below(2) {
                     0 => _ = self.ir.evaluate(Primitive::Bool, 1, Op::Check { holds, site, details: Operands::new() }),
                     _ => {
@@ -250,7 +251,7 @@ impl Generator<'_> {
                 self.ir.push(Statement::Loop {
                     label,
                     counted: Some(Counted { counter, start, end }),
-                    unroll: None,
+                    unroll: Unroll::Auto,
                     body,
                 });
             }
@@ -264,7 +265,7 @@ impl Generator<'_> {
                     this.advance(cell);
                     (!tests_first).then(|| test(this));
                 });
-                self.ir.push(Statement::Loop { label, counted: None, unroll: None, body });
+                self.ir.push(Statement::Loop { label, counted: None, unroll: Unroll::Auto, body });
             }
         }
     }

@@ -1,8 +1,10 @@
 //! Runs one item of a program of integers, and records what a proof speaks of.
 
 use super::Random;
-use crate::builder::exact;
-use crate::ir::{Base, Binary, Block, ENTRY, Label, Message, Op, Program, Query, Statement, ValueId};
+use crate::ir::{
+    Base, Binary, Block, ByValue, ByVariable, Label, Op, Primitive, Program, Query, SiteId, Statement, ValueId,
+};
+use crate::passes::narrow::Small;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// An item that loops for longer is cut short. What it did until then still counts.
@@ -10,14 +12,16 @@ const MOST_ROUNDS: usize = 150;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Trace {
-    pub sites: BTreeSet<usize>,
+    pub sites: BTreeSet<SiteId>,
     /// By site: the least and the greatest number that its check compared.
-    pub compared: BTreeMap<usize, [i128; 2]>,
+    pub compared: BTreeMap<SiteId, [i128; 2]>,
     pub stored: Vec<i128>,
 }
 
 pub struct Item<'a> {
     pub program: &'a Program,
+    /// What must stay within an `int`, in a program that is narrowed.
+    pub small: Option<&'a Small>,
     pub id: i128,
     pub leaves: &'a [u64],
     /// Decides what memory holds, and when a stop flag ends a loop.
@@ -28,8 +32,8 @@ pub struct Item<'a> {
 
 struct Run<'a> {
     item: Item<'a>,
-    values: Vec<i128>,
-    variables: Vec<i128>,
+    values: ByValue<i128>,
+    variables: ByVariable<i128>,
     has_faulted: bool,
     rounds: usize,
 }
@@ -37,7 +41,7 @@ struct Run<'a> {
 impl Item<'_> {
     pub fn run(self) {
         let program = self.program;
-        let (values, variables) = (vec![0; program.values.len()], vec![0; program.variables.len()]);
+        let (values, variables) = (program.values.table(0), program.variables.table(0));
         _ = Run { item: self, values, variables, has_faulted: false, rounds: 0 }.block(&program.body);
     }
 }
@@ -47,21 +51,21 @@ impl Run<'_> {
         let definition = &self.item.program[value];
         match definition.op {
             Op::Constant(leaf) => definition.ty.integer_in(leaf),
-            Op::Parameter(at) => definition.ty.integer_in(self.item.leaves[at]),
+            Op::Parameter(at) => definition.ty.integer_in(self.item.leaves[self.item.program[at].leaves[0]]),
             Op::Query(Query::GlobalId(_)) => self.item.id,
-            _ => self.values[value.position()],
+            _ => self.values[value],
         }
     }
 
-    fn fault(&mut self, site: usize, ends_item: bool) -> Result<(), Label> {
+    fn fault(&mut self, site: SiteId) -> Result<(), Label> {
         self.item.trace.sites.insert(site);
         self.has_faulted = true;
-        if ends_item && !self.item.survives_faults { Err(ENTRY) } else { Ok(()) }
+        if self.item.survives_faults { Ok(()) } else { Err(Label::ENTRY) }
     }
 
     fn evaluate(&mut self, value: ValueId) -> Result<i128, Label> {
         let (program, ty) = (self.item.program, self.item.program[value].ty);
-        let holds = |ty: crate::Primitive, number| (ty.least()..=ty.greatest()).contains(&number);
+        let holds = |ty: Primitive, number| (ty.least()..=ty.greatest()).contains(&number);
         let result = match program[value].op {
             Op::Not(a) if ty.greatest() == 1 => 1 - self.of(a),
             Op::Not(a) => !self.of(a),
@@ -71,14 +75,15 @@ impl Run<'_> {
                 assert_eq!(program[a].ty, program[b].ty);
                 let (a, b) = (self.of(a), self.of(b));
                 assert!(!matches!(op, Binary::Shl | Binary::Shr) || b < ty.bits().into(), "a shift by {b}");
-                let result = exact(op, a, b).unwrap_or(a.wrapping_mul(b));
+                let result = op.exact(a, b).unwrap_or(a.wrapping_mul(b));
                 assert!(
-                    !program[value].is_small || result.abs() <= i32::MAX.into() && holds(ty, result),
+                    !self.item.small.is_some_and(|small| small.has_value(value))
+                        || result.abs() <= i32::MAX.into() && holds(ty, result),
                     "{a} {op:?} {b}"
                 );
                 result
             }
-            Op::Fits(op, a, b) => exact(op, self.of(a), self.of(b)).is_some_and(|sum| holds(program[a].ty, sum)).into(),
+            Op::Fits(op, a, b) => op.exact(self.of(a), self.of(b)).is_some_and(|sum| holds(program[a].ty, sum)).into(),
             Op::Select(condition, a, b) => self.of(if self.of(condition) == 1 { a } else { b }),
             Op::Load(ref address) if let Base::Variable(variable) = address.base => self.variables[variable],
             Op::Load(_) => self.item.random.number(),
@@ -88,8 +93,7 @@ impl Run<'_> {
                     *ends = [ends[0].min(number), ends[1].max(number)];
                 }
                 if self.of(holds) == 0 {
-                    // Native code may go on where the IR has an overflow check.
-                    self.fault(site, matches!(program.sites[site].message, Message::OutOfBounds { .. }))?;
+                    self.fault(site)?;
                 }
                 self.of(holds)
             }
@@ -107,7 +111,7 @@ impl Run<'_> {
 
     fn statement(&mut self, statement: &Statement) -> Result<(), Label> {
         match *statement {
-            Statement::Let(value) => self.values[value.position()] = self.evaluate(value)?,
+            Statement::Let(value) => self.values[value] = self.evaluate(value)?,
             Statement::Store(ref address, value) => match address.base {
                 Base::Variable(variable) => self.variables[variable] = self.of(value),
                 Base::Resource(_) => self.item.trace.stored.push(self.of(value)),
@@ -119,18 +123,18 @@ impl Run<'_> {
                 for count in counted.map_or(0..i128::MAX, |counted| self.of(counted.start)..self.of(counted.end)) {
                     self.rounds += 1;
                     if self.rounds > MOST_ROUNDS {
-                        return Err(ENTRY);
+                        return Err(Label::ENTRY);
                     }
                     if self.item.survives_faults && self.has_faulted && self.item.random.below(8) == 0 {
                         break;
                     }
-                    counted.inspect(|counted| self.values[counted.counter.position()] = count);
+                    counted.inspect(|counted| self.values[counted.counter] = count);
                     self.block(body)?;
                 }
             }
             Statement::Labelled(_, ref body) => self.block(body)?,
             Statement::Break(label) => return Err(label),
-            Statement::Report(site, _) => self.fault(site, true)?,
+            Statement::Report(site, _) => self.fault(site)?,
             _ => {}
         }
         Ok(())

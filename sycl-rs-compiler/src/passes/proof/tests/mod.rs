@@ -7,8 +7,8 @@ mod generator;
 mod interpreter;
 
 use super::{Fit, Given, Interval, Slice, prove};
-use crate::ir::{Op, Program};
-use crate::passes::narrow;
+use crate::ir::{Op, ParameterId, Program};
+use crate::passes::narrow::{self, Small};
 use interpreter::{Item, Trace};
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
@@ -40,18 +40,18 @@ impl Random {
 fn trial(seed: u64) -> [usize; 2] {
     let mut random = Random::new([seed, u64::MAX - 1]);
     let (mut program, probes) = generator::generate(&mut random);
-    let ty = program.parameters[0].ty;
+    let ty = program[ParameterId::new(0)].ty;
     let leaves = [(); generator::PARAMETERS].map(|()| ty.leaf_of(random.number()));
     let (items, waits) = (random.pick(&[1, 4, 13]), random.below(4) == 0);
-    let run = |program: &Program| {
+    let run = |program: &Program, small: Option<&Small>| {
         let mut trace = Trace::default();
         for turn in 0..13 {
             let (id, random) = ((turn % items).into(), Random::new([seed, turn]));
-            Item { program, id, leaves: &leaves, random, survives_faults: waits, trace: &mut trace }.run();
+            Item { program, small, id, leaves: &leaves, random, survives_faults: waits, trace: &mut trace }.run();
         }
         trace
     };
-    let extremes = run(&program).compared;
+    let extremes = run(&program, None).compared;
     let slice = Slice::new(&program);
     let given = |given: &Given| match *given {
         Given::Leaf(leaf, ty) => Interval::exactly(ty.integer_in(leaves[leaf])),
@@ -64,15 +64,14 @@ fn trial(seed: u64) -> [usize; 2] {
             let limit = if probe.is_upper { greatest + margin } else { least - margin };
             program[probe.limit].op = Op::Constant(ty.leaf_of(limit));
         }
-        let (proof, trace) = (prove(&program, &slice, waits, &givens), run(&program));
+        let (proof, trace) = (prove(&program, &slice, waits, &givens), run(&program, None));
         let missed: Vec<_> = trace.sites.iter().filter(|&&site| !proof.sites[site]).collect();
         assert!(missed.is_empty(), "sites {missed:?} fail with {leaves:?} and {items} items in {program:?}");
         passed += extremes.keys().filter(|&&site| margin == 1 && !proof.sites[site]).count();
 
-        let mut marked = program.clone();
-        let fits = narrow::useful(&program, &proof.fits, true);
-        narrow::mark(&mut marked, &fits.iter().map(|&fit| fit != Fit::Unknown).collect::<Vec<_>>());
-        assert_eq!(run(&narrow::narrow(marked)), trace, "narrowing changes {program:?}");
+        let small = narrow::useful(&program, &proof.fits, true).map(|fit| fit != Fit::Unknown);
+        let narrowed = narrow::narrow(program.clone(), &small);
+        assert_eq!(run(&narrowed, Some(&small)), trace, "narrowing changes {program:?}");
     }
     [extremes.len(), passed]
 }

@@ -8,9 +8,9 @@ use super::regions::Kind;
 use super::shadow::{MOST_SHADOW_BYTES, Touch};
 use super::sub_group::SubGroup;
 use super::{Launch, Mask, Row, WIDTH, cost, each_lane};
-use crate::Result;
 use crate::compiler::ErrorKind;
 use crate::compiler::ir::Atomic;
+use crate::{Error, Result};
 
 /// # Safety
 /// `bytes` is a primitive's size, and that many are readable at `at` and initialised.
@@ -150,13 +150,13 @@ impl Launch<'_, '_> {
             handoffs.write(local, element, is_local, time);
         }
         if handoffs.is_full() {
-            return Err(self.call.kernel.refusal(
+            return Err(Error::from_compiler(self.call.kernel.refusal(
                 ErrorKind::KernelNotSupported,
                 format_args!(
                     "makes more than the {MOST_NODES} releases and acquires that the checker can follow in one launch; \
                      check a smaller range, or use `Relaxed` where an atomic orders no other data"
                 ),
-            ).into());
+            )));
         }
         Ok(())
     }
@@ -165,7 +165,7 @@ impl Launch<'_, '_> {
     fn check(&mut self, sub: &SubGroup, spot: Spot, touch: Touch, needs_value: bool) -> Result<()> {
         let Spot { access, lane, region: at, offset } = spot;
         let (regions, item): (&mut [_], _) = (&mut self.regions, sub.items[lane]);
-        let (own, windows): (_, &mut [_]) = (&self.code.accesses[access], &mut self.windows);
+        let (own, windows) = (&self.code.accesses[access], &mut self.windows);
         let (region, window) = (&mut regions[at], &mut windows[own.resource]);
         let starts_unwritten = window.discards || matches!(region.kind, Kind::Local);
         let mut reads_old = needs_value && (starts_unwritten || !window.read_old);
@@ -207,13 +207,13 @@ impl Launch<'_, '_> {
         if shadows.map(|shadow| shadow.bytes).sum::<u64>() <= MOST_SHADOW_BYTES {
             return Ok(());
         }
-        Err(self.call.kernel.refusal(
+        Err(Error::from_compiler(self.call.kernel.refusal(
             ErrorKind::MemoryAllocation,
             format_args!(
                 "touches so much that the checker's records of one launch pass their limit of {} GiB; check smaller data",
                 MOST_SHADOW_BYTES >> 30
             ),
-        ).into())
+        )))
     }
 
     fn count(&mut self, access: &Access, mask: Mask, offsets: &mut [usize; WIDTH]) {

@@ -1,7 +1,8 @@
 //! The IR's pure operations on leaves. Each is chosen once, so that running it decides nothing.
 
-use crate::compiler::Primitive;
-use crate::compiler::ir::{Atomic, Binary};
+use super::halves;
+use crate::compiler::ir::{Atomic, Binary, Intrinsic, Primitive};
+use libm::Libm;
 
 /// Takes three leaves, of which it may ignore some, and [`Function::spare`].
 type Body = fn(u64, u64, u64, u32) -> u64;
@@ -114,39 +115,9 @@ fn float_binary(op: Binary, ty: Primitive) -> Body {
     })
 }
 
-/// The functions of floats, by their names in OpenCL C. They are those that the host device calls.
-fn float_function(name: &str, ty: Primitive) -> Option<Body> {
-    macro_rules! table {
-        ($($one:literal $f:expr),*; $($two:literal $g:expr),*) => {
-            with_float!(ty, F => {
-                type Libm = libm::Libm<F>;
-                Some(match name {
-                    $($one => |a, _, _, _| $f(F::of(a)).leaf(),)*
-                    $($two => |a, b, _, _| $g(F::of(a), F::of(b)).leaf(),)*
-                    "fma" => |a, b, c, _| F::of(a).mul_add(F::of(b), F::of(c)).leaf(),
-                    "ldexp" => |a, b, _, _| Libm::ldexp(F::of(a), b as i32).leaf(),
-                    "rsqrt" => |a, _, _, _| F::of(a).sqrt().recip().leaf(),
-                    // The IR asks only for that of a finite number other than zero.
-                    "logb" => |a, _, _, _| (Libm::ilogb(F::of(a)) as F).leaf(),
-                    _ => return None,
-                })
-            })
-        };
-    }
-    table! {
-        "fabs" F::abs, "floor" F::floor, "ceil" F::ceil, "round" F::round, "rint" F::round_ties_even, "trunc" F::trunc,
-        "sqrt" F::sqrt, "cbrt" F::cbrt, "exp" F::exp, "exp2" F::exp2, "exp10" Libm::exp10, "expm1" F::exp_m1,
-        "log" F::ln, "log2" F::log2, "log10" F::log10, "log1p" F::ln_1p, "sin" F::sin, "cos" F::cos, "tan" F::tan,
-        "asin" F::asin, "acos" F::acos, "atan" F::atan, "sinh" F::sinh, "cosh" F::cosh, "tanh" F::tanh,
-        "asinh" F::asinh, "acosh" F::acosh, "atanh" F::atanh, "erf" Libm::erf, "erfc" Libm::erfc,
-        "tgamma" Libm::tgamma, "lgamma" Libm::lgamma;
-        "pow" F::powf, "copysign" F::copysign, "hypot" F::hypot, "atan2" F::atan2, "fdim" Libm::fdim,
-        "remainder" Libm::remainder, "nextafter" Libm::nextafter, "fmod" std::ops::Rem::rem
-    }
-}
-
 impl Function {
     pub const COPY: Self = Self::whole(|a, _, _, _| a);
+    pub const EITHER: Self = Self::whole(|a, b, _, _| ((a | b) != 0) as u64);
     pub const SELECT: Self = Self::whole(|condition, a, b, _| if condition != 0 { a } else { b });
 
     const fn whole(body: Body) -> Self {
@@ -210,24 +181,76 @@ impl Function {
         Self::new(if from.is_float() { to } else { from }, to, body)
     }
 
-    /// An [`Op::Call`](crate::compiler::ir::Op::Call) whose first operand has the type `ty`.
-    pub fn named(name: &str, ty: Primitive) -> Self {
-        let body: Body = match name {
-            "popcount" => |a, _, _, _| a.count_ones().into(),
-            "clz" => |a, _, _, s| (a.leading_zeros() - s).into(),
-            "rotate" => |a, b, _, s| {
+    /// An intrinsic whose first operand has the type `ty`. Those of floats are what the host device calls.
+    pub fn intrinsic(intrinsic: Intrinsic, ty: Primitive) -> Self {
+        macro_rules! of_one {
+            ($F:ident => $function:expr) => {
+                with_float!(ty, $F => |a, _, _, _| $function($F::of(a)).leaf())
+            };
+        }
+        macro_rules! of_two {
+            ($F:ident => $function:expr) => {
+                with_float!(ty, $F => |a, b, _, _| $function($F::of(a), $F::of(b)).leaf())
+            };
+        }
+        let body: Body = match intrinsic {
+            Intrinsic::Fabs => of_one!(F => F::abs),
+            Intrinsic::Floor => of_one!(F => F::floor),
+            Intrinsic::Ceil => of_one!(F => F::ceil),
+            Intrinsic::Round => of_one!(F => F::round),
+            Intrinsic::Rint => of_one!(F => F::round_ties_even),
+            Intrinsic::Trunc => of_one!(F => F::trunc),
+            Intrinsic::Sqrt => of_one!(F => F::sqrt),
+            Intrinsic::Cbrt => of_one!(F => F::cbrt),
+            Intrinsic::Exp => of_one!(F => F::exp),
+            Intrinsic::Exp2 => of_one!(F => F::exp2),
+            Intrinsic::Exp10 => of_one!(F => Libm::<F>::exp10),
+            Intrinsic::Expm1 => of_one!(F => F::exp_m1),
+            Intrinsic::Log => of_one!(F => F::ln),
+            Intrinsic::Log2 => of_one!(F => F::log2),
+            Intrinsic::Log10 => of_one!(F => F::log10),
+            Intrinsic::Log1p => of_one!(F => F::ln_1p),
+            Intrinsic::Sin => of_one!(F => F::sin),
+            Intrinsic::Cos => of_one!(F => F::cos),
+            Intrinsic::Tan => of_one!(F => F::tan),
+            Intrinsic::Asin => of_one!(F => F::asin),
+            Intrinsic::Acos => of_one!(F => F::acos),
+            Intrinsic::Atan => of_one!(F => F::atan),
+            Intrinsic::Sinh => of_one!(F => F::sinh),
+            Intrinsic::Cosh => of_one!(F => F::cosh),
+            Intrinsic::Tanh => of_one!(F => F::tanh),
+            Intrinsic::Asinh => of_one!(F => F::asinh),
+            Intrinsic::Acosh => of_one!(F => F::acosh),
+            Intrinsic::Atanh => of_one!(F => F::atanh),
+            Intrinsic::Erf => of_one!(F => Libm::<F>::erf),
+            Intrinsic::Erfc => of_one!(F => Libm::<F>::erfc),
+            Intrinsic::Tgamma => of_one!(F => Libm::<F>::tgamma),
+            Intrinsic::Lgamma => of_one!(F => Libm::<F>::lgamma),
+            Intrinsic::Pow => of_two!(F => F::powf),
+            Intrinsic::Copysign => of_two!(F => F::copysign),
+            Intrinsic::Hypot => of_two!(F => F::hypot),
+            Intrinsic::Atan2 => of_two!(F => F::atan2),
+            Intrinsic::Fdim => of_two!(F => Libm::<F>::fdim),
+            Intrinsic::Remainder => of_two!(F => Libm::<F>::remainder),
+            Intrinsic::Nextafter => of_two!(F => Libm::<F>::nextafter),
+            Intrinsic::Fmod => of_two!(F => std::ops::Rem::rem),
+            Intrinsic::Rsqrt => with_float!(ty, F => |a, _, _, _| F::of(a).sqrt().recip().leaf()),
+            Intrinsic::Logb => with_float!(ty, F => |a, _, _, _| (Libm::<F>::ilogb(F::of(a)) as F).leaf()),
+            Intrinsic::Ldexp => with_float!(ty, F => |a, b, _, _| Libm::<F>::ldexp(F::of(a), b as i32).leaf()),
+            Intrinsic::Fma => with_float!(ty, F => |a, b, c, _| F::of(a).mul_add(F::of(b), F::of(c)).leaf()),
+            Intrinsic::Popcount => |a, _, _, _| a.count_ones().into(),
+            Intrinsic::Clz => |a, _, _, s| (a.leading_zeros() - s).into(),
+            Intrinsic::Rotate => |a, b, _, s| {
                 let (bits, left) = (64 - s, b as u32 % (64 - s));
                 a << left | a.checked_shr(bits - left).unwrap_or(0)
             },
-            "mul_hi" if ty.is_signed() => {
+            Intrinsic::MulHi if ty.is_signed() => {
                 |a, b, _, s| ((i128::from(signed(a, s)) * i128::from(signed(b, s))) >> (64 - s)) as u64
             }
-            "mul_hi" => |a, b, _, s| ((u128::from(a) * u128::from(b)) >> (64 - s)) as u64,
-            #[cfg(feature = "f16")]
-            "f16_to_f32" => return Self::whole(|a, _, _, _| half::f16::from_bits(a as u16).to_f32().leaf()),
-            #[cfg(feature = "f16")]
-            "f32_to_f16" => return Self::whole(|a, _, _, _| half::f16::from_f32(f32::of(a)).to_bits().into()),
-            _ => float_function(name, ty).unwrap_or_else(|| unreachable!("lowering makes no call to `{name}`")),
+            Intrinsic::MulHi => |a, b, _, s| ((u128::from(a) * u128::from(b)) >> (64 - s)) as u64,
+            Intrinsic::F16ToF32 => return Self::whole(|a, _, _, _| halves::to_f32(a as u16).leaf()),
+            Intrinsic::F32ToF16 => return Self::whole(|a, _, _, _| halves::from_f32(f32::of(a)).into()),
+            Intrinsic::Opaque => return Self::COPY,
         };
         Self::new(ty, ty, body)
     }

@@ -6,9 +6,9 @@
 use super::arithmetic::Function;
 use super::layout::Layout;
 use crate::compiler::Arguments;
-use crate::compiler::ir::{Atomic, Collective, Fence, Location, Query};
-use crate::compiler::report::Reader;
-use crate::compiler::{Primitive, Team};
+use crate::compiler::ir::{
+    Atomic, ByResource, Collective, Fence, Location, Primitive, Query, ResourceId, SiteId, Team,
+};
 use smallvec::SmallVec;
 
 pub(super) type Register = usize;
@@ -22,7 +22,7 @@ pub(crate) struct Code {
     pub(super) entries: Vec<Entry>,
     pub(super) accesses: Vec<Access>,
     /// That of each resource's elements.
-    pub(super) layouts: Vec<Layout>,
+    pub(super) layouts: ByResource<Layout>,
     pub(super) lines: Vec<Location>,
     /// The registers that are set before an item starts.
     pub(super) inputs: Vec<(Register, Input)>,
@@ -33,7 +33,6 @@ pub(crate) struct Code {
     /// The leaves in one item's arrays.
     pub(super) private_leaves: usize,
     pub(super) shared_leaves: usize,
-    pub(super) reader: Reader,
 }
 
 #[derive(Default)]
@@ -60,7 +59,7 @@ pub(super) enum Instruction {
     /// Faults for a lane in which `holds` is false. Without it, the site is reported for every lane.
     Report {
         holds: Option<Register>,
-        site: usize,
+        site: SiteId,
         details: Registers,
     },
     Array(Box<ArrayAccess>),
@@ -115,7 +114,7 @@ pub(super) struct ArrayAccess {
 /// A load, a store or an atomic operation on an accessor's element.
 pub(super) struct Access {
     pub kind: AccessKind,
-    pub resource: usize,
+    pub resource: ResourceId,
     pub index: Registers,
     /// Within the element: this many bytes, and each of these registers times its number of bytes.
     pub offset: usize,

@@ -7,7 +7,7 @@ use super::Launch;
 use super::code::{Access, AccessKind, Code, Instruction, Meeting};
 use super::findings::Race;
 use super::ordering::Distance;
-use crate::compiler::{Team, Type};
+use crate::compiler::ir::{ElementType, Team};
 use std::collections::HashSet;
 use std::ops::Range;
 
@@ -149,7 +149,7 @@ impl Launch<'_, '_> {
 
         let by_hand = if body.both_update(positions, access.spelling) {
             let atomic = match self.element_type(access) {
-                Type::Primitive(ty) if ty.bytes() >= 4 => format!("Use one operation of `{name}.atomic(..)`"),
+                ElementType::Scalar(ty) if ty.bytes() >= 4 => format!("Use one operation of `{name}.atomic(..)`"),
                 _ => "Keep it in elements that are one number of 32 or 64 bits, and use one atomic operation".into(),
             };
             format!(

@@ -9,9 +9,8 @@ use super::regions::Kind;
 use super::shadow::Touch;
 use super::sub_group::SubGroup;
 use crate::Error;
-use crate::compiler::ir::Location;
+use crate::compiler::ir::{ElementType, Indexed, Location, Team};
 use crate::compiler::report::{self, coordinates};
-use crate::compiler::{Team, Type};
 
 /// Two accesses to one number, with nothing to order them. The later is being made now.
 pub(super) struct Race {
@@ -55,12 +54,12 @@ impl Launch<'_, '_> {
         access.line.map_or(self.call.kernel.program.location, |line| self.code.lines[line])
     }
 
-    pub(super) fn name_of(&self, access: &Access) -> &str {
-        &self.call.kernel.program.resources[access.resource].name
+    pub(super) fn name_of(&self, access: &Access) -> &'static str {
+        &self.call.kernel.program[access.resource].name
     }
 
-    pub(super) fn element_type(&self, access: &Access) -> &Type {
-        &self.call.kernel.program.resources[access.resource].element
+    pub(super) fn element_type(&self, access: &Access) -> &ElementType {
+        &self.call.kernel.program[access.resource].element
     }
 
     fn index_of(sub: &SubGroup, access: &Access, lane: usize) -> Vec<u64> {
@@ -125,9 +124,16 @@ impl Launch<'_, '_> {
     pub(super) fn unchecked_index(&self, sub: &SubGroup, access: &Access, lane: usize) -> Error {
         let index = Self::index_of(sub, access, lane);
         let shape = self.windows[access.resource].shape.map(|side| side as u64);
-        let message =
-            format!("unchecked {}", report::out_of_bounds(self.name_of(access), &index, &shape[..index.len()]));
-        report::fault(self.call.name(), self.location_of(access), &message, &self.geometry.id(sub.items[lane])).into()
+        let message = format!(
+            "unchecked {}",
+            report::out_of_bounds(Indexed::Variable(self.name_of(access)), &index, &shape[..index.len()])
+        );
+        Error::from_compiler(report::fault(
+            self.call.name(),
+            self.location_of(access),
+            &message,
+            &self.geometry.id(sub.items[lane]),
+        ))
     }
 
     /// `elsewhere` is where the absent item waits instead, if that is known.

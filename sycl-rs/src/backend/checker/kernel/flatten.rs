@@ -10,11 +10,9 @@ use super::code::{
 };
 use super::layout::Layout;
 use crate::compiler::ir::{
-    Address, Atomic, Base, Binary, Block, Class, Collective, Counted, ENTRY, Label, Location, Op, Program, Statement,
-    Step, ValueId,
+    Address, Atomic, Base, Binary, Block, ByValue, ByVariable, Class, Collective, Counted, ElementType, Label,
+    Location, Op, Primitive, Program, Statement, Step, ValueId, VariableId,
 };
-use crate::compiler::report::Reader;
-use crate::compiler::{Primitive, Type};
 use std::collections::HashMap;
 
 /// Where a variable lives.
@@ -28,15 +26,15 @@ struct Flattener<'p> {
     program: &'p Program,
     code: Code,
     entry: Entry,
-    /// By value, one for each lane of it.
-    registers: Vec<Registers>,
-    /// By value, whether any statement takes it.
-    is_used: Vec<bool>,
-    homes: Vec<Option<Home>>,
+    /// One for each lane of a value.
+    registers: ByValue<Registers>,
+    /// Whether any statement takes it.
+    is_used: ByValue<bool>,
+    homes: ByVariable<Option<Home>>,
     parkings: HashMap<Label, Parking>,
     lines: HashMap<Location, usize>,
     /// For each value, the first that is written alike.
-    twins: Vec<ValueId>,
+    twins: ByValue<ValueId>,
     first_written: HashMap<Op, ValueId>,
     spellings: HashMap<Address, usize>,
     /// The instructions whose block has not ended yet.
@@ -44,8 +42,8 @@ struct Flattener<'p> {
 }
 
 pub(super) fn flatten(program: &Program) -> Code {
-    let mut is_used = vec![false; program.values.len()];
-    program.walk(|statement| statement.for_each_operand(program, |operand| is_used[operand.position()] = true));
+    let mut is_used = program.values.table(false);
+    program.walk(|statement| statement.for_each_operand(program, |operand| is_used[operand] = true));
     let mut flattener = Flattener {
         program,
         code: Code {
@@ -59,21 +57,20 @@ pub(super) fn flatten(program: &Program) -> Code {
             parkings: 0,
             private_leaves: 0,
             shared_leaves: 0,
-            reader: Reader::new(program),
         },
         entry: Entry::default(),
-        registers: vec![Registers::new(); program.values.len()],
+        registers: program.values.table(Registers::new()),
         is_used,
-        homes: vec![None; program.variables.len()],
+        homes: program.variables.table(None),
         parkings: HashMap::new(),
         lines: HashMap::new(),
-        twins: (0..program.values.len() as u32).map(ValueId).collect(),
+        twins: program.values.handles().collect(),
         first_written: HashMap::new(),
         spellings: HashMap::new(),
         unended: Vec::new(),
     };
     for entry in program.entries() {
-        flattener.parking(Some(ENTRY));
+        flattener.parking(Some(Label::ENTRY));
         flattener.enclosed(|this| this.block(entry), |_| Instruction::End);
         flattener.code.entries.push(std::mem::take(&mut flattener.entry));
     }
@@ -125,18 +122,16 @@ impl Flattener<'_> {
 
     /// The registers of a value, which are made if it has none.
     fn all(&mut self, value: ValueId) -> Registers {
-        if self.registers[value.position()].is_empty() {
+        if self.registers[value].is_empty() {
             let definition = &self.program[value];
-            self.registers[value.position()] = match definition.op {
+            self.registers[value] = match definition.op {
                 Op::Constant(leaf) => Registers::from_elem(self.input(Input::Constant(leaf)), 1),
                 Op::Query(query) => Registers::from_elem(self.input(Input::Query(query)), 1),
-                Op::Parameter(at) => {
-                    Registers::from_elem(self.input(Input::Leaf(self.program.parameters[at].leaves[0])), 1)
-                }
+                Op::Parameter(at) => Registers::from_elem(self.input(Input::Leaf(self.program[at].leaves[0])), 1),
                 _ => (0..definition.lanes).map(|_| take(&mut self.code.registers, 1)).collect(),
             };
         }
-        self.registers[value.position()].clone()
+        self.registers[value].clone()
     }
 
     fn one(&mut self, value: ValueId) -> Register {
@@ -169,7 +164,7 @@ impl Flattener<'_> {
             Statement::Let(value) => {
                 self.find_twin(value);
                 self.evaluate(value, location);
-                if self.program.reduced_id == Some(value) {
+                if self.program.id_loop().is_some_and(|id_loop| id_loop.linear_id == value) {
                     let id = self.one(value);
                     self.emit(Instruction::Become(id));
                 }
@@ -229,24 +224,33 @@ impl Flattener<'_> {
         let (function, operands): (_, &[ValueId]) = match program[value].op {
             Op::Not(a) => (Function::not(ty), &[a]),
             Op::Negate(a) => (Function::negate(ty), &[a]),
-            Op::Binary(op, a, b) => (Function::binary(op, program[a].ty), &[a, b]),
+            Op::Binary(op, a, b) | Op::NoOverflow(op, a, b) => (Function::binary(op, program[a].ty), &[a, b]),
             Op::Fits(op, a, b) => (Function::fits(op, program[a].ty), &[a, b]),
             Op::Cast(a) => (Function::cast(program[a].ty, ty), &[a]),
             Op::Select(condition, a, b) => (Function::SELECT, &[condition, a, b]),
-            Op::Call(name, ref operands) => (Function::named(name, program[operands[0]].ty), operands),
-            Op::Bits(a) | Op::Uniform(a) => return self.registers[value.position()] = self.all(a),
-            Op::Pack(ref parts) => return self.registers[value.position()] = self.each(parts),
-            Op::Lane(whole, at) => return self.registers[value.position()] = self.all(whole)[at..=at].into(),
-            Op::Promised(_) => return self.registers[value.position()] = self.all(ValueId::TRUE),
+            Op::Call(intrinsic, ref operands) => (Function::intrinsic(intrinsic, program[operands[0]].ty), operands),
+            Op::Bits(a) | Op::Uniform(a) => return self.registers[value] = self.all(a),
+            Op::Pack(ref parts) => return self.registers[value] = self.each(parts),
+            Op::Lane(whole, at) => return self.registers[value] = self.all(whole)[at..=at].into(),
+            Op::AnyLane(mask) => {
+                let to = self.one(value);
+                let mut so_far = self.one(ValueId::FALSE);
+                for lane in self.all(mask) {
+                    self.compute(Function::EITHER, &[so_far, lane], to);
+                    so_far = to;
+                }
+                return;
+            }
+            Op::Promised(_) => return self.registers[value] = self.all(ValueId::TRUE),
             Op::Check { holds, site, ref details } => {
                 let (holds, details) = (Some(self.one(holds)), self.each(details));
                 self.emit(Instruction::Report { holds, site, details });
-                return self.registers[value.position()] = self.all(ValueId::TRUE);
+                return self.registers[value] = self.all(ValueId::TRUE);
             }
             Op::Load(ref address) => return self.access(address, AccessKind::Load, value, location),
             Op::Atomic(op, ref address, ref operands) => {
                 let (update, operands) = (Function::atomic(op, ty), Self::padded(&self.each(operands)));
-                let reads = op != Atomic::Swap || self.is_used[value.position()];
+                let reads = op != Atomic::Swap || self.is_used[value];
                 return self.access(address, AccessKind::Atomic { op, update, operands, reads }, value, location);
             }
             Op::Collective(team, kind, ref operands, location) => {
@@ -272,8 +276,8 @@ impl Flattener<'_> {
     /// Two loads that are written alike count as twins, though memory may have changed. Only advice depends on it.
     fn find_twin(&mut self, value: ValueId) {
         let mut op = self.program[value].op.clone();
-        op.rewrite(&|operand| self.twins[operand.position()]);
-        self.twins[value.position()] = match op {
+        op.rewrite(&|operand| self.twins[operand]);
+        self.twins[value] = match op {
             Op::Check { .. } | Op::Promised(_) => ValueId::TRUE,
             op => *self.first_written.entry(op).or_insert(value),
         };
@@ -289,7 +293,7 @@ impl Flattener<'_> {
                     Home::Register(own) if is_store => self.compute(Function::COPY, &values, own),
                     Home::Register(own) => self.compute(Function::COPY, &[own], values[0]),
                     Home::Array { is_shared, start } => {
-                        let length = self.program.variables[variable].length.unwrap_or(1);
+                        let length = self.program[variable].length.unwrap_or(1);
                         let index = index.first().copied().unwrap_or_else(|| self.one(ValueId::FALSE));
                         let access = ArrayAccess { is_store, is_shared, start, length, index, guard, values };
                         self.emit(Instruction::Array(Box::new(access)));
@@ -297,9 +301,9 @@ impl Flattener<'_> {
                 };
             }
         };
-        let (offset, steps) = self.path(&self.program.resources[resource].element, &address.path);
+        let (offset, steps) = self.path(&self.program[resource].element, &address.path);
         let (mut spelled, next) = (Address { guard: ValueId::TRUE, ..address.clone() }, self.spellings.len());
-        spelled.rewrite(&|operand| self.twins[operand.position()]);
+        spelled.rewrite(&|operand| self.twins[operand]);
         let (spelling, line) = (*self.spellings.entry(spelled).or_insert(next), self.line(location));
         let ty: Primitive = self.program[value].ty;
         self.emit(Instruction::Access(self.code.accesses.len()));
@@ -307,16 +311,16 @@ impl Flattener<'_> {
     }
 
     /// The bytes that a path goes into an element: a constant, and multiples of registers.
-    fn path(&mut self, element: &Type, path: &[Step]) -> (usize, Vec<(Register, usize)>) {
+    fn path(&mut self, element: &ElementType, path: &[Step]) -> (usize, Vec<(Register, usize)>) {
         let (mut ty, mut offset, mut steps) = (element.clone(), 0, Vec::new());
         for step in path {
             ty = match (*step, &ty, ty.sequence()) {
-                (Step::Field(at), Type::Struct(layout), _) => {
+                (Step::Field(at), ElementType::Struct(layout), _) => {
                     offset += layout.fields[at].offset;
                     layout.fields[at].ty.clone()
                 }
                 (Step::Element(index) | Step::Lane(index), _, Some((inner, _))) => {
-                    steps.push((self.one(index), inner.element_bytes()));
+                    steps.push((self.one(index), inner.bytes()));
                     inner
                 }
                 _ => unreachable!("an element is made of structs, arrays and vectors"),
@@ -325,14 +329,12 @@ impl Flattener<'_> {
         (offset, steps)
     }
 
-    fn home(&mut self, at: usize) -> Home {
-        let (variable, code) = (&self.program.variables[at], &mut self.code);
+    fn home(&mut self, at: VariableId) -> Home {
+        let (variable, code) = (&self.program[at], &mut self.code);
         *self.homes[at].get_or_insert_with(|| {
             let table = match (&variable.class, variable.length) {
                 (Class::Constant(leaves), _) => leaves.iter().map(|&leaf| Input::Constant(leaf)).collect(),
-                (&Class::Parameter(at), _) => {
-                    self.program.parameters[at].leaves.iter().map(|&leaf| Input::Leaf(leaf)).collect()
-                }
+                (&Class::Parameter(at), _) => self.program[at].leaves.iter().map(|&leaf| Input::Leaf(leaf)).collect(),
                 (Class::Local, _) => Vec::new(),
                 (_, None) => return Home::Register(take(&mut code.registers, 1)),
                 (_, Some(length)) => {

@@ -4,8 +4,8 @@
 //! that linear id, or, in an nd-range, its group's linear id times the group's size, plus its local one.
 
 use super::WIDTH;
-use crate::compiler::ir::{Program, Query};
-use crate::compiler::{IndexSpace, LaunchKind};
+use crate::compiler::IndexSpace;
+use crate::compiler::ir::{LaunchKind, Program, Query};
 
 /// The ids that each item of a reduction over a range takes, at most. They share the cost of joining a group's results.
 const TURNS: usize = 256;
@@ -30,7 +30,7 @@ fn unravel(linear: usize, sides: [usize; 3]) -> [usize; 3] {
 
 impl Geometry {
     pub fn of(program: &Program, space: &IndexSpace) -> Self {
-        let (kind, items, reduces) = (program.kind, space.items(), program.finish.is_some());
+        let (kind, items, reduces) = (program.kind, space.items(), program.reduction.is_some());
         let (group_size, turns) = match kind {
             LaunchKind::Single => (1, 1),
             LaunchKind::NdRange(_) => (if items == 0 { 1 } else { space.group_size() }, 1),

@@ -7,8 +7,7 @@ use super::regions::Kind;
 use super::sub_group::{Status, SubGroup};
 use super::{Launch, WIDTH};
 use crate::Result;
-use crate::compiler::Team;
-use crate::compiler::ir::Collective;
+use crate::compiler::ir::{Collective, Team};
 
 impl Launch<'_, '_> {
     pub(super) fn run_entries(&mut self, seed: u64) -> Result<()> {

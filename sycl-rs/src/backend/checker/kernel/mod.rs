@@ -15,6 +15,7 @@ mod findings;
 mod flatten;
 mod geometry;
 mod group;
+mod halves;
 mod handoffs;
 mod knowledge;
 mod layout;
@@ -30,8 +31,9 @@ use super::lock;
 use super::memory::Block;
 use super::report::{Counts, Ledger};
 use crate::backend::KernelCall;
+use crate::compiler::ir::ByResource;
 use crate::compiler::report::Output;
-use crate::compiler::{Arguments, Binding, ErrorKind, Kernel, SUB_GROUP_WIDTH};
+use crate::compiler::{Arguments, Binding, ErrorKind, Kernel, SUB_GROUP_WIDTH, on_large_stack};
 use crate::{Error, Result};
 use code::Code;
 use cycles::Watch;
@@ -69,13 +71,14 @@ pub(super) fn code_for(call: &KernelCall) -> Result<Arc<Code>> {
     let items = call.arguments.space.items();
     if items > MOST_ITEMS {
         let reason = format_args!("has {items} work-items, but the checker's limit is {MOST_ITEMS}");
-        return Err(call.kernel.refusal(ErrorKind::NdRange, reason).into());
+        return Err(Error::from_compiler(call.kernel.refusal(ErrorKind::NdRange, reason)));
     }
     let key = std::ptr::from_ref(call.kernel).addr();
     if let Some(code) = lock(&CODES).get(&key) {
         return Ok(code.clone());
     }
-    let code = call.kernel.with_lines(|| call.native.describe(), flatten::flatten)?;
+    let program = &call.kernel.program_with_lines;
+    let code = on_large_stack(|| flatten::flatten(program)).map_err(Error::from_compiler)?;
     Ok(lock(&CODES).entry(key).or_insert_with(|| Arc::new(code)).clone())
 }
 
@@ -97,8 +100,8 @@ impl Call {
 
     /// The name by which the kernel knows the data behind a slot.
     pub fn variable(&self, slot: usize) -> Option<&'static str> {
-        let is_it = |binding: &Binding| matches!(*binding, Binding::Global { slot: own, .. } if own == slot);
-        self.kernel.variable(self.arguments.bindings.iter().position(is_it)?)
+        let is_it = |&binding: &_| matches!(self.arguments[binding], Binding::Global { slot: own, .. } if own == slot);
+        self.kernel.variable(self.arguments.binding_ids().find(is_it)?)
     }
 
     /// Names the kernel as the one that took a slot with `no_init`.
@@ -116,8 +119,7 @@ struct Launch<'a, 'b> {
     blocks: &'a mut [MutexGuard<'b, Block>],
     /// The blocks come first, in their order.
     regions: Vec<Region>,
-    /// By resource.
-    windows: Vec<Window>,
+    windows: ByResource<Window>,
     /// Constant tables, captured arrays, and the local arrays of reductions.
     shared: Vec<u64>,
     ordering: Ordering,

@@ -8,7 +8,7 @@ use crate::Result;
 use crate::backend::HostMemory;
 use crate::backend::checker::memory::Block;
 use crate::compiler::Binding;
-use crate::compiler::ir::Space;
+use crate::compiler::ir::{ByResource, Space};
 use std::sync::MutexGuard;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,18 +59,18 @@ pub(super) fn lay_out(
     blocks: &[MutexGuard<'_, Block>],
     backings: &[Backing],
     rows: usize,
-) -> Result<(Vec<Region>, Vec<Window>)> {
+) -> Result<(Vec<Region>, ByResource<Window>)> {
     let region = |kind, start, bytes, _owner| Region { kind, start, bytes, shadow: None, _owner };
     let mut regions =
         Vec::from_iter(blocks.iter().map(|block| region(Kind::Global, block.start(), block.bytes(), None)));
-    let mut windows = Vec::new();
+    let mut windows = ByResource::default();
     for resource in &call.kernel.program.resources {
         let mut add = |kind, bytes| -> Result<_> {
             let memory = HostMemory::zeroed(bytes, 1)?;
             regions.push(region(kind, memory.start(), bytes, Some(memory)));
             Result::Ok(regions.len() - 1)
         };
-        let (element_bytes, skipped) = (resource.element.element_bytes(), 3 - resource.dimensions);
+        let (element_bytes, skipped) = (resource.element.bytes(), 3 - resource.dimensions);
         let window = |region, slot: Option<usize>, offset, shape: [usize; 3], strides: [usize; 3]| {
             let left = |all: [usize; 3]| std::array::from_fn(|axis| all.get(skipped + axis).copied().unwrap_or(1));
             Window {
@@ -84,11 +84,11 @@ pub(super) fn lay_out(
             }
         };
         let (window, is_watched) = match resource.space {
-            Space::Scratch(columns) => {
+            Space::Scratch { columns } => {
                 let region = add(Kind::Scratch, rows * columns * element_bytes)?;
                 (window(region, None, 0, [1, rows, columns], [0, columns, 1]), false)
             }
-            Space::Global(at) | Space::Local(at) => match call.arguments.bindings[at] {
+            Space::Global(at) | Space::Local(at) => match call.arguments[at] {
                 Binding::Global { slot, view } => {
                     let region = backings[slot].block.map_or_else(|| add(Kind::Scratch, 0), Ok)?;
                     (window(region, Some(slot), view.offset, view.shape, view.strides), call.kernel.writes(at))
@@ -107,7 +107,7 @@ pub(super) fn lay_out(
     }
     for (resource, window) in call.kernel.program.resources.iter().zip(&windows) {
         if let Some(shadow) = &mut regions[window.region].shadow {
-            let smallest = resource.element.columns().iter().map(|column| column.ty.bytes()).min();
+            let smallest = resource.element.primitives().iter().map(|ty| ty.bytes()).min();
             shadow.refine(smallest.unwrap_or(8));
         }
     }
@@ -115,7 +115,7 @@ pub(super) fn lay_out(
 }
 
 /// Whether any access that is not atomic could race. If none could, it does not matter what atomics order.
-pub(super) fn has_plain_accesses_to_check(code: &Code, regions: &[Region], windows: &[Window]) -> bool {
+pub(super) fn has_plain_accesses_to_check(code: &Code, regions: &[Region], windows: &ByResource<Window>) -> bool {
     let mut plain = code.accesses.iter().filter(|access| !matches!(access.kind, AccessKind::Atomic { .. }));
     plain.any(|access| regions[windows[access.resource].region].shadow.is_some())
 }

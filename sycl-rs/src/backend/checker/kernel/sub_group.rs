@@ -4,11 +4,9 @@ use super::code::{ArrayAccess, Code, Entry, Input, Instruction, Line, Loop, Meet
 use super::cycles::{State, Watch};
 use super::geometry::Geometry;
 use super::{Launch, Mask, Row, WIDTH, each_lane};
-use crate::Result;
-use crate::compiler::Team;
-use crate::compiler::ir::Query;
+use crate::compiler::ir::{Query, SiteId, Team};
 use crate::compiler::report;
-use crate::compiler::syntax::Sink;
+use crate::{Error, Result};
 
 /// The rounds of loops that may be waiting, after which a sub-group lets the others of its group run.
 const SLICE: u64 = 256;
@@ -203,17 +201,16 @@ impl Launch<'_, '_> {
     }
 
     /// Prints a message for each of these lanes, or returns the fault of the first.
-    fn report(&mut self, sub: &SubGroup, lanes: Mask, site: usize, details: &[Register]) -> Result<()> {
+    fn report(&mut self, sub: &SubGroup, lanes: Mask, site: SiteId, details: &[Register]) -> Result<()> {
+        let site = &self.call.kernel.program[site];
         for &lane in self.lanes.iter().filter(|&lane| lanes >> lane & 1 != 0) {
             let leaves = Vec::from_iter(details.iter().map(|&detail| sub.state.registers[detail][lane]));
-            match self.code.reader.text(site + 1, &mut leaves.iter()).expect("a site has its details") {
-                (_, sink @ (Sink::Stdout | Sink::Stderr), text) => self.output.push(sink, &text),
-                (location, _, text) => {
-                    return Err(
-                        report::fault(self.call.name(), location, &text, &self.geometry.id(sub.items[lane])).into()
-                    );
-                }
+            let text = report::text(site, &mut leaves.iter()).expect("a site has its details");
+            if site.is_fault() {
+                let id = self.geometry.id(sub.items[lane]);
+                return Err(Error::from_compiler(report::fault(self.call.name(), site.location, &text, &id)));
             }
+            self.output.push(site.sink(), &text);
         }
         Ok(())
     }

@@ -4,7 +4,8 @@
 //! plain accesses, and accessors enforce their grants. A wrong verdict is therefore a fault, and never undefined
 //! behaviour.
 
-use crate::compiler::{Binding, Kernel, LaunchKind, View};
+use crate::compiler::ir::{BindingId, LaunchKind};
+use crate::compiler::{Binding, Kernel, View};
 use crate::lang::held::Grant;
 use smallvec::SmallVec;
 
@@ -19,7 +20,7 @@ pub(super) enum Verdict {
 }
 
 impl Verdict {
-    pub fn of(kernel: &Kernel, binding: usize) -> Self {
+    pub fn of(kernel: &Kernel, binding: BindingId) -> Self {
         let has_groups = matches!(kernel.program.kind, LaunchKind::NdRange(_));
         if !kernel.writes(binding) || kernel.is_result(binding) {
             Self::Reads

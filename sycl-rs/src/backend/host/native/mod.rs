@@ -13,10 +13,11 @@ pub(crate) use range::RangeKernel;
 
 use crate::Result;
 use crate::backend::KernelCall;
+use crate::compiler::ir::LaunchKind;
 use crate::compiler::report::{self, Output};
-use crate::compiler::{Binding, Captured, Description, IndexSpace, LaunchKind, MEMORY_ALIGN, limits};
+use crate::compiler::{Binding, IndexSpace, MEMORY_ALIGN, limits};
 use crate::lang::fault::contain;
-use crate::lang::held::{Grant, Held, LANES, Memories, Memory, Races};
+use crate::lang::held::{Described, Grant, Held, LANES, Memories, Memory, Races};
 use grants::{Threads, Verdict};
 use smallvec::SmallVec;
 use std::any::Any;
@@ -44,8 +45,7 @@ pub(crate) struct Stretch<'s> {
 }
 
 /// A kernel's captures, with their types erased.
-pub(crate) trait Captures {
-    fn describe(&self) -> Vec<Captured>;
+pub(crate) trait Captures: Described {
     /// The fewest partial results that a reducer has for a range's ids.
     fn lanes(&self) -> usize;
     fn merge(&self, partial: &mut Partial, next: Partial);
@@ -53,12 +53,6 @@ pub(crate) trait Captures {
 }
 
 impl<H: Held> Captures for H {
-    fn describe(&self) -> Vec<Captured> {
-        let mut captures = Vec::new();
-        Held::describe(self, &mut captures);
-        captures
-    }
-
     fn lanes(&self) -> usize {
         if H::LACKS_LANES { 1 } else { LANES }
     }
@@ -78,7 +72,6 @@ impl<H: Held> Captures for H {
 
 /// A kernel's closure and captures.
 pub(crate) trait NativeKernel: Send + Sync {
-    fn describe(&self) -> Description;
     fn captures(&self) -> &dyn Captures;
     fn run(&self, stretch: &Stretch<'_>) -> Partial;
 }
@@ -150,7 +143,8 @@ impl Launch<'_> {
             let id: Vec<_> =
                 culprit.get().iter().flat_map(|id| &id[..program.kind.dimensions()]).map(|&at| at as u64).collect();
             let place = fault.place.unwrap_or_else(|| program.location.to_string());
-            self.fault.get_or_init(|| report::fault(&program.name, place, &fault.message, &id).into());
+            self.fault
+                .get_or_init(|| crate::Error::from_compiler(report::fault(&program.name, place, &fault.message, &id)));
         }
         result
     }
@@ -184,7 +178,7 @@ pub(crate) unsafe fn run(call: &KernelCall, allocations: &[*mut u8], pool: &rayo
         let lanes = if let LaunchKind::NdRange(_) = kernel.program.kind { 1 } else { call.native.captures().lanes() };
         longest_stretch = longest_stretch.min((limits::REDUCTION_RUN * lanes).div_ceil(unit));
     }
-    let verdicts: SmallVec<[_; 8]> = (0..call.arguments.bindings.len()).map(|at| Verdict::of(kernel, at)).collect();
+    let verdicts: SmallVec<[_; 8]> = call.arguments.binding_ids().map(|binding| Verdict::of(kernel, binding)).collect();
     let threads = if units <= 1 { Threads::One } else { Threads::Many };
     let launch = Launch {
         call,

@@ -1,10 +1,9 @@
 //! The loop of a kernel without groups. It is written so that LLVM vectorises it; `benches/suite` guards that.
 
 use super::{Captures, NativeKernel, Partial, Stretch, unravel};
-use crate::compiler::Description;
 use crate::lang::PlainId;
 use crate::lang::held::{Held, LANES, Memories, Races, RangeItem, Sink};
-use crate::lang::twin::{Mode, describe};
+use crate::lang::twin::Mode;
 use std::cell::Cell;
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -99,10 +98,6 @@ impl<C: Held, S: Sink, Id: PlainId, F> NativeKernel for RangeKernel<C, S, Id, F>
 where
     F: Fn(Mode<'_, (C, Id)>) -> Option<S::Value> + Copy + Send + Sync,
 {
-    fn describe(&self) -> Description {
-        describe::<_, _, F>()
-    }
-
     fn captures(&self) -> &dyn Captures {
         &self.captures
     }

@@ -5,7 +5,7 @@ use super::Unit;
 use super::entry::{Input, SIZE};
 use crate::MEMORY_ALIGN;
 use crate::arguments::{Arguments, Binding};
-use crate::ir::{Query, Space};
+use crate::ir::{Query, ResourceId, Space};
 use smallvec::SmallVec;
 use std::fmt::Write;
 
@@ -28,8 +28,8 @@ impl Unit<'_> {
     /// An input's value if it is compiled in; for memory, its number of elements.
     pub(super) fn fixed_size(&self, input: Input) -> Option<usize> {
         let geometry = self.geometry?;
-        let shape = |at: usize| match self.program.resources[at].space {
-            Space::Local(binding) => Some(&geometry.shapes[binding][3 - self.program.resources[at].dimensions..]),
+        let shape = |at: ResourceId| match self.program[at].space {
+            Space::Local(binding) => Some(&geometry.shapes[binding.index()][3 - self.program[at].dimensions..]),
             _ => None,
         };
         let count = |sides: &[usize]| sides.iter().fold(1, |count, &side| side.saturating_mul(count));
@@ -50,7 +50,7 @@ impl Unit<'_> {
             let (name, length) = (self.input(input), size.max(1));
             _ = match input {
                 Input::Pointer(at) => {
-                    let element = self.element_type(&self.program.resources[at].element);
+                    let element = self.element_type(&self.program[at].element);
                     writeln!(text, "    local {element} {name}[{length}] __attribute__((aligned({MEMORY_ALIGN})));")
                 }
                 Input::Exchange => writeln!(text, "    local ulong {name}[{length}];"),

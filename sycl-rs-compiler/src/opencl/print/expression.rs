@@ -5,9 +5,10 @@ use super::library::symbol;
 use super::names::Owner;
 use super::statement::Printer;
 use super::types::{field_name, literal, primitive, stored, vector};
-use crate::ir::{Address, Base, Binary, Class, Collective, Op, Query, Space, Step, ValueId};
+use crate::ir::{
+    Address, Base, Binary, Class, Collective, ElementType, Op, Primitive, Query, Space, Step, Team, ValueId, VariableId,
+};
 use crate::target::SubGroups;
-use crate::types::{Primitive, Team, Type};
 
 /// C text, and how tightly it binds.
 #[derive(Clone)]
@@ -59,7 +60,7 @@ impl Printer<'_, '_> {
     #[inline(never)]
     pub(super) fn value_name(&mut self, value: ValueId) -> String {
         match &self.program[value].name {
-            Some(name) => self.unit.names.of(Owner::Value(value.0), name),
+            Some(name) => self.unit.names.of(Owner::Value(value), name),
             None => self.temporary(value),
         }
     }
@@ -94,10 +95,8 @@ impl Printer<'_, '_> {
                 Some(subtract) => Code::closed(format!("{subtract}(0, {})", self.text(a))),
                 None => Code::open(format!("-{}", self.operand(a))),
             },
-            // It cannot overflow, and C's own operator tells the driver so.
-            Op::Binary(op @ (Binary::Add | Binary::Sub | Binary::Mul), a, b) if definition.is_small => {
-                Code::open(format!("{} {} {}", self.operand(a), symbol(op), self.operand(b)))
-            }
+            // C's own operator tells the driver that it cannot overflow.
+            Op::NoOverflow(op, a, b) => Code::open(format!("{} {} {}", self.operand(a), symbol(op), self.operand(b))),
             Op::Binary(op, a, b) => match (self.unit.binary_function(op, self.program[a].ty), op) {
                 (Some(function), _) => Code::closed(format!("{function}({})", self.list(&[a, b]))),
                 (None, Binary::And | Binary::Or) if ty == Primitive::Bool => {
@@ -126,11 +125,11 @@ impl Printer<'_, '_> {
                 Code::open(format!("{} ? {} : {}", self.operand(condition), self.operand(a), self.operand(b)))
                     .narrowed(ty)
             }
-            Op::Call("any", ref mask) => {
-                Code::closed(format!("{}({})", self.unit.any_function(self.program[mask[0]].lanes), self.list(mask)))
+            Op::AnyLane(mask) => {
+                Code::closed(format!("{}({})", self.unit.any_function(self.program[mask].lanes), self.text(mask)))
             }
-            Op::Call(name, ref arguments) => {
-                Code::closed(format!("{}({})", self.unit.named_function(name, ty, 1), self.list(arguments)))
+            Op::Call(intrinsic, ref arguments) => {
+                Code::closed(format!("{}({})", self.unit.intrinsic_function(intrinsic, ty, 1), self.list(arguments)))
             }
             Op::Pack(ref parts) => Code::open(format!("({})({})", vector(ty, lanes), self.list(parts))),
             Op::Lane(whole, lane) => Code::closed(format!("{}.s{lane:x}", self.operand(whole))),
@@ -171,19 +170,18 @@ impl Printer<'_, '_> {
         match address.base {
             Base::Resource(at) => self.unit.pinned[at].then(|| self.space(address)),
             Base::Variable(at) => {
-                (self.unit.dialect.splits_badly && self.program.variables[at].class == Class::Local).then_some("local")
+                (self.unit.dialect.splits_badly && self.program[at].class == Class::Local).then_some("local")
             }
         }
     }
 
     fn space(&self, address: &Address) -> &'static str {
-        let is_local =
-            matches!(address.base, Base::Resource(at) if matches!(self.program.resources[at].space, Space::Local(_)));
+        let is_local = matches!(address.base, Base::Resource(at) if matches!(self.program[at].space, Space::Local(_)));
         if is_local { "local" } else { "global" }
     }
 
-    pub(super) fn variable_name(&mut self, at: usize) -> String {
-        let variable = &self.program.variables[at];
+    pub(super) fn variable_name(&mut self, at: VariableId) -> String {
+        let variable = &self.program[at];
         match &variable.class {
             Class::Parameter(parameter) => self.input(Input::Parameter(*parameter)) + ".at",
             Class::Constant(leaves) => {
@@ -213,7 +211,7 @@ impl Printer<'_, '_> {
                 let name = self.variable_name(at);
                 let place =
                     address.index.first().map_or(name.clone(), |&index| format!("{name}[{}]", self.text(index)));
-                let variable = &self.program.variables[at];
+                let variable = &self.program[at];
                 return if self.unit.tables_of_bits.contains(&at) {
                     format!("as_{}({place})", primitive(variable.ty))
                 } else {
@@ -234,15 +232,15 @@ impl Printer<'_, '_> {
             });
         }
         let mut place = format!("{}[{}]", self.input(Input::Pointer(resource)), terms.join(" + "));
-        let mut ty = self.program.resources[resource].element.clone();
+        let mut ty = self.program[resource].element.clone();
         for step in &address.path {
             let inner = ty.sequence().map(|(element, _)| element);
             match (*step, &ty) {
-                (Step::Field(position), Type::Struct(layout)) => {
+                (Step::Field(position), ElementType::Struct(layout)) => {
                     place = format!("{place}.{}", field_name(layout, position));
                     ty = layout.fields[position].ty.clone();
                 }
-                (Step::Lane(lane), &Type::Vector(lane_type, _)) => {
+                (Step::Lane(lane), &ElementType::Vector(lane_type, _)) => {
                     place =
                         format!("(({} {}*)&{place})[{}]", self.space(address), primitive(lane_type), self.text(lane))
                 }

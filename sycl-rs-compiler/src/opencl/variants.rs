@@ -4,19 +4,20 @@
 //! few sets of checks at most, and for each a few sets of small values; after that a launch takes an existing set that
 //! is safe for it, or all checks, or no small values.
 
-use super::arguments::Arguments;
-use super::ir::{Block, Statement};
-use super::kernel::{Kernel, on_large_stack};
-use super::opencl::{self, Dialect, Ids};
-use super::passes::proof::{Fit, Proof};
-use super::passes::{
+use super::Planner;
+use super::plan::Source;
+use super::print::{self, Dialect, Ids};
+use super::report::Reader;
+use crate::Result;
+use crate::arguments::Arguments;
+use crate::ir::{Block, BySite, Statement};
+use crate::passes::narrow::Small;
+use crate::passes::proof::{ByInteger, Fit, Proof};
+use crate::passes::{
     faults, narrow, rejoin::rejoin, rotation::hide_rotations, tidy::tidy, unroll::unroll, widen::widen,
 };
-use super::plan::Source;
-use super::report::Reader;
-use super::set::Set;
-use super::target::{SubGroups, Target};
-use crate::Result;
+use crate::target::{SubGroups, Target};
+use crate::{SUB_GROUP_WIDTH, on_large_stack};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -42,33 +43,38 @@ struct Variant {
 #[derive(Debug, PartialEq)]
 struct Assumed {
     /// The sites that it keeps.
-    sites: Vec<bool>,
-    /// Laid out like [`Proof::fits`].
-    small: Vec<bool>,
+    sites: BySite<bool>,
+    small: Small,
 }
 
-fn count(flags: &[bool]) -> usize {
-    flags.iter().filter(|flag| **flag).count()
+fn count(sites: &BySite<bool>) -> usize {
+    sites.iter().filter(|is_kept| **is_kept).count()
 }
 
 /// The checks for a launch that needs these, given the variants that exist.
-fn choose_sites(existing: &[&Assumed], needed: &[bool]) -> Vec<bool> {
-    let sets: Set<_> = existing.iter().map(|assumed| &assumed.sites[..]).collect();
-    if sets.contains(&needed) || count(needed) == 0 || sets.iter().filter(|set| count(set) > 0).count() < CHECK_SETS {
-        return needed.into();
+fn choose_sites(existing: &[&Assumed], needed: &BySite<bool>) -> BySite<bool> {
+    let mut sets = Vec::new();
+    for assumed in existing {
+        if count(&assumed.sites) > 0 && !sets.contains(&&assumed.sites) {
+            sets.push(&assumed.sites);
+        }
+    }
+    if sets.contains(&needed) || count(needed) == 0 || sets.len() < CHECK_SETS {
+        return needed.clone();
     }
     let covering = sets.into_iter().filter(|set| set.iter().zip(needed).all(|(kept, needed)| kept >= needed));
-    covering.min_by_key(|set| count(set)).map_or(vec![true; needed.len()], Vec::from)
+    covering.min_by_key(|set| count(set)).map_or(needed.table(true), Clone::clone)
 }
 
 /// The small values for a launch, given the sets that exist with its checks.
-fn choose_small(existing: &[&[bool]], fits: &[Fit]) -> Vec<bool> {
-    let has = |set: &[bool], small: bool, fit: Fit| set.iter().zip(fits).any(|pair| pair == (&small, &fit));
-    let safe = existing.iter().filter(|set| !has(set, true, Fit::Unknown));
+fn choose_small(existing: &[&Small], fits: &ByInteger<Fit>) -> Small {
+    let has = |set: &Small, small: bool, fit: Fit| set.iter().zip(fits.iter()).any(|pair| pair == (small, fit));
+    let size = |set: &&Small| set.iter().filter(|&is_small| is_small).count();
+    let safe = existing.iter().copied().filter(|set| !has(set, true, Fit::Unknown));
     match safe.clone().find(|set| !has(set, false, Fit::Small)) {
-        Some(set) => set.to_vec(),
-        None if existing.len() < SMALL_SETS => fits.iter().map(|&fit| fit != Fit::Unknown).collect(),
-        None => safe.max_by_key(|set| count(set)).map_or(vec![false; fits.len()], |set| set.to_vec()),
+        Some(set) => set.clone(),
+        None if existing.len() < SMALL_SETS => fits.map(|fit| fit != Fit::Unknown),
+        None => safe.max_by_key(size).map_or(fits.map(|_| false), Clone::clone),
     }
 }
 
@@ -83,19 +89,16 @@ impl Variants {
     }
 }
 
-impl Kernel {
+impl Planner {
     /// The program for this launch on this device.
     pub fn source(&self, arguments: &Arguments, target: &Target) -> Result<Arc<Source>> {
-        self.variant(self.dialect(arguments, target)?, arguments)
-    }
-
-    pub(super) fn variant(&self, dialect: Dialect, arguments: &Arguments) -> Result<Arc<Source>> {
+        let dialect = self.dialect(arguments, target)?;
         let width = match dialect.sub_groups {
-            Some(SubGroups::Emulated | SubGroups::Ptx) => Some(opencl::SUB_GROUP_WIDTH),
+            Some(SubGroups::Emulated | SubGroups::Ptx) => Some(SUB_GROUP_WIDTH),
             Some(SubGroups::Intel | SubGroups::Khronos) => None,
             None => Some(1),
         };
-        let proof = self.proof(arguments, width);
+        let proof = self.proofs.of(&self.kernel.program, arguments, width);
         // Held while printing, so that two threads neither print the same nor pass the limits together.
         let mut variants = self.variants.lock();
         let serves = |variant: &&Variant| variant.serves.iter().any(|served| Arc::ptr_eq(served, &proof));
@@ -105,8 +108,8 @@ impl Kernel {
         let existing = variants.iter().filter(|variant| variant.dialect == dialect);
         let existing: Vec<_> = existing.map(|variant| &variant.assumed).collect();
         let sites = choose_sites(&existing, &proof.sites);
-        let sets: Vec<_> = existing.iter().filter(|old| old.sites == sites).map(|old| &old.small[..]).collect();
-        let small = choose_small(&sets, &narrow::useful(&self.program, &proof.fits, dialect.narrows));
+        let sets: Vec<_> = existing.iter().filter(|old| old.sites == sites).map(|old| &old.small).collect();
+        let small = choose_small(&sets, &narrow::useful(&self.kernel.program, &proof.fits, dialect.narrows));
         let assumed = Assumed { sites, small };
         let at = variants.iter().position(|variant| variant.dialect == dialect && variant.assumed == assumed);
         let at = at.unwrap_or(variants.len());
@@ -122,10 +125,8 @@ impl Kernel {
 
     fn print(&self, mut dialect: Dialect, assumed: &Assumed) -> Source {
         static SOURCES: AtomicUsize = AtomicUsize::new(0);
-        let mut program = self.program.clone();
-        narrow::mark(&mut program, &assumed.small);
         let emulates = dialect.sub_groups == Some(SubGroups::Emulated);
-        let mut program = faults::resolve(&program, &assumed.sites, &self.uniformity, emulates);
+        let mut program = faults::resolve(&self.kernel.program, &assumed.sites, &self.kernel.uniformity, emulates);
         tidy(&mut program);
         if let Ids::Consecutive(lanes) = dialect.ids {
             match widen(&program, lanes).filter(|(_, survey)| !self.is_miscompiled(survey, dialect)) {
@@ -145,15 +146,16 @@ impl Kernel {
             unroll(&mut program);
         }
         if dialect.narrows {
-            program = narrow::narrow(program);
+            program = narrow::narrow(program, &assumed.small);
             tidy(&mut program);
         }
         if !dialect.ptx {
             hide_rotations(&mut program);
         }
+        narrow::mark_no_overflow(&mut program, &assumed.small);
         let geometry = dialect.geometry.and_then(|at| self.tuning.geometry(at));
-        let opencl::Printed { text, options, entries, inputs } =
-            opencl::print(&program, &self.usage, dialect, geometry);
+        let print::Printed { text, options, entries, inputs } =
+            print::print(&program, &self.kernel.usage, dialect, geometry);
         let id = SOURCES.fetch_add(1, Ordering::Relaxed);
         Source {
             id,
@@ -162,7 +164,8 @@ impl Kernel {
             entries,
             inputs,
             ids_per_item: dialect.ids.per_item(),
-            reader: Reader::new(&self.program),
+            large_group: dialect.large_group,
+            reader: Reader(&self.kernel.program),
         }
     }
 }

@@ -1,29 +1,11 @@
 //! What an OpenCL back end must do for one launch, as plain data.
 
-use super::opencl::Input;
-use super::report::{Output, Reader};
+use super::print::Input;
+use super::report::Reader;
 use crate::Result;
+use crate::report::Output;
 use smallvec::SmallVec;
-use std::any::TypeId;
 use std::sync::Arc;
-
-/// The part of a report that must be zero before a launch. If it is still zero afterwards, there is nothing to read.
-pub const REPORT_HEADER_BYTES: usize = 256;
-
-/// The elements of an allocation that one accessor shows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct View {
-    /// Equal exactly for views of one allocation.
-    pub allocation: u64,
-    pub element: TypeId,
-    pub element_bytes: usize,
-    /// Bytes from the start of the allocation to the first element: a multiple of the element's alignment.
-    pub offset: usize,
-    /// Aligned to the right and padded with ones: a view of `n` elements is `[1, 1, n]`.
-    pub shape: [usize; 3],
-    /// In elements, aligned like `shape`. The last is 1.
-    pub strides: [usize; 3],
-}
 
 /// One OpenCL program. It lives as long as the process.
 #[derive(Debug)]
@@ -37,12 +19,14 @@ pub struct Source {
     pub(super) inputs: Vec<Input>,
     /// How many ids of the range each item takes at a time.
     pub(super) ids_per_item: usize,
+    /// The size of group that it leaves registers for, if that is more than the driver would promise.
+    pub(super) large_group: Option<usize>,
     pub(super) reader: Reader,
 }
 
 impl Source {
     pub fn kernel_name(&self) -> &str {
-        &self.reader.kernel
+        &self.reader.0.name
     }
 
     /// Adds what the kernel printed to `output`, and returns its fault if it had one.
@@ -81,6 +65,6 @@ pub struct Plan {
     /// Device memory that only this launch uses, with any contents; zero if it needs none.
     pub scratch_bytes: usize,
     /// Device memory to hand to [`Source::read_report`] afterwards: zero if the launch can neither fault nor print,
-    /// [`REPORT_HEADER_BYTES`] if it can only fault, and about a megabyte if it prints.
+    /// [`REPORT_HEADER_BYTES`](super::REPORT_HEADER_BYTES) if it can only fault, and about a megabyte if it prints.
     pub report_bytes: usize,
 }

@@ -2,7 +2,6 @@
 
 use super::Unit;
 use super::entry::{Input, SIZE, list};
-use crate::description::LaunchKind;
 use crate::ir::Query;
 use crate::set::Set;
 use std::fmt::Write;
@@ -31,8 +30,8 @@ impl Ids {
 impl Unit<'_> {
     /// The dimensions in which the entry must test its ids.
     fn padded_axes(&self) -> std::ops::Range<usize> {
-        let is_padded = matches!(self.program.kind, LaunchKind::Line | LaunchKind::Range(_))
-            && self.program.finish.is_none()
+        let is_padded = self.program.kind.is_range()
+            && self.program.reduction.is_none()
             && !matches!(self.dialect.ids, Ids::Exact | Ids::Consecutive(_));
         0..if is_padded { self.program.kind.dimensions() } else { 0 }
     }

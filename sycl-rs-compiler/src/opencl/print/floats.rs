@@ -3,7 +3,7 @@
 use super::Unit;
 use super::lanes::converted;
 use super::types::{literal, primitive, vector};
-use crate::types::Primitive;
+use crate::ir::{Intrinsic, Primitive};
 
 /// The floats at which a conversion saturates, downwards and upwards, and the two integers that it then gives.
 fn limits(from: Primitive, to: Primitive) -> [String; 4] {
@@ -13,12 +13,13 @@ fn limits(from: Primitive, to: Primitive) -> [String; 4] {
 }
 
 /// The test of the operands that a fragile library can be given, if it cannot be given all. Only `pow` has two.
-fn is_tame(name: &str, ty: Primitive) -> Option<&'static str> {
-    Some(match name {
-        "floor" | "ceil" | "round" | "rint" | "trunc" if ty == Primitive::F32 => "fabs(x) < 0x1p23f",
-        "floor" | "ceil" | "round" | "rint" | "trunc" => "fabs(x) < 0x1p52",
-        "exp" | "exp2" | "exp10" | "expm1" | "sinh" | "tanh" => "x == x",
-        "pow" => "x == x && y == y",
+fn is_tame(intrinsic: Intrinsic, ty: Primitive) -> Option<&'static str> {
+    use Intrinsic::{Ceil, Exp, Exp2, Exp10, Expm1, Floor, Pow, Rint, Round, Sinh, Tanh, Trunc};
+    Some(match intrinsic {
+        Floor | Ceil | Round | Rint | Trunc if ty == Primitive::F32 => "fabs(x) < 0x1p23f",
+        Floor | Ceil | Round | Rint | Trunc => "fabs(x) < 0x1p52",
+        Exp | Exp2 | Exp10 | Expm1 | Sinh | Tanh => "x == x",
+        Pow => "x == x && y == y",
         _ => return None,
     })
 }
@@ -55,9 +56,9 @@ impl Unit<'_> {
     }
 
     /// A function's name, or that of a wrapper which answers for the operands that a fragile library must not see.
-    pub(super) fn maths_function(&mut self, name: &str, ty: Primitive, lanes: usize) -> String {
-        let Some(is_tame) = is_tame(name, ty).filter(|_| self.dialect.fragile_maths) else { return name.into() };
-        let (c, is_pow) = (vector(ty, lanes), name == "pow");
+    pub(super) fn maths_function(&mut self, intrinsic: Intrinsic, name: &str, ty: Primitive, lanes: usize) -> String {
+        let Some(is_tame) = is_tame(intrinsic, ty).filter(|_| self.dialect.fragile_maths) else { return name.into() };
+        let (c, is_pow) = (vector(ty, lanes), intrinsic == Intrinsic::Pow);
         let parameters = if is_pow { format!("{c} x, {c} y") } else { format!("{c} x") };
         if lanes == 1 {
             let (operands, otherwise) = if is_pow { ("x, y", "x == 1 || y == 0 ? 1 : x + y") } else { ("x", "x") };

@@ -1,10 +1,10 @@
 //! The launch shape: how many groups, of what size. The driver never chooses: on NVIDIA's, that costs microseconds a
 //! launch and gives groups of one item for a prime range. Few sizes are used, since PoCL compiles again for each.
 
-use super::arguments::IndexSpace;
-use super::description::LaunchKind;
-use super::limits::REDUCTION_RUN;
-use super::target::Target;
+use crate::arguments::IndexSpace;
+use crate::ir::LaunchKind;
+use crate::limits::REDUCTION_RUN;
+use crate::target::Target;
 
 /// Larger groups stream no faster on an H200.
 const GPU_GROUP: usize = 256;

@@ -1,10 +1,8 @@
 //! The proofs of one kernel's launches, remembered by the numbers that they rest on.
 
-use super::arguments::Arguments;
-use super::description::LaunchKind;
-use super::ir::{Program, Query, Space};
-use super::passes::proof::{Fit, Given, Interval, Proof, Slice, prove};
-use super::types::Primitive;
+use crate::arguments::Arguments;
+use crate::ir::{LaunchKind, Primitive, Program, Query, Space};
+use crate::passes::proof::{Fit, Given, Interval, Proof, Slice, prove};
 use smallvec::SmallVec;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -100,7 +98,7 @@ impl Proofs {
         let loose: Vec<_> = self.slice.givens.iter().zip(givens).zip(latest).map(loosen).collect::<Option<_>>()?;
         let proof = prove(program, &self.slice, self.waits, &loose);
         let matches = |exact: &Proof| {
-            let loses = exact.fits.iter().zip(&proof.fits).any(|fits| fits == (&Fit::Small, &Fit::Unknown));
+            let loses = exact.fits.iter().zip(proof.fits.iter()).any(|fits| fits == (Fit::Small, Fit::Unknown));
             proof.sites == exact.sites && !loses
         };
         let at_end = |end: fn(&Interval) -> i128| {
@@ -123,16 +121,16 @@ fn interval(program: &Program, query: Query, arguments: &Arguments, width: Optio
         Query::Range(axis) => exactly(space.global[axis]),
         Query::GlobalId(axis) => Interval::below(space.global[axis]),
         Query::Extent { resource, dimension } => {
-            let resource = &program.resources[resource];
+            let resource = &program[resource];
             let (Space::Global(binding) | Space::Local(binding)) = resource.space else { return None };
-            exactly(arguments.bindings[binding].shape()[3 - resource.dimensions + dimension])
+            exactly(arguments[binding].shape()[3 - resource.dimensions + dimension])
         }
         Query::LocalId(axis) => Interval::below(space.local[axis]),
         Query::LocalRange(axis) => exactly(space.local[axis]),
         Query::GroupId(axis) => Interval::below(space.groups()[axis]),
         Query::GroupRange(axis) => exactly(space.groups()[axis]),
         // In other launches, and in a reduction's finishing step, the groups are chosen later.
-        _ if !matches!(program.kind, LaunchKind::NdRange(_)) || program.finish.is_some() => return None,
+        _ if !matches!(program.kind, LaunchKind::NdRange(_)) || program.reduction.is_some() => return None,
         Query::LocalLinearId => Interval::below(space.group_size()),
         Query::GroupSize => exactly(space.group_size()),
         Query::GroupLinearId => Interval::below(space.items() / space.group_size().max(1)),

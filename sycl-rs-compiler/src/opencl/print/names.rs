@@ -3,19 +3,20 @@
 //! Each is reduced to lower-case ASCII and ends in `_` or in `_` and a number. No keyword, built-in or name of ours
 //! has that form, so no list of forbidden names is needed, and no text of the user's can become code.
 
+use crate::ir::{ParameterId, ResourceId, ValueId, VariableId};
 use std::collections::HashMap;
 
 /// What a name belongs to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Owner {
     Entry(usize),
-    Value(u32),
-    Variable(usize),
-    Parameter(usize),
-    Resource(usize),
-    Stride(usize, usize),
-    Extent(usize, usize),
-    Offset(usize),
+    Value(ValueId),
+    Variable(VariableId),
+    Parameter(ParameterId),
+    Resource(ResourceId),
+    Stride(ResourceId, usize),
+    Extent(ResourceId, usize),
+    Offset(ResourceId),
     Struct(String),
 }
 

@@ -5,10 +5,8 @@ use super::expression::Code;
 use super::library::symbol;
 use super::statement::Printer;
 use super::types::{primitive, vector};
-use crate::builder::integer;
-use crate::ir::{Address, Base, Binary, Class, Op, Statement, ValueId};
-use crate::tuning::GPU_VECTOR_BYTES;
-use crate::types::{Primitive, Type};
+use crate::ir::{Address, Base, Binary, Class, ElementType, Op, Primitive, Statement, ValueId, VariableId};
+use crate::opencl::tuning::GPU_VECTOR_BYTES;
 
 /// How the vectors of a widened program reach memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,12 +26,12 @@ impl Printer<'_, '_> {
     pub(super) fn is_run(&self, address: &Address, value: ValueId) -> bool {
         self.program[value].lanes > 1
             && address.path.is_empty()
-            && matches!(address.base, Base::Resource(at) if !matches!(self.program.resources[at].element, Type::Vector(..)))
+            && matches!(address.base, Base::Resource(at) if !matches!(self.program[at].element, ElementType::Vector(..)))
     }
 
     /// The lvalue for a run, unless it must move lane by lane.
     fn run(&mut self, address: &Address, ty: Primitive, lanes: usize) -> Option<String> {
-        let is_lanes = |value| integer(self.program, value) == Some(lanes as i128);
+        let is_lanes = |value| self.program.as_integer(value) == Some(lanes as i128);
         let is_multiple = |&at: &ValueId| matches!(self.program[at].op, Op::Binary(Binary::Mul, _, by) if is_lanes(by));
         match self.unit.dialect.transfer {
             Transfer::Cached | Transfer::Streamed => {
@@ -52,7 +50,7 @@ impl Printer<'_, '_> {
     pub(super) fn place_of(&mut self, address: &Address, value: ValueId) -> String {
         let (place, definition) = (self.place(address), &self.program[value]);
         match address.base {
-            Base::Variable(at) if definition.lanes > 1 && self.program.variables[at].class == Class::Private => {
+            Base::Variable(at) if definition.lanes > 1 && self.program[at].class == Class::Private => {
                 format!("(*({}*)&{place})", vector(definition.ty, definition.lanes))
             }
             _ => place,
@@ -60,9 +58,9 @@ impl Printer<'_, '_> {
     }
 
     /// The attribute for an array that holds long vectors, or nothing.
-    pub(super) fn alignment(&self, variable: usize) -> String {
+    pub(super) fn alignment(&self, variable: VariableId) -> String {
         let (program, mut lanes) = (self.program, 1);
-        if program.variables[variable].class == Class::Private && program.variables[variable].length >= Some(8) {
+        if program[variable].class == Class::Private && program[variable].length >= Some(8) {
             program.walk(|statement| match (statement, statement.access(program)) {
                 (Statement::Let(value) | Statement::Store(_, value), Some((address, _)))
                     if address.base == Base::Variable(variable) =>
@@ -72,7 +70,7 @@ impl Printer<'_, '_> {
                 _ => {}
             });
         }
-        let bytes = lanes * program.variables[variable].ty.bytes();
+        let bytes = lanes * program[variable].ty.bytes();
         if lanes > 1 { format!("__attribute__((aligned({bytes}))) ") } else { String::new() }
     }
 
@@ -124,9 +122,9 @@ impl Printer<'_, '_> {
                 let mask = converted(self.operand(mask), Primitive::I32, ty, lanes);
                 format!("({mask} ? {} : {})", self.operand(a), self.operand(b))
             }
-            Op::Call(name, ref arguments) => {
+            Op::Call(intrinsic, ref arguments) => {
                 let arguments: Vec<_> = arguments.iter().map(|&argument| self.text(argument)).collect();
-                format!("{}({})", self.unit.named_function(name, ty, lanes), arguments.join(", "))
+                format!("{}({})", self.unit.intrinsic_function(intrinsic, ty, lanes), arguments.join(", "))
             }
             _ => return None,
         }))

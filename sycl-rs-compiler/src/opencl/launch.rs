@@ -1,30 +1,33 @@
 //! The plan for one launch on an OpenCL device: its program, its enqueues and their arguments.
 
-use super::arguments::{Arguments, Binding};
-use super::description::LaunchKind;
-use super::ir::Space;
-use super::kernel::{Kernel, MEMORY_ALIGN};
-use super::limits::OUTPUT_BYTES;
-use super::opencl::Input;
-use super::plan::{Argument, Pass, Plan, REPORT_HEADER_BYTES, Source};
+use super::plan::{Argument, Pass, Plan, Source};
+use super::print::Input;
 use super::shape::{self, Shape};
-use super::target::Target;
+use super::{Planner, REPORT_HEADER_BYTES};
 use crate::Result;
+use crate::arguments::{Arguments, Binding};
+use crate::ir::{LaunchKind, ResourceId, Space};
+use crate::limits::OUTPUT_BYTES;
+use crate::target::Target;
+use crate::{Kernel, MEMORY_ALIGN};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
-impl Kernel {
-    pub fn plan<E: From<crate::Error>>(
+impl Planner {
+    /// Plans a launch of `source`, which [`source`](Self::source) gave for the same arguments and target. `stated_group` is
+    /// the smallest `CL_KERNEL_WORK_GROUP_SIZE` of its entries, once the driver has built it.
+    pub fn plan(
         &self,
         arguments: &Arguments,
         target: &Target,
-        build: &mut dyn FnMut(&Arc<Source>) -> Result<usize, E>,
-    ) -> Result<Plan, E> {
-        let (kind, items, reduces) = (self.program.kind, arguments.space.items(), self.reduces());
-        let dialect = self.dialect(arguments, target)?;
-        let source = self.variant(dialect, arguments)?;
-        let promised = build(&source)?.max(dialect.large_group.unwrap_or(0));
-        let limit = self.group_limit(promised.min(target.max_group_size));
+        source: Arc<Source>,
+        stated_group: usize,
+    ) -> Result<Plan> {
+        let kind = self.kernel.program.kind;
+        let items = arguments.space.items();
+        let reduces = self.kernel.reduces();
+        let promised = stated_group.max(source.large_group.unwrap_or(0));
+        let limit = self.kernel.group_limit(promised.min(target.max_group_size));
         let shape = match kind {
             _ if items == 0 => Shape::line(0, 1, 1),
             LaunchKind::Line | LaunchKind::Range(_) if reduces => {
@@ -33,11 +36,11 @@ impl Kernel {
             LaunchKind::Line | LaunchKind::Range(_) => self.range_shape(arguments, source.ids_per_item, target, limit),
             LaunchKind::Single => Shape::line(1, 1, 1),
             LaunchKind::NdRange(_) => {
-                self.check_group_size(arguments, limit)?;
+                self.kernel.check_group_size(arguments, limit)?;
                 shape::of_groups(kind, &arguments.space)
             }
         };
-        let launch = Launch { kernel: self, arguments, shape };
+        let launch = Launch { kernel: self.kernel, arguments, shape };
         let mut passes = SmallVec::new();
         let mut add = |entry, shape: Shape| {
             let arguments = source.inputs.iter().map(|&input| launch.argument(input)).collect();
@@ -49,12 +52,12 @@ impl Kernel {
         if reduces {
             add(1, shape::finishing(target, limit));
         }
-        let report_bytes = match source.inputs.last() {
-            Some(Input::Report) => REPORT_HEADER_BYTES + if self.usage.prints { OUTPUT_BYTES } else { 0 },
-            _ => 0,
+        let report_bytes = match source.inputs.contains(&Input::Report) {
+            true => REPORT_HEADER_BYTES + if self.kernel.usage.prints { OUTPUT_BYTES } else { 0 },
+            false => 0,
         };
         Ok(Plan {
-            scratch_bytes: if reduces { launch.scratch_before(usize::MAX) } else { 0 },
+            scratch_bytes: if reduces { launch.scratch_of_first(usize::MAX) } else { 0 },
             source,
             passes,
             report_bytes,
@@ -73,10 +76,10 @@ impl Launch<'_> {
         self.shape.groups.iter().product()
     }
 
-    /// The scratch memory that earlier resources take.
-    fn scratch_before(&self, resource: usize) -> usize {
-        let bytes = self.kernel.program.resources.iter().take(resource).filter_map(|resource| match resource.space {
-            Space::Scratch(columns) => Some(self.rows().saturating_mul(columns * resource.element.element_bytes())),
+    /// The scratch memory that the first `count` resources take.
+    fn scratch_of_first(&self, count: usize) -> usize {
+        let bytes = self.kernel.program.resources.iter().take(count).filter_map(|resource| match resource.space {
+            Space::Scratch { columns } => Some(self.rows().saturating_mul(columns * resource.element.bytes())),
             _ => None,
         });
         bytes.map(|bytes| (bytes / MEMORY_ALIGN + 1).saturating_mul(MEMORY_ALIGN)).fold(0, usize::saturating_add)
@@ -85,11 +88,11 @@ impl Launch<'_> {
     fn argument(&self, input: Input) -> Argument {
         let Self { kernel: Kernel { program, .. }, arguments, shape } = self;
         let size = |size: usize| Argument::Bytes(SmallVec::from_slice(&size.to_ne_bytes()));
-        let binding = |at: usize| match program.resources[at].space {
-            Space::Global(binding) | Space::Local(binding) => Ok(arguments.bindings[binding]),
-            Space::Scratch(columns) => Err(columns),
+        let binding = |at: ResourceId| match program[at].space {
+            Space::Global(binding) | Space::Local(binding) => Ok(arguments[binding]),
+            Space::Scratch { columns } => Err(columns),
         };
-        let aligned = |at: usize, dimension| 3 - program.resources[at].dimensions + dimension;
+        let aligned = |at: ResourceId, dimension| 3 - program[at].dimensions + dimension;
         match input {
             Input::Pointer(at) => match binding(at) {
                 Ok(Binding::Global { slot, .. }) => Argument::Memory(slot),
@@ -99,7 +102,7 @@ impl Launch<'_> {
             Input::Offset(at) => size(if let Ok(Binding::Global { view, .. }) = binding(at) {
                 view.offset
             } else {
-                self.scratch_before(at)
+                self.scratch_of_first(at.index())
             }),
             Input::Extent(at, dimension) => size(binding(at).map_or_else(
                 |columns| [self.rows(), columns][dimension],
@@ -109,7 +112,7 @@ impl Launch<'_> {
                 size(binding(at).map_or_else(|columns| columns, |binding| binding.strides()[aligned(at, dimension)]))
             }
             Input::Parameter(at) => {
-                let parameter = &program.parameters[at];
+                let parameter = &program[at];
                 let width = parameter.ty.bytes();
                 let low_bytes = if cfg!(target_endian = "little") { 0..width } else { 8 - width..8 };
                 let mut bytes = SmallVec::new();

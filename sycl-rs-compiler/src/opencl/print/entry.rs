@@ -5,28 +5,30 @@
 use super::names::{Owner, comment};
 use super::statement::Printer;
 use super::types::{primitive, stored};
-use super::{Dialect, Geometry, Ids, SUB_GROUP_WIDTH, Unit};
-use crate::description::LaunchKind;
-use crate::ir::{Base, Block, Program, Query, Space, Statement};
+use super::{Dialect, Geometry, Ids, Unit};
+use crate::SUB_GROUP_WIDTH;
+use crate::ir::{
+    Base, Block, ByResource, LaunchKind, ParameterId, Primitive, Program, Query, ResourceId, Space, Statement, Team,
+    VariableId,
+};
 use crate::passes::usage::Usage;
 use crate::set::Set;
 use crate::target::SubGroups;
-use crate::types::Primitive;
 use std::fmt::Write;
 
 pub(super) const SIZE: &str = if usize::BITS == 64 { "ulong" } else { "uint" };
 /// What the items of one group share, on every NVIDIA card since 2012.
 const NVIDIA_GROUP_REGISTERS: usize = 64 << 10;
 
-/// One parameter of every entry. The numbers are positions in the program's lists, and then dimensions.
+/// One parameter of every entry. The numbers are dimensions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Input {
-    Pointer(usize),
+    Pointer(ResourceId),
     /// In bytes.
-    Offset(usize),
-    Extent(usize, usize),
-    Stride(usize, usize),
-    Parameter(usize),
+    Offset(ResourceId),
+    Extent(ResourceId, usize),
+    Stride(ResourceId, usize),
+    Parameter(ParameterId),
     Range(usize),
     IdsPerItem,
     /// Eight bytes of local memory for each item of the group.
@@ -45,22 +47,22 @@ pub struct Printed {
 struct Body {
     text: String,
     queries: Set<Query>,
-    locals: Set<usize>,
+    locals: Set<VariableId>,
 }
 
-fn is_written(program: &Program, resource: usize) -> bool {
+fn is_written(program: &Program, resource: ResourceId) -> bool {
     program.contains(|statement| matches!(statement.access(program), Some((address, true)) if address.base == Base::Resource(resource)))
 }
 
 /// A `volatile` load does not vectorise, so it is kept to memory that can change, in kernels that a driver can split.
-fn pinned_resources(program: &Program, dialect: Dialect) -> Vec<bool> {
+fn pinned_resources(program: &Program, dialect: Dialect) -> ByResource<bool> {
     let is_at_risk = dialect.splits_badly && (program.synchronises() || program.has_loops());
-    (0..program.resources.len()).map(|at| is_at_risk && (!dialect.restrict || is_written(program, at))).collect()
+    program.resources.handles().map(|at| is_at_risk && (!dialect.restrict || is_written(program, at))).collect()
 }
 
 pub fn print(program: &Program, usage: &Usage, dialect: Dialect, geometry: Option<&Geometry>) -> Printed {
-    let can_fault = program
-        .contains(|statement| matches!(statement, Statement::Report(site, _) if program.sites[*site].is_fault()));
+    let can_fault =
+        program.contains(|statement| matches!(statement, Statement::Report(site, _) if program[*site].is_fault()));
     let mut unit = Unit {
         program,
         dialect,
@@ -88,8 +90,8 @@ pub fn print(program: &Program, usage: &Usage, dialect: Dialect, geometry: Optio
     }
     unit.declarations.iter().chain(&functions).for_each(|part| _ = writeln!(text, "\n{part}"));
 
-    let uses_sub_groups = bodies.iter().any(|body| body.queries.iter().any(|query| *query >= Query::SubGroupMaxSize))
-        || program.contains(|statement| matches!(statement, Statement::Barrier(crate::types::Team::SubGroup, _)));
+    let uses_sub_groups = bodies.iter().any(|body| body.queries.iter().any(|query| query.is_of_sub_groups()))
+        || program.contains(|statement| matches!(statement, Statement::Barrier(Team::SubGroup, _)));
     let version = if uses_sub_groups && dialect.sub_groups == Some(SubGroups::Khronos) { "3.0" } else { "1.2" };
     // Some drivers print a count of warnings to standard error, and none of them is the user's concern.
     let mut options = format!("-cl-std=CL{version} -w");
@@ -108,10 +110,10 @@ pub fn print(program: &Program, usage: &Usage, dialect: Dialect, geometry: Optio
 impl<'p> Unit<'p> {
     pub(super) fn input(&mut self, input: Input) -> String {
         self.inputs.insert(input);
-        let resource = |at: usize| &self.program.resources[at];
+        let resource = |at: ResourceId| &self.program[at];
         match input {
             Input::Pointer(at) => {
-                if matches!(resource(at).space, Space::Scratch(_))
+                if matches!(resource(at).space, Space::Scratch { .. })
                     || self.dialect.offsets && matches!(resource(at).space, Space::Global(_))
                 {
                     self.inputs.insert(Input::Offset(at));
@@ -128,7 +130,7 @@ impl<'p> Unit<'p> {
             Input::Stride(at, axis) => {
                 self.names.of(Owner::Stride(at, axis), &format!("{}_stride{axis}", resource(at).name))
             }
-            Input::Parameter(at) => self.names.of(Owner::Parameter(at), &self.program.parameters[at].name),
+            Input::Parameter(at) => self.names.of(Owner::Parameter(at), &self.program[at].name),
             Input::Range(axis) => format!("range{axis}"),
             Input::IdsPerItem => "ids_per_item".into(),
             Input::Exchange => "exchange".into(),
@@ -195,7 +197,7 @@ impl<'p> Unit<'p> {
 
     fn body(&mut self, entry: &'p Block) -> Body {
         let Printer { output: text, mut queries, locals, .. } = Printer::print(self, entry);
-        if queries.iter().any(|query| *query >= Query::SubGroupMaxSize) {
+        if queries.iter().any(|query| query.is_of_sub_groups()) {
             queries.extend([Query::LocalLinearId, Query::GroupSize]);
         }
         self.add_range_tests(&mut queries);
@@ -206,11 +208,11 @@ impl<'p> Unit<'p> {
         let (name, program) = (self.input(input), self.program);
         match input {
             Input::Pointer(at) => {
-                let resource = &program.resources[at];
+                let resource = &program[at];
                 let written = is_written(program, at);
                 let (space, restrict) = match resource.space {
                     Space::Local(_) => ("local", false),
-                    Space::Scratch(_) => ("global", false),
+                    Space::Scratch { .. } => ("global", false),
                     // A compiler may move an access through a restricted pointer across a barrier or a fence.
                     Space::Global(_) => {
                         ("global", may_restrict && self.dialect.restrict && !(written && self.orders_memory()))
@@ -224,7 +226,7 @@ impl<'p> Unit<'p> {
                 )
             }
             Input::Parameter(at) => {
-                let parameter = &program.parameters[at];
+                let parameter = &program[at];
                 let (ty, length) = (stored(parameter.ty), parameter.leaves.len().max(1));
                 if !parameter.is_array {
                     return format!("{ty} {name}");
@@ -262,14 +264,13 @@ impl<'p> Unit<'p> {
     fn entry(&mut self, name: &str, body: &Body, is_first: bool) -> String {
         let mut top = self.fixed_inputs();
         for &at in body.locals.iter() {
-            let variable = &self.program.variables[at];
+            let variable = &self.program[at];
             let name = self.names.of(Owner::Variable(at), &variable.name);
             _ = writeln!(top, "    local {} {name}[{}];", stored(variable.ty), variable.length.unwrap_or(1).max(1));
         }
         for input in self.inputs.clone() {
             if let Input::Offset(at) = input {
-                let (pointer, element) =
-                    (self.input(Input::Pointer(at)), self.element_type(&self.program.resources[at].element));
+                let (pointer, element) = (self.input(Input::Pointer(at)), self.element_type(&self.program[at].element));
                 _ = writeln!(
                     top,
                     "    {pointer} = (global {element}*)((global char*){pointer} + {});",
@@ -288,7 +289,9 @@ impl<'p> Unit<'p> {
         if let Some((function, calls)) = self.as_calls(&body.text) {
             return format!("{function}\n\n{signature} {{\n{top}{calls}}}");
         }
-        for &query in body.queries.iter() {
+        // Those of sub-groups come last, because their C may name the others.
+        let others = body.queries.iter().filter(|query| !query.is_of_sub_groups());
+        for &query in others.chain(body.queries.iter().filter(|query| query.is_of_sub_groups())) {
             if let Some(text) =
                 self.fixed_query(query, is_first).map(|size| size.to_string()).or_else(|| self.query_text(query))
             {

@@ -9,11 +9,13 @@ use super::expression::Code;
 use super::library::BARRIER;
 use super::names::comment;
 use super::types::{primitive, stored, vector};
-use crate::ir::{Base, Block, Class, ENTRY, Label, Program, Query, Statement, ValueId, walk};
+use crate::ir::{
+    Base, Block, ByValue, ByVariable, Class, Label, Primitive, Program, Query, SiteId, Statement, Team, Unroll,
+    ValueId, VariableId, walk,
+};
 use crate::set::Set;
 use crate::target::SubGroups;
-use crate::types::{Primitive, Team};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 /// Longer expressions get a line of their own.
 const LONGEST_INLINE: usize = 90;
@@ -26,23 +28,24 @@ pub(super) struct Printer<'u, 'p> {
     /// The ids and sizes that the body reads.
     pub queries: Set<Query>,
     /// The variables in local memory, which C wants declared at the top.
-    pub locals: Set<usize>,
+    pub locals: Set<VariableId>,
     indent: usize,
-    uses: Vec<u32>,
+    uses: ByValue<u32>,
     pending: Vec<(ValueId, Code)>,
     temporaries: HashMap<ValueId, usize>,
     held: usize,
     /// The private variables to declare before each statement.
-    homes: HashMap<*const Statement, Vec<usize>>,
+    homes: HashMap<*const Statement, Vec<VariableId>>,
     /// For each open loop, what `break` and `continue` would leave.
     loops: Vec<(Label, Option<Label>)>,
-    gotos: HashSet<Label>,
+    /// The labels that need a name in C, numbered in the order of their first use.
+    gotos: HashMap<Label, usize>,
 }
 
 /// For each private variable, the first statement that uses it in the innermost block that holds all its uses.
-fn homes(program: &Program, entry: &Block) -> HashMap<*const Statement, Vec<usize>> {
+fn homes(program: &Program, entry: &Block) -> HashMap<*const Statement, Vec<VariableId>> {
     type Path = Vec<(*const Block, *const Statement)>;
-    fn visit(program: &Program, block: &Block, path: &mut Path, paths: &mut [Option<Path>]) {
+    fn visit(program: &Program, block: &Block, path: &mut Path, paths: &mut ByVariable<Option<Path>>) {
         for statement in block {
             path.push((block, statement));
             if let Some(Base::Variable(variable)) = statement.access(program).map(|(address, _)| address.base) {
@@ -53,10 +56,10 @@ fn homes(program: &Program, entry: &Block) -> HashMap<*const Statement, Vec<usiz
             path.pop();
         }
     }
-    let mut paths = vec![None; program.variables.len()];
+    let mut paths = program.variables.table(None);
     visit(program, entry, &mut Path::new(), &mut paths);
     let mut homes = HashMap::<_, Vec<_>>::new();
-    for (variable, path) in paths.iter().enumerate() {
+    for (variable, path) in paths.enumerate() {
         if let Some(&(_, statement)) = path.as_ref().and_then(|path| path.last()) {
             homes.entry(statement).or_default().push(variable);
         }
@@ -67,8 +70,8 @@ fn homes(program: &Program, entry: &Block) -> HashMap<*const Statement, Vec<usiz
 impl<'u, 'p> Printer<'u, 'p> {
     pub fn print(unit: &'u mut Unit<'p>, entry: &'p Block) -> Self {
         let program = unit.program;
-        let mut uses = vec![0; program.values.len()];
-        walk(entry, &mut |statement| statement.for_each_operand(program, |operand| uses[operand.position()] += 1));
+        let mut uses = program.values.table(0);
+        walk(entry, &mut |statement| statement.for_each_operand(program, |operand| uses[operand] += 1));
         let mut printer = Self {
             unit,
             program,
@@ -82,7 +85,7 @@ impl<'u, 'p> Printer<'u, 'p> {
             held: 0,
             homes: homes(program, entry),
             loops: Vec::new(),
-            gotos: HashSet::new(),
+            gotos: HashMap::new(),
         };
         printer.block(entry);
         printer
@@ -146,8 +149,8 @@ impl<'u, 'p> Printer<'u, 'p> {
     fn declare_variables(&mut self, statement: &Statement) -> Option<String> {
         let mut initialised = None;
         for at in self.homes.remove(&std::ptr::from_ref(statement)).unwrap_or_default() {
-            let variable = &self.program.variables[at];
-            let ty = vector(variable.ty, if let Class::Lanes(lanes) = variable.class { lanes } else { 1 });
+            let variable = &self.program[at];
+            let ty = vector(variable.ty, variable.class.lanes());
             match (&variable.class, variable.length) {
                 (Class::Local, _) => drop(self.locals.insert(at)),
                 (Class::Constant(_) | Class::Parameter(_), _) => {}
@@ -205,9 +208,9 @@ impl<'u, 'p> Printer<'u, 'p> {
                 // The end is read in every round, so it must not wait to be inlined.
                 self.flush();
                 match unroll {
-                    Some(0) => self.line("#pragma unroll"),
-                    Some(factor) => self.line(format!("#pragma unroll {factor}")),
-                    None => {}
+                    Unroll::Fully => self.line("#pragma unroll"),
+                    Unroll::By(factor) => self.line(format!("#pragma unroll {factor}")),
+                    Unroll::Auto => {}
                 }
                 let head = counted.zip(start).map_or(";;".into(), |(counted, start)| {
                     let (counter, end) = (self.value_name(counted.counter), self.text(counted.end));
@@ -229,12 +232,13 @@ impl<'u, 'p> Printer<'u, 'p> {
                 self.close(*label);
             }
             Statement::Break(label) => match self.loops.last() {
-                _ if *label == ENTRY => self.effect("return;"),
+                _ if *label == Label::ENTRY => self.effect("return;"),
                 Some((innermost, _)) if innermost == label => self.effect("break;"),
                 Some((_, Some(round))) if round == label => self.effect("continue;"),
                 _ => {
-                    self.gotos.insert(*label);
-                    self.effect(format!("goto after{label};"));
+                    let next = self.gotos.len() + 1;
+                    let number = *self.gotos.entry(*label).or_insert(next);
+                    self.effect(format!("goto after{number};"));
                 }
             },
             Statement::Report(site, details) => self.report(*site, details),
@@ -260,12 +264,12 @@ impl<'u, 'p> Printer<'u, 'p> {
     }
 
     fn close(&mut self, label: Label) {
-        let target = if self.gotos.contains(&label) { format!(" after{label}:;") } else { String::new() };
+        let target = self.gotos.get(&label).map_or(String::new(), |number| format!(" after{number}:;"));
         self.line(format!("}}{target}"));
     }
 
     fn evaluate(&mut self, value: ValueId) {
-        let (code, definition, uses) = (self.definition(value), &self.program[value], self.uses[value.position()]);
+        let (code, definition, uses) = (self.definition(value), &self.program[value], self.uses[value]);
         if definition.op.has_effect() {
             self.flush();
             if uses == 0 { self.line(format!("(void)({});", code.text)) } else { self.define(value, &code) }
@@ -287,21 +291,21 @@ impl<'u, 'p> Printer<'u, 'p> {
         }
     }
 
-    fn report(&mut self, site: usize, details: &[ValueId]) {
+    fn report(&mut self, site: SiteId, details: &[ValueId]) {
         let leaves: Vec<_> = details.iter().map(|&detail| self.leaf(detail)).collect();
-        let (report, location) = (self.input(Input::Report), self.program.sites[site].location);
+        let (report, location) = (self.input(Input::Report), self.program[site].location);
         let place = format!(
             "/* {}:{} */",
             comment(location.file.rsplit(['/', '\\']).next().unwrap_or_default()),
             location.line
         );
-        let (target, first) = if self.program.sites[site].is_fault() {
+        let (target, first) = if self.program[site].is_fault() {
             let claim = self.unit.fault_function();
-            self.effect(format!("if ({claim}({report}, {site})) {{ {place}"));
+            self.effect(format!("if ({claim}({report}, {})) {{ {place}", site.index()));
             (report, 1)
         } else {
             self.flush();
-            let room = format!("{}({report}, {site}, {})", self.unit.message_function(), leaves.len());
+            let room = format!("{}({report}, {}, {})", self.unit.message_function(), site.index(), leaves.len());
             self.held += 1;
             let message = format!("message{}", self.held);
             self.line(format!("global ulong* {message} = {room};"));

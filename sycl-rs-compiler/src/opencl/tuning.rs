@@ -3,17 +3,16 @@
 //! Every choice has few values whatever the sizes are, which bounds a kernel's variants. How a reduction joins its
 //! values never depends on where its data lies or on earlier launches, so that it gives the same bits every time.
 
-use super::arguments::{Arguments, Binding};
-use super::description::LaunchKind;
-use super::ir::{Base, Op, Program, Query, Space, Statement};
-use super::kernel::{Kernel, on_large_stack};
-use super::opencl::{Dialect, Geometry, Ids, Transfer};
-use super::passes::widen::{RUNS_PER_ROW, Survey, widen};
-use super::passes::{faults, tidy::tidy};
-use super::plan::View;
+use super::Planner;
+use super::print::{Dialect, Geometry, Ids, Transfer};
 use super::shape::{self, Shape, Sweep};
-use super::target::{SubGroups, Target};
 use crate::Result;
+use crate::arguments::{Arguments, Binding, View};
+use crate::ir::{Base, LaunchKind, Op, Program, Query, Space, Statement};
+use crate::on_large_stack;
+use crate::passes::widen::{RUNS_PER_ROW, Survey, widen};
+use crate::passes::{faults, tidy::tidy};
+use crate::target::{SubGroups, Target};
 use once_cell::sync::OnceCell;
 
 /// The first geometries that a kernel is launched with are compiled in. Later ones share a general program.
@@ -85,10 +84,10 @@ fn large_group(arguments: &Arguments, target: &Target) -> Option<usize> {
     (target.understates_groups && size > PROMISED_GROUP).then(|| size.next_power_of_two())
 }
 
-impl Kernel {
+impl Planner {
     pub(super) fn dialect(&self, arguments: &Arguments, target: &Target) -> Result<Dialect> {
-        let restrict = !self.has_overlaps(arguments);
-        let is_range = matches!(self.program.kind, LaunchKind::Line | LaunchKind::Range(_));
+        let restrict = !self.kernel.has_overlaps(arguments);
+        let is_range = self.kernel.program.kind.is_range();
         let (ids, transfer) = match is_range {
             true if target.is_cpu => self.on_cpu(arguments, target, restrict)?,
             true => self.on_gpu(arguments, target, restrict)?,
@@ -98,7 +97,7 @@ impl Kernel {
         Ok(Dialect {
             // Emulation meets at the group's barriers, which sub-groups on different paths cannot do.
             sub_groups: Some(target.sub_groups)
-                .filter(|&kind| kind != SubGroups::Emulated || !self.uniformity.sub_groups_diverge),
+                .filter(|&kind| kind != SubGroups::Emulated || !self.kernel.uniformity.sub_groups_diverge),
             ptx: target.sub_groups == SubGroups::Ptx,
             exact_divide_sqrt: target.exact_divide_sqrt,
             splits_badly: target.splits_badly,
@@ -110,7 +109,7 @@ impl Kernel {
             offsets: views(arguments).any(|view| view.offset != 0),
             ids,
             transfer,
-            is_alone: is_range && target.is_cpu && self.reduces(),
+            is_alone: is_range && target.is_cpu && self.kernel.reduces(),
             geometry: self.geometry(arguments, target),
             large_group: large_group(arguments, target),
         })
@@ -123,35 +122,39 @@ impl Kernel {
         target: &Target,
         limit: usize,
     ) -> Shape {
-        let (kind, space, crosses_rows) = (self.program.kind, &arguments.space, self.tuning.crosses_rows);
+        let (kind, space, crosses_rows) = (self.kernel.program.kind, &arguments.space, self.tuning.crosses_rows);
         shape::of_range(Sweep { kind, space, ids_per_item, crosses_rows }, target, limit)
     }
 
     fn geometry(&self, arguments: &Arguments, target: &Target) -> Option<usize> {
         // A program with too much local memory in it would not build, and `compile` is how a user finds the limits.
-        let can_run = || arguments.space.items() > 0 && self.check(arguments, target).is_ok();
-        let own =
-            (matches!(self.program.kind, LaunchKind::NdRange(_)) && can_run()).then(|| Geometry::of(arguments))?;
+        let can_run = || arguments.space.items() > 0 && self.kernel.check(arguments, target).is_ok();
+        let own = (matches!(self.kernel.program.kind, LaunchKind::NdRange(_)) && can_run())
+            .then(|| Geometry::of(arguments))?;
         self.tuning.geometries.iter().position(|kept| *kept.get_or_init(|| own.clone()) == own)
     }
 
     /// The ids in a row of the range, whose ends split an item's lanes.
     fn width(&self, arguments: &Arguments) -> usize {
-        arguments.space.global[self.program.kind.dimensions() - 1]
+        arguments.space.global[self.kernel.program.kind.dimensions() - 1]
     }
 
     /// What widening would do to the kernel, if it can be widened and this launch's rows are long enough.
     fn survey(&self, arguments: &Arguments) -> Result<Option<&Survey>> {
         let with_checks = |checks: bool| {
-            let mut program =
-                faults::resolve(&self.program, &vec![checks; self.program.sites.len()], &self.uniformity, false);
+            let mut program = faults::resolve(
+                &self.kernel.program,
+                &self.kernel.program.sites.table(checks),
+                &self.kernel.uniformity,
+                false,
+            );
             tidy(&mut program);
             widen(&program, CPU_LANES).map(|(_, survey)| survey)
         };
         let survey = || {
-            let survey = with_checks(false).filter(|_| !self.usage.prints)?;
+            let survey = with_checks(false).filter(|_| !self.kernel.usage.prints)?;
             // A reduction must be widened in all its variants or in none, so what only its checks compute counts too.
-            let checks_16_bits = self.reduces() && with_checks(true)?.has_16_bit_lanes;
+            let checks_16_bits = self.kernel.reduces() && with_checks(true)?.has_16_bit_lanes;
             Some(Survey { has_16_bit_lanes: survey.has_16_bit_lanes || checks_16_bits, ..survey })
         };
         let shortest = RUNS_PER_ROW * CPU_LANES;
@@ -159,12 +162,12 @@ impl Kernel {
             return Ok(None);
         }
         let is_long = |divisor: &Op| match *divisor {
-            Op::Parameter(at) => arguments.leaves[self.program.parameters[at].leaves[0]] >= shortest as u64,
+            Op::Parameter(at) => arguments.leaves[self.kernel.program[at].leaves[0]] >= shortest as u64,
             Op::Query(Query::Range(axis)) => arguments.space.global[axis] >= shortest,
             Op::Query(Query::Extent { resource, dimension }) => {
-                let resource = &self.program.resources[resource];
+                let resource = &self.kernel.program[resource];
                 matches!(resource.space, Space::Global(at)
-                    if arguments.bindings[at].shape()[3 - resource.dimensions + dimension] >= shortest)
+                    if arguments[at].shape()[3 - resource.dimensions + dimension] >= shortest)
             }
             _ => false,
         };
@@ -174,7 +177,7 @@ impl Kernel {
 
     /// Whether a driver that splits kernels badly needs `volatile` loads here, which a vector's cannot be.
     fn needs_pins(&self, survey: &Survey, restrict: bool) -> bool {
-        match self.reduces() {
+        match self.kernel.reduces() {
             true => !survey.stores.is_empty(),
             false => self.tuning.has_loops && (!restrict || !survey.loads.is_disjoint(&survey.stores)),
         }
@@ -188,14 +191,14 @@ impl Kernel {
 
     fn on_cpu(&self, arguments: &Arguments, target: &Target, restrict: bool) -> Result<(Ids, Transfer)> {
         let (items, has_loops) = (arguments.space.items(), self.tuning.has_loops);
-        let is_short = items < SHORT_RANGE && (!has_loops || self.reduces());
+        let is_short = items < SHORT_RANGE && (!has_loops || self.kernel.reduces());
         let pays = |survey: &&Survey| {
             survey.scattered <= survey.contiguous
                 && items >= CPU_LANES * target.compute_units
                 && !(target.splits_badly && self.needs_pins(survey, restrict))
         };
         if !is_short && let Some(survey) = self.survey(arguments)?.filter(pays) {
-            let lanes = if survey.widest_element == 8 || self.usage.fp64 { CPU_LANES / 2 } else { CPU_LANES };
+            let lanes = if survey.widest_element == 8 || self.kernel.usage.fp64 { CPU_LANES / 2 } else { CPU_LANES };
             let bytes =
                 views(arguments).map(|view| view.shape.iter().product::<usize>().min(items) * view.element_bytes);
             let is_large = bytes.fold(0, usize::saturating_add) >= STREAMED_BYTES.max(2 * target.cache_bytes);
@@ -206,7 +209,7 @@ impl Kernel {
         let is_exact =
             || self.range_shape(arguments, 1, target, usize::MAX).global().iter().product::<usize>() == items;
         let ids = match has_loops {
-            _ if self.reduces() => Ids::Exact,
+            _ if self.kernel.reduces() => Ids::Exact,
             // Behind a test of the id, no loop is one that all items run alike, so the driver leaves it whole.
             true if target.splits_badly => Ids::Tested,
             false if is_short => Ids::Tested,
@@ -217,10 +220,10 @@ impl Kernel {
     }
 
     fn on_gpu(&self, arguments: &Arguments, target: &Target, restrict: bool) -> Result<(Ids, Transfer)> {
-        let one = (if self.reduces() { Ids::Exact } else { Ids::Tested }, Transfer::Unaligned);
+        let one = (if self.kernel.reduces() { Ids::Exact } else { Ids::Tested }, Transfer::Unaligned);
         let is_long = arguments.space.items() >= GPU_IDS_PER_ITEM * ITEMS_PER_UNIT * target.compute_units
             && self.width(arguments) >= 1024;
-        if !is_long || !self.reduces() && (!self.tuning.is_light || self.tuning.crosses_rows) {
+        if !is_long || !self.kernel.reduces() && (!self.tuning.is_light || self.tuning.crosses_rows) {
             return Ok(one);
         }
         let streams = |survey: &&Survey| {
@@ -235,10 +238,10 @@ impl Kernel {
             };
             if views(arguments).all(is_aligned) {
                 return Ok((Ids::Consecutive(lanes), Transfer::Aligned));
-            } else if self.reduces() {
+            } else if self.kernel.reduces() {
                 return Ok((Ids::Consecutive(lanes), Transfer::Unaligned));
             }
         }
-        Ok(if restrict && !self.reduces() { (Ids::Strided(GPU_IDS_PER_ITEM), Transfer::Unaligned) } else { one })
+        Ok(if restrict && !self.kernel.reduces() { (Ids::Strided(GPU_IDS_PER_ITEM), Transfer::Unaligned) } else { one })
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Unit;
 use super::names::{Owner, stem};
-use crate::types::{Primitive, Struct, Type};
+use crate::ir::{ElementType, Primitive, StructType};
 use std::fmt::Write;
 
 pub(super) fn primitive(ty: Primitive) -> &'static str {
@@ -64,27 +64,26 @@ fn real(number: f64, suffix: &str, decimal: String) -> Option<String> {
     Some(format!("{sign}0x1.{}p{exponent}{suffix} /* {decimal} */", fraction.trim_end_matches('0')))
 }
 
-pub(super) fn field_name(layout: &Struct, position: usize) -> String {
+pub(super) fn field_name(layout: &StructType, position: usize) -> String {
     format!("{}_{position}", stem(layout.fields[position].name))
 }
 
 impl Unit<'_> {
     /// The type of a buffer element.
-    pub(super) fn element_type(&mut self, ty: &Type) -> String {
+    pub(super) fn element_type(&mut self, ty: &ElementType) -> String {
         match ty {
-            Type::Primitive(ty) => stored(*ty).into(),
-            Type::Vector(lane, lanes) => vector(*lane, *lanes),
-            Type::Array(element, length) => {
+            ElementType::Scalar(ty) => stored(*ty).into(),
+            ElementType::Vector(lane, lanes) => vector(*lane, *lanes),
+            ElementType::Array(element, length) => {
                 let element = self.element_type(element);
                 self.declare(format!("{element}_x{length}"), |_, name| format!("typedef {element} {name}[{length}];"))
             }
-            Type::Struct(layout) => self.struct_type(layout),
-            // An `f16`, as its bits.
-            _ => "ushort".into(),
+            ElementType::Struct(layout) => self.struct_type(layout),
+            ElementType::Half => "ushort".into(),
         }
     }
 
-    fn struct_type(&mut self, layout: &Struct) -> String {
+    fn struct_type(&mut self, layout: &StructType) -> String {
         let fields: Vec<_> = layout.fields.iter().map(|field| self.element_type(&field.ty)).collect();
         let short_name = layout.name.split('<').next().and_then(|path| path.rsplit("::").next()).unwrap_or_default();
         // Two types in one function can have the same full name.

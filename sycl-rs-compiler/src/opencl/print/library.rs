@@ -1,15 +1,14 @@
 //! The C functions that give Rust's meaning to operations, and that OpenCL C 1.2 lacks. A program gets only those
 //! that it calls.
 
+use super::Unit;
 use super::names::may_be_users;
-use super::types::{primitive, stored, vector};
-use super::{SUB_GROUP_WIDTH, Unit};
-use crate::ir::{Atomic, Binary};
+use super::types::{primitive, stored};
+use crate::SUB_GROUP_WIDTH;
+use crate::ir::{Atomic, Binary, Combiner, Primitive};
 use crate::limits::OUTPUT_BYTES;
-use crate::passes::rotation::HANDED_ON;
-use crate::plan::REPORT_HEADER_BYTES;
+use crate::opencl::REPORT_HEADER_BYTES;
 use crate::target::SubGroups;
-use crate::types::{Combiner, Primitive};
 
 pub(super) const BARRIER: &str = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);";
 
@@ -114,30 +113,6 @@ impl Unit<'_> {
                 (_, true) => format!("mul_hi(a, b) == (wrapped >> {})", ty.bits() - 1),
             };
             format!("{c} wrapped = {};\nreturn {test};", unit.combined(op, ty, "a", "b"))
-        })
-    }
-
-    /// The C name of an [`Op::Call`](crate::ir::Op::Call).
-    pub(super) fn named_function(&mut self, name: &str, ty: Primitive, lanes: usize) -> String {
-        match name {
-            "f16_to_f32" => self
-                .function(name.into(), "float", "ushort bits", |_| "return vload_half(0, (const half*)&bits);".into()),
-            "f32_to_f16" => self.function(name.into(), "ushort", "float x", |_| {
-                "ushort bits;\nvstore_half_rte(x, 0, (half*)&bits);\nreturn bits;".into()
-            }),
-            HANDED_ON => self.handed_on_function(ty, lanes),
-            _ => self.maths_function(name, ty, lanes),
-        }
-    }
-
-    /// Returns its operand, in a way that Intel's CPU driver cannot see through.
-    fn handed_on_function(&mut self, ty: Primitive, lanes: usize) -> String {
-        let (c, name) = (vector(ty, lanes), if lanes == 1 { ty.to_string() } else { vector(ty, lanes) });
-        self.function(format!("{HANDED_ON}_{name}"), &c, &format!("{c} x"), |_| {
-            // No launch has an offset, which the driver cannot know when it compiles.
-            let (c, bits) = (if lanes == 1 { stored(ty) } else { &c }, vector(ty.unsigned(), lanes));
-            let hidden = format!("as_{c}(({bits})(as_{bits}(({c})x) ^ ({bits})get_global_offset(0)))");
-            format!("#ifdef cl_intel_vec_len_hint\nx = {hidden};\n#endif\nreturn x;")
         })
     }
 

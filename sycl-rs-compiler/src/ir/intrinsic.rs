@@ -1,0 +1,183 @@
+//! The pure functions that every back end provides, in one table.
+//!
+//! To add one, give it a row here. The compiler then asks for its name in OpenCL C and for the checker's function.
+
+use super::Primitive;
+
+/// The types that an operand or a result may have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TypeClass {
+    Float,
+    Integer,
+    Any,
+    Only(Primitive),
+}
+
+impl TypeClass {
+    fn admits(self, ty: Primitive) -> bool {
+        match self {
+            Self::Float => ty.is_float(),
+            Self::Integer => ty.is_integer(),
+            Self::Any => true,
+            Self::Only(only) => ty == only,
+        }
+    }
+}
+
+/// An intrinsic's types. In one call, all that are not [`TypeClass::Only`] are the first operand's.
+#[derive(Clone, Copy, Debug)]
+pub struct Signature {
+    pub operands: &'static [TypeClass],
+    pub result: TypeClass,
+}
+
+impl Signature {
+    /// The type of the result, or `None` if the operands do not fit.
+    pub fn result_for(self, operands: &[Primitive]) -> Option<Primitive> {
+        let first = *operands.first()?;
+        let chosen = |class| if let TypeClass::Only(only) = class { only } else { first };
+        let fits = |(&class, &ty): (&TypeClass, &Primitive)| class.admits(ty) && ty == chosen(class);
+        let all_fit = operands.len() == self.operands.len() && self.operands.iter().zip(operands).all(fits);
+        all_fit.then(|| chosen(self.result))
+    }
+}
+
+/// What the proof may assume of an intrinsic's result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ResultRange {
+    /// It may be anything of its type.
+    Unbounded,
+    /// It lies between zero and the number of bits in its type, both included.
+    BitCount,
+}
+
+struct Row {
+    name: &'static str,
+    signature: Signature,
+    has_vector_form: bool,
+    range: ResultRange,
+}
+
+const VECTORS: bool = true;
+const SCALARS_ONLY: bool = false;
+
+macro_rules! intrinsics {
+    ($($(#[$doc:meta])* $variant:ident $name:literal ($($operand:expr),*) -> $result:expr, $form:expr, $range:expr;)*) => {
+        /// The function of an [`Op::Call`](super::Op::Call). Those of floats mean what C's of the same name do.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Intrinsic {
+            $($(#[$doc])* $variant,)*
+        }
+
+        impl Intrinsic {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+        }
+
+        /// In the order of the variants.
+        static ROWS: &[Row] = {
+            use Primitive::{F32, I32, U16};
+            use ResultRange::{BitCount, Unbounded};
+            use TypeClass::{Any, Float, Integer, Only};
+            &[$(Row {
+                name: $name,
+                signature: Signature { operands: &[$($operand),*], result: $result },
+                has_vector_form: $form,
+                range: $range,
+            }),*]
+        };
+    };
+}
+
+intrinsics! {
+    Fabs       "fabs"        (Float) -> Float,                VECTORS,       Unbounded;
+    Copysign   "copysign"    (Float, Float) -> Float,         VECTORS,       Unbounded;
+    Floor      "floor"       (Float) -> Float,                VECTORS,       Unbounded;
+    Ceil       "ceil"        (Float) -> Float,                VECTORS,       Unbounded;
+    Trunc      "trunc"       (Float) -> Float,                VECTORS,       Unbounded;
+    /// A tie goes away from zero.
+    Round      "round"       (Float) -> Float,                VECTORS,       Unbounded;
+    /// A tie goes to the even integer.
+    Rint       "rint"        (Float) -> Float,                VECTORS,       Unbounded;
+
+    Fma        "fma"         (Float, Float, Float) -> Float,  VECTORS,       Unbounded;
+    Fdim       "fdim"        (Float, Float) -> Float,         VECTORS,       Unbounded;
+    Fmod       "fmod"        (Float, Float) -> Float,         SCALARS_ONLY,  Unbounded;
+    Remainder  "remainder"   (Float, Float) -> Float,         SCALARS_ONLY,  Unbounded;
+    Nextafter  "nextafter"   (Float, Float) -> Float,         SCALARS_ONLY,  Unbounded;
+    Ldexp      "ldexp"       (Float, Only(I32)) -> Float,     SCALARS_ONLY,  Unbounded;
+    /// Only the result for a finite number other than zero is defined.
+    Logb       "logb"        (Float) -> Float,                SCALARS_ONLY,  Unbounded;
+
+    Sqrt       "sqrt"        (Float) -> Float,                VECTORS,       Unbounded;
+    /// One over the square root.
+    Rsqrt      "rsqrt"       (Float) -> Float,                VECTORS,       Unbounded;
+    Cbrt       "cbrt"        (Float) -> Float,                VECTORS,       Unbounded;
+    Hypot      "hypot"       (Float, Float) -> Float,         VECTORS,       Unbounded;
+    Pow        "pow"         (Float, Float) -> Float,         VECTORS,       Unbounded;
+    Exp        "exp"         (Float) -> Float,                VECTORS,       Unbounded;
+    Exp2       "exp2"        (Float) -> Float,                VECTORS,       Unbounded;
+    Exp10      "exp10"       (Float) -> Float,                VECTORS,       Unbounded;
+    Expm1      "expm1"       (Float) -> Float,                VECTORS,       Unbounded;
+    Log        "log"         (Float) -> Float,                VECTORS,       Unbounded;
+    Log2       "log2"        (Float) -> Float,                VECTORS,       Unbounded;
+    Log10      "log10"       (Float) -> Float,                VECTORS,       Unbounded;
+    Log1p      "log1p"       (Float) -> Float,                VECTORS,       Unbounded;
+
+    Sin        "sin"         (Float) -> Float,                VECTORS,       Unbounded;
+    Cos        "cos"         (Float) -> Float,                VECTORS,       Unbounded;
+    Tan        "tan"         (Float) -> Float,                VECTORS,       Unbounded;
+    Asin       "asin"        (Float) -> Float,                VECTORS,       Unbounded;
+    Acos       "acos"        (Float) -> Float,                VECTORS,       Unbounded;
+    Atan       "atan"        (Float) -> Float,                VECTORS,       Unbounded;
+    Atan2      "atan2"       (Float, Float) -> Float,         VECTORS,       Unbounded;
+    Sinh       "sinh"        (Float) -> Float,                VECTORS,       Unbounded;
+    Cosh       "cosh"        (Float) -> Float,                VECTORS,       Unbounded;
+    Tanh       "tanh"        (Float) -> Float,                VECTORS,       Unbounded;
+    Asinh      "asinh"       (Float) -> Float,                VECTORS,       Unbounded;
+    Acosh      "acosh"       (Float) -> Float,                VECTORS,       Unbounded;
+    Atanh      "atanh"       (Float) -> Float,                VECTORS,       Unbounded;
+    Erf        "erf"         (Float) -> Float,                VECTORS,       Unbounded;
+    Erfc       "erfc"        (Float) -> Float,                VECTORS,       Unbounded;
+    Tgamma     "tgamma"      (Float) -> Float,                SCALARS_ONLY,  Unbounded;
+    Lgamma     "lgamma"      (Float) -> Float,                SCALARS_ONLY,  Unbounded;
+
+    /// The number of bits that are set.
+    Popcount   "popcount"    (Integer) -> Integer,            VECTORS,       BitCount;
+    /// The number of leading zeros.
+    Clz        "clz"         (Integer) -> Integer,            VECTORS,       BitCount;
+    /// To the left, by any count.
+    Rotate     "rotate"      (Integer, Integer) -> Integer,   VECTORS,       Unbounded;
+    /// The upper half of the exact product.
+    MulHi      "mul_hi"      (Integer, Integer) -> Integer,   VECTORS,       Unbounded;
+
+    /// From the bits of an `f16`.
+    F16ToF32   "f16_to_f32"  (Only(U16)) -> Only(F32),        SCALARS_ONLY,  Unbounded;
+    /// The bits of the nearest `f16`; a tie goes to the even one.
+    F32ToF16   "f32_to_f16"  (Only(F32)) -> Only(U16),        SCALARS_ONLY,  Unbounded;
+    /// Its operand, by a way that a driver's optimiser cannot see through.
+    Opaque     "opaque"      (Any) -> Any,                    VECTORS,       Unbounded;
+}
+
+impl Intrinsic {
+    fn row(self) -> &'static Row {
+        &ROWS[self as usize]
+    }
+
+    /// Its name in the text form.
+    pub fn name(self) -> &'static str {
+        self.row().name
+    }
+
+    pub fn signature(self) -> Signature {
+        self.row().signature
+    }
+
+    /// Whether it also takes vectors, lane by lane.
+    pub fn has_vector_form(self) -> bool {
+        self.row().has_vector_form
+    }
+
+    pub fn range(self) -> ResultRange {
+        self.row().range
+    }
+}

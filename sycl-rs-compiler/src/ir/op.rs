@@ -1,0 +1,255 @@
+//! Values, and the operations that define them.
+
+use super::{Handle, Intrinsic, Location, ParameterId, Primitive, ResourceId, SiteId, VariableId};
+use smallvec::SmallVec;
+
+pub type ValueId = Handle<Definition>;
+pub type Operands = SmallVec<[ValueId; 3]>;
+
+/// Every program starts with these two constants.
+impl ValueId {
+    pub const FALSE: Self = Self::new(0);
+    pub const TRUE: Self = Self::new(1);
+}
+
+/// A value.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Definition {
+    pub ty: Primitive,
+    /// More than 1 for a vector. A vector of conditions is a *mask*: each lane is an `i32` of all ones or all zeros.
+    pub lanes: usize,
+    pub op: Op,
+    /// The user's name for it.
+    pub name: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// A leaf.
+    Constant(u64),
+    Parameter(ParameterId),
+    Query(Query),
+    /// Defined by a [`Statement::Loop`](super::Statement::Loop).
+    Counter,
+    Not(ValueId),
+    Negate(ValueId),
+    /// Both operands have one type, even in a shift.
+    Binary(Binary, ValueId, ValueId),
+    /// An addition, subtraction or multiplication of signed integers that is proved not to overflow.
+    NoOverflow(Binary, ValueId, ValueId),
+    /// Whether the exact result of an addition, subtraction or multiplication fits its type.
+    Fits(Binary, ValueId, ValueId),
+    /// Rust's `as`.
+    Cast(ValueId),
+    /// The same bits as another type.
+    Bits(ValueId),
+    /// The second operand if the first holds, and otherwise the third.
+    Select(ValueId, ValueId, ValueId),
+    Call(Intrinsic, Operands),
+    /// A vector, from a scalar for each lane or from one for all.
+    Pack(Operands),
+    /// One lane of a vector.
+    Lane(ValueId, usize),
+    /// Whether any lane of a mask is set.
+    AnyLane(ValueId),
+    /// Its operand, which the user vouches is the same in the whole group.
+    Uniform(ValueId),
+    /// A condition that the user vouches for, perhaps by an `assert!`: true, unless an item can go on after a fault.
+    Promised(ValueId),
+    Load(Box<Address>),
+    /// Its condition. If that is false, it reports the site with the details.
+    Check {
+        holds: ValueId,
+        site: SiteId,
+        details: Operands,
+    },
+    /// Relaxed; yields the old value.
+    Atomic(Atomic, Box<Address>, Operands),
+    Collective(Team, Collective, Operands, Location),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Binary {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    And,
+    Or,
+    Xor,
+    Shl,
+    Shr,
+    /// On floats, `Min` and `Max` ignore a NaN, and a tie gives the right operand.
+    Min,
+    Max,
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+}
+
+impl Binary {
+    pub fn compares(self) -> bool {
+        matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge)
+    }
+
+    /// The exact result for integers, or `None` for a zero divisor or a product past 127 bits.
+    pub fn exact(self, a: i128, b: i128) -> Option<i128> {
+        Some(match self {
+            Self::Add => a + b,
+            Self::Sub => a - b,
+            Self::Mul => a.checked_mul(b)?,
+            Self::Div => a.checked_div(b)?,
+            Self::Rem => a.checked_rem(b)?,
+            Self::And => a & b,
+            Self::Or => a | b,
+            Self::Xor => a ^ b,
+            Self::Shl => a.checked_mul(1 << (b & 63))?,
+            Self::Shr => a >> (b & 63),
+            Self::Min => a.min(b),
+            Self::Max => a.max(b),
+            Self::Eq => (a == b).into(),
+            Self::Ne => (a != b).into(),
+            Self::Lt => (a < b).into(),
+            Self::Le => (a <= b).into(),
+            Self::Gt => (a > b).into(),
+            Self::Ge => (a >= b).into(),
+        })
+    }
+}
+
+/// A `usize` that the launch provides. Dimensions are in SYCL's order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Query {
+    Range(usize),
+    /// The length of a resource along one of its own dimensions.
+    Extent {
+        resource: ResourceId,
+        dimension: usize,
+    },
+    /// How many ids of a range each item of a reducing launch takes.
+    IdsPerItem,
+    GlobalId(usize),
+    LocalId(usize),
+    LocalRange(usize),
+    GroupId(usize),
+    GroupRange(usize),
+    LocalLinearId,
+    GroupSize,
+    GroupLinearId,
+    SubGroupMaxSize,
+    SubGroupCount,
+    SubGroupId,
+    SubGroupLocalId,
+    SubGroupSize,
+}
+
+impl Query {
+    /// Whether the answer depends on how a group is divided into sub-groups.
+    pub fn is_of_sub_groups(self) -> bool {
+        matches!(
+            self,
+            Self::SubGroupMaxSize | Self::SubGroupCount | Self::SubGroupId | Self::SubGroupLocalId | Self::SubGroupSize
+        )
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Atomic {
+    Load,
+    Swap,
+    /// The operands are the expected value, then the new one.
+    CompareExchange,
+    /// `Add`, `Sub`, `And`, `Or`, `Xor`, `Min` or `Max`.
+    Update(Binary),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Collective {
+    /// The first operand of the item whose linear id in the team is the second, which is in range.
+    Shuffle,
+    /// A shuffle whose source is the same for the whole team.
+    Broadcast,
+    Reduce(Combiner),
+    InclusiveScan(Combiner),
+    /// The second operand is the identity.
+    ExclusiveScan(Combiner),
+}
+
+/// SYCL's nine operators for collectives and reductions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Combiner {
+    Plus,
+    Multiplies,
+    Minimum,
+    Maximum,
+    BitAnd,
+    BitOr,
+    BitXor,
+    LogicalAnd,
+    LogicalOr,
+}
+
+/// The work-items that take part in a barrier or a collective.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Team {
+    Group,
+    SubGroup,
+}
+
+impl Combiner {
+    pub fn binary(self) -> Binary {
+        match self {
+            Self::Plus => Binary::Add,
+            Self::Multiplies => Binary::Mul,
+            Self::Minimum => Binary::Min,
+            Self::Maximum => Binary::Max,
+            Self::BitAnd | Self::LogicalAnd => Binary::And,
+            Self::BitOr | Self::LogicalOr => Binary::Or,
+            Self::BitXor => Binary::Xor,
+        }
+    }
+}
+
+/// Where one primitive or vector lives.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Address {
+    pub base: Base,
+    /// One for each dimension of a resource; at most one for a variable.
+    pub index: Operands,
+    pub path: Vec<Step>,
+    /// If false, the access is skipped and a load gives zero.
+    pub guard: ValueId,
+}
+
+impl Address {
+    /// All of a variable that is not an array.
+    pub fn whole(variable: VariableId) -> Box<Self> {
+        Box::new(Self {
+            base: Base::Variable(variable),
+            index: Operands::new(),
+            path: Vec::new(),
+            guard: ValueId::TRUE,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Base {
+    Variable(VariableId),
+    Resource(ResourceId),
+}
+
+/// A step into the element of a resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Step {
+    /// The field of a struct at this position.
+    Field(usize),
+    /// Into an array.
+    Element(ValueId),
+    /// Into a vector.
+    Lane(ValueId),
+}

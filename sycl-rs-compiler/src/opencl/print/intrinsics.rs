@@ -1,0 +1,86 @@
+//! The C function for each intrinsic.
+
+use super::Unit;
+use super::types::{stored, vector};
+use crate::ir::{Intrinsic, Primitive};
+
+impl Unit<'_> {
+    /// The name to call for a result of this type. It is OpenCL's own, or that of a function which is declared here.
+    pub(super) fn intrinsic_function(&mut self, intrinsic: Intrinsic, ty: Primitive, lanes: usize) -> String {
+        let name = match intrinsic {
+            Intrinsic::Fabs => "fabs",
+            Intrinsic::Copysign => "copysign",
+            Intrinsic::Floor => "floor",
+            Intrinsic::Ceil => "ceil",
+            Intrinsic::Trunc => "trunc",
+            Intrinsic::Round => "round",
+            Intrinsic::Rint => "rint",
+            Intrinsic::Fma => "fma",
+            Intrinsic::Fdim => "fdim",
+            Intrinsic::Fmod => "fmod",
+            Intrinsic::Remainder => "remainder",
+            Intrinsic::Nextafter => "nextafter",
+            Intrinsic::Ldexp => "ldexp",
+            Intrinsic::Logb => "logb",
+            Intrinsic::Sqrt => "sqrt",
+            Intrinsic::Rsqrt => "rsqrt",
+            Intrinsic::Cbrt => "cbrt",
+            Intrinsic::Hypot => "hypot",
+            Intrinsic::Pow => "pow",
+            Intrinsic::Exp => "exp",
+            Intrinsic::Exp2 => "exp2",
+            Intrinsic::Exp10 => "exp10",
+            Intrinsic::Expm1 => "expm1",
+            Intrinsic::Log => "log",
+            Intrinsic::Log2 => "log2",
+            Intrinsic::Log10 => "log10",
+            Intrinsic::Log1p => "log1p",
+            Intrinsic::Sin => "sin",
+            Intrinsic::Cos => "cos",
+            Intrinsic::Tan => "tan",
+            Intrinsic::Asin => "asin",
+            Intrinsic::Acos => "acos",
+            Intrinsic::Atan => "atan",
+            Intrinsic::Atan2 => "atan2",
+            Intrinsic::Sinh => "sinh",
+            Intrinsic::Cosh => "cosh",
+            Intrinsic::Tanh => "tanh",
+            Intrinsic::Asinh => "asinh",
+            Intrinsic::Acosh => "acosh",
+            Intrinsic::Atanh => "atanh",
+            Intrinsic::Erf => "erf",
+            Intrinsic::Erfc => "erfc",
+            Intrinsic::Tgamma => "tgamma",
+            Intrinsic::Lgamma => "lgamma",
+            Intrinsic::Popcount => "popcount",
+            Intrinsic::Clz => "clz",
+            Intrinsic::Rotate => "rotate",
+            Intrinsic::MulHi => "mul_hi",
+            Intrinsic::F16ToF32 => return self.f16_to_f32_function(),
+            Intrinsic::F32ToF16 => return self.f32_to_f16_function(),
+            Intrinsic::Opaque => return self.handed_on_function(ty, lanes),
+        };
+        self.maths_function(intrinsic, name, ty, lanes)
+    }
+
+    fn f16_to_f32_function(&mut self) -> String {
+        let body = "return vload_half(0, (const half*)&bits);";
+        self.function("f16_to_f32".into(), "float", "ushort bits", |_| body.into())
+    }
+
+    fn f32_to_f16_function(&mut self) -> String {
+        let body = "ushort bits;\nvstore_half_rte(x, 0, (half*)&bits);\nreturn bits;";
+        self.function("f32_to_f16".into(), "ushort", "float x", |_| body.into())
+    }
+
+    /// Returns its operand, in a way that Intel's CPU driver cannot see through.
+    fn handed_on_function(&mut self, ty: Primitive, lanes: usize) -> String {
+        let (c, name) = (vector(ty, lanes), if lanes == 1 { ty.to_string() } else { vector(ty, lanes) });
+        self.function(format!("handed_on_{name}"), &c, &format!("{c} x"), |_| {
+            // No launch has an offset, which the driver cannot know when it compiles.
+            let (c, bits) = (if lanes == 1 { stored(ty) } else { &c }, vector(ty.unsigned(), lanes));
+            let hidden = format!("as_{c}(({bits})(as_{bits}(({c})x) ^ ({bits})get_global_offset(0)))");
+            format!("#ifdef cl_intel_vec_len_hint\nx = {hidden};\n#endif\nreturn x;")
+        })
+    }
+}

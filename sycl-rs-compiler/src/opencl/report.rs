@@ -1,0 +1,53 @@
+//! What a launch tells the host: its first fault, and what it printed.
+//!
+//! A report is 64-bit words. The first holds two 32-bit numbers: the faulting site plus one, and the words of output
+//! asked for. The rest of the header holds the faulting item's id, then the fault's details. Output follows, each
+//! message being its site plus one, then its leaves; a zero ends it early.
+
+use crate::Result;
+use crate::ir::{Leaves, Program, Site};
+use crate::report::{Output, fault, text};
+
+/// The part of a report that must be zero before a launch. If it is still zero afterwards, there is nothing to read.
+pub const REPORT_HEADER_BYTES: usize = 256;
+
+/// Reads the reports of one kernel.
+#[derive(Debug)]
+pub(super) struct Reader(pub &'static Program);
+
+impl Reader {
+    /// The site with this number, counting from 1, and its message. A kernel with `unsafe` may have spoilt either.
+    fn message(&self, number: usize, details: &mut Leaves<'_>) -> Option<(&Site, String)> {
+        let site = self.0.sites.iter().nth(number.checked_sub(1)?)?;
+        Some((site, text(site, details)?))
+    }
+
+    /// Adds what the launch printed to `output`, and returns its fault if it had one.
+    pub fn read(&self, report: &[u8], output: &mut Output) -> Result<()> {
+        let Some((&[a, b, c, d, e, f, g, h], rest)) = report.split_first_chunk() else { return Ok(()) };
+        let [site, asked] = [[a, b, c, d], [e, f, g, h]].map(|bytes| u32::from_ne_bytes(bytes) as usize);
+        let words: Vec<_> = rest
+            .as_chunks()
+            .0
+            .iter()
+            .take(REPORT_HEADER_BYTES / 8 - 1 + asked)
+            .map(|&word| u64::from_ne_bytes(word))
+            .collect();
+        let (header, printed) = words.split_at(words.len().min(REPORT_HEADER_BYTES / 8 - 1));
+        if asked > 0 {
+            let mut leaves = printed.iter();
+            while let Some((site, text)) = leaves.next().and_then(|&site| self.message(site as usize, &mut leaves)) {
+                output.push(site.sink(), &text);
+            }
+            output.is_cut |= asked > printed.len();
+        }
+        if site == 0 {
+            return Ok(());
+        }
+        let (id, details) = header.split_at(self.0.ids.len());
+        Err(match self.message(site, &mut details.iter()) {
+            Some((site, message)) => fault(&self.0.name, site.location, &message, id),
+            None => fault(&self.0.name, "an unknown line", "the fault record was overwritten", &[]),
+        })
+    }
+}
