@@ -4,6 +4,7 @@ use super::{
     Arena, Binary, Block, Definition, Destination, ElementType, Handle, Location, Op, Operands, Primitive, SideTable,
     Site, ValueId,
 };
+use crate::set::Set;
 use std::ops::{Index, IndexMut};
 
 pub type VariableId = Handle<Variable>;
@@ -41,6 +42,10 @@ pub struct Program {
     /// What each work-item runs.
     pub body: Block,
     pub reduction: Option<Reduction>,
+    /// Pairs `(borrowed, other)`. Native code takes a copy where the kernel borrows an element of the first, and the
+    /// copy could be told from a real reference if the two show the same memory. A resource paired with itself always
+    /// does.
+    pub hazards: Set<(ResourceId, ResourceId)>,
 }
 
 impl Program {
@@ -63,6 +68,7 @@ impl Program {
             ids: Operands::new(),
             body: Block::new(),
             reduction: None,
+            hazards: Set::new(),
         }
     }
 
