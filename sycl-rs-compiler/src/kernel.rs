@@ -8,9 +8,9 @@ use crate::passes::tidy::tidy;
 use crate::passes::uniformity::{self, Uniformity};
 use crate::passes::usage::{self, Usage};
 use crate::{Error, ErrorKind, MEMORY_ALIGN, Result, Target, limits, lower, on_large_stack};
+use std::fmt;
 
 /// One instantiation of a kernel. It never changes: a back end keeps what it makes of one for itself.
-#[derive(Debug)]
 pub struct Kernel {
     /// What the analyses speak of, and what code is generated from.
     pub program: Program,
@@ -22,6 +22,16 @@ pub struct Kernel {
     pub(crate) uniformity: Uniformity,
     /// The most items of a launch that is brief.
     brief_items: usize,
+}
+
+/// With debug assertions, it shows the IR in its text form.
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        #[cfg(debug_assertions)]
+        return fmt::Display::fmt(&self.program, f);
+        #[cfg(not(debug_assertions))]
+        write!(f, "kernel {:?}", self.program.name)
+    }
 }
 
 impl Kernel {
@@ -37,6 +47,7 @@ impl Kernel {
 
     /// Analyses a program that has just been lowered, and refuses it if no device could run it.
     pub fn analyse(mut program_with_lines: Program) -> Result<Self> {
+        program_with_lines.validate_after("lowering");
         let mut program = program_with_lines.clone();
         tidy(&mut program_with_lines);
         strip_lines(&mut program);
@@ -52,7 +63,7 @@ impl Kernel {
         Ok(kernel)
     }
 
-    pub fn refusal(&self, kind: ErrorKind, reason: std::fmt::Arguments<'_>) -> Error {
+    pub fn refusal(&self, kind: ErrorKind, reason: fmt::Arguments<'_>) -> Error {
         Error::new(kind, format!("{}: kernel `{}` {reason}", self.program.location, self.program.name))
     }
 

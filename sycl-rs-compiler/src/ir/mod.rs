@@ -12,6 +12,8 @@
 //!   its guard.
 //! - **A handle keeps its meaning.** A pass may compute a value in another way, but makes a new one for a different
 //!   result. So what an analysis put in a [`SideTable`] still holds after later passes.
+//!
+//! With debug assertions, [`Program::validate_after`] checks these rules, and a program has a text form: its `Display`.
 
 mod builder;
 mod handle;
@@ -21,8 +23,12 @@ mod program;
 mod simplify;
 mod site;
 mod statement;
+#[cfg(any(test, debug_assertions))]
+mod text;
 mod traverse;
 mod types;
+#[cfg(any(test, debug_assertions))]
+mod validate;
 
 pub use builder::Builder;
 pub use handle::{Arena, Handle, SideTable};
@@ -39,3 +45,5 @@ pub use site::{Formatter, Indexed, Leaves, Location, Message, Sink, Site, SiteId
 pub use statement::{Block, Counted, Destination, Fence, Label, Statement, Unroll};
 pub use traverse::{contains, retarget, walk};
 pub use types::{ElementType, Primitive, StructField, StructType};
+#[cfg(test)]
+pub(crate) use {text::parse, validate::validate};

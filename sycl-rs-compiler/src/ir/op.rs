@@ -148,6 +148,20 @@ pub enum Query {
 }
 
 impl Query {
+    /// The dimension that it asks about, of the launch or of a resource.
+    pub fn dimension(self) -> Option<usize> {
+        match self {
+            Self::Range(dimension)
+            | Self::Extent { dimension, .. }
+            | Self::GlobalId(dimension)
+            | Self::LocalId(dimension)
+            | Self::LocalRange(dimension)
+            | Self::GroupId(dimension)
+            | Self::GroupRange(dimension) => Some(dimension),
+            _ => None,
+        }
+    }
+
     /// Whether the answer depends on how a group is divided into sub-groups.
     pub fn is_of_sub_groups(self) -> bool {
         matches!(

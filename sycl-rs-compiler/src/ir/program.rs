@@ -80,6 +80,16 @@ impl Program {
         }
     }
 
+    /// Panics if `step` has left the program invalid. It does nothing without debug assertions.
+    #[cfg_attr(not(any(test, debug_assertions)), expect(unused_variables))]
+    #[inline]
+    pub fn validate_after(&self, step: &str) {
+        #[cfg(any(test, debug_assertions))]
+        if let Err(invalid) = super::validate::validate(self) {
+            panic!("after {step}, `{}` breaks the rule that {}:\n{self}", invalid.place, invalid.rule);
+        }
+    }
+
     /// How the items of a reduction over a range take their ids.
     pub fn id_loop(&self) -> Option<&IdLoop> {
         self.reduction.as_ref()?.id_loop.as_ref()

@@ -138,6 +138,7 @@ impl Planner {
         }
         if dialect.is_alone {
             drop_barriers(&mut program.body);
+            program.validate_after("dropping barriers");
         }
         if dialect.peels_badly {
             rejoin(&mut program, dialect.geometry.is_some());
@@ -147,6 +148,7 @@ impl Planner {
         }
         if dialect.narrows {
             program = narrow::narrow(program, &assumed.small);
+            program.validate_after("narrowing");
             tidy(&mut program);
         }
         if !dialect.ptx {

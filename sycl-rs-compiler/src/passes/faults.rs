@@ -55,6 +55,7 @@ pub fn resolve(
     if let Some(Reduction { id_loop: Some(id_loop), .. }) = &mut resolved.reduction {
         id_loop.id_variables.clear();
     }
+    resolved.validate_after("resolving faults");
     resolved
 }
 

@@ -4,6 +4,7 @@ use crate::ir::{Block, Program, Statement};
 
 pub fn strip_lines(program: &mut Program) {
     program.transform(|_, entry| strip(entry));
+    program.validate_after("stripping lines");
 }
 
 fn strip(block: &mut Block) {

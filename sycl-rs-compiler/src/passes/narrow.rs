@@ -63,6 +63,7 @@ pub fn mark_no_overflow(program: &mut Program, small: &Small) {
             program[value].op = Op::NoOverflow(op, a, b);
         }
     }
+    program.validate_after("marking what cannot overflow");
 }
 
 /// For a program whose checks are resolved, and launches in which an `int` spans each accessor.

@@ -14,6 +14,7 @@ const DEPTH: usize = 6;
 /// `knows_size` says whether the size of a group is compiled into the program's body.
 pub fn rejoin(program: &mut Program, mut knows_size: bool) {
     program.transform(|program, entry| visit(program, entry, std::mem::take(&mut knows_size)));
+    program.validate_after("rejoining");
 }
 
 fn stored(statement: &Statement) -> Option<(Base, ValueId)> {

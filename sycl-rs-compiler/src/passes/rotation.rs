@@ -10,6 +10,7 @@ use crate::set::Set;
 
 pub fn hide_rotations(program: &mut Program) {
     program.transform(|program, entry| hide(program, entry, None));
+    program.validate_after("hiding rotations");
 }
 
 fn mutable(program: &Program, address: &Address) -> Option<VariableId> {

@@ -21,6 +21,7 @@ pub fn tidy(program: &mut Program) {
         });
         unwrap(entry, &targets);
     });
+    program.validate_after("DCE");
 }
 
 /// Marks what effects need, directly or through variables, and sweeps the rest.

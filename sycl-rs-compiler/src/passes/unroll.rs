@@ -43,6 +43,7 @@ pub fn unroll(program: &mut Program) {
     });
     let wanted = arrays.iter().flatten().flat_map(|counters| counters.iter().copied()).collect();
     program.transform(|program, entry| _ = mark(program, entry, &wanted, 1));
+    program.validate_after("unrolling");
 }
 
 fn include(all: &mut Option<Set<ValueId>>, more: &Option<Set<ValueId>>) {

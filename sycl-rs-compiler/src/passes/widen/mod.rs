@@ -104,7 +104,10 @@ pub fn widen(program: &Program, lanes: usize) -> Option<(Program, Survey)> {
     let mut mixed = HashSet::new();
     loop {
         match attempt(program.clone(), lanes, &mixed) {
-            Ok(widened) => return Some(widened),
+            Ok((widened, survey)) => {
+                widened.validate_after("vectorising");
+                return Some((widened, survey));
+            }
             Err(Stop::Mixed(variable)) if mixed.insert(variable) => {}
             Err(_) => return None,
         }
