@@ -1,6 +1,7 @@
 //! A device, and what it says of itself. `selection` finds and chooses them.
 
 use super::Platform;
+use crate::backend::opencl::OpenCl;
 use crate::backend::{Backend, DeviceInfo, DeviceKind};
 use crate::clock::ClockReading;
 use crate::compiler::Target;
@@ -75,9 +76,10 @@ impl Device {
 
     /// Builds a program, or finds it built, and returns the largest work-group that all its entries allow.
     pub(crate) fn build(&self, source: &Arc<Source>) -> Result<usize> {
-        match &self.0 {
-            Backend::Native(_) => Ok(self.target().max_group_size),
-            Backend::Driver(driver) => driver.build(source),
+        match OpenCl::of(&self.0) {
+            Ok(device) => device.build(source),
+            // No other device runs OpenCL C, so none has a lower limit for some kernels.
+            Err(_) => Ok(self.target().max_group_size),
         }
     }
 

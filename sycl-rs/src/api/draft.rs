@@ -1,6 +1,6 @@
 //! A command while its group is still describing it, apart from all types.
 
-use crate::backend::{Operand, Work};
+use crate::backend::{Launch, Operand, Work};
 use crate::compiler::View;
 use crate::runtime::{Label, Mode, Requirements, Signal, Task};
 use crate::{Error, Result};
@@ -9,6 +9,8 @@ use std::sync::Arc;
 
 pub(super) enum Action {
     Work(Work),
+    /// A kernel that only the queue's driver understands.
+    Prepared(Arc<dyn Launch>),
     Task(Task),
 }
 

@@ -108,6 +108,7 @@ impl<'q> Group<'q> {
         let (is_own, requirements) = (returned?.group == self.id, &mut draft.requirements);
         let command = match draft.action.take().filter(|_| is_own) {
             Some(Action::Work(work)) => runtime::Command::work(queue, work, requirements)?,
+            Some(Action::Prepared(launch)) => runtime::Command::prepared(queue, launch, requirements)?,
             Some(Action::Task(task)) => runtime::Command::task(queue, task, requirements),
             None => return Err(Error::invalid("the command group returned the command of another group")),
         };

@@ -134,7 +134,7 @@ mod tests {
             &self.0
         }
 
-        unsafe fn run(&self, _: &Work, _: &[*mut u8]) -> Result<()> {
+        unsafe fn run(&self, _: &Work, _: &[*mut u8], _: &dyn Fn(usize) -> bool) -> Result<()> {
             unreachable!("it is only selected")
         }
     }

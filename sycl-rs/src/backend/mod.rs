@@ -2,85 +2,31 @@
 //!
 //! There are two shapes of back end. A [`Native`] one runs work on the calling thread, in the host's memory. A
 //! [`Driver`] has a memory of its own and takes work on in-order *lanes*, handing out a [`Ticket`] for each command.
+//!
+//! The two traits and [`Work`] name nothing of any one back end. What only one needs lies behind its own [`Launch`].
 
 mod call;
 pub(crate) mod checker;
 pub(crate) mod host;
 mod info;
+mod interpreter;
 mod memory;
 pub(crate) mod opencl;
 mod output;
+mod work;
 
-pub(crate) use call::{KernelCall, Launch};
+pub(crate) use call::KernelCall;
 pub(crate) use info::{DeviceInfo, DeviceKind, PlatformInfo};
 pub(crate) use memory::{Address, DeviceMemory, Handle, HostMemory, HostPointer};
+pub(crate) use work::{Launch, Operand, PreparedWork, Work};
 
 use crate::Result;
-use crate::compiler::opencl::{Plan, Source};
-use crate::compiler::{Arguments, Kernel};
 use crate::graph::{Area, Place};
 use crate::profile::Profile;
 use crate::profile::clock::ClockReading;
 use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
-
-/// The most bytes in a copy or a fill that is brief.
-const BRIEF_BYTES: usize = 4096;
-
-/// What a command does. A slot is a position among its requirements.
-#[derive(Debug)]
-pub(crate) enum Work {
-    Nothing,
-    /// Boxed, because a command is moved many times on its way to the graph.
-    Kernel(Box<KernelCall>),
-    /// What a driver makes of a kernel.
-    Launch(Arc<Launch>),
-    /// Only an OpenCL driver is given these.
-    Foreign(Box<opencl::interop::Foreign>),
-    /// The areas are not empty and do not overlap, and `to` is no smaller than `from`.
-    Copy {
-        from: Operand,
-        to: Operand,
-    },
-    /// The area is not empty, and each of its rows is a whole number of patterns.
-    Fill {
-        to: Operand,
-        pattern: Vec<u8>,
-    },
-}
-
-impl Work {
-    pub fn kernel(&self) -> Option<(&'static Kernel, &Arguments)> {
-        match self {
-            Self::Kernel(call) => Some((call.kernel, &call.arguments)),
-            Self::Launch(launch) => Some((launch.kernel, &launch.arguments)),
-            _ => None,
-        }
-    }
-
-    pub fn plan(&self) -> Option<&Plan> {
-        if let Self::Launch(launch) = self { Some(&launch.plan) } else { None }
-    }
-
-    /// Whether it is sure to take no longer than handing it to another thread would.
-    pub fn is_brief(&self) -> bool {
-        let is_short = |area: Area| area.is_contiguous() && area.bytes() <= BRIEF_BYTES;
-        match self {
-            Self::Copy { from, to } => is_short(from.area) && to.area.is_contiguous(),
-            Self::Fill { to, .. } => is_short(to.area),
-            Self::Foreign(_) => false,
-            _ => self.kernel().is_none_or(|(kernel, arguments)| kernel.is_brief(arguments)),
-        }
-    }
-}
-
-/// Part of the allocation behind a slot.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Operand {
-    pub slot: usize,
-    pub area: Area,
-}
 
 /// One device's back end.
 #[derive(Clone)]
@@ -103,9 +49,9 @@ pub(crate) trait Native: Send + Sync {
     fn info(&self) -> &DeviceInfo;
 
     /// # Safety
-    /// `memory[slot]` is the start of that slot's allocation. Until this returns, nothing else writes what the work
-    /// reads or touches what it writes.
-    unsafe fn run(&self, work: &Work, memory: &[*mut u8]) -> Result<()>;
+    /// `memory[slot]` is the start of that slot's allocation, initialised and aligned for the work's view of it. Until
+    /// this returns, nothing else writes that view, or reads it if `may_write(slot)`.
+    unsafe fn run(&self, work: &Work, memory: &[*mut u8], may_write: &dyn Fn(usize) -> bool) -> Result<()>;
 }
 
 /// A command's position on a lane.
@@ -120,28 +66,28 @@ pub(crate) struct Ticket {
 /// One execution of some work on a driver.
 pub(crate) struct Job<'a> {
     /// As [`Driver::prepare`] returned it.
-    pub work: &'a Work,
-    /// By slot. Only one side of a copy can be on the host.
+    pub work: &'a PreparedWork,
+    /// By slot. Only a copy has any on the host.
     pub memory: &'a [Address],
     /// Commands of this driver that must end first.
     pub after: &'a [Ticket],
     pub profiled: bool,
     /// Comes back in [`Finished`].
     pub tag: u32,
-    /// All that it writes is current on the device, so nothing is lost if it is accepted and never starts.
-    pub may_defer: bool,
-    /// What the command asked of the data behind each slot. The runtime always gives it.
-    pub intent: Option<&'a dyn Fn(usize) -> Intent>,
+    /// Describes the data behind a slot. It may take a lock, so a driver asks only when it needs to know.
+    pub data: &'a dyn Fn(usize) -> SlotData,
 }
 
-/// What a command asked of some data, beyond what its work shows.
+/// What a command asked of the data behind one slot, and how that data stands.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Intent {
+pub(crate) struct SlotData {
     pub area: Area,
     /// It needs nothing of what was there.
     pub discards: bool,
     /// Some of it was brought to the device for this command.
     pub was_fetched: bool,
+    /// It is discarded, and the device's copy is stale. The job must then start, or an older value would pass for new.
+    pub is_stale: bool,
 }
 
 /// What became of a job that a driver accepted.
@@ -178,12 +124,9 @@ pub(crate) trait Driver: Any + Send + Sync {
 
     fn place(&self) -> Place;
 
-    /// Builds a program, or finds it built, and returns the largest work-group that all its entries allow.
-    fn build(&self, source: &Arc<Source>) -> Result<usize>;
-
-    /// Builds all that `work` needs, and plans it if it is a kernel. `same_memory` says that it copies within one
+    /// Builds all that `work` needs, and puts a kernel into the driver's own form. `same_memory` says that it copies within one
     /// allocation.
-    fn prepare(&self, work: Work, same_memory: bool) -> Result<Work>;
+    fn prepare(&self, work: Work, same_memory: bool) -> Result<PreparedWork>;
 
     /// Whether this much more would fit beside what is allocated.
     fn has_room(&self, bytes: usize) -> bool;
@@ -191,8 +134,8 @@ pub(crate) trait Driver: Any + Send + Sync {
     /// `bytes` is not zero. The contents are unspecified.
     fn allocate(&self, bytes: usize) -> Result<DeviceMemory>;
 
-    /// Lets go of what it keeps for speed. It is called when a lane that was at work has been idle for a while.
-    fn rest(&self);
+    /// Says that a lane which was at work has been idle for a while. A driver with caches can empty them now.
+    fn on_idle(&self) {}
 
     /// Zeroed host memory that the device reaches at full speed. `bytes` is not zero.
     fn allocate_pinned(&self, bytes: usize) -> Result<HostMemory>;
@@ -218,16 +161,10 @@ pub(crate) trait Driver: Any + Send + Sync {
         behind: Option<Ticket>,
     ) -> Result<()>;
 
-    /// Shows the host all of an allocation.
-    ///
-    /// # Safety
-    /// The memory is this driver's and of this size. Until it is unmapped it stays alive and no command writes it,
-    /// or, if `writes`, uses it.
-    unsafe fn map(&self, memory: Handle, bytes: usize, writes: bool) -> Result<*mut u8>;
-
-    /// # Safety
-    /// `start` came from mapping `memory`, and is not used again.
-    unsafe fn unmap(&self, memory: Handle, start: *mut u8) -> Result<()>;
+    /// Itself, if it can show the host its own copy of an allocation for less than a transfer costs.
+    fn mapper(self: Arc<Self>) -> Option<Arc<dyn Mapper>> {
+        None
+    }
 
     /// Hands a job over without waiting for it, unless it is brief. After an error, no part of it is still running.
     ///
@@ -246,4 +183,18 @@ pub(crate) trait Driver: Any + Send + Sync {
 
     /// Reads its clock and the host's together, if it has a call for that.
     fn pair_clocks(&self) -> Option<ClockReading>;
+}
+
+/// A driver whose memory is the host's.
+pub(crate) trait Mapper: Driver {
+    /// Shows the host all of an allocation.
+    ///
+    /// # Safety
+    /// The memory is this driver's and of this size. Until it is unmapped it stays alive and no command writes it,
+    /// or, if `writes`, uses it.
+    unsafe fn map(&self, memory: Handle, bytes: usize, writes: bool) -> Result<*mut u8>;
+
+    /// # Safety
+    /// `start` came from mapping `memory`, and is not used again.
+    unsafe fn unmap(&self, memory: Handle, start: *mut u8) -> Result<()>;
 }

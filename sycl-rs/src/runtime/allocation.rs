@@ -10,7 +10,7 @@ use super::failure::Failure;
 use super::observe::{self, Transfers};
 use super::signal::NodeId;
 use super::sync::{Mutex, MutexGuard};
-use crate::backend::{DeviceMemory, Driver, Handle, HostMemory, HostPointer, Ticket, host};
+use crate::backend::{DeviceMemory, Driver, Handle, HostMemory, HostPointer, Mapper, Ticket, host};
 use crate::graph::{Place, Spoilage, Tracker, Validity};
 use crate::profile::metrics::totals;
 use crate::profile::{self, Direction, Transfer};
@@ -142,13 +142,14 @@ impl Allocation {
     }
 
     /// A device that shares the host's memory and holds all the data, if the host does not.
-    pub(super) fn mappable(&self) -> Option<(Arc<dyn Driver>, Handle)> {
+    pub(super) fn mappable(&self) -> Option<(Arc<dyn Mapper>, Handle)> {
         let residence = self.residence.lock();
         let holds = |place| residence.validity.first_stale(0..self.bytes, place).is_none();
-        let mut devices = residence.devices.iter().filter(|_| !holds(Place::HOST));
-        let (_, driver, memory) =
-            devices.find(|(place, driver, _)| driver.info().shares_host_memory && holds(*place))?;
-        Some((driver.clone(), memory.handle))
+        if holds(Place::HOST) {
+            return None;
+        }
+        let mut holders = residence.devices.iter().filter(|(place, ..)| holds(*place));
+        holders.find_map(|(_, driver, memory)| Some((driver.clone().mapper()?, memory.handle)))
     }
 
     /// Makes `range` current at `place`, which has a copy if it is a device. Data goes between devices by way of the

@@ -1,11 +1,14 @@
-//! A command: what to do, to which bytes, and where. It is immutable, and apart from any one execution of it.
+//! A command: what to do, to which bytes, and where. Its node has the state of its execution.
+//!
+//! A command never changes once it is submitted, except that a run takes the closure of a task and the memory of a realignment.
 
 use super::allocation::{Allocation, Placement};
 use super::failure::Failure;
 use super::queue::QueueState;
 use super::sync::Mutex;
-use crate::backend::{Backend, Driver, HostMemory, Operand, Work};
+use crate::backend::{Backend, Driver, HostMemory, Launch, Operand, PreparedWork, Work};
 use crate::graph::{Area, Place};
+use crate::profile::trace::Kind;
 use crate::profile::{self, metrics::Meter};
 use crate::{Error, Result};
 use smallvec::SmallVec;
@@ -80,7 +83,7 @@ pub(super) enum Action {
     /// Runs on a worker or a waiting thread, in the host's memory.
     Native(Work),
     /// Goes to the queue's driver.
-    Enqueue(Work),
+    Enqueue(PreparedWork),
     /// A contiguous copy between pageable memory and the queue's driver, which blocks a worker.
     Stage {
         host: usize,
@@ -143,6 +146,18 @@ impl Command {
             Backend::Driver(driver) => route(driver, work, requirements)?,
         };
         Ok(Self::new(Some(queue), action, requirements))
+    }
+
+    /// A kernel that is in the form of the queue's driver already.
+    pub fn prepared(
+        queue: &Arc<QueueState>,
+        launch: Arc<dyn Launch>,
+        requirements: &mut Requirements,
+    ) -> Result<Arc<Self>> {
+        match queue.backend {
+            Backend::Native(_) => Err(Error::invalid("the kernel was prepared for a driver")),
+            Backend::Driver(_) => Ok(Self::new(Some(queue), Action::Enqueue(Work::Kernel(launch)), requirements)),
+        }
     }
 
     pub fn task(queue: &Arc<QueueState>, task: Task, requirements: &mut Requirements) -> Arc<Self> {
@@ -209,7 +224,7 @@ impl Command {
     }
 
     pub(super) fn kernel_name(&self) -> Option<&'static str> {
-        Some(&self.to_do()?.kernel()?.0.program.name)
+        Some(&self.launch()?.kernel()?.0.program.name)
     }
 
     /// Whether the thread that submits it should run it, in the host's memory. A meter is the user's code, so it should not.
@@ -228,9 +243,13 @@ impl Command {
         self.is_barrier || self.queue.as_ref().is_some_and(|queue| queue.in_order)
     }
 
-    /// The work that a back end is given, if one is.
-    pub(super) fn to_do(&self) -> Option<&Work> {
-        if let Action::Native(work) | Action::Enqueue(work) = &self.action { Some(work) } else { None }
+    /// The kernel that a back end is given, if one is.
+    pub(super) fn launch(&self) -> Option<&dyn Launch> {
+        match &self.action {
+            Action::Native(Work::Kernel(call)) => Some(&**call),
+            Action::Enqueue(Work::Kernel(launch)) => Some(&**launch),
+            _ => None,
+        }
     }
 
     /// Whether the host must time it for its driver, by handing it over alone and watching for its end.
@@ -262,13 +281,23 @@ impl Command {
         !matches!(self.action, Action::Task(_) | Action::Access | Action::Gate)
     }
 
-    /// What it costs to have in flight: 1, and more on the host, for a large report and for each allocation that it alone keeps.
+    /// How much it counts towards the backlog at which `submit` waits. A plain command on a driver counts 1.
     pub(super) fn weight(&self) -> usize {
-        let report = self.to_do().and_then(Work::plan).map_or(0, |plan| plan.report_bytes / (16 << 10));
-        // The host has no driver to keep fed, and the allocator keeps room for a whole backlog in each thread's arena.
-        let own = if let Action::Native(_) = self.action { 8 } else { 1 };
-        let kept = self.requirements.iter().filter(|need| Arc::strong_count(&need.allocation) == 1);
-        kept.map(|need| need.allocation.bytes / (256 << 10)).sum::<usize>() + report + own
+        /// The host has no driver to keep fed, so a short backlog serves it, and the allocator keeps room for a whole
+        /// backlog in each thread's arena.
+        const HOST_WEIGHT: usize = 8;
+        const REPORT_BYTES_PER_UNIT: usize = 16 << 10;
+        /// For an allocation that nothing but this command keeps alive.
+        const KEPT_BYTES_PER_UNIT: usize = 256 << 10;
+
+        let mut weight = if let Action::Native(_) = self.action { HOST_WEIGHT } else { 1 };
+        weight += self.launch().map_or(0, Launch::report_bytes) / REPORT_BYTES_PER_UNIT;
+        for need in &self.requirements {
+            if Arc::strong_count(&need.allocation) == 1 {
+                weight += need.allocation.bytes / KEPT_BYTES_PER_UNIT;
+            }
+        }
+        weight
     }
 
     /// Allocates all the memory that it uses, so that running out is an error of `submit` and spoils nothing.
@@ -311,18 +340,14 @@ impl fmt::Display for Command {
         if let Some(name) = self.name().or(self.kernel_name()) {
             return write!(f, "`{name}`");
         }
-        f.write_str(match &self.action {
-            Action::Native(work) | Action::Enqueue(work) => match work {
-                Work::Kernel(_) | Work::Launch(_) | Work::Foreign(_) => "a kernel",
-                Work::Nothing => "a marker",
-                Work::Copy { .. } => "a copy",
-                Work::Fill { .. } => "a fill",
-            },
-            Action::Stage { .. } => "a copy",
-            Action::Pass | Action::Realign(_) => "a marker",
-            Action::Task(_) => "a host task",
-            Action::Access => "a host accessor",
-            Action::Gate => "a user event",
+        f.write_str(match self.kind() {
+            Kind::Kernel => "a kernel",
+            Kind::Copy => "a copy",
+            Kind::Fill => "a fill",
+            Kind::HostTask => "a host task",
+            Kind::HostAccessor => "a host accessor",
+            Kind::UserEvent => "a user event",
+            Kind::Barrier | Kind::Marker => "a marker",
         })
     }
 }

@@ -6,7 +6,7 @@
 use super::allocation::Placement;
 use super::command::{Action, Command, Mode};
 use super::observe::Transfers;
-use crate::backend::{Address, Backend, Driver, Handover, HostPointer, Intent, Job, Ticket, host};
+use crate::backend::{Address, Backend, Driver, Handover, HostPointer, Job, PreparedWork, SlotData, Ticket, host};
 use crate::graph::Place;
 use crate::profile::metrics::totals;
 use crate::profile::{self, Profile};
@@ -43,7 +43,9 @@ impl Command {
         // SAFETY: the caller makes the same promise.
         let attempt = || unsafe {
             match self.driver() {
-                Some(driver) if self.lanes().is_some() => self.enqueue(driver, tag, after, may_block, moved),
+                Some(driver) if let Action::Enqueue(work) = &self.action => {
+                    self.enqueue(driver, work, tag, after, may_block, moved)
+                }
                 _ if !may_block
                     && self.requirements.iter().any(|need| need.allocation.needs_download(need.to_fetch())) =>
                 {
@@ -95,13 +97,14 @@ impl Command {
     unsafe fn enqueue(
         &self,
         driver: &Arc<dyn Driver>,
+        work: &PreparedWork,
         tag: u32,
         after: &[Ticket],
         may_block: bool,
         moved: &mut Transfers,
     ) -> Result<Progress> {
-        let Action::Enqueue(work) = &self.action else { unreachable!("only these stand on lanes") };
-        let (mut memory, mut stale, mut may_defer) = (SmallVec::<[Address; 8]>::new(), Vec::new(), true);
+        let mut memory = SmallVec::<[Address; 8]>::new();
+        let mut stale = Vec::new();
         for (slot, need) in self.requirements.iter().enumerate() {
             let place = self.place_of(slot);
             let (handle, is_current) = need.allocation.look_up(need.to_fetch(), place);
@@ -112,7 +115,6 @@ impl Command {
                 }
                 stale.push(slot);
             }
-            may_defer &= need.mode != Mode::Overwrite || need.allocation.look_up(need.area.bounds(), place).1;
             memory.push(if place == Place::HOST {
                 Address::Host(need.allocation.on_host()?)
             } else {
@@ -122,9 +124,11 @@ impl Command {
         if !stale.is_empty() && !may_block {
             return Ok(Progress::NeedsWorker);
         }
-        let intent = |slot: usize| {
+        let data = |slot: usize| {
             let need = &self.requirements[slot];
-            Intent { area: need.area, discards: need.mode == Mode::Overwrite, was_fetched: stale.contains(&slot) }
+            let discards = need.mode == Mode::Overwrite;
+            let is_stale = discards && !need.allocation.look_up(need.area.bounds(), self.place_of(slot)).1;
+            SlotData { area: need.area, discards, was_fetched: stale.contains(&slot), is_stale }
         };
         // SAFETY: what a command in `after` writes is current on this device, so what is stale has a final writer.
         // The command keeps its allocations, and the caller keeps the command.
@@ -132,15 +136,7 @@ impl Command {
             if !stale.is_empty() {
                 self.fetch(moved)?;
             }
-            driver.enqueue(Job {
-                work,
-                memory: &memory,
-                after,
-                profiled: self.is_timed,
-                tag,
-                may_defer,
-                intent: Some(&intent),
-            })
+            driver.enqueue(Job { work, memory: &memory, after, profiled: self.is_timed, tag, data: &data })
         };
         self.commit(handover.is_ok());
         handover.map(|handover| match handover {
@@ -171,7 +167,7 @@ impl Command {
                 };
                 self.commit(true);
                 // SAFETY: the graph gives this command its areas, which are current on the host.
-                unsafe { native.run(work, &memory)? };
+                unsafe { native.run(work, &memory, &|slot| self.requirements[slot].writes())? };
             }
             Action::Task(task) => {
                 let task = task.lock().take();

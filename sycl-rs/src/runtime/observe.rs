@@ -2,7 +2,7 @@
 
 use super::command::{Action, Command, Mode};
 use super::signal::Signal;
-use crate::backend::{Driver, Work, host};
+use crate::backend::{Driver, Launch, Work, host};
 use crate::compiler::ir::BindingId;
 use crate::compiler::{Arguments, Binding};
 use crate::graph::Place;
@@ -30,14 +30,14 @@ fn slots(arguments: &Arguments) -> impl Iterator<Item = (BindingId, usize)> {
 }
 
 impl Command {
-    fn kind(&self) -> Kind {
-        match (self.to_do(), &self.action) {
-            (Some(Work::Kernel(_) | Work::Launch(_) | Work::Foreign(_)), _) => Kind::Kernel,
-            (Some(Work::Copy { .. }), _) | (_, Action::Stage { .. }) => Kind::Copy,
-            (Some(Work::Fill { .. }), _) => Kind::Fill,
-            (_, Action::Task(_)) => Kind::HostTask,
-            (_, Action::Access) => Kind::HostAccessor,
-            (_, Action::Gate) => Kind::UserEvent,
+    pub(super) fn kind(&self) -> Kind {
+        match self.action {
+            Action::Native(Work::Kernel(_)) | Action::Enqueue(Work::Kernel(_)) => Kind::Kernel,
+            Action::Native(Work::Copy { .. }) | Action::Enqueue(Work::Copy { .. }) | Action::Stage { .. } => Kind::Copy,
+            Action::Native(Work::Fill { .. }) | Action::Enqueue(Work::Fill { .. }) => Kind::Fill,
+            Action::Task(_) => Kind::HostTask,
+            Action::Access => Kind::HostAccessor,
+            Action::Gate => Kind::UserEvent,
             _ if self.is_barrier => Kind::Barrier,
             _ => Kind::Marker,
         }
@@ -74,26 +74,28 @@ impl Command {
 
     /// The variable by which its kernel knows the memory behind a slot.
     fn variable_of(&self, slot: usize) -> Option<&'static str> {
-        let (kernel, arguments) = self.to_do()?.kernel()?;
+        let (kernel, arguments) = self.launch()?.kernel()?;
         kernel.variable(slots(arguments).find(|&(_, own)| own == slot)?.0)
     }
 
     /// The bytes that it reads and writes, if it touches each element of its accessors once.
     fn traffic(&self) -> usize {
         let bytes = |slot: usize| self.requirements[slot].area.bytes();
-        match (self.to_do(), &self.action) {
-            (Some(work), _) if let Some((kernel, arguments)) = work.kernel() => {
+        match self.action {
+            _ if let Some((kernel, arguments)) = self.launch().and_then(Launch::kernel) => {
                 let passes = |at| usize::from(kernel.reads(at)) + usize::from(kernel.writes(at));
                 slots(arguments).map(|(at, slot)| passes(at) * bytes(slot)).sum()
             }
-            (Some(Work::Foreign(_)), _) => {
+            Action::Enqueue(Work::Kernel(_)) => {
                 let passes = |mode| if mode == Mode::Update { 2 } else { 1 };
                 self.requirements.iter().map(|need| passes(need.mode) * need.area.bytes()).sum()
             }
-            (Some(Work::Fill { to, .. }), _) => to.area.bytes(),
-            // Over a bus, each byte moves once.
-            (Some(Work::Copy { from, .. }), _) => from.area.bytes() * if self.bus_bytes() > 0 { 1 } else { 2 },
-            (_, &Action::Stage { host, .. }) => bytes(host),
+            Action::Native(Work::Fill { to, .. }) | Action::Enqueue(Work::Fill { to, .. }) => to.area.bytes(),
+            Action::Native(Work::Copy { from, .. }) | Action::Enqueue(Work::Copy { from, .. }) => {
+                // Over a bus, each byte moves once.
+                from.area.bytes() * if self.bus_bytes() > 0 { 1 } else { 2 }
+            }
+            Action::Stage { host, .. } => bytes(host),
             _ => 0,
         }
     }

@@ -4,8 +4,8 @@ use super::signature::{self, Type};
 use crate::api::draft::Action;
 use crate::api::{Command, Handler};
 use crate::backend::Work;
-use crate::backend::opencl::OpenCl;
-use crate::backend::opencl::interop::{Foreign, Passed, Signature, SourceLaunch, SourceProgram, Space};
+use crate::backend::opencl::interop::{Passed, Signature, SourceLaunch, SourceProgram, Space};
+use crate::backend::opencl::{OpenCl, OpenClLaunch};
 use crate::lang::{self, AccessMode, Accessor, DeviceCopy, LaunchRange, Origin};
 use crate::{Device, Error, ErrorKind, Result};
 use std::fmt;
@@ -195,7 +195,7 @@ impl Handler<'_> {
         arguments: &[&dyn Argument],
     ) -> Command {
         self.name_by_default(kernel.name());
-        self.act(self.source_work(kernel, range, arguments).map(Action::Work))
+        self.act(self.source_work(kernel, range, arguments))
     }
 
     fn source_work<R: LaunchRange>(
@@ -203,7 +203,7 @@ impl Handler<'_> {
         kernel: &SourceKernel,
         range: R,
         arguments: &[&dyn Argument],
-    ) -> Result<Work> {
+    ) -> Result<Action> {
         let (SourceKernel { program, entry }, device) = (kernel, self.device());
         let refusal = |kind, why: String| Error::new(kind, format!("kernel `{}` {why}", kernel.name()));
         if program.device != *device {
@@ -262,13 +262,13 @@ impl Handler<'_> {
         }
         let space = range.index_space()?;
         if space.items() == 0 {
-            return Ok(Work::Nothing);
+            return Ok(Action::Work(Work::Nothing));
         }
         let reversed = |sizes: [usize; 3]| Vec::from_iter(sizes[..R::DIMENSIONS].iter().rev().copied());
         let (global, asked) = (reversed(space.global), R::HAS_GROUPS.then(|| reversed(space.local)));
         let local = group_for(signature, device, &global, asked).map_err(|why| refusal(ErrorKind::NdRange, why))?;
         let launch = SourceLaunch { program: program.built.clone(), entry: *entry, arguments: passed, global, local };
-        Ok(Work::Foreign(Box::new(Foreign::Source(launch))))
+        Ok(Action::Prepared(Arc::new(OpenClLaunch::Source(launch))))
     }
 }
 

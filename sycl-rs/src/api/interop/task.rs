@@ -4,13 +4,13 @@ use super::{NativeDevice, Raw};
 use crate::api::draft::Action;
 use crate::api::views::Lend;
 use crate::api::{Command, Handler, TaskOutcome, Views};
-use crate::backend::Work;
-use crate::backend::opencl::interop::Foreign;
+use crate::backend::opencl::OpenClLaunch;
+use crate::backend::opencl::interop::NativeTask;
 use crate::graph::Area;
 use crate::lang::Origin;
 use crate::{Error, ErrorKind, Result};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Mutex;
+use std::sync::Arc;
 
 /// The in-order queue that a native task is lent.
 ///
@@ -149,7 +149,7 @@ impl<'h> Handler<'h> {
                     }
                 }
             };
-            Ok(Action::Work(Work::Foreign(Box::new(Foreign::Task(Mutex::new(Some(Box::new(run))))))))
+            Ok(Action::Prepared(Arc::new(OpenClLaunch::Task(NativeTask::new(Box::new(run))))))
         });
         self.name_by_default("native task");
         self.act(action)

@@ -1,7 +1,10 @@
-//! Runs one kernel's native code under the IR of another, so that every verdict about it is wrong.
+//! Gives the host a wrong IR. Native code runs under the IR of another kernel, so that every verdict about it is wrong,
+//! and the interpreter runs an IR that has lost its checks or gained a store.
 
 use super::Kernel;
 use super::capture::{Environment, Prepared};
+use crate::compiler::ir::{Atomic, Base, Op, Program, ValueId};
+use crate::compiler::{self, IndexSpace};
 use crate::{Buffer, Device, ErrorKind, Queue, Result, kernel};
 
 const ITEMS: usize = 10_000;
@@ -88,5 +91,72 @@ fn memory_that_moves_without_atomics_is_reached_only_at_the_items_own_id() -> Re
     let a = Buffer::from(vec![UNTOUCHED; ITEMS]);
     let load = fault_of(kernel!(|i| a[i] = 1), kernel!(|i| a[i] = a[i ^ 1]))?;
     assert!(load.contains("analysis missed"), "{load}");
+    Ok(())
+}
+
+/// Has the host interpret a kernel's IR after `corrupt` has changed it. The task graph is told how the real kernel
+/// uses its memory.
+fn interpret(kernel: impl Kernel<usize>, corrupt: impl FnOnce(&mut Program)) -> Result<()> {
+    let queue = Queue::builder().device(&Device::host()).build()?;
+    let space = IndexSpace { global: [ITEMS, 1, 1], local: [1; 3] };
+    let event = queue.submit(|h| {
+        let mut call = kernel(Environment::new(())).bind(space, Some(&h)).unwrap().require(&h);
+        let mut program = call.kernel.program_with_lines.clone();
+        let resource = program.resources.handles().next().unwrap();
+        program.hazards.insert((resource, resource));
+        corrupt(&mut program);
+        call.kernel = Box::leak(Box::new(compiler::Kernel::analyse(program).unwrap()));
+        h.launch(Ok(call))
+    })?;
+    event.wait()
+}
+
+fn drop_checks(program: &mut Program) {
+    for definition in program.values.iter_mut() {
+        if let Op::Check { holds, .. } = &mut definition.op {
+            *holds = ValueId::TRUE;
+        }
+    }
+}
+
+#[test]
+fn the_interpreter_keeps_inside_an_accessor_whose_checks_are_gone() -> Result<()> {
+    for distance in [1, ITEMS, 1 << 40] {
+        let memory = Fenced::new()?;
+        let a = &memory.inside;
+        let fault = interpret(kernel!(|i| a[i + distance] = 1), drop_checks).unwrap_err().to_string();
+        assert!(fault.contains("unchecked index") && fault.contains("`a` of length 10000"), "{fault}");
+        memory.assert_fences_stand()?;
+    }
+    Ok(())
+}
+
+#[test]
+fn the_interpreter_keeps_inside_an_element_whose_checks_are_gone() -> Result<()> {
+    let memory = Fenced::new()?;
+    let pairs = memory.inside.reinterpret::<[u32; 2]>()?;
+    let fault = interpret(kernel!(|i| pairs[ITEMS / 2 - 1][i] = 1), drop_checks).unwrap_err().to_string();
+    assert!(fault.contains("outside its element") && fault.contains("work-item 2 "), "{fault}");
+    memory.assert_fences_stand()
+}
+
+#[test]
+fn the_interpreter_never_writes_what_the_graph_granted_for_reading() -> Result<()> {
+    let swap_each_load = |program: &mut Program| {
+        for definition in program.values.iter_mut() {
+            if let Op::Load(address) = &definition.op
+                && let Base::Resource(_) = address.base
+            {
+                let index = address.index[0];
+                definition.op = Op::Atomic(Atomic::Swap, address.clone(), [index].into_iter().collect());
+            }
+        }
+    };
+    let ids = Buffer::from(vec![usize::MAX; ITEMS]);
+    let reader = ids.host_read()?;
+    interpret(kernel!(|i| assert!(ids[i] > 0)), |_| {})?;
+    let fault = interpret(kernel!(|i| assert!(ids[i] > 0)), swap_each_load).unwrap_err().to_string();
+    assert!(fault.contains("analysis missed"), "{fault}");
+    assert_eq!(*reader, [usize::MAX; ITEMS]);
     Ok(())
 }

@@ -16,14 +16,14 @@ pub use report::{Counts, KernelReport, LineReport, NeedlessTransfer, Report};
 
 use super::{
     DeviceInfo, DeviceKind, DeviceMemory, Driver, Finished, Handle, Handover, HostMemory, HostPointer, Job, Patience,
-    PlatformInfo, Ticket, Work,
+    PlatformInfo, PreparedWork, Ticket, Work,
 };
 use crate::Result;
 use crate::compiler::Target;
-use crate::compiler::opencl::Source;
 use crate::graph::Place;
 use crate::profile::Direction;
 use crate::profile::clock::ClockReading;
+use kernel::Call;
 use lane::LANE;
 use memory::Block;
 use report::Ledger;
@@ -77,15 +77,8 @@ impl Driver for Checker {
         Place::CHECKER
     }
 
-    fn build(&self, _: &Arc<Source>) -> Result<usize> {
-        Ok(self.info.target.max_group_size)
-    }
-
-    fn prepare(&self, work: Work, _: bool) -> Result<Work> {
-        if let Work::Kernel(call) = &work {
-            kernel::code_for(call)?;
-        }
-        Ok(work)
+    fn prepare(&self, work: Work, _: bool) -> Result<PreparedWork> {
+        work.prepare_kernel(|call| Ok(Arc::new(Call::new(call)?)))
     }
 
     fn has_room(&self, bytes: usize) -> bool {
@@ -95,8 +88,6 @@ impl Driver for Checker {
     fn allocate(&self, bytes: usize) -> Result<DeviceMemory> {
         memory::allocate(bytes)
     }
-
-    fn rest(&self) {}
 
     fn allocate_pinned(&self, bytes: usize) -> Result<HostMemory> {
         HostMemory::zeroed(bytes, 1)
@@ -129,14 +120,6 @@ impl Driver for Checker {
         // SAFETY: the caller keeps the memory alive, and lends the host's side.
         unsafe { lock(&Block::named(memory)).download(range, to.start) };
         Ok(())
-    }
-
-    unsafe fn map(&self, _: Handle, _: usize, _: bool) -> Result<*mut u8> {
-        unreachable!("only a device that shares the host's memory is mapped")
-    }
-
-    unsafe fn unmap(&self, _: Handle, _: *mut u8) -> Result<()> {
-        unreachable!("nothing is mapped")
     }
 
     unsafe fn enqueue(&self, job: Job<'_>) -> Result<Handover> {

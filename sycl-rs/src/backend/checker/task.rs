@@ -5,7 +5,7 @@ use super::lock;
 use super::memory::{Block, Origin};
 use super::report::{Ledger, NeedlessTransfer};
 use crate::Result;
-use crate::backend::{Address, Intent, Job, Operand, Work};
+use crate::backend::{Address, Job, Operand, SlotData, Work, host};
 use crate::profile::Direction;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -32,7 +32,7 @@ unsafe impl Send for Home {}
 
 struct Slot {
     home: Home,
-    intent: Intent,
+    data: SlotData,
     /// The transfers that brought its data for this command.
     arrivals: Vec<(Direction, Range<usize>)>,
 }
@@ -52,10 +52,9 @@ impl Task {
     pub unsafe fn new(job: &Job<'_>, seed: u64, ledger: Ledger) -> Result<Self> {
         let action = match job.work {
             Work::Nothing => Action::Nothing,
-            Work::Kernel(call) => Action::Kernel(Box::new(Call::new(call)?)),
+            Work::Kernel(launch) => Action::Kernel(Box::new(launch.downcast::<Call>()?.clone())),
             &Work::Copy { from, to } => Action::Copy { from, to },
             Work::Fill { to, pattern } => Action::Fill { to: *to, pattern: pattern.clone() },
-            Work::Launch(_) | Work::Foreign(_) => unreachable!("these are only for OpenCL"),
         };
         let (mut slots, mut blocks, mut ids) = (Vec::new(), Vec::new(), std::collections::HashMap::new());
         for (slot, address) in job.memory.iter().enumerate() {
@@ -68,13 +67,13 @@ impl Task {
                     blocks.len() - 1
                 })),
             };
-            let intent = job.intent.expect("only the runtime gives the checker jobs")(slot);
+            let data = (job.data)(slot);
             // A thread that has fetched may block, so only it may wait for a block that a running kernel holds.
             let arrivals = match home {
-                Home::Block(at) if intent.was_fetched => lock(&blocks[at]).take_arrivals(intent.area.bounds()),
+                Home::Block(at) if data.was_fetched => lock(&blocks[at]).take_arrivals(data.area.bounds()),
                 _ => Vec::new(),
             };
-            slots.push(Slot { home, intent, arrivals });
+            slots.push(Slot { home, data, arrivals });
         }
         Ok(Self { action, slots, blocks, seed, ledger })
     }
@@ -87,7 +86,7 @@ impl Task {
             Action::Kernel(call) => {
                 let backings = Vec::from_iter(self.slots.iter().map(|slot| Backing {
                     block: if let Home::Block(at) = slot.home { Some(at) } else { None },
-                    discards: slot.intent.discards,
+                    discards: slot.data.discards,
                 }));
                 let coverage = kernel::run(call, &mut blocks, &backings, self.seed, &self.ledger)?;
                 self.note_needless_transfers(call, &coverage);
@@ -99,7 +98,9 @@ impl Task {
             }
             Action::Fill { to, pattern } => match self.slots[to.slot].home {
                 Home::Block(at) => blocks[at].fill(to.area, pattern),
-                _ => unreachable!("the host fills its own memory, and no fill is empty"),
+                // SAFETY: the job lends the host's area, and `Work` promises that it suits the pattern.
+                Home::Host(start) => unsafe { host::fill_area(start, to.area, pattern) },
+                Home::Nowhere => {}
             },
         }
         Ok(())
@@ -120,17 +121,19 @@ impl Task {
                 (Home::Block(from), Home::Host(to)) => unsafe {
                     blocks[from].download(source..source + bytes, to.add(target))
                 },
-                _ => unreachable!("one side of a copy is on the device, and no copy is empty"),
+                // SAFETY: as above, for both sides.
+                (Home::Host(from), Home::Host(to)) => unsafe { to.add(target).copy_from(from.add(source), bytes) },
+                (Home::Nowhere, _) | (_, Home::Nowhere) => {}
             }
         }
     }
 
     /// Makes holes of what a copy of so many bytes did not reach, if it discarded that.
     fn leave_rest(&self, blocks: &mut [MutexGuard<'_, Block>], to: Operand, mut copied: usize) {
-        let Slot { home, intent, .. } = &self.slots[to.slot];
-        let (&Home::Block(at), true) = (home, intent.discards && copied < intent.area.bytes()) else { return };
+        let Slot { home, data, .. } = &self.slots[to.slot];
+        let (&Home::Block(at), true) = (home, data.discards && copied < data.area.bytes()) else { return };
         let origin = Arc::new(Origin { culprit: "a copy from a shorter source".into(), ledger: self.ledger.clone() });
-        for run in intent.area.runs() {
+        for run in data.area.runs() {
             let reached = copied.min(run.len());
             copied -= reached;
             if reached < run.len() {
@@ -140,9 +143,9 @@ impl Task {
     }
 
     /// Makes holes of what the command discarded and did not write.
-    fn leave_holes(&self, blocks: &mut [MutexGuard<'_, Block>], kernel: Option<(&Call, &Coverage<'_>)>) {
-        for (slot, Slot { home, intent, .. }) in self.slots.iter().enumerate() {
-            let (&Home::Block(at), true) = (home, intent.discards) else { continue };
+    fn leave_holes(&self, blocks: &mut [MutexGuard<'_, Block>], kernel: Option<(&Call, &Coverage)>) {
+        for (slot, Slot { home, data, .. }) in self.slots.iter().enumerate() {
+            let (&Home::Block(at), true) = (home, data.discards) else { continue };
             let culprit = match kernel {
                 Some((call, _)) => call.describe_user_of(slot),
                 None => "a command with no kernel".into(),
@@ -150,22 +153,22 @@ impl Task {
             let origin = Arc::new(Origin { culprit, ledger: self.ledger.clone() });
             let mut poison = |hole| blocks[at].poison(hole, &origin);
             match kernel {
-                Some((_, coverage)) => coverage.gaps(slot, at, intent.area, &mut poison),
-                None => intent.area.runs().for_each(poison),
+                Some((_, coverage)) => coverage.gaps(slot, at, data.area, &mut poison),
+                None => data.area.runs().for_each(poison),
             }
         }
     }
 
     /// Reports the data that was fetched for a kernel which then replaced all of it unread.
-    fn note_needless_transfers(&self, call: &Call, coverage: &Coverage<'_>) {
-        for (slot, Slot { home, intent, arrivals }) in self.slots.iter().enumerate() {
+    fn note_needless_transfers(&self, call: &Call, coverage: &Coverage) {
+        for (slot, Slot { home, data, arrivals }) in self.slots.iter().enumerate() {
             // The gaps of a strided window are fetched even with `no_init`.
-            let could_be_saved = !arrivals.is_empty() && !intent.discards && intent.area.is_contiguous();
+            let could_be_saved = !arrivals.is_empty() && !data.discards && data.area.is_contiguous();
             let (&Home::Block(at), true, Some(variable)) = (home, could_be_saved, call.variable(slot)) else {
                 continue;
             };
-            let was_read = coverage.readers(at).any(|reader| self.slots[reader].intent.area.overlaps(&intent.area));
-            if !was_read && coverage.replaced(slot, at, intent.area) {
+            let was_read = coverage.readers(at).any(|reader| self.slots[reader].data.area.overlaps(&data.area));
+            if !was_read && coverage.replaced(slot, at, data.area) {
                 for (direction, range) in arrivals {
                     let (kernel, bytes) = (call.name(), range.len() as u64);
                     lock(&self.ledger).note_needless(NeedlessTransfer {

@@ -1,6 +1,7 @@
 //! The host device: native Rust on a private rayon pool. It needs no driver.
 
 mod bytes;
+mod interpreted;
 
 pub(crate) use bytes::{copy_area, copy_bytes, fill_area};
 
@@ -15,6 +16,8 @@ use std::sync::{Arc, LazyLock};
 
 /// The stack of each thread of ours that may run a kernel, whose private arrays live there.
 pub(crate) const STACK_BYTES: usize = 16 << 20;
+
+const MISSED_MEETING: &str = "only some work-items reached a barrier or a collective";
 
 struct Host(DeviceInfo);
 
@@ -94,13 +97,13 @@ impl Native for Host {
         &self.0
     }
 
-    unsafe fn run(&self, work: &Work, memory: &[*mut u8]) -> Result<()> {
+    unsafe fn run(&self, work: &Work, memory: &[*mut u8], may_write: &dyn Fn(usize) -> bool) -> Result<()> {
         // SAFETY: the caller lends the memory, and `Work` promises areas that suit each operation.
         unsafe {
             match work {
                 Work::Nothing => {}
-                Work::Launch(_) | Work::Foreign(_) => unreachable!("these are only for drivers"),
-                Work::Kernel(call) => call.run_on_host(memory, pool()?)?,
+                Work::Kernel(call) if interpreted::is_needed(call) => interpreted::run(call, memory, may_write)?,
+                Work::Kernel(call) => native::run(call, memory, pool()?)?,
                 Work::Copy { from, to } => copy_area(memory[from.slot], from.area, memory[to.slot], to.area),
                 Work::Fill { to, pattern } => fill_area(memory[to.slot], to.area, pattern),
             }

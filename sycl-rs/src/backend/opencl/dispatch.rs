@@ -3,9 +3,9 @@
 use super::context::Memory;
 use super::enqueue::{self, Calls};
 use super::ffi::{self, Owned, Raw};
-use super::interop::Foreign;
 use super::lane::{Ended, Entry, Lane, Stamps};
 use super::report::Report;
+use super::request::{OpenClLaunch, Operation, Request};
 use super::transfer::Channels;
 use super::{OpenCl, builtin};
 use crate::Result;
@@ -13,40 +13,38 @@ use crate::backend::{Address, Driver, Finished, Handle, Handover, Job, Ticket, W
 use crate::profile;
 use std::sync::Arc;
 
-/// The most work-items or bytes in a job that may go without an event of its own.
-const SMALL: usize = 4096;
-
-fn is_small(job: &Job<'_>) -> bool {
-    let items = |global: [usize; 3]| global.into_iter().fold(1, usize::saturating_mul);
-    match job.work {
-        Work::Launch(launch) => launch.plan.passes.iter().all(|pass| items(pass.global) <= SMALL),
-        Work::Copy { to, .. } | Work::Fill { to, .. } => to.area.bytes() <= SMALL,
-        Work::Nothing | Work::Kernel(_) => true,
-        Work::Foreign(_) => false,
-    }
-}
-
 impl OpenCl {
     /// # Safety
     /// As for [`Driver::enqueue`].
     pub(super) unsafe fn dispatch(&self, job: &Job<'_>) -> Result<Handover> {
-        if let Work::Foreign(foreign) = job.work
-            && let Foreign::Task(task) = &**foreign
-        {
-            // SAFETY: the caller makes the same promise.
-            return unsafe { self.host_guest(job, task) }.map(Handover::Enqueued);
-        }
-        let is_brief = job.work.is_brief();
-        if let Some(immediate) = self.immediate.as_ref().filter(|_| is_brief && job.after.is_empty()) {
+        let &Job { work, memory, after, profiled, tag, data } = job;
+        let is_brief = work.is_brief();
+        let request = |operation| Request { operation, is_brief, memory, after, profiled, tag };
+        let job = &request(match *work {
+            Work::Nothing => Operation::Marker,
+            Work::Copy { from, to } => Operation::Copy { from, to },
+            Work::Fill { to, ref pattern } => Operation::Fill { to, pattern },
+            Work::Kernel(ref launch) => match launch.downcast()? {
+                OpenClLaunch::Planned { plan, .. } => Operation::Planned(plan),
+                OpenClLaunch::Source(launch) => Operation::Source(launch),
+                OpenClLaunch::Task(task) => {
+                    // SAFETY: the caller makes the same promise.
+                    return unsafe { self.host_guest(&request(Operation::TaskEnd), task) }.map(Handover::Enqueued);
+                }
+            },
+        });
+        if let Some(immediate) = self.immediate.as_ref().filter(|_| is_brief && after.is_empty()) {
             // SAFETY: the caller makes the same promise, and all that conflicts is done.
-            return unsafe { self.run_here(&immediate[usize::from(job.profiled)], job) };
+            return unsafe { self.run_here(&immediate[usize::from(profiled)], job) };
         }
-        let lane = self.choose_lane(job, is_brief);
+        let lane = self.choose_lane(job);
         let events = self.wait_list(job, Some(lane))?;
-        let ticket = match (&self.feeder, job.work) {
-            (Some(feeder), Work::Launch(_)) if job.may_defer && events.is_empty() && lane.is_streaming() => {
+        // A deferred job is accepted, and may yet fail to start.
+        let may_defer = || (0..memory.len()).all(|slot| !data(slot).is_stale);
+        let ticket = match (&self.feeder, job.operation) {
+            (Some(feeder), Operation::Planned(plan)) if events.is_empty() && lane.is_streaming() && may_defer() => {
                 // SAFETY: the caller makes the same promise, and nothing on another lane is still to be waited for.
-                unsafe { self.defer(feeder, lane, job) }
+                unsafe { self.defer(feeder, lane, plan, job) }
             }
             _ => {
                 let _gate = self.close_gate(lane);
@@ -65,7 +63,8 @@ impl OpenCl {
 
     /// A chain stays on its lane, where order is free. Other work takes an idle lane, so that it can overlap, unless it
     /// is too brief to gain by that.
-    pub(super) fn choose_lane(&self, job: &Job<'_>, is_brief: bool) -> &Lane {
+    pub(super) fn choose_lane(&self, job: &Request<'_>) -> &Lane {
+        let is_brief = job.is_brief;
         let width = self.lanes.len() / 2;
         let candidates = &self.lanes[if job.profiled { width..2 * width } else { 0..width }];
         let preceding = || {
@@ -86,7 +85,7 @@ impl OpenCl {
     }
 
     /// One event for each other lane that the job must follow. Most jobs have none, and allocate nothing.
-    pub(super) fn wait_list(&self, job: &Job<'_>, own: Option<&Lane>) -> Result<Vec<Arc<Owned>>> {
+    pub(super) fn wait_list(&self, job: &Request<'_>, own: Option<&Lane>) -> Result<Vec<Arc<Owned>>> {
         let mut latest = Vec::<Ticket>::new();
         for ticket in job.after.iter().filter(|ticket| own.is_none_or(|own| ticket.lane != own.id)) {
             match latest.iter_mut().find(|known| known.lane == ticket.lane) {
@@ -105,14 +104,16 @@ impl OpenCl {
     pub(super) unsafe fn put_on(
         &self,
         lane: &Lane,
-        job: &Job<'_>,
+        job: &Request<'_>,
         waits: &[Raw],
         stamps: Option<Stamps>,
     ) -> Result<u64> {
-        let (queue, report, small) = (lane.queue(self.context()?)?, self.report_for(job)?, is_small(job));
+        let queue = lane.queue(self.context()?)?;
+        let report = self.report_for(job)?;
+        let small = job.operation.is_small();
         let mut backlog = lane.lock();
-        let may_take_long = || !waits.is_empty() || !job.work.is_brief();
-        if !small || !lane.is_in_stream(&backlog) && may_take_long() {
+        let may_take_long = !waits.is_empty() || !job.is_brief;
+        if !small || !lane.is_in_stream(&backlog) && may_take_long {
             // Whoever waits for an earlier job must not have to wait for this one.
             backlog.mark(queue)?;
         }
@@ -137,7 +138,7 @@ impl OpenCl {
     ///
     /// # Safety
     /// As for [`Driver::enqueue`], with nothing in `after`.
-    unsafe fn run_here(&self, immediate: &Channels, job: &Job<'_>) -> Result<Handover> {
+    unsafe fn run_here(&self, immediate: &Channels, job: &Request<'_>) -> Result<Handover> {
         let report = self.report_for(job)?;
         let entry = immediate.with(self.context()?, |channel| {
             let mut calls = Calls::new(&channel.queue, &[], job.profiled, job.profiled);
@@ -150,10 +151,12 @@ impl OpenCl {
         Ok(Handover::Ended(finished.map_or(Ok(None), |finished| finished.result)))
     }
 
-    fn report_for(&self, job: &Job<'_>) -> Result<Option<Report>> {
-        match job.work.plan().filter(|plan| plan.report_bytes > 0 && !plan.passes.is_empty()) {
-            Some(plan) => self.reports.take(self.context()?, &plan.source, plan.report_bytes).map(Some),
-            None => Ok(None),
+    fn report_for(&self, job: &Request<'_>) -> Result<Option<Report>> {
+        match job.operation {
+            Operation::Planned(plan) if plan.report_bytes > 0 && !plan.passes.is_empty() => {
+                self.reports.take(self.context()?, &plan.source, plan.report_bytes).map(Some)
+            }
+            _ => Ok(None),
         }
     }
 
@@ -161,7 +164,7 @@ impl OpenCl {
     /// As for [`Driver::enqueue`], and only the queue that `calls` goes to uses `scratch`.
     unsafe fn issue(
         &self,
-        job: &Job<'_>,
+        job: &Request<'_>,
         calls: &mut Calls<'_>,
         scratch: &mut Option<Memory>,
         report: Option<&Report>,
@@ -169,13 +172,13 @@ impl OpenCl {
         let context = self.context()?;
         // SAFETY: the caller lends the job's memory, in which the API checked each area to lie.
         unsafe {
-            match (job.work, job.work.plan()) {
-                (_, Some(plan)) if !plan.passes.is_empty() => {
+            match job.operation {
+                Operation::Planned(plan) if !plan.passes.is_empty() => {
                     let scratch = context.scratch(scratch, plan.scratch_bytes)?;
                     let report = report.map_or(Handle::NULL, |report| report.memory.handle());
                     calls.kernel(self.programs.get(context, &plan.source)?, plan, job.memory, scratch, report)
                 }
-                (Work::Copy { from, to }, _) => match (job.memory[from.slot], job.memory[to.slot]) {
+                Operation::Copy { from, to } => match (job.memory[from.slot], job.memory[to.slot]) {
                     (Address::Device(source), Address::Device(target))
                         if builtin::copy_needs_kernel(from.area, to.area, source == target) =>
                     {
@@ -183,17 +186,15 @@ impl OpenCl {
                     }
                     (source, target) => calls.copy(source, from.area, target, to.area),
                 },
-                (Work::Fill { to, pattern }, _) => {
+                Operation::Fill { to, pattern } => {
                     let memory = enqueue::on_device(job.memory[to.slot])?;
                     match builtin::native_pattern(to.area, pattern) {
                         Some(pattern) => calls.fill(memory, to.area, &pattern),
                         None => self.builtins()?.fill(calls, memory, to.area, &context.memory_holding(pattern)?),
                     }
                 }
-                (Work::Foreign(foreign), _) if let Foreign::Source(launch) = &**foreign => {
-                    launch.issue(calls, job.memory)
-                }
-                _ => calls.nothing(context, scratch),
+                Operation::Source(launch) => launch.issue(calls, job.memory),
+                Operation::Marker | Operation::TaskEnd | Operation::Planned(_) => calls.nothing(context, scratch),
             }
         }
     }

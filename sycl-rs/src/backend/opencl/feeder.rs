@@ -12,7 +12,9 @@
 use super::OpenCl;
 use super::ffi::{lock, try_lock};
 use super::lane::{Apart, Lane};
-use crate::backend::{Address, Job, Ticket, Work};
+use super::request::{Operation, Request};
+use crate::backend::{Address, Ticket};
+use crate::compiler::opencl::Plan;
 use smallvec::SmallVec;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -29,12 +31,13 @@ const SPIN: Duration = Duration::from_micros(100);
 const LINGER: Duration = Duration::from_millis(1);
 
 struct Deferred {
-    work: *const Work,
+    plan: *const Plan,
+    is_brief: bool,
     memory: SmallVec<[Address; 4]>,
     tag: u32,
 }
 
-// SAFETY: work is `Sync`, and a kernel's addresses are all handles, which drivers accept from any thread.
+// SAFETY: a plan is `Sync`, and a kernel's addresses are all handles, which drivers accept from any thread.
 unsafe impl Send for Deferred {}
 
 #[derive(Default)]
@@ -58,9 +61,14 @@ impl OpenCl {
     ///
     /// # Safety
     /// As for [`Driver::enqueue`](crate::backend::Driver::enqueue), and all that the job follows is on this lane.
-    pub(super) unsafe fn defer(&self, feeder: &Feeder, lane: &Lane, job: &Job<'_>) -> Ticket {
+    pub(super) unsafe fn defer(&self, feeder: &Feeder, lane: &Lane, plan: &Plan, job: &Request<'_>) -> Ticket {
         let gate = lock(&lane.inbox.gate);
-        lock(&lane.inbox.jobs).push_back(Deferred { work: job.work, memory: job.memory.into(), tag: job.tag });
+        lock(&lane.inbox.jobs).push_back(Deferred {
+            plan,
+            is_brief: job.is_brief,
+            memory: job.memory.into(),
+            tag: job.tag,
+        });
         let ticket = lane.next_ticket();
         drop(gate);
         if !feeder.is_awake.load(SeqCst) && !feeder.is_awake.swap(true, SeqCst) && !self.wake(feeder) {
@@ -110,11 +118,10 @@ impl OpenCl {
         if turn.is_empty() {
             std::mem::swap(turn, &mut lock(&lane.inbox.jobs));
         }
-        let Some(Deferred { work, memory, tag }) = turn.pop_front() else { return false };
+        let Some(Deferred { plan, is_brief, memory, tag }) = turn.pop_front() else { return false };
         // SAFETY: `defer` was promised that the work lives until the job is collected.
-        let work = unsafe { &*work };
-        let job =
-            Job { work, memory: &memory, after: &[], profiled: lane.profiled, tag, may_defer: false, intent: None };
+        let operation = Operation::Planned(unsafe { &*plan });
+        let job = Request { operation, is_brief, memory: &memory, after: &[], profiled: lane.profiled, tag };
         // SAFETY: `defer` was promised the same, until the job is collected.
         if let Err(error) = unsafe { self.put_on(lane, &job, &[], None) } {
             lane.push_failure(tag, error);

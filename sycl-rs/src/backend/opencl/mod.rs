@@ -15,6 +15,7 @@ mod lane;
 mod plans;
 mod program;
 mod report;
+mod request;
 mod spares;
 mod staging;
 #[cfg(test)]
@@ -23,10 +24,11 @@ mod timer;
 mod transfer;
 
 pub(crate) use discovery::is_unreliable;
+pub(crate) use request::OpenClLaunch;
 
 use super::{
-    DeviceInfo, DeviceMemory, Driver, Finished, Handle, Handover, HostMemory, HostPointer, Job, KernelCall, Patience,
-    Ticket, Work,
+    DeviceInfo, DeviceMemory, Driver, Finished, Handle, Handover, HostMemory, HostPointer, Job, KernelCall, Mapper,
+    Patience, PreparedWork, Ticket, Work,
 };
 use crate::compiler::opencl::{Plan, Source};
 use crate::graph::Place;
@@ -119,6 +121,11 @@ impl OpenCl {
         self.builtins.get_or_try_init(|| Builtins::build(self.context()?, self.info().target.is_cpu))
     }
 
+    /// Builds a program, or finds it built, and returns the largest work-group that all its entries allow.
+    pub(crate) fn build(&self, source: &Arc<Source>) -> Result<usize> {
+        Ok(self.programs.get(self.context()?, source)?.group_limit)
+    }
+
     fn plan(&self, call: &KernelCall) -> Result<Plan> {
         let planner = planner(call.kernel);
         let target = &self.info().target;
@@ -157,20 +164,16 @@ impl Driver for OpenCl {
         self.place
     }
 
-    fn build(&self, source: &Arc<Source>) -> Result<usize> {
-        Ok(self.programs.get(self.context()?, source)?.group_limit)
-    }
-
-    fn prepare(&self, work: Work, same_memory: bool) -> Result<Work> {
+    fn prepare(&self, work: Work, same_memory: bool) -> Result<PreparedWork> {
         let needs_builtin = match &work {
-            Work::Kernel(call) => {
-                return plans::find_or_make(self.lanes[0].id, call, || self.plan(call)).map(Work::Launch);
-            }
             Work::Copy { from, to } => builtin::copy_needs_kernel(from.area, to.area, same_memory),
             Work::Fill { to, pattern } => builtin::native_pattern(to.area, pattern).is_none(),
-            Work::Nothing | Work::Launch(_) | Work::Foreign(_) => false,
+            Work::Nothing | Work::Kernel(_) => false,
         };
-        needs_builtin.then(|| self.builtins()).transpose().map(|_| work)
+        if needs_builtin {
+            self.builtins()?;
+        }
+        work.prepare_kernel(|call| Ok(plans::find_or_make(self.lanes[0].id, call, || self.plan(call))?))
     }
 
     fn has_room(&self, bytes: usize) -> bool {
@@ -199,7 +202,7 @@ impl Driver for OpenCl {
         Ok(self.spares.lend(memory))
     }
 
-    fn rest(&self) {
+    fn on_idle(&self) {
         self.spares.release();
     }
 
@@ -250,14 +253,8 @@ impl Driver for OpenCl {
         Ok(())
     }
 
-    unsafe fn map(&self, memory: Handle, bytes: usize, writes: bool) -> Result<*mut u8> {
-        // SAFETY: the caller makes the same promise.
-        self.channels.with(self.context()?, |channel| unsafe { context::map(&channel.queue, memory, bytes, writes) })
-    }
-
-    unsafe fn unmap(&self, memory: Handle, start: *mut u8) -> Result<()> {
-        // SAFETY: the caller makes the same promise.
-        self.channels.with(self.context()?, |channel| unsafe { context::unmap(&channel.queue, memory, start) })
+    fn mapper(self: Arc<Self>) -> Option<Arc<dyn Mapper>> {
+        if self.info().shares_host_memory { Some(self) } else { None }
     }
 
     unsafe fn enqueue(&self, job: Job<'_>) -> Result<Handover> {
@@ -287,5 +284,17 @@ impl Driver for OpenCl {
 
     fn pair_clocks(&self) -> Option<ClockReading> {
         self.timer.pair()
+    }
+}
+
+impl Mapper for OpenCl {
+    unsafe fn map(&self, memory: Handle, bytes: usize, writes: bool) -> Result<*mut u8> {
+        // SAFETY: the caller makes the same promise.
+        self.channels.with(self.context()?, |channel| unsafe { context::map(&channel.queue, memory, bytes, writes) })
+    }
+
+    unsafe fn unmap(&self, memory: Handle, start: *mut u8) -> Result<()> {
+        // SAFETY: the caller makes the same promise.
+        self.channels.with(self.context()?, |channel| unsafe { context::unmap(&channel.queue, memory, start) })
     }
 }

@@ -1,6 +1,7 @@
 //! Each kernel's planner, and each thread's most recent launch plans, so that a repeated launch is neither planned nor
 //! stored again.
 
+use super::OpenClLaunch;
 use crate::Result;
 use crate::backend::{KernelCall, Launch};
 use crate::compiler::Kernel;
@@ -14,7 +15,7 @@ const KEPT: usize = 16;
 #[derive(Default)]
 struct Recent {
     /// Each with the number of its device.
-    launches: Vec<(u32, Arc<Launch>)>,
+    launches: Vec<(u32, Arc<OpenClLaunch>)>,
     /// The next to be replaced.
     cursor: usize,
 }
@@ -41,16 +42,22 @@ pub(crate) fn planner(kernel: &'static Kernel) -> &'static Planner {
 }
 
 /// `device` is unique to the device in the process.
-pub(super) fn find_or_make(device: u32, call: &KernelCall, plan: impl FnOnce() -> Result<Plan>) -> Result<Arc<Launch>> {
-    let is_alike = |(at, known): &(u32, Arc<Launch>)| {
-        std::ptr::eq(known.kernel, call.kernel) && *at == device && known.arguments.is_like(&call.arguments)
+pub(super) fn find_or_make(
+    device: u32,
+    call: &KernelCall,
+    plan: impl FnOnce() -> Result<Plan>,
+) -> Result<Arc<OpenClLaunch>> {
+    let is_alike = |(at, known): &(u32, Arc<OpenClLaunch>)| {
+        let Some((kernel, arguments)) = known.kernel() else { return false };
+        std::ptr::eq(kernel, call.kernel) && *at == device && arguments.is_like(&call.arguments)
     };
     let find =
         |recent: &RefCell<Recent>| Some(recent.borrow().launches.iter().find(|known| is_alike(known))?.1.clone());
     if let Ok(Some(launch)) = RECENT.try_with(find) {
         return Ok(launch);
     }
-    let launch = Arc::new(Launch { kernel: call.kernel, arguments: call.arguments.clone(), plan: plan()? });
+    let launch =
+        Arc::new(OpenClLaunch::Planned { kernel: call.kernel, arguments: call.arguments.clone(), plan: plan()? });
     // A thread that is ending keeps nothing.
     let _ = RECENT.try_with(|recent| {
         let Recent { launches, cursor } = &mut *recent.borrow_mut();

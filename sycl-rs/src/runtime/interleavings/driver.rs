@@ -3,14 +3,12 @@
 use super::sync::{Mutex, yield_now};
 use crate::backend::{
     Address, DeviceInfo, DeviceMemory, Driver, Finished, Handle, Handover, HostMemory, HostPointer, Job, Patience,
-    Ticket, Work, host,
+    PreparedWork, Ticket, Work, host,
 };
-use crate::compiler::opencl::Source;
 use crate::graph::Place;
 use crate::{Error, ErrorKind, Result};
 use shuttle::rand::{Rng, thread_rng};
 use std::ops::Range;
-use std::sync::Arc;
 
 /// A fill with this byte faults, which is known only when it is collected.
 pub(super) const FAULTS: u8 = 0xfa;
@@ -83,15 +81,9 @@ impl Driver for Simulated {
         Place::device(0).unwrap()
     }
 
-    fn build(&self, _: &Arc<Source>) -> Result<usize> {
-        unreachable!("the scenarios have no kernels")
+    fn prepare(&self, work: Work, _: bool) -> Result<PreparedWork> {
+        work.prepare_kernel(|_| Err(Error::new(ErrorKind::KernelNotSupported, "it only copies and fills")))
     }
-
-    fn prepare(&self, work: Work, _: bool) -> Result<Work> {
-        Ok(work)
-    }
-
-    fn rest(&self) {}
 
     fn has_room(&self, _: usize) -> bool {
         thread_rng().gen_ratio(3, 4)
@@ -102,8 +94,8 @@ impl Driver for Simulated {
         Ok(DeviceMemory { handle: Handle { raw: memory.start().cast(), id: 1 }, _owner: Box::new(memory) })
     }
 
-    fn allocate_pinned(&self, _: usize) -> Result<HostMemory> {
-        unreachable!("the device shares the host's memory")
+    fn allocate_pinned(&self, bytes: usize) -> Result<HostMemory> {
+        HostMemory::zeroed(bytes, 1)
     }
 
     unsafe fn zero(&self, memory: Handle, range: Range<usize>) -> Result<()> {
@@ -132,14 +124,6 @@ impl Driver for Simulated {
         // SAFETY: the caller lends both sides.
         unsafe { to.start.copy_from(address(memory, range.start), range.len()) };
         Ok(())
-    }
-
-    unsafe fn map(&self, _: Handle, _: usize, _: bool) -> Result<*mut u8> {
-        unreachable!("the scenarios' buffers are too small to map")
-    }
-
-    unsafe fn unmap(&self, _: Handle, _: *mut u8) -> Result<()> {
-        unreachable!("nothing is mapped")
     }
 
     unsafe fn enqueue(&self, job: Job<'_>) -> Result<Handover> {

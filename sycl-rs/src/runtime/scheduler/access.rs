@@ -5,7 +5,7 @@ use super::super::observe;
 use super::super::signal::NodeId;
 use super::state::State;
 use super::{Locked, Scheduler};
-use crate::backend::{Driver, Handle, Ticket};
+use crate::backend::{Handle, Mapper, Ticket};
 use crate::compiler::MEMORY_ALIGN;
 use crate::graph::Place;
 use crate::profile::{self, Profile, trace};
@@ -23,7 +23,7 @@ pub(crate) struct HostAccess {
     id: NodeId,
     /// The start of the whole allocation. It also keeps this on its thread.
     start: *mut u8,
-    mapping: Option<(Arc<dyn Driver>, Handle)>,
+    mapping: Option<(Arc<dyn Mapper>, Handle)>,
     /// The user was given the data.
     granted: bool,
     /// When that was, if the access is timed.

@@ -266,7 +266,7 @@ impl Scheduler {
             if !busy && !closed && idle_ticks > IDLE_TICKS && rested_at != lane.newest {
                 rested_at = lane.newest;
                 // The lane is still listed, so the process does not exit beneath the driver.
-                state.unlocked(|| driver.rest());
+                state.unlocked(|| driver.on_idle());
                 continue;
             }
             if !busy && (closed || idle_ticks > IDLE_TICKS) {

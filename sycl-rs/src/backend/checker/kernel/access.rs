@@ -1,51 +1,22 @@
 //! One sub-group's load, store or atomic operation on an accessor: its checks, its effect and its cost.
 
-use super::code::{Access, AccessKind};
 use super::findings::Race;
 use super::handoffs::MOST_NODES;
 use super::ordering::Record;
 use super::regions::Kind;
 use super::shadow::{MOST_SHADOW_BYTES, Touch};
-use super::sub_group::SubGroup;
-use super::{Launch, Mask, Row, WIDTH, cost, each_lane};
+use super::{Launch, cost, item_of};
+use crate::backend::interpreter::code::{Access, AccessKind, AtomicAccess};
+use crate::backend::interpreter::leaf::{read, write};
+use crate::backend::interpreter::{Mask, Row, SubGroup, WIDTH, each_lane};
 use crate::compiler::ErrorKind;
 use crate::compiler::ir::Atomic;
 use crate::{Error, Result};
 
-/// # Safety
-/// `bytes` is a primitive's size, and that many are readable at `at` and initialised.
-#[inline(always)]
-unsafe fn read(at: *const u8, bytes: usize) -> u64 {
-    // SAFETY: by the caller's promise. Arrays of bytes need no alignment.
-    unsafe {
-        match bytes {
-            1 => *at as u64,
-            2 => u16::from_ne_bytes(*at.cast()) as u64,
-            4 => u32::from_ne_bytes(*at.cast()) as u64,
-            _ => u64::from_ne_bytes(*at.cast()),
-        }
-    }
-}
-
-/// # Safety
-/// `bytes` is a primitive's size, and that many are writable at `at`.
-#[inline(always)]
-unsafe fn write(at: *mut u8, bytes: usize, leaf: u64) {
-    // SAFETY: as for `read`.
-    unsafe {
-        match bytes {
-            1 => *at = leaf as u8,
-            2 => *at.cast() = (leaf as u16).to_ne_bytes(),
-            4 => *at.cast() = (leaf as u32).to_ne_bytes(),
-            _ => *at.cast() = leaf.to_ne_bytes(),
-        }
-    }
-}
-
 /// One number that one item touches.
 #[derive(Clone, Copy)]
 pub(super) struct Spot {
-    /// A position in [`Code::accesses`](super::code::Code::accesses).
+    /// A position in [`Code::accesses`](crate::backend::interpreter::code::Code::accesses).
     pub access: usize,
     pub lane: usize,
     pub region: usize,
@@ -63,11 +34,11 @@ impl Launch<'_, '_> {
         let is_checked = self.regions[region].shadow.is_some()
             || self.windows[access.resource].discards
             || self.regions[region].kind == Kind::Global && !self.blocks[region].holes.is_empty();
-        if let AccessKind::Atomic { .. } = access.kind {
+        if let AccessKind::Atomic(atomic) = access.kind {
             for turn in 0..WIDTH {
                 let lane = self.lanes[turn];
                 if mask >> lane & 1 != 0 {
-                    self.atomic(sub, access, spot(lane, offsets[lane]))?;
+                    self.atomic(sub, access, atomic, spot(lane, offsets[lane]))?;
                 }
             }
         } else {
@@ -120,10 +91,8 @@ impl Launch<'_, '_> {
         Ok(offsets)
     }
 
-    fn atomic(&mut self, sub: &mut SubGroup, access: &Access, spot: Spot) -> Result<()> {
-        let AccessKind::Atomic { op, update, operands, reads } = access.kind else {
-            unreachable!("the caller has matched it")
-        };
+    fn atomic(&mut self, sub: &mut SubGroup, access: &Access, atomic: AtomicAccess, spot: Spot) -> Result<()> {
+        let AtomicAccess { op, update, operands, reads } = atomic;
         let (region, bytes) = (&self.regions[spot.region], access.ty.bytes());
         let (address, is_local) = (region.start.wrapping_add(spot.offset), region.kind == Kind::Local);
         let [first, second] =
@@ -164,7 +133,7 @@ impl Launch<'_, '_> {
     /// Looks for a race and for a read of what is unwritten, and records the access.
     fn check(&mut self, sub: &SubGroup, spot: Spot, touch: Touch, needs_value: bool) -> Result<()> {
         let Spot { access, lane, region: at, offset } = spot;
-        let (regions, item): (&mut [_], _) = (&mut self.regions, sub.items[lane]);
+        let (regions, item): (&mut [_], _) = (&mut self.regions, item_of(sub, lane));
         let (own, windows) = (&self.code.accesses[access], &mut self.windows);
         let (region, window) = (&mut regions[at], &mut windows[own.resource]);
         let starts_unwritten = window.discards || matches!(region.kind, Kind::Local);
@@ -197,7 +166,9 @@ impl Launch<'_, '_> {
         }
         if is_in_hole && touch.writes() {
             // Padding is in a hole only if that was made with no type at hand. Nothing else would ever close it.
-            self.blocks[at].holes.close(offset..offset + self.code.layouts[own.resource].padded_bytes(offset - start));
+            self.blocks[at]
+                .holes
+                .close(offset..offset + self.windows[own.resource].layout.padded_bytes(offset - start));
         }
         if has_grown { self.check_room() } else { Ok(()) }
     }
@@ -229,13 +200,13 @@ impl Launch<'_, '_> {
         *match (&access.kind, is_local) {
             (AccessKind::Load, false) => &mut counts.global_loads,
             (AccessKind::Store, false) => &mut counts.global_stores,
-            (AccessKind::Atomic { .. }, false) => &mut counts.global_atomics,
+            (AccessKind::Atomic(_), false) => &mut counts.global_atomics,
             (AccessKind::Load, true) => &mut counts.local_loads,
             (AccessKind::Store, true) => &mut counts.local_stores,
-            (AccessKind::Atomic { .. }, true) => &mut counts.local_atomics,
+            (AccessKind::Atomic(_), true) => &mut counts.local_atomics,
         } += active as u64;
         match (&access.kind, is_local) {
-            (AccessKind::Atomic { .. }, _) => {}
+            (AccessKind::Atomic(_), _) => {}
             (_, true) => counts.bank_conflicts += cost::bank_conflicts(offsets, bytes),
             (AccessKind::Load, false) => counts.loaded += cost::sectors(offsets, bytes),
             (AccessKind::Store, false) => counts.stored += cost::sectors(offsets, bytes),

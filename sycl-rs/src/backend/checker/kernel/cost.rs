@@ -1,7 +1,7 @@
 //! What one sub-group's access would cost a GPU. The model is NVIDIA's, and others' are alike.
 
-use super::WIDTH;
 use crate::backend::checker::report::Sectors;
+use crate::backend::interpreter::WIDTH;
 
 /// Global memory moves in aligned pieces of this size.
 const SECTOR_BYTES: usize = 32;

@@ -1,23 +1,20 @@
 //! What a finished launch wrote and read, for finding the holes that it left and the uploads that it did not need.
 
-use super::code::Code;
 use super::regions::{Region, Window};
 use crate::compiler::ir::ByResource;
 use crate::graph::Area;
 use std::ops::Range;
 
-pub(crate) struct Coverage<'c> {
-    pub(super) code: &'c Code,
+pub(crate) struct Coverage {
     pub(super) regions: Vec<Region>,
     pub(super) windows: ByResource<Window>,
 }
 
-impl Coverage<'_> {
+impl Coverage {
     /// The unwritten numbers of a slot's area, if the kernel names the slot and can write its block.
     fn unwritten(&self, slot: usize, block: usize, area: Area) -> Option<impl Iterator<Item = Range<usize>>> {
         let shadow = self.regions[block].shadow.as_ref()?;
-        let (resource, _) = self.windows.enumerate().find(|(_, window)| window.slot == Some(slot))?;
-        let layout = &self.code.layouts[resource];
+        let layout = &self.windows.iter().find(|window| window.slot == Some(slot))?.layout;
         let elements = area.runs().flat_map(|run| run.step_by(layout.bytes));
         let all =
             elements.flat_map(|start| layout.numbers.iter().map(move |bytes| start + bytes.start..start + bytes.end));

@@ -4,9 +4,9 @@
 //! words: a wrong guess changes no finding.
 
 use super::Launch;
-use super::code::{Access, AccessKind, Code, Instruction, Meeting};
 use super::findings::Race;
 use super::ordering::Distance;
+use crate::backend::interpreter::code::{Access, AccessKind, Code, Instruction, Meeting};
 use crate::compiler::ir::{ElementType, Team};
 use std::collections::HashSet;
 use std::ops::Range;
@@ -101,7 +101,7 @@ impl Body<'_> {
 
     /// Whether an atomic's old value decides a branch, as that of a flag, a lock or a ticket does.
     fn signals(&self) -> bool {
-        let mut atomics = self.accesses().filter(|(_, access)| matches!(access.kind, AccessKind::Atomic { .. }));
+        let mut atomics = self.accesses().filter(|(_, access)| matches!(access.kind, AccessKind::Atomic(_)));
         atomics.any(|(at, _)| self.dependants(at).into_iter().any(|user| self.decided_by(user).is_some()))
     }
 

@@ -3,22 +3,11 @@
 //! This is Brent's method: keep the state at each doubling of the rounds, and compare every later round with it. It finds
 //! a cycle of any length in which no store changes memory, and nothing else. A loop that counts for ever is not found.
 
-use super::code::Loop;
-use super::{Mask, Row};
+use crate::backend::interpreter::State;
+use crate::backend::interpreter::code::Loop;
 
 /// The rounds after which a state is first kept.
 const PATIENCE: u64 = 1024;
-
-/// All that decides what a sub-group will do, if memory does not change.
-#[derive(Clone)]
-pub(super) struct State {
-    pub position: usize,
-    pub mask: Mask,
-    pub parked: Vec<Mask>,
-    pub registers: Vec<Row>,
-    /// Each lane's arrays, one lane after another.
-    pub private: Vec<u64>,
-}
 
 /// Watches one sub-group between two meetings of its group, or else a whole group at its meetings.
 #[derive(Default)]

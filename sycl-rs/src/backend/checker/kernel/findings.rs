@@ -1,14 +1,14 @@
 //! The words for what the checker finds: where, who, and the likely cure. That of a race is [`cures`](super::cures)' job.
 
-use super::Launch;
 use super::access::Spot;
-use super::code::{Access, Loop, Meeting};
 use super::layout;
 use super::ordering::{Distance, Record};
 use super::regions::Kind;
 use super::shadow::Touch;
-use super::sub_group::SubGroup;
+use super::{Launch, item_of};
 use crate::Error;
+use crate::backend::interpreter::SubGroup;
+use crate::backend::interpreter::code::{Access, Loop, Meeting};
 use crate::compiler::ir::{ElementType, Indexed, Location, Team};
 use crate::compiler::report::{self, coordinates};
 
@@ -44,7 +44,7 @@ impl Launch<'_, '_> {
     }
 
     fn item(&self, item: u32) -> String {
-        match &self.geometry.id(item)[..] {
+        match &self.geometry.id(item as usize)[..] {
             [] => "the task".into(),
             id => format!("work-item {}", coordinates(id)),
         }
@@ -62,26 +62,22 @@ impl Launch<'_, '_> {
         &self.call.kernel.program[access.resource].element
     }
 
-    fn index_of(sub: &SubGroup, access: &Access, lane: usize) -> Vec<u64> {
-        access.index.iter().map(|&register| sub.state.registers[register][lane]).collect()
-    }
-
     /// As in "`tile[[0, 1]]` in local memory", or "`bodies[3].mass`".
     fn element(&self, sub: &SubGroup, spot: Spot) -> String {
         let access = &self.code.accesses[spot.access];
         let space = if self.regions[spot.region].kind == Kind::Local { " in local memory" } else { "" };
-        let within = (spot.offset - self.windows[access.resource].offset) % self.code.layouts[access.resource].bytes;
+        let within = (spot.offset - self.windows[access.resource].offset) % self.windows[access.resource].layout.bytes;
         let path = layout::path(self.element_type(access), within, access.values.len() == 1);
-        format!("`{}[{}]{path}`{space}", self.name_of(access), coordinates(&Self::index_of(sub, access, spot.lane)))
+        format!("`{}[{}]{path}`{space}", self.name_of(access), coordinates(&sub.leaves(&access.index, spot.lane)))
     }
 
     pub(super) fn race(&self, sub: &SubGroup, race: Race) -> Error {
         let (access, other) =
             (&self.code.accesses[race.spot.access], &self.code.accesses[race.earlier.access as usize]);
-        let item = sub.items[race.spot.lane];
+        let item = item_of(sub, race.spot.lane);
         let distance = self.ordering.distance(item, race.earlier.item);
         let who = |item| match distance == Distance::Launch && self.geometry.has_groups() {
-            true => format!("{} of group {}", self.item(item), coordinates(&self.geometry.group_id(item))),
+            true => format!("{} of group {}", self.item(item), coordinates(&self.geometry.group_id(item as usize))),
             false => self.item(item),
         };
         let alias = match self.name_of(other) {
@@ -116,13 +112,13 @@ impl Launch<'_, '_> {
                 origin.map_or("an earlier command", |origin| &origin.culprit)
             )
         };
-        let who = if self.ordering.is_finishing { "the reduction".into() } else { self.item(sub.items[spot.lane]) };
+        let who = if self.ordering.is_finishing { "the reduction".into() } else { self.item(item_of(sub, spot.lane)) };
         let element = self.element(sub, spot);
         self.finding(self.location_of(access), &format!("{who} reads {element}, which was never written"), &advice)
     }
 
     pub(super) fn unchecked_index(&self, sub: &SubGroup, access: &Access, lane: usize) -> Error {
-        let index = Self::index_of(sub, access, lane);
+        let index = sub.leaves(&access.index, lane);
         let shape = self.windows[access.resource].shape.map(|side| side as u64);
         let message = format!(
             "unchecked {}",
@@ -169,7 +165,7 @@ impl Launch<'_, '_> {
     }
 
     pub(super) fn endless_loop(&self, sub: &SubGroup, round: Loop) -> Error {
-        let who = self.item(sub.items[sub.state.mask.trailing_zeros() as usize]);
+        let who = self.item(item_of(sub, sub.state.mask.trailing_zeros() as usize));
         let cure = if round.polls {
             "If it waits for another item, that one cannot run meanwhile: a sub-group takes one side of a branch or \
              loop at a time, and a group may not start until others have ended. Replace a lock by an atomic \

@@ -7,7 +7,7 @@
 //! otherwise be a race, so three things keep it short. It works from both ends at once. It goes on from where the last
 //! search from the same node stopped. And a node that was found to know a chain then vouches for it.
 
-use super::WIDTH;
+use crate::backend::interpreter::WIDTH;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BinaryHeap, HashMap};
 
@@ -146,7 +146,7 @@ impl Graph {
 
 #[cfg(test)]
 mod tests {
-    use super::super::geometry::Shuffler;
+    use super::super::shuffler::Shuffler;
     use super::*;
 
     #[test]

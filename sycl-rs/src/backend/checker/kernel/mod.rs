@@ -1,28 +1,24 @@
 //! Runs one launch, and checks it.
 //!
-//! A kernel's IR is flattened once into [`code`]. Groups run one after another. The items of a sub-group run together,
-//! each instruction under a mask, as on a GPU; that is what makes coalescing and divergence countable. No finding
-//! depends on that order: a race is two accesses that [`ordering`] does not put one before the other.
+//! Groups run one after another. The [`interpreter`] runs the items of a sub-group together, each instruction under a
+//! mask, as on a GPU; that is what makes coalescing and divergence countable. No finding depends on that order: a race
+//! is two accesses that [`ordering`] does not put one before the other.
 
 mod access;
-mod arithmetic;
-mod code;
 mod cost;
 mod coverage;
 mod cures;
 mod cycles;
 mod findings;
-mod flatten;
-mod geometry;
 mod group;
-mod halves;
 mod handoffs;
 mod knowledge;
 mod layout;
 mod ordering;
 mod regions;
 mod shadow;
-mod sub_group;
+mod shuffler;
+mod turn;
 
 pub(super) use coverage::Coverage;
 pub(super) use regions::Backing;
@@ -30,68 +26,50 @@ pub(super) use regions::Backing;
 use super::lock;
 use super::memory::Block;
 use super::report::{Counts, Ledger};
-use crate::backend::KernelCall;
+use crate::backend::interpreter::code::Code;
+use crate::backend::interpreter::{self, Geometry, SubGroup};
+use crate::backend::{self, KernelCall};
 use crate::compiler::ir::ByResource;
 use crate::compiler::report::Output;
-use crate::compiler::{Arguments, Binding, ErrorKind, Kernel, SUB_GROUP_WIDTH, on_large_stack};
+use crate::compiler::{Arguments, Binding, ErrorKind, Kernel};
 use crate::{Error, Result};
-use code::Code;
 use cycles::Watch;
-use geometry::Geometry;
 use ordering::Ordering;
 use regions::{Region, Window};
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::MutexGuard;
 
-const WIDTH: usize = SUB_GROUP_WIDTH;
 /// A record of an access names its item in 32 bits, and a launch may be padded.
 const MOST_ITEMS: usize = 1 << 31;
 
-/// One bit for each item of a sub-group.
-type Mask = u32;
-/// One value for each item of a sub-group, as a leaf.
-type Row = [u64; WIDTH];
-
-/// Runs the body for each lane of a mask. It is no iterator, because those are many times slower in a debug build.
-macro_rules! each_lane {
-    ($lane:ident in $mask:expr => $body:expr) => {{
-        let mut rest: $crate::backend::checker::kernel::Mask = $mask;
-        while rest != 0 {
-            let $lane = rest.trailing_zeros() as usize;
-            rest &= rest - 1;
-            $body;
-        }
-    }};
-}
-use each_lane;
-
-/// The call's code, which is made once for each kernel and kept as long as that is.
-pub(super) fn code_for(call: &KernelCall) -> Result<Arc<Code>> {
-    static CODES: Mutex<BTreeMap<usize, Arc<Code>>> = Mutex::new(BTreeMap::new());
-    let items = call.arguments.space.items();
-    if items > MOST_ITEMS {
-        let reason = format_args!("has {items} work-items, but the checker's limit is {MOST_ITEMS}");
-        return Err(Error::from_compiler(call.kernel.refusal(ErrorKind::NdRange, reason)));
-    }
-    let key = std::ptr::from_ref(call.kernel).addr();
-    if let Some(code) = lock(&CODES).get(&key) {
-        return Ok(code.clone());
-    }
-    let program = &call.kernel.program_with_lines;
-    let code = on_large_stack(|| flatten::flatten(program)).map_err(Error::from_compiler)?;
-    Ok(lock(&CODES).entry(key).or_insert_with(|| Arc::new(code)).clone())
+/// The number of the item in a lane, as records hold it.
+#[inline(always)]
+fn item_of(sub: &SubGroup, lane: usize) -> u32 {
+    sub.items[lane] as u32
 }
 
 /// A launch that waits for its turn.
+#[derive(Clone)]
 pub(super) struct Call {
     kernel: &'static Kernel,
-    code: Arc<Code>,
+    code: &'static Code,
     arguments: Arguments,
+}
+
+impl backend::Launch for Call {
+    fn kernel(&self) -> Option<(&'static Kernel, &Arguments)> {
+        Some((self.kernel, &self.arguments))
+    }
 }
 
 impl Call {
     pub fn new(call: &KernelCall) -> Result<Self> {
-        Ok(Self { kernel: call.kernel, code: code_for(call)?, arguments: call.arguments.clone() })
+        let kernel = call.kernel;
+        let items = call.arguments.space.items();
+        if items > MOST_ITEMS {
+            let reason = format_args!("has {items} work-items, but the checker's limit is {MOST_ITEMS}");
+            return Err(Error::from_compiler(kernel.refusal(ErrorKind::NdRange, reason)));
+        }
+        Ok(Self { kernel, code: interpreter::code_of(kernel)?, arguments: call.arguments.clone() })
     }
 
     pub fn name(&self) -> &'static str {
@@ -115,7 +93,7 @@ impl Call {
 struct Launch<'a, 'b> {
     call: &'a Call,
     code: &'a Code,
-    geometry: Geometry,
+    geometry: Geometry<'a>,
     blocks: &'a mut [MutexGuard<'b, Block>],
     /// The blocks come first, in their order.
     regions: Vec<Region>,
@@ -139,15 +117,16 @@ struct Launch<'a, 'b> {
 }
 
 /// `backings` has one entry for each slot.
-pub(super) fn run<'c>(
-    call: &'c Call,
+pub(super) fn run(
+    call: &Call,
     blocks: &mut [MutexGuard<'_, Block>],
     backings: &[Backing],
     seed: u64,
     ledger: &Ledger,
-) -> Result<Coverage<'c>> {
-    let (code, program) = (&*call.code, &call.kernel.program);
-    let geometry = Geometry::of(program, &call.arguments.space);
+) -> Result<Coverage> {
+    let code = call.code;
+    let program = &call.kernel.program;
+    let geometry = Geometry::of(program, &call.arguments);
     let (regions, windows) = regions::lay_out(call, blocks, backings, geometry.groups)?;
     let tracks_handoffs = (code.has_fence(true) || code.has_fence(false))
         && regions::has_plain_accesses_to_check(code, &regions, &windows);
@@ -173,5 +152,5 @@ pub(super) fn run<'c>(
     launch.suspicion.map_or(outcome, |(_, error)| Err(error))?;
     let lines = code.lines.iter().copied().zip(launch.counts);
     lock(ledger).note_launch(call.name(), program.location, call.arguments.space.items(), lines);
-    Ok(Coverage { code, regions: launch.regions, windows: launch.windows })
+    Ok(Coverage { regions: launch.regions, windows: launch.windows })
 }

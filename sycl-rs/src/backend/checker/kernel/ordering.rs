@@ -4,15 +4,15 @@
 //! them, or if atomics [handed](super::handoffs) the first to the second. Nothing else orders them: not a collective, and
 //! not that a sub-group runs together here.
 
-use super::WIDTH;
 use super::handoffs::{Handoffs, Release};
+use crate::backend::interpreter::WIDTH;
 use crate::compiler::ir::Fence;
 use std::ops::Range;
 
 /// One access to one number.
 #[derive(Clone, Copy)]
 pub(super) struct Record {
-    /// A position in [`Code::accesses`](super::code::Code::accesses).
+    /// A position in [`Code::accesses`](crate::backend::interpreter::code::Code::accesses).
     pub access: u32,
     /// The item's number.
     pub item: u32,

@@ -2,11 +2,12 @@
 //! for each resource.
 
 use super::Call;
-use super::code::{AccessKind, Code};
+use super::layout::Layout;
 use super::shadow::Shadow;
 use crate::Result;
 use crate::backend::HostMemory;
 use crate::backend::checker::memory::Block;
+use crate::backend::interpreter::code::{AccessKind, Code};
 use crate::compiler::Binding;
 use crate::compiler::ir::{ByResource, Space};
 use std::sync::MutexGuard;
@@ -39,6 +40,7 @@ pub(super) struct Window {
     pub shape: [usize; 3],
     /// In bytes.
     pub strides: [usize; 3],
+    pub layout: Layout,
     /// Whether the launch took it with `no_init`, so that only what the launch has written may be read through it.
     pub discards: bool,
     /// Whether a number was read through it that the launch had not written. It is kept only if the region has a shadow.
@@ -79,6 +81,7 @@ pub(super) fn lay_out(
                 offset,
                 shape: left(shape),
                 strides: left(strides).map(|n| n.saturating_mul(element_bytes)),
+                layout: Layout::of(&resource.element),
                 discards: slot.is_some_and(|slot| backings[slot].discards),
                 read_old: false,
             }
@@ -116,6 +119,6 @@ pub(super) fn lay_out(
 
 /// Whether any access that is not atomic could race. If none could, it does not matter what atomics order.
 pub(super) fn has_plain_accesses_to_check(code: &Code, regions: &[Region], windows: &ByResource<Window>) -> bool {
-    let mut plain = code.accesses.iter().filter(|access| !matches!(access.kind, AccessKind::Atomic { .. }));
+    let mut plain = code.accesses.iter().filter(|access| !matches!(access.kind, AccessKind::Atomic(_)));
     plain.any(|access| regions[windows[access.resource].region].shadow.is_some())
 }

@@ -164,9 +164,12 @@ impl Launch<'_> {
     }
 }
 
+/// Runs every work-item, and returns the first fault. A launch of one item runs on this thread, and a larger one on
+/// `pool`.
+///
 /// # Safety
-/// As for [`KernelCall::run_on_host`].
-pub(crate) unsafe fn run(call: &KernelCall, allocations: &[*mut u8], pool: &rayon_core::ThreadPool) -> Result<()> {
+/// As for [`Native::run`](crate::backend::Native::run).
+pub(super) unsafe fn run(call: &KernelCall, allocations: &[*mut u8], pool: &rayon_core::ThreadPool) -> Result<()> {
     let (kernel, space) = (call.kernel, &call.arguments.space);
     let unit = if let LaunchKind::NdRange(_) = kernel.program.kind { space.group_size() } else { 1 };
     let units = space.items() / unit;

@@ -8,7 +8,7 @@ mod work;
 
 pub(crate) use devices::{Partition, adopt_context, adopt_queue};
 pub(crate) use source::{Parameter, Signature, SourceProgram, Space};
-pub(crate) use work::{Foreign, Passed, SourceLaunch};
+pub(crate) use work::{NativeTask, Passed, SourceLaunch};
 
 use super::OpenCl;
 use super::ffi::{self, Kind, Owned, Raw, call};

@@ -8,18 +8,22 @@ use super::super::enqueue::{self, Calls};
 use super::super::ffi::{self, Raw, lock};
 use super::super::lane::Stamps;
 use super::super::program::Value;
+use super::super::request::Request;
 use super::SourceProgram;
 use crate::Result;
-use crate::backend::{Address, Job, Ticket};
-use std::fmt;
+use crate::backend::{Address, Ticket};
 use std::sync::{Arc, Mutex};
 
 /// It is given a queue, and the memory behind each slot. It does not panic.
 type Task = Box<dyn FnOnce(Raw, &[Raw]) -> Result<()> + Send>;
 
-pub(crate) enum Foreign {
-    Source(SourceLaunch),
-    Task(Mutex<Option<Task>>),
+/// A closure that enqueues for itself. Its one run takes it.
+pub(crate) struct NativeTask(Mutex<Option<Task>>);
+
+impl NativeTask {
+    pub fn new(task: Task) -> Self {
+        Self(Mutex::new(Some(task)))
+    }
 }
 
 pub(crate) struct SourceLaunch {
@@ -36,12 +40,6 @@ pub(crate) enum Passed {
     Memory { slot: usize },
     Local { bytes: usize },
     Value(Vec<u8>),
-}
-
-impl fmt::Debug for Foreign {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if let Self::Source(_) = self { "Source" } else { "Task" })
-    }
 }
 
 impl SourceLaunch {
@@ -66,7 +64,7 @@ impl SourceLaunch {
 impl OpenCl {
     /// # Safety
     /// As for [`Driver::enqueue`](crate::backend::Driver::enqueue), and the user has vouched for the task.
-    pub(in super::super) unsafe fn host_guest(&self, job: &Job<'_>, task: &Mutex<Option<Task>>) -> Result<Ticket> {
+    pub(in super::super) unsafe fn host_guest(&self, job: &Request<'_>, task: &NativeTask) -> Result<Ticket> {
         let (context, events) = (self.context()?, self.wait_list(job, None)?);
         let waits = Vec::from_iter(events.iter().map(|event| event.raw()));
         let memory =
@@ -75,7 +73,7 @@ impl OpenCl {
         self.guests[usize::from(job.profiled)].with(context, |channel| {
             let mut opening = Calls::new(&channel.queue, &waits, job.profiled, job.profiled);
             opening.nothing(context, &mut channel.scratch)?;
-            let task = lock(task).take();
+            let task = lock(&task.0).take();
             task.map_or(Ok(()), |task| task(channel.queue.raw(), &memory))?;
             let mut closing = Calls::new(&channel.queue, &[], job.profiled, true);
             closing.nothing(context, &mut channel.scratch)?;
@@ -88,7 +86,7 @@ impl OpenCl {
                 handed,
                 returned,
             });
-            let lane = self.choose_lane(job, false);
+            let lane = self.choose_lane(job);
             let _gate = self.close_gate(lane);
             // SAFETY: the marker touches no memory, and follows the closing command, and so all that the job must.
             let ticket = lane.ticket_for(unsafe { self.put_on(lane, job, &end, stamps)? });

@@ -36,10 +36,16 @@ fn freed_memory_is_used_again_as_zeros_and_given_back_when_the_device_rests() ->
 #[ignore = "needs an OpenCL driver"]
 fn spare_memory_is_given_back_before_an_allocation_is_refused() -> Result<()> {
     let _turn = lock(&TURN);
-    let Device(Backend::Driver(driver)) = with_lanes(first_device()) else { unreachable!("it is OpenCL's") };
+    let Device(Backend::Driver(driver)) = with_lanes(first_device()) else { panic!("it is not OpenCL's") };
     // A job with no watcher leaves the device at work for as long as the test needs.
-    let job =
-        Job { work: &Work::Nothing, memory: &[], after: &[], profiled: false, tag: 0, may_defer: false, intent: None };
+    let job = Job {
+        work: &Work::Nothing,
+        memory: &[],
+        after: &[],
+        profiled: false,
+        tag: 0,
+        data: &|_| panic!("it has no slot"),
+    };
     // SAFETY: the job uses no memory, and its work is a constant.
     let Handover::Enqueued(ticket) = (unsafe { driver.enqueue(job)? }) else { panic!("it is not on a lane") };
     assert_eq!(driver.collect(ticket.lane, Patience::Until(ticket.serial)).len(), 1);

@@ -8,7 +8,7 @@ use libm::Libm;
 type Body = fn(u64, u64, u64, u32) -> u64;
 
 #[derive(Clone, Copy)]
-pub(super) struct Function {
+pub(crate) struct Function {
     body: Body,
     /// The bits of a leaf that its integer type does not use.
     spare: u32,

@@ -1,21 +1,25 @@
-//! How a launch is cut into groups, what each item's ids are, and the order that a seed gives them.
+//! How a launch is cut into groups, and what each item's ids are.
 //!
 //! A range has no groups of its own, so 32 ids that are consecutive in row-major order make one. An item's *number* is
 //! that linear id, or, in an nd-range, its group's linear id times the group's size, plus its local one.
 
 use super::WIDTH;
-use crate::compiler::IndexSpace;
-use crate::compiler::ir::{LaunchKind, Program, Query};
+use crate::compiler::ir::{LaunchKind, Program, Query, ResourceId, Space};
+use crate::compiler::{Arguments, IndexSpace};
 
 /// The ids that each item of a reduction over a range takes, at most. They share the cost of joining a group's results.
 const TURNS: usize = 256;
 
 #[derive(Clone, Copy)]
-pub(super) struct Geometry {
+pub(crate) struct Geometry<'a> {
+    pub program: &'a Program,
+    pub arguments: &'a Arguments,
     kind: LaunchKind,
     space: IndexSpace,
     pub groups: usize,
     pub group_size: usize,
+    /// Those of a reduction's scratch memory: one for each group of the body.
+    rows: usize,
     turns: usize,
     /// Whether the last group is cut short where the range ends.
     is_ragged: bool,
@@ -28,16 +32,20 @@ fn unravel(linear: usize, sides: [usize; 3]) -> [usize; 3] {
     [linear / last / middle, linear / last % middle, linear % last]
 }
 
-impl Geometry {
-    pub fn of(program: &Program, space: &IndexSpace) -> Self {
-        let (kind, items, reduces) = (program.kind, space.items(), program.reduction.is_some());
+impl<'a> Geometry<'a> {
+    pub fn of(program: &'a Program, arguments: &'a Arguments) -> Self {
+        let kind = program.kind;
+        let space = arguments.space;
+        let items = space.items();
+        let reduces = program.reduction.is_some();
         let (group_size, turns) = match kind {
             LaunchKind::Single => (1, 1),
             LaunchKind::NdRange(_) => (if items == 0 { 1 } else { space.group_size() }, 1),
             _ if reduces => (WIDTH, items.div_ceil(WIDTH).clamp(1, TURNS)),
             _ => (WIDTH, 1),
         };
-        Self { kind, space: *space, groups: items.div_ceil(group_size * turns), group_size, turns, is_ragged: !reduces }
+        let groups = items.div_ceil(group_size * turns);
+        Self { program, arguments, kind, space, groups, rows: groups, group_size, turns, is_ragged: !reduces }
     }
 
     /// That of the step that joins a reduction's rows.
@@ -68,13 +76,21 @@ impl Geometry {
     }
 
     /// The global id of the item with this number, as messages give it.
-    pub fn id(&self, item: u32) -> Vec<u64> {
-        self.global_id(item as usize)[..self.kind.dimensions()].iter().map(|&at| at as u64).collect()
+    pub fn id(&self, item: usize) -> Vec<u64> {
+        self.global_id(item)[..self.kind.dimensions()].iter().map(|&at| at as u64).collect()
     }
 
     /// The id of its group.
-    pub fn group_id(&self, item: u32) -> Vec<u64> {
+    pub fn group_id(&self, item: usize) -> Vec<u64> {
         self.id(item).iter().zip(self.space.local).map(|(id, side)| id / side as u64).collect()
+    }
+
+    /// A resource's shape, aligned to the right and padded with ones.
+    pub fn shape_of(&self, resource: ResourceId) -> [usize; 3] {
+        match self.program[resource].space {
+            Space::Global(binding) | Space::Local(binding) => self.arguments[binding].shape(),
+            Space::Scratch { columns } => [1, self.rows, columns],
+        }
     }
 
     /// Whether the answer to a query differs between items.
@@ -85,7 +101,7 @@ impl Geometry {
         )
     }
 
-    /// The answer for one item, to any query but an extent.
+    /// The answer for one item.
     pub fn answer(&self, query: Query, group: usize, local: usize) -> usize {
         let (size, item) = (self.group_size, group * self.group_size + local);
         match query {
@@ -105,37 +121,9 @@ impl Geometry {
             Query::SubGroupId => local / WIDTH,
             Query::SubGroupLocalId => local % WIDTH,
             Query::SubGroupSize => WIDTH.min(size - local / WIDTH * WIDTH),
-            Query::Extent { .. } => unreachable!("windows know their extents"),
+            Query::Extent { resource, dimension } => {
+                self.shape_of(resource)[3 - self.program[resource].dimensions + dimension]
+            }
         }
-    }
-}
-
-/// The orders that a seed gives. Those of seed 0 ascend.
-pub(super) struct Shuffler {
-    state: Option<u64>,
-}
-
-impl Shuffler {
-    pub fn new(seed: u64) -> Self {
-        Self { state: (seed != 0).then_some(seed) }
-    }
-
-    /// A number below `end`, by SplitMix64.
-    pub fn below(&mut self, end: usize) -> Option<usize> {
-        let state = self.state.as_mut()?;
-        *state = state.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mix = |bits: u64, (shift, factor): (u32, u64)| (bits ^ bits >> shift).wrapping_mul(factor);
-        let bits = [(30, 0xbf58_476d_1ce4_e5b9), (27, 0x94d0_49bb_1331_11eb), (31, 1)].into_iter().fold(*state, mix);
-        Some((bits % end as u64) as usize)
-    }
-
-    /// The numbers below `count`.
-    pub fn order(&mut self, count: usize) -> Vec<u32> {
-        let mut order = Vec::from_iter(0..count as u32);
-        for last in (1..count).rev() {
-            let Some(other) = self.below(last + 1) else { break };
-            order.swap(last, other);
-        }
-        order
     }
 }

@@ -5,10 +5,9 @@
 
 use super::arithmetic::Function;
 use super::code::{
-    Access, AccessKind, ArrayAccess, Code, Entry, Exchange, Input, Instruction, Line, Loop, Meeting, Parking, Register,
-    Registers,
+    Access, AccessKind, ArrayAccess, AtomicAccess, Code, Entry, Exchange, Input, Instruction, Line, Loop, Meeting,
+    Parking, Register, Registers,
 };
-use super::layout::Layout;
 use crate::compiler::ir::{
     Address, Atomic, Base, Binary, Block, ByValue, ByVariable, Class, Collective, Counted, ElementType, Label,
     Location, Op, Primitive, Program, Statement, Step, ValueId, VariableId,
@@ -49,9 +48,9 @@ pub(super) fn flatten(program: &Program) -> Code {
         code: Code {
             entries: Vec::new(),
             accesses: Vec::new(),
-            layouts: program.resources.iter().map(|resource| Layout::of(&resource.element)).collect(),
             lines: Vec::new(),
             inputs: Vec::new(),
+            queries: Vec::new(),
             tables: Vec::new(),
             registers: 0,
             parkings: 0,
@@ -126,7 +125,11 @@ impl Flattener<'_> {
             let definition = &self.program[value];
             self.registers[value] = match definition.op {
                 Op::Constant(leaf) => Registers::from_elem(self.input(Input::Constant(leaf)), 1),
-                Op::Query(query) => Registers::from_elem(self.input(Input::Query(query)), 1),
+                Op::Query(query) => {
+                    let register = take(&mut self.code.registers, 1);
+                    self.code.queries.push((register, query));
+                    Registers::from_elem(register, 1)
+                }
                 Op::Parameter(at) => Registers::from_elem(self.input(Input::Leaf(self.program[at].leaves[0])), 1),
                 _ => (0..definition.lanes).map(|_| take(&mut self.code.registers, 1)).collect(),
             };
@@ -213,7 +216,7 @@ impl Flattener<'_> {
         };
         let location = location.unwrap_or(self.program.location);
         let end = |this: &Self| {
-            let polls = this.code.accesses[accesses..].iter().any(|it| matches!(it.kind, AccessKind::Atomic { .. }));
+            let polls = this.code.accesses[accesses..].iter().any(|it| matches!(it.kind, AccessKind::Atomic(_)));
             Instruction::Repeat { head, round: Loop { location, is_open: counted.is_none(), polls } }
         };
         self.enclosed(|this| this.enclosed(round, end), |_| Instruction::Join(parking));
@@ -251,7 +254,8 @@ impl Flattener<'_> {
             Op::Atomic(op, ref address, ref operands) => {
                 let (update, operands) = (Function::atomic(op, ty), Self::padded(&self.each(operands)));
                 let reads = op != Atomic::Swap || self.is_used[value];
-                return self.access(address, AccessKind::Atomic { op, update, operands, reads }, value, location);
+                let kind = AccessKind::Atomic(AtomicAccess { op, update, operands, reads });
+                return self.access(address, kind, value, location);
             }
             Op::Collective(team, kind, ref operands, location) => {
                 let join = match kind {
@@ -312,18 +316,22 @@ impl Flattener<'_> {
 
     /// The bytes that a path goes into an element: a constant, and multiples of registers.
     fn path(&mut self, element: &ElementType, path: &[Step]) -> (usize, Vec<(Register, usize)>) {
-        let (mut ty, mut offset, mut steps) = (element.clone(), 0, Vec::new());
+        let mut ty = element.clone();
+        let mut offset = 0;
+        let mut steps = Vec::new();
         for step in path {
-            ty = match (*step, &ty, ty.sequence()) {
-                (Step::Field(at), ElementType::Struct(layout), _) => {
-                    offset += layout.fields[at].offset;
-                    layout.fields[at].ty.clone()
+            ty = match *step {
+                Step::Field(at) => {
+                    let fields = if let ElementType::Struct(layout) = &ty { &layout.fields[..] } else { &[] };
+                    let field = fields.get(at).expect("a path follows its element's type");
+                    offset += field.offset;
+                    field.ty.clone()
                 }
-                (Step::Element(index) | Step::Lane(index), _, Some((inner, _))) => {
+                Step::Element(index) | Step::Lane(index) => {
+                    let (inner, _) = ty.sequence().expect("a path follows its element's type");
                     steps.push((self.one(index), inner.bytes()));
                     inner
                 }
-                _ => unreachable!("an element is made of structs, arrays and vectors"),
             };
         }
         (offset, steps)

@@ -4,53 +4,57 @@
 //! *parking places*: each branch, loop and labelled block has one, where lanes wait to be joined at its end.
 
 use super::arithmetic::Function;
-use super::layout::Layout;
 use crate::compiler::Arguments;
-use crate::compiler::ir::{
-    Atomic, ByResource, Collective, Fence, Location, Primitive, Query, ResourceId, SiteId, Team,
-};
+use crate::compiler::ir::{Atomic, Collective, Fence, Location, Primitive, Query, ResourceId, SiteId, Team};
 use smallvec::SmallVec;
 
-pub(super) type Register = usize;
-pub(super) type Registers = SmallVec<[Register; 3]>;
+pub(crate) type Register = usize;
+pub(crate) type Registers = SmallVec<[Register; 3]>;
 /// A position in [`Code::lines`], unless the user did not write the code.
-pub(super) type Line = Option<usize>;
-pub(super) type Parking = usize;
+pub(crate) type Line = Option<usize>;
+pub(crate) type Parking = usize;
 
 pub(crate) struct Code {
     /// The body, and then a reduction's finishing step.
-    pub(super) entries: Vec<Entry>,
-    pub(super) accesses: Vec<Access>,
-    /// That of each resource's elements.
-    pub(super) layouts: ByResource<Layout>,
-    pub(super) lines: Vec<Location>,
+    pub entries: Vec<Entry>,
+    pub accesses: Vec<Access>,
+    pub lines: Vec<Location>,
     /// The registers that are set before an item starts.
-    pub(super) inputs: Vec<(Register, Input)>,
+    pub inputs: Vec<(Register, Input)>,
+    pub queries: Vec<(Register, Query)>,
     /// The parts of the shared memory that are set before a launch.
-    pub(super) tables: Vec<(usize, Vec<Input>)>,
-    pub(super) registers: usize,
-    pub(super) parkings: usize,
+    pub tables: Vec<(usize, Vec<Input>)>,
+    pub registers: usize,
+    pub parkings: usize,
     /// The leaves in one item's arrays.
-    pub(super) private_leaves: usize,
-    pub(super) shared_leaves: usize,
+    pub private_leaves: usize,
+    pub shared_leaves: usize,
 }
 
 #[derive(Default)]
-pub(super) struct Entry {
+pub(crate) struct Entry {
     pub instructions: Vec<Instruction>,
     /// For each instruction, the one that ends its block: where a sub-group goes when no lane is active.
     pub block_ends: Vec<usize>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Input {
+pub(crate) enum Input {
     Constant(u64),
     /// A position among the captured leaves.
     Leaf(usize),
-    Query(Query),
 }
 
-pub(super) enum Instruction {
+impl Input {
+    pub fn leaf(self, arguments: &Arguments) -> u64 {
+        match self {
+            Self::Constant(leaf) => leaf,
+            Self::Leaf(at) => arguments.leaves[at],
+        }
+    }
+}
+
+pub(crate) enum Instruction {
     Compute {
         function: Function,
         operands: [Register; 3],
@@ -90,7 +94,7 @@ pub(super) enum Instruction {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Loop {
+pub(crate) struct Loop {
     pub location: Location,
     /// Whether it has no counter, and so may never end.
     pub is_open: bool,
@@ -99,7 +103,7 @@ pub(super) struct Loop {
 }
 
 /// A load or a store of a variable that is not a register. Nothing is checked or counted there.
-pub(super) struct ArrayAccess {
+pub(crate) struct ArrayAccess {
     pub is_store: bool,
     /// Whether it lies in the shared memory, and not in the item's own.
     pub is_shared: bool,
@@ -112,7 +116,7 @@ pub(super) struct ArrayAccess {
 }
 
 /// A load, a store or an atomic operation on an accessor's element.
-pub(super) struct Access {
+pub(crate) struct Access {
     pub kind: AccessKind,
     pub resource: ResourceId,
     pub index: Registers,
@@ -124,31 +128,34 @@ pub(super) struct Access {
     /// What is loaded or stored, or an atomic operation's result.
     pub values: Registers,
     pub line: Line,
-    /// Equal for accesses whose addresses are written alike.
+    /// Equal for accesses whose addresses are written alike. The checker's advice uses it.
     pub spelling: usize,
 }
 
-pub(super) enum AccessKind {
+pub(crate) enum AccessKind {
     Load,
     Store,
-    /// `update` gives the new value from the old one and the operands.
-    Atomic {
-        op: Atomic,
-        update: Function,
-        operands: [Register; 2],
-        /// Whether the old value matters. A `store` is a swap where it does not.
-        reads: bool,
-    },
+    Atomic(AtomicAccess),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct AtomicAccess {
+    pub op: Atomic,
+    /// Gives the new value from the old one and the operands.
+    pub update: Function,
+    pub operands: [Register; 2],
+    /// Whether the old value matters. A `store` is a swap where it does not.
+    pub reads: bool,
 }
 
 /// A barrier, or a collective.
-pub(super) struct Meeting {
+pub(crate) struct Meeting {
     pub team: Team,
     pub location: Location,
     pub exchange: Option<Exchange>,
 }
 
-pub(super) struct Exchange {
+pub(crate) struct Exchange {
     pub kind: Collective,
     pub join: Function,
     pub operands: [Register; 2],
@@ -157,7 +164,7 @@ pub(super) struct Exchange {
 
 impl Code {
     /// Whether the body has a fence of this scope.
-    pub(super) fn has_fence(&self, is_wide: bool) -> bool {
+    pub fn has_fence(&self, is_wide: bool) -> bool {
         self.entries[0]
             .instructions
             .iter()
@@ -165,15 +172,11 @@ impl Code {
     }
 
     /// The shared memory at the start of a launch.
-    pub(super) fn shared_memory(&self, arguments: &Arguments) -> Vec<u64> {
+    pub fn shared_memory(&self, arguments: &Arguments) -> Vec<u64> {
         let mut shared = vec![0; self.shared_leaves];
         for (start, inputs) in &self.tables {
             for (leaf, input) in shared[*start..].iter_mut().zip(inputs) {
-                *leaf = match *input {
-                    Input::Constant(leaf) => leaf,
-                    Input::Leaf(at) => arguments.leaves[at],
-                    Input::Query(_) => unreachable!("a table holds no query"),
-                };
+                *leaf = input.leaf(arguments);
             }
         }
         shared

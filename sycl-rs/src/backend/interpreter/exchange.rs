@@ -1,0 +1,51 @@
+//! Computes a collective for a team, all of which has come to it.
+
+use super::code::{Exchange, Register};
+use super::{SubGroup, WIDTH};
+use crate::compiler::ir::Collective;
+
+/// What each item of a team has in a register, by its linear id in the team.
+fn gather(team: &[SubGroup], register: Register) -> Vec<u64> {
+    let mut all = Vec::with_capacity(team.len() * WIDTH);
+    for sub in team {
+        all.extend_from_slice(&sub.state.registers[register][..sub.size()]);
+    }
+    all
+}
+
+impl Exchange {
+    /// The item that each one takes its value from, in a shuffle or a broadcast.
+    pub fn sources(&self, team: &[SubGroup]) -> Vec<u64> {
+        gather(team, self.operands[1])
+    }
+
+    /// Gives each item its result.
+    pub fn carry_out(&self, team: &mut [SubGroup]) {
+        let values = gather(team, self.operands[0]);
+        let size = values.len();
+        let results = match self.kind {
+            Collective::Shuffle | Collective::Broadcast => {
+                self.sources(team).iter().map(|&source| values[source as usize]).collect()
+            }
+            Collective::Reduce(_) => vec![self.scan(values)[size - 1]; size],
+            Collective::InclusiveScan(_) => self.scan(values),
+            Collective::ExclusiveScan(_) => {
+                let identity = team[0].state.registers[self.operands[1]][0];
+                let mut shifted = self.scan(values);
+                shifted.pop();
+                shifted.insert(0, identity);
+                shifted
+            }
+        };
+        for (sub, results) in team.iter_mut().zip(results.chunks(WIDTH)) {
+            sub.state.registers[self.to][..results.len()].copy_from_slice(results);
+        }
+    }
+
+    fn scan(&self, mut values: Vec<u64>) -> Vec<u64> {
+        for at in 1..values.len() {
+            values[at] = self.join.apply(values[at - 1], values[at], 0);
+        }
+        values
+    }
+}
