@@ -51,8 +51,18 @@ impl Binding {
         }
     }
 
+    /// Its length along `dimension`, as a resource that has this many `dimensions`.
+    pub fn extent(&self, dimension: usize, dimensions: usize) -> usize {
+        self.shape()[3 - dimensions + dimension]
+    }
+
+    /// In elements. The arguments are those of [`extent`](Self::extent).
+    pub fn stride(&self, dimension: usize, dimensions: usize) -> usize {
+        self.strides()[3 - dimensions + dimension]
+    }
+
     /// Whether an `int` holds the distance from its first element to any other.
-    pub fn is_small(&self) -> bool {
+    pub fn has_int_offsets(&self) -> bool {
         let reach = |(side, stride): (usize, usize)| side.saturating_sub(1).saturating_mul(stride);
         self.shape().into_iter().zip(self.strides()).map(reach).fold(0, usize::saturating_add) <= i32::MAX as usize
     }
@@ -92,7 +102,8 @@ impl View {
 
     pub fn may_overlap(&self, other: &Self) -> bool {
         self.allocation == other.allocation && {
-            let (own, other) = (self.bytes(), other.bytes());
+            let own = self.bytes();
+            let other = other.bytes();
             own.start.max(other.start) < own.end.min(other.end)
         }
     }

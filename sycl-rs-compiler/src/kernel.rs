@@ -3,8 +3,8 @@
 use crate::arguments::{Arguments, Binding, View};
 use crate::description::{Captured, Description};
 use crate::ir::{BindingId, BindingRole, LaunchKind, Options, Program, Resource, Space};
-use crate::passes::lines::strip_lines;
-use crate::passes::tidy::tidy;
+use crate::passes::dce::eliminate_dead_code;
+use crate::passes::strip::strip_lines;
 use crate::passes::uniformity::{self, Uniformity};
 use crate::passes::usage::{self, Usage};
 use crate::{Error, ErrorKind, MEMORY_ALIGN, Result, Target, limits, lower, on_large_stack};
@@ -49,11 +49,11 @@ impl Kernel {
     pub fn analyse(mut program_with_lines: Program) -> Result<Self> {
         program_with_lines.validate_after("lowering");
         let mut program = program_with_lines.clone();
-        tidy(&mut program_with_lines);
+        eliminate_dead_code(&mut program_with_lines);
         strip_lines(&mut program);
         // Before dead code goes: native code still makes the loads and arrays that nothing uses.
         let Usage { bindings, largest_array, .. } = usage::analyse(&program);
-        tidy(&mut program);
+        eliminate_dead_code(&mut program);
         let usage = Usage { bindings, largest_array, ..usage::analyse(&program) };
         let waits = program.synchronises();
         let uniformity = if waits { uniformity::analyse(&program)? } else { Uniformity::default() };

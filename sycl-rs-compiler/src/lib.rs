@@ -37,11 +37,13 @@ pub use kernel::Kernel;
 
 // One launch on one device.
 mod arguments;
+mod driver_bugs;
 pub mod opencl;
 pub mod report;
 mod target;
 
 pub use arguments::{Arguments, Binding, IndexSpace, View};
+pub use driver_bugs::{DriverBugs, DriverFamily};
 pub use target::{MEMORY_ALIGN, SUB_GROUP_WIDTH, SubGroups, Target};
 
 // What all of them use.

@@ -1,5 +1,7 @@
 //! The capability table: all that the compiler knows of a device.
 
+use crate::{DriverBugs, DriverFamily};
+
 /// The alignment of the largest vector, and so of all memory that a device allocates.
 pub const MEMORY_ALIGN: usize = 128;
 /// The width of a sub-group on the host, under PTX, and where local memory emulates it.
@@ -30,17 +32,9 @@ pub struct Target {
     pub groups_progress: bool,
     /// `CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT` is advertised for `f32`.
     pub exact_divide_sqrt: bool,
-    /// The driver splits a kernel at barriers and at loops that all items run alike, and makes mistakes there. PoCL 7
-    /// repeats a load in a later part though memory has changed, and corrupts memory after some loops under a branch.
-    pub splits_badly: bool,
-    /// The driver's maths library converts floats to integers that cannot hold them. PoCL's does, and when its
-    /// optimiser knows the operand, it drops the result or crashes.
-    pub fragile_maths: bool,
-    /// The driver loses its way in code that can lead to different barriers. PoCL does.
-    pub peels_badly: bool,
-    /// Whatever a kernel needs, the driver says that it runs in groups of at most 256 items. NVIDIA's does, and runs
-    /// any group whose registers fit.
-    pub understates_groups: bool,
+    /// A store can go past the caches, which then need not read its line first.
+    pub streams_stores: bool,
+    pub bugs: DriverBugs,
     pub sub_groups: SubGroups,
     pub max_group_size: usize,
     /// In OpenCL's order: the fastest dimension first.
@@ -61,10 +55,8 @@ impl Target {
             // A group that faults unwinds, and would leave the others waiting.
             groups_progress: false,
             exact_divide_sqrt: true,
-            splits_badly: false,
-            fragile_maths: false,
-            peels_badly: false,
-            understates_groups: false,
+            streams_stores: cfg!(target_arch = "x86_64"),
+            bugs: DriverBugs::of(DriverFamily::Other),
             sub_groups: SubGroups::Emulated,
             max_group_size: 1024,
             max_group_shape: [1024; 3],
@@ -77,6 +69,7 @@ impl Target {
     pub fn checker() -> Self {
         Self {
             is_cpu: false,
+            streams_stores: false,
             groups_progress: true,
             max_group_shape: [1024, 1024, 64],
             local_memory_bytes: 48 << 10,

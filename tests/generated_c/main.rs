@@ -40,20 +40,6 @@ fn an_index_from_memory_is_checked() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn guarded_neighbours_have_no_check() -> Result<()> {
-    let (n, from, to) = (64, Buffer::<f32, 2>::new([64, 64])?, Buffer::<f32, 2>::new([64, 64])?);
-    let stencil = kernel!(
-        #[name = "stencil"]
-        |[y, x]| {
-            to[[y, x]] = if y > 0 && x + 1 < n { 0.1 * (from[[y - 1, x]] + from[[y, x + 1]]) } else { from[[y, x]] };
-        }
-    );
-    let source = source([n, n], stencil)?;
-    assert!(source.contains("from_[") && !source.contains("report"), "{source}");
-    Ok(())
-}
-
 #[derive(Clone, Copy, DeviceCopy)]
 #[repr(C)]
 struct Point {

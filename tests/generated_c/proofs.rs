@@ -1,5 +1,5 @@
-//! What the launch-time proof can show. Each kernel has no check when its memory is just long enough, and keeps one
-//! when that is one element shorter. In a build with overflow checks, those must go too.
+//! The Rust that lowers to what the launch-time proof can follow. Each kernel has no check when its memory is just long
+//! enough, and keeps one when that is one element shorter. In a build with overflow checks, those must go too.
 
 use sycl_rs::prelude::*;
 use sycl_rs::{LaunchRange, Result};
@@ -63,6 +63,9 @@ tight! {
     a_count_cut_to_what_is_left: (a, 1000), 32, n = 1000usize => kernel!(|i| {
         let base = i * 32;
         for k in 0..(n - base).min(32) { a[base + k] = 0 }
+    });
+    guarded_neighbours: (a, 4096), [64, 64], n = 64 => kernel!(|[y, x]| {
+        a[y * n + x] = if y > 0 && x + 1 < n { a[(y - 1) * n + x] ^ a[y * n + x + 1] } else { 0 };
     });
     a_triangle: (a, 100), 100, n = 100 => kernel!(|i| for j in i..n { a[j - i] = 0 });
     steps: (a, 96), 16, n = 96 => kernel!(|i| for base in (0..n).step_by(16) { a[base + i] = 0 });
@@ -194,14 +197,4 @@ tight! {
             size *= 2;
         }
     });
-}
-
-#[test]
-fn a_capture_that_changes_at_every_launch_keeps_the_check_that_it_needs() -> Result<()> {
-    let a = Buffer::<u32>::new(1000)?;
-    for shift in (0..1100).chain((0..1100).rev()) {
-        let source = crate::source(10, kernel!(|i| a[i + shift] = 0))?;
-        assert_eq!(source.contains("report"), shift > 990, "{shift}");
-    }
-    Ok(())
 }

@@ -5,7 +5,8 @@
 //! holds for the other.
 //!
 //! Methods take `&self`, so that calls nest as the expression does. They have thousands of callers and run once for a
-//! kernel, so they are never inlined, which shortens a user's release build. Misuse is a bug in the compiler, and panics.
+//! kernel, so they are never inlined, which shortens a user's release build. Misuse is a bug in the compiler, and
+//! panics.
 
 use super::simplify::{fold, simplify};
 use super::{

@@ -46,4 +46,7 @@ pub use statement::{Block, Counted, Destination, Fence, Label, Statement, Unroll
 pub use traverse::{contains, retarget, walk};
 pub use types::{ElementType, Primitive, StructField, StructType};
 #[cfg(test)]
-pub(crate) use {text::parse, validate::validate};
+pub(crate) use {
+    text::{Text, parse},
+    validate::validate,
+};

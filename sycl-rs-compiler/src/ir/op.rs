@@ -240,6 +240,11 @@ pub struct Address {
 }
 
 impl Address {
+    /// One element of an array, with no guard.
+    pub fn element(array: VariableId, index: ValueId) -> Box<Self> {
+        Box::new(Self { index: Operands::from_elem(index, 1), ..*Self::whole(array) })
+    }
+
     /// All of a variable that is not an array.
     pub fn whole(variable: VariableId) -> Box<Self> {
         Box::new(Self {

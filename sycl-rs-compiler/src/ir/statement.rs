@@ -61,8 +61,8 @@ pub enum Unroll {
     By(u32),
 }
 
-/// Orders this item's accesses as the group, or the whole device, sees them. OpenCL 1.2's fences work both ways, so only
-/// the checker tells an acquire from a release.
+/// Orders this item's accesses as the group, or the whole device, sees them. OpenCL 1.2's fences work both ways, so
+/// only the checker tells an acquire from a release.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Fence {
     pub device_wide: bool,

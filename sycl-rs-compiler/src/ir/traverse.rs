@@ -164,7 +164,9 @@ impl Statement {
 pub fn walk<'b>(block: &'b [Statement], visit: &mut dyn FnMut(&'b Statement)) {
     for statement in block {
         visit(statement);
-        statement.blocks().for_each(|inner| walk(inner, visit));
+        for inner in statement.blocks() {
+            walk(inner, visit);
+        }
     }
 }
 
@@ -179,7 +181,11 @@ pub fn retarget(block: &mut Block, from: Label, to: Label) {
     for statement in block {
         match statement {
             Statement::Break(label) if *label == from => *label = to,
-            _ => statement.blocks_mut().for_each(|inner| retarget(inner, from, to)),
+            _ => {
+                for inner in statement.blocks_mut() {
+                    retarget(inner, from, to);
+                }
+            }
         }
     }
 }
@@ -213,7 +219,9 @@ impl Program {
 
     #[inline(never)]
     pub fn walk<'p>(&'p self, mut visit: impl FnMut(&'p Statement)) {
-        self.entries().for_each(|block| walk(block, &mut visit));
+        for block in self.entries() {
+            walk(block, &mut visit);
+        }
     }
 
     pub fn has_loops(&self) -> bool {

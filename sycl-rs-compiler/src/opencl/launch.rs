@@ -1,12 +1,12 @@
 //! The plan for one launch on an OpenCL device: its program, its enqueues and their arguments.
 
 use super::plan::{Argument, Pass, Plan, Source};
-use super::print::Input;
+use super::print::{Entry, Input};
 use super::shape::{self, Shape};
 use super::{Planner, REPORT_HEADER_BYTES};
 use crate::Result;
 use crate::arguments::{Arguments, Binding};
-use crate::ir::{LaunchKind, ResourceId, Space};
+use crate::ir::{LaunchKind, Space};
 use crate::limits::OUTPUT_BYTES;
 use crate::target::Target;
 use crate::{Kernel, MEMORY_ALIGN};
@@ -14,8 +14,8 @@ use smallvec::SmallVec;
 use std::sync::Arc;
 
 impl Planner {
-    /// Plans a launch of `source`, which [`source`](Self::source) gave for the same arguments and target. `stated_group` is
-    /// the smallest `CL_KERNEL_WORK_GROUP_SIZE` of its entries, once the driver has built it.
+    /// Plans a launch of `source`, which [`source`](Self::source) gave for the same arguments and target.
+    /// `stated_group` is the smallest `CL_KERNEL_WORK_GROUP_SIZE` of its entries, once the driver has built it.
     pub fn plan(
         &self,
         arguments: &Arguments,
@@ -42,22 +42,22 @@ impl Planner {
         };
         let launch = Launch { kernel: self.kernel, arguments, shape };
         let mut passes = SmallVec::new();
-        let mut add = |entry, shape: Shape| {
+        let mut add = |entry: Entry, shape: Shape| {
             let arguments = source.inputs.iter().map(|&input| launch.argument(input)).collect();
-            passes.push(Pass { entry, global: shape.global(), local: shape.local, arguments });
+            passes.push(Pass { entry: entry.position(), global: shape.global(), local: shape.local, arguments });
         };
         if items > 0 {
-            add(0, shape);
+            add(Entry::Body, shape);
         }
         if reduces {
-            add(1, shape::finishing(target, limit));
+            add(Entry::Finish, shape::finishing(target, limit));
         }
         let report_bytes = match source.inputs.contains(&Input::Report) {
             true => REPORT_HEADER_BYTES + if self.kernel.usage.prints { OUTPUT_BYTES } else { 0 },
             false => 0,
         };
         Ok(Plan {
-            scratch_bytes: if reduces { launch.scratch_of_first(usize::MAX) } else { 0 },
+            scratch_bytes: if reduces { launch.scratch_of_first(self.kernel.program.resources.len()) } else { 0 },
             source,
             passes,
             report_bytes,
@@ -72,6 +72,7 @@ struct Launch<'a> {
 }
 
 impl Launch<'_> {
+    /// Scratch memory has one for each group.
     fn rows(&self) -> usize {
         self.shape.groups.iter().product()
     }
@@ -88,37 +89,41 @@ impl Launch<'_> {
     fn argument(&self, input: Input) -> Argument {
         let Self { kernel: Kernel { program, .. }, arguments, shape } = self;
         let size = |size: usize| Argument::Bytes(SmallVec::from_slice(&size.to_ne_bytes()));
-        let binding = |at: ResourceId| match program[at].space {
-            Space::Global(binding) | Space::Local(binding) => Ok(arguments[binding]),
-            Space::Scratch { columns } => Err(columns),
-        };
-        let aligned = |at: ResourceId, dimension| 3 - program[at].dimensions + dimension;
         match input {
-            Input::Pointer(at) => match binding(at) {
-                Ok(Binding::Global { slot, .. }) => Argument::Memory(slot),
-                Ok(local) => Argument::Local(local.local_bytes().max(1)),
-                Err(_) => Argument::Scratch,
+            Input::Pointer(at) => match program[at].space {
+                Space::Global(binding) | Space::Local(binding) => match arguments[binding] {
+                    Binding::Global { slot, .. } => Argument::Memory(slot),
+                    local @ Binding::Local { .. } => Argument::Local(local.local_bytes().max(1)),
+                },
+                Space::Scratch { .. } => Argument::Scratch,
             },
-            Input::Offset(at) => size(if let Ok(Binding::Global { view, .. }) = binding(at) {
-                view.offset
-            } else {
-                self.scratch_of_first(at.index())
+            Input::Offset(at) => size(match program[at].space {
+                Space::Global(binding) | Space::Local(binding) => match arguments[binding] {
+                    Binding::Global { view, .. } => view.offset,
+                    Binding::Local { .. } => 0,
+                },
+                Space::Scratch { .. } => self.scratch_of_first(at.index()),
             }),
-            Input::Extent(at, dimension) => size(binding(at).map_or_else(
-                |columns| [self.rows(), columns][dimension],
-                |binding| binding.shape()[aligned(at, dimension)],
-            )),
-            Input::Stride(at, dimension) => {
-                size(binding(at).map_or_else(|columns| columns, |binding| binding.strides()[aligned(at, dimension)]))
-            }
+            Input::Extent(at, dimension) => size(match program[at].space {
+                Space::Global(binding) | Space::Local(binding) => {
+                    arguments[binding].extent(dimension, program[at].dimensions)
+                }
+                Space::Scratch { columns } => [self.rows(), columns][dimension],
+            }),
+            Input::Stride(at, dimension) => size(match program[at].space {
+                Space::Global(binding) | Space::Local(binding) => {
+                    arguments[binding].stride(dimension, program[at].dimensions)
+                }
+                Space::Scratch { columns } => columns,
+            }),
             Input::Parameter(at) => {
-                let parameter = &program[at];
-                let width = parameter.ty.bytes();
+                let width = program[at].ty.bytes();
                 let low_bytes = if cfg!(target_endian = "little") { 0..width } else { 8 - width..8 };
                 let mut bytes = SmallVec::new();
-                parameter.leaves.iter().for_each(|&leaf| {
-                    bytes.extend_from_slice(&arguments.leaves[leaf].to_ne_bytes()[low_bytes.clone()])
-                });
+                for &leaf in &program[at].leaves {
+                    bytes.extend_from_slice(&arguments.leaves[leaf].to_ne_bytes()[low_bytes.clone()]);
+                }
+                // C has no empty array.
                 bytes.resize(bytes.len().max(width), 0);
                 Argument::Bytes(bytes)
             }

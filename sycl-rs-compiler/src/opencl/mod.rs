@@ -1,17 +1,23 @@
-//! All that the compiler knows of OpenCL. A back end keeps one [`Planner`] for each kernel, and launches in three steps.
+//! All that the compiler knows of OpenCL. A back end keeps one [`Planner`] for each kernel, and launches in three
+//! steps.
 //!
-//! 1. [`Planner::source`] gives the OpenCL C. `tuning` chooses how to print it for this device, `proofs` finds the
-//!    checks that this launch cannot fail, and `variants` finds such a program, or runs the passes and has `print`
-//!    write one.
+//! 1. [`Planner::source`] gives the OpenCL C. `tuning` makes the `choices` for this device, `proofs` finds the checks
+//!    that this launch cannot fail, and `variants` finds such a program. If there is none, `pipeline` runs the passes,
+//!    `qualifiers` decides what to say of memory, and `print` writes it.
 //! 2. The driver builds that source, and says how large a group may be.
 //! 3. [`Planner::plan`] gives the enqueues, with their `shape`s and arguments.
 
+mod choices;
 mod launch;
+mod pipeline;
 mod plan;
 mod print;
 mod proofs;
+mod qualifiers;
 mod report;
 mod shape;
+#[cfg(test)]
+mod tests;
 mod tuning;
 mod variants;
 
@@ -42,7 +48,7 @@ impl Planner {
     /// The largest group of any launch, given what the driver says of one program. Where that is understated, a larger
     /// group gets a program of its own.
     pub fn largest_group(&self, stated: usize, target: &Target) -> usize {
-        let stated = if target.understates_groups { usize::MAX } else { stated };
+        let stated = if target.bugs.nvidia_understates_groups { usize::MAX } else { stated };
         self.kernel.group_limit(stated.min(target.max_group_size))
     }
 }

@@ -26,7 +26,7 @@ pub struct Source {
 
 impl Source {
     pub fn kernel_name(&self) -> &str {
-        &self.reader.0.name
+        &self.reader.program.name
     }
 
     /// Adds what the kernel printed to `output`, and returns its fault if it had one.

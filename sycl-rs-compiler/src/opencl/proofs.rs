@@ -1,15 +1,16 @@
 //! The proofs of one kernel's launches, remembered by the numbers that they rest on.
 
 use crate::arguments::Arguments;
-use crate::ir::{LaunchKind, Primitive, Program, Query, Space};
+use crate::ir::Program;
 use crate::passes::proof::{Fit, Given, Interval, Proof, Slice, prove};
-use smallvec::SmallVec;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// Enough for the passes of a sort, or the levels of a grid, to take turns.
 const REMEMBERED: usize = 64;
 /// The proofs that are made one by one before a more general one is tried, ever more rarely while that fails.
 const PATIENCE: usize = 32;
+/// A general proof is tried for values up to this many times those seen.
+const LOOSENING: i128 = 16;
 
 #[derive(Debug)]
 pub(super) struct Proofs {
@@ -21,9 +22,16 @@ pub(super) struct Proofs {
 
 #[derive(Debug, Default)]
 struct Memory {
-    /// Each holds for all launches within its intervals. The latest used is last.
-    entries: Vec<(Vec<Interval>, Arc<Proof>)>,
+    /// The latest used is last.
+    entries: Vec<Entry>,
     misses: usize,
+}
+
+/// A proof that holds for all launches whose givens lie within these intervals.
+#[derive(Debug)]
+struct Entry {
+    givens: Vec<Interval>,
+    proof: Arc<Proof>,
 }
 
 impl Proofs {
@@ -37,11 +45,7 @@ impl Proofs {
 
     /// `width` is that of a full sub-group, unless the driver chooses it.
     pub fn of(&self, program: &Program, arguments: &Arguments, width: Option<usize>) -> Arc<Proof> {
-        let given = |given: &Given| match *given {
-            Given::Leaf(leaf, ty) => Interval::exactly(ty.integer_in(arguments.leaves[leaf])),
-            Given::Query(query) => interval(program, query, arguments, width).unwrap_or(Interval::of(Primitive::USIZE)),
-        };
-        let givens: SmallVec<[_; 16]> = self.slice.givens.iter().map(given).collect();
+        let givens = self.slice.intervals(program, arguments, width);
         let mut memory = self.lock();
         // A proof for wider ids or lengths would hold too, but might keep a check that this launch can drop.
         let covers = |kept: &[Interval]| {
@@ -50,16 +54,16 @@ impl Proofs {
                 Given::Query(_) => own == kept,
             })
         };
-        if let Some(at) = memory.entries.iter().rposition(|entry| covers(&entry.0)) {
+        if let Some(at) = memory.entries.iter().rposition(|entry| covers(&entry.givens)) {
             memory.entries[at..].rotate_left(1);
-            return memory.entries[memory.entries.len() - 1].1.clone();
+            return memory.entries[memory.entries.len() - 1].proof.clone();
         }
         memory.misses += 1;
         let latest = memory
             .entries
             .last()
             .filter(|_| memory.misses >= PATIENCE && memory.misses.is_power_of_two())
-            .map(|entry| entry.0.clone());
+            .map(|entry| entry.givens.clone());
         drop(memory);
 
         let proof = prove(program, &self.slice, self.waits, &givens);
@@ -69,12 +73,12 @@ impl Proofs {
             memory.misses = PATIENCE - 1;
         }
         let (givens, proof) = general.unwrap_or((givens.into_vec(), proof));
-        let same = memory.entries.iter().find(|entry| *entry.1 == proof).map(|entry| entry.1.clone());
+        let same = memory.entries.iter().find(|entry| *entry.proof == proof).map(|entry| entry.proof.clone());
         let proof = same.unwrap_or_else(|| Arc::new(proof));
         if memory.entries.len() == REMEMBERED {
             memory.entries.remove(0);
         }
-        memory.entries.push((givens, proof.clone()));
+        memory.entries.push(Entry { givens, proof: proof.clone() });
         proof
     }
 
@@ -91,7 +95,7 @@ impl Proofs {
             _ if own == latest => Some(own),
             Given::Leaf(_, ty) => {
                 let Interval { low, high } = own.hull(latest);
-                Interval { low: low.min(16 * low), high: high.max(16 * high) }.meet(Interval::of(ty))
+                Interval { low: low.min(LOOSENING * low), high: high.max(LOOSENING * high) }.meet(Interval::of(ty))
             }
             Given::Query(_) => None,
         };
@@ -110,35 +114,4 @@ impl Proofs {
         let is_as_good = matches(exact) && matches(&at_end(|ends| ends.low)) && matches(&at_end(|ends| ends.high));
         is_as_good.then_some((loose, proof))
     }
-}
-
-fn interval(program: &Program, query: Query, arguments: &Arguments, width: Option<usize>) -> Option<Interval> {
-    let space = &arguments.space;
-    let exactly = |size: usize| Interval::exactly(size as i128);
-    let (size, between) = (space.group_size().max(1), |low, high| exactly(low).hull(exactly(high)));
-    let (most_lanes, most_sub_groups) = width.map_or((size, size), |width| (width.min(size), size.div_ceil(width)));
-    Some(match query {
-        Query::Range(axis) => exactly(space.global[axis]),
-        Query::GlobalId(axis) => Interval::below(space.global[axis]),
-        Query::Extent { resource, dimension } => {
-            let resource = &program[resource];
-            let (Space::Global(binding) | Space::Local(binding)) = resource.space else { return None };
-            exactly(arguments[binding].shape()[3 - resource.dimensions + dimension])
-        }
-        Query::LocalId(axis) => Interval::below(space.local[axis]),
-        Query::LocalRange(axis) => exactly(space.local[axis]),
-        Query::GroupId(axis) => Interval::below(space.groups()[axis]),
-        Query::GroupRange(axis) => exactly(space.groups()[axis]),
-        // In other launches, and in a reduction's finishing step, the groups are chosen later.
-        _ if !matches!(program.kind, LaunchKind::NdRange(_)) || program.reduction.is_some() => return None,
-        Query::LocalLinearId => Interval::below(space.group_size()),
-        Query::GroupSize => exactly(space.group_size()),
-        Query::GroupLinearId => Interval::below(space.items() / space.group_size().max(1)),
-        Query::SubGroupId => Interval::below(most_sub_groups),
-        Query::SubGroupLocalId => Interval::below(most_lanes),
-        Query::SubGroupCount => between(width.map_or(1, |_| most_sub_groups), most_sub_groups),
-        Query::SubGroupSize => between(width.map_or(1, |width| (size - 1) % width + 1), most_lanes),
-        Query::SubGroupMaxSize => width.map_or(between(1, u32::MAX as usize), exactly),
-        Query::IdsPerItem => return None,
-    })
 }

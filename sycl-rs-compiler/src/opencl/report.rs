@@ -10,15 +10,19 @@ use crate::report::{Output, fault, text};
 
 /// The part of a report that must be zero before a launch. If it is still zero afterwards, there is nothing to read.
 pub const REPORT_HEADER_BYTES: usize = 256;
+/// The words of the header after its first.
+const FAULT_WORDS: usize = REPORT_HEADER_BYTES / 8 - 1;
 
 /// Reads the reports of one kernel.
 #[derive(Debug)]
-pub(super) struct Reader(pub &'static Program);
+pub(super) struct Reader {
+    pub program: &'static Program,
+}
 
 impl Reader {
     /// The site with this number, counting from 1, and its message. A kernel with `unsafe` may have spoilt either.
     fn message(&self, number: usize, details: &mut Leaves<'_>) -> Option<(&Site, String)> {
-        let site = self.0.sites.iter().nth(number.checked_sub(1)?)?;
+        let site = self.program.sites.iter().nth(number.checked_sub(1)?)?;
         Some((site, text(site, details)?))
     }
 
@@ -26,14 +30,9 @@ impl Reader {
     pub fn read(&self, report: &[u8], output: &mut Output) -> Result<()> {
         let Some((&[a, b, c, d, e, f, g, h], rest)) = report.split_first_chunk() else { return Ok(()) };
         let [site, asked] = [[a, b, c, d], [e, f, g, h]].map(|bytes| u32::from_ne_bytes(bytes) as usize);
-        let words: Vec<_> = rest
-            .as_chunks()
-            .0
-            .iter()
-            .take(REPORT_HEADER_BYTES / 8 - 1 + asked)
-            .map(|&word| u64::from_ne_bytes(word))
-            .collect();
-        let (header, printed) = words.split_at(words.len().min(REPORT_HEADER_BYTES / 8 - 1));
+        let (words, _) = rest.as_chunks();
+        let words: Vec<_> = words.iter().take(FAULT_WORDS + asked).map(|&word| u64::from_ne_bytes(word)).collect();
+        let (header, printed) = words.split_at(words.len().min(FAULT_WORDS));
         if asked > 0 {
             let mut leaves = printed.iter();
             while let Some((site, text)) = leaves.next().and_then(|&site| self.message(site as usize, &mut leaves)) {
@@ -44,10 +43,10 @@ impl Reader {
         if site == 0 {
             return Ok(());
         }
-        let (id, details) = header.split_at(self.0.ids.len());
+        let (id, details) = header.split_at(self.program.ids.len());
         Err(match self.message(site, &mut details.iter()) {
-            Some((site, message)) => fault(&self.0.name, site.location, &message, id),
-            None => fault(&self.0.name, "an unknown line", "the fault record was overwritten", &[]),
+            Some((site, message)) => fault(&self.program.name, site.location, &message, id),
+            None => fault(&self.program.name, "an unknown line", "the fault record was overwritten", &[]),
         })
     }
 }

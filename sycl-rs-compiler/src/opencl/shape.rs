@@ -57,7 +57,8 @@ fn line_group(target: &Target, limit: usize) -> usize {
 
 /// A range with reductions is one line, of which each item takes `ids_per_item` ids at each of many turns.
 pub(super) fn reducing(ids: usize, ids_per_item: usize, target: &Target, limit: usize) -> Shape {
-    let (runs, streams) = (ids.div_ceil(ids_per_item), !target.is_cpu && ids_per_item > 1);
+    let runs = ids.div_ceil(ids_per_item);
+    let streams = ids_per_item > 1;
     let local = if target.is_cpu { 1 } else { line_group(target, limit) };
     let turns_for = |groups_per_unit: usize| runs.div_ceil(local * groups_per_unit * target.compute_units.max(1));
     let turns = match target.is_cpu {
@@ -145,7 +146,8 @@ mod tests {
 
     #[test]
     fn a_lower_limit_adds_no_padding() {
-        let (cpu, lengths) = (Target::host(2), [1, 48, 64, 1000, 4096]);
+        let cpu = Target::host(2);
+        let lengths = [1, 48, 64, 1000, 4096];
         for global in lengths.iter().flat_map(|&rows| lengths.map(|columns| [rows, columns, 1])) {
             let space = IndexSpace { global, local: [1; 3] };
             let [free, limited] =

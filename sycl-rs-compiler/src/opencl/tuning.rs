@@ -4,14 +4,15 @@
 //! values never depends on where its data lies or on earlier launches, so that it gives the same bits every time.
 
 use super::Planner;
-use super::print::{Dialect, Geometry, Ids, Transfer};
+use super::choices::{Choices, Dialect, Layout};
+use super::print::{Geometry, Ids, Transfer};
 use super::shape::{self, Shape, Sweep};
 use crate::Result;
 use crate::arguments::{Arguments, Binding, View};
 use crate::ir::{Base, LaunchKind, Op, Program, Query, Space, Statement};
 use crate::on_large_stack;
-use crate::passes::widen::{RUNS_PER_ROW, Survey, widen};
-use crate::passes::{faults, tidy::tidy};
+use crate::passes::vectorise::{Costs, RUNS_PER_ROW, vectorise};
+use crate::passes::{dce::eliminate_dead_code, faults};
 use crate::target::{SubGroups, Target};
 use once_cell::sync::OnceCell;
 
@@ -21,13 +22,17 @@ const GEOMETRIES: usize = 3;
 const SHORT_RANGE: usize = 1 << 14;
 /// The lanes on a CPU: a cache line of `f32`s. Half as many serve for 64 bits.
 const CPU_LANES: usize = 16;
+/// In a shorter row, too many vectors would lie across its ends.
+const SHORTEST_ROW: usize = RUNS_PER_ROW * CPU_LANES;
 /// A launch that touches this much, and twice the cache, would only flush the cache by writing through it.
 const STREAMED_BYTES: usize = 64 << 20;
 /// The most that a GPU's item moves with one instruction.
 pub(super) const GPU_VECTOR_BYTES: usize = 16;
 /// On a GPU, each item of a light kernel takes this many ids, so that more loads are in flight.
 const GPU_IDS_PER_ITEM: usize = 4;
-/// The most values that such a kernel computes.
+/// A row must fill a group of such items.
+const GPU_SHORTEST_ROW: usize = 1024;
+/// The most values that a light kernel computes.
 const LIGHT_KERNEL: usize = 200;
 /// The range must still give each compute unit this many items.
 const ITEMS_PER_UNIT: usize = 4096;
@@ -40,15 +45,19 @@ pub(super) struct Tuning {
     has_loops: bool,
     /// It does little but move memory.
     is_light: bool,
+    /// Neighbouring ids reach different rows of some accessor, as in a transposition.
     crosses_rows: bool,
-    survey: OnceCell<Option<Survey>>,
+    costs: OnceCell<Option<Costs>>,
     geometries: [OnceCell<Geometry>; GEOMETRIES],
 }
 
 impl Tuning {
     pub fn new(program: &Program) -> Self {
         let has_loops = program.has_loops();
-        let is_atomic = |statement: &Statement| matches!(*statement, Statement::Let(value) if matches!(program[value].op, Op::Atomic(..)));
+        let is_atomic = |statement: &Statement| match *statement {
+            Statement::Let(value) => matches!(program[value].op, Op::Atomic(..)),
+            _ => false,
+        };
         let crosses_rows = |statement: &Statement| {
             statement.access(program).is_some_and(|(address, _)| {
                 let rows = &address.index[..address.index.len().saturating_sub(1)];
@@ -61,7 +70,7 @@ impl Tuning {
             has_loops,
             is_light: program.values.len() <= LIGHT_KERNEL && !has_loops && !program.contains(is_atomic),
             crosses_rows: program.contains(crosses_rows),
-            survey: OnceCell::new(),
+            costs: OnceCell::new(),
             geometries: <_>::default(),
         }
     }
@@ -78,40 +87,48 @@ fn views(arguments: &Arguments) -> impl Iterator<Item = &View> {
         .filter_map(|binding| if let Binding::Global { view, .. } = binding { Some(view) } else { None })
 }
 
+/// Roughly: it takes each id to touch one element of each accessor.
+fn bytes_touched(arguments: &Arguments) -> usize {
+    let items = arguments.space.items();
+    let bytes = views(arguments).map(|view| view.shape.iter().product::<usize>().min(items) * view.element_bytes);
+    bytes.fold(0, usize::saturating_add)
+}
+
 /// A power of two, so that all large sizes share two programs.
 fn large_group(arguments: &Arguments, target: &Target) -> Option<usize> {
     let size = arguments.space.group_size().min(target.max_group_size);
-    (target.understates_groups && size > PROMISED_GROUP).then(|| size.next_power_of_two())
+    (target.bugs.nvidia_understates_groups && size > PROMISED_GROUP).then(|| size.next_power_of_two())
 }
 
 impl Planner {
-    pub(super) fn dialect(&self, arguments: &Arguments, target: &Target) -> Result<Dialect> {
-        let restrict = !self.kernel.has_overlaps(arguments);
+    pub(super) fn choose(&self, arguments: &Arguments, target: &Target) -> Result<Choices> {
+        let has_aliases = self.kernel.has_overlaps(arguments);
         let is_range = self.kernel.program.kind.is_range();
         let (ids, transfer) = match is_range {
-            true if target.is_cpu => self.on_cpu(arguments, target, restrict)?,
-            true => self.on_gpu(arguments, target, restrict)?,
+            true if target.is_cpu => self.on_cpu(arguments, target, has_aliases)?,
+            true => self.on_gpu(arguments, target, has_aliases)?,
             false => (Ids::Exact, Transfer::Unaligned),
         };
-        let is_widened = matches!(ids, Ids::Consecutive(_));
-        Ok(Dialect {
-            // Emulation meets at the group's barriers, which sub-groups on different paths cannot do.
-            sub_groups: Some(target.sub_groups)
-                .filter(|&kind| kind != SubGroups::Emulated || !self.kernel.uniformity.sub_groups_diverge),
-            ptx: target.sub_groups == SubGroups::Ptx,
-            exact_divide_sqrt: target.exact_divide_sqrt,
-            splits_badly: target.splits_badly,
-            fragile_maths: target.fragile_maths,
-            peels_badly: target.peels_badly,
-            restrict,
+        // Emulation meets at the group's barriers, which sub-groups on different paths cannot do.
+        let has_sub_groups = target.sub_groups != SubGroups::Emulated || !self.kernel.uniformity.sub_groups_diverge;
+        let is_vectorised = matches!(ids, Ids::Consecutive(_));
+        Ok(Choices {
+            dialect: Dialect {
+                sub_groups: has_sub_groups.then_some(target.sub_groups),
+                exact_divide_sqrt: target.exact_divide_sqrt,
+                bugs: target.bugs,
+            },
+            layout: Layout {
+                has_aliases,
+                has_offsets: views(arguments).any(|view| view.offset != 0),
+                ids,
+                transfer,
+                has_lone_items: is_range && target.is_cpu && self.kernel.reduces(),
+                geometry: self.geometry(arguments, target),
+                large_group: large_group(arguments, target),
+            },
             unrolls: !target.is_cpu,
-            narrows: !target.is_cpu && !is_widened && arguments.bindings.iter().all(Binding::is_small),
-            offsets: views(arguments).any(|view| view.offset != 0),
-            ids,
-            transfer,
-            is_alone: is_range && target.is_cpu && self.kernel.reduces(),
-            geometry: self.geometry(arguments, target),
-            large_group: large_group(arguments, target),
+            narrows: !target.is_cpu && !is_vectorised && arguments.bindings.iter().all(Binding::has_int_offsets),
         })
     }
 
@@ -122,15 +139,22 @@ impl Planner {
         target: &Target,
         limit: usize,
     ) -> Shape {
-        let (kind, space, crosses_rows) = (self.kernel.program.kind, &arguments.space, self.tuning.crosses_rows);
-        shape::of_range(Sweep { kind, space, ids_per_item, crosses_rows }, target, limit)
+        let sweep = Sweep {
+            kind: self.kernel.program.kind,
+            space: &arguments.space,
+            ids_per_item,
+            crosses_rows: self.tuning.crosses_rows,
+        };
+        shape::of_range(sweep, target, limit)
     }
 
     fn geometry(&self, arguments: &Arguments, target: &Target) -> Option<usize> {
         // A program with too much local memory in it would not build, and `compile` is how a user finds the limits.
-        let can_run = || arguments.space.items() > 0 && self.kernel.check(arguments, target).is_ok();
-        let own = (matches!(self.kernel.program.kind, LaunchKind::NdRange(_)) && can_run())
-            .then(|| Geometry::of(arguments))?;
+        let is_nd_range = matches!(self.kernel.program.kind, LaunchKind::NdRange(_));
+        if !is_nd_range || arguments.space.items() == 0 || self.kernel.check(arguments, target).is_err() {
+            return None;
+        }
+        let own = Geometry::of(arguments);
         self.tuning.geometries.iter().position(|kept| *kept.get_or_init(|| own.clone()) == own)
     }
 
@@ -139,71 +163,77 @@ impl Planner {
         arguments.space.global[self.kernel.program.kind.dimensions() - 1]
     }
 
-    /// What widening would do to the kernel, if it can be widened and this launch's rows are long enough.
-    fn survey(&self, arguments: &Arguments) -> Result<Option<&Survey>> {
+    /// What vectorising would do to the kernel, if it can be done.
+    fn measure_costs(&self) -> Option<Costs> {
+        let kernel = self.kernel;
         let with_checks = |checks: bool| {
-            let mut program = faults::resolve(
-                &self.kernel.program,
-                &self.kernel.program.sites.table(checks),
-                &self.kernel.uniformity,
-                false,
-            );
-            tidy(&mut program);
-            widen(&program, CPU_LANES).map(|(_, survey)| survey)
+            let sites = kernel.program.sites.table(checks);
+            let mut program = faults::resolve(&kernel.program, &sites, &kernel.uniformity, false);
+            eliminate_dead_code(&mut program);
+            vectorise(&program, CPU_LANES).map(|(_, costs)| costs)
         };
-        let survey = || {
-            let survey = with_checks(false).filter(|_| !self.kernel.usage.prints)?;
-            // A reduction must be widened in all its variants or in none, so what only its checks compute counts too.
-            let checks_16_bits = self.kernel.reduces() && with_checks(true)?.has_16_bit_lanes;
-            Some(Survey { has_16_bit_lanes: survey.has_16_bit_lanes || checks_16_bits, ..survey })
-        };
-        let shortest = RUNS_PER_ROW * CPU_LANES;
-        if self.width(arguments) < shortest {
+        if kernel.usage.prints {
+            return None;
+        }
+        let mut costs = with_checks(false)?;
+        // A reduction must be vectorised in all its variants or in none, so what only its checks compute counts too.
+        if kernel.reduces() {
+            costs.has_16_bit_lanes |= with_checks(true)?.has_16_bit_lanes;
+        }
+        Some(costs)
+    }
+
+    /// The same, if this launch's rows are long enough.
+    fn costs(&self, arguments: &Arguments) -> Result<Option<&Costs>> {
+        let program = &self.kernel.program;
+        if self.width(arguments) < SHORTEST_ROW {
             return Ok(None);
         }
         let is_long = |divisor: &Op| match *divisor {
-            Op::Parameter(at) => arguments.leaves[self.kernel.program[at].leaves[0]] >= shortest as u64,
-            Op::Query(Query::Range(axis)) => arguments.space.global[axis] >= shortest,
-            Op::Query(Query::Extent { resource, dimension }) => {
-                let resource = &self.kernel.program[resource];
-                matches!(resource.space, Space::Global(at)
-                    if arguments[at].shape()[3 - resource.dimensions + dimension] >= shortest)
+            Op::Parameter(at) => arguments.leaves[program[at].leaves[0]] >= SHORTEST_ROW as u64,
+            Op::Query(Query::Range(axis)) => arguments.space.global[axis] >= SHORTEST_ROW,
+            Op::Query(Query::Extent { resource, dimension })
+                if let Space::Global(binding) = program[resource].space =>
+            {
+                arguments[binding].extent(dimension, program[resource].dimensions) >= SHORTEST_ROW
             }
             _ => false,
         };
-        let survey = self.tuning.survey.get_or_try_init(|| on_large_stack(survey))?;
-        Ok(survey.as_ref().filter(|survey| survey.divisors.iter().all(is_long)))
+        let costs = self.tuning.costs.get_or_try_init(|| on_large_stack(|| self.measure_costs()))?;
+        Ok(costs.as_ref().filter(|costs| costs.divisors.iter().all(is_long)))
     }
 
-    /// Whether a driver that splits kernels badly needs `volatile` loads here, which a vector's cannot be.
-    fn needs_pins(&self, survey: &Survey, restrict: bool) -> bool {
-        match self.kernel.reduces() {
-            true => !survey.stores.is_empty(),
-            false => self.tuning.has_loops && (!restrict || !survey.loads.is_disjoint(&survey.stores)),
+    /// Whether a driver that repeats loads would need some to be `volatile`, which a vector's cannot be.
+    fn needs_volatile(&self, costs: &Costs, has_aliases: bool) -> bool {
+        if self.kernel.reduces() {
+            !costs.stores.is_empty()
+        } else {
+            self.tuning.has_loops && (has_aliases || !costs.loads.is_disjoint(&costs.stores))
         }
     }
 
-    /// Whether the driver would get a variant's wide copy wrong. Widening was chosen without the checks, and those
+    /// Whether the driver would get a variant's vector body wrong. Vectors were chosen without the checks, and those
     /// that the variant keeps may read and compute more.
-    pub(super) fn is_miscompiled(&self, survey: &Survey, dialect: Dialect) -> bool {
-        dialect.ptx && survey.has_16_bit_lanes || dialect.splits_badly && self.needs_pins(survey, dialect.restrict)
+    pub(super) fn is_miscompiled(&self, costs: &Costs, choices: &Choices) -> bool {
+        let bugs = choices.dialect.bugs;
+        bugs.nvidia_widens_i16_wrongly && costs.has_16_bit_lanes
+            || bugs.pocl_repeats_loads && self.needs_volatile(costs, choices.layout.has_aliases)
     }
 
-    fn on_cpu(&self, arguments: &Arguments, target: &Target, restrict: bool) -> Result<(Ids, Transfer)> {
-        let (items, has_loops) = (arguments.space.items(), self.tuning.has_loops);
+    fn on_cpu(&self, arguments: &Arguments, target: &Target, has_aliases: bool) -> Result<(Ids, Transfer)> {
+        let items = arguments.space.items();
+        let has_loops = self.tuning.has_loops;
         let is_short = items < SHORT_RANGE && (!has_loops || self.kernel.reduces());
-        let pays = |survey: &&Survey| {
-            survey.scattered <= survey.contiguous
+        let pays = |costs: &&Costs| {
+            costs.scattered <= costs.contiguous
                 && items >= CPU_LANES * target.compute_units
-                && !(target.splits_badly && self.needs_pins(survey, restrict))
+                && !(target.bugs.pocl_repeats_loads && self.needs_volatile(costs, has_aliases))
         };
-        if !is_short && let Some(survey) = self.survey(arguments)?.filter(pays) {
-            let lanes = if survey.widest_element == 8 || self.kernel.usage.fp64 { CPU_LANES / 2 } else { CPU_LANES };
-            let bytes =
-                views(arguments).map(|view| view.shape.iter().product::<usize>().min(items) * view.element_bytes);
-            let is_large = bytes.fold(0, usize::saturating_add) >= STREAMED_BYTES.max(2 * target.cache_bytes);
-            let streams =
-                cfg!(target_arch = "x86_64") && is_large && restrict && !has_loops && !self.tuning.crosses_rows;
+        if !is_short && let Some(costs) = self.costs(arguments)?.filter(pays) {
+            let has_64_bits = costs.widest_element == size_of::<u64>() || self.kernel.usage.fp64;
+            let lanes = if has_64_bits { CPU_LANES / 2 } else { CPU_LANES };
+            let is_large = bytes_touched(arguments) >= STREAMED_BYTES.max(2 * target.cache_bytes);
+            let streams = target.streams_stores && is_large && !has_aliases && !has_loops && !self.tuning.crosses_rows;
             return Ok((Ids::Consecutive(lanes), if streams { Transfer::Streamed } else { Transfer::Cached }));
         }
         let is_exact =
@@ -211,7 +241,7 @@ impl Planner {
         let ids = match has_loops {
             _ if self.kernel.reduces() => Ids::Exact,
             // Behind a test of the id, no loop is one that all items run alike, so the driver leaves it whole.
-            true if target.splits_badly => Ids::Tested,
+            true if target.bugs.pocl_breaks_uniform_loops => Ids::Tested,
             false if is_short => Ids::Tested,
             false if is_exact() => Ids::Exact,
             _ => Ids::TestedAtEdges,
@@ -219,29 +249,33 @@ impl Planner {
         Ok((ids, Transfer::Unaligned))
     }
 
-    fn on_gpu(&self, arguments: &Arguments, target: &Target, restrict: bool) -> Result<(Ids, Transfer)> {
-        let one = (if self.kernel.reduces() { Ids::Exact } else { Ids::Tested }, Transfer::Unaligned);
+    fn on_gpu(&self, arguments: &Arguments, target: &Target, has_aliases: bool) -> Result<(Ids, Transfer)> {
+        let reduces = self.kernel.reduces();
+        let one_id = if reduces { Ids::Exact } else { Ids::Tested };
         let is_long = arguments.space.items() >= GPU_IDS_PER_ITEM * ITEMS_PER_UNIT * target.compute_units
-            && self.width(arguments) >= 1024;
-        if !is_long || !self.kernel.reduces() && (!self.tuning.is_light || self.tuning.crosses_rows) {
-            return Ok(one);
+            && self.width(arguments) >= GPU_SHORTEST_ROW;
+        let moves_memory = reduces || self.tuning.is_light && !self.tuning.crosses_rows;
+        if !is_long || !moves_memory {
+            return Ok((one_id, Transfer::Unaligned));
         }
-        let streams = |survey: &&Survey| {
+        let pays = |costs: &&Costs| {
+            let is_contiguous = costs.contiguous > 0 && costs.scattered == 0 && !costs.has_shifted_store;
             // NVIDIA's compiler needs help with 16 bits, which vectors do not get.
-            survey.contiguous > 0 && survey.scattered == 0 && !survey.has_loops && !survey.has_16_bit_lanes
+            is_contiguous && !costs.has_loops && !costs.has_16_bit_lanes
         };
-        if let Some(survey) = self.survey(arguments)?.filter(streams).filter(|survey| !survey.has_shifted_store) {
-            let lanes = GPU_VECTOR_BYTES / survey.widest_element;
+        if let Some(costs) = self.costs(arguments)?.filter(pays) {
+            let lanes = GPU_VECTOR_BYTES / costs.widest_element;
             let is_aligned = |view: &View| {
                 let rows = (0..2).all(|axis| view.shape[axis] == 1 || view.strides[axis].is_multiple_of(lanes));
                 rows && view.offset.is_multiple_of(GPU_VECTOR_BYTES)
             };
             if views(arguments).all(is_aligned) {
                 return Ok((Ids::Consecutive(lanes), Transfer::Aligned));
-            } else if self.kernel.reduces() {
+            } else if reduces {
                 return Ok((Ids::Consecutive(lanes), Transfer::Unaligned));
             }
         }
-        Ok(if restrict && !self.kernel.reduces() { (Ids::Strided(GPU_IDS_PER_ITEM), Transfer::Unaligned) } else { one })
+        let ids = if has_aliases || reduces { one_id } else { Ids::Strided(GPU_IDS_PER_ITEM) };
+        Ok((ids, Transfer::Unaligned))
     }
 }

@@ -5,19 +5,16 @@
 //! is safe for it, or all checks, or no small values.
 
 use super::Planner;
+use super::choices::Choices;
+use super::pipeline::Assumed;
 use super::plan::Source;
-use super::print::{self, Dialect, Ids};
+use super::print::{Directions, Printed, print};
+use super::qualifiers::Qualifiers;
 use super::report::Reader;
-use crate::Result;
-use crate::arguments::Arguments;
-use crate::ir::{Block, BySite, Statement};
-use crate::passes::narrow::Small;
+use crate::ir::BySite;
+use crate::passes::narrow::{self, Small};
 use crate::passes::proof::{ByInteger, Fit, Proof};
-use crate::passes::{
-    faults, narrow, rejoin::rejoin, rotation::hide_rotations, tidy::tidy, unroll::unroll, widen::widen,
-};
-use crate::target::{SubGroups, Target};
-use crate::{SUB_GROUP_WIDTH, on_large_stack};
+use crate::{Arguments, Result, Target, on_large_stack};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -33,18 +30,11 @@ pub(super) struct Variants(Mutex<Vec<Variant>>);
 
 #[derive(Debug)]
 struct Variant {
-    dialect: Dialect,
+    choices: Choices,
     assumed: Assumed,
+    /// The latest proofs for which it was chosen.
     serves: Vec<Arc<Proof>>,
     source: Arc<Source>,
-}
-
-/// What a variant is printed for.
-#[derive(Debug, PartialEq)]
-struct Assumed {
-    /// The sites that it keeps.
-    sites: BySite<bool>,
-    small: Small,
 }
 
 fn count(sites: &BySite<bool>) -> usize {
@@ -78,11 +68,6 @@ fn choose_small(existing: &[&Small], fits: &ByInteger<Fit>) -> Small {
     }
 }
 
-fn drop_barriers(block: &mut Block) {
-    block.retain(|statement| !matches!(statement, Statement::Barrier(..)));
-    block.iter_mut().flat_map(Statement::blocks_mut).for_each(drop_barriers);
-}
-
 impl Variants {
     fn lock(&self) -> MutexGuard<'_, Vec<Variant>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
@@ -92,30 +77,25 @@ impl Variants {
 impl Planner {
     /// The program for this launch on this device.
     pub fn source(&self, arguments: &Arguments, target: &Target) -> Result<Arc<Source>> {
-        let dialect = self.dialect(arguments, target)?;
-        let width = match dialect.sub_groups {
-            Some(SubGroups::Emulated | SubGroups::Ptx) => Some(SUB_GROUP_WIDTH),
-            Some(SubGroups::Intel | SubGroups::Khronos) => None,
-            None => Some(1),
-        };
-        let proof = self.proofs.of(&self.kernel.program, arguments, width);
+        let choices = self.choose(arguments, target)?;
+        let proof = self.proofs.of(&self.kernel.program, arguments, choices.dialect.sub_group_width());
         // Held while printing, so that two threads neither print the same nor pass the limits together.
         let mut variants = self.variants.lock();
         let serves = |variant: &&Variant| variant.serves.iter().any(|served| Arc::ptr_eq(served, &proof));
-        if let Some(variant) = variants.iter().filter(serves).find(|variant| variant.dialect == dialect) {
+        if let Some(variant) = variants.iter().filter(serves).find(|variant| variant.choices == choices) {
             return Ok(variant.source.clone());
         }
-        let existing = variants.iter().filter(|variant| variant.dialect == dialect);
+        let existing = variants.iter().filter(|variant| variant.choices == choices);
         let existing: Vec<_> = existing.map(|variant| &variant.assumed).collect();
         let sites = choose_sites(&existing, &proof.sites);
         let sets: Vec<_> = existing.iter().filter(|old| old.sites == sites).map(|old| &old.small).collect();
-        let small = choose_small(&sets, &narrow::useful(&self.kernel.program, &proof.fits, dialect.narrows));
+        let small = choose_small(&sets, &narrow::useful(&self.kernel.program, &proof.fits, choices.narrows));
         let assumed = Assumed { sites, small };
-        let at = variants.iter().position(|variant| variant.dialect == dialect && variant.assumed == assumed);
+        let at = variants.iter().position(|variant| variant.choices == choices && variant.assumed == assumed);
         let at = at.unwrap_or(variants.len());
         if at == variants.len() {
-            let source = Arc::new(on_large_stack(|| self.print(dialect, &assumed))?);
-            variants.push(Variant { dialect, assumed, serves: Vec::new(), source });
+            let source = Arc::new(on_large_stack(|| self.make_source(choices, &assumed))?);
+            variants.push(Variant { choices, assumed, serves: Vec::new(), source });
         }
         let variant = &mut variants[at];
         variant.serves.truncate(KNOWN_PROOFS - 1);
@@ -123,51 +103,27 @@ impl Planner {
         Ok(variant.source.clone())
     }
 
-    fn print(&self, mut dialect: Dialect, assumed: &Assumed) -> Source {
+    fn make_source(&self, mut choices: Choices, assumed: &Assumed) -> Source {
         static SOURCES: AtomicUsize = AtomicUsize::new(0);
-        let emulates = dialect.sub_groups == Some(SubGroups::Emulated);
-        let mut program = faults::resolve(&self.kernel.program, &assumed.sites, &self.kernel.uniformity, emulates);
-        tidy(&mut program);
-        if let Ids::Consecutive(lanes) = dialect.ids {
-            match widen(&program, lanes).filter(|(_, survey)| !self.is_miscompiled(survey, dialect)) {
-                Some((widened, _)) => program = widened,
-                // Some check of this variant comes after a write, or is too much for the driver.
-                None => dialect.ids = if dialect.splits_badly { Ids::Tested } else { Ids::TestedAtEdges },
-            }
-            tidy(&mut program);
-        }
-        if dialect.is_alone {
-            drop_barriers(&mut program.body);
-            program.validate_after("dropping barriers");
-        }
-        if dialect.peels_badly {
-            rejoin(&mut program, dialect.geometry.is_some());
-        }
-        if dialect.unrolls {
-            unroll(&mut program);
-        }
-        if dialect.narrows {
-            program = narrow::narrow(program, &assumed.small);
-            program.validate_after("narrowing");
-            tidy(&mut program);
-        }
-        if !dialect.ptx {
-            hide_rotations(&mut program);
-        }
-        narrow::mark_no_overflow(&mut program, &assumed.small);
-        let geometry = dialect.geometry.and_then(|at| self.tuning.geometry(at));
-        let print::Printed { text, options, entries, inputs } =
-            print::print(&program, &self.kernel.usage, dialect, geometry);
-        let id = SOURCES.fetch_add(1, Ordering::Relaxed);
+        let program = self.run_passes(&mut choices, assumed);
+        let Choices { dialect, layout, .. } = choices;
+        let directions = Directions {
+            dialect,
+            layout,
+            geometry: layout.geometry.and_then(|at| self.tuning.geometry(at)),
+            qualifiers: &Qualifiers::of(&program, &choices),
+            usage: &self.kernel.usage,
+        };
+        let Printed { text, options, entries, inputs } = print(&program, directions);
         Source {
-            id,
+            id: SOURCES.fetch_add(1, Ordering::Relaxed),
             text,
             options,
             entries,
             inputs,
-            ids_per_item: dialect.ids.per_item(),
-            large_group: dialect.large_group,
-            reader: Reader(&self.kernel.program),
+            ids_per_item: layout.ids.per_item(),
+            large_group: layout.large_group,
+            reader: Reader { program: &self.kernel.program },
         }
     }
 }

@@ -8,15 +8,41 @@
 
 use super::uniformity::{Level, Uniformity, is_bounded};
 use crate::ir::{
-    Address, Base, Block, Builder, BySite, ByValue, Class, Collective, Combiner, Counted, Label, Location, Op,
-    Operands, Phase, Primitive, Program, Query, Reduction, SiteId, Statement, Team, ValueId, VariableId, simplify,
+    Address, Block, Builder, BySite, ByValue, Class, Collective, Combiner, Counted, Label, Location, Op, Operands,
+    Phase, Primitive, Program, Query, Reduction, SiteId, Statement, Team, ValueId, VariableId, simplify,
 };
 
+/// The variables by which the items of a kernel with barriers know of faults.
+#[derive(Clone, Copy)]
 struct Flags {
-    /// By level.
-    stop: [VariableId; 3],
-    /// The two shared words and the cell that says whose turn it is, if any loop needs to hear of others' faults.
-    shared: Option<(VariableId, VariableId)>,
+    group_failed: VariableId,
+    sub_group_failed: VariableId,
+    item_failed: VariableId,
+    /// Only if some loop needs to hear of other items' faults.
+    shared: Option<Shared>,
+}
+
+#[derive(Clone, Copy)]
+struct Shared {
+    /// The two words of local memory.
+    words: VariableId,
+    /// Which of them serves the next barrier.
+    turn: VariableId,
+}
+
+impl Flags {
+    /// Each stop flag with its level, from the widest.
+    fn by_level(self) -> [(Level, VariableId); 3] {
+        [(Level::Group, self.group_failed), (Level::SubGroup, self.sub_group_failed), (Level::Item, self.item_failed)]
+    }
+
+    fn of(self, level: Level) -> VariableId {
+        match level {
+            Level::Group => self.group_failed,
+            Level::SubGroup => self.sub_group_failed,
+            Level::Item => self.item_failed,
+        }
+    }
 }
 
 struct Resolver<'a> {
@@ -24,7 +50,9 @@ struct Resolver<'a> {
     reachable: &'a BySite<bool>,
     uniformity: &'a Uniformity,
     sub_groups_use_barriers: bool,
+    /// What stands for each value: itself, unless it has been simplified away.
     replacements: ByValue<ValueId>,
+    /// `None` if an item returns at its fault.
     flags: Option<Flags>,
 }
 
@@ -42,13 +70,13 @@ pub fn resolve(
     let ir = Builder::new(program.clone());
     let replacements = program.values.handles().collect();
     let mut resolver = Resolver { ir: &ir, reachable, uniformity, sub_groups_use_barriers, replacements, flags: None };
-    let entry = |block: &Block| {
+    let mut entries = Vec::new();
+    for entry in program.entries() {
         ir.open();
         resolver.flags = needs_flags.then(|| resolver.start_flags(has_open_loop, program.location));
-        resolver.statements(block);
-        ir.close()
-    };
-    let entries = program.entries().map(entry).collect();
+        resolver.statements(entry);
+        entries.push(ir.close());
+    }
     let mut resolved = ir.into_program();
     resolved.set_entries(entries);
     resolved.phase = Phase::Resolved;
@@ -62,18 +90,23 @@ pub fn resolve(
 impl Resolver<'_> {
     fn start_flags(&self, needs_sharing: bool, location: Location) -> Flags {
         let ir = self.ir;
-        let stop = ["group_failed", "sub_group_failed", "item_failed"].map(|name| ir.cell(name, ValueId::FALSE));
-        let shared = needs_sharing.then(|| {
-            let words = ir.variable("fault_seen".into(), Primitive::U32, Some(2), Class::Local);
-            self.when(ir.eq(ir.query(Query::LocalLinearId), ir.usize(0)), || {
-                (0..2).for_each(|turn| {
-                    ir.push(Statement::Store(word(words, ir.usize(turn)), ir.number(Primitive::U32, 0)))
-                })
-            });
-            ir.push(Statement::Barrier(Team::Group, location));
-            (words, ir.cell("fault_turn", ir.usize(0)))
+        let group_failed = ir.cell("group_failed", ValueId::FALSE);
+        let sub_group_failed = ir.cell("sub_group_failed", ValueId::FALSE);
+        let item_failed = ir.cell("item_failed", ValueId::FALSE);
+        let shared = needs_sharing.then(|| self.start_sharing(location));
+        Flags { group_failed, sub_group_failed, item_failed, shared }
+    }
+
+    fn start_sharing(&self, location: Location) -> Shared {
+        let ir = self.ir;
+        let words = ir.variable("fault_seen".into(), Primitive::U32, Some(2), Class::Local);
+        self.when(ir.eq(ir.query(Query::LocalLinearId), ir.usize(0)), || {
+            for turn in 0..2 {
+                ir.push(Statement::Store(Address::element(words, ir.usize(turn)), ir.number(Primitive::U32, 0)));
+            }
         });
-        Flags { stop, shared }
+        ir.push(Statement::Barrier(Team::Group, location));
+        Shared { words, turn: ir.cell("fault_turn", ir.usize(0)) }
     }
 
     fn when(&self, condition: ValueId, then: impl FnOnce()) {
@@ -84,8 +117,14 @@ impl Resolver<'_> {
     }
 
     /// Whether a fault is known to all who agree at this level.
-    fn stopped(&self, flags: &Flags, level: Level) -> ValueId {
-        flags.stop[..=level as usize].iter().fold(ValueId::FALSE, |any, &flag| self.ir.or(any, self.ir.get(flag)))
+    fn stopped(&self, flags: Flags, level: Level) -> ValueId {
+        let mut any = ValueId::FALSE;
+        for (flag_level, flag) in flags.by_level() {
+            if flag_level <= level {
+                any = self.ir.or(any, self.ir.get(flag));
+            }
+        }
+        any
     }
 
     /// A fault's details start with the item's id.
@@ -98,48 +137,54 @@ impl Resolver<'_> {
         };
         all.extend_from_slice(details);
         ir.push(Statement::Report(site, all));
-        match &self.flags {
-            Some(flags) => ir.set(flags.stop[self.uniformity.sites[site] as usize], ValueId::TRUE),
+        match self.flags {
+            Some(flags) => ir.set(flags.of(self.uniformity.sites[site]), ValueId::TRUE),
             None => ir.push(Statement::Break(Label::ENTRY)),
         }
     }
 
-    fn nested(&mut self, block: &Block, first: impl FnOnce(&Self)) -> Block {
+    fn nested(&mut self, block: &Block) -> Block {
         self.ir.open();
-        first(self);
         self.statements(block);
         self.ir.close()
     }
 
     fn statements(&mut self, block: &Block) {
-        let ir = self.ir;
         for statement in block {
-            let waits_for = statement.team(&ir.program());
-            let sharing = self
-                .flags
-                .as_ref()
-                .and_then(|flags| Some((flags.shared?, waits_for?, self.stopped(flags, Level::Item), flags.stop)));
-            match sharing {
-                None => self.statement(statement),
-                Some((_, (Team::SubGroup, location), failed, stop)) if !self.sub_groups_use_barriers => {
-                    self.statement(statement);
-                    let vote = Op::Collective(
-                        Team::SubGroup,
-                        Collective::Reduce(Combiner::LogicalOr),
-                        Operands::from_elem(failed, 1),
-                        location,
-                    );
-                    ir.set(stop[Level::SubGroup as usize], ir.evaluate(Primitive::Bool, 1, vote));
+            let waits_for = statement.team(&self.ir.program());
+            match (self.flags, waits_for) {
+                (Some(flags), Some((team, location))) if let Some(shared) = flags.shared => {
+                    if team == Team::SubGroup && !self.sub_groups_use_barriers {
+                        self.spread_in_sub_group(statement, flags, location);
+                    } else {
+                        self.spread_in_group(statement, flags, shared);
+                    }
                 }
-                Some(((words, turn_cell), _, failed, [group_failed, ..])) => {
-                    let (turn, one) = (ir.get(turn_cell), ir.number(Primitive::U32, 1));
-                    self.when(failed, || ir.push(Statement::Store(word(words, turn), one)));
-                    self.statement(statement);
-                    ir.set(group_failed, ir.eq(ir.evaluate(Primitive::U32, 1, Op::Load(word(words, turn))), one));
-                    ir.set(turn_cell, ir.xor(turn, ir.usize(1)));
-                }
+                _ => self.statement(statement),
             }
         }
+    }
+
+    /// Emits a statement that waits for the sub-group, and then a vote on whether any of its items has failed.
+    fn spread_in_sub_group(&mut self, statement: &Statement, flags: Flags, location: Location) {
+        let failed = Operands::from_elem(self.stopped(flags, Level::Item), 1);
+        self.statement(statement);
+        let vote = Op::Collective(Team::SubGroup, Collective::Reduce(Combiner::LogicalOr), failed, location);
+        self.ir.set(flags.sub_group_failed, self.ir.evaluate(Primitive::Bool, 1, vote));
+    }
+
+    /// Emits a statement that waits for the group. An item that has failed sets a word before it, and all read that
+    /// after.
+    fn spread_in_group(&mut self, statement: &Statement, flags: Flags, shared: Shared) {
+        let ir = self.ir;
+        let failed = self.stopped(flags, Level::Item);
+        let turn = ir.get(shared.turn);
+        let word = Address::element(shared.words, turn);
+        let set = ir.number(Primitive::U32, 1);
+        self.when(failed, || ir.push(Statement::Store(word.clone(), set)));
+        self.statement(statement);
+        ir.set(flags.group_failed, ir.eq(ir.evaluate(Primitive::U32, 1, Op::Load(word)), set));
+        ir.set(shared.turn, ir.xor(turn, ir.usize(1)));
     }
 
     fn statement(&mut self, statement: &Statement) {
@@ -149,31 +194,30 @@ impl Resolver<'_> {
             Statement::Let(value) => self.replacements[value] = self.value(value),
             Statement::If(condition, ref then, ref otherwise) => {
                 let condition = new(condition);
-                let (then, otherwise) = (self.nested(then, |_| {}), self.nested(otherwise, |_| {}));
+                let then = self.nested(then);
+                let otherwise = self.nested(otherwise);
                 ir.push(Statement::If(condition, then, otherwise));
             }
             Statement::Loop { label, counted, unroll, ref body } => {
                 let is_open = !is_bounded(&ir.program(), counted);
                 let counted =
                     counted.map(|counted| Counted { start: new(counted.start), end: new(counted.end), ..counted });
-                let body = self.nested(body, |this| {
-                    if let Some(flags) = this.flags.as_ref().filter(|_| is_open) {
-                        this.when(this.stopped(flags, this.uniformity.loops[&label]), || {
-                            ir.push(Statement::Break(label))
-                        });
-                    }
-                });
-                ir.push(Statement::Loop { label, counted, unroll, body });
+                ir.open();
+                if is_open && let Some(flags) = self.flags {
+                    self.when(self.stopped(flags, self.uniformity.loops[&label]), || ir.push(Statement::Break(label)));
+                }
+                self.statements(body);
+                ir.push(Statement::Loop { label, counted, unroll, body: ir.close() });
             }
             Statement::Labelled(label, ref body) => {
-                let body = self.nested(body, |_| {});
+                let body = self.nested(body);
                 ir.push(Statement::Labelled(label, body));
             }
             Statement::Report(site, _) if !self.reachable[site] => {}
             Statement::Report(site, ref details) => {
                 let details: Operands = details.iter().map(|&detail| new(detail)).collect();
                 let is_fault = ir.program()[site].is_fault();
-                match &self.flags {
+                match self.flags {
                     _ if is_fault => self.fault(site, &details),
                     Some(flags) => self
                         .when(ir.not(self.stopped(flags, Level::Item)), || ir.push(Statement::Report(site, details))),
@@ -205,20 +249,11 @@ impl Resolver<'_> {
             Op::Promised(_) => ValueId::TRUE,
             op => {
                 let same = simplify(&ir.program(), definition.ty, &op);
-                same.unwrap_or_else(|| {
+                if same.is_none() {
                     ir.push(Statement::Let(value));
-                    value
-                })
+                }
+                same.unwrap_or(value)
             }
         }
     }
-}
-
-fn word(words: VariableId, turn: ValueId) -> Box<Address> {
-    Box::new(Address {
-        base: Base::Variable(words),
-        index: Operands::from_elem(turn, 1),
-        path: Vec::new(),
-        guard: ValueId::TRUE,
-    })
 }

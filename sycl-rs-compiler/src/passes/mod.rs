@@ -1,13 +1,31 @@
-//! Analyses and transformations of the IR. Each is a function of its inputs alone.
+//! Analyses and transformations of the IR. Each is a function of its inputs alone, and `tests/*.ir` shows what it does.
+//!
+//! | Analysis | Finds |
+//! |---|---|
+//! | [`usage`] | the memory and features that a kernel uses |
+//! | [`uniformity`] | which items take the same path |
+//! | [`proof`] | the checks that one launch cannot fail, and the integers that stay small in it |
+//!
+//! | Transformation | Does |
+//! |---|---|
+//! | [`strip`] | removes source lines, or barriers |
+//! | [`dce`] | dead code elimination |
+//! | [`faults`] | turns checks into branches |
+//! | [`vectorise`] | gives an item several ids, in the lanes of vectors |
+//! | [`narrow`] | computes indices in 32 bits |
+//! | [`unroll`] | marks the loops that index private arrays |
+//! | [`rejoin`], [`rotation`] | avoid two [drivers' bugs](crate::DriverBugs) |
 
+pub mod dce;
 pub mod faults;
-pub mod lines;
 pub mod narrow;
 pub mod proof;
 pub mod rejoin;
 pub mod rotation;
-pub mod tidy;
+pub mod strip;
+#[cfg(test)]
+pub mod tests;
 pub mod uniformity;
 pub mod unroll;
 pub mod usage;
-pub mod widen;
+pub mod vectorise;

@@ -5,8 +5,8 @@
 
 use super::proof::{ByInteger, Fit};
 use crate::ir::{
-    Address, Base, Binary, Block, Builder, ByValue, Counted, Op, Primitive, Program, ResourceId, Space, Statement,
-    ValueId, VariableId,
+    Address, Base, Binary, Block, Builder, ByValue, Counted, Op, Primitive, Program, Space, Statement, ValueId,
+    VariableId,
 };
 
 const INT: Primitive = Primitive::I32;
@@ -90,35 +90,41 @@ struct Narrower<'s> {
 }
 
 impl Narrower<'_> {
+    /// A value in the type that it had.
     fn restored(&self, value: ValueId) -> ValueId {
         self.ir.cast(value, self.types[value])
     }
 
-    /// A value that is known to be small where it is used.
-    fn cut(&self, value: ValueId, ty: Primitive) -> ValueId {
-        let source = match self.ir.program()[value] {
-            ref wide
-                if let Op::Cast(source) = wide.op
-                    && wide.ty.bytes() >= 4 =>
-            {
-                Some(source)
+    /// A value that is known to be small where it is used, as `ty`. If it was cast up from `ty`, that is undone.
+    fn narrowed(&self, value: ValueId, ty: Primitive) -> ValueId {
+        let source = {
+            let program = self.ir.program();
+            match program[value].op {
+                Op::Cast(source) if program[value].ty.bytes() >= INT.bytes() && program[source].ty == ty => source,
+                _ => value,
             }
-            _ => None,
         };
-        self.ir.cast(source.filter(|&source| self.ir.ty(source) == ty).unwrap_or(value), ty)
+        self.ir.cast(source, ty)
     }
 
-    /// An access that happens is in bounds, so its index needs no proof.
+    fn restore_all(&self, values: &mut [ValueId]) {
+        for value in values {
+            *value = self.restored(*value);
+        }
+    }
+
+    /// An access that happens is in bounds, so its index needs no proof. Only scratch memory may be past an `int`.
     fn address(&self, address: &mut Address) {
-        let is_scratch = |at: ResourceId| matches!(self.ir.program()[at].space, Space::Scratch { .. });
-        let is_small = !matches!(address.base, Base::Resource(at) if is_scratch(at));
+        let is_scratch =
+            matches!(address.base, Base::Resource(at) if matches!(self.ir.program()[at].space, Space::Scratch { .. }));
         let index = std::mem::take(&mut address.index);
         address.rewrite(&|value| self.restored(value));
-        address.index =
-            index.into_iter().map(|at| if is_small { self.cut(at, INT) } else { self.restored(at) }).collect();
+        for position in index {
+            address.index.push(if is_scratch { self.restored(position) } else { self.narrowed(position, INT) });
+        }
     }
 
-    fn is_small(&self, address: &Address) -> bool {
+    fn is_small_variable(&self, address: &Address) -> bool {
         matches!(address.base, Base::Variable(at) if self.small.has_variable(at))
     }
 
@@ -129,20 +135,25 @@ impl Narrower<'_> {
                 // A signed division spends instructions on rounding towards zero.
                 let divides = matches!(op, Binary::Div | Binary::Rem | Binary::Shr);
                 let ty = if divides && !definition.ty.is_signed() { Primitive::U32 } else { INT };
-                (*a, *b) = (self.cut(*a, ty), self.cut(*b, ty));
+                *a = self.narrowed(*a, ty);
+                *b = self.narrowed(*b, ty);
                 definition.ty = if op.compares() { Primitive::Bool } else { ty };
             }
             Op::Select(_, a, b) if self.small.has_value(value) => {
-                (*a, *b, definition.ty) = (self.cut(*a, INT), self.cut(*b, INT), INT)
+                *a = self.narrowed(*a, INT);
+                *b = self.narrowed(*b, INT);
+                definition.ty = INT;
             }
             Op::Cast(_) => {}
             Op::Load(address) => {
-                definition.ty = if self.is_small(address) { INT } else { definition.ty };
+                if self.is_small_variable(address) {
+                    definition.ty = INT;
+                }
                 self.address(address);
             }
             Op::Atomic(_, address, operands) => {
                 self.address(address);
-                operands.iter_mut().for_each(|operand| *operand = self.restored(*operand));
+                self.restore_all(operands);
             }
             op => op.rewrite(&|operand| self.restored(operand)),
         }
@@ -155,18 +166,25 @@ impl Narrower<'_> {
             match &mut statement {
                 Statement::Let(value) => self.value(*value),
                 Statement::Store(address, value) => {
-                    *value = if self.is_small(address) { self.cut(*value, INT) } else { self.restored(*value) };
+                    *value = if self.is_small_variable(address) {
+                        self.narrowed(*value, INT)
+                    } else {
+                        self.restored(*value)
+                    };
                     self.address(address);
                 }
                 Statement::Loop { counted: Some(Counted { counter, start, end }), .. } => {
                     let ty = if self.small.has_value(*counter) { INT } else { self.ir.ty(*counter) };
                     self.ir.program_mut()[*counter].ty = ty;
-                    (*start, *end) = (self.ir.cast(*start, ty), self.ir.cast(*end, ty));
+                    *start = self.ir.cast(*start, ty);
+                    *end = self.ir.cast(*end, ty);
                 }
-                Statement::Report(_, details) => details.iter_mut().for_each(|detail| *detail = self.restored(*detail)),
+                Statement::Report(_, details) => self.restore_all(details),
                 _ => {}
             }
-            statement.blocks_mut().for_each(|inner| *inner = self.block(std::mem::take(inner)));
+            for inner in statement.blocks_mut() {
+                *inner = self.block(std::mem::take(inner));
+            }
             self.ir.push(statement);
         }
         self.ir.close()

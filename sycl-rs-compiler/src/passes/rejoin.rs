@@ -11,27 +11,36 @@ use std::slice;
 /// How far the operands of a value are followed.
 const DEPTH: usize = 6;
 
-/// `knows_size` says whether the size of a group is compiled into the program's body.
-pub fn rejoin(program: &mut Program, mut knows_size: bool) {
-    program.transform(|program, entry| visit(program, entry, std::mem::take(&mut knows_size)));
+/// `knows_size` says whether the size of a group is compiled into the program's body. That of a reduction's finishing
+/// step never is.
+pub fn rejoin(program: &mut Program, knows_size: bool) {
+    let mut body = std::mem::take(&mut program.body);
+    visit(program, &mut body, knows_size);
+    program.body = body;
+    if let Some(mut reduction) = program.reduction.take() {
+        visit(program, &mut reduction.finish, false);
+        program.reduction = Some(reduction);
+    }
     program.validate_after("rejoining");
 }
 
-fn stored(statement: &Statement) -> Option<(Base, ValueId)> {
-    if let Statement::Store(address, value) = statement { Some((address.base, *value)) } else { None }
+/// Whether a statement is or holds one that passes the test.
+fn holds(statement: &Statement, test: &dyn Fn(&Statement) -> bool) -> bool {
+    contains(slice::from_ref(statement), test)
 }
 
-/// Finds what the driver can compute of one loop.
-struct Counter<'p> {
+/// Finds whether the driver can compute the rounds of one loop.
+struct TripCount<'p> {
     program: &'p Program,
     knows_size: bool,
+    /// What comes before the loop in its block.
     before: &'p [Statement],
     body: &'p [Statement],
 }
 
-impl Counter<'_> {
-    fn is_known(&self, value: ValueId, depth: usize) -> bool {
-        self.is_made_of(value, depth, &|base| self.is_counter(base))
+impl TripCount<'_> {
+    fn is_known(&self, value: ValueId) -> bool {
+        self.is_made_of(value, DEPTH, &|base| self.is_counter(base))
     }
 
     /// Whether a value comes only from constants, and from variables that pass the test and that the body loads.
@@ -55,30 +64,32 @@ impl Counter<'_> {
 
     /// Whether a variable starts as a constant, and every round makes it of itself.
     fn is_counter(&self, base: Base) -> bool {
-        let changes = |statement: &&Statement| {
-            contains(slice::from_ref(*statement), &|part| stored(part).is_some_and(|store| store.0 == base))
+        let is_store = |part: &Statement| matches!(part, Statement::Store(address, _) if address.base == base);
+        let changes = |statement: &&Statement| holds(statement, &is_store);
+        let stores = |statement: &Statement, test: &dyn Fn(Base) -> bool| match *statement {
+            Statement::Store(_, value) => self.is_made_of(value, DEPTH, test),
+            _ => false,
         };
-        let stores = |statement: &Statement, test: &dyn Fn(Base) -> bool| {
-            stored(statement).is_some_and(|(_, value)| self.is_made_of(value, DEPTH, test))
-        };
-        self.before.iter().rfind(changes).is_some_and(|first| stores(first, &|_| false))
-            && self.body.iter().filter(changes).all(|step| stores(step, &|other| other == base))
+        let starts_constant = self.before.iter().rfind(changes).is_some_and(|first| stores(first, &|_| false));
+        starts_constant && self.body.iter().filter(changes).all(|step| stores(step, &|other| other == base))
     }
 
     fn can_count(&self, counted: Option<Counted>) -> bool {
         let is_known_exit = |statement: &Statement| match statement {
             Statement::If(condition, then, otherwise) => {
-                matches!((&then[..], &otherwise[..]), ([Statement::Break(_)], [])) && self.is_known(*condition, DEPTH)
+                matches!((&then[..], &otherwise[..]), ([Statement::Break(_)], [])) && self.is_known(*condition)
             }
             _ => false,
         };
-        counted.is_none_or(|counted| self.is_known(counted.start, DEPTH) && self.is_known(counted.end, DEPTH))
+        counted.is_none_or(|counted| self.is_known(counted.start) && self.is_known(counted.end))
             && self.body.iter().filter(|statement| jumps_out(slice::from_ref(statement))).all(is_known_exit)
     }
 }
 
+/// Whether a block holds a jump to a label outside it.
 fn jumps_out(block: &[Statement]) -> bool {
-    let (mut own, mut jumps_out) = (Vec::new(), false);
+    let mut own = Vec::new();
+    let mut jumps_out = false;
     walk(block, &mut |statement| match *statement {
         Statement::Loop { label, .. } | Statement::Labelled(label, _) => own.push(label),
         Statement::Break(label) => jumps_out |= !own.contains(&label),
@@ -93,15 +104,16 @@ fn visit(program: &Program, block: &mut Block, knows_size: bool) {
         let (before, [statement, ..]) = block.split_at_mut(at) else { break };
         let is_loop = matches!(statement, Statement::Loop { .. });
         let is_counted = matches!(statement, Statement::Loop { counted, body, .. }
-            if contains(body, &waits) && Counter { program, knows_size, before, body }.can_count(*counted));
+            if contains(body, &waits) && TripCount { program, knows_size, before, body }.can_count(*counted));
         for inner in statement.blocks_mut() {
             visit(program, inner, knows_size);
-            let Some(last) = inner.iter().rposition(|part| contains(slice::from_ref(part), &waits)) else { continue };
+            let Some(last) = inner.iter().rposition(|part| holds(part, &waits)) else { continue };
             // A `continue` can skip the end of the block that it leaves.
             let tail = &inner[if matches!(inner[last], Statement::Labelled(..)) { last } else { last + 1 }..];
             // The whole group leaves a loop with a barrier together, but only some items may leave another block.
             let all_arrive = is_loop || !jumps_out(&inner[last..]);
-            if all_arrive && !is_counted && tail.iter().any(|part| part.blocks().next().is_some()) {
+            let tail_branches = tail.iter().any(|part| part.blocks().next().is_some());
+            if all_arrive && !is_counted && tail_branches {
                 inner.push(Statement::Barrier(Team::Group, program.location));
             }
         }

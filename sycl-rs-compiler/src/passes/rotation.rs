@@ -13,7 +13,7 @@ pub fn hide_rotations(program: &mut Program) {
     program.validate_after("hiding rotations");
 }
 
-fn mutable(program: &Program, address: &Address) -> Option<VariableId> {
+fn private_variable(program: &Program, address: &Address) -> Option<VariableId> {
     let Base::Variable(at) = address.base else { return None };
     (program[at].class == Class::Private).then_some(at)
 }
@@ -26,20 +26,26 @@ fn hide(program: &mut Program, block: &mut Block, changing: Option<&Set<Variable
                 let mut stored = Set::new();
                 walk(body, &mut |inner| {
                     if let Statement::Store(address, _) = inner {
-                        stored.extend(mutable(program, address));
+                        stored.extend(private_variable(program, address));
                     }
                 });
                 hide(program, body, Some(&stored));
             }
             (Statement::Store(target, value), Some(changing)) => {
-                let source = program[*value].op.address().and_then(|source| mutable(program, source));
-                if mutable(program, target).is_some() && source.is_some_and(|source| changing.contains(&source)) {
+                let source = program[*value].op.address().and_then(|source| private_variable(program, source));
+                if private_variable(program, target).is_some()
+                    && source.is_some_and(|source| changing.contains(&source))
+                {
                     let op = Op::Call(Intrinsic::Opaque, Operands::from_elem(*value, 1));
                     *value = program.values.push(Definition { op, name: None, ..program[*value].clone() });
                     block.push(Statement::Let(*value));
                 }
             }
-            (other, _) => other.blocks_mut().for_each(|inner| hide(program, inner, changing)),
+            (other, _) => {
+                for inner in other.blocks_mut() {
+                    hide(program, inner, changing);
+                }
+            }
         }
         block.push(statement);
     }

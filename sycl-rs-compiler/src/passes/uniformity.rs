@@ -12,6 +12,8 @@ use std::collections::HashMap;
 
 /// How often the analysis is repeated to find the loops that an item may leave alone.
 const MOST_ATTEMPTS: usize = 32;
+/// The largest constant bound of a loop that an item may as well finish after a fault.
+const MODEST_BOUND: i128 = 4096;
 
 /// The largest set of items that is sure to agree.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,18 +45,25 @@ struct Analysis<'p> {
     values: ByValue<Level>,
     variables: ByVariable<Level>,
     result: Uniformity,
+    /// Whether some level has risen, so that the program must be walked again.
     changed: bool,
-
     refusal: Option<(Location, &'static str)>,
 }
 
-/// The jumps that leave a statement, each with who agrees on taking it.
-type Jumps = Vec<(Label, Level)>;
+/// A jump that leaves a statement.
+#[derive(Clone, Copy, PartialEq)]
+struct Jump {
+    to: Label,
+    /// Who agrees on taking it.
+    level: Level,
+}
+
+type Jumps = Vec<Jump>;
 
 /// Whether a loop is too short to need ending after a fault, and makes as many rounds then as without one.
 pub fn is_bounded(program: &Program, counted: Option<Counted>) -> bool {
     let is_modest = |end: ValueId| {
-        matches!(program[end].op, Op::Query(_)) || program.as_integer(end).is_some_and(|end| end.abs() <= 4096)
+        matches!(program[end].op, Op::Query(_)) || program.as_integer(end).is_some_and(|end| end.abs() <= MODEST_BOUND)
     };
     counted.is_some_and(|counted| is_modest(counted.start) && is_modest(counted.end))
 }
@@ -78,7 +87,8 @@ pub fn analyse(program: &Program) -> Result<Uniformity> {
         if let Ok(result) = analyse_assuming(program, &wider)
             && result.sub_groups_diverge == best.sub_groups_diverge
         {
-            (best, left_alone) = (result, wider);
+            best = result;
+            left_alone = wider;
         }
     }
     Ok(best)
@@ -106,7 +116,9 @@ fn analyse_assuming(program: &Program, left_alone: &[Label]) -> Result<Uniformit
         refusal: None,
     };
     while std::mem::take(&mut analysis.changed) {
-        program.entries().for_each(|entry| drop(analysis.block(entry, Level::Group)));
+        for entry in program.entries() {
+            analysis.block(entry, Level::Group);
+        }
     }
     match analysis.refusal {
         None => Ok(analysis.result),
@@ -121,17 +133,21 @@ fn analyse_assuming(program: &Program, left_alone: &[Label]) -> Result<Uniformit
     }
 }
 
+/// Returns whether the level rose.
 fn raise(level: &mut Level, to: Level) -> bool {
     std::mem::replace(level, to.max(*level)) < to
 }
 
 impl Analysis<'_> {
+    /// `path` is who agrees on reaching the block.
     fn block(&mut self, block: &Block, mut path: Level) -> Jumps {
         let mut all = Jumps::new();
         for statement in block {
             for jump in self.statement(statement, path) {
-                path = path.max(jump.1);
-                all.extend((!all.contains(&jump)).then_some(jump));
+                path = path.max(jump.level);
+                if !all.contains(&jump) {
+                    all.push(jump);
+                }
             }
         }
         all
@@ -155,7 +171,9 @@ impl Analysis<'_> {
                 }
             }
             Statement::If(..) => {
-                statement.blocks().for_each(|inner| jumps.extend(self.block(inner, path.max(operands))))
+                for arm in statement.blocks() {
+                    jumps.extend(self.block(arm, path.max(operands)));
+                }
             }
             Statement::Loop { label, counted, ref body, .. } => {
                 let rounds = self.result.loops.get(&label).copied().unwrap_or_default().max(path).max(operands);
@@ -163,16 +181,16 @@ impl Analysis<'_> {
                     self.values[counted.counter] = rounds;
                 }
                 jumps = self.block(body, rounds);
-                let leaving = jumps.iter().map(|jump| jump.1).fold(rounds, Level::max);
+                let leaving = jumps.iter().map(|jump| jump.level).fold(rounds, Level::max);
                 self.result.loops.insert(label, leaving);
                 self.changed |= leaving > rounds;
-                jumps.retain(|jump| jump.0 != label);
+                jumps.retain(|jump| jump.to != label);
             }
             Statement::Labelled(label, ref body) => {
                 jumps = self.block(body, path);
-                jumps.retain(|jump| jump.0 != label);
+                jumps.retain(|jump| jump.to != label);
             }
-            Statement::Break(label) => jumps.push((label, path)),
+            Statement::Break(label) => jumps.push(Jump { to: label, level: path }),
             Statement::Report(site, _) => self.result.sites[site] = path,
             Statement::Barrier(..) | Statement::Fence(_) | Statement::Comment(_) | Statement::At(_) => {}
         }

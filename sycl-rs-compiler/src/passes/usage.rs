@@ -47,7 +47,9 @@ pub fn analyse(program: &Program) -> Usage {
         }
         let Some((address, writes)) = statement.access(program) else { return };
         match address.base {
-            Base::Variable(variable) => drop(variables.insert(variable)),
+            Base::Variable(variable) => {
+                variables.insert(variable);
+            }
             Base::Resource(resource) => {
                 let resource = &program[resource];
                 usage.fp64 |= resource.element.primitives().contains(&Primitive::F64);
@@ -55,8 +57,11 @@ pub fn analyse(program: &Program) -> Usage {
                     let access = &mut usage.bindings[binding];
                     access.reads |= !writes;
                     access.writes |= writes;
-                    access.is_shared |= !program.ids.iter().all(|id| address.index.contains(id))
-                        || *access.own_index.get_or_insert_with(|| address.index.clone()) != address.index;
+                    let has_whole_id = program.ids.iter().all(|id| address.index.contains(id));
+                    if has_whole_id && access.own_index.is_none() {
+                        access.own_index = Some(address.index.clone());
+                    }
+                    access.is_shared |= access.own_index.as_ref() != Some(&address.index);
                 }
             }
         }

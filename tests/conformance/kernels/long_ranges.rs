@@ -21,8 +21,8 @@ fn floats(seed: usize, len: usize) -> Vec<f32> {
     noise(seed, len).into_iter().map(pick).collect()
 }
 
-/// Runs a body over `$n` ids as a kernel and as plain Rust. A CPU's program for it must be a widened one.
-macro_rules! assert_widened {
+/// Runs a body over `$n` ids as a kernel and as plain Rust. A CPU's program for it must be a vectorised one.
+macro_rules! assert_vectorised {
     ($n:expr, [$($input:ident),*], |$id:ident| -> $ty:ty $body:block) => {{
         let wanted: Vec<$ty> = (0..$n).map(|$id: usize| $body).collect();
         let results = Buffer::<$ty>::new($n + 20)?;
@@ -43,18 +43,18 @@ macro_rules! assert_widened {
 fn arithmetic_is_rusts_in_every_lane() -> Result<()> {
     let n = long(&Queue::new()?);
     let (a, b, x, y) = (noise(1, n), noise(2, n), floats(3, n), floats(4, n));
-    assert_widened!(n, [a, b], |i| -> i32 {
+    assert_vectorised!(n, [a, b], |i| -> i32 {
         let (p, q) = (a[i] as i32, b[i] as i32);
         let bytes = (p as i8).wrapping_mul(q as i8).wrapping_neg() >> 1 ^ (!(p as u8)).saturating_sub(q as u8) as i8;
         let wide = (p as i64 * q as i64) >> (a[i] % 64) ^ (a[i] as u64).rotate_left(b[i]).leading_zeros() as i64;
         let fits = i32::from(p.checked_add(q).is_some()) + 2 * i32::from(p.checked_mul(q >> 30).is_some());
         p.wrapping_shl(b[i]) ^ p.min(q) ^ p / (q & 0xffff | 1) ^ bytes as i32 ^ wide as i32 ^ fits ^ i as i32
     });
-    assert_widened!(n, [x], |i| -> u64 {
+    assert_vectorised!(n, [x], |i| -> u64 {
         let narrow = (x[i] as u8 as u64) << 8 | x[i] as i8 as u8 as u64;
         narrow ^ (x[i] as i32 as u64) << 16 ^ (x[i] as u32 as u64) << 24 ^ x[i] as i64 as u64 ^ (x[i] as u64) >> 1
     });
-    assert_widened!(n, [x, y], |i| -> f32 {
+    assert_vectorised!(n, [x, y], |i| -> f32 {
         x[i].min(y[i]).floor() + x[i].max(1.0).mul_add(-y[i].abs(), i as f32) + f32::from(u8::from(x[i] != y[i]))
     });
     Ok(())
@@ -64,7 +64,7 @@ fn arithmetic_is_rusts_in_every_lane() -> Result<()> {
 fn lanes_may_branch_apart_and_loop_together() -> Result<()> {
     let (n, rounds) = (long(&Queue::new()?), black_box(5));
     let a = noise(1, n + rounds);
-    assert_widened!(n, [a], |i| -> u32 {
+    assert_vectorised!(n, [a], |i| -> u32 {
         let (mut value, mut at) = (7, i);
         if a[i] & 1 == 0 {
             value = a[i] >> 1;
@@ -76,7 +76,7 @@ fn lanes_may_branch_apart_and_loop_together() -> Result<()> {
         }
         value ^ at as u32
     });
-    assert_widened!(n, [a], |i| -> u32 {
+    assert_vectorised!(n, [a], |i| -> u32 {
         let (mut latest, mut older) = ([0; 2], 1);
         for round in 0..rounds {
             (latest[round % 2], older) = (a[i + round] ^ older, latest[round % 2].wrapping_add(a[round]));
@@ -94,7 +94,7 @@ fn borders_may_fall_between_any_two_lanes() -> Result<()> {
     let n = long(&Queue::new()?);
     let a = noise(1, n);
     for (width, spot) in [(129, 0), (1000, 4097), (4096, n - 2)] {
-        assert_widened!(n, [a], |i| -> u32 {
+        assert_vectorised!(n, [a], |i| -> u32 {
             let (row, column) = (i / width, i % width);
             let around = if row > 0 && column + 1 < width && i != spot { a[i - width + 1] } else { 5 };
             around ^ a[i.saturating_sub(3)] ^ a[(i + 5).min(n - 1)] ^ a[row * width + column] ^ a[i.max(spot)]
@@ -102,7 +102,7 @@ fn borders_may_fall_between_any_two_lanes() -> Result<()> {
     }
     // These wrap in the middle of an item's ids.
     for shift in [u32::MAX - 1000, i32::MAX as u32 - 1003] {
-        assert_widened!(n, [], |i| -> u64 {
+        assert_vectorised!(n, [], |i| -> u64 {
             let moved = (i as u32).wrapping_add(shift);
             moved as u64 ^ (moved as i32 as u64) << 1 ^ u64::from(moved < 500) ^ u64::from((moved as i32) < 0) << 40
         });

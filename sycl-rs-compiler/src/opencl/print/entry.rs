@@ -4,14 +4,9 @@
 
 use super::names::{Owner, comment};
 use super::statement::Printer;
-use super::types::{primitive, stored};
-use super::{Dialect, Geometry, Ids, Unit};
-use crate::SUB_GROUP_WIDTH;
-use crate::ir::{
-    Base, Block, ByResource, LaunchKind, ParameterId, Primitive, Program, Query, ResourceId, Space, Statement, Team,
-    VariableId,
-};
-use crate::passes::usage::Usage;
+use super::types::stored;
+use super::{Directions, Ids, Unit};
+use crate::ir::{Block, LaunchKind, ParameterId, Program, Query, ResourceId, Space, Statement, Team, VariableId};
 use crate::set::Set;
 use crate::target::SubGroups;
 use std::fmt::Write;
@@ -19,6 +14,24 @@ use std::fmt::Write;
 pub(super) const SIZE: &str = if usize::BITS == 64 { "ulong" } else { "uint" };
 /// What the items of one group share, on every NVIDIA card since 2012.
 const NVIDIA_GROUP_REGISTERS: usize = 64 << 10;
+
+/// One `kernel` function of a program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Entry {
+    Body,
+    /// A reduction's finishing step.
+    Finish,
+}
+
+impl Entry {
+    /// Where its name is in [`Printed::entries`].
+    pub fn position(self) -> usize {
+        match self {
+            Self::Body => 0,
+            Self::Finish => 1,
+        }
+    }
+}
 
 /// One parameter of every entry. The numbers are dimensions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,50 +58,48 @@ pub struct Printed {
 
 /// An entry's body, with what must come before it.
 struct Body {
+    entry: Entry,
     text: String,
     queries: Set<Query>,
     locals: Set<VariableId>,
 }
 
-fn is_written(program: &Program, resource: ResourceId) -> bool {
-    program.contains(|statement| matches!(statement.access(program), Some((address, true)) if address.base == Base::Resource(resource)))
-}
-
-/// A `volatile` load does not vectorise, so it is kept to memory that can change, in kernels that a driver can split.
-fn pinned_resources(program: &Program, dialect: Dialect) -> ByResource<bool> {
-    let is_at_risk = dialect.splits_badly && (program.synchronises() || program.has_loops());
-    program.resources.handles().map(|at| is_at_risk && (!dialect.restrict || is_written(program, at))).collect()
-}
-
-pub fn print(program: &Program, usage: &Usage, dialect: Dialect, geometry: Option<&Geometry>) -> Printed {
-    let can_fault =
-        program.contains(|statement| matches!(statement, Statement::Report(site, _) if program[*site].is_fault()));
+pub fn print(program: &Program, directions: Directions<'_>) -> Printed {
+    let Directions { dialect, layout, geometry, qualifiers, usage } = directions;
     let mut unit = Unit {
         program,
         dialect,
+        layout,
         geometry,
-        reads_after_faults: can_fault && program.synchronises(),
-        pinned: pinned_resources(program, dialect),
+        qualifiers,
         names: <_>::default(),
         tables_of_bits: <_>::default(),
         declarations: Vec::new(),
         declared: <_>::default(),
         inputs: Set::new(),
     };
-    let names = [program.name.clone(), format!("{}_finish", program.name)];
-    let entries: Vec<_> =
-        program.entries().enumerate().map(|(at, _)| unit.names.of(Owner::Entry(at), &names[at])).collect();
-    let bodies: Vec<_> = program.entries().map(|entry| unit.body(entry)).collect();
-    let functions: Vec<_> = (0..entries.len()).map(|at| unit.entry(&entries[at], &bodies[at], at == 0)).collect();
+    let mut blocks = vec![(Entry::Body, &program.body)];
+    if let Some(reduction) = &program.reduction {
+        blocks.push((Entry::Finish, &reduction.finish));
+    }
+    let entries = blocks.iter().map(|&(entry, _)| unit.entry_name(entry)).collect();
+    // All entries take the same parameters, which are known only once every body is printed.
+    let bodies: Vec<_> = blocks.iter().map(|&(entry, block)| unit.body(entry, block)).collect();
+    let functions: Vec<_> = bodies.iter().map(|body| unit.entry(body)).collect();
 
     let mut text = format!("/* {} */\n", comment(&program.name));
     let contract = program.options.contract || program.options.fast_math;
     _ = writeln!(text, "#pragma OPENCL FP_CONTRACT {}", if contract { "ON" } else { "OFF" });
-    let atomic64 = ["int64_base_atomics", "int64_extended_atomics"].map(|name| (name, usage.atomic64));
-    for (extension, _) in [("fp64", usage.fp64)].into_iter().chain(atomic64).filter(|(_, used)| *used) {
-        _ = writeln!(text, "#pragma OPENCL EXTENSION cl_khr_{extension} : enable");
+    let extensions =
+        [("fp64", usage.fp64), ("int64_base_atomics", usage.atomic64), ("int64_extended_atomics", usage.atomic64)];
+    for (extension, is_used) in extensions {
+        if is_used {
+            _ = writeln!(text, "#pragma OPENCL EXTENSION cl_khr_{extension} : enable");
+        }
     }
-    unit.declarations.iter().chain(&functions).for_each(|part| _ = writeln!(text, "\n{part}"));
+    for part in unit.declarations.iter().chain(&functions) {
+        _ = writeln!(text, "\n{part}");
+    }
 
     let uses_sub_groups = bodies.iter().any(|body| body.queries.iter().any(|query| query.is_of_sub_groups()))
         || program.contains(|statement| matches!(statement, Statement::Barrier(Team::SubGroup, _)));
@@ -101,20 +112,21 @@ pub fn print(program: &Program, usage: &Usage, dialect: Dialect, geometry: Optio
     } else if dialect.exact_divide_sqrt {
         options += " -cl-fp32-correctly-rounded-divide-sqrt";
     }
-    if let Some(group) = dialect.large_group {
+    if let Some(group) = layout.large_group {
         _ = write!(options, " -cl-nv-maxrregcount={}", NVIDIA_GROUP_REGISTERS / group);
     }
     Printed { text, options, entries, inputs: unit.passed_inputs() }
 }
 
 impl<'p> Unit<'p> {
+    /// The name of an input, which becomes a parameter by being asked for.
     pub(super) fn input(&mut self, input: Input) -> String {
         self.inputs.insert(input);
         let resource = |at: ResourceId| &self.program[at];
         match input {
             Input::Pointer(at) => {
                 if matches!(resource(at).space, Space::Scratch { .. })
-                    || self.dialect.offsets && matches!(resource(at).space, Space::Global(_))
+                    || self.layout.has_offsets && matches!(resource(at).space, Space::Global(_))
                 {
                     self.inputs.insert(Input::Offset(at));
                 }
@@ -171,9 +183,9 @@ impl<'p> Unit<'p> {
             }
             _ => format!("get_{id}(0)"),
         };
-        let is_native = matches!(self.dialect.sub_groups, Some(SubGroups::Intel | SubGroups::Khronos));
-        let width = if self.dialect.sub_groups.is_some() { SUB_GROUP_WIDTH } else { 1 };
-        let sub_group = |native: &str, computed: String| if is_native { format!("get_{native}()") } else { computed };
+        let sub_group = |native: &str, computed: fn(usize) -> String| {
+            self.dialect.sub_group_width().map_or_else(|| format!("get_{native}()"), computed)
+        };
         Some(match query {
             Query::Range(_) | Query::Extent { .. } | Query::IdsPerItem => return None,
             Query::GlobalId(axis) => ask("global_id", axis),
@@ -184,50 +196,48 @@ impl<'p> Unit<'p> {
             Query::LocalLinearId => linear("local_id", "local_size"),
             Query::GroupLinearId => linear("group_id", "num_groups"),
             Query::GroupSize => "get_local_size(0) * get_local_size(1) * get_local_size(2)".into(),
-            Query::SubGroupMaxSize => sub_group("max_sub_group_size", width.to_string()),
-            Query::SubGroupCount => sub_group("num_sub_groups", format!("(group_size + {}) / {width}", width - 1)),
-            Query::SubGroupId => sub_group("sub_group_id", format!("local_linear_id / {width}")),
-            Query::SubGroupLocalId => sub_group("sub_group_local_id", format!("local_linear_id % {width}")),
-            Query::SubGroupSize => sub_group(
-                "sub_group_size",
-                format!("min(group_size - local_linear_id / {width} * {width}, ({SIZE}){width})"),
-            ),
+            Query::SubGroupMaxSize => sub_group("max_sub_group_size", |width| width.to_string()),
+            Query::SubGroupCount => {
+                sub_group("num_sub_groups", |width| format!("(group_size + {}) / {width}", width - 1))
+            }
+            Query::SubGroupId => sub_group("sub_group_id", |width| format!("local_linear_id / {width}")),
+            Query::SubGroupLocalId => sub_group("sub_group_local_id", |width| format!("local_linear_id % {width}")),
+            Query::SubGroupSize => sub_group("sub_group_size", |width| {
+                format!("min(group_size - local_linear_id / {width} * {width}, ({SIZE}){width})")
+            }),
         })
     }
 
-    fn body(&mut self, entry: &'p Block) -> Body {
-        let Printer { output: text, mut queries, locals, .. } = Printer::print(self, entry);
+    fn entry_name(&mut self, entry: Entry) -> String {
+        let suffix = if entry == Entry::Finish { "_finish" } else { "" };
+        self.names.of(Owner::Entry(entry), &format!("{}{suffix}", self.program.name))
+    }
+
+    fn body(&mut self, entry: Entry, block: &'p Block) -> Body {
+        let Printer { output: text, mut queries, locals, .. } = Printer::print(self, block);
         if queries.iter().any(|query| query.is_of_sub_groups()) {
             queries.extend([Query::LocalLinearId, Query::GroupSize]);
         }
         self.add_range_tests(&mut queries);
-        Body { text, queries, locals }
+        Body { entry, text, queries, locals }
     }
 
-    fn parameter(&mut self, input: Input, may_restrict: bool) -> String {
-        let (name, program) = (self.input(input), self.program);
+    fn parameter(&mut self, input: Input, is_of_entry: bool) -> String {
+        let name = self.input(input);
+        let program = self.program;
         match input {
             Input::Pointer(at) => {
                 let resource = &program[at];
-                let written = is_written(program, at);
-                let (space, restrict) = match resource.space {
-                    Space::Local(_) => ("local", false),
-                    Space::Scratch { .. } => ("global", false),
-                    // A compiler may move an access through a restricted pointer across a barrier or a fence.
-                    Space::Global(_) => {
-                        ("global", may_restrict && self.dialect.restrict && !(written && self.orders_memory()))
-                    }
-                };
-                let element = self.element_type(&resource.element);
-                format!(
-                    "{space} {}{element}*{} {name}",
-                    if written { "" } else { "const " },
-                    if restrict { " restrict" } else { "" }
-                )
+                let qualifiers = self.qualifiers.resources[at];
+                let space = if matches!(resource.space, Space::Local(_)) { "local" } else { "global" };
+                let constant = if qualifiers.is_const { "const " } else { "" };
+                let restrict = if is_of_entry && qualifiers.is_restrict { " restrict" } else { "" };
+                format!("{space} {constant}{}*{restrict} {name}", self.element_type(&resource.element))
             }
             Input::Parameter(at) => {
                 let parameter = &program[at];
-                let (ty, length) = (stored(parameter.ty), parameter.leaves.len().max(1));
+                let ty = stored(parameter.ty);
+                let length = parameter.leaves.len().max(1);
                 if !parameter.is_array {
                     return format!("{ty} {name}");
                 }
@@ -238,18 +248,10 @@ impl<'p> Unit<'p> {
             }
             Input::Exchange => format!("local ulong* {name}"),
             Input::Report => format!("global ulong* {name}"),
-            _ => format!("{} {name}", primitive(Primitive::USIZE)),
+            Input::Offset(_) | Input::Extent(..) | Input::Stride(..) | Input::Range(_) | Input::IdsPerItem => {
+                format!("{SIZE} {name}")
+            }
         }
-    }
-
-    fn orders_memory(&self) -> bool {
-        let program = self.program;
-        let orders = |statement: &Statement| match *statement {
-            Statement::Fence(_) => true,
-            Statement::Let(value) if program[value].op.has_effect() => true,
-            _ => matches!(program.kind, LaunchKind::NdRange(_)) && statement.team(program).is_some(),
-        };
-        program.contains(orders)
     }
 
     /// The inputs that are parameters, and not compiled in.
@@ -257,11 +259,13 @@ impl<'p> Unit<'p> {
         self.inputs.iter().copied().filter(|&input| self.fixed_size(input).is_none()).collect()
     }
 
-    pub(super) fn parameters(&mut self, may_restrict: bool) -> Vec<String> {
-        self.passed_inputs().into_iter().map(|input| self.parameter(input, may_restrict)).collect()
+    /// Only an entry's own are `restrict`.
+    pub(super) fn parameters(&mut self, is_of_entry: bool) -> Vec<String> {
+        self.passed_inputs().into_iter().map(|input| self.parameter(input, is_of_entry)).collect()
     }
 
-    fn entry(&mut self, name: &str, body: &Body, is_first: bool) -> String {
+    fn entry(&mut self, body: &Body) -> String {
+        let name = self.entry_name(body.entry);
         let mut top = self.fixed_inputs();
         for &at in body.locals.iter() {
             let variable = &self.program[at];
@@ -270,7 +274,8 @@ impl<'p> Unit<'p> {
         }
         for input in self.inputs.clone() {
             if let Input::Offset(at) = input {
-                let (pointer, element) = (self.input(Input::Pointer(at)), self.element_type(&self.program[at].element));
+                let pointer = self.input(Input::Pointer(at));
+                let element = self.element_type(&self.program[at].element);
                 _ = writeln!(
                     top,
                     "    {pointer} = (global {element}*)((global char*){pointer} + {});",
@@ -278,9 +283,9 @@ impl<'p> Unit<'p> {
                 );
             }
         }
-        // The vectoriser of Intel's CPU driver would take a widened entry's vectors apart.
-        let is_scalar = is_first && matches!(self.dialect.ids, Ids::Consecutive(_));
-        let hint = if is_scalar {
+        // The vectoriser of Intel's CPU driver would take a vectorised entry's vectors apart.
+        let is_vectorised = body.entry == Entry::Body && matches!(self.layout.ids, Ids::Consecutive(_));
+        let hint = if is_vectorised {
             "#ifdef cl_intel_vec_len_hint\n__attribute__((intel_vec_len_hint(1)))\n#endif\n"
         } else {
             ""
@@ -293,12 +298,12 @@ impl<'p> Unit<'p> {
         let others = body.queries.iter().filter(|query| !query.is_of_sub_groups());
         for &query in others.chain(body.queries.iter().filter(|query| query.is_of_sub_groups())) {
             if let Some(text) =
-                self.fixed_query(query, is_first).map(|size| size.to_string()).or_else(|| self.query_text(query))
+                self.fixed_query(query, body.entry).map(|size| size.to_string()).or_else(|| self.query_text(query))
             {
                 _ = writeln!(top, "    const {SIZE} {} = {text};", self.query_name(query));
             }
         }
-        format!("{signature} {{\n{top}{}{}}}", self.range_test(is_first), body.text)
+        format!("{signature} {{\n{top}{}{}}}", self.range_test(body.entry), body.text)
     }
 }
 

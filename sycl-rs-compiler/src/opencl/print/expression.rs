@@ -6,7 +6,8 @@ use super::names::Owner;
 use super::statement::Printer;
 use super::types::{field_name, literal, primitive, stored, vector};
 use crate::ir::{
-    Address, Base, Binary, Class, Collective, ElementType, Op, Primitive, Query, Space, Step, Team, ValueId, VariableId,
+    Address, Base, Binary, Class, Collective, Definition, ElementType, Op, Primitive, Query, Space, Step, Team,
+    ValueId, VariableId,
 };
 use crate::target::SubGroups;
 
@@ -87,7 +88,7 @@ impl Printer<'_, '_> {
             return code;
         }
         let definition = &self.program[value];
-        let (ty, lanes) = (definition.ty, definition.lanes);
+        let Definition { ty, lanes, .. } = *definition;
         match definition.op {
             Op::Not(a) => Code::closed(format!("{}{}", if ty == Primitive::Bool { '!' } else { '~' }, self.operand(a)))
                 .narrowed(ty),
@@ -135,7 +136,7 @@ impl Printer<'_, '_> {
             Op::Lane(whole, lane) => Code::closed(format!("{}.s{lane:x}", self.operand(whole))),
             Op::Load(ref address) => {
                 let mut place = self.place_of(address, value);
-                if let Some(space) = self.pinned_space(address) {
+                if let Some(space) = self.volatile_space(address) {
                     let c = if lanes == 1 { stored(ty).into() } else { vector(ty, lanes) };
                     place = format!("*(const volatile {space} {c}*)&{place}");
                 }
@@ -150,9 +151,10 @@ impl Printer<'_, '_> {
                 self.guarded(address, call, value)
             }
             Op::Collective(team, kind, ref operands, _) => self.collective(team, kind, operands, ty),
-            Op::Constant(_) | Op::Parameter(_) | Op::Query(_) | Op::Counter => self.code(value),
-            // Resolving faults has removed these.
-            Op::Promised(operand) | Op::Uniform(operand) | Op::Check { holds: operand, .. } => self.code(operand),
+            Op::Constant(_) | Op::Parameter(_) | Op::Query(_) | Op::Counter => {
+                unreachable!("{value:?} has no statement of its own")
+            }
+            Op::Promised(_) | Op::Uniform(_) | Op::Check { .. } => unreachable!("faults are resolved before printing"),
         }
     }
 
@@ -160,17 +162,17 @@ impl Printer<'_, '_> {
         if address.guard == ValueId::TRUE {
             return Code::closed(access);
         }
-        let (ty, lanes) = (self.program[value].ty, self.program[value].lanes);
+        let Definition { ty, lanes, .. } = self.program[value];
         let choice = Code::open(format!("{} ? {access} : ({})0", self.operand(address.guard), vector(ty, lanes)));
         if lanes == 1 { choice.narrowed(ty) } else { choice }
     }
 
     /// The address space of a place whose loads must be `volatile`.
-    fn pinned_space(&self, address: &Address) -> Option<&'static str> {
+    fn volatile_space(&self, address: &Address) -> Option<&'static str> {
         match address.base {
-            Base::Resource(at) => self.unit.pinned[at].then(|| self.space(address)),
+            Base::Resource(at) => self.unit.qualifiers.resources[at].is_volatile.then(|| self.space(address)),
             Base::Variable(at) => {
-                (self.unit.dialect.splits_badly && self.program[at].class == Class::Local).then_some("local")
+                (self.unit.qualifiers.has_volatile_locals && self.program[at].class == Class::Local).then_some("local")
             }
         }
     }
@@ -188,7 +190,9 @@ impl Printer<'_, '_> {
                 let name = self.unit.names.of(Owner::Variable(at), &variable.name);
                 self.unit.declare(name, |unit, name| {
                     let as_bits = leaves.iter().any(|&leaf| literal(variable.ty, leaf).starts_with("as_"));
-                    unit.tables_of_bits.extend(as_bits.then_some(at));
+                    if as_bits {
+                        unit.tables_of_bits.insert(at);
+                    }
                     let ty = if as_bits { variable.ty.unsigned() } else { variable.ty };
                     let entries: Vec<_> = leaves.iter().map(|&leaf| literal(ty, leaf)).collect();
                     let rows: Vec<_> = entries.chunks(8).map(|row| row.join(", ")).collect();
@@ -244,8 +248,8 @@ impl Printer<'_, '_> {
                     place =
                         format!("(({} {}*)&{place})[{}]", self.space(address), primitive(lane_type), self.text(lane))
                 }
-                (Step::Element(index), _) => place = format!("{place}[{}]", self.text(index)),
-                _ => {}
+                (Step::Element(index), ElementType::Array(..)) => place = format!("{place}[{}]", self.text(index)),
+                _ => unreachable!("{step:?} is no step into {ty:?}"),
             }
             ty = inner.unwrap_or(ty);
         }
@@ -260,18 +264,19 @@ impl Printer<'_, '_> {
             if sub_groups.is_none() {
                 return Code::open(if let Collective::ExclusiveScan(_) = kind { second } else { x });
             }
-            let [lane, lanes] = [Query::SubGroupLocalId, Query::SubGroupSize].map(|query| self.query(query));
+            let own = self.query(Query::SubGroupLocalId);
+            let size = self.query(Query::SubGroupSize);
             let shuffle = self.unit.shuffle_function(ty);
-            let mut scanned = |combiner| format!("{}({x}, {lane}, {lanes})", self.unit.scan_function(combiner, ty));
+            let mut scanned = |combiner| format!("{}({x}, {own}, {size})", self.unit.scan_function(combiner, ty));
             return Code::closed(match kind {
-                Collective::Shuffle | Collective::Broadcast => format!("{shuffle}({x}, {second}, {lanes})"),
+                Collective::Shuffle | Collective::Broadcast => format!("{shuffle}({x}, {second}, {size})"),
                 Collective::InclusiveScan(combiner) => scanned(combiner),
-                Collective::Reduce(combiner) => format!("{shuffle}({}, {lanes} - 1, {lanes})", scanned(combiner)),
+                Collective::Reduce(combiner) => format!("{shuffle}({}, {size} - 1, {size})", scanned(combiner)),
                 Collective::ExclusiveScan(combiner) => {
-                    let shifted = format!("{shuffle}({}, {lane} - ({lane} > 0), {lanes})", scanned(combiner));
-                    // Every lane must take part in the shuffle, so it cannot be an arm of the choice.
+                    let shifted = format!("{shuffle}({}, {own} - ({own} > 0), {size})", scanned(combiner));
+                    // Every item must take part in the shuffle, so it cannot be an arm of the choice.
                     let shifted = self.hold(stored(ty), shifted);
-                    return Code::open(format!("{lane} > 0 ? {shifted} : {second}")).narrowed(ty);
+                    return Code::open(format!("{own} > 0 ? {shifted} : {second}")).narrowed(ty);
                 }
             });
         }

@@ -12,7 +12,7 @@ fn limits(from: Primitive, to: Primitive) -> [String; 4] {
     [float(to.least()), float(to.greatest() + 1), integer(to.least()), integer(to.greatest())]
 }
 
-/// The test of the operands that a fragile library can be given, if it cannot be given all. Only `pow` has two.
+/// The test of the operands that PoCL's function can be given, if it cannot be given all. Only `pow` has two.
 fn is_tame(intrinsic: Intrinsic, ty: Primitive) -> Option<&'static str> {
     use Intrinsic::{Ceil, Exp, Exp2, Exp10, Expm1, Floor, Pow, Rint, Round, Sinh, Tanh, Trunc};
     Some(match intrinsic {
@@ -27,7 +27,8 @@ fn is_tame(intrinsic: Intrinsic, ty: Primitive) -> Option<&'static str> {
 impl Unit<'_> {
     /// Rust's `as` from a float. The comparisons are ours, because drivers' saturating conversions differ at the edges.
     pub(super) fn saturate_function(&mut self, from: Primitive, to: Primitive) -> String {
-        let (float, integer) = (primitive(from), primitive(to));
+        let float = primitive(from);
+        let integer = primitive(to);
         self.function(format!("{from}_as_{to}"), integer, &format!("{float} x"), |_| {
             let [low, high, least, greatest] = limits(from, to);
             format!("return x >= {high} ? {greatest} : x > {low} ? ({integer})x : x == x ? {least} : 0;")
@@ -36,11 +37,13 @@ impl Unit<'_> {
 
     /// Rust's `as` from floats. Both arms of a choice between vectors are computed, so only what fits is converted.
     pub(super) fn saturate_lanes_function(&mut self, from: Primitive, to: Primitive, lanes: usize) -> String {
-        let (float, integer) = (vector(from, lanes), vector(to, lanes));
+        let float = vector(from, lanes);
+        let integer = vector(to, lanes);
         self.function(format!("{float}_as_{integer}"), &integer, &format!("{float} x"), |unit| {
             // Before AVX-512 a processor converts to 64 bits one lane at a time, and an index seldom needs them.
             let shortcut = (from == Primitive::F32 && to.bytes() == 8).then(|| {
-                let (any, kept) = (unit.any_function(lanes), if to.is_signed() { "x == x" } else { "x > 0.0f" });
+                let any = unit.any_function(lanes);
+                let kept = if to.is_signed() { "x == x" } else { "x > 0.0f" };
                 let small = format!("convert_int{lanes}({kept} ? x : ({float})0)");
                 format!("if (!{any}(fabs(x) >= 0x1p31f)) return convert_{integer}({small});\n")
             });
@@ -55,10 +58,13 @@ impl Unit<'_> {
         })
     }
 
-    /// A function's name, or that of a wrapper which answers for the operands that a fragile library must not see.
+    /// A function's name, or that of a wrapper which answers for the operands that PoCL's must not see.
     pub(super) fn maths_function(&mut self, intrinsic: Intrinsic, name: &str, ty: Primitive, lanes: usize) -> String {
-        let Some(is_tame) = is_tame(intrinsic, ty).filter(|_| self.dialect.fragile_maths) else { return name.into() };
-        let (c, is_pow) = (vector(ty, lanes), intrinsic == Intrinsic::Pow);
+        let Some(is_tame) = is_tame(intrinsic, ty).filter(|_| self.dialect.bugs.pocl_drops_maths_results) else {
+            return name.into();
+        };
+        let c = vector(ty, lanes);
+        let is_pow = intrinsic == Intrinsic::Pow;
         let parameters = if is_pow { format!("{c} x, {c} y") } else { format!("{c} x") };
         if lanes == 1 {
             let (operands, otherwise) = if is_pow { ("x, y", "x == 1 || y == 0 ? 1 : x + y") } else { ("x", "x") };

@@ -2,7 +2,7 @@
 //! into offsets, and read neighbouring elements of local memory together.
 
 use super::Unit;
-use super::entry::{Input, SIZE};
+use super::entry::{Entry, Input, SIZE};
 use crate::MEMORY_ALIGN;
 use crate::arguments::{Arguments, Binding};
 use crate::ir::{Query, ResourceId, Space};
@@ -47,7 +47,8 @@ impl Unit<'_> {
         let mut text = String::new();
         for input in self.inputs.clone() {
             let Some(size) = self.fixed_size(input) else { continue };
-            let (name, length) = (self.input(input), size.max(1));
+            let name = self.input(input);
+            let length = size.max(1);
             _ = match input {
                 Input::Pointer(at) => {
                     let element = self.element_type(&self.program[at].element);
@@ -61,11 +62,11 @@ impl Unit<'_> {
     }
 
     /// A query's answer if it is compiled in. A reduction's finishing step has a group of its own size.
-    pub(super) fn fixed_query(&self, query: Query, is_first_entry: bool) -> Option<usize> {
-        let group = if self.dialect.is_alone { [1; 3] } else { self.geometry?.group };
+    pub(super) fn fixed_query(&self, query: Query, entry: Entry) -> Option<usize> {
+        let group = if self.layout.has_lone_items { [1; 3] } else { self.geometry?.group };
         let size = group.iter().product();
         match query {
-            _ if !is_first_entry => None,
+            _ if entry == Entry::Finish => None,
             Query::LocalRange(axis) => Some(group[axis]),
             Query::GroupSize => Some(size),
             Query::LocalLinearId if size == 1 => Some(0),

@@ -75,10 +75,12 @@ impl Unit<'_> {
 
     /// Returns its operand, in a way that Intel's CPU driver cannot see through.
     fn handed_on_function(&mut self, ty: Primitive, lanes: usize) -> String {
-        let (c, name) = (vector(ty, lanes), if lanes == 1 { ty.to_string() } else { vector(ty, lanes) });
+        let c = vector(ty, lanes);
+        let name = if lanes == 1 { ty.to_string() } else { c.clone() };
         self.function(format!("handed_on_{name}"), &c, &format!("{c} x"), |_| {
             // No launch has an offset, which the driver cannot know when it compiles.
-            let (c, bits) = (if lanes == 1 { stored(ty) } else { &c }, vector(ty.unsigned(), lanes));
+            let c = if lanes == 1 { stored(ty) } else { &c };
+            let bits = vector(ty.unsigned(), lanes);
             let hidden = format!("as_{c}(({bits})(as_{bits}(({c})x) ^ ({bits})get_global_offset(0)))");
             format!("#ifdef cl_intel_vec_len_hint\nx = {hidden};\n#endif\nreturn x;")
         })

@@ -1,14 +1,17 @@
-//! The operations of a widened program on whole vectors, each with the meaning that it has for one value.
+//! The operations of a vectorised program on whole vectors, each with the meaning that it has for one value.
 
 use super::Unit;
 use super::expression::Code;
 use super::library::symbol;
 use super::statement::Printer;
 use super::types::{primitive, vector};
-use crate::ir::{Address, Base, Binary, Class, ElementType, Op, Primitive, Statement, ValueId, VariableId};
+use crate::ir::{Address, Base, Binary, Class, Definition, ElementType, Op, Primitive, Statement, ValueId, VariableId};
 use crate::opencl::tuning::GPU_VECTOR_BYTES;
 
-/// How the vectors of a widened program reach memory.
+/// The fewest lanes of a vector that lowering keeps whole in an item's own array.
+const LONG_VECTOR: usize = 8;
+
+/// How the vectors of a vectorised program reach memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Transfer {
     /// Lane by lane, as a GPU must where it knows no alignment.
@@ -33,7 +36,7 @@ impl Printer<'_, '_> {
     fn run(&mut self, address: &Address, ty: Primitive, lanes: usize) -> Option<String> {
         let is_lanes = |value| self.program.as_integer(value) == Some(lanes as i128);
         let is_multiple = |&at: &ValueId| matches!(self.program[at].op, Op::Binary(Binary::Mul, _, by) if is_lanes(by));
-        match self.unit.dialect.transfer {
+        match self.unit.layout.transfer {
             Transfer::Cached | Transfer::Streamed => {
                 Some(format!("((global {}*)&{})->lanes", self.unit.run_type(ty, lanes), self.place(address)))
             }
@@ -46,9 +49,11 @@ impl Printer<'_, '_> {
         }
     }
 
-    /// The C lvalue of `value`, which may be a long vector in one of the item's own arrays. PoCL's `vload` would split it.
+    /// The C lvalue of `value`, which may be a long vector in one of the item's own arrays. PoCL's `vload` would split
+    /// it.
     pub(super) fn place_of(&mut self, address: &Address, value: ValueId) -> String {
-        let (place, definition) = (self.place(address), &self.program[value]);
+        let place = self.place(address);
+        let definition = &self.program[value];
         match address.base {
             Base::Variable(at) if definition.lanes > 1 && self.program[at].class == Class::Private => {
                 format!("(*({}*)&{place})", vector(definition.ty, definition.lanes))
@@ -59,8 +64,9 @@ impl Printer<'_, '_> {
 
     /// The attribute for an array that holds long vectors, or nothing.
     pub(super) fn alignment(&self, variable: VariableId) -> String {
-        let (program, mut lanes) = (self.program, 1);
-        if program[variable].class == Class::Private && program[variable].length >= Some(8) {
+        let program = self.program;
+        let mut lanes = 1;
+        if program[variable].class == Class::Private && program[variable].length >= Some(LONG_VECTOR) {
             program.walk(|statement| match (statement, statement.access(program)) {
                 (Statement::Let(value) | Statement::Store(_, value), Some((address, _)))
                     if address.base == Base::Variable(variable) =>
@@ -75,12 +81,9 @@ impl Printer<'_, '_> {
     }
 
     pub(super) fn store_run(&mut self, address: &Address, value: ValueId) -> String {
-        let (ty, lanes, program) = (self.program[value].ty, self.program[value].lanes, self.program);
+        let Definition { ty, lanes, .. } = self.program[value];
         let value = self.text(value);
-        let is_read = program.contains(
-            |statement| matches!(statement.access(program), Some((other, false)) if other.base == address.base),
-        );
-        if self.unit.dialect.transfer == Transfer::Streamed && !is_read {
+        if matches!(address.base, Base::Resource(at) if self.unit.qualifiers.resources[at].is_streamed) {
             return format!("{}({value}, &{});", self.unit.stream_function(ty, lanes), self.place(address));
         }
         match self.run(address, ty, lanes) {
@@ -91,8 +94,10 @@ impl Printer<'_, '_> {
 
     /// The expression for a vector, unless it is one that a kernel's own vector types have too.
     pub(super) fn lanewise(&mut self, value: ValueId) -> Option<Code> {
-        let (program, ty, lanes) = (self.program, self.program[value].ty, self.program[value].lanes);
-        let (c, unsigned) = (vector(ty, lanes), vector(ty.unsigned(), lanes));
+        let program = self.program;
+        let Definition { ty, lanes, .. } = program[value];
+        let c = vector(ty, lanes);
+        let unsigned = vector(ty.unsigned(), lanes);
         Some(Code::closed(match program[value].op {
             _ if lanes == 1 => return None,
             Op::Load(ref address) if self.is_run(address, value) => {
@@ -126,7 +131,8 @@ impl Printer<'_, '_> {
                 let arguments: Vec<_> = arguments.iter().map(|&argument| self.text(argument)).collect();
                 format!("{}({})", self.unit.intrinsic_function(intrinsic, ty, lanes), arguments.join(", "))
             }
-            _ => return None,
+            Op::Load(_) | Op::Pack(_) => return None,
+            ref op => unreachable!("{op:?} has no form for vectors"),
         }))
     }
 }
@@ -147,7 +153,8 @@ impl Unit<'_> {
 
     /// Such a store is weakly ordered, but a driver's thread ends its work with a locked instruction, which drains it.
     fn stream_function(&mut self, ty: Primitive, lanes: usize) -> String {
-        let (c, run) = (vector(ty, lanes), self.run_type(ty, lanes));
+        let c = vector(ty, lanes);
+        let run = self.run_type(ty, lanes);
         self.function(format!("stream_{c}"), "void", &format!("{c} x, global {}* to", primitive(ty)), |_| {
             format!(
                 "#ifdef __has_builtin\n#if __has_builtin(__builtin_nontemporal_store)\n\

@@ -49,8 +49,8 @@ impl Unit<'_> {
         debug_assert!(!may_be_users(&name), "a variable could hide `{name}`");
         self.declare(name, |unit, name| {
             let body: String = body(unit).lines().map(|line| format!("    {line}\n")).collect();
-            // PoCL gives each group its own copy of a static local array only where the kernel itself names it, and LLVM
-            // moves the address into a helper that is always given the same one.
+            // PoCL gives each group its own copy of a static local array only where the kernel itself names it, and
+            // LLVM moves the address into a helper that is always given the same one.
             let inline = if parameters.contains("local ") { "inline __attribute__((always_inline))" } else { "inline" };
             format!("static {inline} {result} {name}({parameters}) {{\n{body}}}")
         })
@@ -58,7 +58,8 @@ impl Unit<'_> {
 
     /// The function for an operation that has no C operator with Rust's meaning.
     pub(super) fn binary_function(&mut self, op: Binary, ty: Primitive) -> Option<String> {
-        let (c, symbol) = (primitive(ty), symbol(op));
+        let c = primitive(ty);
+        let symbol = symbol(op);
         let parameters = format!("{c} a, {c} b");
         let is_narrow = ty.bytes() < 4;
         match op {
@@ -86,7 +87,7 @@ impl Unit<'_> {
     /// `i16::MIN` as 32768. It cannot move one past assembly.
     pub(super) fn narrowing_function(&mut self, ty: Primitive) -> Option<String> {
         let c = primitive(ty);
-        (self.dialect.ptx && ty.bytes() == 2).then(|| {
+        (self.dialect.bugs.nvidia_widens_i16_wrongly && ty.bytes() == 2).then(|| {
             self.function(format!("narrow_to_{ty}"), c, "uint x", |_| {
                 format!("__asm__(\"bfe.s32 %0, %0, 0, 16;\" : \"+r\"(x));\nreturn ({c})x;")
             })
@@ -128,28 +129,31 @@ impl Unit<'_> {
         if !ty.is_float() && op != Atomic::Load {
             return format!("{prefix}_{name}");
         }
-        let (c, bits) = (primitive(ty), primitive(ty.unsigned()));
+        let c = primitive(ty);
+        let bits = primitive(ty.unsigned());
         let parameters = format!("volatile {space} T* cell{parameters}").replace('T', c);
         self.function(format!("{space}_atomic_{name}_{ty}"), c, &parameters, |unit| {
             let cell = format!("(volatile {space} {bits}*)cell");
-            if op == Atomic::Load && unit.dialect.ptx && space == "global" {
+            if op == Atomic::Load && unit.dialect.has_inline_ptx() && space == "global" {
                 // PTX defines a volatile load as a relaxed atomic one, and it does not queue behind other items' loads.
-                let (size, register) = (ty.bits(), if ty.bytes() == 8 { 'l' } else { 'r' });
+                let size = ty.bits();
+                let register = if ty.bytes() == 8 { 'l' } else { 'r' };
                 return format!(
                     "{bits} x;\n__asm__ volatile(\"ld.volatile.global.u{size} %0, [%1];\" : \"={register}\"(x) : \"l\"(cell) : \
                      \"memory\");\nreturn as_{c}(x);"
                 );
             }
-            let Atomic::Update(update) = op else {
-                let call = match op {
-                    Atomic::Load => format!("or({cell}, ({bits})0)"),
-                    Atomic::Swap => format!("xchg({cell}, as_{bits}(x))"),
-                    _ => format!("cmpxchg({cell}, as_{bits}(expected), as_{bits}(x))"),
-                };
-                return format!("return as_{c}({prefix}_{call});");
+            let on_bits = |call: String| format!("return as_{c}({prefix}_{call});");
+            let update = match op {
+                Atomic::Load => return on_bits(format!("or({cell}, ({bits})0)")),
+                Atomic::Swap => return on_bits(format!("xchg({cell}, as_{bits}(x))")),
+                Atomic::CompareExchange => {
+                    return on_bits(format!("cmpxchg({cell}, as_{bits}(expected), as_{bits}(x))"));
+                }
+                Atomic::Update(update) => update,
             };
             let mut body = String::new();
-            if unit.dialect.ptx && space == "global" && matches!(update, Binary::Add | Binary::Sub) {
+            if unit.dialect.has_inline_ptx() && space == "global" && matches!(update, Binary::Add | Binary::Sub) {
                 // The f32 instruction flushes subnormals, which cannot change a sum with an operand this large.
                 let (test, register) = if ty == Primitive::F32 { ("fabs(x) >= 0x1p-100f", 'f') } else { ("true", 'd') };
                 let sign = symbol(update);
@@ -166,7 +170,7 @@ impl Unit<'_> {
         })
     }
 
-    /// `shuffle(x, source, lanes)` within a native sub-group of `lanes` items.
+    /// `shuffle(x, source, size)` within a native sub-group of `size` items.
     pub(super) fn shuffle_function(&mut self, ty: Primitive) -> String {
         let c = stored(ty);
         self.function(format!("sub_group_shuffle_{ty}"), c, &format!("{c} x, uint source, uint lanes"), |unit| {
@@ -174,7 +178,8 @@ impl Unit<'_> {
                 return match unit.dialect.sub_groups {
                     Some(SubGroups::Intel) => "return intel_sub_group_shuffle(x, source);",
                     Some(SubGroups::Khronos) => "return sub_group_shuffle(x, source);",
-                    _ => {
+                    Some(SubGroups::Emulated) | None => unreachable!("only a native sub-group has shuffles"),
+                    Some(SubGroups::Ptx) => {
                         "uint result;\n__asm__ volatile(\"shfl.sync.idx.b32 %0, %1, %2, 31, %3;\" : \"=r\"(result) : \"r\"(x), \
                          \"r\"(source), \"r\"(0xffffffffu >> (32 - lanes)));\nreturn result;"
                     }
@@ -193,11 +198,13 @@ impl Unit<'_> {
         })
     }
 
-    /// `scan(x, lane, lanes)`: the inclusive scan within a native sub-group.
+    /// `scan(x, own, size)`: the inclusive scan within a native sub-group.
     pub(super) fn scan_function(&mut self, combiner: Combiner, ty: Primitive) -> String {
         let c = stored(ty);
-        self.function(format!("sub_group_scan_{}_{ty}", word(combiner)), c, &format!("{c} x, uint lane, uint lanes"), |unit| {
-            let (shuffle, joined) = (unit.shuffle_function(ty), unit.combined(combiner.binary(), ty, "earlier", "x"));
+        let parameters = format!("{c} x, uint lane, uint lanes");
+        self.function(format!("sub_group_scan_{}_{ty}", word(combiner)), c, &parameters, |unit| {
+            let shuffle = unit.shuffle_function(ty);
+            let joined = unit.combined(combiner.binary(), ty, "earlier", "x");
             format!(
                 "for (uint gap = 1; gap < lanes; gap *= 2) {{\n    {c} earlier = {shuffle}(x, lane >= gap ? lane - gap : lane, lanes);\n    \
                  if (lane >= gap) x = {joined};\n}}\nreturn x;"
@@ -207,12 +214,13 @@ impl Unit<'_> {
 
     /// The qualifiers of the local memory that collectives use one after another.
     fn shared_cells(&self) -> &'static str {
-        if self.dialect.splits_badly { "volatile local" } else { "local" }
+        if self.qualifiers.has_volatile_locals { "volatile local" } else { "local" }
     }
 
     /// `exchange(x, source, cells, own)`: the `x` of the group's item `source`, through local memory.
     pub(super) fn exchange_function(&mut self, ty: Primitive) -> String {
-        let (c, local) = (stored(ty), self.shared_cells());
+        let c = stored(ty);
+        let local = self.shared_cells();
         self.function(
             format!("group_exchange_{ty}"),
             c,
@@ -224,12 +232,15 @@ impl Unit<'_> {
     /// `join(x, nothing, first, end, cells, own, size)`: joins the `x` of the group's items `first..end`, where
     /// `first` starts a run of a sub-group's width. Each run is scanned, and then each item joins the runs' ends.
     pub(super) fn join_function(&mut self, combiner: Combiner, ty: Primitive) -> String {
-        let (c, width, local) = (stored(ty), SUB_GROUP_WIDTH, self.shared_cells());
+        let c = stored(ty);
+        let width = SUB_GROUP_WIDTH;
+        let local = self.shared_cells();
         let parameters = format!("{c} x, {c} nothing, uint first, uint end, {local} {c}* cells, uint own, uint size");
         self.function(format!("group_join_{}_{ty}", word(combiner)), c, &parameters, |unit| {
             let joined = unit.combined(combiner.binary(), ty, "x", "cells[at]");
             let scan = if unit.dialect.sub_groups == Some(SubGroups::Ptx) {
-                format!("cells[own] = {}(x, own % {width}, min(size - own / {width} * {width}, {width}u));", unit.scan_function(combiner, ty))
+                let scan = unit.scan_function(combiner, ty);
+                format!("cells[own] = {scan}(x, own % {width}, min(size - own / {width} * {width}, {width}u));")
             } else {
                 format!(
                     "cells[own] = x;\n{BARRIER}\nif (own % {width} == 0) {{\n    \
@@ -252,7 +263,8 @@ impl Unit<'_> {
 
     /// `start_message(report, site, count)` gives room for `count` values, or null once the output is full.
     pub(super) fn message_function(&mut self) -> String {
-        let (start, room) = (REPORT_HEADER_BYTES / 8, OUTPUT_BYTES / 8);
+        let start = REPORT_HEADER_BYTES / 8;
+        let room = OUTPUT_BYTES / 8;
         self.function("start_message".into(), "global ulong*", "global ulong* report, uint site, uint count", |_| {
             format!(
                 "volatile global uint* used = (volatile global uint*)report + 1;\nif (atomic_or(used, 0u) > {room}) return 0;\n\

@@ -1,4 +1,6 @@
 //! Prints a program, whose checks are already resolved, as OpenCL C 1.2.
+//!
+//! It only spells what the program and its [`Directions`] say. It panics at what the validator would refuse.
 
 mod entry;
 mod expression;
@@ -12,52 +14,34 @@ mod range;
 mod statement;
 mod types;
 
-pub use entry::{Input, Printed, print};
+pub use entry::{Entry, Input, Printed, print};
 pub use geometry::Geometry;
 pub use lanes::Transfer;
 pub use range::Ids;
 
-use crate::ir::{ByResource, Program, VariableId};
+use super::choices::{Dialect, Layout};
+use super::qualifiers::Qualifiers;
+use crate::ir::{Program, VariableId};
+use crate::passes::usage::Usage;
 use crate::set::Set;
-use crate::target::SubGroups;
 
-/// What the printer must know beyond the program.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Dialect {
-    /// `None` where each item is a sub-group of its own.
-    pub sub_groups: Option<SubGroups>,
-    pub ptx: bool,
-    pub exact_divide_sqrt: bool,
-    pub splits_badly: bool,
-    pub fragile_maths: bool,
-    pub peels_badly: bool,
-    /// No buffer that is written is also reached through another pointer.
-    pub restrict: bool,
-    /// Private arrays must become registers.
-    pub unrolls: bool,
-    /// Indices are computed in 32 bits. No accessor may span more elements than an `int` counts.
-    pub narrows: bool,
-    /// Some view does not start where its allocation does.
-    pub offsets: bool,
-    pub ids: Ids,
-    pub transfer: Transfer,
-    /// Each group of the first entry has one item.
-    pub is_alone: bool,
-    /// Which of the kernel's geometries is compiled in.
-    pub geometry: Option<usize>,
-    /// The program must leave registers for a group of this size, which is past what NVIDIA's driver promises.
-    pub large_group: Option<usize>,
+/// All that the printer is told beyond the program.
+pub struct Directions<'p> {
+    pub dialect: Dialect,
+    pub layout: Layout,
+    /// The one that the layout names.
+    pub geometry: Option<&'p Geometry>,
+    pub qualifiers: &'p Qualifiers,
+    pub usage: &'p Usage,
 }
 
-/// What the entries of one program share.
+/// One source file: what the entries of a program share.
 struct Unit<'p> {
     program: &'p Program,
     dialect: Dialect,
+    layout: Layout,
     geometry: Option<&'p Geometry>,
-    /// Whether an item goes on after a fault, and may then read a variable that it never assigned.
-    reads_after_faults: bool,
-    /// For each resource, whether its loads are `volatile`, which keeps a driver from repeating them.
-    pinned: ByResource<bool>,
+    qualifiers: &'p Qualifiers,
     /// The constant tables that hold a float without a literal, such as a NaN, and so hold the bits of all.
     tables_of_bits: std::collections::HashSet<VariableId>,
     names: names::Names,

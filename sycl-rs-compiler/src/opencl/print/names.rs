@@ -3,13 +3,14 @@
 //! Each is reduced to lower-case ASCII and ends in `_` or in `_` and a number. No keyword, built-in or name of ours
 //! has that form, so no list of forbidden names is needed, and no text of the user's can become code.
 
+use super::Entry;
 use crate::ir::{ParameterId, ResourceId, ValueId, VariableId};
 use std::collections::HashMap;
 
 /// What a name belongs to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Owner {
-    Entry(usize),
+    Entry(Entry),
     Value(ValueId),
     Variable(VariableId),
     Parameter(ParameterId),

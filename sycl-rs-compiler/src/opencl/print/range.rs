@@ -1,7 +1,7 @@
 //! How the items of a range kernel get their ids, and skip those past the range, which is padded to whole groups.
 
 use super::Unit;
-use super::entry::{Input, SIZE, list};
+use super::entry::{Entry, Input, SIZE, list};
 use crate::ir::Query;
 use crate::set::Set;
 use std::fmt::Write;
@@ -17,7 +17,7 @@ pub enum Ids {
     TestedAtEdges,
     /// This many, a group's width apart, and tested at the edges.
     Strided(usize),
-    /// This many in a row. The body is widened, and has the tests.
+    /// This many in a row. The body is vectorised, and has the tests.
     Consecutive(usize),
 }
 
@@ -32,7 +32,7 @@ impl Unit<'_> {
     fn padded_axes(&self) -> std::ops::Range<usize> {
         let is_padded = self.program.kind.is_range()
             && self.program.reduction.is_none()
-            && !matches!(self.dialect.ids, Ids::Exact | Ids::Consecutive(_));
+            && !matches!(self.layout.ids, Ids::Exact | Ids::Consecutive(_));
         0..if is_padded { self.program.kind.dimensions() } else { 0 }
     }
 
@@ -43,9 +43,9 @@ impl Unit<'_> {
     }
 
     /// The line that comes before a body that is printed in the entry itself.
-    pub(super) fn range_test(&self, is_first_entry: bool) -> String {
+    pub(super) fn range_test(&self, entry: Entry) -> String {
         // A lone item passes this test. Without it all its loops are ones that a whole group runs alike.
-        if is_first_entry && self.dialect.is_alone && self.dialect.splits_badly {
+        if entry == Entry::Body && self.layout.has_lone_items && self.dialect.bugs.pocl_breaks_uniform_loops {
             return "    if (get_local_id(0) > 0) return;\n".into();
         }
         let outside: Vec<_> = self.padded_axes().map(|axis| format!("id{axis} >= range{axis}")).collect();
@@ -54,8 +54,9 @@ impl Unit<'_> {
 
     /// The body as a function of the id, and the entry's calls of it, if only groups at the edges test ids.
     pub(super) fn as_calls(&mut self, body: &str) -> Option<(String, String)> {
-        let last = self.padded_axes().next_back().filter(|_| self.dialect.ids != Ids::Tested)?;
-        let (ids, each) = ((0..=last).map(|axis| format!("id{axis}")), self.dialect.ids.per_item());
+        let last = self.padded_axes().next_back().filter(|_| self.layout.ids != Ids::Tested)?;
+        let ids = (0..=last).map(|axis| format!("id{axis}"));
+        let each = self.layout.ids.per_item();
         let parameters: Vec<_> =
             self.parameters(false).into_iter().chain(ids.clone().map(|id| format!("{SIZE} {id}"))).collect();
         let function =
@@ -64,19 +65,23 @@ impl Unit<'_> {
         let call = format!("work_item({});", arguments.join(", "));
 
         let mut text = String::new();
-        let (mut whole, mut inside) = (Vec::new(), Vec::new());
+        // The tests that the whole group lies in the range, and that this item does.
+        let mut whole = Vec::new();
+        let mut inside = Vec::new();
         for axis in 0..=last {
-            let (at, times) =
-                (last - axis, if axis == last && each > 1 { format!(" * {each}") } else { String::new() });
-            let id = match times.is_empty() {
-                true => format!("const {SIZE} id{axis} = get_global_id({at})"),
-                false => format!("{SIZE} id{axis} = get_group_id(0) * get_local_size(0){times} + get_local_id(0)"),
+            let at = last - axis;
+            let is_strided = axis == last && each > 1;
+            let times = if is_strided { format!(" * {each}") } else { String::new() };
+            let id = match is_strided {
+                false => format!("const {SIZE} id{axis} = get_global_id({at})"),
+                true => format!("{SIZE} id{axis} = get_group_id(0) * get_local_size(0){times} + get_local_id(0)"),
             };
             _ = writeln!(text, "    {id};");
             whole.push(format!("(get_group_id({at}) + 1) * get_local_size({at}){times} <= range{axis}"));
             inside.push(format!("id{axis} < range{axis}"));
         }
-        let (whole, inside) = (whole.join(" && "), inside.join(" && "));
+        let whole = whole.join(" && ");
+        let inside = inside.join(" && ");
         let rounds = format!("for (int turn = 0; turn < {each}; turn++, id{last} += get_local_size(0))");
         text += &match each {
             1 => format!("    if ({whole}) {{\n        {call}\n    }} else if ({inside}) {{\n        {call}\n    }}\n"),

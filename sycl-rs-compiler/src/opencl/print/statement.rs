@@ -33,13 +33,20 @@ pub(super) struct Printer<'u, 'p> {
     uses: ByValue<u32>,
     pending: Vec<(ValueId, Code)>,
     temporaries: HashMap<ValueId, usize>,
+    /// How many names of our own have been made, besides temporaries.
     held: usize,
     /// The private variables to declare before each statement.
     homes: HashMap<*const Statement, Vec<VariableId>>,
-    /// For each open loop, what `break` and `continue` would leave.
-    loops: Vec<(Label, Option<Label>)>,
+    /// The innermost is last.
+    loops: Vec<OpenLoop>,
     /// The labels that need a name in C, numbered in the order of their first use.
     gotos: HashMap<Label, usize>,
+}
+
+/// The labels that C's own jumps would leave in a loop.
+struct OpenLoop {
+    by_break: Label,
+    by_continue: Option<Label>,
 }
 
 /// For each private variable, the first statement that uses it in the innermost block that holds all its uses.
@@ -52,7 +59,9 @@ fn homes(program: &Program, entry: &Block) -> HashMap<*const Statement, Vec<Vari
                 let first = paths[variable].get_or_insert_with(|| path.clone());
                 first.truncate(first.iter().zip(&*path).take_while(|(a, b)| a.0 == b.0).count());
             }
-            statement.blocks().for_each(|inner| visit(program, inner, path, paths));
+            for inner in statement.blocks() {
+                visit(program, inner, path, paths);
+            }
             path.pop();
         }
     }
@@ -123,12 +132,15 @@ impl<'u, 'p> Printer<'u, 'p> {
     }
 
     fn define(&mut self, value: ValueId, code: &Code) {
-        let (name, definition) = (self.value_name(value), &self.program[value]);
+        let name = self.value_name(value);
+        let definition = &self.program[value];
         self.line(format!("const {} {name} = {};", vector(definition.ty, definition.lanes), code.text));
     }
 
     fn flush(&mut self) {
-        std::mem::take(&mut self.pending).iter().for_each(|(value, code)| self.define(*value, code));
+        for (value, code) in std::mem::take(&mut self.pending) {
+            self.define(value, &code);
+        }
     }
 
     /// A line with an effect.
@@ -140,7 +152,9 @@ impl<'u, 'p> Printer<'u, 'p> {
 
     fn block(&mut self, block: &'p [Statement]) {
         self.indent += 1;
-        block.iter().for_each(|statement| self.statement(statement));
+        for statement in block {
+            self.statement(statement);
+        }
         self.flush();
         self.indent -= 1;
     }
@@ -152,16 +166,19 @@ impl<'u, 'p> Printer<'u, 'p> {
             let variable = &self.program[at];
             let ty = vector(variable.ty, variable.class.lanes());
             match (&variable.class, variable.length) {
-                (Class::Local, _) => drop(self.locals.insert(at)),
+                (Class::Local, _) => {
+                    self.locals.insert(at);
+                }
                 (Class::Constant(_) | Class::Parameter(_), _) => {}
                 (_, None) if matches!(statement, Statement::Store(address, _) if address.guard == ValueId::TRUE) => {
                     initialised = Some(ty)
                 }
                 // After a fault, a variable may be read that Rust would have assigned.
                 (_, length) => {
-                    let (name, ty) = (self.variable_name(at), self.alignment(at) + &ty);
+                    let name = self.variable_name(at);
+                    let ty = self.alignment(at) + &ty;
                     self.line(match length {
-                        Some(length) if self.unit.reads_after_faults => {
+                        Some(length) if self.unit.qualifiers.zeroes_arrays => {
                             format!("{ty} {name}[{}] = {{0}};", length.max(1))
                         }
                         Some(length) => format!("{ty} {name}[{}];", length.max(1)),
@@ -182,13 +199,14 @@ impl<'u, 'p> Printer<'u, 'p> {
                 self.effect(text);
             }
             Statement::Store(address, value) => {
-                let (value, place) = (self.text(*value), self.place_of(address, *value));
+                let stored = self.text(*value);
+                let place = self.place_of(address, *value);
                 let prefix = match initialised {
                     Some(ty) => format!("{ty} "),
                     None if address.guard == ValueId::TRUE => String::new(),
                     None => format!("if ({}) ", self.text(address.guard)),
                 };
-                self.effect(format!("{prefix}{place} = {value};"));
+                self.effect(format!("{prefix}{place} = {stored};"));
             }
             Statement::If(condition, then, otherwise) => {
                 let (condition, then, otherwise) = match then.is_empty() {
@@ -213,7 +231,8 @@ impl<'u, 'p> Printer<'u, 'p> {
                     Unroll::Auto => {}
                 }
                 let head = counted.zip(start).map_or(";;".into(), |(counted, start)| {
-                    let (counter, end) = (self.value_name(counted.counter), self.text(counted.end));
+                    let counter = self.value_name(counted.counter);
+                    let end = self.text(counted.end);
                     format!(
                         "{} {counter} = {start}; {counter} < {end}; {counter}++",
                         primitive(self.program[counted.counter].ty)
@@ -221,7 +240,7 @@ impl<'u, 'p> Printer<'u, 'p> {
                 });
                 self.line(format!("for ({head}) {{"));
                 let round = if let Some(Statement::Labelled(round, _)) = body.last() { Some(*round) } else { None };
-                self.loops.push((*label, round));
+                self.loops.push(OpenLoop { by_break: *label, by_continue: round });
                 self.block(body);
                 self.loops.pop();
                 self.close(*label);
@@ -233,8 +252,8 @@ impl<'u, 'p> Printer<'u, 'p> {
             }
             Statement::Break(label) => match self.loops.last() {
                 _ if *label == Label::ENTRY => self.effect("return;"),
-                Some((innermost, _)) if innermost == label => self.effect("break;"),
-                Some((_, Some(round))) if round == label => self.effect("continue;"),
+                Some(innermost) if innermost.by_break == *label => self.effect("break;"),
+                Some(innermost) if innermost.by_continue == Some(*label) => self.effect("continue;"),
                 _ => {
                     let next = self.gotos.len() + 1;
                     let number = *self.gotos.entry(*label).or_insert(next);
@@ -242,24 +261,27 @@ impl<'u, 'p> Printer<'u, 'p> {
                 }
             },
             Statement::Report(site, details) => self.report(*site, details),
-            Statement::Barrier(team, _) => {
-                match (team, self.unit.dialect.sub_groups) {
-                    (Team::Group, _) | (_, Some(SubGroups::Emulated)) => self.effect(BARRIER),
-                    (_, Some(SubGroups::Ptx)) => {
-                        let lanes = self.query(Query::SubGroupSize);
-                        self.effect(format!("__asm__ volatile(\"bar.warp.sync %0;\" :: \"r\"(0xffffffffu >> (32 - {lanes})) : \"memory\");"));
-                    }
-                    (_, Some(_)) => self.effect(format!("sub_group_{BARRIER}")),
-                    (_, None) => {}
-                }
-            }
-            // NVIDIA's `mem_fence` orders only within the group.
-            Statement::Fence(fence) if fence.device_wide && self.unit.dialect.ptx => {
+            Statement::Barrier(team, _) => self.barrier(*team),
+            Statement::Fence(fence) if fence.device_wide && self.unit.dialect.bugs.nvidia_fences_only_groups => {
                 self.effect("__asm__ volatile(\"membar.gl;\" ::: \"memory\");")
             }
             Statement::Fence(_) => self.effect("mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"),
             Statement::Comment(name) => self.line(format!("/* {} */", comment(name))),
-            Statement::At(_) => {}
+            Statement::At(_) => unreachable!("source lines are stripped before printing"),
+        }
+    }
+
+    fn barrier(&mut self, team: Team) {
+        match (team, self.unit.dialect.sub_groups) {
+            (Team::Group, _) | (Team::SubGroup, Some(SubGroups::Emulated)) => self.effect(BARRIER),
+            (Team::SubGroup, Some(SubGroups::Ptx)) => {
+                let members = format!("0xffffffffu >> (32 - {})", self.query(Query::SubGroupSize));
+                self.effect(format!("__asm__ volatile(\"bar.warp.sync %0;\" :: \"r\"({members}) : \"memory\");"));
+            }
+            (Team::SubGroup, Some(SubGroups::Intel | SubGroups::Khronos)) => {
+                self.effect(format!("sub_group_{BARRIER}"))
+            }
+            (Team::SubGroup, None) => {}
         }
     }
 
@@ -269,7 +291,9 @@ impl<'u, 'p> Printer<'u, 'p> {
     }
 
     fn evaluate(&mut self, value: ValueId) {
-        let (code, definition, uses) = (self.definition(value), &self.program[value], self.uses[value]);
+        let code = self.definition(value);
+        let definition = &self.program[value];
+        let uses = self.uses[value];
         if definition.op.has_effect() {
             self.flush();
             if uses == 0 { self.line(format!("(void)({});", code.text)) } else { self.define(value, &code) }
@@ -293,7 +317,8 @@ impl<'u, 'p> Printer<'u, 'p> {
 
     fn report(&mut self, site: SiteId, details: &[ValueId]) {
         let leaves: Vec<_> = details.iter().map(|&detail| self.leaf(detail)).collect();
-        let (report, location) = (self.input(Input::Report), self.program[site].location);
+        let report = self.input(Input::Report);
+        let location = self.program[site].location;
         let place = format!(
             "/* {}:{} */",
             comment(location.file.rsplit(['/', '\\']).next().unwrap_or_default()),
@@ -312,7 +337,9 @@ impl<'u, 'p> Printer<'u, 'p> {
             self.line(format!("if ({message}) {{ {place}"));
             (message, 0)
         };
-        (first..).zip(leaves).for_each(|(at, leaf)| self.line(format!("    {target}[{at}] = {leaf};")));
+        for (at, leaf) in (first..).zip(leaves) {
+            self.line(format!("    {target}[{at}] = {leaf};"));
+        }
         self.line("}");
     }
 }

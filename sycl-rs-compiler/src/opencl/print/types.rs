@@ -60,7 +60,8 @@ fn real(number: f64, suffix: &str, decimal: String) -> Option<String> {
     }
     let bits = number.is_normal().then(|| number.to_bits())?;
     let fraction = format!("{:013x}", bits & ((1 << 52) - 1));
-    let (sign, exponent) = (if number < 0.0 { "-" } else { "" }, (bits >> 52 & 0x7ff) as i32 - 1023);
+    let sign = if number < 0.0 { "-" } else { "" };
+    let exponent = (bits >> 52 & 0x7ff) as i32 - 1023;
     Some(format!("{sign}0x1.{}p{exponent}{suffix} /* {decimal} */", fraction.trim_end_matches('0')))
 }
 

@@ -2,7 +2,7 @@
 
 use super::form::Form;
 use super::interval::Interval;
-use super::knowledge::{self, Lessons};
+use super::knowledge::{self, PathFacts};
 use super::merge::Path;
 use super::{Fit, Prover};
 use crate::ir::{Base, Block, Label, Op, Statement, ValueId, VariableId};
@@ -15,8 +15,12 @@ pub(super) struct Mark {
     computed: usize,
 }
 
-/// A path that has reached an exit, and what it last stored in each variable on the way.
-pub(super) struct Arrival(Lessons, Vec<(VariableId, Option<Form>)>);
+/// A path that has reached an exit.
+pub(super) struct Arrival {
+    learnt: PathFacts,
+    /// What it last stored in each variable on the way, sorted by variable.
+    stores: Vec<(VariableId, Option<Form>)>,
+}
 
 /// The end of a branch, a loop or a labelled block that the walk is in.
 pub(super) struct Exit {
@@ -49,7 +53,7 @@ impl Prover<'_> {
         changed.sort_unstable();
         changed.dedup();
         let stores = changed.into_iter().map(|variable| (variable, self.variables[variable].clone())).collect();
-        self.exits[exit].arrivals.push(Arrival(self.known.lessons_since(start.known), stores));
+        self.exits[exit].arrivals.push(Arrival { learnt: self.known.learnt_since(start.known), stores });
     }
 
     /// Goes on from wherever `walk` arrives at the exit that it is given. Returns whether it does at all.
@@ -63,26 +67,33 @@ impl Prover<'_> {
     }
 
     fn join(&mut self, start: Mark, arrivals: Vec<Arrival>) -> bool {
-        let mut changed: Vec<_> = arrivals.iter().flat_map(|arrival| &arrival.1).map(|store| store.0).collect();
+        let mut changed: Vec<_> = arrivals.iter().flat_map(|arrival| &arrival.stores).map(|store| store.0).collect();
         changed.sort_unstable();
         changed.dedup();
-        let path = |Arrival(lessons, stores)| {
+        let path = |Arrival { learnt, stores }| {
             let value = |variable: &VariableId| match stores.binary_search_by_key(variable, |store| store.0) {
                 Ok(at) => stores[at].1.clone(),
                 Err(_) => self.variables[*variable].clone(),
             };
-            Path { lessons, values: changed.iter().map(value).collect() }
+            Path { learnt, values: changed.iter().map(value).collect() }
         };
         let paths = arrivals.into_iter().map(path).collect();
         let types: Vec<_> = changed.iter().map(|&variable| self.program[variable].ty).collect();
         let Some(values) = self.known.merge(start.known, paths, &types) else { return false };
-        changed.into_iter().zip(values).for_each(|(variable, value)| self.set(variable, value));
+        for (variable, value) in changed.into_iter().zip(values) {
+            self.set(variable, value);
+        }
         true
     }
 
     /// Returns whether control can reach the end of the block.
     pub(super) fn block(&mut self, block: &Block) -> bool {
-        block.iter().all(|statement| self.statement(statement))
+        for statement in block {
+            if !self.statement(statement) {
+                return false;
+            }
+        }
+        true
     }
 
     fn statement(&mut self, statement: &Statement) -> bool {
@@ -100,7 +111,8 @@ impl Prover<'_> {
                 true
             }
             Statement::If(condition, ref then, ref otherwise) => self.region(None, |this, exit| {
-                let (condition, start) = (this.of(condition), this.mark());
+                let condition = this.of(condition);
+                let start = this.mark();
                 for (outcome, block) in [(true, then), (false, otherwise)] {
                     if this.known.assume(&condition, outcome) && this.block(block) {
                         this.arrive(exit);

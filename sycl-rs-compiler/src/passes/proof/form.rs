@@ -58,12 +58,15 @@ impl Form {
             a.checked_mul(times)?.checked_add(b.checked_mul(other_times)?).filter(|sum| sum.unsigned_abs() <= limit)
         };
         let mut sum = Self::from(mix(self.constant, other.constant, LARGEST_CONSTANT)?);
-        let (mut left, mut right) = (self.terms.iter().peekable(), other.terms.iter().peekable());
+        let mut left = self.terms.iter().peekable();
+        let mut right = other.terms.iter().peekable();
         while let Some(atom) = [left.peek(), right.peek()].into_iter().flatten().map(|term| term.0).min() {
             let [a, b] =
                 [&mut left, &mut right].map(|side| side.next_if(|term| term.0 == atom).map_or(0, |term| term.1));
             let factor = mix(a.into(), b.into(), LARGEST_FACTOR)? as i64;
-            sum.terms.extend((factor != 0).then_some((atom, factor)));
+            if factor != 0 {
+                sum.terms.push((atom, factor));
+            }
         }
         (sum.terms.len() <= MOST_TERMS).then_some(sum)
     }
@@ -84,7 +87,9 @@ impl Form {
     pub fn reduced(mut self) -> Self {
         let divisor = self.terms.iter().fold(0, |divisor, term| gcd(term.1, divisor));
         if divisor > 1 {
-            self.terms.iter_mut().for_each(|term| term.1 /= divisor);
+            for (_, factor) in &mut self.terms {
+                *factor /= divisor;
+            }
             self.constant = self.constant.div_euclid(divisor.into());
         }
         self

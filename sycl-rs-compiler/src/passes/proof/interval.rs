@@ -13,6 +13,9 @@ impl Interval {
     /// What a C `int` holds, and can negate.
     pub const SMALL: Self = Self { low: -(i32::MAX as i128), high: i32::MAX as i128 };
 
+    /// The widest range of an atom. It holds the difference of any two integers.
+    pub const WIDEST: Self = Self { low: -1 << 65, high: 1 << 65 };
+
     pub fn exactly(value: i128) -> Self {
         Self { low: value, high: value }
     }

@@ -1,7 +1,7 @@
 //! What is known of the atoms on one path: a range for each, and *facts*, which are forms that are not negative.
 //!
 //! Atoms never change, so nothing goes stale: knowledge is only added, and undone when the path is left. A condition is
-//! a form that is 0 or 1. An atom may have a [`Meaning`], which passes what is learnt of it on to older atoms.
+//! a form that is 0 or 1. An atom may have a [`Definition`], which passes what is learnt of it on to older atoms.
 
 use super::form::{Atom, Form, gcd};
 use super::interval::Interval;
@@ -14,28 +14,39 @@ const FUEL: usize = 200_000;
 /// How many facts one bound may combine, and how many combinations it may try at each depth.
 const SEARCH_DEPTH: usize = 3;
 const SEARCH_STEPS: usize = 32;
-/// How many of the latest facts are searched, and how many lessons of each kind a path takes with it.
+/// How many of the latest facts are searched, and how many ranges and facts a path takes with it.
 const REMEMBERED: usize = 256;
-/// How far meanings are followed.
-const MEANING_DEPTH: usize = 32;
+/// How far definitions are followed.
+const DEFINITION_DEPTH: usize = 32;
+const DEPTH_WITHOUT_FUEL: usize = 4;
 
-pub(super) enum Meaning {
+/// What an atom is, in terms of older ones.
+pub(super) enum Definition {
     /// The condition that a form is not negative.
     NotNegative(Form),
     /// The condition that a form is zero.
     Zero(Form),
+    /// The condition that two others hold.
     Both(Form, Form),
     /// A form, wrapped to a type.
     Wrapped(Form, Primitive),
     /// A condition that came by one of these paths.
-    Chosen(Vec<(Form, Rc<Lessons>)>),
+    Chosen(Vec<(Form, Rc<PathFacts>)>),
+}
+
+/// A form that is not negative.
+#[derive(Clone)]
+struct Fact {
+    form: Form,
+    /// That of the form, kept to skip unrelated facts quickly.
+    signature: u64,
 }
 
 /// What a path learnt after some [`Mark`].
 #[derive(Clone)]
-pub(super) struct Lessons {
+pub(super) struct PathFacts {
     pub ranges: Vec<(Atom, Interval)>,
-    facts: Vec<(u64, Form)>,
+    facts: Vec<Fact>,
 }
 
 #[derive(Clone, Copy)]
@@ -48,11 +59,11 @@ pub(super) struct Mark {
 #[derive(Default)]
 pub(super) struct Knowledge {
     ranges: Vec<Interval>,
-    meanings: Vec<Option<Rc<Meaning>>>,
+    definitions: Vec<Option<Rc<Definition>>>,
     /// Earlier ranges, to restore.
     narrowed: Vec<(Atom, Interval)>,
-    /// Each with its signature.
-    facts: Vec<(u64, Form)>,
+    facts: Vec<Fact>,
+    /// How many definitions are being followed.
     depth: usize,
     spent: Cell<usize>,
 }
@@ -70,24 +81,25 @@ impl Knowledge {
 
     pub fn atom(&mut self, range: Interval) -> Atom {
         self.ranges.push(range);
-        self.meanings.push(None);
+        self.definitions.push(None);
         self.ranges.len() - 1
     }
 
-    pub fn explain(&mut self, atom: Atom, meaning: Meaning) {
-        self.meanings[atom] = Some(Rc::new(meaning));
+    pub fn define(&mut self, atom: Atom, definition: Definition) {
+        self.definitions[atom] = Some(Rc::new(definition));
     }
 
-    pub fn meaning(&mut self, ty: Primitive, meaning: Meaning) -> Form {
+    /// A new atom with this definition.
+    pub fn defined_atom(&mut self, ty: Primitive, definition: Definition) -> Form {
         let atom = self.atom(Interval::of(ty));
-        self.explain(atom, meaning);
+        self.define(atom, definition);
         Form::atom(atom)
     }
 
     /// What a form is the wrapped value of.
     pub fn before_wrapping(&self, form: &Form) -> Option<(&Form, Primitive)> {
-        match self.meanings[form.as_atom()?].as_deref()? {
-            Meaning::Wrapped(exact, ty) => Some((exact, *ty)),
+        match self.definitions[form.as_atom()?].as_deref()? {
+            Definition::Wrapped(exact, ty) => Some((exact, *ty)),
             _ => None,
         }
     }
@@ -103,6 +115,7 @@ impl Knowledge {
         self.facts.truncate(mark.facts);
     }
 
+    /// Runs `work`, and then forgets what it learnt.
     pub fn supposing<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let mark = self.mark();
         let result = work(self);
@@ -110,16 +123,21 @@ impl Knowledge {
         result
     }
 
-    pub fn lessons_since(&self, mark: Mark) -> Lessons {
+    pub fn learnt_since(&self, mark: Mark) -> PathFacts {
         let ranges = self.narrowed[mark.narrowed..].iter().map(|&(atom, _)| (atom, self.ranges[atom]));
         let facts = self.facts[mark.facts..].iter().cloned();
-        Lessons { ranges: ranges.take(REMEMBERED).collect(), facts: facts.take(REMEMBERED).collect() }
+        PathFacts { ranges: ranges.take(REMEMBERED).collect(), facts: facts.take(REMEMBERED).collect() }
     }
 
     /// Like all that learns, it returns false if the path turns out to be impossible.
-    pub fn recall(&mut self, lessons: &Lessons) -> bool {
-        self.facts.extend_from_slice(&lessons.facts);
-        lessons.ranges.iter().all(|&(atom, range)| self.narrow(atom, range).is_some())
+    pub fn recall(&mut self, learnt: &PathFacts) -> bool {
+        self.facts.extend_from_slice(&learnt.facts);
+        for &(atom, range) in &learnt.ranges {
+            if self.narrow(atom, range).is_none() {
+                return false;
+            }
+        }
+        true
     }
 
     /// A form's extremes by the ranges alone.
@@ -144,14 +162,17 @@ impl Knowledge {
         low
     }
 
-    /// Subtracting a fact cannot raise a form, and may cancel an atom whose range is loose.
+    /// Subtracting a fact cannot raise a form, and may cancel an atom whose range is loose. With the fact `n - i - 1`,
+    /// the form `n - i + 4` becomes 5, which is thus a lower bound.
     fn search(&self, form: &Form, enough: i128, depth: usize, steps: &mut usize) -> i128 {
         let mut low = self.span(form).low;
         if depth == 0 {
             return low;
         }
         let signature = form.signature();
-        for (_, fact) in self.facts.iter().rev().take(REMEMBERED).filter(|fact| fact.0 & signature != 0) {
+        for Fact { form: fact, .. } in
+            self.facts.iter().rev().take(REMEMBERED).filter(|fact| fact.signature & signature != 0)
+        {
             let shared = form.terms.iter().rev().find_map(|&(atom, own)| {
                 let term = fact.terms.iter().find(|term| term.0 == atom && (term.1 > 0) == (own > 0))?;
                 Some([own, term.1].map(|factor| i128::from(factor.abs() / gcd(own, term.1))))
@@ -195,7 +216,9 @@ impl Knowledge {
         let old = self.ranges[atom];
         self.ranges[atom] = old.meet(range)?;
         let shrank = self.ranges[atom] != old;
-        self.narrowed.extend(shrank.then_some((atom, old)));
+        if shrank {
+            self.narrowed.push((atom, old));
+        }
         Some(shrank)
     }
 
@@ -211,17 +234,23 @@ impl Knowledge {
         if low >= 0 || slack < 0 {
             return low >= 0;
         }
+        // No term can fall further below its greatest value than the whole form may.
         let limit = |&(atom, factor): &(Atom, i64)| {
-            let (Interval { low, high }, room) = (self.ranges[atom], slack / i128::from(factor.abs()));
+            let Interval { low, high } = self.ranges[atom];
+            let room = slack / i128::from(factor.abs());
             (atom, if factor > 0 { Interval { low: high - room, high } } else { Interval { low, high: low + room } })
         };
         let limits: smallvec::SmallVec<[_; 4]> = form.terms.iter().map(limit).collect();
         if limits.len() > 1 {
-            self.facts.push((form.signature(), form));
+            self.facts.push(Fact { signature: form.signature(), form });
         }
-        limits
-            .into_iter()
-            .all(|(atom, range)| self.narrow(atom, range).is_some_and(|shrank| !shrank || self.follow(atom)))
+        for (atom, range) in limits {
+            let Some(shrank) = self.narrow(atom, range) else { return false };
+            if shrank && !self.follow(atom) {
+                return false;
+            }
+        }
+        true
     }
 
     pub fn state_within(&mut self, form: &Form, range: Interval) -> bool {
@@ -238,38 +267,40 @@ impl Knowledge {
 
     /// Learns what an atom's narrower range means.
     fn follow(&mut self, atom: Atom) -> bool {
-        let Some(meaning) = self.meanings[atom].clone() else { return true };
+        let Some(definition) = self.definitions[atom].clone() else { return true };
         // Conditions that share parts can branch, so without fuel only a few are followed.
-        if self.depth >= if self.spend() { MEANING_DEPTH } else { 4 } {
+        if self.depth >= if self.spend() { DEFINITION_DEPTH } else { DEPTH_WITHOUT_FUEL } {
             return true;
         }
         self.depth += 1;
-        let is_possible = self.unfold(&meaning, self.ranges[atom]);
+        let is_possible = self.unfold(&definition, self.ranges[atom]);
         self.depth -= 1;
         is_possible
     }
 
-    fn unfold(&mut self, meaning: &Meaning, range: Interval) -> bool {
-        match (meaning, range.low == 1) {
-            (Meaning::NotNegative(form), true) => self.learn(form.clone()),
-            (Meaning::NotNegative(form), false) => self.learn(form.taken_from(-1)),
-            (Meaning::Zero(form), true) => self.learn(form.clone()) && self.learn(form.taken_from(0)),
-            (Meaning::Zero(form), false) => {
+    fn unfold(&mut self, definition: &Definition, range: Interval) -> bool {
+        match (definition, range.low == 1) {
+            (Definition::NotNegative(form), true) => self.learn(form.clone()),
+            (Definition::NotNegative(form), false) => self.learn(form.taken_from(-1)),
+            (Definition::Zero(form), true) => self.learn(form.clone()) && self.learn(form.taken_from(0)),
+            (Definition::Zero(form), false) => {
                 let sides = [form.clone(), form.taken_from(0)];
                 sides.iter().find(|side| self.is_at_least(side, 0)).is_none_or(|side| self.learn(side.offset(-1)))
             }
-            (Meaning::Both(a, b), true) => self.assume(a, true) && self.assume(b, true),
-            (Meaning::Both(a, b), false) if !self.can_be(b, false) => self.assume(a, false),
-            (Meaning::Both(a, b), false) => self.can_be(a, false) || self.assume(b, false),
-            (Meaning::Wrapped(exact, ty), _) => {
+            (Definition::Both(a, b), true) => self.assume(a, true) && self.assume(b, true),
+            (Definition::Both(a, b), false) if !self.can_be(b, false) => self.assume(a, false),
+            (Definition::Both(a, b), false) => self.can_be(a, false) || self.assume(b, false),
+            (Definition::Wrapped(exact, ty), _) => {
                 // The numbers of wraps that can lead into the range.
-                let (span, bits) = (self.span(exact), ty.bits());
+                let span = self.span(exact);
+                let bits = ty.bits();
                 let [fewest, most] = [-((range.high - span.low) >> bits), (span.high - range.low) >> bits];
                 fewest < most || fewest == most && self.state_within(&exact.offset(-(most << bits)), range)
             }
-            (Meaning::Chosen(paths), outcome) => {
-                let take =
-                    |this: &mut Self, path: &(Form, Rc<Lessons>)| this.recall(&path.1) && this.assume(&path.0, outcome);
+            (Definition::Chosen(paths), outcome) => {
+                let take = |this: &mut Self, path: &(Form, Rc<PathFacts>)| {
+                    this.recall(&path.1) && this.assume(&path.0, outcome)
+                };
                 let possible: Vec<_> = paths.iter().filter(|path| self.supposing(|this| take(this, path))).collect();
                 if let [only] = possible[..] { take(self, only) } else { !possible.is_empty() }
             }

@@ -1,9 +1,10 @@
 //! Loops.
 //!
-//! A loop is proved by induction: a [`Guess`] for each variable that it changes is assumed at the top of a round and
-//! tested at the bottom, and is weakened until it holds. Only the walk under guesses that hold leaves a trace.
+//! A loop is proved by induction: an [`Invariant`] for each variable that it changes is assumed at the top of a round
+//! and tested at the bottom, and is weakened until it holds. Only the walk under invariants that hold leaves a trace.
 //!
-//! A loop that doubles or halves a known number is short. If induction leaves a check in it, it is walked round by round.
+//! A loop that doubles or halves a known number is short. If induction leaves a check in it, it is walked round by
+//! round.
 
 use super::form::Form;
 use super::interval::Interval;
@@ -14,11 +15,11 @@ use crate::ir::{Block, Counted, Label, Primitive, ValueId, VariableId};
 const MOST_ROUNDS: i128 = 64;
 /// After this many walks, nothing is assumed of the variables.
 const MOST_ATTEMPTS: usize = 6;
-/// Beyond the difference of any two integers.
-const ANY_STEP: Interval = Interval { low: -1 << 65, high: 1 << 65 };
+/// Steps below this get a second chance to be bounded before they are widened.
+const MODEST_STEPS: usize = 1 << 16;
 
 /// What may hold of a variable at the top of every round.
-struct Guess {
+struct Invariant {
     variable: VariableId,
     ty: Primitive,
     initial: Form,
@@ -30,47 +31,52 @@ struct Guess {
 }
 
 /// What one round did to a variable.
-struct Seen {
+struct Effect {
     step: Interval,
     range: Interval,
 }
 
-/// Moves each end of `old` that `seen` passes to the first limit that holds `seen`.
-fn widened(old: Interval, seen: Interval, limits: &[Interval], widest: Interval) -> Interval {
+/// Widening: moves each end of `old` that `effect` passes to the first limit that holds `effect`.
+fn widened(old: Interval, effect: Interval, limits: &[Interval], widest: Interval) -> Interval {
     let limits = || [old].into_iter().chain(limits.iter().copied());
-    let low = limits().map(|limit| limit.low).find(|&low| low <= seen.low.min(old.low));
-    let high = limits().map(|limit| limit.high).find(|&high| high >= seen.high.max(old.high));
+    let low = limits().map(|limit| limit.low).find(|&low| low <= effect.low.min(old.low));
+    let high = limits().map(|limit| limit.high).find(|&high| high >= effect.high.max(old.high));
     Interval {
         low: low.map_or(widest.low, |low| low.max(widest.low)),
         high: high.map_or(widest.high, |high| high.min(widest.high)),
     }
 }
 
-impl Guess {
-    /// Returns whether the guess held.
-    fn revise(&mut self, seen: &Seen) -> bool {
-        let held = seen.step.within(self.step) && seen.range.within(self.range);
+impl Invariant {
+    /// Returns whether the invariant held.
+    fn revise(&mut self, effect: &Effect) -> bool {
+        let held = effect.step.within(self.step) && effect.range.within(self.range);
         // What is assigned, and not counted up, may have shown its whole range in one round.
-        if self.revisions == 0 && seen.step.single().is_none() {
-            self.range = self.range.hull(seen.range);
+        if self.revisions == 0 && effect.step.single().is_none() {
+            self.range = self.range.hull(effect.range);
         }
-        if !seen.step.within(self.step) {
+        if !effect.step.within(self.step) {
             self.step = match self.revisions {
-                0 if seen.step.within(Interval::SMALL) => seen.step,
-                1 if seen.step.within(Interval::below(1 << 16)) => self.step.hull(seen.step),
-                _ => widened(self.step, seen.step, &[Interval::exactly(0)], ANY_STEP),
+                0 if effect.step.within(Interval::SMALL) => effect.step,
+                1 if effect.step.within(Interval::below(MODEST_STEPS)) => self.step.hull(effect.step),
+                _ => widened(self.step, effect.step, &[Interval::exactly(0)], Interval::WIDEST),
             };
             self.revisions += 1;
         }
-        self.range = widened(self.range, seen.range, &[Interval::exactly(0), Interval::SMALL], Interval::of(self.ty));
+        self.range = widened(self.range, effect.range, &[Interval::exactly(0), Interval::SMALL], Interval::of(self.ty));
         held
     }
 }
 
+struct Counter {
+    value: ValueId,
+    start: Form,
+    end: Form,
+}
+
 /// One loop, from some round on.
 struct Rounds<'a> {
-    /// The counter, its first value and its end.
-    counter: Option<(ValueId, Form, Form)>,
+    counter: Option<Counter>,
     body: &'a Block,
     exit: usize,
     /// The variables that it changes, and of which nothing is known before it.
@@ -81,14 +87,15 @@ impl Prover<'_> {
     pub(super) fn repeat(&mut self, label: Label, counted: Option<Counted>, body: &Block, exit: usize) {
         let summary = &self.slice.loops[&label];
         let counter = counted.map(|Counted { counter, start, end }| {
-            let (start, end) = (self.of(start), self.of(end));
+            let start = self.of(start);
+            let end = self.of(end);
             self.note_value(counter, Fit::of(self.is_small(&start) && self.is_small(&end)));
-            (counter, start, end)
+            Counter { value: counter, start, end }
         });
         let unknown = summary.changed.iter().copied().filter(|&variable| self.variables[variable].is_none()).collect();
         let mut rounds = Rounds { counter, body, exit, unknown };
         let is_short = summary.is_worth_stepping(self.doubtful)
-            && rounds.counter.as_ref().is_none_or(|(_, start, end)| {
+            && rounds.counter.as_ref().is_none_or(|Counter { start, end, .. }| {
                 end.minus(start).is_some_and(|count| self.known.span(&count).high <= MOST_ROUNDS)
             });
         let mut earlier = Vec::new();
@@ -99,12 +106,16 @@ impl Prover<'_> {
                 break;
             }
             earlier = scales;
-            if !self.round(&rounds, rounds.counter.as_ref().map(|counter| counter.1.clone())) {
+            if !self.round(&rounds, rounds.counter.as_ref().map(|counter| counter.start.clone())) {
                 return;
             }
-            rounds.counter.iter_mut().for_each(|(_, start, _)| start.constant += 1);
+            if let Some(counter) = &mut rounds.counter {
+                counter.start.constant += 1;
+            }
             // C declares these inside the loop, so no round sees what an earlier one left.
-            rounds.unknown.iter().for_each(|&variable| self.set(variable, None));
+            for &variable in &rounds.unknown {
+                self.set(variable, None);
+            }
         }
         self.induce(&rounds, &summary.changed);
     }
@@ -115,8 +126,9 @@ impl Prover<'_> {
         if self.survives_faults {
             self.arrive(rounds.exit);
         }
-        if let Some(((counter, _, end), count)) = rounds.counter.as_ref().zip(count) {
-            let (top, past_end) = (self.mark(), count.minus(end));
+        if let Some((counter, count)) = rounds.counter.as_ref().zip(count) {
+            let top = self.mark();
+            let past_end = count.minus(&counter.end);
             if !self.survives_faults && past_end.clone().is_none_or(|past_end| self.known.state(past_end)) {
                 self.arrive(rounds.exit);
             }
@@ -124,37 +136,44 @@ impl Prover<'_> {
             if past_end.is_some_and(|past_end| !self.known.learn(past_end.taken_from(-1))) {
                 return false;
             }
-            self.forms[*counter] = count;
+            self.forms[counter.value] = count;
         }
         self.block(rounds.body)
     }
 
     fn induce(&mut self, rounds: &Rounds<'_>, changed: &[VariableId]) {
-        let guess = |&variable: &VariableId| {
-            let (initial, ty) = (self.variables[variable].clone()?, self.program[variable].ty);
+        let invariant = |&variable: &VariableId| {
+            let initial = self.variables[variable].clone()?;
+            let ty = self.program[variable].ty;
             let range = self.known.bounds(&initial).meet(Interval::of(ty)).unwrap_or(Interval::of(ty));
-            Some(Guess { variable, ty, initial, step: Interval::exactly(0), range, revisions: 0 })
+            Some(Invariant { variable, ty, initial, step: Interval::exactly(0), range, revisions: 0 })
         };
-        let mut guesses: Vec<_> = changed.iter().filter_map(guess).collect();
-        let initial_ranges: Vec<_> = guesses.iter().map(|guess| guess.range).collect();
-        let (start, notes) = (self.mark(), self.noted.len());
+        let mut invariants: Vec<_> = changed.iter().filter_map(invariant).collect();
+        let initial_ranges: Vec<_> = invariants.iter().map(|invariant| invariant.range).collect();
+        let start = self.mark();
+        let notes = self.noted.len();
         let arrivals: Vec<_> = self.exits.iter().map(|exit| exit.arrivals.len()).collect();
-        let mut is_proved = guesses.is_empty();
+        let mut is_proved = invariants.is_empty();
         for attempt in 0.. {
             if !is_proved && (attempt == MOST_ATTEMPTS || !self.known.spend()) {
-                guesses.iter_mut().for_each(|guess| (guess.step, guess.range) = (ANY_STEP, Interval::of(guess.ty)));
+                for invariant in &mut invariants {
+                    invariant.step = Interval::WIDEST;
+                    invariant.range = Interval::of(invariant.ty);
+                }
                 is_proved = true;
             }
-            let Some(seen) = self.any_round(rounds, &guesses).filter(|_| !is_proved) else { return };
+            let Some(effect) = self.any_round(rounds, &invariants).filter(|_| !is_proved) else { return };
             is_proved = true;
-            guesses.iter_mut().zip(&seen).for_each(|(guess, seen)| is_proved &= guess.revise(seen));
+            for (invariant, effect) in invariants.iter_mut().zip(&effect) {
+                is_proved &= invariant.revise(effect);
+            }
             if is_proved {
-                // A variable holds what it held at first, or what some round left: often much less than was guessed.
+                // A variable holds what it held at first, or what some round left: often much less than was assumed.
                 let mut is_tighter = false;
-                for ((guess, seen), initial) in guesses.iter_mut().zip(seen).zip(&initial_ranges) {
-                    let follows_counter = rounds.counter.is_some() && guess.step.single().is_some();
-                    let old = std::mem::replace(&mut guess.range, initial.hull(seen.range));
-                    is_tighter |= old != guess.range && !follows_counter;
+                for ((invariant, effect), initial) in invariants.iter_mut().zip(effect).zip(&initial_ranges) {
+                    let follows_counter = rounds.counter.is_some() && invariant.step.single().is_some();
+                    let old = std::mem::replace(&mut invariant.range, initial.hull(effect.range));
+                    is_tighter |= old != invariant.range && !follows_counter;
                 }
                 if !is_tighter {
                     return;
@@ -162,53 +181,61 @@ impl Prover<'_> {
             }
             self.undo(start);
             self.forget_notes(notes);
-            self.exits.iter_mut().zip(&arrivals).for_each(|(exit, &earlier)| exit.arrivals.truncate(earlier));
+            for (exit, &earlier) in self.exits.iter_mut().zip(&arrivals) {
+                exit.arrivals.truncate(earlier);
+            }
         }
     }
 
-    /// Walks a round of which only the guesses are known. Returns `None` if none can follow it.
-    fn any_round(&mut self, rounds: &Rounds<'_>, guesses: &[Guess]) -> Option<Vec<Seen>> {
-        let count = rounds.counter.as_ref().map(|(counter, start, end)| {
-            let (start, end) = (self.known.bounds(start), self.known.bounds(end));
-            let widest = Interval::of(self.program[*counter].ty);
+    /// Walks a round of which only the invariants are known. Returns `None` if none can follow it.
+    fn any_round(&mut self, rounds: &Rounds<'_>, invariants: &[Invariant]) -> Option<Vec<Effect>> {
+        let count = rounds.counter.as_ref().map(|counter| {
+            let start = self.known.bounds(&counter.start);
+            let end = self.known.bounds(&counter.end);
+            let widest = Interval::of(self.program[counter.value].ty);
             self.known
                 .unknown(Interval { low: start.low, high: start.high.max(end.high) }.meet(widest).unwrap_or(widest))
         });
         let finished = match rounds.counter.as_ref().zip(count.as_ref()) {
-            Some(((_, start, _), count)) => count.minus(start),
+            Some((counter, count)) => count.minus(&counter.start),
             // No loop lives to see more rounds.
             None => Some(self.known.unknown(Interval::of(Primitive::U64))),
         };
-        finished.iter().for_each(|finished| _ = self.known.state(finished.clone()));
-        let tops: Vec<_> = guesses.iter().map(|guess| self.suppose(guess, finished.as_ref())).collect();
+        if let Some(finished) = &finished {
+            self.known.state(finished.clone());
+        }
+        let tops: Vec<_> =
+            invariants.iter().map(|invariant| self.assume_invariant(invariant, finished.as_ref())).collect();
         if !self.round(rounds, count) {
             return None;
         }
-        let seen = |(guess, top): (&Guess, &Form)| {
-            let bottom = self.variables[guess.variable].as_ref();
+        let effect = |(invariant, top): (&Invariant, &Form)| {
+            let bottom = self.variables[invariant.variable].as_ref();
             let bounds = |form: Option<&Form>, widest| {
                 form.and_then(|form| self.known.bounds(form).meet(widest)).unwrap_or(widest)
             };
-            Seen {
-                step: bounds(bottom.and_then(|bottom| bottom.minus(top)).as_ref(), ANY_STEP),
-                range: bounds(bottom, Interval::of(guess.ty)),
+            Effect {
+                step: bounds(bottom.and_then(|bottom| bottom.minus(top)).as_ref(), Interval::WIDEST),
+                range: bounds(bottom, Interval::of(invariant.ty)),
             }
         };
-        Some(guesses.iter().zip(&tops).map(seen).collect())
+        Some(invariants.iter().zip(&tops).map(effect).collect())
     }
 
-    /// Gives a variable what the guess says it holds after `finished` rounds.
-    fn suppose(&mut self, guess: &Guess, finished: Option<&Form>) -> Form {
-        let after = |step| guess.initial.combined(1, finished?, step);
-        let top = guess.step.single().and_then(after).unwrap_or_else(|| {
-            let top = self.known.unknown(guess.range);
-            let above = after(guess.step.low).and_then(|least| top.minus(&least));
-            let below = after(guess.step.high).and_then(|most| most.minus(&top));
-            above.into_iter().chain(below).for_each(|room| _ = self.known.state(room));
+    /// Gives a variable what the invariant says it holds after `finished` rounds.
+    fn assume_invariant(&mut self, invariant: &Invariant, finished: Option<&Form>) -> Form {
+        let after = |step| invariant.initial.combined(1, finished?, step);
+        let top = invariant.step.single().and_then(after).unwrap_or_else(|| {
+            let top = self.known.unknown(invariant.range);
+            let above = after(invariant.step.low).and_then(|least| top.minus(&least));
+            let below = after(invariant.step.high).and_then(|most| most.minus(&top));
+            for room in above.into_iter().chain(below) {
+                self.known.state(room);
+            }
             top
         });
-        self.known.state_within(&top, guess.range);
-        self.set(guess.variable, Some(top.clone()));
+        self.known.state_within(&top, invariant.range);
+        self.set(invariant.variable, Some(top.clone()));
         top
     }
 }

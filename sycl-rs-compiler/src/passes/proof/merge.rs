@@ -2,7 +2,7 @@
 
 use super::form::Form;
 use super::interval::Interval;
-use super::knowledge::{Knowledge, Lessons, Mark, Meaning};
+use super::knowledge::{Definition, Knowledge, Mark, PathFacts};
 use crate::ir::Primitive;
 use std::rc::Rc;
 
@@ -11,7 +11,7 @@ const MOST_CHOICES: usize = 8;
 
 /// One way to a meeting point. A value is `None` if nothing is known of it.
 pub(super) struct Path {
-    pub lessons: Lessons,
+    pub learnt: PathFacts,
     pub values: Vec<Option<Form>>,
 }
 
@@ -19,7 +19,8 @@ impl Knowledge {
     /// Goes on from one of `paths`, which all began at `mark`. Returns the values, or `None` if there is no path.
     pub fn merge(&mut self, mark: Mark, mut paths: Vec<Path>, types: &[Primitive]) -> Option<Vec<Option<Form>>> {
         if paths.len() <= 1 {
-            return paths.pop().filter(|only| self.recall(&only.lessons)).map(|only| only.values);
+            let only = paths.pop()?;
+            return self.recall(&only.learnt).then_some(only.values);
         }
         let mut conditions = Vec::new();
         let mut merge = |(at, &ty): (usize, &Primitive)| {
@@ -30,23 +31,26 @@ impl Knowledge {
             let ranges: Vec<_> = self.bounds_on(&paths, &forms);
             let atom = self.atom(ranges.iter().copied().reduce(Interval::hull)?.meet(Interval::of(ty))?);
             if ty == Primitive::Bool {
-                conditions.extend((paths.len() <= MOST_CHOICES).then_some((atom, forms)));
+                if paths.len() <= MOST_CHOICES {
+                    conditions.push((atom, forms));
+                }
             } else if paths.len() == 2 {
                 // Atoms that one path made have no value on the other.
                 let is_shared = |form: &&Form| form.terms.last().is_some_and(|newest| newest.0 < mark.atoms);
-                forms
-                    .iter()
-                    .filter(is_shared)
-                    .for_each(|base| _ = self.relate(&Form::atom(atom), base, &paths, &forms));
+                for base in forms.iter().filter(is_shared) {
+                    self.relate(&Form::atom(atom), base, &paths, &forms);
+                }
             }
-            paths.iter_mut().zip(ranges).for_each(|(path, range)| path.lessons.ranges.push((atom, range)));
+            for (path, range) in paths.iter_mut().zip(ranges) {
+                path.learnt.ranges.push((atom, range));
+            }
             Some(Form::atom(atom))
         };
         let values = types.iter().enumerate().map(&mut merge).collect();
         if !conditions.is_empty() {
-            let lessons: Vec<_> = paths.into_iter().map(|path| Rc::new(path.lessons)).collect();
+            let learnt: Vec<_> = paths.into_iter().map(|path| Rc::new(path.learnt)).collect();
             for (atom, forms) in conditions {
-                self.explain(atom, Meaning::Chosen(forms.into_iter().zip(lessons.iter().cloned()).collect()));
+                self.define(atom, Definition::Chosen(forms.into_iter().zip(learnt.iter().cloned()).collect()));
             }
         }
         Some(values)
@@ -56,7 +60,7 @@ impl Knowledge {
     fn bounds_on(&mut self, paths: &[Path], forms: &[Form]) -> Vec<Interval> {
         let bounds = |(path, form): (&Path, &Form)| {
             self.supposing(|this| {
-                this.recall(&path.lessons);
+                this.recall(&path.learnt);
                 this.bounds(form)
             })
         };

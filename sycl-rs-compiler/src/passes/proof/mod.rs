@@ -4,12 +4,15 @@
 //! a linear [form](form) over unknowns, of which the path taken gives [knowledge]. Whatever comes from memory, from
 //! another item or from a float may be anything of its type, so no data and no race can make a proof wrong.
 //!
-//! A device's code drops its bounds checks on this pass's word. Every shortcut in it must therefore forget, never assume.
+//! A device's code drops its bounds checks on this pass's word. Every shortcut in it must therefore forget, never
+//! assume.
+//! `docs/proof.md` has a worked example.
 
 mod flow;
 mod form;
 mod interval;
 mod knowledge;
+mod launch;
 mod loops;
 mod merge;
 mod slice;
@@ -87,14 +90,17 @@ struct Prover<'p> {
     /// The sites that induction alone could not rule out.
     doubtful: &'p BySite<bool>,
     known: Knowledge,
+    /// The form of each value in the slice that the path has defined.
     forms: ByValue<Form>,
     /// What each followed variable holds, if anything is known of that.
     variables: ByVariable<Option<Form>>,
     /// What they held before, to restore.
     overwritten: Vec<(VariableId, Option<Form>)>,
     computed: Vec<values::Computed>,
+    /// The regions that the walk is in, the innermost last.
     exits: Vec<flow::Exit>,
     proof: Proof,
+    /// The changes to `proof`, so that a walk under a wrong invariant can be taken back.
     noted: Vec<Note>,
 }
 
@@ -116,8 +122,12 @@ pub fn prove(program: &Program, slice: &Slice, waits: bool, givens: &[Interval])
 impl Proof {
     /// Adds what another proof of the same launches shows.
     fn improve(&mut self, other: &Self) {
-        self.sites.iter_mut().zip(&other.sites).for_each(|(own, other)| *own &= other);
-        self.fits.iter_mut().zip(other.fits.iter()).for_each(|(own, other)| *own = other.min(*own));
+        for (own, other) in self.sites.iter_mut().zip(&other.sites) {
+            *own &= other;
+        }
+        for (own, other) in self.fits.iter_mut().zip(other.fits.iter()) {
+            *own = other.min(*own);
+        }
     }
 }
 
@@ -132,13 +142,18 @@ impl<'p> Prover<'p> {
         let mut known = Knowledge::default();
         let givens: Vec<_> = givens.iter().map(|&range| known.unknown(range)).collect();
         let form_of = |given| Some(&givens[slice.givens.iter().position(|&other| other == given)?]);
+        let of_query = |query| form_of(Given::Query(query));
         for axis in 0..program.kind.dimensions() {
-            let part = |query: fn(usize) -> Query| form_of(Given::Query(query(axis)));
-            let zero = || {
-                let start = part(Query::GroupId)?.times(part(Query::LocalRange)?.as_constant()?)?;
-                part(Query::GlobalId)?.minus(&start)?.minus(part(Query::LocalId)?)
-            };
-            zero().inspect(|zero| _ = known.state_within(zero, Interval::exactly(0)));
+            // global_id = group_id * local_range + local_id
+            if let Some(global_id) = of_query(Query::GlobalId(axis))
+                && let Some(group_id) = of_query(Query::GroupId(axis))
+                && let Some(local_id) = of_query(Query::LocalId(axis))
+                && let Some(local_range) = of_query(Query::LocalRange(axis)).and_then(Form::as_constant)
+                && let Some(start) = group_id.times(local_range)
+                && let Some(difference) = global_id.minus(&start).and_then(|rest| rest.minus(local_id))
+            {
+                known.state_within(&difference, Interval::exactly(0));
+            }
         }
         // Any other value in the slice gets its form before it is used.
         let initial = |value| match slice::given(program, value).and_then(form_of) {

@@ -1,4 +1,4 @@
-//! The part of a program that a proof looks at: the integers that decide a check, a branch, a loop or an index.
+//! The *program slice* that a proof looks at: the integers that decide a check, a branch, a loop or an index.
 //! It is the same for every launch.
 
 use super::interval::Interval;
@@ -9,6 +9,10 @@ use crate::ir::{
 use crate::set::Set;
 use std::collections::HashMap;
 
+/// How many operations may lie between scaling a variable and storing it, and between a counter and a shift by it.
+const SCALING_DEPTH: usize = 2;
+const SHIFT_COUNT_DEPTH: usize = 5;
+
 /// A number that a launch gives the proof.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Given {
@@ -17,6 +21,7 @@ pub enum Given {
     Query(Query),
 }
 
+/// What one loop does to the slice.
 #[derive(Debug)]
 pub(super) struct Loop {
     /// The followed variables that it stores to.
@@ -51,7 +56,9 @@ impl Slice {
         let mut stored = program.variables.table(Vec::new());
         let mut wanted = Vec::new();
         program.walk(|statement| {
-            statement.access(program).iter().for_each(|(address, _)| wanted.extend_from_slice(&address.index));
+            if let Some((address, _)) = statement.access(program) {
+                wanted.extend_from_slice(&address.index);
+            }
             match *statement {
                 Statement::Store(ref address, value) if let Base::Variable(at) = address.base => stored[at].push(value),
                 Statement::Let(value) if let Op::Check { holds, .. } = program[value].op => {
@@ -88,6 +95,7 @@ impl Slice {
                 ref op => op.for_each_operand(|operand| wanted.push(operand)),
             }
         }
+        // The ids of an nd-range are related, so one that meets another needs all that relate them.
         for axis in (0..program.kind.dimensions()).filter(|_| matches!(program.kind, LaunchKind::NdRange(_))) {
             let has = |query: fn(usize) -> Query| slice.givens.contains(&Given::Query(query(axis)));
             if has(Query::GlobalId) && (has(Query::LocalId) || has(Query::GroupId)) {
@@ -104,7 +112,9 @@ impl Slice {
     }
 
     fn summarise(&self, program: &Program, counted: Option<Counted>, body: &Block) -> Loop {
-        let (mut changed, mut scaled, mut shifts_by_counter) = (Set::new(), Set::new(), false);
+        let mut changed = Set::new();
+        let mut scaled = Set::new();
+        let mut shifts_by_counter = false;
         let mut sites = Vec::new();
         let loads = |value: ValueId, base| program[value].op.address().is_some_and(|address| address.base == base);
         walk(body, &mut |statement| match *statement {
@@ -119,11 +129,13 @@ impl Slice {
                     Op::Binary(Binary::Add, a, b) => loads(a, address.base) && loads(b, address.base),
                     _ => false,
                 };
-                scaled.extend(derives(program, value, 2, &scales).then_some(variable));
+                if derives(program, value, SCALING_DEPTH, &scales) {
+                    scaled.insert(variable);
+                }
             }
             Statement::Let(value) if let Op::Binary(Binary::Shl | Binary::Shr, _, count) = program[value].op => {
                 let is_counter = |value| counted.is_some_and(|counted| counted.counter == value);
-                shifts_by_counter |= self.values[value] && derives(program, count, 5, &is_counter);
+                shifts_by_counter |= self.values[value] && derives(program, count, SHIFT_COUNT_DEPTH, &is_counter);
             }
             Statement::Let(value) if let Op::Check { site, .. } = program[value].op => sites.push(site),
             Statement::Report(site, _) => sites.push(site),
@@ -150,7 +162,8 @@ fn derives(program: &Program, value: ValueId, depth: usize, test: &impl Fn(Value
     found
 }
 
-/// Zero is among them, which is what a skipped load gives.
+/// The range of an array's entries, if they are all constants. Zero is among them,
+/// which is what a skipped load gives.
 fn entries(program: &Program, variable: VariableId, stored: &[ValueId]) -> Option<Interval> {
     let variable = &program[variable];
     let include = |range: Interval, entry: Option<i128>| Some(range.hull(Interval::exactly(entry?)));

@@ -2,7 +2,7 @@
 
 use super::form::Form;
 use super::interval::{Interval, apply};
-use super::knowledge::{Knowledge, Meaning};
+use super::knowledge::{Definition, Knowledge};
 use super::merge::Path;
 use super::{Fit, Prover};
 use crate::ir::{Base, Binary, Op, Primitive, ResultRange, ValueId};
@@ -12,12 +12,19 @@ const REUSED: usize = 48;
 
 /// An operation with its result. Each load of a variable is a value of its own, so the builder cannot see that a guard
 /// and an index compute the same.
-pub(super) struct Computed((Binary, Primitive, Form, Form), Form);
+pub(super) struct Computed {
+    op: Binary,
+    ty: Primitive,
+    a: Form,
+    b: Form,
+    result: Form,
+}
 
 impl Knowledge {
     /// The value of a form in a type that may not hold it.
     fn wrap(&mut self, exact: Form, ty: Primitive) -> Form {
-        let (span, bits) = (self.span(&exact), ty.bits());
+        let span = self.span(&exact);
+        let bits = ty.bits();
         let [fewest, most] = [span.low, span.high].map(|end| (end - ty.least()) >> bits);
         if self.is_within(&exact, Interval::of(ty)) {
             exact
@@ -26,7 +33,7 @@ impl Knowledge {
         } else if fewest == most {
             exact.offset(-(most << bits))
         } else {
-            self.meaning(ty, Meaning::Wrapped(exact, ty))
+            self.defined_atom(ty, Definition::Wrapped(exact, ty))
         }
     }
 
@@ -34,7 +41,7 @@ impl Knowledge {
         match self.span(&form) {
             Interval { low: 0.., .. } => 1.into(),
             Interval { high: ..0, .. } => 0.into(),
-            _ => self.meaning(Primitive::Bool, Meaning::NotNegative(form)),
+            _ => self.defined_atom(Primitive::Bool, Definition::NotNegative(form)),
         }
     }
 
@@ -42,7 +49,7 @@ impl Knowledge {
         match (a.as_constant(), b.as_constant()) {
             (Some(0), _) | (_, Some(1)) => a,
             (Some(1), _) | (_, Some(0)) => b,
-            _ => self.meaning(Primitive::Bool, Meaning::Both(a, b)),
+            _ => self.defined_atom(Primitive::Bool, Definition::Both(a, b)),
         }
     }
 
@@ -58,7 +65,7 @@ impl Knowledge {
         };
         linear.or_else(|| {
             let range = apply(op, self.bounds(a), self.bounds(b))?;
-            range.within(Interval { low: -1 << 65, high: 1 << 65 }).then(|| self.unknown(range))
+            range.within(Interval::WIDEST).then(|| self.unknown(range))
         })
     }
 
@@ -91,7 +98,7 @@ impl Knowledge {
         let path = |outcome| {
             self.supposing(|this| {
                 let is_possible = this.assume(condition, outcome);
-                is_possible.then(|| Path { lessons: this.lessons_since(mark), values: vec![Some(side(this, outcome))] })
+                is_possible.then(|| Path { learnt: this.learnt_since(mark), values: vec![Some(side(this, outcome))] })
             })
         };
         let paths = [true, false].into_iter().filter_map(path).collect();
@@ -110,7 +117,9 @@ impl Knowledge {
             Binary::Or | Binary::Xor => [a.plus(b), None],
             _ => [None, None],
         };
-        ceilings.iter().flatten().filter_map(|ceiling| ceiling.minus(&result)).for_each(|room| _ = self.state(room));
+        for room in ceilings.iter().flatten().filter_map(|ceiling| ceiling.minus(&result)) {
+            self.state(room);
+        }
         Some(result)
     }
 
@@ -145,16 +154,16 @@ impl Prover<'_> {
             Binary::And if ty == Primitive::Bool => return Some(self.known.both(a, b)),
             _ => {}
         }
-        let key = (op, ty, a, b);
-        if let Some(Computed(_, result)) = self.computed.iter().rev().take(REUSED).find(|earlier| earlier.0 == key) {
-            return Some(result.clone());
+        let is_same = |earlier: &&Computed| earlier.op == op && earlier.ty == ty && earlier.a == a && earlier.b == b;
+        if let Some(earlier) = self.computed.iter().rev().take(REUSED).find(is_same) {
+            return Some(earlier.result.clone());
         }
         let atoms = self.known.mark().atoms;
         let result = self
-            .compute(op, ty, &key.2, &key.3)
+            .compute(op, ty, &a, &b)
             .unwrap_or_else(|| self.known.unknown(Interval::of(if op.compares() { Primitive::Bool } else { ty })));
         if self.known.mark().atoms > atoms {
-            self.computed.push(Computed(key, result.clone()));
+            self.computed.push(Computed { op, ty, a, b, result: result.clone() });
         }
         Some(result)
     }
@@ -169,7 +178,9 @@ impl Prover<'_> {
                 let difference = a.minus(b)?;
                 Some(match known.span(&difference) {
                     Interval { low: 0, high: 0 } => 1.into(),
-                    Interval { low: ..=0, high: 0.. } => known.meaning(Primitive::Bool, Meaning::Zero(difference)),
+                    Interval { low: ..=0, high: 0.. } => {
+                        known.defined_atom(Primitive::Bool, Definition::Zero(difference))
+                    }
                     _ => 0.into(),
                 })
             }
@@ -225,14 +236,17 @@ impl Prover<'_> {
     /// `None` if nothing is known of the value.
     pub(super) fn evaluate(&mut self, value: ValueId) -> Option<Form> {
         let program = self.program;
-        let (ty, is_integer) = (program[value].ty, |value: ValueId| !program[value].ty.is_float());
+        let ty = program[value].ty;
+        let is_integer = |value: ValueId| !program[value].ty.is_float();
         match program[value].op {
             Op::Uniform(a) => Some(self.of(a)),
             Op::Cast(a) | Op::Bits(a) if is_integer(a) => Some(self.known.wrap(self.of(a), ty)),
             Op::Not(a) => Some(self.of(a).taken_from(if ty.is_signed() { -1 } else { ty.greatest() })),
             Op::Negate(a) => Some(self.known.wrap(self.of(a).taken_from(0), ty)),
             Op::Binary(op, a, b) if is_integer(a) => {
-                let (operands, left, right) = (program[a].ty, self.of(a), self.of(b));
+                let operands = program[a].ty;
+                let left = self.of(a);
+                let right = self.of(b);
                 let result = self.binary(op, operands, left.clone(), right.clone());
                 if operands.bytes() >= 4 {
                     // An unsigned difference below zero is small only before it wraps.
@@ -243,14 +257,15 @@ impl Prover<'_> {
                 result
             }
             Op::Fits(op, a, b) => {
-                let (range, (a, b)) = (Interval::of(program[a].ty), (self.of(a), self.of(b)));
-                let exact = self.known.exact(op, &a, &b)?;
+                let range = Interval::of(program[a].ty);
+                let exact = self.known.exact(op, &self.of(a), &self.of(b))?;
                 let [above, below] = [exact.offset(-range.low), exact.taken_from(range.high)];
                 let [above, below] = [above, below].map(|room| self.known.not_negative(room));
                 Some(self.known.both(above, below))
             }
             Op::Select(condition, a, b) => {
-                let (condition, forms) = (self.of(condition), &self.forms);
+                let condition = self.of(condition);
+                let forms = &self.forms;
                 let side = |known: &Knowledge, taken| known.current(&forms[if taken { a } else { b }]);
                 let result = self.known.select(&condition, ty, side);
                 self.note_value(value, Fit::of(result.as_ref().is_some_and(|result| self.is_small(result))));

@@ -289,7 +289,8 @@ fn group_for(
         ));
     }
     // Only the enqueue shows whether the registers of a larger group fit.
-    let limit = if device.target().understates_groups { device.max_work_group_size() } else { kernel.group_limit };
+    let limit =
+        if device.target().bugs.nvidia_understates_groups { device.max_work_group_size() } else { kernel.group_limit };
     let items = group.iter().product::<usize>();
     if items > limit {
         return Err(format!("was given groups of {items} work-items, and its limit is {limit}"));

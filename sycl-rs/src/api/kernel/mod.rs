@@ -5,8 +5,6 @@ mod bind;
 pub(crate) mod capture;
 #[cfg(test)]
 mod corrupted;
-#[cfg(test)]
-mod generated;
 mod reduction;
 
 use super::{Command, Device, Event, Handler, Queue};
@@ -191,22 +189,6 @@ impl Queue {
     pub fn compile<R: LaunchRange>(&self, range: R, kernel: impl Kernel<R::Id>) -> Result<CompiledKernel> {
         CompiledKernel::new(self.device(), None, range, kernel)
     }
-}
-
-/// The source that a GPU would get, for the tests of the compiler's passes.
-#[cfg(test)]
-pub(crate) fn gpu_source<R: LaunchRange>(range: R, kernel: impl Kernel<R::Id>) -> Result<String> {
-    source_for(&crate::compiler::Target { is_cpu: false, ..crate::compiler::Target::host(132) }, range, kernel)
-}
-
-#[cfg(test)]
-pub(crate) fn source_for<R: LaunchRange>(
-    target: &crate::compiler::Target,
-    range: R,
-    kernel: impl Kernel<R::Id>,
-) -> Result<String> {
-    let bind::Bound { call, .. } = kernel(Environment::new(())).bind(range.index_space()?, None)?;
-    Ok(planner(call.kernel).source(&call.arguments, target).map_err(Error::from_compiler)?.text.clone())
 }
 
 #[cfg(test)]

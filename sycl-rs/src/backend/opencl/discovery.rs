@@ -4,7 +4,7 @@
 
 use super::ffi;
 use crate::backend::{DeviceInfo, DeviceKind, PlatformInfo, host};
-use crate::compiler::{SubGroups, Target};
+use crate::compiler::{DriverBugs, DriverFamily, SubGroups, Target};
 use opencl3::device::{
     CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, Device,
 };
@@ -95,14 +95,19 @@ fn describe(device: &Device, platform: &Arc<PlatformInfo>) -> opencl3::Result<De
         version_of(&version).0 >= 3
             && device.opencl_c_all_versions().is_ok_and(|all| all.iter().any(|c| c.version >> 22 == 3))
     };
-    let is_pocl = platform.name == "Portable Computing Language";
     let driver_version = device.driver_version()?;
-    let driver_major = driver_version.split('.').next().and_then(|major| major.parse::<u32>().ok());
-    // The platform matters: other drivers for NVIDIA's hardware take no inline PTX.
-    let sub_groups = if device.vendor_id()? == NVIDIA && platform.name.contains("NVIDIA") {
+    let family = if device.vendor_id()? == NVIDIA && platform.name.contains("NVIDIA") {
+        DriverFamily::Nvidia
+    } else if platform.name == "Portable Computing Language" {
+        let major_version = driver_version.split('.').next().and_then(|major| major.parse().ok());
+        DriverFamily::Pocl { major_version: major_version.unwrap_or(0) }
+    } else {
+        DriverFamily::Other
+    };
+    let bugs = DriverBugs::of(family);
+    let sub_groups = if family == DriverFamily::Nvidia {
         SubGroups::Ptx
-    } else if is_pocl && driver_major < Some(7) {
-        // Its own shuffles give wrong values after a branch that holds one.
+    } else if bugs.pocl_shuffles_wrongly {
         SubGroups::Emulated
     } else if has("cl_intel_subgroups") {
         SubGroups::Intel
@@ -117,12 +122,10 @@ fn describe(device: &Device, platform: &Arc<PlatformInfo>) -> opencl3::Result<De
         compute_units: device.max_compute_units()? as usize,
         fp64: has("cl_khr_fp64"),
         atomic64: has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
-        groups_progress: sub_groups == SubGroups::Ptx,
+        groups_progress: family == DriverFamily::Nvidia,
         exact_divide_sqrt: device.single_fp_config()? & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
-        splits_badly: is_pocl && driver_major >= Some(7),
-        fragile_maths: is_pocl,
-        understates_groups: sub_groups == SubGroups::Ptx,
-        peels_badly: is_pocl,
+        streams_stores: kind == DeviceKind::Cpu && cfg!(target_arch = "x86_64"),
+        bugs,
         sub_groups,
         max_group_size: device.max_work_group_size()?,
         max_group_shape: [0, 1, 2].map(|dimension| item_sizes.get(dimension).copied().unwrap_or(1)),

@@ -90,9 +90,11 @@ impl Generator<'_> {
     }
 
     fn number(&mut self) -> ValueId {
-        let (a, small) = (self.operand(), self.small());
+        let a = self.operand();
+        let small = self.small();
         let b = if self.random.below(2) == 0 { self.operand() } else { small };
-        let (ir, ty) = (&self.ir, self.ty);
+        let ir = &self.ir;
+        let ty = self.ty;
         let number = match self.random.below(20) {
             0..7 => ir.binary(self.random.pick(&[Add, Add, Sub, Sub, Mul]), a, b),
             7..10 => ir.binary(self.random.pick(&[Min, Max, And, Or, Xor]), a, b),
@@ -121,7 +123,8 @@ impl Generator<'_> {
     fn condition(&mut self, depth: usize) -> ValueId {
         let condition = match self.random.below(12) {
             0..3 if depth > 0 => {
-                let (a, b) = (self.condition(depth - 1), self.condition(depth - 1));
+                let a = self.condition(depth - 1);
+                let b = self.condition(depth - 1);
                 let both = self.ir.binary(self.random.pick(&[And, And, Or, Or, Xor, Eq]), a, b);
                 self.random.pick(&[both, both, self.ir.not(both)])
             }
@@ -147,7 +150,8 @@ impl Generator<'_> {
 
     fn probe(&mut self, value: ValueId) {
         for is_upper in [false, true] {
-            let (ir, site) = (&self.ir, self.site(Message::Formatted(Sink::Panic, |_| String::new())));
+            let ir = &self.ir;
+            let site = self.site(Message::Formatted(Sink::Panic, |_| String::new()));
             let limit = ir.define(self.ty, 1, Op::Constant(0));
             let holds = ir.evaluate(Primitive::Bool, 1, Op::Binary(if is_upper { Lt } else { Gt }, value, limit));
             ir.evaluate(Primitive::Bool, 1, Op::Check { holds, site, details: Operands::from_elem(value, 1) });
@@ -170,7 +174,9 @@ impl Generator<'_> {
     }
 
     fn statements(&mut self, depth: usize, count: usize) {
-        (0..=self.random.below(count)).for_each(|_| self.statement(depth));
+        for _ in 0..=self.random.below(count) {
+            self.statement(depth);
+        }
         for _ in 0..2 {
             let value = if self.random.below(2) == 0 { self.number() } else { self.operand() };
             self.probe(value);
@@ -203,7 +209,8 @@ impl Generator<'_> {
         match self.random.below(if depth == 0 { 12 } else { 22 }) {
             0 | 1 => _ = self.cell(),
             2..4 if !self.cells.is_empty() => {
-                let (cell, value) = (Self::recent(self.random, &self.cells), self.number());
+                let cell = Self::recent(self.random, &self.cells);
+                let value = self.number();
                 self.ir.set(cell, value);
             }
             4..6 if !self.cells.is_empty() => {
@@ -222,7 +229,8 @@ impl Generator<'_> {
                 self.leave_if(condition, label);
             }
             9 => {
-                let (holds, site) = (self.condition(1), self.site(Message::Fixed("")));
+                let holds = self.condition(1);
+                let site = self.site(Message::Fixed(""));
                 match self.random.below(2) {
                     0 => _ = self.ir.evaluate(Primitive::Bool, 1, Op::Check { holds, site, details: Operands::new() }),
                     _ => {
@@ -241,7 +249,8 @@ impl Generator<'_> {
                 self.ir.push(Statement::Labelled(label, body));
             }
             17..19 => {
-                let (start, end) = (self.operand(), self.operand());
+                let start = self.operand();
+                let end = self.operand();
                 let (start, counter) =
                     (self.random.pick(&[start, self.ir.like(start, 0)]), self.ir.define(self.ty, 1, Op::Counter));
                 let body = self.nested(|this| {
@@ -256,7 +265,9 @@ impl Generator<'_> {
                 });
             }
             _ => {
-                let (cell, end, tests_first) = (self.cell(), self.operand(), self.random.below(3) > 0);
+                let cell = self.cell();
+                let end = self.operand();
+                let tests_first = self.random.below(3) > 0;
                 let op = self.random.pick(&[Ge, Ge, Gt, Le, Eq]);
                 let test = |this: &mut Self| this.leave_if(this.ir.binary(op, this.ir.get(cell), end), label);
                 let body = self.nested(|this| {

@@ -41,7 +41,8 @@ struct Run<'a> {
 impl Item<'_> {
     pub fn run(self) {
         let program = self.program;
-        let (values, variables) = (program.values.table(0), program.variables.table(0));
+        let values = program.values.table(0);
+        let variables = program.variables.table(0);
         _ = Run { item: self, values, variables, has_faulted: false, rounds: 0 }.block(&program.body);
     }
 }
@@ -64,7 +65,8 @@ impl Run<'_> {
     }
 
     fn evaluate(&mut self, value: ValueId) -> Result<i128, Label> {
-        let (program, ty) = (self.item.program, self.item.program[value].ty);
+        let program = self.item.program;
+        let ty = self.item.program[value].ty;
         let holds = |ty: Primitive, number| (ty.least()..=ty.greatest()).contains(&number);
         let result = match program[value].op {
             Op::Not(a) if ty.greatest() == 1 => 1 - self.of(a),
@@ -73,7 +75,8 @@ impl Run<'_> {
             Op::Cast(a) => self.of(a),
             Op::Binary(op, a, b) => {
                 assert_eq!(program[a].ty, program[b].ty);
-                let (a, b) = (self.of(a), self.of(b));
+                let a = self.of(a);
+                let b = self.of(b);
                 assert!(!matches!(op, Binary::Shl | Binary::Shr) || b < ty.bits().into(), "a shift by {b}");
                 let result = op.exact(a, b).unwrap_or(a.wrapping_mul(b));
                 assert!(
@@ -128,7 +131,9 @@ impl Run<'_> {
                     if self.item.survives_faults && self.has_faulted && self.item.random.below(8) == 0 {
                         break;
                     }
-                    counted.inspect(|counted| self.values[counted.counter] = count);
+                    if let Some(counted) = counted {
+                        self.values[counted.counter] = count;
+                    }
                     self.block(body)?;
                 }
             }

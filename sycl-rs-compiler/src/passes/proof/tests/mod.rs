@@ -42,11 +42,13 @@ fn trial(seed: u64) -> [usize; 2] {
     let (mut program, probes) = generator::generate(&mut random);
     let ty = program[ParameterId::new(0)].ty;
     let leaves = [(); generator::PARAMETERS].map(|()| ty.leaf_of(random.number()));
-    let (items, waits) = (random.pick(&[1, 4, 13]), random.below(4) == 0);
+    let items = random.pick(&[1, 4, 13]);
+    let waits = random.below(4) == 0;
     let run = |program: &Program, small: Option<&Small>| {
         let mut trace = Trace::default();
         for turn in 0..13 {
-            let (id, random) = ((turn % items).into(), Random::new([seed, turn]));
+            let id = (turn % items).into();
+            let random = Random::new([seed, turn]);
             Item { program, small, id, leaves: &leaves, random, survives_faults: waits, trace: &mut trace }.run();
         }
         trace
@@ -64,7 +66,8 @@ fn trial(seed: u64) -> [usize; 2] {
             let limit = if probe.is_upper { greatest + margin } else { least - margin };
             program[probe.limit].op = Op::Constant(ty.leaf_of(limit));
         }
-        let (proof, trace) = (prove(&program, &slice, waits, &givens), run(&program, None));
+        let proof = prove(&program, &slice, waits, &givens);
+        let trace = run(&program, None);
         let missed: Vec<_> = trace.sites.iter().filter(|&&site| !proof.sites[site]).collect();
         assert!(missed.is_empty(), "sites {missed:?} fail with {leaves:?} and {items} items in {program:?}");
         passed += extremes.keys().filter(|&&site| margin == 1 && !proof.sites[site]).count();

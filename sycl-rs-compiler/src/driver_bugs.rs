@@ -1,0 +1,61 @@
+//! The bugs of drivers that generated code avoids, and which driver has which. `docs/compiler.md` gives their costs.
+//!
+//! Two measures for PoCL 3.1 cost nothing, so every driver gets them: ids are read once, at the top of an entry, and a
+//! function that takes local memory is always inlined.
+
+/// An OpenCL driver, as far as its bugs tell it from others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DriverFamily {
+    /// The version is 0 if it cannot be read.
+    Pocl {
+        major_version: u32,
+    },
+    /// NVIDIA's own. Other drivers for its hardware take no inline PTX.
+    Nvidia,
+    Other,
+}
+
+/// The bugs that one driver has, or may have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DriverBugs {
+    /// It skips a branch on the id, or runs an item too many, where the code after a barrier can lead to two others.
+    /// The `rejoin` pass adds a barrier there.
+    pub pocl_loses_branches_between_barriers: bool,
+    /// It repeats a load after a loop or a barrier, though the memory has changed. Such loads become `volatile`.
+    pub pocl_repeats_loads: bool,
+    /// It gives wrong results, corrupts memory or never ends in some loops that all items run alike. The body goes
+    /// behind a test of the id, where no loop is such a one.
+    pub pocl_breaks_uniform_loops: bool,
+    /// It drops the result of `floor`, `exp` and others, or crashes, when it can see a NaN or a huge operand. A wrapper
+    /// answers for those.
+    pub pocl_drops_maths_results: bool,
+    /// A shuffle gives a wrong value after branches that hold others. Sub-groups are emulated.
+    pub pocl_shuffles_wrongly: bool,
+    /// The vectoriser of the CPU driver overflows its stack on `(a, b) = (b, a + b)` in a loop. The `rotation` pass
+    /// hides the copy, by code that only this driver's preprocessor keeps.
+    pub intel_overflows_on_rotations: bool,
+    /// It widens a negated `i16::MIN` as 32768. Results are cut to 16 bits in assembly, and never in vectors.
+    pub nvidia_widens_i16_wrongly: bool,
+    /// `mem_fence` orders only within a group. A wider fence is assembly.
+    pub nvidia_fences_only_groups: bool,
+    /// It says that every kernel's largest group has 256 items, but runs any whose registers fit. A larger group gets a
+    /// program with few enough registers.
+    pub nvidia_understates_groups: bool,
+}
+
+impl DriverBugs {
+    pub const fn of(family: DriverFamily) -> Self {
+        use DriverFamily::{Nvidia, Pocl};
+        Self {
+            pocl_loses_branches_between_barriers: matches!(family, Pocl { .. }),
+            pocl_repeats_loads: matches!(family, Pocl { major_version: 7.. }),
+            pocl_breaks_uniform_loops: matches!(family, Pocl { major_version: 7.. }),
+            pocl_drops_maths_results: matches!(family, Pocl { .. }),
+            pocl_shuffles_wrongly: matches!(family, Pocl { major_version: ..7 }),
+            intel_overflows_on_rotations: !matches!(family, Nvidia),
+            nvidia_widens_i16_wrongly: matches!(family, Nvidia),
+            nvidia_fences_only_groups: matches!(family, Nvidia),
+            nvidia_understates_groups: matches!(family, Nvidia),
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! All that decides a program's text, apart from its proof. Launches with equal choices and proofs share a variant.
+
+use super::print::{Ids, Transfer};
+use crate::{DriverBugs, SUB_GROUP_WIDTH, SubGroups};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Choices {
+    pub dialect: Dialect,
+    pub layout: Layout,
+    /// Private arrays must become registers.
+    pub unrolls: bool,
+    /// Indices are computed in 32 bits. No accessor may span more elements than an `int` counts.
+    pub narrows: bool,
+}
+
+/// The OpenCL C that one driver speaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dialect {
+    /// `None` where each item is a sub-group of its own.
+    pub sub_groups: Option<SubGroups>,
+    pub exact_divide_sqrt: bool,
+    pub bugs: DriverBugs,
+}
+
+impl Dialect {
+    pub fn has_inline_ptx(self) -> bool {
+        self.sub_groups == Some(SubGroups::Ptx)
+    }
+
+    /// The items of a full sub-group, unless the driver chooses that.
+    pub fn sub_group_width(self) -> Option<usize> {
+        match self.sub_groups {
+            Some(SubGroups::Emulated | SubGroups::Ptx) => Some(SUB_GROUP_WIDTH),
+            Some(SubGroups::Intel | SubGroups::Khronos) => None,
+            None => Some(1),
+        }
+    }
+}
+
+/// How one launch lays out its memory and its items.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layout {
+    /// A buffer that is written is also reached through another pointer.
+    pub has_aliases: bool,
+    /// Some view does not start where its allocation does.
+    pub has_offsets: bool,
+    pub ids: Ids,
+    pub transfer: Transfer,
+    /// Each group of the body has one item.
+    pub has_lone_items: bool,
+    /// Which of the kernel's geometries is compiled in.
+    pub geometry: Option<usize>,
+    /// The program must leave registers for a group of this size, which is past what NVIDIA's driver promises.
+    pub large_group: Option<usize>,
+}

@@ -1,0 +1,62 @@
+//! The passes that make one variant of a kernel, in their order.
+
+use super::Planner;
+use super::choices::Choices;
+use super::print::Ids;
+use crate::SubGroups;
+use crate::ir::{BySite, Program};
+use crate::passes::dce::eliminate_dead_code;
+use crate::passes::faults;
+use crate::passes::narrow::{Small, mark_no_overflow, narrow};
+use crate::passes::rejoin::rejoin;
+use crate::passes::rotation::hide_rotations;
+use crate::passes::strip::strip_barriers;
+use crate::passes::unroll::unroll;
+use crate::passes::vectorise::vectorise;
+
+/// What a variant takes from a proof. It serves every launch that needs no more.
+#[derive(Debug, PartialEq)]
+pub(super) struct Assumed {
+    /// The sites that it keeps.
+    pub sites: BySite<bool>,
+    pub small: Small,
+}
+
+impl Planner {
+    /// The program to print. If it cannot be vectorised after all, `choices` is changed to say so.
+    pub(super) fn run_passes(&self, choices: &mut Choices, assumed: &Assumed) -> Program {
+        let Choices { dialect, layout, unrolls, narrows } = *choices;
+        let emulates_sub_groups = dialect.sub_groups == Some(SubGroups::Emulated);
+        let mut program =
+            faults::resolve(&self.kernel.program, &assumed.sites, &self.kernel.uniformity, emulates_sub_groups);
+        eliminate_dead_code(&mut program);
+        if let Ids::Consecutive(lanes) = layout.ids {
+            match vectorise(&program, lanes) {
+                Some((vectorised, costs)) if !self.is_miscompiled(&costs, choices) => program = vectorised,
+                // Some check of this variant comes after a write, or is too much for the driver.
+                _ if dialect.bugs.pocl_breaks_uniform_loops => choices.layout.ids = Ids::Tested,
+                _ => choices.layout.ids = Ids::TestedAtEdges,
+            }
+            eliminate_dead_code(&mut program);
+        }
+        if layout.has_lone_items {
+            strip_barriers(&mut program);
+        }
+        if dialect.bugs.pocl_loses_branches_between_barriers {
+            rejoin(&mut program, layout.geometry.is_some());
+        }
+        if unrolls {
+            unroll(&mut program);
+        }
+        if narrows {
+            program = narrow(program, &assumed.small);
+            program.validate_after("narrowing");
+            eliminate_dead_code(&mut program);
+        }
+        if dialect.bugs.intel_overflows_on_rotations {
+            hide_rotations(&mut program);
+        }
+        mark_no_overflow(&mut program, &assumed.small);
+        program
+    }
+}

@@ -1,0 +1,87 @@
+//! How the printer spells what the snapshots of `tests/generated_c`, which are all for short ranges on a CPU, lack.
+
+use super::{COPY, HUGE, LONG, cpu, gpu, nvidia, planner};
+use crate::Target;
+
+#[track_caller]
+fn assert_prints(text: &str, target: &Target, words: &str, wanted: &[&str]) {
+    let source = planner(text).source_for(target, words);
+    for part in wanted {
+        assert!(source.text.contains(part), "no `{part}` in:\n{}", source.text);
+    }
+}
+
+#[test]
+fn a_cpu_moves_a_vector_whole_or_streams_it() {
+    assert_prints(COPY, &cpu(), LONG, &["((global float16_run*)&b_[first_])->lanes;", "&a_[first_])->lanes = "]);
+    assert_prints(COPY, &cpu(), HUGE, &["stream_float16(x_, &a_[first_]);", "__builtin_nontemporal_store"]);
+}
+
+#[test]
+fn a_gpu_claims_alignment_only_at_the_id() {
+    let shifted_load = "
+        global @a[_]: f32
+        global @b[_]: f32
+        body {
+            %next: u64 = add global_id(0), 1u64
+            %x: f32 = load @b[%next]
+            store @a[global_id(0)], %x
+        }";
+    assert_prints(shifted_load, &gpu(), LONG, &["vload4(0, &b_[", "(*(global float4*)&a_[first_]) = "]);
+    assert_prints(COPY, &gpu(), &format!("{LONG} a.offset=4"), &["turn < 4"]);
+}
+
+/// The load has the name of the function that tests a mask.
+const CHECKS_KEYS: &str = r#"
+    global @marks[_]: u8
+    global @keys[_]: u64
+    site !0: "too large"
+    body {
+        %any_of: u64 = load @keys[global_id(0)]
+        %holds: bool = lt %any_of, 9u64
+        %ok: bool = check %holds else !0()
+        store @marks[global_id(0)], 7u8
+    }"#;
+
+#[test]
+fn what_only_a_check_reads_claims_no_wider_alignment() {
+    assert_prints(CHECKS_KEYS, &gpu(), LONG, &["vload16(0, &keys_[first_])", "(*(global uchar16*)&marks_[first_])"]);
+}
+
+#[test]
+fn no_variable_hides_a_function_of_the_vector_body() {
+    assert_prints(CHECKS_KEYS, &cpu(), LONG, &["any_of_2 = ", "any_of_int2("]);
+}
+
+#[test]
+fn a_narrowed_index_has_narrowed_strides() {
+    let diagonal = "global @a[_, _]: u8 body { store @a[global_id(0), global_id(0)], 0u8 }";
+    assert_prints(diagonal, &gpu(), "range=10 a=10x10", &["* (int)a_stride0_"]);
+}
+
+#[test]
+fn nvidia_cuts_16_bits_in_assembly() {
+    let negation = "
+        global @a[_]: i16
+        body {
+            %x: i16 = load @a[0u64]
+            %y: i16 = negate %x
+            store @a[0u64], %y
+        }";
+    assert_prints(negation, &nvidia(), "range=1", &["return narrow_to_i16(", "bfe.s32"]);
+}
+
+#[test]
+fn an_unrolled_loop_has_a_pragma_and_a_hidden_copy_a_function() {
+    let shifts = "
+        global @a[_]: f32
+        private $window: [f32; 4]
+        body {
+            '0: for %j: u64 in 0u64 .. 4u64 {
+                %x: f32 = load $window[0u64]
+                store $window[%j], %x
+                store @a[%j], %x
+            }
+        }";
+    assert_prints(shifts, &gpu(), "range=4", &["#pragma unroll\n    for (int j_ = 0;", "= handed_on_f32(x_);"]);
+}

@@ -1,0 +1,147 @@
+//! What the line after a `---` can ask for.
+
+use super::launch;
+use crate::SUB_GROUP_WIDTH;
+use crate::ir::{Program, Space, Statement, Text};
+use crate::passes::proof::{Fit, Proof, Slice, prove};
+use crate::passes::uniformity::Uniformity;
+use crate::passes::{dce, faults, narrow, rejoin, rotation, strip, uniformity, unroll, usage, vectorise};
+use std::fmt::Write;
+
+/// Runs the passes of a line. An analysis ends it.
+pub fn run(original: &Program, line: &str) -> String {
+    let mut program = original.clone();
+    for command in line.split(" | ") {
+        let (name, words) = command.split_once(' ').unwrap_or((command, ""));
+        let has = |wanted: &str| words.split_whitespace().any(|word| word == wanted);
+        match name {
+            "dce" => dce::eliminate_dead_code(&mut program),
+            "strip_lines" => strip::strip_lines(&mut program),
+            "strip_barriers" => strip::strip_barriers(&mut program),
+            "rejoin" => rejoin::rejoin(&mut program, has("knows_size")),
+            "rotation" => rotation::hide_rotations(&mut program),
+            "unroll" => unroll::unroll(&mut program),
+            "faults" => {
+                let kept = program.sites.handles().map(|site| has(&format!("!{}", site.index()))).collect();
+                program = faults::resolve(&program, &kept, &uniformity_of(&program), has("emulated"));
+            }
+            "resolve" => {
+                program = faults::resolve(&program, &proof_of(&program, words).sites, &uniformity_of(&program), false)
+            }
+            "narrow" | "no_overflow" => {
+                let narrows = name == "narrow";
+                let useful = narrow::useful(&program, &proof_of(&program, words).fits, narrows);
+                let small = useful.map(|fit| fit != Fit::Unknown);
+                if narrows {
+                    program = narrow::narrow(program, &small);
+                }
+                narrow::mark_no_overflow(&mut program, &small);
+            }
+            "vectorise" | "costs" => match vectorise::vectorise(&program, words.parse().unwrap()) {
+                None => return "refused\n".into(),
+                Some((_, costs)) if name == "costs" => return show_costs(&program, &costs),
+                Some((vectorised, _)) => program = vectorised,
+            },
+            "prove" => return show_proof(&program, &proof_of(&program, words)),
+            "uniformity" => return show_uniformity(&program),
+            "usage" => return show_usage(&program),
+            _ => panic!("no pass is called `{name}`"),
+        }
+    }
+    let code = Text::of(&program).code;
+    if code == Text::of(original).code { "unchanged\n".into() } else { code }
+}
+
+fn uniformity_of(program: &Program) -> Uniformity {
+    uniformity::analyse(program).unwrap()
+}
+
+fn proof_of(program: &Program, words: &str) -> Proof {
+    let slice = Slice::new(program);
+    let givens = slice.intervals(program, &launch(program, words), Some(SUB_GROUP_WIDTH));
+    prove(program, &slice, program.synchronises(), &givens)
+}
+
+fn show_proof(program: &Program, proof: &Proof) -> String {
+    let kept = program.sites.handles().filter(|&site| proof.sites[site]);
+    let kept: Vec<_> = kept.map(|site| format!("!{}", site.index())).collect();
+    format!("keeps {}\n", if kept.is_empty() { "nothing".into() } else { kept.join(", ") })
+}
+
+/// One line for each fact that holds.
+fn show_facts(facts: &[(&str, bool)], numbers: &[(&str, usize)]) -> String {
+    let facts = facts.iter().filter(|(_, holds)| *holds).map(|(name, _)| format!("{name}\n"));
+    let numbers = numbers.iter().filter(|(_, number)| *number > 0).map(|(name, number)| format!("{name} {number}\n"));
+    facts.chain(numbers).collect()
+}
+
+fn show_costs(program: &Program, costs: &vectorise::Costs) -> String {
+    let mut text = Text::of(program);
+    let mut shown = show_facts(
+        &[
+            ("has_shifted_store", costs.has_shifted_store),
+            ("has_loops", costs.has_loops),
+            ("has_16_bit_lanes", costs.has_16_bit_lanes),
+        ],
+        &[
+            ("contiguous", costs.contiguous),
+            ("scattered", costs.scattered),
+            ("widest_element", costs.widest_element),
+            ("divisors", costs.divisors.len()),
+        ],
+    );
+    for (verb, resources) in [("loads", &costs.loads), ("stores", &costs.stores)] {
+        for &resource in resources.iter() {
+            _ = writeln!(shown, "{verb} {}", text.resource(resource));
+        }
+    }
+    shown
+}
+
+fn show_uniformity(program: &Program) -> String {
+    let uniformity = match uniformity::analyse(program) {
+        Ok(uniformity) => uniformity,
+        Err(error) => return format!("refused: {}\n", error.message.split(',').next().unwrap()),
+    };
+    let mut text = Text::of(program);
+    let mut shown = String::from("accepted\n");
+    for (site, level) in uniformity.sites.enumerate() {
+        _ = writeln!(shown, "!{}: {level:?}", site.index());
+    }
+    program.walk(|statement| {
+        if let Statement::Loop { label, .. } = statement {
+            _ = writeln!(shown, "{}: {:?}", text.label(*label), uniformity.loops[label]);
+        }
+    });
+    shown + &show_facts(&[("sub_groups_diverge", uniformity.sub_groups_diverge)], &[])
+}
+
+fn show_usage(program: &Program) -> String {
+    let usage = usage::analyse(program);
+    let mut text = Text::of(program);
+    let mut shown = String::new();
+    for (id, resource) in program.resources.enumerate() {
+        if let Space::Global(binding) = resource.space {
+            let access = &usage.bindings[binding];
+            let facts =
+                show_facts(&[("read", access.reads), ("written", access.writes), ("shared", access.is_shared)], &[]);
+            let facts = if facts.is_empty() { "unused".into() } else { facts.trim_end().replace('\n', ", ") };
+            _ = writeln!(shown, "{}: {facts}", text.resource(id));
+        }
+    }
+    let facts = [
+        ("fp64", usage.fp64),
+        ("atomic64", usage.atomic64),
+        ("has_collectives", usage.has_collectives),
+        ("prints", usage.prints),
+        ("can_be_brief", usage::brief_items(program, &usage) > 0),
+    ];
+    let sizes = [
+        ("largest_element", usage.largest_element),
+        ("largest_array", usage.largest_array),
+        ("private_bytes", usage.private_bytes),
+        ("local_bytes", usage.local_bytes),
+        ("constant_bytes", usage.constant_bytes),
+    ];
+    shown + &show_facts(&facts, &sizes)
+}
