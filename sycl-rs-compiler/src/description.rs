@@ -9,8 +9,6 @@ use crate::ir::{Combiner, Formatter};
 pub struct Description {
     pub body: &'static Body,
     pub facts: Vec<Fact>,
-    /// The name of the tuple of its parameters' types.
-    pub parameter_types: &'static str,
 }
 
 /// What rustc knows of one node.

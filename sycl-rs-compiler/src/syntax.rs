@@ -194,9 +194,11 @@ pub struct Arm {
 #[derive(Debug)]
 pub enum Pattern {
     Any,
+    /// `ref mut x` is both `mutable` and `by_reference`.
     Bind {
         variable: u32,
         mutable: bool,
+        by_reference: bool,
         inner: &'static Pattern,
     },
     Constant(FactId),

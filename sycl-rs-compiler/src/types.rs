@@ -1,12 +1,16 @@
 //! The types of kernel values.
 //!
 //! Every value is a fixed sequence of primitives, its *leaves*. A leaf travels as a `u64` that holds its bits,
-//! zero-extended. A shared reference has the type of what it points to.
+//! zero-extended. In a variable, a reference is a pointer of a few leaves. What crosses between host and device, as a
+//! capture, a constant or a message, has the leaves of its type [without references](Type::without_references).
 
 use super::description::Callee;
 use super::syntax::Operator;
 use crate::ir::{Combiner, ElementType, Primitive, StructField, StructType, Team};
 use std::sync::Arc;
+
+/// The indices that a pointer has room for, after the number of its target.
+pub(crate) const POINTER_OPERANDS: usize = 4;
 
 /// The type of a kernel value.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,6 +28,8 @@ pub enum Type {
     Struct(Arc<Struct>),
     /// A field-less enum, held as its discriminant.
     Enum,
+    /// Shared or mutable. A slice is a reference to its array.
+    Reference(Arc<Type>),
     /// Held as the number of a resource.
     Accessor(Arc<AccessorType>),
     Item,
@@ -86,6 +92,39 @@ impl Type {
         Self::Array(Arc::new(element), length)
     }
 
+    pub fn reference(target: Self) -> Self {
+        Self::Reference(Arc::new(target))
+    }
+
+    /// How many references are outermost: two in `&&[&T; 4]`.
+    pub fn reference_layers(&self) -> usize {
+        if let Self::Reference(target) = self { 1 + target.reference_layers() } else { 0 }
+    }
+
+    pub fn holds_reference(&self) -> bool {
+        match self {
+            Self::Reference(_) => true,
+            Self::Array(element, _) => element.holds_reference(),
+            _ => self.parts().iter().any(Self::holds_reference),
+        }
+    }
+
+    /// The type with each reference in it replaced by its target.
+    pub fn without_references(&self) -> Self {
+        match self {
+            Self::Reference(target) => target.without_references(),
+            Self::Tuple(parts) => Self::Tuple(parts.iter().map(Self::without_references).collect()),
+            Self::Array(element, length) => Self::array(element.without_references(), *length),
+            Self::Option(payload) => Self::Option(Arc::new(payload.without_references())),
+            Self::Result(payloads) => Self::Result(Arc::new(payloads.each_ref().map(Self::without_references))),
+            Self::Struct(layout) => {
+                let fields = layout.fields.iter().map(|field| Field { ty: field.ty.without_references(), ..*field });
+                Self::Struct(Arc::new(Struct { fields: fields.collect(), ..**layout }))
+            }
+            _ => self.clone(),
+        }
+    }
+
     /// The element type and length of an array or a vector.
     pub fn sequence(&self) -> Option<(Self, usize)> {
         match self {
@@ -104,10 +143,20 @@ impl Type {
             Self::Struct(layout) => layout.fields.iter().map(|field| field.ty.clone()).collect(),
             Self::Half => vec![Self::Primitive(Primitive::U16)],
             Self::Enum => vec![Self::Primitive(Primitive::I64)],
+            Self::Reference(_) => {
+                let mut parts = vec![Self::Primitive(Primitive::U32)];
+                parts.resize(1 + POINTER_OPERANDS, Self::Primitive(Primitive::USIZE));
+                parts
+            }
             Self::Accessor(_) => vec![Self::Primitive(Primitive::U32)],
             Self::Primitive(_) | Self::Array(..) | Self::Vector(..) => Vec::new(),
             Self::Item | Self::Team(_) | Self::Combiner(_) => Vec::new(),
         }
+    }
+
+    /// Its parts, or one type for each element of a sequence.
+    pub fn parts_or_elements(&self) -> Vec<Self> {
+        self.sequence().map_or_else(|| self.parts(), |(element, length)| vec![element; length])
     }
 
     /// What a part adds to the name of a variable.
@@ -124,7 +173,7 @@ impl Type {
     pub fn holds_users_type(&self) -> bool {
         match self {
             Self::Struct(_) | Self::Enum => true,
-            Self::Array(element, _) => element.holds_users_type(),
+            Self::Array(inner, _) | Self::Reference(inner) => inner.holds_users_type(),
             _ => self.parts().iter().any(Self::holds_users_type),
         }
     }
@@ -134,7 +183,8 @@ impl Type {
             return vec![Column { ty, suffix: String::new(), length: None }];
         }
         if let Some((element, count)) = self.sequence() {
-            let repeat = |column: Column| Column { length: Some(column.length.unwrap_or(1) * count), ..column };
+            let repeat =
+                |column: Column| Column { length: Some(column.length.unwrap_or(1).saturating_mul(count)), ..column };
             return element.columns().into_iter().map(repeat).collect();
         }
         let mut columns = Vec::new();
@@ -146,7 +196,16 @@ impl Type {
     }
 
     pub fn leaf_count(&self) -> usize {
-        self.columns().iter().map(|column| column.length.unwrap_or(1)).sum()
+        self.columns().iter().map(|column| column.length.unwrap_or(1)).fold(0, usize::saturating_add)
+    }
+
+    /// The size of the variables that hold it, or `usize::MAX` if that is more.
+    pub fn private_bytes(&self) -> usize {
+        match (self, self.sequence()) {
+            (Self::Primitive(ty), _) => ty.bytes(),
+            (_, Some((element, length))) => element.private_bytes().saturating_mul(length),
+            _ => self.parts().iter().map(Self::private_bytes).fold(0, usize::saturating_add),
+        }
     }
 
     /// For each column, the positions of its entries among the leaves.

@@ -4,224 +4,227 @@
 //! of scratch memory; a second entry, run by one group, joins the rows. Nothing depends on timing, so a launch gives
 //! the same bits every time. A partial result is an `Option`, which is empty only if the operator has no identity.
 
-use super::accessor::Bounds;
+use super::memory::{self, Accessor, Bounds};
 use super::place::Place;
 use super::value::Value;
-use super::{Lowered, Lowering};
+use super::{Context, Lowered, frame, operator};
 use crate::description::{Combine, ReducerType};
-use crate::ir::{
-    Accumulator, BindingRole, Class, Indexed, Message, Primitive, Query, ResourceId, Space, Statement, Team, ValueId,
-};
+use crate::ir::{Accumulator, BindingRole, Class, Indexed, Message, Primitive, Query, Space, Statement, Team, ValueId};
 use crate::types::Type;
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
 
 /// The local memory that one reduction's tree may take.
 const TREE_BYTES: usize = 2048;
 const MOST_TREE_SLOTS: usize = 256;
 
-#[derive(Clone)]
 pub(super) struct Reducer {
     ty: ReducerType,
     name: &'static str,
-    target: ResourceId,
-    /// The scratch resources for the groups' results, and for whether each exists.
-    rows: ResourceId,
-    row_flags: ResourceId,
-    /// This item's partial results.
-    partials: Place,
-    /// Their one variable and its operation, if they are so simple.
-    pub accumulator: Option<Accumulator>,
+    target: Accessor,
+    /// The scratch memory for the groups' results, and for whether each exists.
+    rows: Accessor,
+    row_flags: Accessor,
+    /// This item's partial results, in the entry that is being lowered.
+    partials: RefCell<Place>,
 }
 
-impl Lowering<'_> {
-    pub(super) fn add_reducer(&mut self, name: &'static str, ty: &ReducerType) -> Lowered<Value> {
-        let binding = self.ir.program_mut().bindings.push(BindingRole::ReductionTarget);
+/// A value that may be absent.
+struct Contribution {
+    exists: ValueId,
+    value: Value,
+}
+
+/// Takes the group's result for one column of a reducer.
+type Deliver<'d> = dyn Fn(&Reducer, ValueId, &Place) -> Lowered<()> + 'd;
+
+impl Reducer {
+    pub fn new(cx: &Context<'_>, name: &'static str, ty: &ReducerType) -> Lowered<Self> {
+        let accessors = &cx.memory.accessors;
+        let binding = cx.ir.program_mut().bindings.push(BindingRole::ReductionTarget);
         let scratch = Space::Scratch { columns: ty.length };
-        let target = self.add_resource(name.into(), &ty.element, 1, Space::Global(binding))?;
-        let rows = self.add_resource(format!("{name}_by_group"), &ty.element, 2, scratch)?;
-        let row_flags = self.add_resource(format!("{name}_exists"), &Type::Primitive(Primitive::U8), 2, scratch)?;
-        self.reducers.push(Reducer {
+        Ok(Self {
             ty: ty.clone(),
             name,
-            target,
-            rows,
-            row_flags,
-            partials: Value::unit().into(),
-            accumulator: None,
-        });
-        Ok(Value::Reducer(self.reducers.len() - 1))
+            target: accessors.add_resource(name.into(), &ty.element, 1, Space::Global(binding))?,
+            rows: accessors.add_resource(format!("{name}_by_group"), &ty.element, 2, scratch)?,
+            row_flags: accessors.add_resource(format!("{name}_exists"), &Type::Primitive(Primitive::U8), 2, scratch)?,
+            partials: RefCell::new(Value::unit().into()),
+        })
+    }
+
+    fn partial_type(&self) -> Type {
+        Type::Option(Arc::new(self.ty.element.clone()))
     }
 
     /// Gives the item new, empty partial results.
-    pub(super) fn start_reductions(&mut self) -> Lowered<()> {
-        for at in 0..self.reducers.len() {
-            let Reducer { ty, name, .. } = self.reducers[at].clone();
-            let empty = match &ty.identity {
-                Some(identity) => Value::option(ValueId::TRUE, self.constant(&ty.element, identity)),
-                None => self.zeroed(&Type::Option(Arc::new(ty.element.clone()))),
-            };
-            let whole = self.type_of(&empty)?;
-            let whole = if ty.length == 1 { whole } else { Type::array(whole, ty.length) };
-            self.reducers[at].partials = self.allocate(&format!("{name}_partial"), &whole, Class::Private);
-            if let (Combine::Standard(combiner), Type::Primitive(_), Some(_), 1) =
-                (ty.combine, &ty.element, &ty.identity, ty.length)
-            {
-                let payload = self.part(&self.reducers[at].partials.clone(), 1)?;
-                self.reducers[at].accumulator =
-                    Some(Accumulator { variable: payload.variables()[0], op: combiner.binary() });
-            }
-            let reducer = self.reducers[at].clone();
-            self.repeat(ty.length, |this, column| {
-                this.partial(&reducer, column, ValueId::TRUE).and_then(|partial| this.store(&partial, &empty))
-            })?;
-        }
-        Ok(())
-    }
-
-    fn partial(&mut self, reducer: &Reducer, column: ValueId, guard: ValueId) -> Lowered<Place> {
-        if reducer.ty.length == 1 {
-            Ok(reducer.partials.clone())
-        } else {
-            self.element_at(&reducer.partials, column, guard)
-        }
-    }
-
-    /// Whether a partial result holds a value, and the value.
-    fn open_partial(&mut self, ty: &ReducerType, partial: &Place) -> Lowered<(ValueId, Value)> {
-        let exists = match ty.identity {
-            Some(_) => ValueId::TRUE,
-            None => self.part(partial, 0).and_then(|flag| self.scalar_at(&flag))?,
+    pub fn start(&self, cx: &Context<'_>) -> Lowered<()> {
+        let empty = match &self.ty.identity {
+            Some(identity) => Value::option(ValueId::TRUE, memory::constant(cx.memory, &self.ty.element, identity)?),
+            None => memory::zeroed(cx.memory, &self.partial_type())?,
         };
-        Ok((exists, self.load_part(partial, 1)?))
+        let length = self.ty.length;
+        let ty = if length == 1 { self.partial_type() } else { Type::array(self.partial_type(), length) };
+        self.partials.replace(cx.memory.allocate(&format!("{}_partial", self.name), &ty, Class::Private)?);
+        cx.emitter.repeat(length, |column| cx.memory.store(&self.partial(cx, column, ValueId::TRUE)?, &empty))
     }
 
-    fn join(&mut self, ty: &ReducerType, partial: &Place, (exists, value): (ValueId, Value)) -> Lowered<()> {
-        self.when(exists, |this| {
-            let (has_old, old) = this.open_partial(ty, partial)?;
-            let new = this.branch(has_old, |this, has_old| match ty.combine {
-                _ if !has_old => Ok(value.clone()),
-                Combine::Standard(combiner) => this.combine(combiner, &old, &value),
-                Combine::Device(describe) => this.inline(describe, vec![old.clone(), value.clone()], false),
+    /// The one variable of the partial results and its operation, if they are so simple.
+    pub fn accumulator(&self) -> Option<Accumulator> {
+        let ReducerType {
+            combine: Combine::Standard(combiner),
+            element: Type::Primitive(_),
+            identity: Some(_),
+            length: 1,
+            ..
+        } = self.ty
+        else {
+            return None;
+        };
+        // The first variable is the flag of the `Option`.
+        Some(Accumulator { variable: self.partials.borrow().variables()[1], op: combiner.binary() })
+    }
+
+    fn partial(&self, cx: &Context<'_>, column: ValueId, guard: ValueId) -> Lowered<Place> {
+        let partials = self.partials.borrow();
+        if self.ty.length == 1 { Ok(partials.clone()) } else { cx.memory.element_at(&partials, column, guard) }
+    }
+
+    pub fn checked_partial(&self, cx: &Context<'_>, spelled: Indexed, column: ValueId) -> Lowered<Place> {
+        let length = cx.ir.usize(self.ty.length);
+        let message = Message::OutOfBounds { indexed: spelled, dimensions: 1 };
+        let guard = cx.emitter.check_with(cx.ir.lt(column, length), message, [column, length].into_iter().collect());
+        self.partial(cx, column, guard)
+    }
+
+    fn load_partial(&self, cx: &Context<'_>, partial: &Place) -> Lowered<Contribution> {
+        let exists = match self.ty.identity {
+            Some(_) => ValueId::TRUE,
+            None => cx.memory.scalar_at(&cx.memory.part(partial, 0)?)?,
+        };
+        Ok(Contribution { exists, value: cx.memory.load_part(partial, 1)? })
+    }
+
+    fn join(&self, cx: &Context<'_>, partial: &Place, new: Contribution) -> Lowered<()> {
+        cx.emitter.emit_if(new.exists, || {
+            let old = self.load_partial(cx, partial)?;
+            let joined = cx.joins.branch(old.exists, |has_old| match self.ty.combine {
+                _ if !has_old => Ok(new.value.clone()),
+                Combine::Standard(combiner) => operator::combine(cx, combiner, &old.value, &new.value),
+                Combine::Device(describe) => {
+                    frame::inline(cx, describe, vec![old.value.clone(), new.value.clone()], false)
+                }
             })?;
-            this.store(partial, &Value::option(ValueId::TRUE, new))
+            cx.memory.store(partial, &Value::option(ValueId::TRUE, joined))
         })
+    }
+
+    pub fn contribute(&self, cx: &Context<'_>, partial: &Place, value: &Value) -> Lowered<()> {
+        self.join(cx, partial, Contribution { exists: ValueId::TRUE, value: value.clone() })
     }
 
     /// `combine(value)` and `combine_at(index, value)`.
-    pub(super) fn reducer_method(&mut self, reducer: usize, spelled: Indexed, arguments: &[Value]) -> Lowered<Value> {
-        let column = if arguments.len() == 2 { self.scalar(&arguments[0])? } else { self.ir.usize(0) };
-        let partial = self.checked_partial(reducer, spelled, column)?;
-        self.contribute(reducer, &partial, &arguments[arguments.len() - 1])
-    }
-
-    pub(super) fn checked_partial(&mut self, reducer: usize, spelled: Indexed, column: ValueId) -> Lowered<Place> {
-        let reducer = self.reducers[reducer].clone();
-        let (ir, length) = (self.ir, self.ir.usize(reducer.ty.length));
-        let message = Message::OutOfBounds { indexed: spelled, dimensions: 1 };
-        let guard = self.check_with(ir.lt(column, length), message, [column, length].into_iter().collect());
-        self.partial(&reducer, column, guard)
-    }
-
-    pub(super) fn contribute(&mut self, reducer: usize, partial: &Place, value: &Value) -> Lowered<Value> {
-        let ty = self.reducers[reducer].ty.clone();
-        self.join(&ty, partial, (ValueId::TRUE, value.clone())).map(|()| Value::unit())
-    }
-
-    fn unchecked(&mut self, resource: ResourceId, index: &[ValueId]) -> Lowered<Place> {
-        let index = Value::array(index.iter().map(|&at| at.into()));
-        self.element(&self.accessor(resource), &index, Bounds::Known).map(Place::Element)
+    pub fn combine(&self, cx: &Context<'_>, spelled: Indexed, arguments: &[Value]) -> Lowered<()> {
+        let column = if arguments.len() == 2 { cx.memory.scalar(&arguments[0])? } else { cx.ir.usize(0) };
+        self.contribute(cx, &self.checked_partial(cx, spelled, column)?, &arguments[arguments.len() - 1])
     }
 
     /// Joins the items' partial results, and has the group's first item `deliver` each.
-    fn join_in_group(
-        &mut self,
-        mut deliver: impl FnMut(&mut Self, &Reducer, ValueId, &Place) -> Lowered<()>,
-    ) -> Lowered<()> {
-        let ir = self.ir;
-        let (own, size) = (ir.query(Query::LocalLinearId), ir.query(Query::GroupSize));
-        let location = self.location();
-        let barrier = || {
-            ir.push(Statement::Barrier(Team::Group, location));
-            Ok(())
-        };
-        for reducer in self.reducers.clone() {
-            let ty = &reducer.ty;
-            let levels = (TREE_BYTES / (ir.program()[reducer.rows].element.bytes() + 1))
-                .clamp(1, MOST_TREE_SLOTS)
-                .ilog2() as usize;
-            let slots = ir.usize(1 << levels);
-            let tree_type = Type::array(Type::Option(Arc::new(ty.element.clone())), 1 << levels);
-            let tree = self.allocate(&format!("{}_tree", reducer.name), &tree_type, Class::Local);
-            self.repeat(ty.length, |this, column| {
-                let partial = this.partial(&reducer, column, ValueId::TRUE)?;
-                let slot = this.element_at(&tree, ir.rem(own, slots), ValueId::TRUE)?;
-                this.when(ir.lt(own, slots), |this| this.copy(&slot, &partial))?;
-                // Items past the tree's width take turns.
-                this.repeat_until(ir.div(ir.sub(size, ir.usize(1)), slots), |this, turn| {
-                    barrier()?;
-                    this.when(ir.eq(ir.div(own, slots), ir.add(turn, ir.usize(1))), |this| {
-                        this.open_partial(ty, &partial).and_then(|own| this.join(ty, &slot, own))
-                    })
-                })?;
-                this.repeat(levels, |this, level| {
-                    barrier()?;
-                    let half = ir.shr(ir.usize(1 << levels >> 1), level);
-                    this.when(ir.and(ir.lt(own, half), ir.lt(ir.add(own, half), size)), |this| {
-                        let other = this.element_at(&tree, ir.add(own, half), ValueId::TRUE)?;
-                        this.open_partial(ty, &other).and_then(|other| this.join(ty, &slot, other))
-                    })
-                })?;
-                barrier()?;
-                this.when(ir.eq(own, ir.usize(0)), |this| deliver(this, &reducer, column, &slot))
+    fn join_in_group(&self, cx: &Context<'_>, deliver: &Deliver<'_>) -> Lowered<()> {
+        let Context { ir, emitter, memory, .. } = *cx;
+        let own = ir.query(Query::LocalLinearId);
+        let size = ir.query(Query::GroupSize);
+        let barrier = || ir.push(Statement::Barrier(Team::Group, emitter.location()));
+        let slot_bytes = self.ty.element.to_element().map_or(0, |element| element.bytes()) + 1;
+        let levels = (TREE_BYTES / slot_bytes).clamp(1, MOST_TREE_SLOTS).ilog2() as usize;
+        let slots = ir.usize(1 << levels);
+        let tree_type = Type::array(self.partial_type(), 1 << levels);
+        let tree = memory.allocate(&format!("{}_tree", self.name), &tree_type, Class::Local)?;
+        emitter.repeat(self.ty.length, |column| {
+            let partial = self.partial(cx, column, ValueId::TRUE)?;
+            let slot = memory.element_at(&tree, ir.rem(own, slots), ValueId::TRUE)?;
+            let join_into_slot = |other: &Place| self.join(cx, &slot, self.load_partial(cx, other)?);
+            emitter.emit_if(ir.lt(own, slots), || memory.copy(&slot, &partial))?;
+            // Items past the tree's width take turns.
+            emitter.repeat_until(ir.div(ir.sub(size, ir.usize(1)), slots), |turn| {
+                barrier();
+                emitter.emit_if(ir.eq(ir.div(own, slots), ir.add(turn, ir.usize(1))), || join_into_slot(&partial))
             })?;
-        }
-        Ok(())
-    }
-
-    /// The end of the kernel's own entry.
-    pub(super) fn write_rows(&mut self) -> Lowered<()> {
-        let (ir, row) = (self.ir, self.ir.query(Query::GroupLinearId));
-        self.join_in_group(|this, reducer, column, result| {
-            let (exists, value) = this.open_partial(&reducer.ty, result)?;
-            if reducer.ty.identity.is_none() {
-                let flag = this.unchecked(reducer.row_flags, &[row, column])?;
-                this.store(&flag, &ir.cast(exists, Primitive::U8).into())?;
-            }
-            this.unchecked(reducer.rows, &[row, column]).and_then(|place| this.store(&place, &value))
-        })
-    }
-
-    /// The finishing entry.
-    pub(super) fn join_rows(&mut self) -> Lowered<()> {
-        let ir = self.ir;
-        let (own, size) = (ir.query(Query::LocalLinearId), ir.query(Query::GroupSize));
-        self.start_reductions()?;
-        for reducer in self.reducers.clone() {
-            let rows = ir.query(Query::Extent { resource: reducer.rows, dimension: 0 });
-            self.repeat_until(ir.div(ir.add(rows, ir.sub(size, ir.usize(1))), size), |this, turn| {
-                let row = ir.add(ir.mul(turn, size), own);
-                this.when(ir.lt(row, rows), |this| {
-                    this.repeat(reducer.ty.length, |this, column| {
-                        let exists = match reducer.ty.identity {
-                            Some(_) => ValueId::TRUE,
-                            None => {
-                                let flag = this.unchecked(reducer.row_flags, &[row, column])?;
-                                ir.ne(this.scalar_at(&flag)?, ir.number(Primitive::U8, 0))
-                            }
-                        };
-                        let value = this.unchecked(reducer.rows, &[row, column]).and_then(|place| this.load(&place))?;
-                        let partial = this.partial(&reducer, column, ValueId::TRUE)?;
-                        this.join(&reducer.ty, &partial, (exists, value))
-                    })
+            emitter.repeat(levels, |level| {
+                barrier();
+                let half = ir.shr(ir.usize(1 << levels >> 1), level);
+                emitter.emit_if(ir.and(ir.lt(own, half), ir.lt(ir.add(own, half), size)), || {
+                    join_into_slot(&memory.element_at(&tree, ir.add(own, half), ValueId::TRUE)?)
                 })
             })?;
-        }
-        self.join_in_group(|this, reducer, column, result| {
-            let target = this.unchecked(reducer.target, &[column])?;
-            if reducer.ty.includes_old_value {
-                this.load(&target).and_then(|old| this.join(&reducer.ty, result, (ValueId::TRUE, old)))?;
-            }
-            this.load_part(result, 1).and_then(|value| this.store(&target, &value))
+            barrier();
+            emitter.emit_if(ir.eq(own, ir.usize(0)), || deliver(self, column, &slot))
         })
     }
+
+    /// Joins this item's share of the groups' rows into its partial results.
+    fn gather_rows(&self, cx: &Context<'_>) -> Lowered<()> {
+        let Context { ir, emitter, memory, .. } = *cx;
+        let own = ir.query(Query::LocalLinearId);
+        let size = ir.query(Query::GroupSize);
+        let rows = memory.accessors.shape(&self.rows)[0];
+        let gather = |row, column| {
+            let exists = match self.ty.identity {
+                Some(_) => ValueId::TRUE,
+                None => {
+                    let flag = memory.scalar_at(&element(cx, &self.row_flags, &[row, column]))?;
+                    ir.ne(flag, ir.like(flag, 0))
+                }
+            };
+            let value = memory.load(&element(cx, &self.rows, &[row, column]))?;
+            self.join(cx, &self.partial(cx, column, ValueId::TRUE)?, Contribution { exists, value })
+        };
+        emitter.repeat_until(ir.div(ir.add(rows, ir.sub(size, ir.usize(1))), size), |turn| {
+            let row = ir.add(ir.mul(turn, size), own);
+            emitter.emit_if(ir.lt(row, rows), || emitter.repeat(self.ty.length, |column| gather(row, column)))
+        })
+    }
+}
+
+fn element(cx: &Context<'_>, accessor: &Accessor, index: &[ValueId]) -> Place {
+    cx.memory.accessors.element(accessor, index.into(), Bounds::Known).into()
+}
+
+/// The end of the kernel's own entry.
+pub(super) fn write_rows(cx: &Context<'_>, reducers: &[Rc<Reducer>]) -> Lowered<()> {
+    let row = cx.ir.query(Query::GroupLinearId);
+    let write = |reducer: &Reducer, column, result: &Place| {
+        let Contribution { exists, value } = reducer.load_partial(cx, result)?;
+        if reducer.ty.identity.is_none() {
+            let flag = element(cx, &reducer.row_flags, &[row, column]);
+            cx.memory.store(&flag, &cx.ir.cast(exists, Primitive::U8).into())?;
+        }
+        cx.memory.store(&element(cx, &reducer.rows, &[row, column]), &value)
+    };
+    for reducer in reducers {
+        reducer.join_in_group(cx, &write)?;
+    }
+    Ok(())
+}
+
+/// The finishing entry.
+pub(super) fn join_rows(cx: &Context<'_>, reducers: &[Rc<Reducer>]) -> Lowered<()> {
+    let write = |reducer: &Reducer, column, result: &Place| {
+        let target = element(cx, &reducer.target, &[column]);
+        if reducer.ty.includes_old_value {
+            reducer.contribute(cx, result, &cx.memory.load(&target)?)?;
+        }
+        cx.memory.store(&target, &cx.memory.load_part(result, 1)?)
+    };
+    for reducer in reducers {
+        reducer.start(cx)?;
+    }
+    for reducer in reducers {
+        reducer.gather_rows(cx)?;
+    }
+    for reducer in reducers {
+        reducer.join_in_group(cx, &write)?;
+    }
+    Ok(())
 }

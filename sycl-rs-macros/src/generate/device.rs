@@ -106,7 +106,7 @@ impl Function<'_> {
                     let (name, variable) = (&body.scope.variables[variable].native, variable as u32);
                     Both {
                         native: quote!(#mutability #name),
-                        tree: quote!(Pattern::Bind { variable: #variable, mutable: #mutable, inner: &Pattern::Any }),
+                        tree: quote!(Pattern::Bind { variable: #variable, mutable: #mutable, by_reference: false, inner: &Pattern::Any }),
                     }
                 }
                 FnArg::Typed(typed) => body.bind_parameter(&typed.pat, &typed.ty)?,

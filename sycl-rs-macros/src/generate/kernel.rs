@@ -57,7 +57,7 @@ pub fn kernel(kernel: Kernel) -> Result<TokenStream> {
         (bindings.collect::<TokenStream>(), list((0..captures.len()).map(held)), syn::Ident::new("__id", at(span)));
     let parameters = captures.iter().map(|&(_, variable)| variable as u32);
     let parameters =
-        parameters.map(|variable| quote!(Pattern::Bind { variable: #variable, mutable: false, inner: &Pattern::Any }));
+        parameters.map(|variable| quote!(Pattern::Bind { variable: #variable, mutable: false, by_reference: false, inner: &Pattern::Any }));
 
     let file_name = body.file.rsplit(['/', '\\']).next().unwrap_or_default();
     let name = kernel.name.clone().unwrap_or_else(|| format!("{file_name}:{}", line(span)));

@@ -111,7 +111,7 @@ impl Body {
         let confirmed = quote_spanned!(at(ident.span())=> @ #native);
         Ok(Both {
             native: quote!(#mutability #ident #confirmed),
-            tree: quote!(Pattern::Bind { variable: #variable, mutable: #mutable, inner: &#tree }),
+            tree: quote!(Pattern::Bind { variable: #variable, mutable: #mutable, by_reference: false, inner: &#tree }),
         })
     }
 

@@ -2,7 +2,7 @@
 
 use super::DeviceValue;
 use super::twin::leaves_of;
-use crate::compiler::Captured;
+use crate::compiler::{Captured, Type};
 
 /// [`Held::describe`], for captures whose types are erased.
 pub(crate) trait Described {
@@ -183,8 +183,8 @@ impl<T: DeviceValue + Send + Sync + 'static, const BY_REFERENCE: bool> Held for 
     type Partial = ();
 
     fn describe(&self, captures: &mut Vec<Captured>) {
-        captures
-            .push(Captured::Data { ty: T::device_type(), constant: self.is_constant.then(|| leaves_of(&self.value)) });
+        let ty = if BY_REFERENCE { Type::reference(T::device_type()) } else { T::device_type() };
+        captures.push(Captured::Data { ty, constant: self.is_constant.then(|| leaves_of(&self.value)) });
     }
 }
 

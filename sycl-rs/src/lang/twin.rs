@@ -154,11 +154,7 @@ pub(crate) fn leaves_of(value: &impl DeviceValue) -> Vec<u64> {
 pub(crate) fn describe<A, R, F: Fn(Mode<'_, A>) -> Option<R> + Copy>() -> Description {
     let mut facts = Facts { body: None, facts: Vec::new() };
     conjure::<F>()(Mode::Describe(&mut facts));
-    Description {
-        body: facts.body.expect("a faithful closure names its tree"),
-        facts: facts.facts,
-        parameter_types: std::any::type_name::<A>(),
-    }
+    Description { body: facts.body.expect("a faithful closure names its tree"), facts: facts.facts }
 }
 
 /// A type that stands for a callee.

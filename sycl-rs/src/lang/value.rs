@@ -208,13 +208,13 @@ unsafe impl DeviceValue for half::f16 {
     }
 }
 
-// SAFETY: a kernel cannot tell a shared reference from its target.
+// SAFETY: what crosses to a device has the leaves of its type without references, which are the target's.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: DeviceValue> DeviceValue for &T {
     type Owned = T::Owned;
 
     fn device_type() -> Type {
-        T::device_type()
+        Type::reference(T::device_type())
     }
 
     fn encode_leaves(&self, encoder: &mut Encoder) {
@@ -259,7 +259,7 @@ unsafe impl<T: DeviceCopy, const N: usize> DeviceCopy for [T; N] {
 fn encode_payload<T: DeviceValue>(payload: Option<&T>, encoder: &mut Encoder) {
     match payload {
         Some(payload) => payload.encode_leaves(encoder),
-        None => encoder.0.extend(std::iter::repeat_n(0, T::device_type().leaf_count())),
+        None => encoder.0.extend(std::iter::repeat_n(0, T::device_type().without_references().leaf_count())),
     }
 }
 

@@ -188,18 +188,3 @@ fn an_item_that_cannot_return_still_stops() -> Result<()> {
     assert_error(&launch.wait().unwrap_err(), ErrorKind::KernelFault, &["assertion failed"]);
     Ok(())
 }
-
-#[test]
-fn a_borrowed_element_is_not_written_back_after_a_fault() -> Result<()> {
-    #[device]
-    fn fail(cell: &mut u32) {
-        *cell = 5;
-        panic!("gave up")
-    }
-    let cell = Buffer::from(vec![1]);
-    let reading = cell.host_read()?;
-    let launch = Queue::new()?.single_task(kernel!(|| fail(&mut cell[0])))?;
-    assert_error(&launch.wait().unwrap_err(), ErrorKind::KernelFault, &["gave up"]);
-    assert_eq!(*reading, [1]);
-    Ok(())
-}

@@ -29,6 +29,7 @@ mod launches;
 mod long_ranges;
 mod order;
 mod reductions;
+mod references;
 mod refusals;
 mod vectors;
 mod work_groups;

@@ -72,19 +72,13 @@ impl std::ops::Deref for Wrapper {
 fn what_lowering_cannot_express() -> Result<()> {
     let (queue, cells) = (Queue::new()?, Buffer::<u32>::new(2)?);
     assert_refused(queue.parallel_for(2, kernel!(|i| _ = Unmarked(1) == Unmarked(i as u8))), "mark it `#[device]`");
-    assert_refused(queue.parallel_for(2, kernel!(|i| { let (mut a, mut b) = (0, 0); *if i == 0 { &mut a } else { &mut b } = 1; })), "cannot be chosen at run time");
+    assert_refused(queue.parallel_for(2, kernel!(|i| _ = (if i == 0 { 0..1 } else { 1..2 }).count())), "cannot be chosen at run time");
     assert_refused(queue.parallel_for(2, kernel!(|i| _ = (0..i).map(|k| k + 1).step_by(2).count())), "`step_by` must come before `map`");
-    assert_refused(queue.single_task(kernel!(|| { let add = |cell: &mut u32| *cell += cells[1]; add(&mut cells[0]) })), "`cells` is used while");
     assert_refused(queue.parallel_for(2, kernel!(|i| { let mut own = [0; 2]; let mut f = move || { own[i] = 1; own[0] }; cells[i] = f(); })), "`move` closure");
     assert_refused(queue.parallel_for(2, kernel!(|i| { let mut rest = 0..i; (&mut rest).take(1).count(); _ = rest.count(); })), "iterator by value");
     assert_refused(queue.parallel_for(2, kernel!(|i| cells[i] = Wrapper(7).count_ones())), "implements `Deref`");
-    assert_refused(queue.single_task(kernel!(|| { let (mut a, mut b) = (0, 1); let (mut p, mut q) = (&mut a, &mut b); std::mem::swap(&mut p, &mut q); })), "reassigned");
-    assert_refused(queue.parallel_for(2, kernel!(|i| { let (a, b) = ([0; 20], [1; 20]); cells[i] = (if i == 0 { &a } else { &b })[i]; })), "choose an index");
-    assert_refused(queue.parallel_for(2, kernel!(|i| { let give = |a: &mut u32, b: &mut u32| *a += *b; give(&mut cells[0], &mut cells[i]) })), "might be the same");
     assert_refused(queue.single_task(kernel!(|| { let rows = [[1, 2], [3, 4]]; let mut row = &rows[0]; cells[0] = row[{ row = &rows[1]; 0 }] + row[1]; })), "compute it first");
-    assert_refused(queue.single_task(kernel!(|| { let mut inner = &mut 1; let outer: &mut u32 = &mut inner; let mut old = *outer; old += 1; cells[0] = old + *inner; })), "the inner reference");
-    assert_refused(queue.single_task(kernel!(|| { let mut inner = &mut [1, 2]; let outer: &mut [u32; 2] = &mut inner; let copy = &mut { *outer }; copy[0] = 5; cells[0] = outer[0] })), "inner reference");
-    assert_refused(queue.single_task(kernel!(|| { let mut inner = &mut 1; let outer: &mut u32 = &mut inner; let old = *outer; let next = || { let mut new = old; new += 1; new }; cells[0] = next() })), "inner reference");
+    assert_refused(queue.parallel_for(2, kernel!(|i| { let (a, b) = (&1, &2); let outer = if i == 0 { &a } else { &b }; let read = || **outer; cells[i] = read(); })), "capture the inner one");
     assert_refused(queue.parallel_for(2, kernel!(|i| _ = matches!(Some(i), Option::None { .. }))), "write a variant plainly");
     assert_refused(queue.single_task(kernel!(|| _ = MemoryScope::Device == Wrapper(1))), "this operator on these types");
     Ok(())
@@ -117,6 +111,10 @@ fn a_launch_past_a_limit_names_the_limit() -> Result<()> {
     assert_error(&private.unwrap_err(), ErrorKind::KernelNotSupported, &["8388608 bytes", "the limit is 262144"]);
     let unread = queue.parallel_for(1, kernel!(|i| _ = [i; 1 << 22]));
     assert_error(&unread.unwrap_err(), ErrorKind::KernelNotSupported, &["the limit is 262144"]);
+    let long = queue.parallel_for(1, kernel!(|i| out[i] = [0u32; 30_000_000][i].into()));
+    assert_error(&long.unwrap_err(), ErrorKind::KernelNotSupported, &["120000000 bytes", "the limit is 262144"]);
+    let nested = queue.parallel_for(1, kernel!(|i| out[i] = [[[[0; 16]; 16]; 16]; 16][i][i][i][i]));
+    assert_error(&nested.unwrap_err(), ErrorKind::KernelNotSupported, &["the limit is 262144"]);
     let local = |length: usize| {
         queue.submit(|h| {
             let cells = h.local::<u64, 1>(length);

@@ -1,0 +1,129 @@
+//! Blocks, branches and loops.
+
+use super::Frame;
+use crate::ir::{Label, Unroll, ValueId};
+use crate::lower::builtins;
+use crate::lower::place::Place;
+use crate::lower::value::Value;
+use crate::lower::{Lowered, Stop, memory};
+use crate::syntax::{Arm, Head, Node};
+
+/// A `match` with more arms is lowered flat, with jumps, and not as nested `else`s.
+const NESTED_ARMS: usize = 16;
+
+/// Whether a condition has a `let` in it.
+fn binds(condition: &Node) -> bool {
+    match condition {
+        Node::Matches(..) => true,
+        Node::At(_, inner) => binds(inner),
+        Node::And(left, right) => binds(left) || binds(right),
+        _ => false,
+    }
+}
+
+impl Frame<'_> {
+    pub(super) fn lower_block(&self, statements: &'static [Node], tail: Option<&'static Node>) -> Lowered<Value> {
+        for statement in statements {
+            self.value(statement)?;
+        }
+        self.value_or_unit(tail)
+    }
+
+    /// Goes on, with the condition's bindings in scope, only if it holds; otherwise leaves `exit`.
+    fn break_unless(&self, condition: &'static Node, exit: Label) -> Lowered<()> {
+        match *condition {
+            Node::At(line, inner) => self.emitter.at_line(line, || self.break_unless(inner, exit)),
+            Node::And(left, right) if binds(condition) => {
+                self.break_unless(left, exit)?;
+                self.break_unless(right, exit)
+            }
+            _ => {
+                let holds = self.scalar(condition)?;
+                self.emitter.emit_if(self.ir.not(holds), || self.cx.joins.emit_break(exit, &Value::unit()))
+            }
+        }
+    }
+
+    pub(super) fn lower_if(
+        &self,
+        condition: &'static Node,
+        then: &'static Node,
+        otherwise: Option<&'static Node>,
+    ) -> Lowered<Value> {
+        let joins = &self.cx.joins;
+        if matches!(condition, Node::And(..)) && binds(condition) {
+            return joins.labelled(|end| {
+                joins.labelled(|failed| {
+                    self.break_unless(condition, failed)?;
+                    joins.emit_break(end, &self.value(then)?)
+                })?;
+                self.value_or_unit(otherwise)
+            });
+        }
+        joins.branch(self.scalar(condition)?, |taken| self.value_or_unit(if taken { Some(then) } else { otherwise }))
+    }
+
+    pub(super) fn lower_match(&self, scrutinee: &'static Node, arms: &'static [Arm]) -> Lowered<Value> {
+        let patterns: Vec<_> = arms.iter().map(|arm| &arm.pattern).collect();
+        let place = self.scrutinee(scrutinee, &patterns, arms.iter().any(|arm| arm.guard.is_some()))?;
+        let (early, late) = arms.split_at(arms.len().saturating_sub(NESTED_ARMS));
+        self.cx.joins.labelled(|end| {
+            for arm in early {
+                let taken = self.arm_applies(arm, &place)?;
+                self.emitter.emit_if(taken, || self.cx.joins.emit_break(end, &self.value(&arm.body)?))?;
+            }
+            self.nested_arms(&place, late)
+        })
+    }
+
+    fn nested_arms(&self, scrutinee: &Place, arms: &'static [Arm]) -> Lowered<Value> {
+        let Some((arm, others)) = arms.split_first() else { return Err(Stop::Diverged) };
+        let applies = self.arm_applies(arm, scrutinee)?;
+        // A match is exhaustive, so what no other arm took is the last one's.
+        let applies = if others.is_empty() && applies != ValueId::FALSE { ValueId::TRUE } else { applies };
+        self.cx
+            .joins
+            .branch(applies, |taken| if taken { self.value(&arm.body) } else { self.nested_arms(scrutinee, others) })
+    }
+
+    pub(super) fn lower_loop(
+        &self,
+        label: u32,
+        unroll: Option<u32>,
+        head: &'static Head,
+        body: &'static Node,
+    ) -> Lowered<Value> {
+        let unroll = match unroll {
+            None => Unroll::Auto,
+            Some(0) => Unroll::Fully,
+            Some(factor) => Unroll::By(factor),
+        };
+        let exit = self.ir.label();
+        self.labels.borrow_mut().insert(label, exit);
+        let round = || self.labelled(label + 1, || self.value(body)).map(drop);
+        if let Head::For(pattern, source) = *head {
+            let sequence = builtins::into_iter(self.cx, self.value(source)?)?;
+            builtins::iterate(self.cx, &sequence, exit, unroll, &mut |item| {
+                self.bind_value(pattern, item)?;
+                round()
+            })?;
+            return Ok(Value::unit());
+        }
+        self.emitter.emit_loop(exit, unroll, || {
+            if let Head::While(condition) = *head {
+                self.break_unless(condition, exit)?;
+            }
+            round()
+        })?;
+        self.cx.joins.result(exit)
+    }
+
+    /// `option?`, which leaves `label` with a `None` of the type that a fact gives.
+    pub(super) fn lower_try(&self, option: &'static Node, label: u32, none: u32) -> Lowered<Value> {
+        let parts = self.memory.parts(&self.value(option)?)?;
+        let is_none = self.ir.not(self.memory.scalar(&parts[0])?);
+        self.emitter
+            .emit_if(is_none, || self.emit_break(label, &memory::zeroed(self.memory, self.type_fact(none)?)?))?;
+        Ok(parts[1].clone())
+    }
+}

@@ -1,0 +1,157 @@
+//! The walk over one inlined body: the kernel's, a helper's or a closure's. Nothing else knows the syntax tree.
+
+mod call;
+mod control;
+mod expression;
+mod pattern;
+
+use super::emitter::Source;
+use super::place::Place;
+use super::value::Value;
+use super::{Context, Emitter, Lowered, Memory, Stop, memory};
+use crate::description::{Description, Fact};
+use crate::ir::{Builder, Label, Location, ValueId};
+use crate::syntax::{BODY_LABEL, Node, Pattern};
+use crate::types::Type;
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+pub(super) struct Frame<'a> {
+    cx: &'a Context<'a>,
+    ir: &'a Builder,
+    emitter: &'a Emitter<'a>,
+    memory: &'a Memory<'a>,
+    description: Rc<Description>,
+    /// `None` before a variable is bound.
+    variables: RefCell<Vec<Option<Place>>>,
+    /// From the tree's labels to the IR's.
+    labels: RefCell<HashMap<u32, Label>>,
+    /// Whether the native code can suspend here.
+    can_wait: bool,
+}
+
+/// A closure's code, with the variables that were in scope where it was made.
+pub(super) struct Closure {
+    description: Rc<Description>,
+    variables: Vec<Option<Place>>,
+    line: u32,
+    label: u32,
+    parameters: &'static [Pattern],
+    body: &'static Node,
+}
+
+/// The name of a parameter that is a plain binding.
+pub(super) fn parameter_name(description: &Description, position: usize) -> Option<&'static str> {
+    match *description.body.parameters.get(position)? {
+        Pattern::Bind { variable, .. } => Some(description.body.variables[variable as usize]),
+        _ => None,
+    }
+}
+
+pub(super) fn lower_body(
+    cx: &Context<'_>,
+    description: Rc<Description>,
+    arguments: Vec<Value>,
+    can_wait: bool,
+) -> Lowered<Value> {
+    let body = description.body;
+    let frame = Frame::new(cx, description, vec![None; body.variables.len()], can_wait);
+    frame.run(body.line, BODY_LABEL, body.parameters, &body.node, arguments)
+}
+
+/// Calls a `#[device]` function.
+pub(super) fn inline(
+    cx: &Context<'_>,
+    describe: fn() -> Description,
+    arguments: Vec<Value>,
+    can_wait: bool,
+) -> Lowered<Value> {
+    let description = cx.description(describe);
+    cx.emitter.in_call(description.body.name, || lower_body(cx, description, arguments, can_wait))
+}
+
+/// Calls a closure.
+pub(super) fn apply(cx: &Context<'_>, closure: &Value, arguments: Vec<Value>) -> Lowered<Value> {
+    let Value::Closure(closure) = cx.memory.referent(closure.clone())? else { return cx.emitter.mismatch("a closure") };
+    let frame = Frame::new(cx, closure.description.clone(), closure.variables.clone(), false);
+    frame.run(closure.line, closure.label, closure.parameters, closure.body, arguments)
+}
+
+/// Calls a closure that returns a `bool`.
+pub(super) fn predicate(cx: &Context<'_>, closure: &Value, argument: Value) -> Lowered<ValueId> {
+    cx.memory.scalar(&apply(cx, closure, vec![argument])?)
+}
+
+impl<'a> Frame<'a> {
+    fn new(cx: &'a Context<'a>, description: Rc<Description>, variables: Vec<Option<Place>>, can_wait: bool) -> Self {
+        let Context { ir, emitter, memory, .. } = *cx;
+        Self { cx, ir, emitter, memory, description, variables: variables.into(), labels: RefCell::default(), can_wait }
+    }
+
+    /// `label` is what `return` leaves.
+    fn run(
+        &self,
+        line: u32,
+        label: u32,
+        parameters: &'static [Pattern],
+        node: &'static Node,
+        arguments: Vec<Value>,
+    ) -> Lowered<Value> {
+        let body = self.description.body;
+        let location = Location { file: body.file, line };
+        let source = Source { location, checks_overflow: body.checks_overflow, ..self.emitter.source() };
+        self.emitter.with_source(source, || {
+            self.labelled(label, || {
+                for (parameter, argument) in parameters.iter().zip(arguments) {
+                    self.bind_value(parameter, argument)?;
+                }
+                self.value(node)
+            })
+        })
+    }
+
+    /// A block that has a label of the tree.
+    fn labelled(&self, label: u32, body: impl FnOnce() -> Lowered<Value>) -> Lowered<Value> {
+        self.cx.joins.labelled(|end| {
+            self.labels.borrow_mut().insert(label, end);
+            body()
+        })
+    }
+
+    fn emit_break<T>(&self, label: u32, value: &Value) -> Lowered<T> {
+        let label = self.labels.borrow()[&label];
+        self.cx.joins.emit_break(label, value)
+    }
+
+    /// Only code that cannot be reached names a variable that is not bound.
+    fn variable(&self, variable: u32) -> Lowered<Place> {
+        self.variables.borrow()[variable as usize].clone().ok_or(Stop::Diverged)
+    }
+
+    fn bind(&self, variable: u32, place: Place) {
+        self.variables.borrow_mut()[variable as usize] = Some(place);
+    }
+
+    fn name_of(&self, variable: u32) -> &'static str {
+        self.description.body.variables[variable as usize]
+    }
+
+    fn fact(&self, id: u32) -> &Fact {
+        &self.description.facts[id as usize]
+    }
+
+    fn type_fact(&self, id: u32) -> Lowered<&Type> {
+        match self.fact(id) {
+            Fact::Type(ty) => Ok(ty),
+            _ => self.emitter.mismatch("a type"),
+        }
+    }
+
+    fn constant_fact(&self, id: u32) -> Lowered<Value> {
+        match self.fact(id) {
+            Fact::Constant(ty, leaves) => memory::constant(self.memory, ty, leaves),
+            _ => self.emitter.mismatch("a constant"),
+        }
+    }
+}
