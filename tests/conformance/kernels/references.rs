@@ -115,7 +115,7 @@ fn a_pattern_binds_parts_of_its_place() -> Result<()> {
 #[test]
 fn a_captured_reference_is_one() -> Result<()> {
     let scale = &[2, 3];
-    let offset: Option<&usize> = Some(&40);
+    let offset = [40usize].first();
     assert_like_rust!(2, |i| -> usize {
         let own = [5, 6];
         let chosen = if i == 0 { scale } else { &own };
