@@ -28,6 +28,7 @@ mod launches;
 #[allow(clippy::precedence, reason = "it mixes many operators in few lines")]
 mod long_ranges;
 mod order;
+mod overlapping_borrows;
 mod reductions;
 mod references;
 mod refusals;

@@ -5,7 +5,7 @@ use super::handoffs::MOST_NODES;
 use super::ordering::Record;
 use super::regions::Kind;
 use super::shadow::{MOST_SHADOW_BYTES, Touch};
-use super::{Launch, cost, item_of};
+use super::{CheckedRun, cost, item_of};
 use crate::backend::interpreter::code::{Access, AccessKind, AtomicAccess};
 use crate::backend::interpreter::leaf::{read, write};
 use crate::backend::interpreter::{Mask, Row, SubGroup, WIDTH, each_lane};
@@ -23,7 +23,7 @@ pub(super) struct Spot {
     pub offset: usize,
 }
 
-impl Launch<'_, '_> {
+impl CheckedRun<'_, '_> {
     pub(super) fn access(&mut self, sub: &mut SubGroup, at: usize) -> Result<()> {
         let access = &self.code.accesses[at];
         let (region, bytes) = (self.windows[access.resource].region, access.ty.bytes());

@@ -3,7 +3,7 @@
 //! This runs once, for a launch that has failed, so it searches the instructions and keeps nothing. It only chooses
 //! words: a wrong guess changes no finding.
 
-use super::Launch;
+use super::CheckedRun;
 use super::findings::Race;
 use super::ordering::Distance;
 use crate::backend::interpreter::code::{Access, AccessKind, Code, Instruction, Meeting};
@@ -136,7 +136,7 @@ impl Body<'_> {
     }
 }
 
-impl Launch<'_, '_> {
+impl CheckedRun<'_, '_> {
     /// `item` is the one that makes the later access.
     pub(super) fn cure(&self, race: &Race, item: u32) -> String {
         let body = Body { code: self.code, instructions: &self.code.entries[0].instructions };

@@ -5,7 +5,7 @@ use super::layout;
 use super::ordering::{Distance, Record};
 use super::regions::Kind;
 use super::shadow::Touch;
-use super::{Launch, item_of};
+use super::{CheckedRun, item_of};
 use crate::Error;
 use crate::backend::interpreter::SubGroup;
 use crate::backend::interpreter::code::{Access, Loop, Meeting};
@@ -36,7 +36,7 @@ impl Meeting {
     }
 }
 
-impl Launch<'_, '_> {
+impl CheckedRun<'_, '_> {
     /// A fault that names its items itself, and then its cure.
     fn finding(&self, location: Location, what: &str, cure: &str) -> Error {
         let fault = report::fault(self.call.name(), location, what, &[]);

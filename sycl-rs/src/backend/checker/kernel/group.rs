@@ -4,13 +4,13 @@ use super::cycles::Watch;
 use super::regions::Kind;
 use super::shuffler::Shuffler;
 use super::turn::{Progress, Status};
-use super::{Launch, item_of};
+use super::{CheckedRun, item_of};
 use crate::Result;
 use crate::backend::interpreter::code::{Entry, Meeting};
 use crate::backend::interpreter::{SubGroup, WIDTH};
 use crate::compiler::ir::{Collective, Team};
 
-impl Launch<'_, '_> {
+impl CheckedRun<'_, '_> {
     pub(super) fn run_entries(&mut self, seed: u64) -> Result<()> {
         let mut shuffler = Shuffler::new(seed);
         for (at, entry) in self.code.entries.iter().enumerate() {

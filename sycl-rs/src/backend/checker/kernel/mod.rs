@@ -28,7 +28,7 @@ use super::memory::Block;
 use super::report::{Counts, Ledger};
 use crate::backend::interpreter::code::Code;
 use crate::backend::interpreter::{self, Geometry, SubGroup};
-use crate::backend::{self, KernelCall};
+use crate::backend::{KernelCall, Launch};
 use crate::compiler::ir::ByResource;
 use crate::compiler::report::Output;
 use crate::compiler::{Arguments, Binding, ErrorKind, Kernel};
@@ -55,7 +55,7 @@ pub(super) struct Call {
     arguments: Arguments,
 }
 
-impl backend::Launch for Call {
+impl Launch for Call {
     fn kernel(&self) -> Option<(&'static Kernel, &Arguments)> {
         Some((self.kernel, &self.arguments))
     }
@@ -90,7 +90,7 @@ impl Call {
 }
 
 /// One launch, while it runs.
-struct Launch<'a, 'b> {
+struct CheckedRun<'a, 'b> {
     call: &'a Call,
     code: &'a Code,
     geometry: Geometry<'a>,
@@ -130,7 +130,7 @@ pub(super) fn run(
     let (regions, windows) = regions::lay_out(call, blocks, backings, geometry.groups)?;
     let tracks_handoffs = (code.has_fence(true) || code.has_fence(false))
         && regions::has_plain_accesses_to_check(code, &regions, &windows);
-    let mut launch = Launch {
+    let mut launch = CheckedRun {
         call,
         code,
         ordering: Ordering::new(geometry.cooperating(), tracks_handoffs),

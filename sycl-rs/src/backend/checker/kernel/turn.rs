@@ -1,7 +1,7 @@
 //! One turn of a sub-group: carries out, checks and counts each of its events, until it must let others run.
 
 use super::cycles::Watch;
-use super::{Launch, item_of};
+use super::{CheckedRun, item_of};
 use crate::backend::interpreter::code::{Entry, Loop, Meeting, Register};
 use crate::backend::interpreter::{Event, Mask, SubGroup, WIDTH};
 use crate::compiler::ir::{SiteId, Team};
@@ -32,7 +32,7 @@ pub(super) struct Progress<'c> {
     watch: Watch,
 }
 
-impl Launch<'_, '_> {
+impl CheckedRun<'_, '_> {
     /// Runs a sub-group until it ends, waits for its group, or has had its turn.
     pub(super) fn take_turn<'c>(
         &mut self,

@@ -40,7 +40,7 @@ pub(super) unsafe fn run(call: &KernelCall, allocations: &[*mut u8], may_write: 
     let program = &call.kernel.program;
     let code = interpreter::code_of(call.kernel)?;
     let geometry = Geometry::of(program, &call.arguments);
-    let mut launch = Launch {
+    let mut launch = InterpretedRun {
         program,
         code,
         geometry,
@@ -55,7 +55,7 @@ pub(super) unsafe fn run(call: &KernelCall, allocations: &[*mut u8], may_write: 
     outcome
 }
 
-struct Launch<'a> {
+struct InterpretedRun<'a> {
     program: &'static Program,
     code: &'a Code,
     geometry: Geometry<'a>,
@@ -69,7 +69,7 @@ struct Launch<'a> {
 /// Where an item has stopped: at a meeting, or else at its end.
 type Stop<'a> = Option<&'a Meeting>;
 
-impl<'a> Launch<'a> {
+impl<'a> InterpretedRun<'a> {
     fn run_entries(&mut self) -> Result<()> {
         for entry in &self.code.entries {
             let mut subs = SubGroup::all_of_a_group(self.code, &self.geometry);

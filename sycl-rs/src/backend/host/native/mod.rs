@@ -87,7 +87,7 @@ fn unravel(linear: usize, sizes: [usize; 3]) -> [usize; 3] {
     [linear / sizes[2] / sizes[1], linear / sizes[2] % sizes[1], linear % sizes[2]]
 }
 
-struct Launch<'l> {
+struct NativeRun<'l> {
     call: &'l KernelCall,
     allocations: &'l [*mut u8],
     /// By binding.
@@ -98,13 +98,13 @@ struct Launch<'l> {
 }
 
 // SAFETY: the pointers are only handed to accessors, whose grants keep plain accesses from racing.
-unsafe impl Sync for Launch<'_> {}
+unsafe impl Sync for NativeRun<'_> {}
 
 #[derive(Clone, Copy)]
 #[repr(align(128))]
 struct LocalBlock(#[expect(dead_code, reason = "reached through pointers")] [u8; MEMORY_ALIGN]);
 
-impl Launch<'_> {
+impl NativeRun<'_> {
     /// Runs `work` with memory for one stretch. Returns `None` after any fault.
     fn attempt<T>(&self, ids: Range<usize>, work: impl FnOnce(&Stretch<'_>) -> T) -> Option<T> {
         if self.fault.get().is_some() {
@@ -183,7 +183,7 @@ pub(super) unsafe fn run(call: &KernelCall, allocations: &[*mut u8], pool: &rayo
     }
     let verdicts: SmallVec<[_; 8]> = call.arguments.binding_ids().map(|binding| Verdict::of(kernel, binding)).collect();
     let threads = if units <= 1 { Threads::One } else { Threads::Many };
-    let launch = Launch {
+    let launch = NativeRun {
         call,
         allocations,
         grants: grants::choose(&call.arguments.bindings, &verdicts, threads),
