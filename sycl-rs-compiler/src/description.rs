@@ -2,21 +2,117 @@
 
 use super::syntax::Body;
 use super::types::{AccessorType, Type};
-use crate::ir::{Combiner, Formatter};
+use crate::ir::{Combiner, Formatter, Primitive};
+use std::any::TypeId;
+use std::collections::HashSet;
 
 /// A body and its facts.
 #[derive(Debug)]
 pub struct Description {
     pub body: &'static Body,
     pub facts: Vec<Fact>,
+    /// The type of the function whose twin it is, if a path can name that.
+    pub twin_of: Option<TypeId>,
+    /// Whether it is a trait's method, and its type has an unmarked inherent one of the same name.
+    pub is_shadowed: bool,
+    /// The sizes of the values that the body names, added up. Native code may need room for all, reached or not.
+    pub native_bytes: usize,
+}
+
+impl Description {
+    /// [`Self::native_bytes`] of this body and of every helper that it names, each counted once.
+    pub(crate) fn native_bytes_with_callees(&self) -> usize {
+        fn visit(description: &Description, seen: &mut HashSet<usize>) -> usize {
+            let mut bytes = description.native_bytes;
+            for fact in &description.facts {
+                if let &Fact::Callee(Some(Callee::Device(describe))) = fact
+                    && seen.insert(describe as usize)
+                {
+                    bytes = bytes.saturating_add(visit(&describe(), seen));
+                }
+            }
+            bytes
+        }
+        visit(self, &mut HashSet::new())
+    }
+}
+
+/// Tells one of Rust's types from any other, lifetimes aside, and likewise the common references to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Identity {
+    pub own: TypeId,
+    pub(crate) mutable: TypeId,
+    shared: TypeId,
+    shared_to_shared: TypeId,
+    mutable_to_shared: TypeId,
+}
+
+impl Identity {
+    pub fn of<T: ?Sized + 'static>() -> Self {
+        Self {
+            own: TypeId::of::<T>(),
+            mutable: TypeId::of::<&mut T>(),
+            shared: TypeId::of::<&T>(),
+            shared_to_shared: TypeId::of::<&&T>(),
+            mutable_to_shared: TypeId::of::<&mut &T>(),
+        }
+    }
+
+    /// Each of the types, with the layers of reference that it adds.
+    pub(crate) fn with_references(&self) -> [(TypeId, usize); 5] {
+        [(self.own, 0), (self.mutable, 1), (self.shared, 1), (self.shared_to_shared, 2), (self.mutable_to_shared, 2)]
+    }
+
+    /// The types of Rust that are this primitive.
+    pub(crate) fn of_primitive(primitive: Primitive) -> Vec<Self> {
+        let all = [
+            (Primitive::Bool, Self::of::<bool>()),
+            (Primitive::U8, Self::of::<u8>()),
+            (Primitive::U16, Self::of::<u16>()),
+            (Primitive::U32, Self::of::<u32>()),
+            (Primitive::U32, Self::of::<char>()),
+            (Primitive::U64, Self::of::<u64>()),
+            (Primitive::USIZE, Self::of::<usize>()),
+            (Primitive::I8, Self::of::<i8>()),
+            (Primitive::I16, Self::of::<i16>()),
+            (Primitive::I32, Self::of::<i32>()),
+            (Primitive::I64, Self::of::<i64>()),
+            (Primitive::ISIZE, Self::of::<isize>()),
+            (Primitive::F32, Self::of::<f32>()),
+            (Primitive::F64, Self::of::<f64>()),
+        ];
+        all.into_iter().filter(|(lowered, _)| *lowered == primitive).map(|(_, identity)| identity).collect()
+    }
+}
+
+/// How a method takes `self`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SelfMode {
+    Value,
+    Shared,
+    Mutable,
+}
+
+/// The method that a call resolved to.
+#[derive(Clone, Copy, Debug)]
+pub struct Method {
+    /// Its `Self`.
+    pub own: Identity,
+    pub mode: SelfMode,
+    /// Whether the caller knows `Self`, and so sees its inherent methods, which it does not for a type parameter.
+    pub is_concrete: bool,
 }
 
 /// What rustc knows of one node.
 #[derive(Clone, Debug)]
 pub enum Fact {
     Type(Type),
+    Identity(Identity),
+    Method(Method),
     Length(usize),
     Constant(Type, Vec<u64>),
+    /// A constant of this many bytes, which is too large to be evaluated.
+    HugeConstant(usize),
     /// A number in a pattern, in decimal. It has the type of what it is compared with.
     Literal(&'static str),
     /// `None` for an operator without a `#[device]` overload.
@@ -29,6 +125,12 @@ pub enum Fact {
 pub enum Callee {
     /// Part of the language, known by its name. The type is one that its arguments do not reveal.
     Builtin(Type),
+    /// The same for a free function, which a call may know by another name. `original` is its own type.
+    Function {
+        name: &'static str,
+        ty: Type,
+        original: TypeId,
+    },
     Device(fn() -> Description),
 }
 

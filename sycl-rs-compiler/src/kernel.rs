@@ -2,7 +2,7 @@
 
 use crate::arguments::{Arguments, Binding, View};
 use crate::description::{Captured, Description};
-use crate::ir::{BindingId, BindingRole, LaunchKind, Options, Program, Resource, Space};
+use crate::ir::{BindingId, BindingRole, LaunchKind, Location, Options, Program, Resource, Space};
 use crate::passes::dce::eliminate_dead_code;
 use crate::passes::strip::strip_lines;
 use crate::passes::uniformity::{self, Uniformity};
@@ -22,7 +22,12 @@ pub struct Kernel {
     pub(crate) uniformity: Uniformity,
     /// The most items of a launch that is brief.
     brief_items: usize,
+    /// The sizes of all the values that its source names, also where the IR has left them out as unreachable.
+    pub native_bytes: usize,
 }
+
+/// Unoptimised code makes a few copies of each value, and the stack of the thread that submits may be small.
+const BRIEF_NATIVE_BYTES: usize = 16 << 10;
 
 /// With debug assertions, it shows the IR in its text form.
 impl fmt::Debug for Kernel {
@@ -35,14 +40,20 @@ impl fmt::Debug for Kernel {
 }
 
 impl Kernel {
-    /// `describe` runs on the large stack too: in a debug build, its frame has room for all the body's variables.
+    /// `describe` runs on the large stack too, since it evaluates the body's constants.
     pub fn compile(
         describe: impl FnOnce() -> Description + Send,
+        location: Location,
         kind: LaunchKind,
         options: Options,
         captures: &[Captured],
     ) -> Result<Self> {
-        on_large_stack(|| Self::analyse(lower::lower(describe(), kind, options, captures)?))?
+        on_large_stack(|| {
+            let description = describe();
+            let native_bytes = description.native_bytes_with_callees();
+            let program = lower::lower(description, location, kind, options, captures)?;
+            Ok(Self { native_bytes, ..Self::analyse(program)? })
+        })?
     }
 
     /// Analyses a program that has just been lowered, and refuses it if no device could run it.
@@ -58,7 +69,7 @@ impl Kernel {
         let waits = program.synchronises();
         let uniformity = if waits { uniformity::analyse(&program)? } else { Uniformity::default() };
         let brief_items = usage::brief_items(&program, &usage);
-        let kernel = Self { program, program_with_lines, waits, usage, uniformity, brief_items };
+        let kernel = Self { program, program_with_lines, waits, usage, uniformity, brief_items, native_bytes: 0 };
         kernel.check_sizes()?;
         Ok(kernel)
     }
@@ -128,7 +139,8 @@ impl Kernel {
 
     /// Whether a launch is sure to take no longer than handing it to another thread would, and needs little stack.
     pub fn is_brief(&self, arguments: &Arguments) -> bool {
-        (1..=self.brief_items).contains(&arguments.space.items()) && !self.has_large_arrays()
+        let needs_little_stack = !self.has_large_arrays() && self.native_bytes <= BRIEF_NATIVE_BYTES;
+        (1..=self.brief_items).contains(&arguments.space.items()) && needs_little_stack
     }
 
     pub fn reads(&self, binding: BindingId) -> bool {

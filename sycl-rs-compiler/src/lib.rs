@@ -23,8 +23,8 @@ mod lower;
 pub mod syntax;
 mod types;
 
-pub use description::{Callee, Captured, Combine, Description, Fact, ReducerType};
-pub use lower::{ACQ_REL, ACQUIRE, RELAXED, RELEASE, WORK_GROUP_SCOPE};
+pub use description::{Callee, Captured, Combine, Description, Fact, Identity, Method, ReducerType, SelfMode};
+pub use lower::WORK_GROUP_SCOPE;
 pub use types::{AccessorType, Field, Struct, Type};
 
 // The IR, and what is found out about it.

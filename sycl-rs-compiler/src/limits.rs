@@ -24,3 +24,7 @@ pub const OUTPUT_BYTES: usize = 1 << 20;
 pub const REDUCTION_BYTES: usize = 4 << 10;
 /// Values that a reduction joins one after another. It bounds the rounding error of a sum.
 pub const REDUCTION_RUN: usize = 4096;
+/// Captures past this size are refused before they are even copied. Smaller ones get a more exact refusal.
+pub const CAPTURED_BYTES: usize = 2 * CONSTANT_BYTES;
+/// The same for a constant, or a body's arguments and result, which describing it puts on the compiler's stack.
+pub const DESCRIBED_BYTES: usize = 16 * PRIVATE_BYTES;

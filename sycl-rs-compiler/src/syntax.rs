@@ -4,7 +4,7 @@
 //! that needs one names a fact of its body's description.
 
 use crate::ir::Indexed;
-pub use crate::ir::Sink;
+pub use crate::ir::{Sink, Unroll};
 
 /// The position of a fact in a description.
 type FactId = u32;
@@ -18,24 +18,18 @@ pub const BODY_LABEL: u32 = 0;
 pub struct Body {
     pub name: &'static str,
     pub file: &'static str,
+    /// The path of the module that holds it, which decides the fields that it can name.
+    pub module: &'static str,
     pub line: u32,
     /// Whether the crate that holds the body panics on overflow.
     pub checks_overflow: bool,
-    pub receiver: Receiver,
+    /// A built-in has the line and the overflow checks of its caller.
+    pub is_builtin: bool,
     /// A kernel's are its id, then its captures.
     pub parameters: &'static [Pattern],
     /// The name of each variable.
     pub variables: &'static [&'static str],
     pub node: Node,
-}
-
-/// How a function takes `self`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Receiver {
-    None,
-    Value,
-    Shared,
-    Mutable,
 }
 
 /// An operator that a user's type can overload.
@@ -125,13 +119,15 @@ pub enum Node {
         place: Child,
         value: Child,
         overload: FactId,
+        /// A `bool`, if anything could show which side is evaluated first.
+        place_first: Option<FactId>,
     },
     /// A method's receiver is its first argument. Only a call that `waits` may reach a barrier.
     Call {
         name: &'static str,
         callee: FactId,
         arguments: &'static [Node],
-        is_method: bool,
+        form: CallForm,
         waits: bool,
     },
     CallClosure(Child, &'static [Node]),
@@ -159,19 +155,35 @@ pub enum Node {
         otherwise: Option<Child>,
     },
     Match(Child, &'static [Arm]),
-    /// `unroll` is the factor, or 0 for all. `continue` leaves the label after `label`.
+    /// `continue` leaves `round`.
     Loop {
         label: u32,
-        unroll: Option<u32>,
+        round: u32,
+        unroll: Unroll,
         head: Head,
         body: Child,
     },
     Break(u32, Option<Child>),
-    /// `?`, which leaves the label with the `None` that the fact holds.
-    Try(Child, u32, FactId),
+    /// In a built-in: a fault with this message, unless the condition holds.
+    Check(Child, &'static str),
 
+    /// Stands for a body whose arguments or result are too large for it to be described.
+    TooLarge,
+    /// A place that has exactly the type which the fact identifies.
+    Typed(FactId, Child),
+    /// A value that rustc coerced to the type which the fact identifies, unless it had that already.
+    Coerced(FactId, Child),
     /// The source line of what is inside.
     At(u32, Child),
+}
+
+/// How a call names its callee.
+#[derive(Clone, Copy, Debug)]
+pub enum CallForm {
+    /// `written` identifies the function that the path names in Rust.
+    Path { written: FactId },
+    /// `receiver` identifies the type of the first argument, which is a place, and `method` says how that is taken.
+    Method { receiver: FactId, method: FactId },
 }
 
 /// What decides whether a loop goes on.
@@ -194,6 +206,8 @@ pub struct Arm {
 #[derive(Debug)]
 pub enum Pattern {
     Any,
+    /// A parameter, whose argument rustc coerced to the type which the fact identifies.
+    Coerced(FactId, &'static Pattern),
     /// `ref mut x` is both `mutable` and `by_reference`.
     Bind {
         variable: u32,

@@ -4,7 +4,7 @@
 //! zero-extended. In a variable, a reference is a pointer of a few leaves. What crosses between host and device, as a
 //! capture, a constant or a message, has the leaves of its type [without references](Type::without_references).
 
-use super::description::Callee;
+use super::description::{Callee, Identity};
 use super::syntax::Operator;
 use crate::ir::{Combiner, ElementType, Primitive, StructField, StructType, Team};
 use std::sync::Arc;
@@ -40,19 +40,19 @@ pub enum Type {
 /// A user's struct.
 #[derive(Debug)]
 pub struct Struct {
-    /// As `std::any::type_name` gives it.
+    /// For messages.
     pub name: &'static str,
+    pub identity: Identity,
     pub fields: Vec<Field>,
     pub size: usize,
     pub align: usize,
-    pub has_deref: bool,
     /// Its `#[device]` operators with itself, for generic code that cannot name them.
     pub operator: fn(Operator) -> Option<Callee>,
 }
 
 impl PartialEq for Struct {
     fn eq(&self, other: &Self) -> bool {
-        self.name == other.name && self.fields == other.fields
+        self.identity == other.identity
     }
 }
 
@@ -62,6 +62,15 @@ pub struct Field {
     pub name: &'static str,
     pub ty: Type,
     pub offset: usize,
+    /// The path of the module inside which it can be named; empty if it is public.
+    pub visible_in: &'static str,
+}
+
+impl Field {
+    pub(crate) fn is_visible_in(&self, module: &str) -> bool {
+        let inner = module.strip_prefix(self.visible_in);
+        self.visible_in.is_empty() || inner.is_some_and(|inner| inner.is_empty() || inner.starts_with("::"))
+    }
 }
 
 /// What all accessors that one variable can hold have in common.

@@ -1,10 +1,13 @@
 //! The macros of sycl-rs. Use them through that crate, which documents them.
 //!
-//! `parse` reads what is particular to kernels, and removes sugar. `generate` walks a body once, and gives each node
-//! both as native Rust and as a syntax tree, so that the two cannot drift apart.
+//! `parse` turns a body into a tree of its own, with names resolved and sugar gone. `generate` walks that tree once, and
+//! gives each node both as native Rust and as the compiler's syntax tree. Whatever `parse` read from spelling, the native
+//! code has rustc confirm.
 
 mod environment;
+mod fragments;
 mod generate;
+mod hygiene;
 mod parse;
 
 use proc_macro::TokenStream;
@@ -17,20 +20,34 @@ fn or_error(expansion: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
 /// `docs/kernels.md` in the repository says exactly what a kernel may contain.
 #[proc_macro]
 pub fn kernel(input: TokenStream) -> TokenStream {
-    or_error(generate::kernel(parse_macro_input!(input)))
+    or_error(generate::kernel(fragments::bracket(input.into())))
 }
 
 /// A marked function is still an ordinary function, and may be in any module or crate.
 #[proc_macro_attribute]
 pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
     parse_macro_input!(arguments as syn::parse::Nothing);
-    or_error(generate::device(parse_macro_input!(item)))
+    or_error(syn::parse2(fragments::bracket(item.into())).and_then(generate::device))
 }
 
 /// Makes a `#[repr(C)]` struct, whose fields are all `DeviceCopy`, an element of buffers and a value in kernels.
 #[proc_macro_derive(DeviceCopy)]
 pub fn derive_device_copy(input: TokenStream) -> TokenStream {
-    or_error(generate::device_copy(&parse_macro_input!(input)))
+    or_error(syn::parse2(fragments::bracket(input.into())).and_then(|input| generate::device_copy(&input)))
+}
+
+/// For the other macros' output: goes on with a body, once rustc has said which of its names are the same.
+#[doc(hidden)]
+#[proc_macro]
+pub fn resume(input: TokenStream) -> TokenStream {
+    or_error(generate::resume(input.into()))
+}
+
+/// For the output of `#[device]` on a trait's `impl`: whether an unmarked inherent method has the name of one of the trait's.
+#[doc(hidden)]
+#[proc_macro]
+pub fn is_shadowed(input: TokenStream) -> TokenStream {
+    or_error(syn::parse::Parser::parse(generate::is_shadowed, input))
 }
 
 /// For sycl-rs itself: adds the twin of each function in an `impl` or a trait, or of one free function.

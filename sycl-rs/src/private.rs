@@ -5,13 +5,17 @@ pub use crate::api::kernel::capture::{
 };
 pub use crate::compiler::ir::{Indexed, Leaves, Options};
 pub use crate::compiler::{Callee, Field, Type, syntax};
-pub use crate::lang::fault::{Named, Site, print};
-pub use crate::lang::functions::Std;
+pub use crate::lang::facts::{Mode, Slot, never, run};
+pub use crate::lang::fault::{Named, Placed, Site, print};
+pub use crate::lang::functions::stand_ins;
 pub use crate::lang::index::Checked;
 pub use crate::lang::overload::{ASSIGNING, AssignTwin, BinaryTwin, EqTwin, Operands, Overload, UnaryTwin};
 pub use crate::lang::reducer::reducer;
-pub use crate::lang::standard::all as twins;
-pub use crate::lang::twin::{
-    Call, Describe, Faithful, Mode, Slot, Unmarked, Waits, call, callee_of, finished, struct_type, suspending,
+pub use crate::lang::resolution::{
+    ByMutable, ByReference, ByValue, Concrete, NoUnmarkedMethod, enclosing_module, have_one_type,
+    macros_that_kernels_have,
 };
+pub use crate::lang::standard::all as twins;
+pub use crate::lang::twin::{Call, Describe, Faithful, Unmarked, Waits, call, callee_of, struct_type, suspending};
 pub use crate::lang::{DeviceCopy, DeviceValue, Encoder, NdItem};
+pub use sycl_rs_macros::{is_shadowed, resume};

@@ -96,14 +96,17 @@ impl Emitter<'_> {
         self.refuse(format_args!("kernels do not have `{method}` for this type"))
     }
 
+    pub fn too_large<T>(&self, bytes: usize) -> Lowered<T> {
+        let limit = limits::PRIVATE_BYTES;
+        self.refuse(format_args!(
+            "this value needs {bytes} bytes for each work-item's arrays, but the limit is {limit}"
+        ))
+    }
+
     /// Refuses a type that no work-item has room for, before anything is done for each of its elements.
     pub fn require_room(&self, ty: &Type) -> Lowered<()> {
-        let needed = ty.private_bytes();
-        let limit = limits::PRIVATE_BYTES;
-        if needed > limit {
-            return self.refuse(format_args!(
-                "this value needs {needed} bytes for each work-item's arrays, but the limit is {limit}"
-            ));
+        if ty.private_bytes() > limits::PRIVATE_BYTES {
+            return self.too_large(ty.private_bytes());
         }
         Ok(())
     }

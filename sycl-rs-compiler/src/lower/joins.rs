@@ -10,19 +10,12 @@ use crate::ir::{Builder, Class, Label, Statement, ValueId};
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-/// A join that some path has reached.
-#[derive(Clone)]
-struct Join {
-    result: Place,
-    /// The fewest layers of reference that a path has brought. rustc coerced the other paths to as few.
-    layers: usize,
-}
-
 pub(super) struct Joins<'a> {
     ir: &'a Builder,
     emitter: &'a Emitter<'a>,
     memory: &'a Memory<'a>,
-    reached: RefCell<HashMap<Label, Join>>,
+    /// The variables of each join that some path has reached.
+    reached: RefCell<HashMap<Label, Place>>,
 }
 
 impl<'a> Joins<'a> {
@@ -30,32 +23,23 @@ impl<'a> Joins<'a> {
         Self { ir: emitter.ir, emitter, memory, reached: RefCell::default() }
     }
 
-    fn join(&self, label: Label) -> Option<Join> {
+    fn join(&self, label: Label) -> Option<Place> {
         self.reached.borrow().get(&label).cloned()
     }
 
     fn arrive(&self, label: Label, value: &Value) -> Lowered<()> {
-        let ty = self.memory.type_of(value)?;
-        let layers = ty.reference_layers();
-        let mut join = match self.join(label) {
-            Some(join) => join,
-            None => Join { result: self.memory.allocate("result", &ty, Class::Merge)?, layers },
+        let result = match self.join(label) {
+            Some(result) => result,
+            None => self.memory.allocate("result", &self.memory.type_of(value)?, Class::Merge)?,
         };
-        join.layers = join.layers.min(layers);
-        // The first path gave the variables their type. What is added to fit that comes off again after the join.
-        let mut value = value.clone();
-        for _ in layers..self.memory.type_at(&join.result)?.reference_layers() {
-            value = Value::Reference(value.into());
-        }
-        self.memory.store(&join.result, &value)?;
-        self.reached.borrow_mut().insert(label, join);
+        self.memory.store(&result, value)?;
+        self.reached.borrow_mut().insert(label, result);
         Ok(())
     }
 
     /// The value just after the statement that has this label.
     pub fn result(&self, label: Label) -> Lowered<Value> {
-        let join = self.join(label).ok_or(Stop::Diverged)?;
-        self.memory.strip_references(self.memory.load(&join.result)?, join.layers)
+        self.memory.load(&self.join(label).ok_or(Stop::Diverged)?)
     }
 
     pub fn emit_break<T>(&self, label: Label, value: &Value) -> Lowered<T> {

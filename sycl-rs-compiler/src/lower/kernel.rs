@@ -4,7 +4,7 @@ use super::emitter::Source;
 use super::memory::{self, Dispatch};
 use super::reduction::{self, Reducer};
 use super::value::Value;
-use super::{Borrows, Context, Emitter, Joins, Lowered, Memory, Stop, frame, reached};
+use super::{Borrows, Coercions, Context, Emitter, Joins, Lowered, Memory, Stop, frame, reached};
 use crate::Result;
 use crate::description::{Captured, Description};
 use crate::ir::{
@@ -13,9 +13,14 @@ use crate::ir::{
 use crate::types::Type;
 use std::rc::Rc;
 
-pub fn lower(description: Description, kind: LaunchKind, options: Options, captures: &[Captured]) -> Result<Program> {
+pub fn lower(
+    description: Description,
+    location: Location,
+    kind: LaunchKind,
+    options: Options,
+    captures: &[Captured],
+) -> Result<Program> {
     let body = description.body;
-    let location = Location { file: body.file, line: body.line };
     let ir = Builder::new(Program::new(body.name, location, kind, options));
     let borrows = Borrows::default();
     let source = Source { location, checks_overflow: body.checks_overflow, marks_lines: false };
@@ -27,6 +32,7 @@ pub fn lower(description: Description, kind: LaunchKind, options: Options, captu
         emitter: &emitter,
         memory: &memory,
         joins: Joins::new(&emitter, &memory),
+        coercions: Coercions::new(&emitter, &memory),
         borrows: &borrows,
         descriptions: <_>::default(),
     };

@@ -10,6 +10,7 @@
 //! | [`Emitter`] | statements, checks and refusals, at the current source line |
 //! | [`Memory`] | places, and the values that go in and out of them |
 //! | [`Joins`] | the value of an expression whose paths meet |
+//! | [`Coercions`] | the conversions of references that rustc made unasked |
 //! | [`Borrows`] | where native code's copy of an element differs from a reference to it |
 //! | [`Frame`](frame::Frame) | the walk over one inlined body; nothing else knows the tree |
 //!
@@ -18,6 +19,7 @@
 mod arithmetic;
 mod borrows;
 mod builtins;
+mod coercion;
 mod emitter;
 mod frame;
 mod joins;
@@ -28,13 +30,14 @@ mod place;
 mod reduction;
 mod value;
 
-pub use builtins::{ACQ_REL, ACQUIRE, RELAXED, RELEASE, WORK_GROUP_SCOPE};
+pub use builtins::WORK_GROUP_SCOPE;
 pub use kernel::lower;
 
 use crate::Error;
 use crate::description::Description;
 use crate::ir::Builder;
 use borrows::Borrows;
+use coercion::Coercions;
 use emitter::Emitter;
 use joins::Joins;
 use memory::Memory;
@@ -66,6 +69,7 @@ struct Context<'a> {
     emitter: &'a Emitter<'a>,
     memory: &'a Memory<'a>,
     joins: Joins<'a>,
+    coercions: Coercions<'a>,
     borrows: &'a Borrows,
     /// The helpers met so far, by the address of the function that describes each.
     descriptions: RefCell<HashMap<usize, Rc<Description>>>,

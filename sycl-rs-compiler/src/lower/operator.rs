@@ -18,10 +18,14 @@ pub(super) fn overloaded(
     // `eq` takes its operands by reference.
     if let Operator::Eq | Operator::Ne = operator {
         for operand in &mut operands {
-            *operand = Value::Reference(cx.memory.deref_all(&operand.clone().into())?);
+            *operand = Value::Reference(operand.clone().into());
         }
     }
     let result = frame::inline(cx, describe, operands, false)?;
+    // The tree does not say what rustc coerced an operator's result to.
+    if let Value::Reference(_) = result {
+        return cx.emitter.refuse("in a kernel, an operator cannot return a reference; use a `#[device]` method");
+    }
     if operator == Operator::Ne { operate(cx, Operator::Not, &[result]) } else { Ok(result) }
 }
 

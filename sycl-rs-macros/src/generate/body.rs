@@ -1,11 +1,17 @@
 //! The state of one body's translation, and the closure that it becomes.
 
-use super::scope::Scope;
-use super::{at, hidden};
+use super::coercion::Position;
+use super::confirm::Confirmations;
+use super::{at, dead_code, line, with_dead_code};
 use crate::environment;
+use crate::parse::tree::{BODY_LABEL, Body, LabelId};
+use crate::parse::{Author, hidden};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
-use syn::{Expr, Lifetime};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use std::collections::{BTreeMap, HashMap};
+
+/// The position of a fact in a body's description.
+pub type FactId = u32;
 
 /// One node as native Rust, which needs no brackets as an operand, and as a tree.
 pub struct Both {
@@ -21,66 +27,49 @@ impl Both {
 
     /// Gives faults in this node the line of `span`.
     pub fn on_line(self, span: Span) -> Self {
-        let (line, tree) = (line(span), self.tree);
+        let line = line(span);
+        let tree = self.tree;
         Self { tree: quote!(Node::At(#line, &#tree)), ..self }
     }
 }
 
-pub fn unzip(all: Vec<Both>) -> (Vec<TokenStream>, Vec<TokenStream>) {
-    all.into_iter().map(|both| (both.native, both.tree)).unzip()
+/// Several nodes.
+#[derive(Default)]
+pub struct List {
+    pub natives: Vec<TokenStream>,
+    pub trees: Vec<TokenStream>,
 }
 
-pub fn line(span: Span) -> u32 {
-    span.unwrap().line() as u32
+impl FromIterator<Both> for List {
+    fn from_iter<I: IntoIterator<Item = Both>>(all: I) -> Self {
+        let (natives, trees) = all.into_iter().map(|both| (both.native, both.tree)).unzip();
+        Self { natives, trees }
+    }
 }
 
-/// `Some(&tree)` or `None`.
-pub fn child(tree: Option<&TokenStream>) -> TokenStream {
-    tree.map_or(quote!(None), |tree| quote!(Some(&#tree)))
-}
-
-pub fn optional(number: Option<u32>) -> TokenStream {
-    number.map_or(quote!(None), |number| quote!(Some(#number)))
-}
-
-/// A loop or a labelled block.
-pub struct Label {
-    pub name: Option<Lifetime>,
-    pub number: u32,
-    pub is_loop: bool,
-}
-
-/// The function or closure that `return` leaves.
-#[derive(Clone, Copy)]
-pub struct Function {
-    pub label: u32,
-    /// The outermost closure returns its value in `Some`.
-    pub wraps_result: bool,
-    pub can_await: bool,
-}
-
-pub struct Body {
+pub struct Generator<'b> {
+    pub body: &'b Body,
+    pub author: Author,
     pub support: TokenStream,
     pub file: String,
-    pub scope: Scope,
-    /// Each captured expression with its variable; `None` outside a kernel.
-    pub captures: Option<Vec<(Expr, usize)>>,
-    /// The name by which a helper would call itself, and whether that is a method's.
-    pub own_name: Option<(Ident, bool)>,
-    pub function: Function,
-    pub labels: Vec<Label>,
-    /// Statements to put before the current one.
-    pub preludes: Vec<TokenStream>,
-    label_count: u32,
+    /// Whether the native code here is a future, which can wait at a barrier.
+    pub can_await: bool,
+    /// For each label that may be left with a reference, the type that the value is coerced to.
+    pub label_types: HashMap<LabelId, FactId>,
+    /// Those of the innermost block.
+    pub confirmations: Confirmations,
+    /// The methods that the body calls, by their spelling.
+    pub methods: BTreeMap<String, Ident>,
     slot_count: usize,
+    fact_count: FactId,
+    /// The statements that describe the body.
     facts: Vec<TokenStream>,
 }
 
 /// What makes a translated body into a closure.
-pub struct Outline<'a> {
-    pub name: &'a str,
+pub struct Outline {
+    pub name: String,
     pub span: Span,
-    pub receiver: TokenStream,
     /// The trees of the parameters' patterns.
     pub parameters: Vec<TokenStream>,
     /// The pattern that takes the closure's arguments apart, and the statements that bind the user's names.
@@ -89,94 +78,114 @@ pub struct Outline<'a> {
     pub result: TokenStream,
 }
 
-impl Body {
-    pub fn new(span: Span, suspends: bool) -> Self {
+impl<'b> Generator<'b> {
+    pub fn new(body: &'b Body, author: Author, span: Span, can_await: bool) -> Self {
         Self {
+            body,
+            author,
             support: environment::support(),
             file: span.unwrap().file(),
-            scope: Scope::default(),
-            captures: None,
-            own_name: None,
-            function: Function { label: 0, wraps_result: !suspends, can_await: suspends },
-            labels: Vec::new(),
-            preludes: Vec::new(),
-            label_count: 1,
+            can_await,
+            label_types: HashMap::new(),
+            confirmations: Confirmations::default(),
+            methods: BTreeMap::new(),
             slot_count: 0,
+            fact_count: 0,
             facts: Vec::new(),
         }
     }
 
-    /// Two numbers in a row: a loop's `continue` takes the second.
-    pub fn new_label(&mut self) -> u32 {
-        self.label_count += 2;
-        self.label_count - 2
-    }
-
-    pub fn slot(&mut self, span: Span) -> Ident {
+    /// A slot for a type that holds no lifetime.
+    pub fn plain_slot(&mut self, span: Span) -> Ident {
         self.slot_count += 1;
         format_ident!("__slot{}", self.slot_count - 1, span = at(span))
     }
 
-    /// Adds a fact by calling a method of `Facts`; its errors point at `span`.
-    pub fn fact(&mut self, span: Span, method: &str, argument: TokenStream) -> u32 {
-        let (facts, method) = (Ident::new("__facts", at(span)), Ident::new(method, at(span)));
-        self.facts.push(quote_spanned!(at(span)=> #facts.#method(#argument);));
-        self.facts.len() as u32 - 1
-    }
-
-    /// A slot, and the fact that reads it.
-    pub fn slot_fact(&mut self, span: Span, method: &str) -> (Ident, u32) {
-        let slot = self.slot(span);
-        let fact = self.fact(span, method, quote!(#slot));
-        (slot, fact)
-    }
-
-    /// A slot of the same type, for which a body captures nothing of that type. A helper's future would otherwise hold
-    /// the lifetime of a borrow inside it, and rustc would take that for `'static`.
-    pub fn uncaptured(&self, slot: &Ident) -> TokenStream {
+    /// A slot, written so that a closure or a future that names it captures nothing of its type. A helper's future would
+    /// otherwise hold the lifetime of a borrow inside it, and rustc would take that for `'static`.
+    pub fn slot(&mut self, span: Span) -> TokenStream {
+        let slot = self.plain_slot(span);
         let support = &self.support;
-        quote_spanned!(slot.span()=> (#support::Slot { ty: ::core::marker::PhantomData, ..#slot }))
+        quote_spanned!(at(span)=> (#support::Slot { ty: ::core::marker::PhantomData, ..#slot }))
     }
 
-    /// An expression worth `value`, in which `unreachable` has the same type and never runs.
-    pub fn unreached(value: TokenStream, unreachable: TokenStream) -> TokenStream {
-        quote_spanned!(Span::mixed_site()=> ('skip: { break 'skip #value; #[allow(unreachable_code)] #unreachable }))
+    /// A slot for code that runs. It has the type of `slot` but for its lifetimes, so that no borrow lasts as long as `slot`.
+    pub fn live(&self, slot: &TokenStream) -> TokenStream {
+        let support = &self.support;
+        let live = with_dead_code(quote!(#support::Slot::NEW), slot);
+        quote_spanned!(Span::mixed_site()=> (#live))
     }
 
-    pub fn into_closure(self, outline: Outline<'_>, body: Both) -> TokenStream {
-        let Outline { name, span, receiver, parameters, arguments, bindings, result } = outline;
+    /// Calls a method of `Facts` that adds a fact.
+    pub fn fact(&mut self, span: Span, method: &str, arguments: impl ToTokens) -> FactId {
+        self.note(span, method, arguments);
+        self.fact_count += 1;
+        self.fact_count - 1
+    }
+
+    /// Calls a method of `Facts`; its errors point at `span`.
+    pub fn note(&mut self, span: Span, method: &str, arguments: impl ToTokens) {
+        let facts = Ident::new("__facts", at(span));
+        let method = Ident::new(method, at(span));
+        self.facts.push(quote_spanned!(at(span)=> #facts.#method(#arguments);));
+    }
+
+    /// An expression for the place in the source where something may fault.
+    pub fn site(&self, span: Span, name: TokenStream) -> TokenStream {
+        let Self { support, file, .. } = self;
+        let line = line(span);
+        quote!(&#support::Site { file: #file, line: #line, name: ::core::option::Option::#name })
+    }
+
+    /// Gives a panic in `operation` the line of `span`.
+    pub fn guarded(&self, span: Span, operation: TokenStream) -> TokenStream {
+        let support = &self.support;
+        let site = self.site(span, quote!(None));
+        quote_spanned!(at(span)=> #support::Placed(#site).pass(#operation))
+    }
+
+    /// `result` is the type that `return` and the body's value are coerced to, if that may be a reference.
+    pub fn into_closure(mut self, outline: Outline, result_type: Option<FactId>) -> TokenStream {
+        let Outline { name, span, parameters, arguments, bindings, result } = outline;
+        self.label_types.extend(result_type.map(|fact| (BODY_LABEL, fact)));
+        let Both { native, tree } = self.translate(&self.body.value, Position::Operand, result_type);
+
         let Self { support, file, facts, .. } = &self;
-        let slots = (0..self.slot_count).map(|at| hidden(&format!("__slot{at}")));
-        let variables = self.scope.variables.iter().map(|variable| &variable.name);
-        let (Both { native, tree }, line, checks_overflow) = (body, line(span), environment::checks_overflow());
-        let run = match self.function.can_await {
-            true => {
-                quote_spanned!(at(span)=> ::core::option::Option::Some(#support::suspending::<#result, _>(
-                    #[cfg_attr(not(debug_assertions), inline(always))] async move { #bindings #native }
-                )))
-            }
-            false => quote_spanned!(at(span)=> {
-                #bindings
-                let __result: #result = #native;
-                #[allow(unreachable_code)]
-                #support::finished(__result)
-            }),
+        let confirmations = dead_code(&self.confirmations);
+        let inline = quote_spanned!(at(span)=> #[cfg_attr(not(debug_assertions), inline(always))]);
+        // In a closure of its own, the body's variables take no room while the outer closure describes it.
+        let run = if self.can_await {
+            quote_spanned!(at(span)=> #support::run(__arguments, #inline |#arguments| {
+                #support::suspending::<#result, _>(#inline async move { #confirmations #bindings #native })
+            }))
+        } else {
+            quote_spanned!(at(span)=>
+                #support::run::<_, #result>(__arguments, #inline |#arguments| { #confirmations #bindings #native })
+            )
         };
-        quote_spanned!(at(span)=> #[cfg_attr(not(debug_assertions), inline(always))] |__mode| {
+        let probes = self.probes();
+        let slots = (0..self.slot_count).map(|number| hidden(&format!("__slot{number}")));
+        let variables = self.body.variables.iter().map(|variable| &variable.name);
+        let line = line(span);
+        let checks_overflow = environment::checks_overflow();
+        let is_builtin = self.author == Author::Library;
+        quote_spanned!(at(span)=> #inline |__mode| {
             #[allow(unused_imports)]
             use #support::twins::*;
+            #probes
             #(let #slots = #support::Slot::NEW;)*
             match __mode {
-                #support::Mode::Run(#arguments) => #run,
+                #support::Mode::Run(__arguments) => #run,
                 #support::Mode::Describe(__facts) => {
                     __facts.body({
                         use #support::syntax::*;
                         static BODY: Body = Body {
                             name: #name,
                             file: #file,
+                            module: ::core::module_path!(),
                             line: #line,
                             checks_overflow: #checks_overflow,
-                            receiver: Receiver::#receiver,
+                            is_builtin: #is_builtin,
                             parameters: &[#(#parameters),*],
                             variables: &[#(#variables),*],
                             node: #tree,

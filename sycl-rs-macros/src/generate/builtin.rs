@@ -1,127 +1,206 @@
-//! The twins of the language's own functions, which lowering knows by name.
+//! The twins of the language's own functions.
 //!
-//! On a function, `#[typed(T)]` reports a type that the arguments do not reveal. An `async` function waits for other
-//! items: its twin gets the body, and the function itself is made synchronous. Only with `#[can_fault]` does such a
-//! twin keep the caller's line, since that makes every work-item's state larger.
+//! Lowering knows a *primitive* one by its name. These attributes may be on a function:
+//!
+//! - `#[derived]`: lowering inlines the body, which is a kernel's Rust. Natively the twin calls the function of its name,
+//!   which is that body in a trait, and std's in an `extension`.
+//! - `#[typed(T)]` reports a type that the arguments do not reveal.
+//! - `#[takes_mut]`: std's method takes `&mut self`, though the twin takes `self`.
+//! - `async`: it waits for other items. Its twin gets the body, and the function itself is made synchronous. Only with
+//!   `#[can_fault]` does such a twin keep the caller's line, since that makes every work-item's state larger.
 
-use super::device::{forward, result_type, twin_holder, with_items, with_plain_parameters};
-use super::{hidden, twin_name};
-use crate::parse::refuse;
+use super::device::with_items;
+use super::function::{closure, forward, receiver_type, result_type, twin_holder, with_plain_parameters};
+use super::twin_name;
+use crate::environment::support;
+use crate::hygiene::Hygiene;
+use crate::parse::{Author, Function, Recursion, hidden, refuse};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
-use syn::{Attribute, FnArg, ImplItem, Item, ItemImpl, ReceiverKind, Result, Signature, TraitItem, parse_quote};
+use syn::{
+    Attribute, Block, FnArg, ImplItem, ImplItemFn, Item, ItemFn, ItemImpl, ItemTrait, ReceiverKind, Result, Signature,
+    TraitItem, parse_quote,
+};
 
-/// The signature of a twin and the expression that it returns, given the expression for the result.
-fn twin(
-    attributes: &mut Vec<Attribute>,
-    signature: &Signature,
-    result: TokenStream,
-) -> Result<(Signature, TokenStream)> {
-    let mut take = |name: &str| {
-        attributes.iter().position(|attribute| attribute.path().is_ident(name)).map(|at| attributes.remove(at))
-    };
-    let typed = take("typed").map_or(Ok(quote!(())), |attribute| attribute.parse_args())?;
-    let (can_fault, output) = (take("can_fault").is_some(), result_type(signature));
-    let mut twin =
-        Signature { ident: twin_name(&signature.ident), constness: None, asyncness: None, ..signature.clone() };
-    let (here, line) = (quote!(crate::lang::twin), quote!(crate::lang::fault::Line::of_caller()));
-    let body;
-    (twin.output, body) = match signature.asyncness {
-        None => (
-            parse_quote!(-> #here::Call<#output, #here::Builtin<#typed>>),
-            quote!(#here::Call::builtin(#line.pass(#result))),
-        ),
-        Some(_) => {
-            let future = if can_fault {
-                quote!({ let line = #line; async move { line.pass(#result) } })
-            } else {
-                quote!(async move #result)
-            };
-            (
-                parse_quote!(-> #here::Waits<impl Future<Output = #output>, #here::Builtin<#typed>>),
-                quote!(#here::Call::builtin(#future).into_waits()),
-            )
+/// What a function's attributes say.
+struct Options {
+    is_derived: bool,
+    typed: TokenStream,
+    takes_mut: bool,
+    can_fault: bool,
+}
+
+impl Options {
+    fn take_from(attributes: &mut Vec<Attribute>) -> Result<Self> {
+        let mut take = |name: &str| {
+            attributes.iter().position(|attribute| attribute.path().is_ident(name)).map(|at| attributes.remove(at))
+        };
+        Ok(Self {
+            is_derived: take("derived").is_some(),
+            typed: take("typed").map_or(Ok(quote!(())), |attribute| attribute.parse_args())?,
+            takes_mut: take("takes_mut").is_some(),
+            can_fault: take("can_fault").is_some(),
+        })
+    }
+}
+
+struct Twin {
+    signature: Signature,
+    body: TokenStream,
+}
+
+impl Twin {
+    /// `result` is the native code, which may name the parameters of `signature`.
+    fn new(options: &Options, signature: &Signature, result: TokenStream) -> Self {
+        let support = support();
+        let output = result_type(signature);
+        let typed = &options.typed;
+        let receiver = if options.takes_mut {
+            quote!(crate::lang::resolution::ByValueForMutable<Self>)
+        } else {
+            receiver_type(signature, &support)
+        };
+        let builtin = quote!(crate::lang::twin::Builtin<#typed>);
+        let line = quote!(crate::lang::fault::Line::of_caller());
+        let mut twin =
+            Signature { ident: twin_name(&signature.ident), constness: None, asyncness: None, ..signature.clone() };
+        if signature.asyncness.is_none() {
+            twin.output = parse_quote!(-> #support::Call<#output, #builtin, #receiver>);
+            return Self { signature: twin, body: quote!(#support::Call::builtin(#line.pass(#result))) };
         }
-    };
-    Ok((twin, body))
-}
+        let future = match options.can_fault {
+            true => quote!({ let line = #line; async move { line.pass(#result) } }),
+            false => quote!(async move #result),
+        };
+        twin.output = parse_quote!(-> #support::Waits<impl Future<Output = #output>, #builtin, #receiver>);
+        Self { signature: twin, body: quote!(#support::Call::builtin(#future).into_waits()) }
+    }
 
-fn hidden_attributes() -> TokenStream {
-    quote!(#[doc(hidden)] #[inline(always)] #[track_caller] #[allow(clippy::missing_safety_doc, clippy::wrong_self_convention)])
-}
+    /// The twin of a function that native code finds at `path`.
+    fn beside(options: &Options, signature: &Signature, block: Option<&Block>, path: TokenStream) -> Result<Self> {
+        let (plain, arguments) = with_plain_parameters(signature);
+        let mut twin = Self::new(options, &plain, forward(&plain, path, &arguments));
+        let Some(block) = block.filter(|_| options.is_derived) else { return Ok(twin) };
 
-/// The twin of a function that stays as it is.
-fn beside(
-    attributes: &mut Vec<Attribute>,
-    signature: &Signature,
-    path: TokenStream,
-) -> Result<(Signature, TokenStream)> {
-    let (signature, arguments) = with_plain_parameters(signature);
-    twin(attributes, &signature, forward(&signature, path, &arguments))
+        let function = Function { attributes: &[], visibility: None, signature, block: Some(block) };
+        let body = function.body(block, Author::Library, Recursion::Unknown, &mut Hygiene::default())?;
+        let closure = closure(function, &body, None);
+        let support = support();
+        let output = result_type(signature);
+        let receiver = receiver_type(signature, &support);
+        let native = &twin.body;
+        twin.signature.output = parse_quote!(-> #support::Call<#output, impl #support::Describe, #receiver>);
+        let types = super::with_dead_code(quote!(#support::Slot::NEW), quote!(#support::Slot::of((#(#arguments,)*))));
+        twin.body = quote!({
+            let types = #types;
+            crate::lang::twin::derived::<_, #output, _, _>(types, #native, #closure)
+        });
+        Ok(twin)
+    }
+
+    fn with_visibility(&self, visibility: TokenStream) -> TokenStream {
+        let Self { signature, body } = self;
+        quote! {
+            #[doc(hidden)]
+            #[inline(always)]
+            #[track_caller]
+            #[allow(clippy::missing_safety_doc, clippy::wrong_self_convention)]
+            #visibility #signature { #body }
+        }
+    }
 }
 
 pub fn builtin(item: Item) -> Result<TokenStream> {
-    let hide = hidden_attributes();
     match item {
-        Item::Fn(mut item) => {
-            let name = item.sig.ident.clone();
-            let (signature, body) = beside(&mut item.attrs, &item.sig, quote!(#name))?;
-            let signature = Signature { ident: hidden("twin"), ..signature };
-            let holder = twin_holder(&item.vis, &name, &quote!(#hide pub #signature { #body }));
-            Ok(quote!(#item #holder))
-        }
-        Item::Impl(item) => {
-            let mut items = Vec::new();
-            for member in &item.items {
-                let ImplItem::Fn(mut method) = member.clone() else { continue };
-                let name = method.sig.ident.clone();
-                let (signature, body) = match method.sig.asyncness {
-                    None => beside(&mut method.attrs, &method.sig, quote!(Self::#name))?,
-                    Some(_) => twin(&mut method.attrs, &method.sig, method.block.to_token_stream())?,
-                };
-                if method.sig.asyncness.take().is_some() {
-                    let (arguments, twin);
-                    ((method.sig, arguments), twin) = (with_plain_parameters(&method.sig), &signature.ident);
-                    method.block = parse_quote!({ Self::#twin(#(#arguments),*).now(crate::lang::twin::Slot::NEW) });
-                }
-                items.push(quote!(#[inline(always)] #method #hide pub #signature { #body }));
-            }
-            Ok(with_items(&item, items))
-        }
-        Item::Trait(mut item) => {
-            let (name, mut twins) = (&item.ident, Vec::new());
-            for member in &mut item.items {
-                if let TraitItem::Fn(method) = member {
-                    let function = &method.sig.ident;
-                    let (signature, body) = beside(&mut method.attrs, &method.sig, quote!(<Self as #name>::#function))?;
-                    twins.push(TraitItem::Verbatim(quote!(#hide #signature { #body })));
-                }
-            }
-            item.items.extend(twins);
-            Ok(item.into_token_stream())
-        }
+        Item::Fn(item) => free_function(item),
+        Item::Impl(item) => inherent_methods(&item),
+        Item::Trait(item) => trait_methods(item),
         _ => refuse(Span::call_site(), "expected a function, an `impl` or a trait"),
     }
 }
 
+/// An import can rename it, so it tells lowering its own name.
+fn free_function(item: ItemFn) -> Result<TokenStream> {
+    let support = support();
+    let name = &item.sig.ident;
+    let text = name.to_string();
+    let (mut signature, arguments) = with_plain_parameters(&item.sig);
+    let call = forward(&signature, quote!(#name), &arguments);
+    let generics = signature.generics.type_params().map(|parameter| &parameter.ident);
+    let body =
+        quote!(crate::lang::twin::function(#call, || crate::lang::twin::callee::<()>(#text, &#name::<#(#generics),*>)));
+    let output = result_type(&signature);
+    signature.ident = hidden("twin");
+    signature.output = parse_quote!(-> #support::Call<#output, impl #support::Describe>);
+    let holder = twin_holder(&item.vis, name, &Twin { signature, body }.with_visibility(quote!(pub)));
+    Ok(quote!(#item #holder))
+}
+
+/// Moves an `async` method's body to its twin.
+fn waiting_twin(options: &Options, method: &mut ImplItemFn) -> Twin {
+    let twin = Twin::new(options, &method.sig, method.block.to_token_stream());
+    let (signature, arguments) = with_plain_parameters(&method.sig);
+    let name = &twin.signature.ident;
+    method.sig = Signature { asyncness: None, ..signature };
+    method.block = parse_quote!({ Self::#name(#(#arguments),*).now(crate::lang::facts::Slot::NEW) });
+    twin
+}
+
+fn inherent_methods(item: &ItemImpl) -> Result<TokenStream> {
+    let mut items = Vec::new();
+    for member in &item.items {
+        let ImplItem::Fn(mut method) = member.clone() else { continue };
+        let options = Options::take_from(&mut method.attrs)?;
+        let name = &method.sig.ident;
+        let twin = match method.sig.asyncness {
+            None => Twin::beside(&options, &method.sig, Some(&method.block), quote!(Self::#name))?,
+            Some(_) => waiting_twin(&options, &mut method),
+        };
+        let twin = twin.with_visibility(quote!(pub));
+        items.push(quote!(#[inline(always)] #method #twin));
+    }
+    Ok(with_items(item, items))
+}
+
+fn trait_methods(mut item: ItemTrait) -> Result<TokenStream> {
+    let owner = &item.ident;
+    let mut twins = Vec::new();
+    for member in &mut item.items {
+        let TraitItem::Fn(method) = member else { continue };
+        let options = Options::take_from(&mut method.attrs)?;
+        let name = &method.sig.ident;
+        let twin = Twin::beside(&options, &method.sig, method.default.as_ref(), quote!(<Self as #owner>::#name))?;
+        twins.push(TraitItem::Verbatim(twin.with_visibility(quote!())));
+    }
+    item.items.extend(twins);
+    Ok(item.into_token_stream())
+}
+
+/// An empty body stands for calling std's method of that name.
 pub fn extension(name: &Ident, mut item: ItemImpl) -> Result<TokenStream> {
-    let (mut declarations, mut definitions, hide) = (Vec::new(), Vec::new(), hidden_attributes());
+    let mut declarations = Vec::new();
+    let mut definitions = Vec::new();
     for member in &mut item.items {
         let ImplItem::Fn(method) = member else { continue };
-        let ((signature, arguments), function) = (with_plain_parameters(&method.sig), &method.sig.ident);
-        let (signature, result) = match method.block.stmts.is_empty() {
-            true => (&signature, quote!(Self::#function(#(#arguments),*))),
-            false => (&method.sig, method.block.to_token_stream()),
+        let options = Options::take_from(&mut method.attrs)?;
+        let function = &method.sig.ident;
+        let twin = if method.block.stmts.is_empty() {
+            let (signature, arguments) = with_plain_parameters(&method.sig);
+            Twin::new(&options, &signature, quote!(Self::#function(#(#arguments),*)))
+        } else if options.is_derived {
+            Twin::beside(&options, &method.sig, Some(&method.block), quote!(Self::#function))?
+        } else {
+            Twin::new(&options, &method.sig, method.block.to_token_stream())
         };
-        let (mut signature, body) = twin(&mut method.attrs, signature, result)?;
-        definitions.push(quote!(#hide #signature { #body }));
-        if matches!(signature.inputs.first(), Some(FnArg::Receiver(receiver)) if matches!(receiver.kind, ReceiverKind::Value))
-        {
+        definitions.push(twin.with_visibility(quote!()));
+        let mut signature = twin.signature;
+        if matches!(signature.inputs.first(), Some(FnArg::Receiver(own)) if matches!(own.kind, ReceiverKind::Value)) {
             signature.generics.make_where_clause().predicates.push(parse_quote!(Self: Sized));
         }
         declarations.push(quote!(#[allow(clippy::wrong_self_convention)] #signature;));
     }
-    let ((generics, arguments, bounds), own) = (item.generics.split_for_impl(), &item.self_ty);
+    let (generics, arguments, bounds) = item.generics.split_for_impl();
+    let own = &item.self_ty;
     Ok(quote! {
         pub trait #name #generics #bounds { #(#declarations)* }
 

@@ -1,12 +1,11 @@
 //! Users' types: `derive(DeviceCopy)`, and `#[device]` on a struct or an enum.
 
-use super::expression::member_name;
 use crate::environment::support;
-use crate::parse::{mentions, refuse};
+use crate::parse::{member_name, mentions, refuse};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Fields, Generics, Item, ItemEnum, Result, Type, parse_quote_spanned};
+use syn::{Data, DeriveInput, Fields, Generics, Item, ItemEnum, Result, Type, Visibility, parse_quote_spanned};
 
 /// The item stays even if it is refused, so that its uses do not add errors.
 pub fn with_value(item: &Item, implementation: Result<TokenStream>) -> TokenStream {
@@ -52,18 +51,35 @@ fn blaming(ty: &Type, path: TokenStream) -> TokenStream {
     path.into_iter().map(respan).collect()
 }
 
+/// The path of the module inside which a field can be named. It is always one around the struct's own.
+fn visible_in(visibility: &Visibility, support: &TokenStream) -> TokenStream {
+    let steps: Vec<_> = match visibility {
+        Visibility::Public(_) => return quote!(""),
+        Visibility::Restricted(within) => within.path.segments.iter().map(|step| step.ident.to_string()).collect(),
+        Visibility::Inherited => Vec::new(),
+    };
+    quote!(#support::enclosing_module(::core::module_path!(), &[#(#steps),*]))
+}
+
 fn value(input: &DeriveInput, generics: &Generics) -> Result<TokenStream> {
-    let (support, name, fields) = (support(), &input.ident, fields(input)?);
-    let (members, types): (Vec<_>, Vec<_>) =
-        (fields.members().collect(), fields.iter().map(|field| &field.ty).collect());
+    let support = support();
+    let name = &input.ident;
+    let fields = fields(input)?;
+    let members: Vec<_> = fields.members().collect();
+    let types: Vec<_> = fields.iter().map(|field| &field.ty).collect();
     let names = members.iter().map(member_name);
+    let visibilities = fields.iter().map(|field| visible_in(&field.vis, &support));
     let operators = ["Add", "Sub", "Mul", "Div", "Eq", "Neg"].map(|operator| {
-        let (right, operator) = (if operator == "Neg" { quote!(()) } else { quote!(Self) }, format_ident!("{operator}"));
+        let right = if operator == "Neg" { quote!(()) } else { quote!(Self) };
+        let operator = format_ident!("{operator}");
         let operator = quote!(#support::syntax::Operator::#operator);
         quote!(#operator => (&#support::Operands::<{ #operator as u8 }, Self, #right>(#support::Slot::NEW)).find_overload())
     });
     let (generics, arguments, bounds) = generics.split_for_impl();
     Ok(quote! {
+        #[automatically_derived]
+        impl #generics #support::Concrete for #name #arguments #bounds {}
+
         // SAFETY: the type and the leaves are those of the fields, in one order, and the bounds make each a `DeviceValue`.
         #[automatically_derived]
         unsafe impl #generics #support::DeviceValue for #name #arguments #bounds {
@@ -76,9 +92,9 @@ fn value(input: &DeriveInput, generics: &Generics) -> Result<TokenStream> {
                     name: #names,
                     ty: <#types as #support::DeviceValue>::device_type(),
                     offset: ::core::mem::offset_of!(Self, #members),
+                    visible_in: #visibilities,
                 }),*];
-                let has_deref = (&#support::Slot::<Self>::NEW).has_deref();
-                #support::struct_type::<Self>(fields, has_deref, |operator| match operator { #(#operators,)* _ => ::core::option::Option::None })
+                #support::struct_type::<Self>(fields, |__operator| match __operator { #(#operators,)* _ => ::core::option::Option::None })
             }
 
             fn encode_leaves(&self, _encoder: &mut #support::Encoder) {
@@ -98,7 +114,8 @@ pub fn value_struct(input: &DeriveInput) -> Result<TokenStream> {
 }
 
 pub fn device_copy(input: &DeriveInput) -> Result<TokenStream> {
-    let (support, name) = (support(), &input.ident);
+    let support = support();
+    let name = &input.ident;
     let mut generics = bounded(input, |ty| blaming(ty, quote!(#support::DeviceCopy)))?;
     let has_repr = |names: &[&str]| {
         input
@@ -112,16 +129,15 @@ pub fn device_copy(input: &DeriveInput) -> Result<TokenStream> {
             "a `DeviceCopy` struct needs `#[repr(C)]`, and not `packed`, so that host and device agree on its layout",
         );
     }
-    let (fields, value) = (fields(input)?, value(input, &generics)?);
-    let (members, types): (Vec<_>, Vec<_>) =
-        (fields.members().collect(), fields.iter().map(|field| &field.ty).collect());
-    generics.type_params_mut().for_each(|parameter| {
-        parameter.bounds.extend::<[syn::TypeParamBound; 3]>([
-            syn::parse_quote!(Send),
-            syn::parse_quote!(Sync),
-            syn::parse_quote!('static),
-        ])
-    });
+    let fields = fields(input)?;
+    let value = value(input, &generics)?;
+    let members: Vec<_> = fields.members().collect();
+    let types: Vec<_> = fields.iter().map(|field| &field.ty).collect();
+    for parameter in generics.type_params_mut() {
+        parameter.bounds.push(syn::parse_quote!(::core::marker::Send));
+        parameter.bounds.push(syn::parse_quote!(::core::marker::Sync));
+        parameter.bounds.push(syn::parse_quote!('static));
+    }
     let (generics, arguments, bounds) = generics.split_for_impl();
     Ok(quote! {
         #value
@@ -143,8 +159,10 @@ pub fn value_enum(item: &ItemEnum) -> Result<TokenStream> {
     if let Some(variant) = item.variants.iter().find(|variant| !matches!(variant.fields, Fields::Unit)) {
         return refuse(variant.ident.span(), "an enum in a kernel cannot have fields; use a struct or an `Option`");
     }
-    let (support, name, variants) = (support(), &item.ident, item.variants.iter().map(|variant| &variant.ident));
-    let Some(first) = item.variants.first().map(|variant| &variant.ident) else {
+    let support = support();
+    let name = &item.ident;
+    let variants: Vec<_> = item.variants.iter().map(|variant| &variant.ident).collect();
+    let Some(first) = variants.first() else {
         return refuse(name.span(), "an enum in a kernel needs a variant");
     };
     // A device compares discriminants. A constant can be a pattern only if `PartialEq` is derived, and so does too.
@@ -155,7 +173,14 @@ pub fn value_enum(item: &ItemEnum) -> Result<TokenStream> {
             trait AnEnumInAKernelCannotImplementDeref {}
             impl<T: ::core::ops::Deref> AnEnumInAKernelCannotImplementDeref for T {}
             impl AnEnumInAKernelCannotImplementDeref for #name {}
+
+            let are_signed = true #(&& #name::#variants as i128 == #name::#variants as i64 as i128)*;
+            let are_unsigned = true #(&& #name::#variants as i128 == #name::#variants as u64 as i128)*;
+            ::core::assert!(are_signed || are_unsigned, "the discriminants of an enum in a kernel must fit in 64 bits");
         };
+
+        #[automatically_derived]
+        impl #support::Concrete for #name {}
 
         // SAFETY: an enum with no fields is its discriminant, and decoding gives only its variants.
         #[automatically_derived]
@@ -168,8 +193,8 @@ pub fn value_enum(item: &ItemEnum) -> Result<TokenStream> {
                 #support::Type::Enum
             }
 
-            fn encode_leaves(&self, encoder: &mut #support::Encoder) {
-                #support::DeviceValue::encode_leaves(&(*self as i64), encoder);
+            fn encode_leaves(&self, _encoder: &mut #support::Encoder) {
+                #support::DeviceValue::encode_leaves(&(*self as i64), _encoder);
             }
 
             fn decode_leaves(leaves: &mut #support::Leaves<'_>) -> Self {

@@ -1,292 +1,194 @@
-//! Values and operators.
+//! The walk over expressions, and the values that they make.
 
-use super::at;
-use super::body::{Body, Both, child, optional, unzip};
-use crate::parse::desugar::{self, Expansion};
-use crate::parse::format::Format;
-use crate::parse::{bare, is_capitalised, refuse, spelling};
-use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::spanned::Spanned;
-use syn::{BinOp, Expr, ExprBinary, ExprLit, ExprPath, ExprRange, Lit, Member, RangeLimits, Result, UnOp};
+use super::body::{Both, FactId, Generator, List};
+use super::coercion::Position;
+use super::{at, child, optional};
+use crate::parse::member_name;
+use crate::parse::tree::{Expr, ExprKind, Variant, VariantKind};
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{Member, Path};
 
-/// The name of an operator in the tree, and whether it assigns.
-fn operator(op: &BinOp) -> Option<(&'static str, bool)> {
-    let symbol = op.to_token_stream().to_string();
-    let names = [
-        ("+", "Add"),
-        ("-", "Sub"),
-        ("*", "Mul"),
-        ("/", "Div"),
-        ("%", "Rem"),
-        ("&", "BitAnd"),
-        ("|", "BitOr"),
-        ("^", "BitXor"),
-        ("<<", "Shl"),
-        (">>", "Shr"),
-        ("==", "Eq"),
-        ("!=", "Ne"),
-        ("<=", "Le"),
-        (">=", "Ge"),
-        ("<", "Lt"),
-        (">", "Gt"),
-    ];
-    let find = |symbol: &str| names.iter().find(|known| known.0 == symbol).map(|known| known.1);
-    find(&symbol).map(|name| (name, false)).or_else(|| Some((find(symbol.strip_suffix('=')?)?, true)))
-}
-
-/// A literal under signs. Its type and range depend on what is directly around it, so nothing may come between.
-fn is_literal(expr: &Expr) -> bool {
-    match bare(expr) {
-        Expr::Lit(literal) => !matches!(literal.lit, Lit::Str(_) | Lit::CStr(_)),
-        Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_literal(&unary.expr),
-        _ => false,
-    }
-}
-
-pub fn member_name(member: &Member) -> String {
-    match member {
-        Member::Named(name) => spelling(name),
-        Member::Unnamed(index) => index.index.to_string(),
-    }
-}
-
-impl Body {
-    pub fn expressions<'e>(
-        &mut self,
-        all: impl IntoIterator<Item = &'e Expr>,
-    ) -> Result<(Vec<TokenStream>, Vec<TokenStream>)> {
-        all.into_iter().map(|expr| self.expression(expr)).collect::<Result<_>>().map(unzip)
+impl Generator<'_> {
+    pub fn expressions<'e>(&mut self, all: impl IntoIterator<Item = &'e Expr>) -> List {
+        all.into_iter().map(|expr| self.expression(expr)).collect()
     }
 
-    pub fn expression(&mut self, expr: &Expr) -> Result<Both> {
-        let unsupported = |what: &str| refuse(expr.span(), format!("{what} is not available in a kernel"));
-        match expr {
-            Expr::Paren(_) | Expr::Group(_) => self.expression(bare(expr)),
-            Expr::Lit(_) if is_literal(expr) => Ok(self.literal(expr)),
-            Expr::Lit(_) => unsupported("a string, other than directly in a message,"),
-            Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) && is_literal(expr) => Ok(self.literal(expr)),
-            Expr::Cast(cast) if is_literal(&cast.expr) => Ok(self.literal(expr)),
-            Expr::Const(block) => Ok(self.constant(block.const_token.span, &block.block)),
-            Expr::Path(path) => self.path(expr, path),
-            Expr::Field(_) | Expr::Index(_) => self.read(expr),
-            Expr::Reference(reference) => self.borrow(reference, false),
-            Expr::Assign(assign) => match desugar::destructure(&assign.left, &assign.right) {
-                Some(plain) => self.expression(&plain),
-                None => self.assign(&assign.left, &assign.right, assign.eq_token.span),
-            },
-            Expr::Unary(unary) => self.unary(&unary.op, &unary.expr),
-            Expr::Binary(binary) => self.binary(binary),
-            Expr::Cast(cast) => {
-                let (Both { native, tree }, ty, span) = (self.expression(&cast.expr)?, &cast.ty, cast.as_token.span);
-                let (slot, fact) = self.slot_fact(ty.span(), "type_of");
-                Ok(Both::new(
+    /// One node. [`Self::translate`] has dealt with its coercion, unless it passes `coerced_to` on to its branches.
+    pub fn node(&mut self, expr: &Expr, position: Position, coerced_to: Option<FactId>) -> Both {
+        let span = expr.span;
+        match &expr.kind {
+            ExprKind::Literal(literal) => self.literal(literal, span),
+            ExprKind::Constant(constant) => {
+                let (native, fact) = self.constant(constant, span);
+                Both::new(span, native, quote!(Node::Constant(#fact)))
+            }
+            ExprKind::Variable(_) | ExprKind::Field { .. } | ExprKind::Index { .. } | ExprKind::Deref(_) => {
+                self.read(expr)
+            }
+            ExprKind::Borrow(mutability, place) => self.borrow(*mutability, place, position, span),
+
+            ExprKind::Tuple(parts) => {
+                let List { natives, trees } = self.parts(parts, position);
+                Both::new(span, quote!(#(#natives,)*), quote!(Node::Tuple(&[#(#trees),*])))
+            }
+            ExprKind::Array(elements) => self.array(elements, position, span),
+            ExprKind::Repeat { element, length } => {
+                let Both { native, tree } = self.coerced(element, Position::Operand);
+                let slot = self.slot(span);
+                let fact = self.fact(span, "length", &slot);
+                let slot = self.live(&slot);
+                Both::new(
                     span,
-                    quote_spanned!(at(span)=> #slot.tie(#native as #ty)),
-                    quote!(Node::Cast(&#tree, #fact)),
-                ))
-            }
-            Expr::Tuple(tuple) => {
-                let (natives, trees) = self.expressions(&tuple.elems)?;
-                Ok(Both::new(tuple.paren_token.span.join(), quote!(#(#natives,)*), quote!(Node::Tuple(&[#(#trees),*]))))
-            }
-            Expr::Array(array) => {
-                let ((natives, trees), span) = (self.expressions(&array.elems)?, array.bracket_token.span.join());
-                Ok(Both::new(span, quote_spanned!(at(span)=> [#(#natives),*]), quote!(Node::Array(&[#(#trees),*]))))
-            }
-            Expr::Repeat(repeat) => {
-                let (Both { native, tree }, length, span) =
-                    (self.expression(&repeat.expr)?, &repeat.len, repeat.bracket_token.span.join());
-                let (slot, fact) = self.slot_fact(span, "length");
-                Ok(Both::new(
-                    span,
-                    quote_spanned!(at(span)=> #slot.tie_length([#native; #length])),
+                    quote_spanned!(at(span)=> #slot.tie([#native; #length])),
                     quote!(Node::Repeat(&#tree, #fact)),
-                ))
+                )
+                .on_line(span)
             }
-            Expr::Struct(literal) => {
-                let fields = literal.fields.iter().map(|field| (field.member.clone(), &field.expr)).collect();
-                self.construct(&literal.path, fields, literal.rest.as_deref())
+            ExprKind::Struct { path, fields, rest } => self.construct(path, fields, rest.as_deref(), span),
+            ExprKind::TupleStruct { path, fields } => self.construct_tuple(path, fields, span),
+            ExprKind::Variant(variant, payload) => self.variant(variant, payload, position, span),
+            ExprKind::Range { start, end, is_inclusive } => self.range(start, end, *is_inclusive, span),
+            ExprKind::Closure(closure) => {
+                // An expression can have an attribute only as an argument or at the end of a block.
+                let Both { native, tree } = self.closure(closure, span);
+                Both::new(span, quote_spanned!(at(span)=> { #native }), tree)
             }
-            Expr::Range(range) => self.range(range),
-            Expr::Macro(call) => self.macro_call(&call.mac),
-            Expr::Call(call) => self.call(call),
-            Expr::MethodCall(call) => self.method_call(call),
-            Expr::Closure(closure) => self.closure(closure),
-            Expr::Async(_) | Expr::Await(_) => unsupported("`async` code"),
-            Expr::RawAddr(_) => unsupported("a raw pointer"),
-            _ => self.control(expr),
+
+            ExprKind::Unary(operator, operand) => self.unary(*operator, operand, span),
+            ExprKind::Binary(operator, left, right) => self.binary(*operator, left, right, span),
+            ExprKind::And(..) | ExprKind::Or(..) | ExprKind::Matches(..) => {
+                let Both { native, tree } = self.condition(expr);
+                Both::new(span, native, tree)
+            }
+            ExprKind::Cast(operand, ty) => {
+                let Both { native, tree } = self.expression(operand);
+                let (slot, fact) = self.device_type_slot(syn::spanned::Spanned::span(ty));
+                let slot = self.live(&slot);
+                Both::new(span, quote_spanned!(at(span)=> #slot.tie(#native as #ty)), quote!(Node::Cast(&#tree, #fact)))
+            }
+            ExprKind::Assign { place, value } => self.assign(place, value, span),
+            ExprKind::Update { operator, place, value } => self.update(*operator, place, value, span),
+
+            ExprKind::Call { path, arguments } => self.path_call(path, arguments, span),
+            ExprKind::MethodCall(call) => self.method_call(call, span),
+            ExprKind::CallClosure { closure, arguments } => self.closure_call(closure, arguments, span),
+            ExprKind::Format(sink, format) => self.format(*sink, format, span),
+            ExprKind::Check(holds, message) => {
+                let Both { native, tree } = self.expression(holds);
+                Both::new(span, quote!(::core::assert!(#native, #message)), quote!(Node::Check(&#tree, #message)))
+            }
+            ExprKind::Macro(path, expansion) => {
+                self.confirm_standard_macro(path);
+                self.translate(expansion, position, coerced_to)
+            }
+
+            ExprKind::Block(block) => {
+                let Both { native, tree } = self.block(block, position, coerced_to);
+                Both::new(span, native, tree)
+            }
+            ExprKind::If { condition, then, otherwise } => {
+                self.conditional(condition, then, otherwise.as_deref(), position, coerced_to, span)
+            }
+            ExprKind::Match(scrutinee, arms) => self.match_arms(scrutinee, arms, position, coerced_to, span),
+            ExprKind::Loop(repeat) => self.repeat(repeat, coerced_to, span),
+            ExprKind::Jump { kind, target, value } => self.jump(kind, *target, value.as_deref(), span),
         }
     }
 
-    fn literal(&mut self, expr: &Expr) -> Both {
-        let span = expr.span();
+    /// A slot for a type that a device can hold, and the fact that describes that.
+    fn device_type_slot(&mut self, span: Span) -> (TokenStream, FactId) {
         let slot = self.slot(span);
-        let tied = quote_spanned!(at(span)=> #slot.tie(#expr));
-        let fact = self.fact(span, "value", tied.clone());
+        let fact = self.fact(span, "type_of", &slot);
+        (slot, fact)
+    }
+
+    fn parts(&mut self, parts: &[Expr], position: Position) -> List {
+        parts.iter().map(|part| self.coerced(part, position.of_part())).collect()
+    }
+
+    /// The elements are coerced to one type, as the branches of an `if` are.
+    fn array(&mut self, elements: &[Expr], position: Position, span: Span) -> Both {
+        let position = position.of_part();
+        if !elements.iter().all(Expr::may_be_reference) || elements.is_empty() {
+            let List { natives, trees } =
+                elements.iter().map(|element| self.translate(element, position, None)).collect();
+            return Both::new(span, quote_spanned!(at(span)=> [#(#natives),*]), quote!(Node::Array(&[#(#trees),*])));
+        }
+        let slot = self.slot(span);
+        let fact = self.fact(span, "element_identity", &slot);
+        let List { natives, trees } =
+            elements.iter().map(|element| self.translate(element, position, Some(fact))).collect();
+        let native = self.tied(&slot, quote_spanned!(at(span)=> [#(#natives),*]), position, span);
+        Both::new(span, native, quote!(Node::Array(&[#(#trees),*])))
+    }
+
+    fn literal(&mut self, literal: &TokenStream, span: Span) -> Both {
+        let slot = self.plain_slot(span);
+        let tied = quote_spanned!(at(span)=> #slot.tie(#literal));
+        let fact = self.fact(span, "value", &tied);
         Both::new(span, tied, quote!(Node::Constant(#fact)))
     }
 
     /// The native code for a constant, and its fact. `const { }` has rustc confirm that it is one.
-    pub fn constant_fact(&mut self, span: Span, constant: impl ToTokens) -> (TokenStream, u32) {
-        let (slot, fact) = self.slot_fact(span, "constant");
+    pub fn constant(&mut self, constant: impl ToTokens, span: Span) -> (TokenStream, FactId) {
+        let slot = self.plain_slot(span);
+        let fact = self.fact(span, "constant", &slot);
         (quote_spanned!(at(span)=> #slot.constant(|| const { #constant })), fact)
     }
 
-    fn constant(&mut self, span: Span, constant: impl ToTokens) -> Both {
-        let (native, fact) = self.constant_fact(span, constant);
-        Both::new(span, native, quote!(Node::Constant(#fact)))
+    fn construct(&mut self, path: &Path, fields: &[(Member, Expr)], rest: Option<&Expr>, span: Span) -> Both {
+        let List { natives, trees } = self.expressions(fields.iter().map(|(_, value)| value));
+        let members = fields.iter().map(|(member, _)| member);
+        let names = members.clone().map(member_name);
+        let List { natives: rest, trees: mut rest_tree } = self.expressions(rest);
+        let rest_tree = child(rest_tree.pop());
+        let (slot, fact) = self.device_type_slot(span);
+        let slot = self.live(&slot);
+        let native = quote_spanned!(at(span)=> #slot.tie(#path { #(#members: #natives,)* #(..#rest)* }));
+        Both::new(span, native, quote!(Node::Struct { ty: #fact, fields: &[#((#names, #trees)),*], rest: #rest_tree }))
     }
 
-    fn path(&mut self, expr: &Expr, path: &ExprPath) -> Result<Both> {
-        if let Some(variable) = self.variable(expr) {
-            return Ok(variable);
+    fn construct_tuple(&mut self, path: &Path, fields: &[Expr], span: Span) -> Both {
+        let List { natives, trees } = self.expressions(fields);
+        let names = (0..fields.len()).map(|position| position.to_string());
+        let (slot, fact) = self.device_type_slot(span);
+        self.confirm_constructor(path, &slot);
+        let slot = self.live(&slot);
+        let native = quote_spanned!(at(span)=> #slot.tie(#path(#(#natives),*)));
+        Both::new(span, native, quote!(Node::Struct { ty: #fact, fields: &[#((#names, #trees)),*], rest: None }))
+    }
+
+    fn variant(&mut self, variant: &Variant, payload: &Expr, position: Position, span: Span) -> Both {
+        let path = self.variant_path(variant, span);
+        let Both { native, tree } = self.coerced(payload, position.of_part());
+        let native = quote_spanned!(at(span)=> #path(#native));
+        if variant.kind == VariantKind::Some {
+            return Both::new(span, native, quote!(Node::Some(&#tree)));
         }
-        match path.path.segments.last() {
-            Some(last) if !is_capitalised(&last.ident) && path.path.get_ident().is_none() => {
-                refuse(last.ident.span(), "a kernel cannot hold a function as a value; call it in a closure")
-            }
-            _ => Ok(self.constant(path.span(), path)),
+        let is_ok = variant.kind == VariantKind::Ok;
+        let (slot, fact) = self.device_type_slot(span);
+        let native = self.tied(&slot, native, position, span);
+        Both::new(span, native, quote!(Node::Result { ty: #fact, is_ok: #is_ok, payload: &#tree }))
+    }
+
+    fn range(&mut self, start: &Expr, end: &Expr, is_inclusive: bool, span: Span) -> Both {
+        let is_integer = |end: &Expr| match &end.kind {
+            ExprKind::Literal(literal) => syn::parse2::<syn::LitInt>(literal.clone()).is_ok(),
+            _ => false,
+        };
+        let may_hold_chars = !is_integer(start) && !is_integer(end);
+        let Both { native: mut start, tree: start_tree } = self.expression(start);
+        let Both { native: end, tree: end_tree } = self.expression(end);
+        let mut holds_chars = None;
+        if may_hold_chars {
+            let slot = self.slot(span);
+            holds_chars = Some(self.fact(span, "is_char", &slot));
+            start = self.tied(&slot, start, Position::Operand, span);
         }
-    }
-
-    pub fn construct(&mut self, path: &syn::Path, fields: Vec<(Member, &Expr)>, rest: Option<&Expr>) -> Result<Both> {
-        let (natives, trees) = self.expressions(fields.iter().map(|field| field.1))?;
-        let (members, names) = (fields.iter().map(|field| &field.0), fields.iter().map(|field| member_name(&field.0)));
-        let (rest_native, rest_tree) = self.expressions(rest)?;
-        let (span, rest_tree) = (path.span(), child(rest_tree.first()));
-        let (slot, fact) = self.slot_fact(span, "type_of");
-        let native = quote_spanned!(at(span)=> #slot.tie(#path { #(#members: #natives,)* #(..#rest_native)* }));
-        Ok(Both::new(
-            span,
-            native,
-            quote!(Node::Struct { ty: #fact, fields: &[#((#names, #trees)),*], rest: #rest_tree }),
-        ))
-    }
-
-    fn range(&mut self, range: &ExprRange) -> Result<Both> {
-        let (Some(start), Some(end)) = (&range.start, &range.end) else {
-            return refuse(range.span(), "a range in a kernel needs both ends");
-        };
-        let is_integer = |end: &Expr| matches!(bare(end), Expr::Lit(ExprLit { lit: Lit::Int(_), .. }));
-        let (may_hold_chars, span) = (!is_integer(start) && !is_integer(end), range.limits.span());
-        let (Both { native: mut start, tree: start_tree }, Both { native: end, tree: end_tree }) =
-            (self.expression(start)?, self.expression(end)?);
-        let holds_chars = optional(may_hold_chars.then(|| {
-            let (slot, fact) = self.slot_fact(span, "is_char");
-            start = quote_spanned!(at(span)=> #slot.tie(#start));
-            fact
-        }));
-        let (limits, inclusive) = (range.limits, matches!(range.limits, RangeLimits::Closed(_)));
-        let tree = quote!(Node::Range { start: &#start_tree, end: &#end_tree, inclusive: #inclusive, holds_chars: #holds_chars });
-        Ok(Both::new(span, quote!(#start #limits #end), tree))
-    }
-
-    /// The statement that ties an operator's slot to references to its operands, and the fact of its overload.
-    pub fn overload(&mut self, span: Span, name: &str, assigns: bool, operands: TokenStream) -> (TokenStream, u32) {
-        let (slot, support) = (self.slot(span), &self.support);
-        let name = Ident::new(if name == "Ne" { "Eq" } else { name }, Span::call_site());
-        let code = quote!({ #support::syntax::Operator::#name as u8 + #support::ASSIGNING * #assigns as u8 });
-        let found = quote_spanned!(at(span)=> (&#support::Operands::<#code, _, _>(#slot)).find_overload());
-        let slot = self.uncaptured(&slot);
-        (
-            Self::unreached(quote!(), quote_spanned!(at(span)=> #slot.tie_operands(#operands))),
-            self.fact(span, "overload", found),
-        )
-    }
-
-    fn unary(&mut self, op: &UnOp, operand: &Expr) -> Result<Both> {
-        let (Both { native, tree }, span) = (self.expression(operand)?, op.span());
-        let name = match op {
-            UnOp::Deref(_) => {
-                return Ok(Both::new(span, quote_spanned!(at(span)=> *#native), quote!(Node::Deref(&#tree))));
-            }
-            UnOp::Not(_) => "Not",
-            _ => "Neg",
-        };
-        let operand = Ident::new("__operand", span);
-        let ((tie, fact), name) = (self.overload(span, name, false, quote!(&#operand, &())), format_ident!("{name}"));
-        let tree = quote!(Node::Operation { operator: Operator::#name, operands: &[#tree], overload: Some(#fact) });
-        Ok(Both::new(span, quote_spanned!(at(span)=> match #native { #operand => { #tie; #op #operand } }), tree)
-            .on_line(span))
-    }
-
-    fn binary(&mut self, binary: &ExprBinary) -> Result<Both> {
-        let (op, span) = (&binary.op, binary.op.span());
-        let known = operator(op);
-        if let Some((name, true)) = known {
-            return self.update(binary, name);
-        }
-        let (Both { native: left, tree: left_tree }, Both { native: right, tree: right_tree }) =
-            (self.expression(&binary.left)?, self.expression(&binary.right)?);
-        let Some((name, _)) = known else {
-            let node = if let BinOp::And(_) = op { quote!(And) } else { quote!(Or) };
-            return Ok(Both::new(span, quote!(#left #op #right), quote!(Node::#node(&#left_tree, &#right_tree))));
-        };
-        let (native, fact) = if matches!(name, "Lt" | "Le" | "Gt" | "Ge") {
-            (quote!(#left #op #right), None)
-        } else {
-            // With the user's span, the operation panics at the user's line.
-            let (a, b) = (Ident::new("__a", span), Ident::new("__b", span));
-            let (tie, fact) = self.overload(span, name, false, quote!(&#a, &#b));
-            (quote_spanned!(at(span)=> match (#left, #right) { (#a, #b) => { #tie; #a #op #b } }), Some(fact))
-        };
-        let (name, fact) = (format_ident!("{name}"), optional(fact));
-        let tree = quote!(Node::Operation { operator: Operator::#name, operands: &[#left_tree, #right_tree], overload: #fact });
-        Ok(Both::new(span, native, tree).on_line(span))
-    }
-
-    pub fn macro_call(&mut self, call: &syn::Macro) -> Result<Both> {
-        let span = call.path.span();
-        match desugar::expand(call)? {
-            Expansion::Plain(expr) => self.expression(&expr),
-            Expansion::Constant => Ok(self.constant(span, call)),
-            Expansion::Panic(format) => self.format(span, "Panic", &format),
-            Expansion::Print { format, is_error } => {
-                self.format(span, if is_error { "Stderr" } else { "Stdout" }, &format)
-            }
-        }
-    }
-
-    /// A device records the values, and the host formats them with the same string as native code.
-    fn format(&mut self, span: Span, sink: &str, format: &Format) -> Result<Both> {
-        let leaves = super::hidden("__leaves");
-        let (mut direct, mut decoded, mut names, mut ties, mut values) =
-            (Vec::new(), Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        for (position, (name, argument)) in format.arguments.iter().enumerate() {
-            let (prefix, span) = (name.as_ref().map(|name| quote!(#name =)), at(argument.span()));
-            if let Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) = bare(argument) {
-                [&mut direct, &mut decoded].into_iter().for_each(|arguments| arguments.push(quote!(#prefix #text)));
-                continue;
-            }
-            let (slot, value) = (self.slot(argument.span()), format_ident!("__shown{position}", span = span));
-            direct.push(quote_spanned!(span=> #prefix #value));
-            decoded.push(quote_spanned!(span=> #prefix #slot.decode(#leaves)));
-            let tied = self.uncaptured(&slot);
-            ties.push(Self::unreached(quote!(), quote!(#tied.tie_target(&#value))));
-            names.push(value);
-            values.push(argument);
-        }
-        let ((natives, trees), text) = (self.expressions(values)?, &format.text);
-        let fact = self.fact(
-            span,
-            "formatter",
-            quote_spanned!(at(span)=> move |#leaves| ::std::format!(#text #(, #decoded)*)),
-        );
-        let (arguments, support) =
-            (quote_spanned!(at(span)=> ::core::format_args!(#text #(, #direct)*)), &self.support);
-        let is_panic = sink == "Panic";
-        let sink = format_ident!("{sink}");
-        let action = match is_panic {
-            true => quote_spanned!(span=> ::core::panic!("{}", #arguments)),
-            false => quote!(#support::print(#support::syntax::Sink::#sink, #arguments)),
-        };
-        let native = quote_spanned!(at(span)=> match (#(#natives,)*) { (#(#names,)*) => { #(#ties;)* #action } });
-        Ok(Both::new(
-            span,
-            native,
-            quote!(Node::Format { sink: Sink::#sink, formatter: #fact, arguments: &[#(#trees),*] }),
-        )
-        .on_line(span))
+        let holds_chars = optional(holds_chars);
+        let limits = if is_inclusive { quote_spanned!(span=> ..=) } else { quote_spanned!(span=> ..) };
+        let tree = quote!(Node::Range { start: &#start_tree, end: &#end_tree, inclusive: #is_inclusive, holds_chars: #holds_chars });
+        Both::new(span, quote!(#start #limits #end), tree)
     }
 }

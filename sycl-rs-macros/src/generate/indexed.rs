@@ -1,182 +1,326 @@
-//! The native code for a place that has an index in it.
+//! The native code for a place, which may have indices in it.
 //!
 //! In `a[i].f[k]`, only the first index can be an accessor's, so that one becomes a method of `lang::index`, and the
-//! rest of the place goes with it; a write never lands in a temporary copy.
-//!
-//! Rust checks each index before it evaluates the next, and reads the place after the last. The plain forms here differ
-//! from that in ways that only a later index with an effect could show, and such an index gets a longer form.
+//! rest of the place goes with it as a closure; a write never lands in a temporary copy. The values of the indices are
+//! the place's *keys*. Rust checks each before it evaluates the next, and uses the place after the last.
 
-use super::{at, hidden};
-use crate::parse::{bare, find_tokens};
-use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use super::at;
+use crate::parse::hidden;
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::spanned::Spanned;
-use syn::{Expr, Member};
+use syn::Member;
 
-/// What evaluating an index may do, as far as syntax tells. Each includes those before it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Effect {
-    /// Compute a number, or fault.
-    Computes,
-    Writes,
-    /// Leave, as by `return`.
-    Jumps,
-}
-
-impl Effect {
-    pub fn of(index: &Expr) -> Self {
-        match bare(index) {
-            Expr::Lit(_) | Expr::Path(_) => Self::Computes,
-            Expr::Field(field) => Self::of(&field.base),
-            Expr::Cast(cast) => Self::of(&cast.expr),
-            Expr::Unary(unary) => Self::of(&unary.expr),
-            Expr::Binary(binary) => Self::of(&binary.left).max(Self::of(&binary.right)),
-            Expr::Index(indexing) => Self::of(&indexing.expr).max(Self::of(&indexing.index)),
-            other => {
-                let jumps = |run: &[TokenTree]| match &run[0] {
-                    TokenTree::Ident(word) => word == "return" || word == "break" || word == "continue",
-                    TokenTree::Punct(mark) => mark.as_char() == '?',
-                    _ => false,
-                };
-                if find_tokens(other.to_token_stream(), &jumps).is_some() { Self::Jumps } else { Self::Writes }
-            }
-        }
-    }
+pub struct Index {
+    pub value: TokenStream,
+    pub site: TokenStream,
+    pub span: Span,
+    /// Whether evaluating it can neither fault nor do anything else.
+    pub is_trivial: bool,
+    /// Whether it can do no more than fault.
+    pub is_pure: bool,
 }
 
 pub enum Step {
     Field(Member),
-    Index { index: TokenStream, site: TokenStream, span: Span, effect: Effect },
+    Deref(Span),
+    Index(Index),
 }
 
-impl Step {
-    /// The step as a suffix of a place. `key` gives the text that stands for its index.
-    fn suffix(&self, support: &TokenStream, key: impl FnOnce(&TokenStream) -> TokenStream) -> TokenStream {
-        match self {
-            Self::Field(member) => quote!(.#member),
-            Self::Index { index, site, span, .. } => {
-                let index = key(index);
-                quote_spanned!(at(*span)=> [#support::Checked(#index, #site)])
-            }
-        }
-    }
+/// A variable or a temporary, and the way from there.
+pub struct Place {
+    pub root: TokenStream,
+    pub is_temporary: bool,
+    pub steps: Vec<Step>,
+    pub tree: TokenStream,
 }
 
-pub struct Indexed {
-    pub base: TokenStream,
-    /// Whether evaluating `base` does nothing.
-    pub is_plain: bool,
-    pub index: TokenStream,
-    pub site: TokenStream,
-    pub span: Span,
-    pub rest: Vec<Step>,
+/// How a closure reaches the part of an element.
+#[derive(Clone, Copy)]
+enum Reach {
+    Shared,
+    Mutable,
 }
 
-fn key_name(position: usize) -> TokenStream {
+fn key(position: usize) -> TokenStream {
     hidden(&format!("__key{position}")).into_token_stream()
 }
 
-impl Indexed {
-    /// The most that an index after the first may do.
-    fn effect(&self) -> Effect {
-        let effects = self.rest.iter().map(|step| match step {
-            Step::Index { effect, .. } => *effect,
-            Step::Field(_) => Effect::Computes,
-        });
-        effects.max().unwrap_or(Effect::Computes)
+/// `base` and then `steps`. `index` writes a place's element, and is told how many indices came before.
+fn walk(base: TokenStream, steps: &[Step], index: impl Fn(TokenStream, &Index, usize) -> TokenStream) -> TokenStream {
+    let mut place = base;
+    for (position, step) in steps.iter().enumerate() {
+        place = match step {
+            Step::Field(member) => quote!(#place.#member),
+            Step::Deref(span) => quote_spanned!(at(*span)=> (*#place)),
+            Step::Index(step) => index(place, step, indices(&steps[..position]).count()),
+        };
+    }
+    place
+}
+
+/// `base` and then `steps`, whose indices are arrays'. `keys` has the text for each of those.
+fn follow(base: TokenStream, steps: &[Step], keys: &[TokenStream], support: &TokenStream) -> TokenStream {
+    walk(base, steps, |place, Index { site, span, .. }, number| {
+        let key = &keys[number];
+        quote_spanned!(at(*span)=> #place[#support::Checked(#key, #site)])
+    })
+}
+
+fn indices(steps: &[Step]) -> impl Iterator<Item = &Index> {
+    steps.iter().filter_map(|step| if let Step::Index(index) = step { Some(index) } else { None })
+}
+
+fn values(steps: &[Step]) -> Vec<TokenStream> {
+    indices(steps).map(|index| index.value.clone()).collect()
+}
+
+fn key_names(steps: &[Step]) -> Vec<TokenStream> {
+    (0..indices(steps).count()).map(key).collect()
+}
+
+fn changing(place: TokenStream, target: &Ident, change: &TokenStream) -> TokenStream {
+    quote_spanned!(at(target.span())=> match &mut #place { #target => #change })
+}
+
+/// A place cut at its first index.
+struct Split<'p> {
+    before: &'p [Step],
+    first: &'p Index,
+    after: &'p [Step],
+}
+
+impl<'p> Split<'p> {
+    fn of(steps: &'p [Step]) -> Option<Self> {
+        let position = steps.iter().position(|step| matches!(step, Step::Index(_)))?;
+        Some(Self { before: &steps[..position], first: indices(steps).next()?, after: &steps[position + 1..] })
     }
 
-    /// The place in an array that can change, which Rust indexes itself.
+    /// Calls a method that takes the first key, the others, the closure that applies those, and then `last`.
+    fn call(
+        &self,
+        method: &str,
+        root: &TokenStream,
+        keys: &[TokenStream],
+        reach: Reach,
+        last: TokenStream,
+        support: &TokenStream,
+    ) -> TokenStream {
+        let Index { site, span, .. } = self.first;
+        let base = follow(root.clone(), self.before, &[], support);
+        let method = Ident::new(method, at(*span));
+        let (first, others) = (&keys[0], &keys[1..]);
+        let names = key_names(self.after);
+        let part = follow(quote_spanned!(at(*span)=> (*__element)), self.after, &names, support);
+        let borrow = match reach {
+            Reach::Shared => quote!(&),
+            Reach::Mutable => quote!(&mut),
+        };
+        quote_spanned!(at(*span)=> #base.#method(#first, #site, (#(#others,)*), |__element, (#(#names,)*)| #borrow #part, #last))
+    }
+
+    /// The same for a whole element, which needs no closure.
+    fn call_whole(
+        &self,
+        method: &str,
+        root: &TokenStream,
+        key: &TokenStream,
+        last: TokenStream,
+        support: &TokenStream,
+    ) -> TokenStream {
+        let Index { site, span, .. } = self.first;
+        let base = follow(root.clone(), self.before, &[], support);
+        let method = Ident::new(method, at(*span));
+        quote_spanned!(at(*span)=> #base.#method(#key, #site, #last))
+    }
+}
+
+impl Place {
+    pub fn has_index(&self) -> bool {
+        indices(&self.steps).next().is_some()
+    }
+
+    /// Whether it is behind a reference that an array holds. Only Rust's own indexing can change that without `mut` on the array.
+    fn is_behind_element(&self) -> bool {
+        Split::of(&self.steps).is_some_and(|split| split.after.iter().any(|step| matches!(step, Step::Deref(_))))
+    }
+
+    /// `use_place` is given [`Self::with_keys`].
+    fn indexed_by_rust(
+        &self,
+        support: &TokenStream,
+        use_place: impl FnOnce(TokenStream) -> TokenStream,
+    ) -> TokenStream {
+        let keys = self.checked_keys(support);
+        let pattern = self.key_pattern();
+        let used = use_place(self.with_keys());
+        quote_spanned!(Span::mixed_site()=> match #keys { #pattern => #used })
+    }
+
+    /// The place as Rust itself indexes it, which an accessor does not allow.
     pub fn direct(&self, support: &TokenStream) -> TokenStream {
-        let Self { base, index, site, span, .. } = self;
-        let rest = self.rest.iter().map(|step| step.suffix(support, Clone::clone));
-        quote_spanned!(at(*span)=> #base[#support::Checked(#index, #site)] #(#rest)*)
+        follow(self.root.clone(), &self.steps, &values(&self.steps), support)
+    }
+
+    /// A place of the same type, for dead code. `root` stands for the root.
+    pub fn stand_in(&self, root: TokenStream) -> TokenStream {
+        walk(root, &self.steps, |place, index, _| quote_spanned!(at(index.span)=> (*#place.index_stand_in())))
     }
 
     /// The place itself, through a method that returns a reference or a loan.
     pub fn through(&self, method: &str, support: &TokenStream) -> TokenStream {
-        let Self { base, index, site, span, .. } = self;
-        let (narrow, borrow) =
-            if method == "index_receiver" { ("index_part", quote!(&)) } else { ("index_part_mut", quote!(&mut)) };
-        let [method, narrow] = [method, narrow].map(|name| Ident::new(name, at(*span)));
-        let (mut held, mut rest) = (quote_spanned!(at(*span)=> #base.#method(#index, #site)), TokenStream::new());
-        for step in &self.rest {
-            match step {
-                // A loan is a copy, so it is made again once the index has had its chance to write the element.
-                Step::Index { index, .. } if self.effect() >= Effect::Writes => {
-                    let (key, last) = (key_name(0), step.suffix(support, |_| key_name(0)));
-                    let project = quote_spanned!(at(*span)=> |__element, #key| #borrow (*__element) #rest #last);
-                    (held, rest) = (quote_spanned!(at(*span)=> #held.#narrow(#index, #project)), TokenStream::new());
-                }
-                _ => rest.extend(step.suffix(support, Clone::clone)),
+        let Some(split) = Split::of(&self.steps) else { return self.direct(support) };
+        let span = at(split.first.span);
+        if method != "index_receiver" && self.is_behind_element() && !self.is_temporary {
+            let borrowed = self.indexed_by_rust(support, |place| quote_spanned!(span=> &mut #place));
+            return quote_spanned!(span=> (*#borrowed));
+        }
+        let mut held = split.call_whole(method, &self.root, &split.first.value, quote!(), support);
+        let (narrow, borrow) = match method {
+            "index_receiver" => (quote_spanned!(span=> index_part), quote!(&)),
+            _ => (quote_spanned!(span=> index_part_mut), quote!(&mut)),
+        };
+        let mut rest = split.after;
+        // A loan is a copy, so it is made again once an index has had its chance to write the element.
+        if indices(rest).any(|index| !index.is_pure) {
+            while let Some(Split { before, first, after }) = Split::of(rest) {
+                let name = key(0);
+                let part = follow(quote_spanned!(span=> (*__element)), &rest[..=before.len()], &[key(0)], support);
+                let value = &first.value;
+                held = quote_spanned!(span=> #held.#narrow(#value, |__element, #name| #borrow #part));
+                rest = after;
             }
         }
-        quote_spanned!(at(*span)=> (*#held) #rest)
+        follow(quote_spanned!(span=> (*#held)), rest, &values(rest), support)
     }
 
-    /// The later indices as a tuple, and the closure that applies them. If one may jump, those before it are checked
-    /// first, for which `base` and `first` are evaluated again.
-    fn keys_and_projector(&self, support: &TokenStream, [base, first, borrow]: [&TokenStream; 3]) -> TokenStream {
-        let (site, span) = (&self.site, at(self.span));
-        let (mut keys, mut names, mut rest, mut in_order) =
-            (Vec::new(), Vec::new(), TokenStream::new(), TokenStream::new());
-        for step in &self.rest {
-            let suffix = step.suffix(support, |index| {
-                let name = key_name(names.len());
-                in_order.extend(quote_spanned!(span=>
-                    let _ = &(*#base.index_receiver(#first, #site)) #rest;
-                    let #name = #index;
-                ));
-                keys.push(index.clone());
-                names.push(name.clone());
-                name
-            });
-            rest.extend(suffix);
-        }
-        let keys =
-            if self.effect() == Effect::Jumps { quote!({ #in_order (#(#names,)*) }) } else { quote!((#(#keys,)*)) };
-        quote_spanned!(span=> #keys, |__element, (#(#names,)*)| #borrow (*__element) #rest,)
+    /// What stands for the root once [`Self::key_pattern`] has been matched.
+    fn bound_root(&self) -> TokenStream {
+        if self.is_temporary { hidden("__root").into_token_stream() } else { self.root.clone() }
     }
 
-    /// Calls a method that is given the first index, then the rest of the place if `borrow` says how that is reached,
-    /// and then `last`.
-    fn call(&self, method: &str, support: &TokenStream, borrow: Option<TokenStream>, last: TokenStream) -> TokenStream {
-        let Self { base, index, site, span, .. } = self;
-        let (method, writes) = (Ident::new(method, at(*span)), !last.is_empty());
-        let call = |base: &TokenStream, first: &TokenStream| {
-            let part = borrow.as_ref().map(|borrow| self.keys_and_projector(support, [base, first, borrow]));
-            quote_spanned!(at(*span)=> #base.#method(#first, #site, #part #last))
-        };
-        let first = Ident::new("__index", at(index.span())).into_token_stream();
-        if writes && self.is_plain {
-            // The first index may change the array that the method borrows.
-            let call = call(base, &first);
-            quote_spanned!(at(*span)=> match (#index,) { (#first,) => #call })
-        } else if self.effect() == Effect::Jumps {
-            let whole = hidden("__base").into_token_stream();
-            let call = call(&whole, &first);
-            quote_spanned!(at(*span)=> match (#borrow #base, #index) { (#whole, #first) => #call })
-        } else {
-            call(base, index)
+    pub fn key_pattern(&self) -> TokenStream {
+        let root = self.is_temporary.then(|| self.bound_root()).into_iter();
+        let keys = key_names(&self.steps);
+        quote_spanned!(Span::mixed_site()=> (#(mut #root,)* #(#keys,)*))
+    }
+
+    /// A tuple of the root, if that is a temporary, and the keys. A key is checked if a later one could show the difference.
+    pub fn keys(&self, support: &TokenStream) -> TokenStream {
+        let all: Vec<_> = indices(&self.steps).collect();
+        if self.is_behind_element() {
+            return self.checked_keys(support);
         }
+        self.evaluate_keys(all.iter().rposition(|index| !index.is_trivial).unwrap_or(0), support)
+    }
+
+    /// The same, with every key checked.
+    pub fn checked_keys(&self, support: &TokenStream) -> TokenStream {
+        self.evaluate_keys(usize::MAX, support)
+    }
+
+    fn evaluate_keys(&self, checked: usize, support: &TokenStream) -> TokenStream {
+        let span = Span::mixed_site();
+        let root = self.bound_root();
+        let names = key_names(&self.steps);
+        let mut statements = TokenStream::new();
+        let mut count = 0;
+        for (position, step) in self.steps.iter().enumerate() {
+            let Step::Index(Index { value, .. }) = step else { continue };
+            let name = &names[count];
+            statements.extend(quote_spanned!(span=> let #name = #value;));
+            count += 1;
+            if let Some(prefix) = Split::of(&self.steps[..=position]).filter(|_| count <= checked) {
+                let check = prefix.call("index_check", &root, &names[..count], Reach::Shared, quote!(), support);
+                statements.extend(quote_spanned!(span=> #check;));
+            }
+        }
+        let temporary = &self.root;
+        match self.is_temporary {
+            true => quote_spanned!(span=> (match (#temporary,) { (#root,) => { #statements (#root, #(#names,)*) } })),
+            false => quote_spanned!(span=> ({ #statements (#(#names,)*) })),
+        }
+    }
+
+    /// `access` is given the root and the keys. If it borrows a variable mutably, that comes after the keys, which may use it.
+    fn access(
+        &self,
+        reach: Reach,
+        support: &TokenStream,
+        access: impl Fn(&TokenStream, &[TokenStream]) -> TokenStream,
+    ) -> TokenStream {
+        let borrows_variable = matches!(reach, Reach::Mutable) && !self.is_temporary;
+        if !borrows_variable && indices(&self.steps).skip(1).all(|index| index.is_trivial) {
+            return access(&self.root, &values(&self.steps));
+        }
+        let keys = self.keys(support);
+        let pattern = self.key_pattern();
+        let access = access(&self.bound_root(), &key_names(&self.steps));
+        quote_spanned!(Span::mixed_site()=> match #keys { #pattern => #access })
     }
 
     pub fn read(&self, support: &TokenStream) -> TokenStream {
-        match self.rest.is_empty() {
-            true => self.call("index_get", support, None, TokenStream::new()),
-            false => self.call("index_get_part", support, Some(quote!(&)), TokenStream::new()),
+        let Some(split) = Split::of(&self.steps) else { return self.direct(support) };
+        let read = self.access(Reach::Shared, support, |root, keys| match split.after {
+            [] => split.call_whole("index_get", root, &keys[0], quote!(), support),
+            _ => split.call("index_get_part", root, keys, Reach::Shared, quote!(), support),
+        });
+        quote_spanned!(at(split.first.span)=> (#read))
+    }
+
+    /// `value` is a variable.
+    pub fn assign(&self, value: &Ident, support: &TokenStream) -> TokenStream {
+        let Some(split) = Split::of(&self.steps).filter(|_| !self.is_behind_element()) else {
+            return self.indexed_by_rust(support, |place| quote!(#place = #value));
+        };
+        self.access(Reach::Mutable, support, |root, keys| match split.after {
+            [] => split.call_whole("index_set", root, &keys[0], quote!(#value), support),
+            _ => split.call("index_set_part", root, keys, Reach::Mutable, quote!(#value), support),
+        })
+    }
+
+    /// Runs the block `change` with `target` as a `&mut` to the place.
+    pub fn update(&self, support: &TokenStream, target: &Ident, change: TokenStream) -> TokenStream {
+        if self.is_behind_element() {
+            return self.indexed_by_rust(support, |place| changing(place, target, &change));
+        }
+        if !self.has_index() {
+            return changing(self.direct(support), target, &change);
+        }
+        self.access(Reach::Mutable, support, |root, keys| self.update_at(root, keys, support, target, &change))
+    }
+
+    /// The same, where [`Self::key_pattern`] has been matched.
+    pub fn update_with_keys(&self, support: &TokenStream, target: &Ident, change: TokenStream) -> TokenStream {
+        self.update_at(&self.bound_root(), &key_names(&self.steps), support, target, &change)
+    }
+
+    fn update_at(
+        &self,
+        root: &TokenStream,
+        keys: &[TokenStream],
+        support: &TokenStream,
+        target: &Ident,
+        change: &TokenStream,
+    ) -> TokenStream {
+        let span = at(target.span());
+        match Split::of(&self.steps).filter(|_| !self.is_behind_element()) {
+            Some(split) => split.call(
+                "index_update",
+                root,
+                keys,
+                Reach::Mutable,
+                quote_spanned!(span=> |#target| #change),
+                support,
+            ),
+            None => changing(self.with_keys(), target, change),
         }
     }
 
-    pub fn assign(&self, support: &TokenStream, value: TokenStream) -> TokenStream {
-        match self.rest.is_empty() {
-            true => self.call("index_set", support, None, value),
-            false => self.call("index_set_part", support, Some(quote!(&mut)), value),
-        }
-    }
-
-    /// `change` is a closure of a `&mut` to the place.
-    pub fn update(&self, support: &TokenStream, change: TokenStream) -> TokenStream {
-        self.call("index_update", support, Some(quote!(&mut)), change)
+    /// The place as Rust indexes it, where the pattern of [`Self::checked_keys`] has been matched. Nothing borrows it.
+    pub fn with_keys(&self) -> TokenStream {
+        walk(self.bound_root(), &self.steps, |place, index, number| {
+            let key = key(number);
+            quote_spanned!(at(index.span)=> #place[#key])
+        })
     }
 }

@@ -1,85 +1,87 @@
 //! `kernel!`. It expands to a closure, because rustc checks closure arguments last, when the launch's id type is known.
 
-use super::body::{Body, Both, Outline, line};
-use super::place::field_path;
-use super::{at, hidden};
-use crate::parse::{Kernel, refuse};
-use proc_macro2::{Span, TokenStream};
+use super::body::{Both, Generator, Outline};
+use super::{at, line};
+use crate::hygiene::Hygiene;
+use crate::parse::tree::Capture;
+use crate::parse::{Author, Kernel, KernelBody, hidden};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Pat, Result, ReturnType, parse_quote, parse_quote_spanned};
+use syn::{Result, ReturnType};
+
+pub fn kernel(input: TokenStream) -> Result<TokenStream> {
+    let keyword = syn::parse2::<Kernel>(input.clone())?.closure.capture;
+    let environment = hidden("__environment");
+    let prepared = prepare(&environment, input, Hygiene::default())?;
+    Ok(quote_spanned!(Span::mixed_site()=> #keyword |#environment| { #prepared }))
+}
 
 /// `(a, (b, ()))`.
 fn list(items: impl DoubleEndedIterator<Item = TokenStream>) -> TokenStream {
     items.rev().fold(quote!(()), |rest, item| quote!((#item, #rest)))
 }
 
-pub fn kernel(kernel: Kernel) -> Result<TokenStream> {
-    let (closure, takes_item) = (&kernel.closure, kernel.takes_item());
-    let span = closure.inputs_begin.span;
-    let mut body = Body::new(span, takes_item);
-    body.captures = Some(Vec::new());
-    let support = body.support.clone();
+fn take(capture: &Capture, support: &TokenStream) -> TokenStream {
+    let source = &capture.source;
+    let span = at(source.span());
+    let function = Ident::new(if capture.is_specialized { "specialize" } else { "capture" }, span);
+    let collected = hidden("__collected");
+    quote_spanned!(span=> #support::#function(#collected, (&#source).peek_capture().capturable()))
+}
 
-    let id = match closure.inputs.first() {
-        Some(Pat::Ident(name)) if takes_item => Pat::Type(parse_quote!(#name: #support::NdItem<_>)),
-        Some(pattern) => pattern.clone(),
-        None => Pat::Type(parse_quote_spanned!(at(span)=> (): ())),
-    };
-    let Both { native: id, tree: id_tree } = body.bind(&id, None)?;
-    let expr = &closure.body;
-    let block = body.block(&parse_quote_spanned!(expr.span()=> { #expr }), None)?;
-
-    let captures = body.captures.take().unwrap_or_default();
-    let name_of = |expr| field_path(expr).map(|(_, path)| path);
-    if let Some(unknown) =
-        kernel.specialized.iter().find(|wanted| captures.iter().all(|(expr, _)| name_of(expr) != name_of(wanted)))
-    {
-        return refuse(unknown.span(), "the kernel does not capture this, so it cannot specialize on it");
+/// The body of the outer closure, which takes the captures.
+pub fn prepare(environment: &Ident, input: TokenStream, mut hygiene: Hygiene) -> Result<TokenStream> {
+    let kernel: Kernel = syn::parse2(input.clone())?;
+    let KernelBody { body, takes_item } = kernel.body(&mut hygiene)?;
+    if !hygiene.is_settled() {
+        return Ok(hygiene.ask(quote!(kernel #environment #input)));
     }
-    let environment = hidden("__environment");
-    let held = |position| hidden(&format!("__held{position}")).into_token_stream();
-    let taken = captures.iter().map(|(expr, _)| {
-        let is_constant = kernel.specialized.iter().any(|wanted| name_of(expr) == name_of(wanted));
-        let function = if is_constant {
-            quote_spanned!(at(expr.span())=> specialize)
-        } else {
-            quote_spanned!(at(expr.span())=> capture)
-        };
-        quote_spanned!(at(expr.span())=> #support::#function(&mut #environment, (&#expr).peek_capture().capturable()))
-    });
-    let taken = list(taken);
-    let bindings = captures.iter().enumerate().map(|(position, &(_, variable))| {
-        let (name, held) = (&body.scope.variables[variable].native, held(position));
-        quote_spanned!(Span::mixed_site()=> let #name = #held.captured();)
-    });
-    let (bindings, held, given) =
-        (bindings.collect::<TokenStream>(), list((0..captures.len()).map(held)), syn::Ident::new("__id", at(span)));
-    let parameters = captures.iter().map(|&(_, variable)| variable as u32);
-    let parameters =
-        parameters.map(|variable| quote!(Pattern::Bind { variable: #variable, mutable: false, by_reference: false, inner: &Pattern::Any }));
+    let span = kernel.span();
+    let mut generator = Generator::new(&body, Author::User, span, takes_item);
+    let support = generator.support.clone();
 
-    let file_name = body.file.rsplit(['/', '\\']).next().unwrap_or_default();
-    let name = kernel.name.clone().unwrap_or_else(|| format!("{file_name}:{}", line(span)));
+    let Both { native: id, tree } = generator.pattern(&body.parameters[0]);
+    let mut parameters = vec![tree];
+    let mut bindings = TokenStream::new();
+    let held = |position| hidden(&format!("__held{position}")).into_token_stream();
+    for (position, capture) in body.captures.iter().enumerate() {
+        let name = &body.variables[capture.variable].ident;
+        let held = held(position);
+        bindings.extend(quote_spanned!(Span::mixed_site()=> let #name = #held.captured();));
+        let variable = capture.variable as u32;
+        parameters.push(
+            quote!(Pattern::Bind { variable: #variable, mutable: false, by_reference: false, inner: &Pattern::Any }),
+        );
+    }
+    let given = Ident::new("__id", at(span));
+    let held = list((0..body.captures.len()).map(held));
+    let file_name = generator.file.rsplit(['/', '\\']).next().unwrap_or_default();
     let outline = Outline {
-        name: &name,
+        name: kernel.name.clone().unwrap_or_else(|| format!("{file_name}:{}", line(span))),
         span,
-        receiver: quote!(None),
-        parameters: [id_tree].into_iter().chain(parameters).collect(),
+        parameters,
         arguments: quote!((#held, #given)),
         bindings: quote_spanned!(at(span)=> #bindings let #id = #given;),
-        result: if let ReturnType::Type(_, ty) = &closure.output { quote!(#ty) } else { quote!(_) },
+        result: if let ReturnType::Type(_, ty) = &kernel.closure.output { quote!(#ty) } else { quote!(_) },
     };
-    let (inner, capture) = (body.into_closure(outline, block), closure.capture);
+    let site = generator.site(span, quote!(None));
+    let inner = generator.into_closure(outline, None);
+
+    let taken = list(body.captures.iter().map(|capture| take(capture, &support)));
     let Kernel { contract, fast_math, .. } = kernel;
-    let prepare =
-        if takes_item { quote_spanned!(at(span)=> group_kernel) } else { quote_spanned!(at(span)=> range_kernel) };
-    Ok(quote_spanned!(Span::mixed_site()=> #capture |#[allow(unused_mut)] mut #environment| {
-        #[allow(unused_imports)]
-        use #support::{Peek as _, PeekReference as _, PeekValue as _};
-        let __captures = #taken;
-        let __options = #support::Options { contract: #contract, fast_math: #fast_math };
-        // SAFETY: `Body` made the closure's code and its tree together.
-        #support::#prepare(unsafe { #support::Faithful::new() }, #environment, __captures, __options, #inner)
-    }))
+    let launch = Ident::new(if takes_item { "group_kernel" } else { "range_kernel" }, at(span));
+    Ok(quote_spanned!(Span::mixed_site()=> #support::#launch(
+        // SAFETY: `Generator` made the closure's code and its tree together.
+        unsafe { #support::Faithful::new() },
+        #environment,
+        #site,
+        #support::Options { contract: #contract, fast_math: #fast_math },
+        |__collected| {
+            #[allow(unused_imports)]
+            use #support::{Peek as _, PeekReference as _, PeekValue as _};
+            #taken
+        },
+        #inner
+    )))
 }

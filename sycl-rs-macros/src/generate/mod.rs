@@ -1,38 +1,94 @@
-//! Generates code. `lang::twin` in the library explains its form.
+//! Generates code. `docs/compiler.md` in the repository shows the output for one kernel, and `lang::twin` in the library
+//! explains its form.
+//!
+//! Much of the output is *dead code*: statements after a `break`, which rustc resolves and type-checks but neither
+//! borrow-checks nor runs. They tie slots to types, and confirm what the parser read from spelling.
 
 mod body;
 mod builtin;
 mod call;
+mod coercion;
+mod confirm;
 mod control;
 mod data;
 mod device;
 mod expression;
+mod format;
+mod function;
 mod indexed;
 mod kernel;
+mod operator;
 mod overload;
 mod pattern;
 mod place;
-mod scope;
+mod shadowing;
 
 pub use builtin::{builtin, extension};
 pub use data::device_copy;
 pub use device::device;
 pub use kernel::kernel;
+pub use shadowing::is_shadowed;
 
+use crate::hygiene::Hygiene;
 use crate::parse::spelling;
-use proc_macro2::{Ident, Span};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::parse::{ParseStream, Parser};
+
+/// Takes `[answers] { kernel .. }` or `[answers] { function .. }`.
+pub fn resume(tokens: TokenStream) -> syn::Result<TokenStream> {
+    let resume = |input: ParseStream<'_>| {
+        let answers;
+        let rest;
+        syn::bracketed!(answers in input);
+        syn::braced!(rest in input);
+        let hygiene = Hygiene::from_answers(answers.parse()?);
+        if rest.parse::<Ident>()? == "kernel" {
+            let environment = rest.parse()?;
+            kernel::prepare(&environment, rest.parse()?, hygiene)
+        } else {
+            function::resume(&rest, hygiene)
+        }
+    };
+    resume.parse2(tokens)
+}
 
 /// The name of a method's twin. It is what rustc shows as missing when a kernel calls an unmarked method.
 fn twin_name(method: &Ident) -> Ident {
     Ident::new(&format!("{}_with_device_attribute", spelling(method)), method.span())
 }
 
-/// A span for our own tokens. Errors point at the user's, while lints see macro output and stay quiet.
+/// A span for our own tokens. Errors point at the user's, while lints see macro output and stay quiet, and no variable of
+/// ours can be confused with one of the user's.
 fn at(user: Span) -> Span {
     Span::mixed_site().located_at(user)
 }
 
-/// A variable that the user's code cannot see.
-fn hidden(name: &str) -> Ident {
-    Ident::new(name, Span::mixed_site())
+fn line(span: Span) -> u32 {
+    span.unwrap().line() as u32
+}
+
+/// An expression worth `value`, whose type is also that of the dead block `dead`.
+fn with_dead_code(value: impl ToTokens, dead: impl ToTokens) -> TokenStream {
+    quote_spanned!(Span::mixed_site()=> 'dead: { break 'dead #value; #[allow(unreachable_code)] { #dead } })
+}
+
+/// One statement that holds dead statements.
+fn dead_code(statements: impl ToTokens) -> TokenStream {
+    let block = with_dead_code(quote!(), statements);
+    quote!(#block;)
+}
+
+/// `Some(&tree)` or `None`.
+fn child(tree: Option<TokenStream>) -> TokenStream {
+    tree.map_or(quote!(None), |tree| quote!(Some(&#tree)))
+}
+
+fn optional(value: Option<impl ToTokens>) -> TokenStream {
+    value.map_or(quote!(None), |value| quote!(Some(#value)))
+}
+
+/// The variant of the same name, in an enum of the compiler's tree.
+fn variant_name(variant: impl std::fmt::Debug) -> Ident {
+    Ident::new(&format!("{variant:?}"), Span::call_site())
 }

@@ -1,75 +1,106 @@
 //! `#[device]` on an `impl` of one of std's operator traits, whose twin goes to a trait of ours.
 
-use super::device::{Function, with_items};
-use super::hidden;
+use super::at;
+use super::confirm::without_arguments;
+use super::device::with_items;
+use super::function::{Home, plain, twin};
+use super::operator::{Form, code};
 use crate::environment::support;
-use crate::parse::refuse;
+use crate::parse::{hidden, refuse};
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, quote};
-use syn::{GenericArgument, ImplItem, ItemImpl, PathArguments, Result};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{GenericArgument, ImplItem, ItemImpl, Path, PathArguments, PathSegment, Result};
 
 const BINARY: [&str; 10] = ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr"];
 const FOREIGN: [&str; 10] =
     ["Clone", "Default", "Deref", "From", "Index", "IndexMut", "Into", "Iterator", "Ord", "PartialOrd"];
 
-/// `None` if the `impl` is not of an operator.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Unary,
+    Binary,
+    Assigning,
+    Equality,
+}
+
+/// `None` if the `impl` does not seem to be of one of std's traits.
 pub fn implementation(item: &ItemImpl) -> Option<Result<TokenStream>> {
-    let last = item.trait_.as_ref()?.0.segments.last()?;
-    let (name, span) = (last.ident.to_string(), last.ident.span());
+    let (path, _) = item.trait_.as_ref()?;
+    let last = path.segments.last()?;
+    let name = last.ident.to_string();
     let (kind, operator) = match name.as_str() {
-        "Neg" | "Not" => (quote!(UnaryTwin), name.as_str()),
-        "PartialEq" => (quote!(EqTwin), "Eq"),
-        name if BINARY.contains(&name) => (quote!(BinaryTwin), name),
+        "Neg" | "Not" => (Kind::Unary, name.as_str()),
+        "PartialEq" => (Kind::Equality, "Eq"),
+        name if BINARY.contains(&name) => (Kind::Binary, name),
         name if FOREIGN.contains(&name) => {
-            return Some(refuse(
-                span,
-                format!(
-                    "of std's traits a kernel can use only operators and `PartialEq`, not `{name}`; write a `#[device]` method"
-                ),
-            ));
+            let available = "of std's traits a kernel can use only operators and `PartialEq`";
+            return Some(refuse(last.ident.span(), format!("{available}, not `{name}`; write a `#[device]` method")));
         }
-        name => (quote!(AssignTwin), name.strip_suffix("Assign").filter(|name| BINARY.contains(name))?),
+        name => (Kind::Assigning, name.strip_suffix("Assign").filter(|name| BINARY.contains(name))?),
     };
-    let is_unary = matches!(operator, "Neg" | "Not");
+    Some(overload(item, path, last, kind, &Ident::new(operator, last.ident.span())))
+}
+
+/// Compiles only if the trait is std's, and not another of that name.
+fn confirm_standard(path: &Path, name: &Ident, kind: Kind) -> TokenStream {
+    let span = at(name.span());
+    let written = without_arguments(path);
+    let module = if kind == Kind::Equality { quote!(cmp) } else { quote!(ops) };
+    let arguments = match kind {
+        Kind::Unary => quote!(<Output = ()>),
+        Kind::Binary => quote!(<(), Output = ()>),
+        Kind::Assigning | Kind::Equality => quote!(<()>),
+    };
+    quote_spanned!(span=>
+        const _: ::core::marker::PhantomData<dyn ::core::#module::#name #arguments> =
+            ::core::marker::PhantomData::<dyn #written #arguments>;
+    )
+}
+
+fn overload(item: &ItemImpl, path: &Path, last: &PathSegment, kind: Kind, operator: &Ident) -> Result<TokenStream> {
+    let support = support();
     let right = match &last.arguments {
         PathArguments::AngleBracketed(generics) if let Some(GenericArgument::Type(right)) = generics.args.first() => {
             quote!(#right)
         }
-        _ if is_unary => quote!(()),
+        _ if kind == Kind::Unary => quote!(()),
         _ => quote!(Self),
     };
-    let (support, operator, assigns) = (support(), Ident::new(operator, span), name.ends_with("Assign"));
-    let code = quote!({ #support::syntax::Operator::#operator as u8 + #support::ASSIGNING * #assigns as u8 });
-    let twin_trait = quote!(#support::#kind<#code, #right>);
+    let code = code(operator, if kind == Kind::Assigning { Form::Assigning } else { Form::Plain }, &support);
+    let twin_trait = match kind {
+        Kind::Unary => quote!(#support::UnaryTwin<#code, #right>),
+        Kind::Binary => quote!(#support::BinaryTwin<#code, #right>),
+        Kind::Assigning => quote!(#support::AssignTwin<#code, #right>),
+        Kind::Equality => quote!(#support::EqTwin<#code, #right>),
+    };
 
-    let (mut plain, mut twin) = (Vec::new(), Vec::new());
+    let mut plain_items = Vec::new();
+    let mut twin_items = Vec::new();
     for member in &item.items {
         match member {
             ImplItem::Fn(method) if method.sig.ident == "ne" => {
-                return Some(refuse(
-                    method.sig.ident.span(),
-                    "a kernel takes `!=` to be the opposite of `==`; remove this",
-                ));
+                return refuse(method.sig.ident.span(), "a kernel takes `!=` to be the opposite of `==`; remove this");
             }
             ImplItem::Fn(method) => {
-                let function = Function {
-                    attributes: &method.attrs,
-                    visibility: None,
-                    signature: &method.sig,
-                    block: Some(&method.block),
-                };
-                plain.push(function.plain(quote!(<Self as #twin_trait>::twin)));
-                twin.push(function.twin(hidden("twin"), None));
+                plain_items.push(plain(method.into(), quote!(<Self as #twin_trait>::twin)));
+                twin_items.push(twin(method.into(), hidden("twin"), &Home::Operator));
             }
-            other => [&mut plain, &mut twin].into_iter().for_each(|items| items.push(other.to_token_stream())),
+            other => {
+                plain_items.push(other.to_token_stream());
+                twin_items.push(other.to_token_stream());
+            }
         }
     }
-    let (plain, own, (generics, _, bounds)) = (with_items(item, plain), &item.self_ty, item.generics.split_for_impl());
-    let operands = if is_unary { quote!(a) } else { quote!(a, b) };
-    Some(Ok(quote! {
+    let plain = with_items(item, plain_items);
+    let confirmation = confirm_standard(path, &last.ident, kind);
+    let own = &item.self_ty;
+    let (generics, _, bounds) = item.generics.split_for_impl();
+    let operands = if kind == Kind::Unary { quote!(__a) } else { quote!(__a, __b) };
+    Ok(quote! {
         #plain
+        #confirmation
 
-        impl #generics #twin_trait for #own #bounds { #(#twin)* }
+        impl #generics #twin_trait for #own #bounds { #(#twin_items)* }
 
         // SAFETY: the operator's own method only calls this twin.
         unsafe impl #generics #support::Overload<#code, #right> for #own #bounds {
@@ -77,5 +108,5 @@ pub fn implementation(item: &ItemImpl) -> Option<Result<TokenStream>> {
                 ::core::option::Option::Some(#support::callee_of(|(#operands,)| <Self as #twin_trait>::twin(#operands)))
             }
         }
-    }))
+    })
 }

@@ -1,252 +1,232 @@
-//! Variables, captures, fields and indexing.
+//! Reading, assigning and borrowing places.
 
-use super::at;
-use super::body::{Body, Both, line};
-use super::expression::member_name;
-use super::indexed::{Effect, Indexed, Step};
-use super::scope::Access;
-use crate::parse::{bare, is_capitalised, lone_ident, refuse, spelling};
+use super::body::{Both, FactId, Generator};
+use super::coercion::Position;
+use super::indexed::{Index, Place, Step};
+use super::{at, dead_code, line, with_dead_code};
+use crate::parse::hints::Holds;
+use crate::parse::member_name;
+use crate::parse::tree::{Expr, ExprKind, Mutability, VariableId};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::spanned::Spanned;
-use syn::{Expr, ExprBinary, ExprReference, Result, UnOp};
+use quote::{ToTokens, quote, quote_spanned};
 
-/// The operators that a reducer may have.
-const REDUCING: [&str; 5] = ["Add", "Mul", "BitAnd", "BitOr", "BitXor"];
-
-enum Place {
-    Plain(TokenStream),
-    Indexed(Indexed),
+/// A method's receiver.
+pub struct Receiver {
+    pub both: Both,
+    /// Dead code for a reference to it.
+    pub stand_in: TokenStream,
+    pub ty: FactId,
+    /// Whether it may put an accessor's element on loan.
+    pub lends: bool,
 }
 
-/// What a place is a part of.
-fn root(expr: &Expr) -> &Expr {
-    match bare(expr) {
-        Expr::Field(field) => root(&field.base),
-        Expr::Index(index) => root(&index.expr),
-        other => other,
-    }
-}
-
-fn has_index(expr: &Expr) -> bool {
-    match bare(expr) {
-        Expr::Field(field) => has_index(&field.base),
-        other => matches!(other, Expr::Index(_)),
-    }
-}
-
-/// `a.b.c` as its first name and its text.
-pub fn field_path(expr: &Expr) -> Option<(&Ident, String)> {
-    match bare(expr) {
-        Expr::Field(field) => {
-            field_path(&field.base).map(|(root, path)| (root, format!("{path}.{}", member_name(&field.member))))
-        }
-        other => lone_ident(other).map(|root| (root, spelling(root))),
-    }
-}
-
-/// How a fault names what was indexed.
-fn spelled(expr: &Expr) -> Option<String> {
-    match bare(expr) {
-        Expr::Field(field) => Some(format!("{}.{}", spelled(&field.base)?, member_name(&field.member))),
-        Expr::Index(index) => Some(format!("{}[..]", spelled(&index.expr)?)),
-        Expr::Unary(unary) => spelled(&unary.expr),
-        Expr::Path(path) => path.path.segments.last().map(|last| spelling(&last.ident)),
-        _ => None,
-    }
-}
-
-impl Body {
-    /// The variable that an expression names, which may be a new capture.
-    pub fn resolve(&mut self, expr: &Expr) -> Option<usize> {
-        let (root, path) = field_path(expr)?;
-        if let Some(local) = self.scope.find(root) {
-            return lone_ident(expr).map(|_| local);
-        }
-        let captures = self.captures.as_mut().filter(|_| !is_capitalised(root))?;
-        let known: Vec<_> = captures.iter().map(|capture| capture.1).collect();
-        self.scope.find_among(&known, path.clone(), root).or_else(|| {
-            let variable = self.scope.add(path, root, Access::Fixed, false);
-            captures.push((bare(expr).clone(), variable));
-            Some(variable)
-        })
+impl Generator<'_> {
+    pub fn variable(&self, variable: VariableId, span: Span) -> Ident {
+        let mut ident = self.body.variables[variable].ident.clone();
+        ident.set_span(ident.span().located_at(span));
+        ident
     }
 
-    pub fn variable(&mut self, expr: &Expr) -> Option<Both> {
-        let variable = self.resolve(expr)?;
-        self.scope.uses.push(variable);
-        let mut native = self.scope.variables[variable].native.clone();
-        native.set_span(native.span().located_at(expr.span()));
-        let variable = variable as u32;
-        Some(Both { native: native.into_token_stream(), tree: quote!(Node::Variable(#variable)) })
-    }
-
-    fn place(&mut self, expr: &Expr) -> Result<(Place, TokenStream)> {
-        if let Some(Both { native, tree }) = self.variable(expr) {
-            return Ok((Place::Plain(native), tree));
-        }
-        let (base, step, tree) = match bare(expr) {
-            Expr::Field(field) => {
-                let ((base, tree), name) = (self.place(&field.base)?, member_name(&field.member));
-                (base, Step::Field(field.member.clone()), quote!(Node::Field(&#tree, #name)))
+    /// `position` is that of the temporary that the place may be a part of.
+    fn place(&mut self, expr: &Expr, position: Position) -> Place {
+        let mut place;
+        match &expr.kind {
+            ExprKind::Variable(variable) => {
+                let root = self.variable(*variable, expr.span).into_token_stream();
+                let variable = *variable as u32;
+                place = Place { root, is_temporary: false, steps: Vec::new(), tree: quote!(Node::Variable(#variable)) };
             }
-            Expr::Index(indexing) => {
-                if let Expr::Range(range) = bare(&indexing.index) {
-                    return refuse(
-                        range.span(),
-                        "a kernel cannot slice by a range; pass the whole array with the bounds",
-                    );
-                }
-                let ((base, base_tree), Both { native: index, tree }) =
-                    (self.place(&indexing.expr)?, self.expression(&indexing.index)?);
-                let (span, name, file, support) =
-                    (indexing.bracket_token.span.join(), spelled(&indexing.expr), &self.file, &self.support);
-                let line = line(span);
-                let name = match name {
-                    Some(name) => quote!(#support::Indexed::Variable(#name)),
-                    None => quote!(#support::Indexed::Phrase("the array")),
+            ExprKind::Field { base, member } => {
+                place = self.place(base, position);
+                let base = &place.tree;
+                let name = member_name(member);
+                place.tree = quote!(Node::Field(&#base, #name));
+                place.steps.push(Step::Field(member.clone()));
+            }
+            ExprKind::Deref(base) => {
+                place = self.place(base, position);
+                let base = &place.tree;
+                place.tree = quote!(Node::Deref(&#base));
+                place.steps.push(Step::Deref(expr.span));
+            }
+            ExprKind::Index { base, index, name } => {
+                place = self.place(base, position);
+                self.add_index(&mut place, index, name, expr.span);
+            }
+            _ => {
+                // Under a `&`, rustc may coerce a block's value before it borrows that.
+                let Both { native, tree } = match expr.kind {
+                    ExprKind::Block(_) => self.coerced(expr, position.of_part()),
+                    _ => self.translate(expr, position.of_part(), None),
                 };
-                let site =
-                    quote!(&#support::Site { file: #file, line: #line, name: ::core::option::Option::Some(#name) });
-                let tree = quote!(Node::At(#line, &Node::Index { base: &#base_tree, index: &#tree, name: #name }));
-                (base, Step::Index { index, site, span, effect: Effect::of(&indexing.index) }, tree)
+                place = Place { root: native, is_temporary: true, steps: Vec::new(), tree };
             }
-            other => return self.expression(other).map(|both| (Place::Plain(both.native), both.tree)),
-        };
-        let place = match (base, step) {
-            (Place::Plain(base), Step::Field(member)) => Place::Plain(quote!(#base.#member)),
-            (Place::Plain(base), Step::Index { index, site, span, .. }) => {
-                let is_plain = match root(expr) {
-                    Expr::Unary(unary) => field_path(&unary.expr).is_some(),
-                    other => matches!(other, Expr::Path(_)),
-                };
-                Place::Indexed(Indexed { base, is_plain, index, site, span, rest: Vec::new() })
-            }
-            (Place::Indexed(mut indexed), step) => {
-                indexed.rest.push(step);
-                Place::Indexed(indexed)
-            }
-        };
-        Ok((place, tree))
+        }
+        place
     }
 
-    pub fn read(&mut self, expr: &Expr) -> Result<Both> {
-        let (indexed, tree) = match self.place(expr)? {
-            (Place::Plain(native), tree) => return Ok(Both { native, tree }),
-            (Place::Indexed(indexed), tree) => (indexed, tree),
+    fn add_index(&mut self, place: &mut Place, index: &Expr, name: &str, span: Span) {
+        let Both { native, tree } = self.expression(index);
+        let support = &self.support;
+        let name = match name {
+            ".." => quote!(#support::Indexed::Phrase("the array")),
+            name => quote!(#support::Indexed::Variable(#name)),
         };
-        Ok(Both::new(indexed.span, indexed.read(&self.support), tree))
+        let site = self.site(span, quote!(Some(#name)));
+        let base = &place.tree;
+        let line = line(span);
+        place.tree = quote!(Node::At(#line, &Node::Index { base: &#base, index: &#tree, name: #name }));
+        place.steps.push(Step::Index(Index {
+            value: native,
+            site,
+            span,
+            is_trivial: index.is_trivial(),
+            is_pure: index.is_pure(),
+        }));
     }
 
-    /// The first name and the text of a place that is a capture, or a field of one.
-    fn captured_path<'e>(&self, expr: &'e Expr) -> Option<(&'e Ident, String)> {
-        field_path(expr).filter(|(root, _)| self.captures.is_some() && self.scope.find(root).is_none())
+    pub fn read(&mut self, expr: &Expr) -> Both {
+        let place = self.place(expr, Position::Operand);
+        Both { native: place.read(&self.support), tree: place.tree }
     }
 
     /// The left of `+=` and its kind. It can be a capture if that is a reducer, of which any copy serves.
-    fn updated_place(&mut self, expr: &Expr, operator: &str) -> Result<(Place, TokenStream)> {
-        if REDUCING.contains(&operator)
-            && self.captured_path(expr).is_some()
-            && let Some(Both { native, tree }) = self.variable(expr)
+    pub fn updated_place(&mut self, expr: &Expr) -> Place {
+        let mut place = self.place(expr, Position::Operand);
+        if let ExprKind::Variable(variable) = expr.kind
+            && self.body.captures.iter().any(|capture| capture.variable == variable)
         {
             let support = &self.support;
-            return Ok((Place::Plain(quote_spanned!(at(expr.span())=> #support::reducer(#native))), tree));
+            let capture = &place.root;
+            place.root = quote_spanned!(at(expr.span)=> #support::reducer(#capture));
         }
-        self.written_place(expr)
+        place
     }
 
-    fn written_place(&mut self, expr: &Expr) -> Result<(Place, TokenStream)> {
-        match self.captured_path(expr) {
-            Some((root, path)) => refuse(
-                root.span(),
-                format!(
-                    "every work-item has its own copy of `{path}`, so a kernel cannot change it; write to a buffer or use a reduction"
-                ),
-            ),
-            _ => self.place(expr),
-        }
-    }
-
-    pub fn assign(&mut self, target: &Expr, value: &Expr, span: Span) -> Result<Both> {
-        let (Both { native: value, tree: value_tree }, value_span) = (self.expression(value)?, value.span());
-        let (place, tree) = self.written_place(target)?;
-        let native = match place {
-            Place::Plain(place) => quote_spanned!(at(span)=> #place = #value),
-            Place::Indexed(indexed) => {
-                let stored = Ident::new("__value", at(value_span));
-                let write = indexed.assign(&self.support, quote!(#stored));
-                // The tuple makes a copy, so that an index may go on to change what the value was read from.
-                quote_spanned!(at(span)=> match (#value,) { (#stored,) => #write })
-            }
+    pub fn assign(&mut self, target: &Expr, value: &Expr, span: Span) -> Both {
+        // Lowering knows the type of any other place.
+        let is_untyped =
+            matches!(target.kind, ExprKind::Variable(variable) if self.body.variables[variable].is_deferred);
+        let value_span = value.span;
+        let Both { native: value, tree: value_tree } =
+            if is_untyped { self.coerced(value, Position::Operand) } else { self.expression(value) };
+        let place = self.place(target, Position::Operand);
+        let native = if place.has_index() {
+            let stored = Ident::new("__value", at(value_span));
+            let write = place.assign(&stored, &self.support);
+            // The tuple makes a copy, so that an index may go on to change what the value was read from.
+            quote_spanned!(at(span)=> match (#value,) { (#stored,) => #write })
+        } else {
+            let place = place.direct(&self.support);
+            quote_spanned!(at(span)=> #place = #value)
         };
-        Ok(Both::new(span, native, quote!(Node::Assign { place: &#tree, value: &#value_tree })).on_line(span))
+        let place = place.tree;
+        Both::new(span, native, quote!(Node::Assign { place: &#place, value: &#value_tree })).on_line(span)
     }
 
-    /// `place op= value`, of which Rust evaluates the value first.
-    pub fn update(&mut self, binary: &ExprBinary, name: &str) -> Result<Both> {
-        let (op, span) = (&binary.op, binary.op.span());
-        let Both { native: value, tree: value_tree } = self.expression(&binary.right)?;
-        let (place, tree) = self.updated_place(&binary.left, name)?;
-        let (target, operand) = (Ident::new("__target", span), Ident::new("__operand", span));
-        let (tie, fact) = self.overload(span, name, true, quote!(&*#target, &#operand));
-        let change = quote_spanned!(span=> *#target #op #operand);
-        let native = match place {
-            Place::Plain(place) => {
-                quote_spanned!(at(span)=> match (#value, &mut #place) { (#operand, #target) => { #tie; #change } })
-            }
-            Place::Indexed(indexed) => {
-                let write = indexed.update(&self.support, quote_spanned!(at(span)=> |#target| { #tie; #change }));
-                quote_spanned!(at(span)=> match (#value,) { (#operand,) => #write })
-            }
-        };
-        let name = format_ident!("{name}");
-        let tree =
-            quote!(Node::Update { operator: Operator::#name, place: &#tree, value: &#value_tree, overload: #fact });
-        Ok(Both::new(span, native, tree).on_line(span))
-    }
-
-    /// Whether an argument may put a buffer element on loan.
+    /// Whether an argument may put an accessor's element on loan.
     pub fn lends(argument: &Expr) -> bool {
-        matches!(bare(argument), Expr::Reference(reference) if reference.mutability.is_some() && has_index(&reference.expr))
+        matches!(&argument.kind, ExprKind::Borrow(Mutability::Mutable, place) if place.has_index())
     }
 
-    pub fn borrow(&mut self, reference: &ExprReference, is_argument: bool) -> Result<Both> {
-        let (mutability, span) = (reference.mutability, reference.and_token.span);
-        let (place, tree) =
-            if mutability.is_some() { self.written_place(&reference.expr)? } else { self.place(&reference.expr)? };
-        let place = match (place, mutability) {
-            (Place::Plain(place), _) => place,
-            (Place::Indexed(indexed), None) => indexed.through("index_receiver", &self.support),
-            (Place::Indexed(indexed), _) => {
-                indexed.through(if is_argument { "index_argument_mut" } else { "index_borrow_mut" }, &self.support)
-            }
-        };
-        let mutable = mutability.is_some();
-        Ok(Both::new(
-            span,
-            quote_spanned!(at(span)=> &#mutability #place),
-            quote!(Node::Borrow { place: &#tree, mutable: #mutable }),
-        ))
+    pub fn borrow(&mut self, mutability: Mutability, target: &Expr, position: Position, span: Span) -> Both {
+        self.borrow_through("index_borrow_mut", mutability, target, position, span)
     }
 
-    /// The receiver of a method that may take `&mut self`, and whether it may put a buffer element on loan.
-    pub fn receiver(&mut self, expr: &Expr) -> Result<(Both, bool)> {
-        let access = match root(expr) {
-            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => Access::Mutable,
-            other => lone_ident(other)
-                .and_then(|name| self.scope.find(name))
-                .map_or(Access::Fixed, |local| self.scope.variables[local].access),
-        };
-        let (indexed, tree) = match self.place(expr)? {
-            (Place::Plain(native), tree) => return Ok((Both { native, tree }, false)),
-            (Place::Indexed(indexed), tree) => (indexed, tree),
-        };
+    /// An accessor's element can be borrowed mutably for one call.
+    pub fn borrow_as_argument(&mut self, mutability: Mutability, target: &Expr, span: Span) -> Both {
+        self.borrow_through("index_argument_mut", mutability, target, Position::Operand, span)
+    }
+
+    fn borrow_through(
+        &mut self,
+        method: &str,
+        mutability: Mutability,
+        target: &Expr,
+        position: Position,
+        span: Span,
+    ) -> Both {
+        let mutable = mutability == Mutability::Mutable;
+        if !mutable && let Some(promoted) = self.promoted(target, span) {
+            return promoted;
+        }
+        let place = self.place(target, position);
+        let borrowed = place.through(if mutable { method } else { "index_receiver" }, &self.support);
+        let keyword = mutable.then(|| quote_spanned!(at(span)=> mut));
+        let mut native = quote_spanned!(at(span)=> &#keyword #borrowed);
+        let mut tree = place.tree;
+        // This is how a reference usually gets a second layer.
+        if target.is_path() {
+            let (slot, fact) = self.type_slot(span);
+            let tie = dead_code(quote_spanned!(at(span)=> #slot.tie_target(&#borrowed);));
+            // A block around the borrow would be a place for rustc to coerce it, and a tuple's field is none.
+            native = quote_spanned!(at(span)=> (#native, { #tie }).0);
+            tree = quote!(Node::Typed(#fact, &#tree));
+        }
+        Both::new(span, native, quote!(Node::Borrow { place: &#tree, mutable: #mutable }))
+    }
+
+    /// `&7` and `&TABLE` last for ever, but only if nothing comes between the `&` and the constant.
+    fn promoted(&mut self, target: &Expr, span: Span) -> Option<Both> {
+        let (ExprKind::Literal(constant) | ExprKind::Constant(constant)) = &target.kind else { return None };
+        // A block could define items, which must not be written twice.
+        if syn::parse2::<syn::Block>(constant.clone()).is_ok() {
+            return None;
+        }
+        let Both { native, tree } = self.expression(target);
         let support = &self.support;
-        let native = match access {
-            Access::Mutable => indexed.direct(support),
-            Access::Fixed => indexed.through("index_receiver", support),
-            Access::Either => indexed.through("index_receiver_mut", support),
+        let slot = with_dead_code(quote!(#support::Slot::NEW), quote!(#support::Slot::of(#native)));
+        let native = quote_spanned!(at(span)=> (#slot).tie_target(&(#constant)));
+        Some(Both::new(span, native, quote!(Node::Borrow { place: &#tree, mutable: false })))
+    }
+
+    /// What the variable that a place is in seems to hold.
+    fn holds(&self, place: &Expr) -> Holds {
+        match &place.kind {
+            ExprKind::Field { base, .. } | ExprKind::Index { base, .. } => self.holds(base),
+            ExprKind::Deref(_) => Holds::MutableArray,
+            ExprKind::Variable(variable) => self.body.variables[*variable].hints.holds,
+            _ => Holds::Fixed,
+        }
+    }
+
+    /// The receiver of a method that may take `&mut self`.
+    pub fn receiver(&mut self, expr: &Expr) -> Receiver {
+        let span = expr.span;
+        let mut place = self.place(expr, Position::Operand);
+        let mut root = place.root.clone();
+        if place.is_temporary {
+            let slot = self.slot(span);
+            place.root = self.tied(&slot, root, Position::Operand, span);
+            root = quote_spanned!(at(span)=> #slot.value());
+        }
+        let (slot, fact) = self.type_slot(span);
+        let stand_in = place.stand_in(root);
+        let holds = self.holds(expr);
+        let native = match holds {
+            Holds::MutableArray => place.direct(&self.support),
+            Holds::Fixed => place.through("index_receiver", &self.support),
+            Holds::Either => place.through("index_receiver_mut", &self.support),
         };
-        Ok((Both { native, tree }, access != Access::Mutable))
+        Receiver {
+            ty: fact,
+            stand_in: quote_spanned!(at(span)=> #slot.tie_target(&#stand_in)),
+            lends: place.has_index() && holds != Holds::MutableArray,
+            both: Both { native, tree: place.tree },
+        }
+    }
+
+    /// What patterns are matched with. `borrows` says how their `ref` bindings borrow it, or whether else they see it
+    /// for longer than a moment.
+    pub fn scrutinee(&mut self, expr: &Expr, borrows: Option<Mutability>, position: Position) -> Both {
+        let Some(mutability) = borrows else { return self.translate(expr, position, None) };
+        let place = self.place(expr, position);
+        let method = if mutability == Mutability::Mutable { "index_borrow_mut" } else { "index_receiver" };
+        Both { native: place.through(method, &self.support), tree: place.tree }
+    }
+
+    /// The place, if it seems to be an element of an array that can change.
+    pub fn changeable_element(&mut self, expr: &Expr) -> Option<Place> {
+        (expr.has_index() && self.holds(expr) == Holds::MutableArray).then(|| self.place(expr, Position::Operand))
     }
 }

@@ -4,30 +4,36 @@ use super::refuse;
 use syn::parse::{Parse, ParseStream};
 use syn::{Expr, Ident, LitStr, Result, Token, parse_quote};
 
-pub struct Format {
+pub struct Message {
     pub text: LitStr,
     pub arguments: Vec<(Option<Ident>, Expr)>,
+}
+
+impl Message {
+    pub fn between(self, before: &str, after: &str) -> Self {
+        Self { text: LitStr::new(&format!("{before}{}{after}", self.text.value()), self.text.span()), ..self }
+    }
 }
 
 /// The names in `{name}`, `{:width$}` and `{:.precision$}`.
 fn names(text: &str) -> Vec<String> {
     let text = text.replace("{{", "");
-    let placeholders = text.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
     let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
     let mut names = Vec::new();
-    for placeholder in placeholders {
+    for rest in text.split('{').skip(1) {
+        let Some((placeholder, _)) = rest.split_once('}') else { continue };
         let (argument, spec) = placeholder.split_once(':').unwrap_or((placeholder, ""));
-        let counts =
-            spec.match_indices('$').filter_map(|(end, _)| spec[..end].rsplit(|letter| !is_word(letter)).next());
-        // A leading zero is the flag for padding.
-        names.extend(
-            [argument.trim()].into_iter().chain(counts.map(|count| count.trim_start_matches('0'))).map(String::from),
-        );
+        names.push(argument.trim().to_owned());
+        for (end, _) in spec.match_indices('$') {
+            let count = spec[..end].rsplit(|letter| !is_word(letter)).next().unwrap_or_default();
+            // A leading zero is the flag for padding.
+            names.push(count.trim_start_matches('0').to_owned());
+        }
     }
     names
 }
 
-impl Parse for Format {
+impl Parse for Message {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
         if input.is_empty() {
             return Ok(Self { text: parse_quote!(""), arguments: Vec::new() });
@@ -37,14 +43,16 @@ impl Parse for Format {
         };
         let mut arguments = Vec::new();
         while input.parse::<Option<Token![,]>>()?.is_some() && !input.is_empty() {
-            let is_named = input.peek(Ident) && input.peek2(Token![=]) && !input.peek2(Token![==]);
-            let name = is_named.then(|| input.parse::<Ident>()).transpose()?;
-            is_named.then(|| input.parse::<Token![=]>()).transpose()?;
+            let mut name = None;
+            if input.peek(Ident) && input.peek2(Token![=]) && !input.peek2(Token![==]) {
+                name = Some(input.parse::<Ident>()?);
+                input.parse::<Token![=]>()?;
+            }
             arguments.push((name, input.parse()?));
         }
         for name in names(&text.value()) {
             let is_given = arguments.iter().any(|(given, _)| given.as_ref().is_some_and(|given| *given == name));
-            if let Some(mut name) = syn::parse_str::<Ident>(&name).ok().filter(|_| !is_given) {
+            if !is_given && let Ok(mut name) = syn::parse_str::<Ident>(&name) {
                 name.set_span(text.span());
                 arguments.push((Some(name.clone()), parse_quote!(#name)));
             }

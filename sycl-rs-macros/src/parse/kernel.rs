@@ -1,12 +1,18 @@
 //! The input of `kernel!`: a closure with options.
 
-use super::{find_tokens, mentions, refuse, refuse_cfg};
-use proc_macro2::TokenTree;
+use super::expression::field_path;
+use super::hints::{self, Source};
+use super::scope::Resolution;
+use super::tree::{Block, Body, Brackets, ExprKind, PatternKind};
+use super::{Author, Parser, bare, find_tokens, mentions, refuse, refuse_cfg};
+use crate::environment::support;
+use crate::hygiene::Hygiene;
+use proc_macro2::{Span, TokenTree};
 use quote::ToTokens;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Attribute, Expr, ExprClosure, ExprLit, Lit, Meta, Pat, Result, Token};
+use syn::{Attribute, Expr, ExprClosure, ExprLit, Lit, Meta, Pat, Result, Token, parse_quote};
 
 pub struct Kernel {
     pub closure: ExprClosure,
@@ -14,7 +20,13 @@ pub struct Kernel {
     pub contract: bool,
     pub fast_math: bool,
     /// The captures to compile in.
-    pub specialized: Vec<Expr>,
+    specialized: Vec<Expr>,
+}
+
+pub struct KernelBody {
+    /// Its one parameter is the id.
+    pub body: Body,
+    pub takes_item: bool,
 }
 
 impl Parse for Kernel {
@@ -22,54 +34,95 @@ impl Parse for Kernel {
         refuse_cfg(input.fork().parse()?)?;
         let attributes = input.call(Attribute::parse_outer)?;
         let span = input.span();
-        let expr: Expr = input.parse()?;
+        let mut expr: Expr = input.parse()?;
         input.parse::<Option<Token![,]>>()?;
-        let Expr::Closure(closure) = super::bare(&expr).clone() else {
-            return refuse(span, "`kernel!` takes a closure written in place, such as `|i| a[i] += 1`");
+        let closure = loop {
+            expr = match expr {
+                Expr::Closure(closure) => break closure,
+                Expr::Paren(inner) => *inner.expr,
+                Expr::Group(inner) => *inner.expr,
+                _ => return refuse(span, "`kernel!` takes a closure written in place, such as `|i| a[i] += 1`"),
+            }
         };
         if let Some(second) = closure.inputs.iter().nth(1) {
             return refuse(second.span(), "a kernel takes one id; for several dimensions write `|[row, col]|`");
         }
         let mut kernel = Self { closure, name: None, contract: false, fast_math: false, specialized: Vec::new() };
-        for attribute in attributes {
-            let option = attribute.path().get_ident().map(ToString::to_string).unwrap_or_default();
-            match (option.as_str(), &attribute.meta) {
-                ("contract", Meta::Path(_)) => kernel.contract = true,
-                ("fast_math", Meta::Path(_)) => kernel.fast_math = true,
-                ("name", Meta::NameValue(pair))
-                    if let Expr::Lit(ExprLit { lit: Lit::Str(name), .. }) = super::bare(&pair.value) =>
-                {
-                    kernel.name = Some(name.value())
-                }
-                ("specialize", _) => kernel
-                    .specialized
-                    .extend(attribute.parse_args_with(Punctuated::<Expr, Token![,]>::parse_terminated)?),
-                _ => {
-                    return refuse(
-                        attribute.path().span(),
-                        "a kernel's options are `#[name = \"..\"]`, `#[contract]`, `#[fast_math]` and `#[specialize(..)]`",
-                    );
-                }
-            }
+        for attribute in &attributes {
+            kernel.add_option(attribute)?;
         }
         Ok(kernel)
     }
 }
 
 impl Kernel {
-    /// Whether the parameter is an `NdItem`: by its type, or by the methods that the body calls on it.
-    pub fn takes_item(&self) -> bool {
-        let is_item_method = |name: &str| {
-            ["global_", "local_", "group", "sub_group", "barrier"].iter().any(|start| name.starts_with(start))
-        };
-        match self.closure.inputs.first() {
-            Some(Pat::Type(typed)) => mentions(typed.ty.to_token_stream(), &["NdItem"]),
-            Some(Pat::Ident(parameter)) => find_tokens(self.closure.body.to_token_stream(), &|run| {
-                matches!(run, [TokenTree::Ident(receiver), TokenTree::Punct(dot), TokenTree::Ident(method), TokenTree::Group(_), ..]
-                    if *receiver == parameter.ident && dot.as_char() == '.' && is_item_method(&method.to_string()))
-            })
-            .is_some(),
-            _ => false,
+    fn add_option(&mut self, attribute: &Attribute) -> Result<()> {
+        let option = attribute.path().get_ident().map(ToString::to_string).unwrap_or_default();
+        match (option.as_str(), &attribute.meta) {
+            ("contract", Meta::Path(_)) => self.contract = true,
+            ("fast_math", Meta::Path(_)) => self.fast_math = true,
+            ("name", Meta::NameValue(pair))
+                if let Expr::Lit(ExprLit { lit: Lit::Str(name), .. }) = bare(&pair.value) =>
+            {
+                self.name = Some(name.value())
+            }
+            ("specialize", _) => {
+                self.specialized.extend(attribute.parse_args_with(Punctuated::<Expr, Token![,]>::parse_terminated)?)
+            }
+            _ => {
+                let options = "`#[name = \"..\"]`, `#[contract]`, `#[fast_math]` and `#[specialize(..)]`";
+                return refuse(attribute.path().span(), format!("a kernel's options are {options}"));
+            }
         }
+        Ok(())
+    }
+
+    pub fn span(&self) -> Span {
+        self.closure.inputs_begin.span
+    }
+
+    /// Whether the parameter seems to be an `NdItem`: by its type, or by the methods that the body calls on it.
+    fn takes_item(&self) -> bool {
+        let parameter = match self.closure.inputs.first() {
+            Some(Pat::Type(typed)) => return mentions(typed.ty.to_token_stream(), &["NdItem"]),
+            Some(Pat::Ident(parameter)) => &parameter.ident,
+            _ => return false,
+        };
+        let calls_item_method = |run: &[TokenTree]| match run {
+            [TokenTree::Ident(receiver), TokenTree::Punct(dot), TokenTree::Ident(method), TokenTree::Group(_), ..] => {
+                receiver == parameter && dot.as_char() == '.' && hints::is_item_method(&method.to_string())
+            }
+            _ => false,
+        };
+        find_tokens(self.closure.body.to_token_stream(), &calls_item_method).is_some()
+    }
+
+    pub fn body(&self, hygiene: &mut Hygiene) -> Result<KernelBody> {
+        let mut parser = Parser::new(hygiene, Author::User, true);
+        let takes_item = self.takes_item();
+        let id = match self.closure.inputs.first() {
+            Some(Pat::Ident(name)) if takes_item => {
+                let support = support();
+                parser.bind(&Pat::Type(parse_quote!(#name: #support::NdItem<_>)), Source::default())?
+            }
+            Some(pattern) => parser.bind(pattern, Source::default())?,
+            None => PatternKind::Sequence { brackets: Brackets::Tuple, head: Vec::new(), tail: None }.at(self.span()),
+        };
+        let value = parser.expression(&self.closure.body)?;
+        let span = value.span;
+        let value = ExprKind::Block(Block::new(span, Vec::new(), Some(value))).at(span);
+        for wanted in &self.specialized {
+            let capture = field_path(wanted).and_then(|(root, path)| match parser.scope.resolve(root, true) {
+                Resolution::Outer(name) => parser.scope.find_capture(name, &path),
+                Resolution::Local(_) | Resolution::Item => None,
+            });
+            match capture {
+                Some(capture) => capture.is_specialized = true,
+                None => {
+                    return refuse(wanted.span(), "the kernel does not capture this, so it cannot specialize on it");
+                }
+            }
+        }
+        Ok(KernelBody { body: parser.finish(vec![id], value), takes_item })
     }
 }

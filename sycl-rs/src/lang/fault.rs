@@ -1,8 +1,8 @@
 //! Faults and output of kernels that run natively.
 //!
-//! A fault is a panic that [`contain`] catches. A panic's payload has no source line, so a panic hook takes note of it,
-//! and keeps the panic off standard error; every other panic goes on to the hook that was there before. If the program
-//! later replaces the hook, faults are still reported, some without their line.
+//! A fault is a panic that [`contain`] catches. A panic's payload has no source line, so whatever can panic is surrounded by a
+//! guard, [`Placed`] or [`Line`], that takes note of its line as the panic unwinds. A panic hook keeps the panic off standard
+//! error, and passes every other on to the hook that was there before. Nothing else depends on the hook.
 
 use crate::compiler::ir::{Indexed, Sink};
 use crate::compiler::report::{Output, out_of_bounds};
@@ -64,11 +64,11 @@ fn note(change: impl FnOnce(&mut Notes)) {
     }
 }
 
-fn note_place(location: &Location<'_>) {
-    let file = location.file().replace('\\', "/");
+/// The innermost guard in the user's code gives the line.
+fn note_place(file: &str, line: u32) {
     let own_folder = file!().replace('\\', "/").replace("fault.rs", "");
-    if !file.contains("library/core/src/") && !file.starts_with(&own_folder) {
-        note(|notes| _ = notes.place.get_or_insert_with(|| format!("{}:{}", location.file(), location.line())));
+    if std::thread::panicking() && !file.replace('\\', "/").starts_with(&own_folder) {
+        note(|notes| _ = notes.place.get_or_insert_with(|| format!("{file}:{line}")));
     }
 }
 
@@ -84,9 +84,10 @@ pub(crate) fn contain(output: &Mutex<Output>, work: &mut dyn FnMut()) -> Result<
     if !std::thread::panicking() {
         HOOK.call_once(|| {
             let earlier = std::panic::take_hook();
-            std::panic::set_hook(Box::new(move |panic| match panic.location() {
-                Some(location) if in_kernel() && cfg!(panic = "unwind") => note_place(location),
-                _ => earlier(panic),
+            std::panic::set_hook(Box::new(move |panic| {
+                if !in_kernel() || cfg!(not(panic = "unwind")) {
+                    earlier(panic);
+                }
             }));
         });
     }
@@ -167,9 +168,26 @@ impl Line {
 impl Drop for Line {
     #[cold]
     fn drop(&mut self) {
-        if std::thread::panicking() {
-            note_place(self.0);
-        }
+        note_place(self.0.file(), self.0.line());
+    }
+}
+
+/// Gives a panic in an operator or in `panic!` its line.
+#[derive(Debug)]
+pub struct Placed(pub &'static Site);
+
+impl Placed {
+    #[inline(always)]
+    pub fn pass<T>(self, result: T) -> T {
+        std::mem::forget(self);
+        result
+    }
+}
+
+impl Drop for Placed {
+    #[cold]
+    fn drop(&mut self) {
+        note_place(self.0.file, self.0.line);
     }
 }
 

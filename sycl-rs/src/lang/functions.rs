@@ -1,6 +1,5 @@
 //! The free functions that a kernel may call.
 
-use super::twin::{Builtin, Call};
 use super::{Leaf, MemoryScope};
 use std::sync::atomic::Ordering;
 use sycl_rs_macros::builtin;
@@ -58,36 +57,54 @@ pub unsafe fn assume_uniform<T: Leaf>(value: T) -> T {
     value
 }
 
-/// The twins of the functions of std that the macros know by their paths.
+/// The twins of std's free functions. A call whose path ends in one of these names gets it, unless a marked function has
+/// the name too.
 #[doc(hidden)]
-#[derive(Debug)]
-pub struct Std;
+#[allow(non_camel_case_types, missing_debug_implementations, reason = "each stands for a function")]
+pub mod stand_ins {
+    use crate::lang::Integer;
+    use crate::lang::twin::{Call, Describe, callee, function};
+    use std::{array, cmp, mem};
 
-#[doc(hidden)]
-impl Std {
-    #[inline(always)]
-    pub fn mem_swap<T>(a: &mut T, b: &mut T) -> Call<(), Builtin> {
-        std::mem::swap(a, b);
-        Call::builtin(())
+    pub struct swap;
+    pub struct replace;
+    pub struct min;
+    pub struct max;
+    pub struct from_fn;
+
+    impl swap {
+        #[inline(always)]
+        pub fn twin<T>(a: &mut T, b: &mut T) -> Call<(), impl Describe> {
+            mem::swap(a, b);
+            function((), || callee::<()>("mem_swap", &mem::swap::<T>))
+        }
     }
 
-    #[inline(always)]
-    pub fn mem_replace<T>(place: &mut T, value: T) -> Call<T, Builtin> {
-        Call::builtin(std::mem::replace(place, value))
+    impl replace {
+        #[inline(always)]
+        pub fn twin<T>(place: &mut T, value: T) -> Call<T, impl Describe> {
+            function(mem::replace(place, value), || callee::<()>("mem_replace", &mem::replace::<T>))
+        }
     }
 
-    #[inline(always)]
-    pub fn min<T: super::Integer>(a: T, b: T) -> Call<T, Builtin> {
-        Call::builtin(a.min(b))
+    impl min {
+        #[inline(always)]
+        pub fn twin<T: Integer>(a: T, b: T) -> Call<T, impl Describe> {
+            function(a.min(b), || callee::<()>("min", &cmp::min::<T>))
+        }
     }
 
-    #[inline(always)]
-    pub fn max<T: super::Integer>(a: T, b: T) -> Call<T, Builtin> {
-        Call::builtin(a.max(b))
+    impl max {
+        #[inline(always)]
+        pub fn twin<T: Integer>(a: T, b: T) -> Call<T, impl Describe> {
+            function(a.max(b), || callee::<()>("max", &cmp::max::<T>))
+        }
     }
 
-    #[inline(always)]
-    pub fn array_from_fn<T, const N: usize, F: FnMut(usize) -> T>(element: F) -> Call<[T; N], Builtin<[(); N]>> {
-        Call::builtin(std::array::from_fn(element))
+    impl from_fn {
+        #[inline(always)]
+        pub fn twin<T, const N: usize, F: FnMut(usize) -> T>(element: F) -> Call<[T; N], impl Describe> {
+            function(array::from_fn(element), || callee::<[(); N]>("array_from_fn", &array::from_fn::<T, N, F>))
+        }
     }
 }

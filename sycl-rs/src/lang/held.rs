@@ -1,7 +1,7 @@
 //! A kernel's captures, as its native code holds them.
 
 use super::DeviceValue;
-use super::twin::leaves_of;
+use super::facts::leaves_of;
 use crate::compiler::{Captured, Type};
 
 /// [`Held::describe`], for captures whose types are erased.

@@ -5,6 +5,7 @@
 //! that takes `project` reaches only the part that the rest of the place names.
 
 use super::elements::{Access, Cell};
+use super::facts::never;
 use super::fault::Site;
 use super::{AccessMode, Accessor, DeviceCopy, Shape, Writable};
 use std::marker::PhantomData;
@@ -32,6 +33,16 @@ impl<T> IndexMut<Checked> for [T] {
 
 /// Arrays, slices and vectors.
 pub trait Private<T>: IndexMut<Checked, Output = T> {
+    /// For dead code.
+    fn index_stand_in(&self) -> &T {
+        never()
+    }
+
+    #[inline(always)]
+    fn index_check<K, P: ?Sized>(&self, index: usize, site: &'static Site, keys: K, project: impl FnOnce(&T, K) -> &P) {
+        project(&self[Checked(index, site)], keys);
+    }
+
     #[inline(always)]
     fn index_get(&self, index: usize, site: &'static Site) -> T
     where
@@ -188,6 +199,21 @@ pub trait LastingBorrow {}
 
 #[doc(hidden)]
 impl<T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'_, T, D, M> {
+    pub fn index_stand_in(&self) -> &T {
+        never()
+    }
+
+    #[inline(always)]
+    pub fn index_check<K, P: DeviceCopy>(
+        &self,
+        index: impl Shape<D>,
+        site: &Site,
+        keys: K,
+        project: impl FnOnce(&T, K) -> &P,
+    ) {
+        self.elements().checked(index.to_array(), Access::Load, site).part(|element| project(element, keys));
+    }
+
     #[inline(always)]
     pub fn index_get(&self, index: impl Shape<D>, site: &Site) -> T {
         self.elements().checked(index.to_array(), Access::Load, site).get()

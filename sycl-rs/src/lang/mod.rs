@@ -5,6 +5,8 @@ mod atomic;
 mod collective;
 mod elements;
 #[doc(hidden)]
+pub(crate) mod facts;
+#[doc(hidden)]
 pub(crate) mod fault;
 pub(crate) mod functions;
 #[doc(hidden)]
@@ -20,6 +22,8 @@ mod operation;
 pub(crate) mod overload;
 mod range;
 pub(crate) mod reducer;
+#[doc(hidden)]
+pub(crate) mod resolution;
 #[doc(hidden)]
 pub(crate) mod standard;
 pub(crate) mod team;

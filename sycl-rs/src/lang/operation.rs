@@ -47,8 +47,20 @@ pub trait Operation<T>: 'static {
     fn combine_with_device_attribute(a: T, b: T) -> Call<T, impl Describe>;
 
     #[doc(hidden)]
-    fn implemented_with_device_attribute();
+    fn implemented_with_device_attribute(is_shadowed: &str) -> bool;
 }
+
+/// What `#[device]` on an `impl` of a trait asks of the trait: the list of its methods that take `self`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __methods_of_operation {
+    ($($given:tt)*) => {
+        false
+    };
+}
+
+#[doc(hidden)]
+pub use __methods_of_operation as Operation;
 
 /// One of SYCL's nine operations, which are all that collectives take. The trait is sealed.
 ///
@@ -87,7 +99,9 @@ macro_rules! implement {
                 Call::<_, Builtin<Self>>::builtin(Self::combine(a, b))
             }
 
-            fn implemented_with_device_attribute() {}
+            fn implemented_with_device_attribute(_: &str) -> bool {
+                false
+            }
         }
 
         impl<$($generics)*> StandardOperation<$ty> for $name {}

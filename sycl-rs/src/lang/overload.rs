@@ -7,10 +7,10 @@
 //!
 //! `CODE` is the operator's number, plus [`ASSIGNING`] for `+=` and its kind.
 
-use super::twin::{Call, Describe, Slot};
-use crate::compiler::syntax::Operator;
+use super::facts::Slot;
+use super::resolution::identity;
+use super::twin::{Call, Describe};
 use crate::compiler::{Callee, Type};
-use std::any::type_name;
 
 pub const ASSIGNING: u8 = 32;
 
@@ -61,9 +61,7 @@ pub trait NotOverloaded {
 
 impl<const CODE: u8, L, R> NotOverloaded for &Operands<CODE, L, R> {
     fn find_overload(&self) -> Option<Callee> {
-        let (left, right) = (type_name::<L>(), type_name::<R>());
-        // std forwards `==` through references, but a user may define any other operator on them.
-        let is_plain = (left == right || right == "()") && (CODE == Operator::Eq as u8 || !left.starts_with('&'));
+        let is_plain = identity::<R>() == identity::<L>() || identity::<R>() == identity::<()>();
         is_plain.then(|| Callee::Builtin(Type::unit()))
     }
 }
@@ -85,20 +83,3 @@ pub trait AssignTwin<const CODE: u8, Right> {
 pub trait EqTwin<const CODE: u8, Right> {
     fn twin(&self, right: &Right) -> Call<bool, impl Describe>;
 }
-
-/// `(&slot).has_deref()` finds this method if the slot's type implements `Deref`, and otherwise [`LacksDeref`]'s.
-pub trait HasDeref {
-    fn has_deref(&self) -> bool {
-        true
-    }
-}
-
-impl<T: std::ops::Deref> HasDeref for Slot<T> {}
-
-pub trait LacksDeref {
-    fn has_deref(&self) -> bool {
-        false
-    }
-}
-
-impl<T> LacksDeref for &Slot<T> {}

@@ -11,13 +11,14 @@ use sycl_rs_macros::extension;
 pub mod all {
     pub use super::super::index::{Part as _, Private as _};
     pub use super::super::number::{Float as _, Integer as _, Scalar as _, Signed as _, Unsigned as _};
-    pub use super::super::overload::{HasDeref as _, LacksDeref as _, NotOverloaded as _, Overloaded as _};
+    pub use super::super::overload::{NotOverloaded as _, Overloaded as _};
+    pub use super::super::resolution::{IsConcrete as _, MayBeParameter as _};
     #[cfg(feature = "f16")]
     pub use super::HalfTwins as _;
     pub use super::{
-        ArrayTwins as _, BoolTwins as _, DoubleTwins as _, InclusiveTwins as _, IteratorTwins as _, NumberTwins as _,
-        OptionReferenceTwins as _, OptionTwins as _, RangeTwins as _, ResultTwins as _, SingleTwins as _,
-        SliceTwins as _,
+        ArrayTwins as _, BoolTwins as _, DoubleTwins as _, InclusiveTwins as _, IterableTwins as _, IteratorTwins as _,
+        NumberTwins as _, OptionReferenceTwins as _, OptionTwins as _, RangeTwins as _, ResultTwins as _,
+        SingleTwins as _, SliceTwins as _,
     };
 }
 
@@ -89,6 +90,11 @@ impl bool {
 
 #[extension(OptionTwins)]
 impl<T> Option<T> {
+    /// The macros turn the message into a closure that panics with it.
+    fn expect(self, panic: impl FnOnce() -> T) -> T {
+        self.unwrap_or_else(panic)
+    }
+
     fn is_some(&self) -> bool {}
     fn is_none(&self) -> bool {}
     fn is_some_and(self, test: impl FnOnce(T) -> bool) -> bool {}
@@ -139,7 +145,6 @@ impl<T> [T] {
 
 #[extension(ArrayTwins)]
 impl<T, const N: usize> [T; N] {
-    fn into_iter(self) -> std::array::IntoIter<T, N> {}
     fn map<U>(self, change: impl FnMut(T) -> U) -> [U; N] {}
 }
 
@@ -151,6 +156,11 @@ impl<T: Scalar> Range<T> {
 #[extension(InclusiveTwins)]
 impl<T: Scalar> RangeInclusive<T> {
     fn contains(&self, value: &T) -> bool {}
+}
+
+#[extension(IterableTwins)]
+impl<I: IntoIterator> I {
+    fn into_iter(self) -> I::IntoIter {}
 }
 
 // Every method takes the iterator by value: lowering does not model one that is partly used.
@@ -205,14 +215,17 @@ impl<I: Iterator> I {
         self.fold(0, |count, _| count + 1)
     }
 
+    #[takes_mut]
     fn any(self, test: impl FnMut(I::Item) -> bool) -> bool {
         { self }.any(test)
     }
 
+    #[takes_mut]
     fn all(self, test: impl FnMut(I::Item) -> bool) -> bool {
         { self }.all(test)
     }
 
+    #[takes_mut]
     fn position(self, test: impl FnMut(I::Item) -> bool) -> Option<usize> {
         { self }.position(test)
     }

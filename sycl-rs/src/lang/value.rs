@@ -1,7 +1,7 @@
 //! The traits of what a kernel can hold and what a buffer can store, and their implementations for std's types.
 
+use crate::compiler::Type;
 use crate::compiler::ir::{Leaves, Primitive};
-use crate::compiler::{ACQ_REL, ACQUIRE, RELAXED, RELEASE, Type};
 use smallvec::SmallVec;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -158,17 +158,10 @@ leaves! {
     f64: F64, |value| value.to_bits(), |leaf| Self::from_bits(leaf);
     bool: Bool, |value| value.into(), |leaf| leaf != 0;
     char: U32, |value| value.into(), |leaf| Self::from_u32(leaf as u32).unwrap_or(Self::REPLACEMENT_CHARACTER);
-    Ordering: U8,
-        |value| ORDERINGS.iter().find(|known| known.0 == value).map_or(u8::MAX, |known| known.1).into(),
-        |leaf| ORDERINGS.iter().find(|known| u64::from(known.1) == leaf).map_or(Self::SeqCst, |known| known.0);
+    Ordering: U8, |value| value as u64, |leaf| ORDERINGS.into_iter().find(|known| *known as u64 == leaf).unwrap_or(Self::SeqCst);
 }
 
-const ORDERINGS: [(Ordering, u8); 4] = [
-    (Ordering::Relaxed, RELAXED),
-    (Ordering::Release, RELEASE),
-    (Ordering::Acquire, ACQUIRE),
-    (Ordering::AcqRel, ACQ_REL),
-];
+const ORDERINGS: [Ordering; 4] = [Ordering::Relaxed, Ordering::Release, Ordering::Acquire, Ordering::AcqRel];
 
 macro_rules! stored {
     ($($ty:ty),*) => {$(

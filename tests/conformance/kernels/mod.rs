@@ -12,6 +12,7 @@ macro_rules! assert_like_rust {
 mod arithmetic;
 mod atomics;
 mod captures;
+mod coercions;
 mod collectives;
 mod control;
 mod data;
@@ -27,6 +28,7 @@ mod language;
 mod launches;
 #[allow(clippy::precedence, reason = "it mixes many operators in few lines")]
 mod long_ranges;
+mod names;
 mod order;
 mod overlapping_borrows;
 mod reductions;
@@ -50,4 +52,12 @@ fn assert_fault(launch: Result<Event>, parts: &[&str]) {
     let caller = std::panic::Location::caller();
     let place = format!("{}:{}: ", caller.file(), caller.line());
     assert_error(&launch.unwrap().wait().unwrap_err(), ErrorKind::KernelFault, &[parts, &[&place]].concat());
+}
+
+/// The kernel is on the line of this call.
+#[track_caller]
+fn assert_refused(launch: Result<Event>, reason: &str) {
+    let caller = std::panic::Location::caller();
+    let place = format!("{}:{}: ", caller.file(), caller.line());
+    assert_error(&launch.unwrap_err(), ErrorKind::KernelNotSupported, &[&place, reason]);
 }

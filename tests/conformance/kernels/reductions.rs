@@ -190,8 +190,9 @@ fn operators_work_on_the_results_of_an_array_and_in_helpers() -> Result<()> {
             let mut at = item.global_id(0);
             add(sum, sums, at % 3, at);
             item.barrier();
-            // The value comes first, and the index is evaluated once.
-            masks[std::mem::replace(&mut at, 0) % 2] |= Uint4::splat(1 << at);
+            // The index comes first, as in Rust for any type but a primitive, and is evaluated once.
+            let id = at;
+            masks[std::mem::replace(&mut at, 0) % 2] |= Uint4::splat(1 << (id + at));
             sums.combine_at(at, 1000);
         });
         h.parallel_for(NdRange::new(6, 2), kernel)

@@ -1,15 +1,8 @@
 //! Valid Rust that no device runs, and launches past a limit: each is refused at submit, on the host too.
 
-use super::assert_error;
+use super::{assert_error, assert_refused};
 use sycl_rs::prelude::*;
 use sycl_rs::{ErrorKind, Result};
-
-/// The kernel is on the line of this call.
-#[track_caller]
-fn assert_refused(launch: Result<Event>, reason: &str) {
-    let place = format!("refusals.rs:{}: ", std::panic::Location::caller().line());
-    assert_error(&launch.unwrap_err(), ErrorKind::KernelNotSupported, &[&place, reason]);
-}
 
 #[test]
 #[rustfmt::skip]
@@ -76,7 +69,7 @@ fn what_lowering_cannot_express() -> Result<()> {
     assert_refused(queue.parallel_for(2, kernel!(|i| _ = (0..i).map(|k| k + 1).step_by(2).count())), "`step_by` must come before `map`");
     assert_refused(queue.parallel_for(2, kernel!(|i| { let mut own = [0; 2]; let mut f = move || { own[i] = 1; own[0] }; cells[i] = f(); })), "`move` closure");
     assert_refused(queue.parallel_for(2, kernel!(|i| { let mut rest = 0..i; (&mut rest).take(1).count(); _ = rest.count(); })), "iterator by value");
-    assert_refused(queue.parallel_for(2, kernel!(|i| cells[i] = Wrapper(7).count_ones())), "implements `Deref`");
+    assert_refused(queue.parallel_for(2, kernel!(|i| cells[i] = (*Wrapper(7)).count_ones())), "`Deref`");
     assert_refused(queue.single_task(kernel!(|| { let rows = [[1, 2], [3, 4]]; let mut row = &rows[0]; cells[0] = row[{ row = &rows[1]; 0 }] + row[1]; })), "compute it first");
     assert_refused(queue.parallel_for(2, kernel!(|i| { let (a, b) = (&1, &2); let outer = if i == 0 { &a } else { &b }; let read = || **outer; cells[i] = read(); })), "capture the inner one");
     assert_refused(queue.parallel_for(2, kernel!(|i| _ = matches!(Some(i), Option::None { .. }))), "write a variant plainly");
@@ -149,5 +142,44 @@ fn an_accessor_of_another_group() -> Result<()> {
         h.single_task(kernel!(|| cells[0] = 2))
     })?;
     assert_eq!(cells.to_vec()?, [2]);
+    Ok(())
+}
+
+#[test]
+#[rustfmt::skip]
+#[allow(clippy::large_const_arrays, reason = "it is what is refused")]
+fn a_huge_value_is_refused_before_any_stack_holds_it() -> Result<()> {
+    const HUGE: usize = 300_000_000;
+    const TABLE: [u8; 8 << 20] = [1; 8 << 20];
+    #[device]
+    fn made() -> [u32; HUGE] { [0; HUGE] }
+
+    let (queue, out) = (Queue::new()?, Buffer::<u32>::new(2)?);
+    let boxed: &[u32; 3_000_000] = vec![0; 3_000_000].leak()[..].try_into().unwrap();
+    assert_refused(queue.parallel_for(2, kernel!(|i| { let mut t = [0; HUGE]; t[i] = 1; out[i] = t[1] })), "the limit is 262144");
+    assert_refused(queue.parallel_for(2, kernel!(|i| out[i] = made()[i])), "the limit is 262144");
+    assert_refused(queue.parallel_for(2, kernel!(|i| out[i] = TABLE[i].into())), "this constant has 8388608 bytes");
+    assert_refused(queue.parallel_for(2, kernel!(|i| out[i] = boxed[i])), "captures 120000");
+    let groups = NdRange::new(2, 2);
+    assert_refused(queue.parallel_for(groups, kernel!(|item| { let t = [0; HUGE]; item.barrier(); out[0] = t[1] })), "the limit");
+    Ok(())
+}
+
+#[test]
+fn an_array_in_a_branch_that_is_never_taken_needs_no_room() -> Result<()> {
+    #[device]
+    fn small_or_not<const N: usize>(k: usize) -> u32 {
+        if N > 1024 {
+            return 1;
+        }
+        let mut table = [0; N];
+        table[k] = 1;
+        table[k]
+    }
+
+    let (queue, out) = (Queue::new()?, Buffer::<u32>::new(4)?);
+    queue.parallel_for(4, kernel!(|i| out[i] += small_or_not::<{ 1 << 18 }>(i)))?;
+    queue.parallel_for(4, kernel!(|i| out[i] += small_or_not::<{ 1 << 26 }>(i)))?;
+    assert_eq!(out.to_vec()?, [2; 4]);
     Ok(())
 }

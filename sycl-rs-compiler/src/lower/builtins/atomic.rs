@@ -7,12 +7,13 @@ use crate::lower::{Context, Lowered};
 use crate::types::Type;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-/// The leaves of `Ordering`'s variants. `SeqCst` is any other.
-pub const RELAXED: u8 = 0;
-pub const RELEASE: u8 = 1;
-pub const ACQUIRE: u8 = 2;
-pub const ACQ_REL: u8 = 3;
+/// An `Ordering`'s leaf is its discriminant.
+const RELAXED: u8 = Ordering::Relaxed as u8;
+const RELEASE: u8 = Ordering::Release as u8;
+const ACQUIRE: u8 = Ordering::Acquire as u8;
+const ACQ_REL: u8 = Ordering::AcqRel as u8;
 /// The leaf of `MemoryScope::WorkGroup`. Wider scopes have greater ones.
 pub const WORK_GROUP_SCOPE: u8 = 2;
 

@@ -227,7 +227,6 @@ pub(super) fn iterator_method(
 ) -> Lowered<Value> {
     let ir = cx.ir;
     match (name, ty) {
-        ("into_iter", _) => Ok(Value::Iterator(sequence.clone())),
         ("sum" | "product", &Type::Primitive(ty)) => {
             let (operator, initial) = match name {
                 "product" => (Operator::Mul, ir.number(ty, 1)),

@@ -8,7 +8,7 @@ mod iterator;
 mod option;
 pub(super) mod vector;
 
-pub use atomic::{ACQ_REL, ACQUIRE, RELAXED, RELEASE, WORK_GROUP_SCOPE};
+pub use atomic::WORK_GROUP_SCOPE;
 pub(super) use iterator::{Sequence, into_iter, iterate, range};
 
 use super::memory::{Accessor, Bounds};
@@ -16,18 +16,8 @@ use super::place::Place;
 use super::value::{Kind, SHORT_ARRAY, Value};
 use super::{Context, Lowered, Stop, frame, operator};
 use crate::ir::{Class, Indexed, Op, Primitive, ValueId};
-use crate::syntax::Receiver;
 use crate::types::Type;
 use iterator::Items;
-
-/// How a built-in method takes its receiver. Those that only read a large one borrow it.
-pub(super) fn receiver(name: &str) -> Receiver {
-    match name {
-        "swap" | "fill" | "reverse" | "iter_mut" | "set_swizzle" => Receiver::Mutable,
-        "iter" | "len" | "is_empty" | "contains" => Receiver::Shared,
-        _ => Receiver::Value,
-    }
-}
 
 /// `ty` is the type that the twin reports, and `spelled` is the receiver's name in the source.
 pub(super) fn call(
@@ -84,6 +74,7 @@ fn function(cx: &Context<'_>, name: &str, ty: &Type, arguments: &[Value]) -> Low
     };
     Ok(Some(match (name, ty) {
         ("combine", &Type::Combiner(combiner)) => operator::combine(cx, combiner, &arguments[0], &arguments[1])?,
+        ("into_iter", _) => Value::Iterator(into_iter(cx, arguments[0].clone())?),
         ("mem_swap", _) => cx.memory.swap(&target(0), &target(1)).map(|()| Value::unit())?,
         ("mem_replace", _) => {
             let old = cx.memory.load(&target(0))?;
@@ -164,10 +155,7 @@ fn array_method(cx: &Context<'_>, name: &str, array: &Place, spelled: Indexed, a
     match name {
         "len" => return Ok(ir.usize(length).into()),
         "is_empty" => return Ok(ir.number(Primitive::Bool, (length == 0).into()).into()),
-        "iter" | "iter_mut" | "into_iter" => {
-            let items = if name == "into_iter" { Items::Values } else { Items::References };
-            return iterator::elements(cx, array, items).map(Value::Iterator);
-        }
+        "iter" | "iter_mut" => return iterator::elements(cx, array, Items::References).map(Value::Iterator),
         "map" => {
             return generate(cx, length, |at| {
                 let element =

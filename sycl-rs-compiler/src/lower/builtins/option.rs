@@ -39,7 +39,10 @@ pub(super) fn option_method(cx: &Context<'_>, name: &str, arguments: &[Value]) -
         "ok" => Ok(Value::option(is_some, payload[0].clone())),
         "copied" => Ok(Value::option(is_some, super::copied(cx, &payload[0])?)),
         "then_some" => Ok(Value::option(is_some, arguments[1].clone())),
-        "filter" => Ok(Value::option(cx.emitter.emit_and(is_some, holds)?, payload[0].clone())),
+        "filter" => {
+            let holds = || frame::predicate(cx, &arguments[1], Value::Reference(payload[0].clone().into()));
+            Ok(Value::option(cx.emitter.emit_and(is_some, holds)?, payload[0].clone()))
+        }
         "map" | "then" => some_if(cx, is_some, || Ok(Value::option(ValueId::TRUE, apply(1)?))),
         "and_then" => some_if(cx, is_some, || apply(1)),
         "unwrap" => {
@@ -48,7 +51,7 @@ pub(super) fn option_method(cx: &Context<'_>, name: &str, arguments: &[Value]) -
         }
         "or" => cx.joins.branch(is_some, |taken| Ok(if taken { receiver.clone() } else { arguments[1].clone() })),
         "unwrap_or" => cx.joins.branch(is_some, |taken| Ok(if taken { &payload[0] } else { &arguments[1] }.clone())),
-        "unwrap_or_else" => cx.joins.branch(is_some, |taken| {
+        "unwrap_or_else" | "expect" => cx.joins.branch(is_some, |taken| {
             if taken { Ok(payload[0].clone()) } else { frame::apply(cx, &arguments[1], Vec::new()) }
         }),
         "map_or" => cx.joins.branch(is_some, |taken| if taken { apply(2) } else { Ok(arguments[1].clone()) }),

@@ -1,13 +1,15 @@
 //! Calls, closures and operators.
 
-use super::{Closure, Frame, apply, inline};
-use crate::description::{Callee, Description, Fact};
+use super::place::Use;
+use super::{Closure, Frame, inline};
+use crate::description::{Callee, Description, Fact, Method, SelfMode};
 use crate::ir::Indexed;
 use crate::lower::borrows::Mutability;
+use crate::lower::coercion::Adjustment;
 use crate::lower::place::Place;
 use crate::lower::value::Value;
 use crate::lower::{Lowered, builtins, memory, operator, reached};
-use crate::syntax::{Node, Operator, Pattern, Receiver};
+use crate::syntax::{CallForm, Node, Operator, Pattern};
 use crate::types::Type;
 use std::rc::Rc;
 
@@ -17,55 +19,93 @@ impl Frame<'_> {
         name: &'static str,
         callee: u32,
         nodes: &'static [Node],
-        is_method: bool,
+        form: CallForm,
         waits: bool,
     ) -> Lowered<Value> {
         let cx = self.cx;
         let Fact::Callee(Some(callee)) = self.fact(callee) else { return self.emitter.mismatch("a function") };
-        let receiver = match *callee {
-            _ if !is_method => Receiver::None,
-            Callee::Device(describe) => cx.description(describe).body.receiver,
-            Callee::Builtin(_) => builtins::receiver(name),
-        };
         let start = cx.borrows.tick();
         let mut arguments = Vec::new();
-        for (position, node) in nodes.iter().enumerate() {
-            arguments.push(if position == 0 { self.lower_receiver(node, receiver)? } else { self.value(node)? });
-        }
-        let can_wait = waits && self.can_wait;
-        match callee {
-            &Callee::Device(describe) => cx.borrows.during_call(start, || inline(cx, describe, arguments, can_wait)),
-            Callee::Builtin(ty) => {
-                let spelled = match nodes.first() {
-                    Some(Node::Variable(variable)) => Indexed::Variable(self.name_of(*variable)),
-                    _ => Indexed::Phrase("the receiver"),
-                };
-                let call = || builtins::call(cx, name, ty, arguments, spelled, can_wait);
-                if name == "mem_swap" {
-                    // Swapping native code's two copies is right even if they are of one element, so the swap counts
-                    // as one instant at which both borrows end.
-                    cx.borrows.during_call(start, || ());
-                    return cx.borrows.at_time(cx.borrows.tick(), call);
-                }
-                cx.borrows.during_call(start, call)
+        match form {
+            CallForm::Path { written } => self.require_same_function(name, callee, written)?,
+            CallForm::Method { receiver, method } => {
+                let Fact::Method(method) = self.fact(method) else { return self.emitter.mismatch("a method") };
+                self.require_same_method(name, callee, method)?;
+                arguments.push(self.lower_receiver(&nodes[0], receiver, method, callee)?);
             }
+        }
+        arguments.extend(self.values(&nodes[arguments.len()..])?);
+        let can_wait = waits && self.can_wait;
+        let (name, ty) = match callee {
+            &Callee::Device(describe) => {
+                return cx.borrows.during_call(start, || inline(cx, describe, arguments, can_wait));
+            }
+            Callee::Builtin(ty) => (name, ty),
+            Callee::Function { name, ty, .. } => (*name, ty),
+        };
+        let spelled = match nodes.first() {
+            Some(Node::Variable(variable)) => Indexed::Variable(self.name_of(*variable)),
+            _ => Indexed::Phrase("the receiver"),
+        };
+        let call = || builtins::call(cx, name, ty, arguments, spelled, can_wait);
+        if name == "mem_swap" {
+            // Swapping native code's two copies is right even if they are of one element, so the swap counts as one
+            // instant at which both borrows end.
+            cx.borrows.during_call(start, || ());
+            return cx.borrows.at_time(cx.borrows.tick(), call);
+        }
+        cx.borrows.during_call(start, call)
+    }
+
+    /// A twin is found among types, and a function among values, so a path can lead to the twin of another function.
+    fn require_same_function(&self, name: &str, callee: &Callee, written: u32) -> Lowered<()> {
+        let twin_of = match *callee {
+            Callee::Device(describe) => self.cx.description(describe).twin_of,
+            Callee::Function { original, .. } => Some(original),
+            // A type's path leads to std's function or ours, or rustc finds it ambiguous.
+            Callee::Builtin(_) => None,
+        };
+        let written = self.identity_fact(written)?.own;
+        if twin_of.is_some_and(|twin_of| twin_of != written) {
+            return self.emitter.refuse(format_args!(
+                "in Rust, `{name}` here is a function that is not marked `#[device]`, though another of that name is; mark it too"
+            ));
+        }
+        Ok(())
+    }
+
+    fn require_same_method(&self, name: &str, callee: &Callee, method: &Method) -> Lowered<()> {
+        match *callee {
+            Callee::Device(describe) if method.is_concrete && self.cx.description(describe).is_shadowed => {
+                self.emitter.refuse(format_args!(
+                    "this type has an inherent method `{name}` that is not marked `#[device]`, which Rust prefers to the \
+                     trait's; mark it, or call the trait's by its path"
+                ))
+            }
+            _ => Ok(()),
         }
     }
 
     /// Rust's automatic referencing and dereferencing.
-    fn lower_receiver(&self, node: &'static Node, receiver: Receiver) -> Lowered<Value> {
-        let target = |place: Place| self.autoderef(&place);
-        match receiver {
-            Receiver::None => self.value(node),
-            Receiver::Value => self.memory.load(&target(self.place(node)?)?),
-            Receiver::Shared => self.borrow(&target(self.place(node)?)?, Mutability::Shared),
-            Receiver::Mutable => {
-                let place = self.place(node)?;
-                let is_reference = matches!(place.as_value(), Some(Value::Reference(_)));
-                let place = if is_reference { place } else { self.make_assignable(node, place)? };
-                self.borrow(&target(place)?, Mutability::Mutable)
-            }
+    fn lower_receiver(&self, node: &'static Node, ty: u32, method: &Method, callee: &Callee) -> Lowered<Value> {
+        let ty = self.identity_fact(ty)?;
+        // `Self` may itself be the `&mut` that is made of the receiver.
+        let is_mutable =
+            method.mode == SelfMode::Mutable || method.mode == SelfMode::Value && method.own.own == ty.mutable;
+        let mutability = if is_mutable { Mutability::Mutable } else { Mutability::Shared };
+        let mut place = self.place_for(node, if is_mutable { Use::ChangeReferent } else { Use::Read })?;
+        let is_builtin = match *callee {
+            Callee::Device(describe) => self.cx.description(describe).body.is_builtin,
+            Callee::Builtin(_) | Callee::Function { .. } => true,
+        };
+        let Adjustment::Borrow { derefs } = self.cx.coercions.adjustment(&place, ty, method, is_builtin)? else {
+            return self.memory.load(&self.memory.deref_all(&place)?);
+        };
+        for _ in 0..derefs {
+            let Some(target) = self.memory.deref(&place)? else { return self.emitter.mismatch("a reference") };
+            place = target;
         }
+        self.borrow(&place, mutability)
     }
 
     pub(super) fn lower_closure(
@@ -84,23 +124,27 @@ impl Frame<'_> {
             variables[variable as usize] = reached(held)?;
         }
         let description = self.description.clone();
-        let line = self.emitter.location().line;
-        Ok(Value::Closure(Rc::new(Closure { description, variables, line, label, parameters, body })))
+        let source = self.emitter.source();
+        Ok(Value::Closure(Rc::new(Closure { description, variables, source, label, parameters, body })))
     }
 
     pub(super) fn lower_closure_call(&self, closure: &'static Node, arguments: &'static [Node]) -> Lowered<Value> {
-        let closure = self.value(closure)?;
+        let closure = Closure::behind(self.cx, &self.value(closure)?)?;
         let start = self.cx.borrows.tick();
         let arguments = self.values(arguments)?;
-        self.cx.borrows.during_call(start, || apply(self.cx, &closure, arguments))
+        self.cx.borrows.during_call(start, || closure.call(self.cx, arguments))
     }
 
     /// The `#[device]` overload of an operator. Refuses one that may be a user's and is not marked.
-    fn overload(&self, fact: u32, operands: &[Place]) -> Lowered<Option<fn() -> Description>> {
+    fn overload(&self, operator: Operator, fact: u32, operands: &[Place]) -> Lowered<Option<fn() -> Description>> {
         let is_users = |operand| self.memory.type_at(operand).is_ok_and(|ty| ty.holds_users_type());
+        // std forwards `==` through references, but a user may define any other operator on them.
+        let is_on_reference = !matches!(operator, Operator::Eq | Operator::Ne)
+            && matches!(self.memory.type_at(&operands[0]), Ok(Type::Reference(_)));
         match self.fact(fact) {
             Fact::Callee(Some(Callee::Device(describe))) => Ok(Some(*describe)),
             Fact::Callee(None) if operands.iter().any(is_users) => operator::no_operator(self.cx, "these types"),
+            _ if is_on_reference && is_users(&operands[0]) => operator::no_operator(self.cx, "a reference"),
             _ => Ok(None),
         }
     }
@@ -113,7 +157,7 @@ impl Frame<'_> {
     ) -> Lowered<Value> {
         let operands = self.values(operands)?;
         let places: Vec<_> = operands.iter().cloned().map(Place::from).collect();
-        match overload.map_or(Ok(None), |fact| self.overload(fact, &places))? {
+        match overload.map_or(Ok(None), |fact| self.overload(operator, fact, &places))? {
             Some(describe) => operator::overloaded(self.cx, describe, operator, operands),
             None => operator::operate(self.cx, operator, &operands),
         }
@@ -123,15 +167,20 @@ impl Frame<'_> {
     pub(super) fn lower_update(
         &self,
         operator: Operator,
-        place: &'static Node,
+        node: &'static Node,
         value: &'static Node,
         overload: u32,
+        place_first: Option<u32>,
     ) -> Lowered<()> {
         let cx = self.cx;
-        let value = self.value(value)?;
-        // No reference has such an operator, so any that is left here is one that rustc coerced away.
-        let place = self.memory.deref_all(&self.place(place)?)?;
-        if let Some(describe) = self.overload(overload, &[place.clone(), value.clone().into()])? {
+        let (place, value) = if place_first.map_or(Ok(false), |fact| self.bool_fact(fact))? {
+            let place = self.place_for(node, Use::Change)?;
+            (place, self.value(value)?)
+        } else {
+            let value = self.value(value)?;
+            (self.place_for(node, Use::Change)?, value)
+        };
+        if let Some(describe) = self.overload(operator, overload, &[place.clone(), value.clone().into()])? {
             let start = cx.borrows.tick();
             let arguments = vec![Value::Reference(self.memory.borrow(&place, Mutability::Mutable)), value];
             return cx.borrows.during_call(start, || inline(cx, describe, arguments, false)).map(drop);

@@ -5,7 +5,7 @@ use crate::ir::{Label, Unroll, ValueId};
 use crate::lower::builtins;
 use crate::lower::place::Place;
 use crate::lower::value::Value;
-use crate::lower::{Lowered, Stop, memory};
+use crate::lower::{Lowered, Stop};
 use crate::syntax::{Arm, Head, Node};
 
 /// A `match` with more arms is lowered flat, with jumps, and not as nested `else`s.
@@ -32,7 +32,7 @@ impl Frame<'_> {
     /// Goes on, with the condition's bindings in scope, only if it holds; otherwise leaves `exit`.
     fn break_unless(&self, condition: &'static Node, exit: Label) -> Lowered<()> {
         match *condition {
-            Node::At(line, inner) => self.emitter.at_line(line, || self.break_unless(inner, exit)),
+            Node::At(line, inner) => self.at_line(line, || self.break_unless(inner, exit)),
             Node::And(left, right) if binds(condition) => {
                 self.break_unless(left, exit)?;
                 self.break_unless(right, exit)
@@ -89,18 +89,14 @@ impl Frame<'_> {
     pub(super) fn lower_loop(
         &self,
         label: u32,
-        unroll: Option<u32>,
+        round: u32,
+        unroll: Unroll,
         head: &'static Head,
         body: &'static Node,
     ) -> Lowered<Value> {
-        let unroll = match unroll {
-            None => Unroll::Auto,
-            Some(0) => Unroll::Fully,
-            Some(factor) => Unroll::By(factor),
-        };
         let exit = self.ir.label();
         self.labels.borrow_mut().insert(label, exit);
-        let round = || self.labelled(label + 1, || self.value(body)).map(drop);
+        let round = || self.labelled(round, || self.value(body)).map(drop);
         if let Head::For(pattern, source) = *head {
             let sequence = builtins::into_iter(self.cx, self.value(source)?)?;
             builtins::iterate(self.cx, &sequence, exit, unroll, &mut |item| {
@@ -116,14 +112,5 @@ impl Frame<'_> {
             round()
         })?;
         self.cx.joins.result(exit)
-    }
-
-    /// `option?`, which leaves `label` with a `None` of the type that a fact gives.
-    pub(super) fn lower_try(&self, option: &'static Node, label: u32, none: u32) -> Lowered<Value> {
-        let parts = self.memory.parts(&self.value(option)?)?;
-        let is_none = self.ir.not(self.memory.scalar(&parts[0])?);
-        self.emitter
-            .emit_if(is_none, || self.emit_break(label, &memory::zeroed(self.memory, self.type_fact(none)?)?))?;
-        Ok(parts[1].clone())
     }
 }

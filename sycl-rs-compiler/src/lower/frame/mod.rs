@@ -4,13 +4,15 @@ mod call;
 mod control;
 mod expression;
 mod pattern;
+mod place;
 
 use super::emitter::Source;
 use super::place::Place;
 use super::value::Value;
 use super::{Context, Emitter, Lowered, Memory, Stop, memory};
-use crate::description::{Description, Fact};
+use crate::description::{Description, Fact, Identity};
 use crate::ir::{Builder, Label, Location, ValueId};
+use crate::limits;
 use crate::syntax::{BODY_LABEL, Node, Pattern};
 use crate::types::Type;
 use std::cell::RefCell;
@@ -35,7 +37,7 @@ pub(super) struct Frame<'a> {
 pub(super) struct Closure {
     description: Rc<Description>,
     variables: Vec<Option<Place>>,
-    line: u32,
+    source: Source,
     label: u32,
     parameters: &'static [Pattern],
     body: &'static Node,
@@ -56,8 +58,20 @@ pub(super) fn lower_body(
     can_wait: bool,
 ) -> Lowered<Value> {
     let body = description.body;
+    if let Node::TooLarge = body.node {
+        return cx.emitter.too_large(description.native_bytes);
+    }
+    let caller = cx.emitter.source();
+    let source = match body.is_builtin {
+        true => Source { marks_lines: false, ..caller },
+        false => Source {
+            location: Location { file: body.file, line: body.line },
+            checks_overflow: body.checks_overflow,
+            ..caller
+        },
+    };
     let frame = Frame::new(cx, description, vec![None; body.variables.len()], can_wait);
-    frame.run(body.line, BODY_LABEL, body.parameters, &body.node, arguments)
+    frame.run(source, BODY_LABEL, body.parameters, &body.node, arguments)
 }
 
 /// Calls a `#[device]` function.
@@ -68,14 +82,37 @@ pub(super) fn inline(
     can_wait: bool,
 ) -> Lowered<Value> {
     let description = cx.description(describe);
+    if description.body.is_builtin {
+        return lower_body(cx, description, arguments, can_wait);
+    }
     cx.emitter.in_call(description.body.name, || lower_body(cx, description, arguments, can_wait))
 }
 
-/// Calls a closure.
+impl Closure {
+    fn behind(cx: &Context<'_>, value: &Value) -> Lowered<Rc<Self>> {
+        match cx.memory.referent(value.clone())? {
+            Value::Closure(closure) => Ok(closure),
+            _ => cx.emitter.mismatch("a closure"),
+        }
+    }
+
+    fn call(&self, cx: &Context<'_>, arguments: Vec<Value>) -> Lowered<Value> {
+        let frame = Frame::new(cx, self.description.clone(), self.variables.clone(), false);
+        frame.run(self.source, self.label, self.parameters, self.body, arguments)
+    }
+}
+
+/// Calls a closure from a primitive built-in, whose arguments have just the types of the parameters.
 pub(super) fn apply(cx: &Context<'_>, closure: &Value, arguments: Vec<Value>) -> Lowered<Value> {
-    let Value::Closure(closure) = cx.memory.referent(closure.clone())? else { return cx.emitter.mismatch("a closure") };
-    let frame = Frame::new(cx, closure.description.clone(), closure.variables.clone(), false);
-    frame.run(closure.line, closure.label, closure.parameters, closure.body, arguments)
+    let closure = Closure::behind(cx, closure)?;
+    for (parameter, argument) in closure.parameters.iter().zip(&arguments) {
+        if let &Pattern::Coerced(fact, _) = parameter
+            && let Fact::Identity(ty) = &closure.description.facts[fact as usize]
+        {
+            cx.coercions.learn(ty, &argument.clone().into())?;
+        }
+    }
+    closure.call(cx, arguments)
 }
 
 /// Calls a closure that returns a `bool`.
@@ -92,18 +129,23 @@ impl<'a> Frame<'a> {
     /// `label` is what `return` leaves.
     fn run(
         &self,
-        line: u32,
+        source: Source,
         label: u32,
         parameters: &'static [Pattern],
         node: &'static Node,
         arguments: Vec<Value>,
     ) -> Lowered<Value> {
-        let body = self.description.body;
-        let location = Location { file: body.file, line };
-        let source = Source { location, checks_overflow: body.checks_overflow, ..self.emitter.source() };
+        // The caller coerces the arguments, and a refusal has its line.
+        let mut coerced = Vec::new();
+        for (parameter, argument) in parameters.iter().zip(arguments) {
+            coerced.push(match *parameter {
+                Pattern::Coerced(ty, inner) => (inner, self.cx.coercions.coerce(argument, self.identity_fact(ty)?)?),
+                _ => (parameter, argument),
+            });
+        }
         self.emitter.with_source(source, || {
             self.labelled(label, || {
-                for (parameter, argument) in parameters.iter().zip(arguments) {
+                for (parameter, argument) in coerced {
                     self.bind_value(parameter, argument)?;
                 }
                 self.value(node)
@@ -148,9 +190,28 @@ impl<'a> Frame<'a> {
         }
     }
 
+    fn identity_fact(&self, id: u32) -> Lowered<&Identity> {
+        match self.fact(id) {
+            Fact::Identity(ty) => Ok(ty),
+            _ => self.emitter.mismatch("a type"),
+        }
+    }
+
+    fn bool_fact(&self, id: u32) -> Lowered<bool> {
+        Ok(self.memory.scalar(&self.constant_fact(id)?)? == ValueId::TRUE)
+    }
+
+    fn at_line<T>(&self, line: u32, lower: impl FnOnce() -> T) -> T {
+        if self.description.body.is_builtin { lower() } else { self.emitter.at_line(line, lower) }
+    }
+
     fn constant_fact(&self, id: u32) -> Lowered<Value> {
         match self.fact(id) {
             Fact::Constant(ty, leaves) => memory::constant(self.memory, ty, leaves),
+            Fact::HugeConstant(bytes) => {
+                let limit = limits::CONSTANT_BYTES;
+                self.emitter.refuse(format_args!("this constant has {bytes} bytes, but the limit for all is {limit}"))
+            }
             _ => self.emitter.mismatch("a constant"),
         }
     }

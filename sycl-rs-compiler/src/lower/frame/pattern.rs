@@ -2,6 +2,7 @@
 
 use super::Frame;
 use super::expression::without_line;
+use super::place::Use;
 use crate::description::Fact;
 use crate::ir::{Binary, Class, Primitive, ValueId};
 use crate::lower::borrows::Mutability;
@@ -38,7 +39,11 @@ fn bindings(pattern: &Pattern) -> Vec<Binding> {
         }
         Pattern::Sequence { head, tail, .. } => head.iter().chain(tail).flat_map(bindings).collect(),
         Pattern::Struct(fields) => fields.iter().flat_map(|(_, part)| bindings(part)).collect(),
-        Pattern::Some(inner) | Pattern::Ok(inner) | Pattern::Err(inner) | Pattern::Reference(inner) => bindings(inner),
+        Pattern::Some(inner)
+        | Pattern::Ok(inner)
+        | Pattern::Err(inner)
+        | Pattern::Reference(inner)
+        | Pattern::Coerced(_, inner) => bindings(inner),
         Pattern::Or(alternatives) => bindings(&alternatives[0]),
         Pattern::Any | Pattern::Constant(_) | Pattern::Range { .. } | Pattern::None => Vec::new(),
     }
@@ -48,12 +53,12 @@ fn bindings(pattern: &Pattern) -> Vec<Binding> {
 impl Frame<'_> {
     /// The place that these patterns are matched against.
     pub(super) fn scrutinee(&self, node: &'static Node, patterns: &[&Pattern], has_guards: bool) -> Lowered<Place> {
-        let place = self.place(node)?;
         let borrows: Vec<_> =
             patterns.iter().flat_map(|pattern| bindings(pattern)).filter_map(|it| it.borrows).collect();
         if borrows.contains(&Mutability::Mutable) {
-            return Ok(self.memory.borrow(&self.make_assignable(node, place)?, Mutability::Mutable));
+            return Ok(self.memory.borrow(&self.place_for(node, Use::Change)?, Mutability::Mutable));
         }
+        let place = self.place(node)?;
         Ok(match place {
             // Nothing runs between the tests, so one read serves them all. Native code makes it even for `_`.
             Place::Element(_) if borrows.is_empty() && !has_guards => self.memory.load(&place)?.into(),
@@ -81,23 +86,11 @@ impl Frame<'_> {
             self.bind(variable, self.adopt(self.name_of(variable), array.clone()));
             return Ok(());
         }
-        let place = if let Node::Deref(_) = without_line(value) { self.copy_if_coerced(place)? } else { place };
         let matches = self.lower_pattern(pattern, &place, Mode::Move, &Ways::new(None))?;
         match otherwise {
             Some(otherwise) => self.emitter.emit_if(self.ir.not(matches), || self.value(otherwise).map(drop)),
             None => Ok(()),
         }
-    }
-
-    /// For `let x = *p`. The tree does not show where rustc coerced a `&&T` to a `&T`, so a reference that is found
-    /// behind `p` may stand for a copy of its target. A reference to a copy reads the same either way, and refuses writes.
-    fn copy_if_coerced(&self, place: Place) -> Lowered<Place> {
-        let is_whole =
-            matches!(&place, Place::Private(private) if private.index.is_none()) || place.as_value().is_some();
-        if is_whole && let Some(target) = self.memory.deref(&place)? {
-            return Ok(Value::Reference(self.memory.load(&target)?.into()).into());
-        }
-        Ok(place)
     }
 
     /// `let` in a condition.
@@ -147,16 +140,16 @@ impl Frame<'_> {
             Pattern::Bind { variable, mutable, by_reference, inner } => {
                 // `mut` resets the default binding mode.
                 if by_reference || mode == Mode::Reference && !mutable {
-                    self.bind(variable, Value::Reference(self.pin_if_coerced(place.clone())?).into());
+                    self.bind(variable, Value::Reference(place.clone()).into());
                 } else {
                     self.bind_copy(variable, mutable, place)?;
                 }
                 self.lower_pattern(inner, place, mode, ways)
             }
-            Pattern::Reference(inner) => {
-                let target = self.memory.deref(place)?;
-                self.lower_pattern(inner, target.as_ref().unwrap_or(place), Mode::Move, ways)
-            }
+            Pattern::Reference(inner) => match self.memory.deref(place)? {
+                Some(target) => self.lower_pattern(inner, &target, Mode::Move, ways),
+                None => self.emitter.mismatch("a reference"),
+            },
             Pattern::Or(alternatives) => self.lower_alternatives(alternatives, place, mode, ways),
             _ => match self.memory.deref(place)? {
                 Some(target) => self.lower_pattern(pattern, &target, Mode::Reference, ways),
@@ -205,7 +198,7 @@ impl Frame<'_> {
             Pattern::Some(inner) | Pattern::Ok(inner) => matches = ir.and(flag()?, part(1, inner)?),
             Pattern::None => matches = ir.not(flag()?),
             Pattern::Err(inner) => matches = ir.and(ir.not(flag()?), part(2, inner)?),
-            Pattern::Any | Pattern::Bind { .. } | Pattern::Reference(_) | Pattern::Or(_) => {
+            Pattern::Any | Pattern::Coerced(..) | Pattern::Bind { .. } | Pattern::Reference(_) | Pattern::Or(_) => {
                 unreachable!("these do not look through references")
             }
         }

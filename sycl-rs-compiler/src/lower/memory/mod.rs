@@ -150,7 +150,7 @@ impl Memory<'_> {
     }
 
     /// Takes off outer references until at most `layers` are left, as when rustc coerces a `&&T` to a `&T`.
-    pub fn strip_references(&self, value: Value, layers: usize) -> Lowered<Value> {
+    fn strip_references(&self, value: Value, layers: usize) -> Lowered<Value> {
         match &value {
             Value::Reference(target) if self.type_at(target)?.reference_layers() >= layers => {
                 self.strip_references(self.load(target)?, layers)
@@ -375,7 +375,7 @@ impl Memory<'_> {
         self.load(&self.part(place, position)?)
     }
 
-    /// A value with more layers of reference than the place's type loses them.
+    /// A value with more layers of reference than the place's type loses them, as rustc coerces it.
     pub fn store(&self, place: &Place, value: &Value) -> Lowered<()> {
         let given = self.type_of(value)?;
         let ty = match place {

@@ -1,9 +1,9 @@
 //! Turns a kernel's captures into a launch: finds it compiled, and checks its memory against the command group.
 
-use super::capture::{Collected, Prepared, Source};
+use super::capture::{Collected, Prepared, Source, Taken};
 use crate::api::{Handler, Region};
 use crate::backend::KernelCall;
-use crate::compiler::ir::{BindingId, LaunchKind};
+use crate::compiler::ir::{BindingId, LaunchKind, Location};
 use crate::compiler::{Arguments, Binding, Captured, IndexSpace, Kernel};
 use crate::{Error, ErrorKind, Result};
 use smallvec::SmallVec;
@@ -41,7 +41,8 @@ pub(super) struct Bound {
 
 impl Prepared {
     pub(super) fn bind(self, space: IndexSpace, handler: Option<&Handler<'_>>) -> Result<Bound> {
-        let Self { closure, kind, options, collected: Collected { leaves, sources, mut key }, describe, native } = self;
+        let Taken { site, closure, kind, options, collected, describe, native } = self.0?;
+        let Collected { leaves, sources, mut key } = collected;
         let accessor = |origin| {
             let handler = handler
                 .ok_or_else(|| Error::invalid("the kernel captures an accessor; compile it with its handler"))?;
@@ -89,7 +90,8 @@ impl Prepared {
                     *same_as = first_local(&bindings[..at], &bindings[at]);
                 }
             }
-            Kernel::compile(describe, kind, options, &captures).map_err(Error::from_compiler)
+            let location = Location { file: site.file, line: site.line };
+            Kernel::compile(describe, location, kind, options, &captures).map_err(Error::from_compiler)
         })?;
         let call = Box::new(KernelCall { kernel, arguments: Arguments { space, leaves: leaves.0, bindings }, native });
         kernel.check_aliases(&call.arguments).map_err(Error::from_compiler)?;

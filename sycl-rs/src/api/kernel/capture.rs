@@ -5,13 +5,16 @@
 use crate::api::{BoundBuffer, Buffer, Region, Usm};
 use crate::backend::host::native::{GroupKernel, NativeKernel, RangeKernel};
 use crate::compiler::ir::{LaunchKind, Options};
-use crate::compiler::{Binding, Description};
+use crate::compiler::{Binding, Description, limits};
+use crate::lang::facts::{Mode, describe};
+use crate::lang::fault::Site;
 use crate::lang::held::{Held, Plain, Sink};
-use crate::lang::twin::{Faithful, Mode, describe};
+use crate::lang::twin::Faithful;
 use crate::lang::{
     AccessMode, Accessor, ArrayReducer, DeviceCopy, DeviceValue, Encoder, NdItem, Operation, Origin, PlainId, Reducer,
     aligned_right,
 };
+use crate::{Error, ErrorKind, Result};
 use smallvec::SmallVec;
 use std::any::TypeId;
 use std::marker::PhantomData;
@@ -35,19 +38,22 @@ pub struct Collected {
 
 /// The argument of a kernel's outer closure.
 pub struct Environment<Id, S> {
-    collected: Collected,
     sink: S,
     id: PhantomData<fn(Id)>,
 }
 
 impl<Id, S> Environment<Id, S> {
     pub(super) fn new(sink: S) -> Self {
-        Self { collected: Collected::default(), sink, id: PhantomData }
+        Self { sink, id: PhantomData }
     }
 }
 
+/// What a kernel's outer closure returns.
+pub struct Prepared(pub(super) Result<Taken>);
+
 /// A kernel with its captures taken.
-pub struct Prepared {
+pub(super) struct Taken {
+    pub(super) site: &'static Site,
     pub(super) closure: TypeId,
     pub(super) kind: LaunchKind,
     pub(super) options: Options,
@@ -210,63 +216,87 @@ macro_rules! reducers {
 
 reducers!(Reducer ArrayReducer);
 
-pub fn capture<Id, S, C: Capturable<CHOICE, H>, const CHOICE: bool, H>(
-    environment: &mut Environment<Id, S>,
-    value: &C,
-) -> H {
-    value.take(&mut environment.collected)
+pub fn capture<C: Capturable<CHOICE, H>, const CHOICE: bool, H>(collected: &mut Collected, value: &C) -> H {
+    value.take(collected)
 }
 
 /// Captures a value that is compiled in.
-pub fn specialize<Id, S, C, T, const BY_REFERENCE: bool>(
-    environment: &mut Environment<Id, S>,
-    value: &C,
-) -> Plain<T, BY_REFERENCE>
+pub fn specialize<C, T, const BY_REFERENCE: bool>(collected: &mut Collected, value: &C) -> Plain<T, BY_REFERENCE>
 where
     C: Capture<Held = Plain<T, BY_REFERENCE>>,
 {
-    let earlier = environment.collected.leaves.0.len();
-    let held = value.capture(&mut environment.collected);
-    let Collected { leaves, key, .. } = &mut environment.collected;
-    key.extend_from_slice(&leaves.0[earlier..]);
+    let earlier = collected.leaves.0.len();
+    let held = value.capture(collected);
+    collected.key.extend_from_slice(&collected.leaves.0[earlier..]);
     Plain { is_constant: true, ..held }
 }
 
-fn prepare<F: 'static, Id>(
-    mut environment: Environment<Id, impl Capture>,
+/// What a launch knows of a kernel before it takes the captures.
+struct Header {
+    site: &'static Site,
+    closure: TypeId,
     kind: LaunchKind,
     options: Options,
     describe: fn() -> Description,
-    native: Box<dyn NativeKernel>,
-) -> Prepared {
-    environment.sink.capture(&mut environment.collected);
-    Prepared { closure: TypeId::of::<F>(), kind, options, collected: environment.collected, describe, native }
+}
+
+impl Header {
+    /// `take` copies captures of `bytes` onto the stack, in a frame of its own, so huge ones are refused before it is called.
+    #[inline(always)]
+    fn prepare(self, bytes: usize, take: impl FnOnce(&mut Collected) -> Box<dyn NativeKernel>) -> Prepared {
+        let Self { site, closure, kind, options, describe } = self;
+        if bytes > limits::CAPTURED_BYTES {
+            return Prepared(Err(too_large(site, bytes)));
+        }
+        let mut collected = Collected::default();
+        let native = take(&mut collected);
+        Prepared(Ok(Taken { site, closure, kind, options, collected, describe, native }))
+    }
+}
+
+#[cold]
+fn too_large(site: &Site, bytes: usize) -> Error {
+    let Site { file, line, .. } = site;
+    let limit = limits::ARGUMENT_BYTES;
+    let reason = format!("the kernel captures {bytes} bytes, but the limit is {limit}; put large arrays in a `Buffer`");
+    Error::new(ErrorKind::KernelNotSupported, format!("{file}:{line}: {reason}"))
 }
 
 pub fn range_kernel<Id: PlainId, S: Sink + Capture, C: Held, F>(
     _: Faithful,
     environment: Environment<Id, S>,
-    captures: C,
+    site: &'static Site,
     options: Options,
+    take: impl FnOnce(&mut Collected) -> C,
     body: F,
 ) -> Prepared
 where
     F: Fn(Mode<'_, (C, Id)>) -> Option<S::Value> + Copy + Send + Sync + 'static,
 {
-    let native = Box::new(RangeKernel { captures: (captures, environment.sink), body, id: PhantomData });
-    prepare::<F, _>(environment, Id::KIND, options, describe::<_, _, F>, native)
+    let header = Header { site, closure: TypeId::of::<F>(), kind: Id::KIND, options, describe: describe::<_, _, F> };
+    header.prepare(size_of::<C>(), |collected| {
+        let captures = (take(collected), environment.sink);
+        environment.sink.capture(collected);
+        Box::new(RangeKernel { captures, body, id: PhantomData })
+    })
 }
 
 pub fn group_kernel<const D: usize, S: Sink + Capture, C: Held, F, Item: Future<Output = S::Value>>(
     _: Faithful,
     environment: Environment<NdItem<D>, S>,
-    captures: C,
+    site: &'static Site,
     options: Options,
+    take: impl FnOnce(&mut Collected) -> C,
     body: F,
 ) -> Prepared
 where
     F: Fn(Mode<'_, (C, NdItem<D>)>) -> Option<Item> + Copy + Send + Sync + 'static,
 {
-    let native = Box::new(GroupKernel::<_, _, _, D> { captures: (captures, environment.sink), body });
-    prepare::<F, _>(environment, LaunchKind::NdRange(D), options, describe::<_, _, F>, native)
+    let kind = LaunchKind::NdRange(D);
+    let header = Header { site, closure: TypeId::of::<F>(), kind, options, describe: describe::<_, _, F> };
+    header.prepare(size_of::<C>(), |collected| {
+        let captures = (take(collected), environment.sink);
+        environment.sink.capture(collected);
+        Box::new(GroupKernel::<_, _, _, D> { captures, body })
+    })
 }

@@ -2,7 +2,7 @@
 //! and the interpreter runs an IR that has lost its checks or gained a store.
 
 use super::Kernel;
-use super::capture::{Environment, Prepared};
+use super::capture::{Environment, Prepared, Taken};
 use crate::compiler::ir::{Atomic, Base, Op, Program, ValueId};
 use crate::compiler::{self, IndexSpace};
 use crate::{Buffer, Device, ErrorKind, Queue, Result, kernel};
@@ -35,9 +35,9 @@ impl Fenced {
 fn fault_of(claimed: impl Kernel<usize>, real: impl Kernel<usize>) -> Result<String> {
     let queue = Queue::builder().device(&Device::host()).build()?;
     queue.compile(ITEMS, &claimed)?;
-    let forged = |environment: Environment<usize, ()>| Prepared {
-        native: real(Environment::new(())).native,
-        ..claimed(environment)
+    let forged = |environment: Environment<usize, ()>| {
+        let native = real(Environment::new(())).0.unwrap().native;
+        Prepared(claimed(environment).0.map(|claimed| Taken { native, ..claimed }))
     };
     let fault = queue.parallel_for(ITEMS, forged)?.wait().unwrap_err();
     assert_eq!(fault.kind(), ErrorKind::KernelFault);

@@ -4,9 +4,10 @@ mod operators;
 
 pub use operators::reducer;
 
+use super::facts::{Slot, leaves_of};
 use super::fault::Site;
 use super::held::{Held, LANES, Memories, Races, RangeItem, Sink};
-use super::twin::{Slot, callee_of, leaves_of};
+use super::twin::callee_of;
 use super::{DeviceCopy, Operation, Origin};
 use crate::compiler::{Callee, Captured, Combine, ReducerType, Type};
 use std::marker::PhantomData;
@@ -93,7 +94,7 @@ impl<T: DeviceCopy, O: Operation<T>> Reduction<T, O> {
         let combine = match callee_of(|(a, b)| O::combine_with_device_attribute(a, b)) {
             Callee::Builtin(Type::Combiner(combiner)) => Combine::Standard(combiner),
             Callee::Device(describe) => Combine::Device(describe),
-            Callee::Builtin(_) => unreachable!("only the standard operations are built in"),
+            Callee::Builtin(_) | Callee::Function { .. } => unreachable!("only the standard operations are built in"),
         };
         let Self { length, includes_old_value, .. } = *self;
         Captured::Reducer(ReducerType {
@@ -300,6 +301,17 @@ impl<T: DeviceCopy, O: Operation<T>> ArrayReducer<'_, T, O> {
 
 #[doc(hidden)]
 impl<'h, T: DeviceCopy, O: Operation<T>> ArrayReducer<'h, T, O> {
+    #[inline(always)]
+    pub fn index_check<K, P>(
+        &self,
+        index: usize,
+        site: &Site,
+        _: K,
+        _: impl for<'r> FnOnce(&'r Reducer<'h, T, O>, K) -> &'r P,
+    ) {
+        site.check(index, self.0.length);
+    }
+
     /// `bins[index] += value`, in the form that [`index`](super::index) gives every base.
     #[inline(always)]
     pub fn index_update<K, P>(

@@ -1,8 +1,11 @@
-//! Interprets the IR of a launch whose closure would not mean what Rust does.
+//! Interprets the IR of a launch that its closure cannot run.
 //!
 //! Native code never holds a reference into an accessor's memory: it borrows a copy of the element, and writes back what
 //! changed. With `let r = &mut a[0]; *r = 1; b[0]`, that shows if `a` and `b` are the same memory. Lowering lists such
 //! pairs as the program's hazards, and a launch in which one of them overlaps comes here.
+//!
+//! So does a kernel whose closure might overflow the stack: its frame has room for an array even in a branch that is never
+//! taken, while the IR, to which the limits apply, has no such branch.
 //!
 //! One thread runs it all. As in native code, each item runs alone from one barrier or collective to the next.
 
@@ -17,8 +20,15 @@ use crate::compiler::report::{self, Output};
 use crate::{Error, Result};
 use memory::Memory;
 
-/// Whether the two resources of some hazard may show the same memory.
+/// Unoptimised code makes a few copies of each value.
+const MOST_NATIVE_BYTES: usize = super::STACK_BYTES / 8;
+
 pub(super) fn is_needed(call: &KernelCall) -> bool {
+    call.kernel.native_bytes > MOST_NATIVE_BYTES || has_hazard(call)
+}
+
+/// Whether the two resources of some hazard may show the same memory.
+fn has_hazard(call: &KernelCall) -> bool {
     let program = &call.kernel.program;
     let binding = |resource: ResourceId| match program[resource].space {
         Space::Global(binding) | Space::Local(binding) => Some(&call.arguments[binding]),

@@ -2,8 +2,8 @@
 
 use super::{Captures, NativeKernel, Partial, Stretch, unravel};
 use crate::lang::PlainId;
+use crate::lang::facts::Mode;
 use crate::lang::held::{Held, LANES, Memories, Races, RangeItem, Sink};
-use crate::lang::twin::Mode;
 use std::cell::Cell;
 use std::marker::PhantomData;
 use std::ops::Range;

@@ -1,0 +1,146 @@
+//! Dead code that compiles only if a name means what the parser took it to mean.
+
+use super::body::Generator;
+use super::{at, variant_name};
+use crate::parse::tree::{Variant, VariantKind};
+use crate::parse::{Author, is_capitalised, spelling};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use std::collections::HashSet;
+use syn::spanned::Spanned;
+use syn::{Path, PathArguments};
+
+/// The statements of one block. Its items have one meaning all through it, so each name is confirmed once.
+#[derive(Default)]
+pub struct Confirmations {
+    statements: TokenStream,
+    names: HashSet<String>,
+}
+
+impl Confirmations {
+    pub fn push(&mut self, statement: TokenStream) {
+        self.statements.extend(statement);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.statements.is_empty()
+    }
+}
+
+impl ToTokens for Confirmations {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        self.statements.to_tokens(tokens);
+    }
+}
+
+pub fn without_arguments(path: &Path) -> Path {
+    let mut path = path.clone();
+    for segment in &mut path.segments {
+        segment.arguments = PathArguments::None;
+    }
+    path
+}
+
+/// The path of a variant of std's `Option` or `Result`.
+fn standard_variant(kind: VariantKind, span: Span) -> TokenStream {
+    let name = variant_name(kind);
+    match kind {
+        VariantKind::Some | VariantKind::None => quote_spanned!(at(span)=> ::core::option::Option::#name),
+        VariantKind::Ok | VariantKind::Err => quote_spanned!(at(span)=> ::core::result::Result::#name),
+    }
+}
+
+impl Generator<'_> {
+    fn confirm_once(&mut self, name: String, statement: TokenStream) {
+        if self.author == Author::User && self.confirmations.names.insert(name) {
+            self.confirmations.push(statement);
+        }
+    }
+
+    /// rustc calls an import ambiguous if a glob and an outer scope give it two different macros.
+    pub fn confirm_standard_macro(&mut self, path: &Path) {
+        let Some(name) = path.segments.last().map(|last| &last.ident) else { return };
+        let support = &self.support;
+        let outer = (path.get_ident().is_none()).then(|| quote!(use #path;));
+        let statement = quote_spanned!(at(path.span())=>
+            #[allow(unused_imports, ambiguous_panic_imports)]
+            { #outer { use #support::macros_that_kernels_have::*; use #name as _; } };
+        );
+        self.confirm_once(format!("{}!", path.to_token_stream()), statement);
+    }
+
+    /// The path of a variant in native code. Another function or variant may have the name `Some`.
+    pub fn variant_path(&mut self, variant: &Variant, span: Span) -> TokenStream {
+        let standard = standard_variant(variant.kind, span);
+        let Some(written) = &variant.written else { return standard };
+        let plain = without_arguments(written);
+        let ty = match variant.kind {
+            VariantKind::Some | VariantKind::None => quote!(::core::option::Option<()>),
+            VariantKind::Ok | VariantKind::Err => quote!(::core::result::Result<(), ()>),
+        };
+        let payload = (variant.kind != VariantKind::None).then(|| quote!((())));
+        let statement = quote_spanned!(at(span)=> const _: () = {
+            let __written: #ty = #plain #payload;
+            ::core::assert!(::core::matches!(__written, #standard #payload), "in a kernel, this name must mean std's variant");
+        };);
+        // `Option::Some` and `Alias::Ok` can be nothing else, if the value has the type that the native code gives it.
+        if plain.segments.iter().rev().nth(1).is_none_or(|parent| !is_capitalised(&parent.ident)) {
+            self.confirm_once(plain.to_token_stream().to_string(), statement);
+        }
+        let arguments =
+            written.segments.iter().rev().map(|segment| &segment.arguments).find(|arguments| !arguments.is_none());
+        quote!(#standard #arguments)
+    }
+
+    /// Only a constructor can be a pattern.
+    pub fn confirm_constructor(&mut self, path: &Path, slot: &TokenStream) {
+        self.confirmations.push(quote_spanned!(at(path.span())=> let #path(..) = #slot.value();));
+    }
+
+    /// One trait for each method that the body calls, with a method of that name for every type. See `lang::resolution`.
+    pub fn probes(&self) -> TokenStream {
+        let support = &self.support;
+        let mut modules = TokenStream::new();
+        for method in self.methods.values() {
+            let module = probe_module(method);
+            let mut method = method.clone();
+            method.set_span(at(method.span()));
+            modules.extend(quote_spanned!(method.span()=>
+                #[allow(dead_code, non_snake_case, clippy::all)]
+                mod #module {
+                    pub trait RustWouldCallAMethodThatIsNotMarkedDevice: ::core::marker::Sized {
+                        fn #method(self) -> #support::NoUnmarkedMethod { #support::NoUnmarkedMethod }
+                    }
+                    impl<T> RustWouldCallAMethodThatIsNotMarkedDevice for T {}
+
+                    // An inherent method, since some traits are for every type.
+                    pub struct NoCandidate;
+                    impl NoCandidate {
+                        pub fn #method(self) -> #support::NoUnmarkedMethod { #support::NoUnmarkedMethod }
+                    }
+                }
+            ));
+        }
+        modules
+    }
+
+    /// Confirms that Rust finds no method of this name before it gets to the one whose twin `call` describes.
+    pub fn confirm_method(&mut self, method: &Ident, call: &TokenStream, receiver: &Ident) -> TokenStream {
+        if self.author == Author::Library {
+            return TokenStream::new();
+        }
+        self.methods.entry(spelling(method)).or_insert_with(|| method.clone());
+        let support = &self.support;
+        let module = probe_module(method);
+        quote_spanned!(at(method.span())=>
+            use #module::RustWouldCallAMethodThatIsNotMarkedDevice as _;
+            let __earlier = #call.earlier_candidates(#receiver, #module::NoCandidate);
+            let _: [#support::NoUnmarkedMethod; 4] =
+                [__earlier.0.#method(), __earlier.1.#method(), __earlier.2.#method(), __earlier.3.#method()];
+        )
+    }
+}
+
+fn probe_module(method: &Ident) -> Ident {
+    format_ident!("__sycl_rs_{}", spelling(method), span = at(method.span()))
+}

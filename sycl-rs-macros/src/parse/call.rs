@@ -1,0 +1,168 @@
+//! Calls, constructors and closures.
+
+use super::scope::Resolution;
+use super::tree::{
+    Closure, Expr, ExprKind, Format, FormatArgument, MethodCall, PatternKind, Sink, Variant, VariantKind,
+};
+use super::{Parser, Recursion, bare, hints, is_capitalised, lone_ident, refuse, spelling};
+use proc_macro2::{Ident, Span};
+use syn::spanned::Spanned;
+use syn::{ExprLit, ExprPath, Lit, LitStr, Result, ReturnType};
+
+const ALLOCATING_TYPES: [&str; 8] = ["Vec", "Box", "String", "Rc", "Arc", "VecDeque", "HashMap", "BTreeMap"];
+const ALLOCATING_METHODS: [&str; 3] = ["collect", "to_vec", "to_string"];
+
+/// What is called.
+enum Callee<'e> {
+    Path(&'e ExprPath),
+    Value(Expr),
+}
+
+impl Parser<'_> {
+    fn callee<'e>(&mut self, function: &'e syn::Expr) -> Result<Callee<'e>> {
+        let syn::Expr::Path(path) = bare(function) else { return self.expression(function).map(Callee::Value) };
+        Ok(match lone_ident(function).map(|ident| self.scope.resolve(ident, false)) {
+            Some(Resolution::Local(variable)) => Callee::Value(ExprKind::Variable(variable).at(path.span())),
+            _ => Callee::Path(path),
+        })
+    }
+
+    pub(super) fn call(&mut self, call: &syn::ExprCall) -> Result<Expr> {
+        let callee = self.callee(&call.func)?;
+        let arguments = self.expressions(&call.args)?;
+        match callee {
+            Callee::Path(path) => self.path_call(path, arguments),
+            Callee::Value(closure) => {
+                let span = closure.span;
+                Ok(ExprKind::CallClosure { closure: Box::new(closure), arguments }.at(span))
+            }
+        }
+    }
+
+    fn path_call(&self, path: &ExprPath, mut arguments: Vec<Expr>) -> Result<Expr> {
+        let mut names = path.path.segments.iter().rev().map(|segment| &segment.ident);
+        let Some(name) = names.next() else { return refuse(path.span(), "expected a function") };
+        if is_capitalised(name) {
+            let kind = match Variant::written(&path.path) {
+                Some(variant) if variant.kind != VariantKind::None && arguments.len() == 1 => {
+                    ExprKind::Variant(variant, Box::new(arguments.remove(0)))
+                }
+                _ => ExprKind::TupleStruct { path: path.path.clone(), fields: arguments },
+            };
+            return Ok(kind.at(name.span()));
+        }
+        match names.next() {
+            Some(parent) if ALLOCATING_TYPES.iter().any(|ty| parent == ty) => {
+                return refuse(path.span(), "this allocates, which a device cannot; use an array or a buffer");
+            }
+            Some(parent) if parent == "Self" => self.refuse_recursion(name, Recursion::AsMethod)?,
+            None if path.qself.is_none() => self.refuse_recursion(name, Recursion::AsFunction)?,
+            _ => {}
+        }
+        Ok(ExprKind::Call { path: Box::new(path.clone()), arguments }.at(name.span()))
+    }
+
+    /// Lowering finds recursion too, but rustc would first stumble over the twin's own type.
+    fn refuse_recursion(&self, callee: &Ident, form: Recursion) -> Result<()> {
+        match &self.own_name {
+            Some((own, own_form)) if own == callee && *own_form == form => {
+                refuse(callee.span(), format!("`{own}` calls itself, which a device cannot run; use a loop"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall) -> Result<Expr> {
+        let name = spelling(&call.method);
+        let span = call.method.span();
+        if ALLOCATING_METHODS.contains(&name.as_str()) {
+            return refuse(span, format!("`{name}` allocates, which a device cannot; use an array or a buffer"));
+        }
+        if lone_ident(&call.receiver).is_some_and(|receiver| receiver == "self") {
+            self.refuse_recursion(&call.method, Recursion::AsMethod)?;
+        }
+        let receiver = self.expression(&call.receiver)?;
+        let mut arguments = Vec::new();
+        for (position, argument) in call.args.iter().enumerate() {
+            let is_last = position + 1 == call.args.len();
+            arguments.push(match (bare(argument), hints::function_parameters(&name)) {
+                (syn::Expr::Lit(ExprLit { lit: Lit::Str(message), .. }), _) if name == "expect" => {
+                    self.panicking_closure(message, span)
+                }
+                (syn::Expr::Path(path), Some(parameters)) if is_last && may_be_function(path) => {
+                    self.function_argument(argument, parameters)?
+                }
+                _ => self.expression(argument)?,
+            });
+        }
+        let call = MethodCall { receiver, method: call.method.clone(), turbofish: call.turbofish.clone(), arguments };
+        Ok(ExprKind::MethodCall(Box::new(call)).at(span))
+    }
+
+    /// The twin of `expect` takes `|| panic!(message)`, since a kernel holds no string.
+    fn panicking_closure(&mut self, message: &LitStr, span: Span) -> Expr {
+        let arguments = vec![(None, FormatArgument::Text(message.clone()))];
+        let body = ExprKind::Format(Sink::Panic, Format { text: LitStr::new("{}", span), arguments }).at(span);
+        self.closure_around(Vec::new(), body)
+    }
+
+    /// A function's path becomes a closure that calls it.
+    fn function_argument(&mut self, function: &syn::Expr, parameters: usize) -> Result<Expr> {
+        let path = match self.callee(function)? {
+            Callee::Path(path) => path,
+            Callee::Value(variable) => return Ok(variable),
+        };
+        let variables: Vec<_> = (0..parameters).map(|_| self.scope.add_hidden("argument".into())).collect();
+        let arguments = variables.iter().map(|&variable| ExprKind::Variable(variable).at(path.span())).collect();
+        let body = self.path_call(path, arguments)?;
+        Ok(self.closure_around(variables, body))
+    }
+
+    fn closure_around(&mut self, parameters: Vec<usize>, body: Expr) -> Expr {
+        let span = body.span;
+        let binding = |variable| PatternKind::Binding { variable, by_reference: None, inner: None }.at(span);
+        let closure = Closure {
+            label: self.new_label(),
+            is_move: false,
+            parameters: parameters.into_iter().map(binding).collect(),
+            output: ReturnType::Default,
+            captured: Vec::new(),
+            returns_reference: false,
+            body,
+        };
+        ExprKind::Closure(Box::new(closure)).at(span)
+    }
+
+    pub(super) fn closure(&mut self, closure: &syn::ExprClosure) -> Result<Expr> {
+        if let Some(asyncness) = closure.asyncness {
+            return refuse(asyncness.span, "`async` code is not available in a kernel");
+        }
+        let mark = self.scope.mark();
+        let label = self.new_label();
+        let outer_function = std::mem::replace(&mut self.function, label);
+        let outer_returns_reference = std::mem::take(&mut self.returns_reference);
+        let outer_labels = std::mem::take(&mut self.scope.labels);
+        let mut parameters = Vec::new();
+        for input in &closure.inputs {
+            parameters.push(self.bind(input, hints::Source::default())?);
+        }
+        let body = self.expression(&closure.body)?;
+        self.scope.labels = outer_labels;
+        self.function = outer_function;
+        self.scope.restore(mark);
+        let parsed = Closure {
+            label,
+            is_move: closure.capture.is_some(),
+            parameters,
+            output: closure.output.clone(),
+            captured: self.scope.outer_uses(mark),
+            returns_reference: std::mem::replace(&mut self.returns_reference, outer_returns_reference),
+            body,
+        };
+        Ok(ExprKind::Closure(Box::new(parsed)).at(closure.inputs_begin.span))
+    }
+}
+
+fn may_be_function(path: &ExprPath) -> bool {
+    path.path.segments.last().is_some_and(|last| !is_capitalised(&last.ident) || last.ident == "Some")
+}
