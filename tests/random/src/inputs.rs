@@ -9,7 +9,7 @@ use crate::trial::Trial;
 use sycl_rs_random_generator::{COLUMNS, Number, Random};
 
 /// Every launch of a kernel has this many items where it can, since a CPU driver compiles anew for each group size.
-const ITEMS: usize = 32;
+pub(crate) const ITEMS: usize = 32;
 /// Enough for a CPU driver to get vectors, and no multiple of their length.
 const LONG_ITEMS: usize = 150;
 const TABLE_ITEMS: usize = 256;

@@ -2,6 +2,7 @@
 //! `docs/random-kernels.md` describes the method.
 
 mod accuracy;
+mod cells;
 mod inputs;
 mod memory;
 mod trial;
@@ -12,9 +13,10 @@ use sycl_rs_random_generator::Number;
 
 /// What generated source names.
 pub mod prelude {
+    pub use crate::cells::{Cells, Pointer};
     pub use crate::memory::{Buffers, Item, Memory, Pair, Row, Turn};
     pub use crate::{Case, Inexact, Inputs};
-    pub use sycl_rs::{Event, Float, Integer, NdItem, NdRange, Queue, device, kernel};
+    pub use sycl_rs::{Accessor, Event, Float, Integer, NdItem, NdRange, Queue, device, kernel};
     pub use sycl_rs_random_generator::Number;
 }
 
@@ -32,6 +34,8 @@ pub struct Case {
     pub inputs: Inputs,
     /// What may write the last column of a float output.
     pub inexact: &'static [Inexact],
+    /// Whether Rust goes through a `Deref` of the user's. Only then may the kernel be refused.
+    pub goes_through_deref: bool,
 }
 
 /// Where a kernel's inputs come from.
@@ -70,8 +74,10 @@ pub fn compare(cases: &[Case]) {
     let is_wanted = |case: &&Case| only.as_ref().is_none_or(|only| only.split(',').any(|name| name == case.name));
     let cases: Vec<_> = cases.iter().filter(is_wanted).collect();
     for case in &cases {
-        let mut trial = trial::Trial { queue: &queue, case, counts: &mut counts, differences: Vec::new() };
+        let mut trial =
+            trial::Trial { queue: &queue, case, counts: &mut counts, differences: Vec::new(), was_refused: false };
         inputs::run(&mut trial);
+        trial.counts.refused += usize::from(trial.was_refused);
         if !trial.differences.is_empty() {
             println!("=== {} differs\n{}\n--- {}", case.name, case.text, trial.differences.join("\n--- "));
             differing.push(case.name);

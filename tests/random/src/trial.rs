@@ -6,7 +6,7 @@ use std::cell::Cell;
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
-use sycl_rs::{ErrorKind, Queue};
+use sycl_rs::{Error, ErrorKind, Queue};
 use sycl_rs_random_generator::{COLUMNS, Number, OUTPUTS};
 
 #[derive(Default)]
@@ -16,6 +16,8 @@ pub(crate) struct Counts {
     pub finished: usize,
     /// Kernels of which only faults could be compared.
     pub never_finished: usize,
+    /// Kernels that go through a `Deref` and were refused.
+    pub refused: usize,
     items_compared: usize,
     faults_compared: usize,
 }
@@ -29,8 +31,8 @@ impl Counts {
 
 impl fmt::Display for Counts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { inputs, finished, never_finished, items_compared, faults_compared } = self;
-        write!(f, "inputs={inputs} finished={finished} never_finished={never_finished} ")?;
+        let Self { inputs, finished, never_finished, refused, items_compared, faults_compared } = self;
+        write!(f, "inputs={inputs} finished={finished} never_finished={never_finished} refused={refused} ")?;
         write!(f, "items_compared={items_compared} faults_compared={faults_compared}")
     }
 }
@@ -40,6 +42,7 @@ pub(crate) struct Trial<'a> {
     pub case: &'a Case,
     pub counts: &'a mut Counts,
     pub differences: Vec<String>,
+    pub was_refused: bool,
 }
 
 /// Returns the message of a panic, and keeps it off standard error.
@@ -111,6 +114,10 @@ impl Trial<'_> {
         Ok(state)
     }
 
+    fn may_refuse(&self, error: &Error) -> bool {
+        self.case.goes_through_deref && error.kind() == ErrorKind::KernelNotSupported
+    }
+
     fn differs(&mut self, shared: &Shared, rows: &[Row], item: usize, difference: String) {
         let mut text = format!("{difference}\ni = {item} of {}", rows.len());
         text += &format!(", table.len() = {}, grid.shape() = {:?}", shared.table.len(), shared.grid.shape());
@@ -129,6 +136,7 @@ impl Trial<'_> {
         (0..rows.len()).for_each(|item| (self.case.plain)(item, plain.memory(shared), &shared.given));
         let device = match self.on_device(shared, rows) {
             Ok(device) => device,
+            Err(error) if self.may_refuse(&error) => return self.was_refused = true,
             Err(error) => return self.differs(shared, rows, 0, format!("Rust finishes; the device says: {error}")),
         };
         self.counts.items_compared += rows.len();

@@ -4,6 +4,7 @@
 mod bounds;
 mod control;
 mod counters;
+mod declarations;
 mod expression;
 mod iterator;
 mod methods;
@@ -37,8 +38,11 @@ pub const GROUP: usize = 8;
 pub const COLUMNS: usize = 4;
 
 /// Source that defines `CASES`: a random kernel for each seed, and kernels for every method of each type in `tables`.
-pub fn batch(seeds: Range<u64>, tables: &[Number], overflow: Overflow) -> String {
-    let random = seeds.map(|seed| writer::Writer::new(seed, overflow).kernel(seed));
+pub fn batch(seeds: impl IntoIterator<Item = u64>, tables: &[Number], overflow: Overflow) -> String {
+    let random = seeds.into_iter().map(|seed| match seed % 3 {
+        2 => declarations::kernel(seed, seed as usize / 3),
+        _ => writer::Writer::new(seed, overflow).kernel(seed),
+    });
     source::of_all(&random.chain(tables.iter().flat_map(|&number| table::kernels(number))).collect::<Vec<_>>())
 }
 

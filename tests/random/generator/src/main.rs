@@ -10,15 +10,19 @@ fn source(arguments: &[String]) -> Option<String> {
         "wrapping" => Overflow::Wrapping,
         _ => return None,
     };
-    Some(match kernels.split_once("..") {
-        Some((first, end)) => batch(first.parse().ok()?..end.parse().ok()?, &[], overflow),
-        None => batch(0..0, &[Number::ALL.into_iter().find(|number| number.to_string() == *kernels)?], overflow),
-    })
+    if let Some(number) = Number::ALL.into_iter().find(|number| number.to_string() == *kernels) {
+        return Some(batch([], &[number], overflow));
+    }
+    let seeds: Vec<u64> = match kernels.split_once("..") {
+        Some((first, end)) => (first.parse().ok()?..end.parse().ok()?).collect(),
+        None => kernels.split(',').map(|seed| seed.parse().ok()).collect::<Option<_>>()?,
+    };
+    Some(batch(seeds, &[], overflow))
 }
 
 fn main() -> ExitCode {
     let Some(source) = source(&std::env::args().skip(1).collect::<Vec<_>>()) else {
-        eprintln!("usage: write-kernels checked|wrapping FIRST..END|TYPE");
+        eprintln!("usage: write-kernels checked|wrapping FIRST..END|SEED,SEED,..|TYPE");
         return ExitCode::from(2);
     };
     println!("{source}\nfn main() {{\n    sycl_rs_random::compare(CASES)\n}}");

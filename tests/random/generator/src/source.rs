@@ -15,15 +15,46 @@ pub enum Launch {
 
 pub struct Kernel {
     pub name: String,
-    /// Each starts with `fn`.
-    pub helpers: Vec<String>,
+    /// What the module declares.
+    pub items: Vec<String>,
     /// Statements that define what the body captures.
     pub captures: Vec<String>,
+    /// Text before and after the launch, or the plain body.
+    pub around: Option<[String; 2]>,
     pub body: String,
     pub launch: Launch,
     /// The harness's `Inputs`, as an expression.
     pub inputs: String,
     pub outputs: Outputs,
+    /// Whether Rust goes through a `Deref` of the user's, for which a kernel may be refused.
+    pub goes_through_deref: bool,
+}
+
+/// What differs between the two copies: a mark, its text in the kernel, and its text in plain Rust. Apart from the
+/// attribute, these are for accessors that alias, which plain Rust can only model with raw pointers.
+const SPELLINGS: [[&str; 3]; 14] = [
+    ["#[device]", "#[device]", ""],
+    ["~handles", "buffers", "pointers"],
+    ["~Accessor", "Accessor", "Pointer"],
+    ["~left", "left", "(*left)"],
+    ["~right", "right", "(*right)"],
+    ["~other", "other", "(*other)"],
+    ["~&mut ", "&mut ", "&raw mut "],
+    ["~& ", "&", "&raw const "],
+    ["~*mut ", "&mut ", "*mut "],
+    ["~*const ", "&", "*const "],
+    ["~autoref ", "", "&raw mut "],
+    ["~pointer ", "", "*mut "],
+    ["~self", "&mut self", "self"],
+    ["~unsafe ", "", "unsafe "],
+];
+
+fn as_kernel(text: &str) -> String {
+    SPELLINGS.iter().fold(text.into(), |text, [mark, kernel, _]| text.replace(mark, kernel))
+}
+
+fn as_plain(text: &str) -> String {
+    SPELLINGS.iter().fold(text.into(), |text, [mark, _, plain]| text.replace(mark, plain))
 }
 
 /// Gives each value that a kernel reports a column of `words`, `singles` or `doubles`.
@@ -74,7 +105,7 @@ impl Outputs {
     }
 }
 
-fn mentions(text: &str, name: &str) -> bool {
+pub fn mentions(text: &str, name: &str) -> bool {
     text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|word| word == name)
 }
 
@@ -89,9 +120,10 @@ fn transposed(body: &str) -> String {
 
 impl Kernel {
     fn module(&self) -> String {
-        let Self { name, body, inputs, .. } = self;
-        let (helpers, captures) = (self.helpers.join("\n"), self.captures.join("\n"));
-        let marked: String = self.helpers.iter().map(|helper| format!("#[device]\n{helper}\n")).collect();
+        let Self { name, body, inputs, goes_through_deref, .. } = self;
+        let items = self.items.join("\n");
+        let captures = self.captures.join("\n");
+        let [before, after] = self.around.clone().unwrap_or_default();
         let (prologue, launch) = match self.launch {
             Launch::Long => {
                 ("", format!("queue.parallel_for(items, kernel!(|i: usize| {{\n{}\n}}))", transposed(body)))
@@ -114,28 +146,38 @@ for at in (item.local_id(0)..table.len()).step_by({GROUP}) {{ tile[at] = table[a
         let used = ["rows", "columns", "words", "singles", "doubles", "table", "grid"].into_iter();
         let used: String = used.filter(|name| mentions(&launch, name)).map(|name| format!("{name}, ")).collect();
 
-        let (text, inexact) = (format!("{helpers}\n{captures}\n|i| {{\n{body}\n}}"), self.outputs.inexact.join(", "));
-        format!(
-            "#[allow(warnings, arithmetic_overflow, unconditional_panic, clippy::all)]
-mod {name} {{
-use sycl_rs_random::prelude::*;
-{helpers}
+        let plain = as_plain(&format!(
+            "{items}
 fn plain(i: usize, memory: Memory<'_>, given: &Row) {{
 let Memory {{ rows, words, singles, doubles, table, grid }} = memory;
 {prologue}
 {captures}
-{body}
-}}
-mod marked {{
-use sycl_rs_random::prelude::*;
-{marked}pub fn launch(queue: &Queue, items: usize, buffers: &Buffers, given: &Row) -> sycl_rs::Result<Event> {{
+{before}{body}{after}
+}}"
+        ));
+        let marked = as_kernel(&format!(
+            "{items}
+pub fn launch(queue: &Queue, items: usize, buffers: &Buffers, given: &Row) -> sycl_rs::Result<Event> {{
 let Buffers {{ {used}.. }} = buffers;
 {captures}
-{launch}
-}}
+{before}{launch}{after}
+}}"
+        ));
+        let text = as_kernel(&format!("{items}\n{captures}\n{before}|i| {{\n{body}\n}}{after}"));
+        let inexact = self.outputs.inexact.join(", ");
+        format!(
+            "#[allow(warnings, arithmetic_overflow, unconditional_panic, unsafe_op_in_unsafe_fn, clippy::all)]
+#[allow(clippy::undocumented_unsafe_blocks)]
+mod {name} {{
+use sycl_rs_random::prelude::*;
+{plain}
+mod marked {{
+use sycl_rs_random::prelude::*;
+{marked}
 }}
 pub const CASE: Case = Case {{
     name: {name:?}, text: {text:?}, plain, launch: marked::launch, inputs: {inputs}, inexact: &[{inexact}],
+    goes_through_deref: {goes_through_deref},
 }};
 }}
 "

@@ -70,7 +70,9 @@ pub fn kernels(number: Number) -> Vec<Kernel> {
         Kernel {
             launch: crate::source::Launch::Short,
             name,
-            helpers: Vec::new(),
+            items: Vec::new(),
+            around: None,
+            goes_through_deref: false,
             captures: Vec::new(),
             body,
             inputs,

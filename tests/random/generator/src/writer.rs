@@ -117,7 +117,17 @@ impl Writer {
             format!("seed_{seed}"),
             format!("Inputs::Random {{ seed: {seed}, rounds: {rounds}, is_long: {is_long} }}"),
         );
-        Kernel { name, helpers, captures: self.captures, body, launch: self.launch, inputs, outputs: self.outputs }
+        Kernel {
+            name,
+            items: helpers.iter().map(|helper| format!("#[device]\n{helper}")).collect(),
+            captures: self.captures,
+            around: None,
+            body,
+            launch: self.launch,
+            inputs,
+            outputs: self.outputs,
+            goes_through_deref: false,
+        }
     }
 
     fn body(&mut self) -> String {
