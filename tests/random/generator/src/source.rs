@@ -30,10 +30,11 @@ pub struct Kernel {
     pub goes_through_deref: bool,
 }
 
-/// What differs between the two copies: a mark, its text in the kernel, and its text in plain Rust. Apart from the
-/// attribute, these are for accessors that alias, which plain Rust can only model with raw pointers.
-const SPELLINGS: [[&str; 3]; 14] = [
+/// What differs between the two copies: a mark, its text in the kernel, and its text in plain Rust. All but the
+/// first two are for accessors that alias, which plain Rust can only model with raw pointers.
+const SPELLINGS: [[&str; 3]; 15] = [
     ["#[device]", "#[device]", ""],
+    ["~Value", "sycl_rs::DeviceValue", "Copy"],
     ["~handles", "buffers", "pointers"],
     ["~Accessor", "Accessor", "Pointer"],
     ["~left", "left", "(*left)"],

@@ -48,7 +48,7 @@ impl std::ops::Deref for Handle<u32> { type Target = u32; fn deref(&self) -> &u3
 impl std::ops::DerefMut for Handle<u32> { fn deref_mut(&mut self) -> &mut u32 { &mut self.1 } }",
         ),
         ("unwrapped", "#[device] fn unwrapped(v: &Handle<u32>) -> &u32 { v }"),
-        ("through", "#[device] fn through<T: Copy + std::ops::Deref<Target = u32>>(v: T) -> u32 { *v }"),
+        ("through", "#[device] fn through<T: ~Value + std::ops::Deref<Target = u32>>(v: T) -> u32 { *v }"),
         (
             "List",
             "#[device] #[derive(Clone, Copy)] struct List { len: u32, all: [u32; 3] }

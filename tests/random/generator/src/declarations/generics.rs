@@ -24,7 +24,7 @@ pub const TOPIC: Topic = Topic {
         (
             "Wrap",
             "#[device] #[derive(Clone, Copy)] struct Wrap<T>(T);
-#[device] impl<T: Copy> Wrap<T> {
+#[device] impl<T: ~Value> Wrap<T> {
     fn new(inner: T) -> Self { «Self¦Wrap»(inner) }
     fn inner(&self) -> T { self.0 }
 }
@@ -34,16 +34,16 @@ pub const TOPIC: Topic = Topic {
         ),
         (
             "put",
-            "#[device] impl<T: Copy> Wrap<T> { fn put(&mut self, new: T) -> T { std::mem::replace(&mut self.0, new) } }",
+            "#[device] impl<T: ~Value> Wrap<T> { fn put(&mut self, new: T) -> T { std::mem::replace(&mut self.0, new) } }",
         ),
         (
             "convert",
-            "#[device] impl<T: Copy> Wrap<T> { fn convert<U: Copy>(self, f: impl Fn(T) -> U) -> Wrap<U> { Wrap(f(self.0)) } }",
+            "#[device] impl<T: ~Value> Wrap<T> { fn convert<U: ~Value>(self, f: impl Fn(T) -> U) -> Wrap<U> { Wrap(f(self.0)) } }",
         ),
         (
             "Both",
             "#[device] #[derive(Clone, Copy)] struct Both<A, B> { first: A, second: B }
-#[device] impl<A: Copy, B: Copy> Both<A, B> {
+#[device] impl<A: ~Value, B: ~Value> Both<A, B> {
     fn flip(self) -> Both<B, A> { Both { first: self.second, second: self.first } }
 }
 #[device] impl Both<u32, u8> { fn total(self) -> u32 { blend(self.first, self.second as u32) } }
@@ -59,7 +59,7 @@ pub const TOPIC: Topic = Topic {
 #[device] impl Ring<2> { fn digest(&self) -> u32 { blend(self.slots[self.at], self.slots[1]) } }
 #[device] impl Ring<3> { fn digest(&self) -> u32 { blend(self.slots[1], self.slots[self.at]) ^ @salt } }",
         ),
-        ("either", "#[device] fn either<T: Copy>(first: bool, a: T, b: T) -> T { if first { a } else { b } }"),
+        ("either", "#[device] fn either<T: ~Value>(first: bool, a: T, b: T) -> T { if first { a } else { b } }"),
     ],
     locals: &[("far_wrap", "let far_wrap = Wrap(given.u32[1] as u8);")],
 };

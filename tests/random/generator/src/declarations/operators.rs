@@ -91,12 +91,12 @@ pub const TOPIC: Topic = Topic {
             "Term",
             "#[device] #[derive(Clone, Copy)] struct Term(u32);
 #[device] impl std::ops::Add for Term { type Output = Self; fn add(self, b: Self) -> Self { Self(blend(self.0, b.0)) } }
-#[device] fn twice<T: Copy + std::ops::Add<Output = T>>(a: T, b: T) -> T { a + b + a }",
+#[device] fn twice<T: ~Value + std::ops::Add<Output = T>>(a: T, b: T) -> T { a + b + a }",
         ),
         // Generic code evaluates the place first, even where `T` is a primitive.
         (
             "toggle",
-            "#[device] fn toggle<T: Copy + std::ops::BitXorAssign>(all: &mut [T; 3], trace: &mut u32, make: impl Fn(u32) -> T) {
+            "#[device] fn toggle<T: ~Value + std::ops::BitXorAssign>(all: &mut [T; 3], trace: &mut u32, make: impl Fn(u32) -> T) {
     all[tick(trace, @salt) as usize % 3] ^= make(tick(trace, @salt));
 }",
         ),
