@@ -31,10 +31,20 @@ pub const TOPIC: Topic = Topic {
         ("cell", &["own + 1", "own + «0¦1¦2»", "own + @leaf as usize % 3"]),
     ],
     items: &[
-        ("transfer", "#[device] ~unsafe fn transfer(from: ~*mut u32, to: ~*mut u32, n: u32) { *from ^= n; *to = blend(*to, *from); }"),
+        (
+            "transfer",
+            "#[device] ~unsafe fn transfer(from: ~*mut u32, to: ~*mut u32, n: u32) {
+    *from ^= n;
+    *to = blend(*to, *from);
+}",
+        ),
         (
             "copy_twice",
-            "#[device] ~unsafe fn copy_twice(to: ~*mut u32, from: ~*const u32) -> u32 { *to = *from ^ @salt; *to = blend(*to, *from); *from }",
+            "#[device] ~unsafe fn copy_twice(to: ~*mut u32, from: ~*const u32) -> u32 {
+    *to = *from ^ @salt;
+    *to = blend(*to, *from);
+    *from
+}",
         ),
         (
             "store_then_load",
@@ -45,7 +55,9 @@ pub const TOPIC: Topic = Topic {
         ),
         (
             "store_through_both",
-            "#[device] ~unsafe fn store_through_both(to: ~*mut u32, from: ~*const u32, other: ~Accessor<@Element>, at: usize) -> u32 {
+            "#[device] ~unsafe fn store_through_both(
+    to: ~*mut u32, from: ~*const u32, other: ~Accessor<@Element>, at: usize,
+) -> u32 {
     for _ in 0..«1¦2» { ~other[at]@Part ^= @salt; *to = blend(*to, *from); }
     blend(*from, ~other[at]@Part)
 }",
@@ -62,7 +74,11 @@ pub const TOPIC: Topic = Topic {
             "absorb",
             "#[device] trait Absorb { ~unsafe fn absorb(~self, other: ~Accessor<@Element>, at: usize, n: u32) -> u32; }
 #[device] impl Absorb for ~pointer u32 {
-    ~unsafe fn absorb(~self, other: ~Accessor<@Element>, at: usize, n: u32) -> u32 { ~other[at]@Part ^= n; *self ^= @salt; *self }
+    ~unsafe fn absorb(~self, other: ~Accessor<@Element>, at: usize, n: u32) -> u32 {
+        ~other[at]@Part ^= n;
+        *self ^= @salt;
+        *self
+    }
 }",
         ),
         (

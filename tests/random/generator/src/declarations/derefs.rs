@@ -10,7 +10,8 @@ pub const TOPIC: Topic = Topic {
         "let v = @smart; let r = &v; let copy = *r; let Smart { high, target } = «copy¦*r»; blend(high, target.high)",
         "let mut v = @smart; let r = &mut v; (*r).high ^= @value; *r = Smart { high: r.target.high, ..*r }; v.high",
         "let mut v = Handle(@value as «u32¦u8», @leaf); v.1 ^= @value; blend(v.0 as u32, v.1)",
-        "let vs = [Handle(@value, 1), Handle(2, @leaf), far_handle]; let r: &Handle<u32> = &&vs[@index]; blend(r.0, r.1)",
+        "let vs = [Handle(@value, 1), Handle(2, @leaf), far_handle]; let r: &Handle<u32> = &&vs[@index];
+        blend(r.0, r.1)",
         "let mut v = List { len: @value, all: [1, @leaf, 3] }; v.all[@index] ^= v.len; v.all[1]",
     ],
     rules: &[
@@ -23,9 +24,12 @@ pub const TOPIC: Topic = Topic {
                 "let v = Handle(@leaf, @salt); «look(&v)¦look(&&v)¦let r: &u32 = &v; *r¦*unwrapped(&v)¦through(v)»",
                 "let v = Handle(@leaf, @salt); let r: &u32 = if @coin { &v } else { &v.0 }; *r",
                 "*far_handle",
-                "let v = @smart; «v.low as u32¦(*v).high¦(&v).low as u32¦let r: &Pair = &v; r.high¦let Pair { high, .. } = *v; high»",
-                "let mut v = @smart; «v.low = 1¦(*v).high ^= 9¦*high_of(&mut v) ^= 9»; blend(v.high, v.target.high) ^ v.target.low as u32",
-                "let mut v = List { len: 7, all: [1, @leaf, 3] }; «v[1]¦v[@index] = 9; v.all[0]¦last(&*v)¦let r: &[u32; 3] = &v; r[1]»",
+                "let v = @smart;
+                «v.low as u32¦(*v).high¦(&v).low as u32¦let r: &Pair = &v; r.high¦let Pair { high, .. } = *v; high»",
+                "let mut v = @smart; «v.low = 1¦(*v).high ^= 9¦*high_of(&mut v) ^= 9»;
+                blend(v.high, v.target.high) ^ v.target.low as u32",
+                "let mut v = List { len: 7, all: [1, @leaf, 3] };
+                «v[1]¦v[@index] = 9; v.all[0]¦last(&*v)¦let r: &[u32; 3] = &v; r[1]»",
             ],
         ),
     ],

@@ -23,7 +23,10 @@ pub const TOPIC: Topic = Topic {
         ("Repr", &["@width", "@width", "@width", "@width", "«u128¦i128»"]),
         ("width", &["u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "usize", "isize"]),
         ("variant", &["Least", "Next", "Middle", "After", "Greatest"]),
-        ("level", &["Level::@variant", "far_level", "Level::of(@value)", "[Level::Least, Level::After, Level::Greatest][@index]"]),
+        (
+            "level",
+            &["Level::@variant", "far_level", "Level::of(@value)", "[far_level, Level::Least, Level::After][@index]"],
+        ),
     ],
     items: &[
         (
@@ -32,7 +35,9 @@ pub const TOPIC: Topic = Topic {
 enum Level { Middle = «5¦1 << 4¦100», After, Least = @Repr::MIN«¦ + 1», Next, Greatest = @Repr::MAX«¦ - 1¦ / 2 + 1» }
 #[device] impl Level {
     fn of(n: u32) -> Self { [Self::Least, Self::Next, Self::Middle, Self::After, Self::Greatest][n as usize % 5] }
-    fn after(self) -> Self { match self { Self::Greatest => Self::Least, Self::Least => Self::Next, _ => Self::Greatest } }
+    fn after(self) -> Self {
+        match self { Self::Greatest => Self::Least, Self::Least => Self::Next, _ => Self::Greatest }
+    }
 }",
         ),
         ("Tagged", "#[device] #[derive(Clone, Copy)] struct Tagged { small: u8, level: Level }"),

@@ -34,11 +34,15 @@ pub const TOPIC: Topic = Topic {
         ),
         (
             "put",
-            "#[device] impl<T: ~Value> Wrap<T> { fn put(&mut self, new: T) -> T { std::mem::replace(&mut self.0, new) } }",
+            "#[device] impl<T: ~Value> Wrap<T> {
+    fn put(&mut self, new: T) -> T { std::mem::replace(&mut self.0, new) }
+}",
         ),
         (
             "convert",
-            "#[device] impl<T: ~Value> Wrap<T> { fn convert<U: ~Value>(self, f: impl Fn(T) -> U) -> Wrap<U> { Wrap(f(self.0)) } }",
+            "#[device] impl<T: ~Value> Wrap<T> {
+    fn convert<U: ~Value>(self, f: impl Fn(T) -> U) -> Wrap<U> { Wrap(f(self.0)) }
+}",
         ),
         (
             "Both",

@@ -7,10 +7,12 @@ use super::Topic;
 pub const AROUND: [&str; 2] = [
     "let x = given.u32[1] ^ @salt;
 macro_rules! around {
-($sum:expr, $free:expr, $test:expr, $negative:literal, $name:ident, $label:lifetime, $ty:ty, $pattern:pat, $block:block) => {{",
+($sum:expr, $free:expr, $test:expr, $negative:literal, $name:ident, $label:lifetime, $ty:ty, $pattern:pat,
+    $block:block) => {{",
     "}} }
 let x = given.u32[2];
-around!(«1 + 1¦3 - 1¦1 | 2¦1 << 1», x «^¦|¦&» @salt, x % 2 == 0 || x > 99, -«3¦7»i32, x, 'same, @Integer, 0 | 2, { !x })",
+around!(«1 + 1¦3 - 1¦1 | 2¦1 << 1», x «^¦|¦&» @salt, x % 2 == 0 || x > 99, -«3¦7»i32, x, 'same,
+    @Integer, 0 | 2, { !x })",
 ];
 
 pub const TOPIC: Topic = Topic {
@@ -23,7 +25,8 @@ pub const TOPIC: Topic = Topic {
         "blend(constant::<{ @grouped }>(), constant::<{ $sum }>() ^ @value)",
         "blend((@grouped) as u32, $free «>> 1¦& 0xff¦% 7») ^ $free.count_zeros() ^ (!$free) ^ $sum as u32",
         "if «!$test¦$test && @coin¦@coin && $test¦$test == @coin» { @value } else { $negative.pow(2) as u32 }",
-        "const SQUARE: i32 = $negative.pow(2) - $negative; const FULL: $ty = <$ty>::MAX; halves(FULL as u64) ^ SQUARE as u32",
+        "const SQUARE: i32 = $negative.pow(2) - $negative; const FULL: $ty = <$ty>::MAX;
+        halves(FULL as u64) ^ SQUARE as u32",
         "let x = @value; blend(x, $free) ^ $block",
         "let $name = @value; blend(x, $free) ^ $name",
         "let mut x = @value; let mut $name = @value; x ^= $name >> 1; $name ^= @effect; blend(x, $name)",
@@ -35,7 +38,8 @@ pub const TOPIC: Topic = Topic {
             n = blend(n, a ^ b);
             if n % 3 == 0 { «break¦continue» $label } else if n % 3 == 1 { «break¦continue» 'same }
         } n ^= @salt; } n",
-        "let n = $label: { let inner = 'same: { if @coin { break $label @value } if $test { break 'same 2u32 } 3 }; !inner }; n",
+        "let n = $label: { let inner = 'same: { if @coin { break $label @value } if $test { break 'same 2u32 } 3 };
+        !inner }; n",
         "defined(@value, @value)",
     ],
     rules: &[("grouped", &["$sum * 3", "2 * $sum", "9 - $sum", "($sum as u8).pow(2) as usize", "12 / $sum"])],

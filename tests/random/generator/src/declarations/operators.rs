@@ -34,7 +34,8 @@ pub const TOPIC: Topic = Topic {
         "let (a, b) = (Lent(@value), Lent(@value)); («&a @Op &b¦a @Op &b¦&a @Op b»).0",
         "let a = Lent(@value); let r = &a; (r @Op &(«r¦*r» @Op &Lent(@value))).0",
         "let mut t = Total(@value); t @Op= @addend; t @Op= Total(t.0); t.0",
-        "let mut ts = [Total(@leaf), Total(2), Total(3)]; ts[@ordered] @Op= @addend; blend(ts[0].0, ts[1].0 ^ !ts[2].0)",
+        "let mut ts = [Total(@leaf), Total(2), Total(3)]; ts[@ordered] @Op= @addend;
+        blend(ts[0].0, ts[1].0 ^ !ts[2].0)",
         "let mut t = Total(@value); *{ trace ^= @effect; &mut t } @Op= @addend; t.0",
         "let mut t = (1u8, Total(@value)); let r = &mut t; «r.1¦(*r).1» @Op= @addend; t.1.0",
         "let mut ns = [@leaf, 2, 3]; ns[@ordered] «^= @effect¦^= &@effect¦@Op= Total(@effect)»;
@@ -43,12 +44,15 @@ pub const TOPIC: Topic = Topic {
         "let mut n = @value; n ^= { n = blend(n, @value); n >> 3 }; n",
         "let (a, b) = (@value, @value); blend(«&a¦a» «^¦&¦|» «&b¦b», !«&a¦b»)",
         "let s = Signed(@value); blend((«-s¦!s¦-&s¦-!s¦!-&s»).0, (-Signed(@value)).0)",
-        "let (a, b) = (Signed(@value), Signed(@value)); («a == b¦a != b¦&a == &b¦a == @value¦(a, 1u8) == (b, 1)¦[a, b] != [b, b]¦Some(a) == Some(b)») as u32"
-        ,
+        "let (a, b) = (Signed(@value), Signed(@value));
+        («a == b¦a != b¦&a == &b¦a == @value¦(a, 1u8) == (b, 1)¦[a, b] != [b, b]¦Some(a) == Some(b)») as u32",
         "blend(twice(Term(@value), Term(@value)).0, twice(@value % 100, 7))",
         "let mut ns = [@leaf, 2, 3]; toggle(&mut ns, &mut trace, |n| n); blend(ns[0], ns[1] ^ (ns[2] >> 1))",
     ],
-    rules: &[("addend", &["@effect", "Total(@effect)", "&Total(@effect)", "@value"]), ("ordered", &["@effect as usize % 3"])],
+    rules: &[
+        ("addend", &["@effect", "Total(@effect)", "&Total(@effect)", "@value"]),
+        ("ordered", &["@effect as usize % 3"]),
+    ],
     items: &[
         (
             "Owned",
@@ -63,8 +67,14 @@ pub const TOPIC: Topic = Topic {
         (
             "Lent",
             "#[device] #[derive(Clone, Copy)] struct Lent(u32);
-#[device] impl @Trait<&Lent> for Lent { type Output = Lent; fn @Method(self, b: &Lent) -> Lent { Lent(blend(self.0, b.0)) } }
-#[device] impl @Trait<Lent> for &Lent { type Output = Lent; fn @Method(self, b: Lent) -> Lent { Lent(blend(b.0, self.0)) } }
+#[device] impl @Trait<&Lent> for Lent {
+    type Output = Lent;
+    fn @Method(self, b: &Lent) -> Lent { Lent(blend(self.0, b.0)) }
+}
+#[device] impl @Trait<Lent> for &Lent {
+    type Output = Lent;
+    fn @Method(self, b: Lent) -> Lent { Lent(blend(b.0, self.0)) }
+}
 #[device] impl<'a> @Trait<&'a Lent> for &'a Lent {
     type Output = Lent;
     fn @Method(self, b: &'a Lent) -> Lent { Lent((*self @Op b).0 ^ @salt) }
@@ -96,7 +106,9 @@ pub const TOPIC: Topic = Topic {
         // Generic code evaluates the place first, even where `T` is a primitive.
         (
             "toggle",
-            "#[device] fn toggle<T: ~Value + std::ops::BitXorAssign>(all: &mut [T; 3], trace: &mut u32, make: impl Fn(u32) -> T) {
+            "#[device] fn toggle<T: ~Value + std::ops::BitXorAssign>(
+    all: &mut [T; 3], trace: &mut u32, make: impl Fn(u32) -> T,
+) {
     all[tick(trace, @salt) as usize % 3] ^= make(tick(trace, @salt));
 }",
         ),

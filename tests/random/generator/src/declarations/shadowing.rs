@@ -6,7 +6,8 @@ pub const TOPIC: Topic = Topic {
     values: &[
         "blend(weight(@value), SCALE)",
         "let before = weight(@value); blend(before, { use «library¦rival»::«*¦weight¦SCALE»; weight(@value) ^ SCALE })",
-        "let early = weight(SCALE); const SCALE: u32 = @salt; use rival::weight; blend(early, «self::¦library::¦»SCALE)",
+        "let early = weight(SCALE); const SCALE: u32 = @salt; use rival::weight;
+        blend(early, «self::¦library::¦»SCALE)",
         "let before = weight(@value); let weight = |x: u32| x ^ @salt; blend(before, weight(@value))",
         "use rival::{weight as other, SCALE as OTHER}; blend(other(OTHER), «self::¦»weight(@value))",
         "let wide = @value as Width as u32; blend(wide, { type Width = @Integer; halves(@leaf as Width as u64) })",
@@ -17,12 +18,14 @@ pub const TOPIC: Topic = Topic {
         "let mut a = @value; let old = «¦std::»mem::replace(&mut a, @value); blend(a, old)",
         "let made: [u32; 3] = «¦std::»array::from_fn(|at| at as u32 ^ @salt); made[@index]",
         "blend(drop(@value), size_of(@value))",
-        "let n = @value; use Maybe::*; match if n % 2 == 0 { None } else { Some } { None => n, Some => Ok as u32, Ok => 1 }",
+        "let n = @value; use Maybe::*;
+        match if n % 2 == 0 { None } else { Some } { None => n, Some => Ok as u32, Ok => 1 }",
         "let mut @First = @value; let mut @Second = @First.wrapping_sub(@Second); @First.max(@Second ^ @value)",
         "let mut ns = [@leaf, 2, 3]; ns[@variable as usize % 3] ^= @value; ns.swap(@variable as usize % 3, 0); ns[0]",
         "let f = |@First: u32, @Captured: u32| blend(@Captured, @First); f(@value, @value)",
         "match (@value, @value) { (@Second, @First) if @First < @Second => @First, (@Captured, _) => !@Captured }",
-        "assert_«eq!(@variable & 0, @Captured & 0)¦ne!(@variable | 1, @Captured << 1)»; matches!(@variable % 4, 1 | 2) as u32",
+        "assert_«eq!(@variable & 0, @Captured & 0)¦ne!(@variable | 1, @Captured << 1)»;
+        matches!(@variable % 4, 1 | 2) as u32",
     ],
     rules: &[],
     items: &[
