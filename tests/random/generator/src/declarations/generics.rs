@@ -5,7 +5,7 @@ use super::Topic;
 pub const TOPIC: Topic = Topic {
     values: &[
         "blend(Wrap(@value).heft(), Wrap(@value as u8).heft())",
-        "let w = Wrap::new(Wrap(@value)); blend(w.heft(), «w.0¦w.inner()¦(&w.0)».heft())",
+        "let w = Wrap(Wrap::new(@value)); blend(w.heft() ^ w.0.inner(), «w.0¦(&w.0)».heft())",
         "let mut w = Wrap(@value); let old = «w.put(¦Wrap::put(&mut w, »@value); blend(old, w.heft())",
         "blend(Wrap::<u8>::BIAS ^ @value, «Wrap::<u32>¦<Wrap<u32>>»::BIAS)",
         "type Narrow = Wrap<u8>; blend(Narrow::heft(&Narrow::new(@value as u8)), <Wrap<u32>>::heft(&Wrap(@value)))",
@@ -13,7 +13,7 @@ pub const TOPIC: Topic = Topic {
         "let w = Wrap(@value).convert(|x| x as «u8¦u32»); w.heft()",
         "let b = Both { second: @value as u8, first: @value }; blend(b.total(), b.flip().total())",
         "let mut b = Both { first: @value, second: 9u8 }; b = Both { second: @value as u8, ..b }; b«¦.flip()».total()",
-        "let Both { first, second: (low, _) } = Both { first: (@value as @Integer, 1u8), second: @value }.flip();
+        "let Both { first, second: [low, _] } = Both { first: [@value as @Integer, 1], second: @value }.flip();
         blend(first, halves(low as u64))",
         "let mut ring = Ring { slots: [@leaf; «2¦3»], at: 0 }; ring.push(@value); ring.push(@value); ring.digest()",
         "blend(Ring::<«2¦3»>::filled(@value).digest(), Ring::<«1¦4¦18»>::filled(@value).slots.len() as u32)",
@@ -24,7 +24,7 @@ pub const TOPIC: Topic = Topic {
         (
             "Wrap",
             "#[device] #[derive(Clone, Copy)] struct Wrap<T>(T);
-#[device] impl<T: ~Value> Wrap<T> {
+#[device] impl<T: DeviceCopy> Wrap<T> {
     fn new(inner: T) -> Self { «Self¦Wrap»(inner) }
     fn inner(&self) -> T { self.0 }
 }
@@ -34,20 +34,20 @@ pub const TOPIC: Topic = Topic {
         ),
         (
             "put",
-            "#[device] impl<T: ~Value> Wrap<T> {
+            "#[device] impl<T: DeviceCopy> Wrap<T> {
     fn put(&mut self, new: T) -> T { std::mem::replace(&mut self.0, new) }
 }",
         ),
         (
             "convert",
-            "#[device] impl<T: ~Value> Wrap<T> {
-    fn convert<U: ~Value>(self, f: impl Fn(T) -> U) -> Wrap<U> { Wrap(f(self.0)) }
+            "#[device] impl<T: DeviceCopy> Wrap<T> {
+    fn convert<U: DeviceCopy>(self, f: impl Fn(T) -> U) -> Wrap<U> { Wrap(f(self.0)) }
 }",
         ),
         (
             "Both",
             "#[device] #[derive(Clone, Copy)] struct Both<A, B> { first: A, second: B }
-#[device] impl<A: ~Value, B: ~Value> Both<A, B> {
+#[device] impl<A: DeviceCopy, B: DeviceCopy> Both<A, B> {
     fn flip(self) -> Both<B, A> { Both { first: self.second, second: self.first } }
 }
 #[device] impl Both<u32, u8> { fn total(self) -> u32 { blend(self.first, self.second as u32) } }
