@@ -20,7 +20,9 @@ pub const TOPIC: Topic = Topic {
         "use std::sync::atomic::Ordering; @value ^ Ordering::«Relaxed¦Release¦Acquire¦AcqRel¦SeqCst» as u32",
     ],
     rules: &[
-        ("Repr", &["@width", "@width", "@width", "@width", "«u128¦i128»"]),
+        // Discriminants must fit in 64 bits, whatever the `repr`.
+        ("Repr", &["@Range", "@Range", "@Range", "i128"]),
+        ("Range", &["@width"]),
         ("width", &["u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "usize", "isize"]),
         ("variant", &["Least", "Next", "Middle", "After", "Greatest"]),
         (
@@ -32,7 +34,10 @@ pub const TOPIC: Topic = Topic {
         (
             "Level",
             "#[device] #[derive(Clone, Copy, PartialEq)] #[repr(@Repr)]
-enum Level { Middle = «5¦1 << 4¦100», After, Least = @Repr::MIN«¦ + 1», Next, Greatest = @Repr::MAX«¦ - 1¦ / 2 + 1» }
+enum Level {
+    Middle = «5¦1 << 4¦100», After, Least = @Range::MIN as @Repr«¦ + 1», Next,
+    Greatest = @Range::MAX as @Repr«¦ - 1¦ / 2 + 1»,
+}
 #[device] impl Level {
     fn of(n: u32) -> Self { [Self::Least, Self::Next, Self::Middle, Self::After, Self::Greatest][n as usize % 5] }
     fn after(self) -> Self {
