@@ -5,7 +5,7 @@ use super::Topic;
 pub const TOPIC: Topic = Topic {
     values: &[
         "blend(weight(@value), SCALE)",
-        "let before = weight(@value); blend(before, { use «library¦rival»::«*¦weight¦SCALE»; weight(@value) ^ SCALE })",
+        "let before = weight(@value); blend(before, { use «library¦rival»::«weight¦SCALE»; weight(@value) ^ SCALE })",
         "let early = weight(SCALE); const SCALE: u32 = @salt; use rival::weight;
         blend(early, «self::¦library::¦»SCALE)",
         "let before = weight(@value); let weight = |x: u32| x ^ @salt; blend(before, weight(@value))",
@@ -17,7 +17,7 @@ pub const TOPIC: Topic = Topic {
         "let (mut a, mut b) = (@value, @value); «¦std::»mem::swap(&mut a, &mut b); blend(a, b)",
         "let mut a = @value; let old = «¦std::»mem::replace(&mut a, @value); blend(a, old)",
         "let made: [u32; 3] = «¦std::»array::from_fn(|at| at as u32 ^ @salt); made[@index]",
-        "blend(drop(@value), size_of(@value))",
+        "blend(self::drop(@value), self::size_of(@value))",
         "let n = @value; use Maybe::*;
         match if n % 2 == 0 { None } else { Some } { None => n, Some => Ok as u32, Ok => 1 }",
         "let mut @First = @value; let mut @Second = @First.wrapping_sub(@Second); @First.max(@Second ^ @value)",
@@ -42,7 +42,6 @@ mod rival {
     #[device] pub fn weight(x: u32) -> u32 { !super::library::weight(x ^ SCALE) }
 }
 use library::*;
-«¦use rival::weight;¦#[device] fn weight(x: u32) -> u32 { blend(x, SCALE) }»
 «¦const SCALE: u32 = @salt;»",
         ),
         ("Width", "type Width = «u8¦i16»;"),
@@ -72,8 +71,5 @@ use library::*;
         ("drop", "#[device] fn drop(x: u32) -> u32 { x ^ @salt }\n#[device] fn size_of(x: u32) -> u32 { x >> 1 }"),
         ("Maybe", "#[device] #[derive(Clone, Copy, PartialEq)] enum Maybe { Some, Ok = 7, None }"),
     ],
-    locals: &[(
-        "weight",
-        "«¦#[device] fn weight(x: u32) -> u32 { blend(@salt, x) }¦use rival::*;» «¦const SCALE: u32 = @salt;»",
-    )],
+    locals: &[("weight", "«¦const SCALE: u32 = @salt;»")],
 };
