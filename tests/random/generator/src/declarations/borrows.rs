@@ -28,7 +28,7 @@ pub const TOPIC: Topic = Topic {
         r[@index] ^= @salt; blend(a[1], b[2]) ^ (if @coin { &a } else { &b })[0]",
         "let (mut a, mut b, mut c) = (@value, 2u32, 3u32); let rs = [&mut a, &mut b, &mut c]; *rs[@index] ^= @value;
         blend(a, b) ^ (c >> 1)",
-        "let mut a = @value; let maybe = if @coin { Some(&mut a) } else { None };
+        "let mut a = @value; let maybe = @coin.then_some(&mut a);
         if let Some(r) = maybe { *r ^= @value; } a",
         "let (mut a, mut b) = (@value, @value); let mut r = &mut a; if @coin { aim(&mut r, &mut b); } *r ^= @salt;
         blend(a, b)",
