@@ -19,7 +19,7 @@ pub const TOPIC: Topic = Topic {
         "let made: [u32; 3] = «¦std::»array::from_fn(|at| at as u32 ^ @salt); made[@index]",
         "blend(self::drop(@value), self::size_of(@value))",
         "let n = @value; use Maybe::*;
-        match if n % 2 == 0 { None } else { Some } { None => n, Some => Ok as u32, Ok => 1 }",
+        match if n % 2 == 0 { Maybe::None } else { Some } { Maybe::None => n, Some => Ok as u32, Ok => 1 }",
         "let mut @First = @value; let mut @Second = @First.wrapping_sub(@Second); @First.max(@Second ^ @value)",
         "let mut ns = [@leaf, 2, 3]; ns[@variable as usize % 3] ^= @value; ns.swap(@variable as usize % 3, 0); ns[0]",
         "let f = |@First: u32, @Captured: u32| blend(@Captured, @First); f(@value, @value)",
