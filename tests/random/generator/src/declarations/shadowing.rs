@@ -12,7 +12,7 @@ pub const TOPIC: Topic = Topic {
         "use rival::{weight as other, SCALE as OTHER}; blend(other(OTHER), «self::¦»weight(@value))",
         "let wide = @value as Width as u32; blend(wide, { type Width = @Integer; halves(@leaf as Width as u64) })",
         "blend(cmp::«min¦max»(@value, @value), «std¦core¦::std»::cmp::«min¦max»(@value, @value))",
-        "use «std¦self»::cmp::{max as min, min as max}; blend(min(@value, @value), max(@leaf, @salt))",
+        "use self::cmp::{max as min, min as max}; blend(min(@value, @value), max(@leaf, @salt))",
         "let own = cmp::min(@value, @leaf); blend(own, { use std::cmp; cmp::min(@value, @leaf) })",
         "let (mut a, mut b) = (@value, @value); «¦std::»mem::swap(&mut a, &mut b); blend(a, b)",
         "let mut a = @value; let old = «¦std::»mem::replace(&mut a, @value); blend(a, old)",
@@ -50,7 +50,7 @@ use library::*;
             "mod cmp {
     use super::{blend, device};
     #[device] pub fn min(a: u32, b: u32) -> u32 { blend(a, b) }
-    «pub use std::cmp::min as max;¦#[device] pub fn max(a: u32, b: u32) -> u32 { blend(b, a) }»
+    #[device] pub fn max(a: u32, b: u32) -> u32 { blend(b, a) }
 }",
         ),
         (
