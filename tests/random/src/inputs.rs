@@ -6,6 +6,7 @@
 use crate::Inputs;
 use crate::memory::{Matrix, Row, Shared, State};
 use crate::trial::Trial;
+use std::num::NonZeroUsize;
 use sycl_rs_random_generator::{COLUMNS, Number, Random};
 
 /// Every launch of a kernel has this many items where it can, since a CPU driver compiles anew for each group size.
@@ -21,6 +22,7 @@ const FAULTS_OF_A_METHOD: usize = 48;
 pub(crate) fn run(trial: &mut Trial<'_>) {
     match trial.case.inputs {
         Inputs::Random { seed, rounds, is_long } => {
+            let rounds = rounds.min(most_rounds());
             let items = if is_long { LONG_ITEMS } else { ITEMS };
             let mut random = Random::new(!seed);
             let compared = (0..rounds).filter(|_| (0..ATTEMPTS).any(|_| round(trial, &mut random, items))).count();
@@ -33,6 +35,12 @@ pub(crate) fn run(trial: &mut Trial<'_>) {
             }
         }
     }
+}
+
+/// Each round may need other checks, and so another build by the driver. `RANDOM_ROUNDS` limits that cost.
+fn most_rounds() -> usize {
+    let limit = std::env::var("RANDOM_ROUNDS").map(|text| text.parse::<NonZeroUsize>().expect("a number of rounds"));
+    limit.map_or(usize::MAX, NonZeroUsize::get)
 }
 
 /// Only the types that the kernel names, which is faster and keeps a report short.
