@@ -5,7 +5,7 @@ pub use crate::api::kernel::capture::{
 };
 pub use crate::compiler::ir::{Indexed, Leaves, Options};
 pub use crate::compiler::{Callee, Field, Type, syntax};
-pub use crate::lang::facts::{Mode, Slot, never, run};
+pub use crate::lang::facts::{Mode, Slot, finished, never, run};
 pub use crate::lang::fault::{Named, Placed, Site, print};
 pub use crate::lang::functions::stand_ins;
 pub use crate::lang::index::Checked;

@@ -54,6 +54,32 @@ unsafe impl GlobalAlloc for Awkward {
     }
 }
 
+/// Each fault has the line where it happens, which is not its kernel's first.
+#[rustfmt::skip]
+fn faults_under_the_programs_own_hook() -> Result<()> {
+    let (queue, zero) = (Queue::new()?, Buffer::<u32>::new(1)?);
+    queue.single_task(kernel!(|| zero[0] = 0))?.wait()?;
+    std::panic::set_hook(Box::new(|_| {}));
+    let mut faults = Vec::new();
+    for choice in 0..5 {
+        let first = line!();
+        let launch = queue.single_task(kernel!(|| match choice {
+            0 => zero[0] = 1 / zero[0],
+            1 => zero[0] %= zero[0],
+            2 => assert!(zero[0] > 0),
+            3 => zero[0] = zero[0].checked_sub(1).unwrap(),
+            _ => zero[0] = zero[0].checked_sub(1).expect("it is zero"),
+        }))?;
+        faults.push((launch.wait().unwrap_err().to_string(), first + 2 + choice));
+        zero.host_write_no_init()?[0] = 0;
+    }
+    drop(std::panic::take_hook());
+    for (fault, line) in faults {
+        assert!(fault.contains(&format!("{}:{line}: ", file!())), "{fault}");
+    }
+    Ok(())
+}
+
 /// Leaves kernels on the device, the first of them being compiled, and commands that can never start.
 fn leave_work(queue: &Queue) -> Result<()> {
     let (cells, gate) = (queue.malloc_device::<u32>(1 << 16)?, UserEvent::new());
@@ -155,6 +181,7 @@ fn scenario(name: &str) -> Result<()> {
             });
             queue.parallel_for(4, greet)?.wait()?;
         }
+        "panic hook" => faults_under_the_programs_own_hook()?,
         "flood" => Queue::new()?.parallel_for(1_000_000, kernel!(|i| println!("item {i:07}")))?.wait()?,
         _ if name.starts_with("checker") => checker::scenario(name)?,
         _ if name.starts_with("trace") => traces::scenario(name)?,
@@ -195,6 +222,7 @@ fn main() -> Result<()> {
         assert_eq!(run(name, &[]), quietly(""));
     }
     assert_eq!(run("busy workers", &[]), quietly(""));
+    assert_eq!(run("panic hook", &[]), quietly(""));
     #[cfg(feature = "tracing")]
     assert_eq!(run("spans", &[]), quietly(""));
     for (name, words) in [

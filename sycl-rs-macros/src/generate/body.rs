@@ -2,7 +2,7 @@
 
 use super::coercion::Position;
 use super::confirm::Confirmations;
-use super::{at, dead_code, line, with_dead_code};
+use super::{at, blaming, dead_code, line, with_dead_code};
 use crate::environment;
 use crate::parse::tree::{BODY_LABEL, Body, LabelId};
 use crate::parse::{Author, hidden};
@@ -105,7 +105,7 @@ impl<'b> Generator<'b> {
     /// otherwise hold the lifetime of a borrow inside it, and rustc would take that for `'static`.
     pub fn slot(&mut self, span: Span) -> TokenStream {
         let slot = self.plain_slot(span);
-        let support = &self.support;
+        let support = blaming(span, &self.support);
         quote_spanned!(at(span)=> (#support::Slot { ty: ::core::marker::PhantomData, ..#slot }))
     }
 
@@ -141,7 +141,12 @@ impl<'b> Generator<'b> {
     pub fn guarded(&self, span: Span, operation: TokenStream) -> TokenStream {
         let support = &self.support;
         let site = self.site(span, quote!(None));
-        quote_spanned!(at(span)=> #support::Placed(#site).pass(#operation))
+        quote_spanned!(at(span)=> {
+            let __placed = #support::Placed(#site);
+            let __result = #operation;
+            __placed.leave();
+            __result
+        })
     }
 
     /// `result` is the type that `return` and the body's value are coerced to, if that may be a reference.
@@ -175,7 +180,10 @@ impl<'b> Generator<'b> {
             #probes
             #(let #slots = #support::Slot::NEW;)*
             match __mode {
-                #support::Mode::Run(__arguments) => #run,
+                #support::Mode::Run(__arguments) => {
+                    let __result = #run;
+                    #support::finished(__result)
+                }
                 #support::Mode::Describe(__facts) => {
                     __facts.body({
                         use #support::syntax::*;

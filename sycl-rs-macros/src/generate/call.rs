@@ -120,8 +120,12 @@ impl Generator<'_> {
         let support = &self.support;
         let confirmation = quote_spanned!(at(span)=>
             #(let #stand_ins = #support::Slot::NEW.value();)*
-            let _ = #twin_slot.value()(#(#stand_ins),*);
-            #slot.tie_result(#written_slot.tie(#path)(#(#stand_ins),*));
+            // SAFETY: it never runs. If the function is unsafe, the call that does run says so.
+            #[allow(unused_unsafe)]
+            unsafe {
+                let _ = #twin_slot.value()(#(#stand_ins),*);
+                #slot.tie_result(#written_slot.tie(#path)(#(#stand_ins),*));
+            }
         );
         self.finish_call(Call {
             name: path.path.segments.last().map(|last| spelling(&last.ident)).unwrap_or_default(),

@@ -1,5 +1,6 @@
 //! Users' types: `derive(DeviceCopy)`, and `#[device]` on a struct or an enum.
 
+use super::blaming;
 use crate::environment::support;
 use crate::parse::{member_name, mentions, refuse};
 use proc_macro2::TokenStream;
@@ -40,15 +41,6 @@ fn bounded(input: &DeriveInput, bound: impl Fn(&Type) -> TokenStream) -> Result<
         generics.make_where_clause().predicates.push(syn::parse_quote!(#name #arguments: Copy));
     }
     Ok(generics)
-}
-
-/// A path of ours that errors blame on a field's type.
-fn blaming(ty: &Type, path: TokenStream) -> TokenStream {
-    let respan = |mut token: proc_macro2::TokenTree| {
-        token.set_span(token.span().located_at(ty.span()));
-        token
-    };
-    path.into_iter().map(respan).collect()
 }
 
 /// The path of the module inside which a field can be named. It is always one around the struct's own.
@@ -110,13 +102,13 @@ fn value(input: &DeriveInput, generics: &Generics) -> Result<TokenStream> {
 
 pub fn value_struct(input: &DeriveInput) -> Result<TokenStream> {
     let support = support();
-    value(input, &bounded(input, |ty| blaming(ty, quote!(#support::DeviceValue<Owned = #ty>)))?)
+    value(input, &bounded(input, |ty| blaming(ty.span(), &quote!(#support::DeviceValue<Owned = #ty>)))?)
 }
 
 pub fn device_copy(input: &DeriveInput) -> Result<TokenStream> {
     let support = support();
     let name = &input.ident;
-    let mut generics = bounded(input, |ty| blaming(ty, quote!(#support::DeviceCopy)))?;
+    let mut generics = bounded(input, |ty| blaming(ty.span(), &quote!(#support::DeviceCopy)))?;
     let has_repr = |names: &[&str]| {
         input
             .attrs

@@ -7,11 +7,12 @@
 use super::at;
 use crate::parse::hidden;
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::Member;
 
 pub struct Index {
     pub value: TokenStream,
+    pub value_span: Span,
     pub site: TokenStream,
     pub span: Span,
     /// Whether evaluating it can neither fault nor do anything else.
@@ -41,8 +42,8 @@ enum Reach {
     Mutable,
 }
 
-fn key(position: usize) -> TokenStream {
-    hidden(&format!("__key{position}")).into_token_stream()
+fn key(position: usize, index: &Index) -> TokenStream {
+    format_ident!("__key{position}", span = at(index.value_span)).into_token_stream()
 }
 
 /// `base` and then `steps`. `index` writes a place's element, and is told how many indices came before.
@@ -75,7 +76,7 @@ fn values(steps: &[Step]) -> Vec<TokenStream> {
 }
 
 fn key_names(steps: &[Step]) -> Vec<TokenStream> {
-    (0..indices(steps).count()).map(key).collect()
+    indices(steps).enumerate().map(|(position, index)| key(position, index)).collect()
 }
 
 fn changing(place: TokenStream, target: &Ident, change: &TokenStream) -> TokenStream {
@@ -183,8 +184,9 @@ impl Place {
         // A loan is a copy, so it is made again once an index has had its chance to write the element.
         if indices(rest).any(|index| !index.is_pure) {
             while let Some(Split { before, first, after }) = Split::of(rest) {
-                let name = key(0);
-                let part = follow(quote_spanned!(span=> (*__element)), &rest[..=before.len()], &[key(0)], support);
+                let name = key(0, first);
+                let part =
+                    follow(quote_spanned!(span=> (*__element)), &rest[..=before.len()], &[key(0, first)], support);
                 let value = &first.value;
                 held = quote_spanned!(span=> #held.#narrow(#value, |__element, #name| #borrow #part));
                 rest = after;
@@ -319,7 +321,7 @@ impl Place {
     /// The place as Rust indexes it, where the pattern of [`Self::checked_keys`] has been matched. Nothing borrows it.
     pub fn with_keys(&self) -> TokenStream {
         walk(self.bound_root(), &self.steps, |place, index, number| {
-            let key = key(number);
+            let key = key(number, index);
             quote_spanned!(at(index.span)=> #place[#key])
         })
     }

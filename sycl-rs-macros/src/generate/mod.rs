@@ -64,6 +64,16 @@ fn at(user: Span) -> Span {
     Span::mixed_site().located_at(user)
 }
 
+/// A path of ours that errors blame on the user's `span`.
+fn blaming(span: Span, path: &TokenStream) -> TokenStream {
+    let mut blamed = TokenStream::new();
+    for mut token in path.clone() {
+        token.set_span(at(span));
+        blamed.extend([token]);
+    }
+    blamed
+}
+
 fn line(span: Span) -> u32 {
     span.unwrap().line() as u32
 }

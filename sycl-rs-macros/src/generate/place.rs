@@ -78,6 +78,7 @@ impl Generator<'_> {
         place.tree = quote!(Node::At(#line, &Node::Index { base: &#base, index: &#tree, name: #name }));
         place.steps.push(Step::Index(Index {
             value: native,
+            value_span: index.span,
             site,
             span,
             is_trivial: index.is_trivial(),

@@ -24,8 +24,14 @@ pub enum Mode<'d, A> {
 
 /// Runs the closure that holds a body's code.
 #[inline(always)]
-pub fn run<A, R>(arguments: A, body: impl FnOnce(A) -> R) -> Option<R> {
-    Some(body(arguments))
+pub fn run<A, R>(arguments: A, body: impl FnOnce(A) -> R) -> R {
+    body(arguments)
+}
+
+/// `Some`, under a name that keeps std's source out of error messages.
+#[inline(always)]
+pub fn finished<R>(result: R) -> Option<R> {
+    Some(result)
 }
 
 /// Makes what follows dead code.

@@ -178,9 +178,8 @@ pub struct Placed(pub &'static Site);
 
 impl Placed {
     #[inline(always)]
-    pub fn pass<T>(self, result: T) -> T {
+    pub fn leave(self) {
         std::mem::forget(self);
-        result
     }
 }
 

@@ -26,6 +26,12 @@ impl Faithful {
 }
 
 /// A type that stands for a callee.
+#[diagnostic::on_unimplemented(
+    message = "a kernel calls a function that is not marked `#[device]`",
+    label = "add `#[device]` to this function's definition",
+    note = "a device runs only marked functions and the built-ins in the manual; it cannot allocate or call into other code",
+    note = "call a `const fn` inside `const {{ }}`"
+)]
 pub trait Describe {
     fn callee() -> Callee;
 }
@@ -34,6 +40,7 @@ pub trait Describe {
 #[derive(Debug)]
 pub struct Builtin<T = ()>(PhantomData<T>);
 
+#[diagnostic::do_not_recommend]
 impl<T: DeviceValue> Describe for Builtin<T> {
     fn callee() -> Callee {
         Callee::Builtin(T::device_type())
@@ -44,6 +51,7 @@ impl<T: DeviceValue> Describe for Builtin<T> {
 #[derive(Debug)]
 pub struct Described<A, R, F>(PhantomData<(A, R, F)>);
 
+#[diagnostic::do_not_recommend]
 impl<A, R, F: Fn(Mode<'_, A>) -> Option<R> + Copy> Describe for Described<A, R, F> {
     fn callee() -> Callee {
         Callee::Device(describe::<A, R, F>)
@@ -54,6 +62,7 @@ impl<A, R, F: Fn(Mode<'_, A>) -> Option<R> + Copy> Describe for Described<A, R, 
 #[derive(Debug)]
 pub struct Function<F>(PhantomData<F>);
 
+#[diagnostic::do_not_recommend]
 impl<F: Fn() -> Callee + Copy> Describe for Function<F> {
     fn callee() -> Callee {
         conjure::<F>()()
@@ -170,14 +179,6 @@ pub fn struct_type<T>(fields: Vec<Field>, operator: fn(Operator) -> Option<Calle
     )
 }
 
-#[diagnostic::on_unimplemented(
-    message = "a kernel calls a function that is not marked `#[device]`",
-    label = "add `#[device]` to this function's definition",
-    note = "a device runs only marked functions and the built-ins in the manual; it cannot allocate or call into other code",
-    note = "call a `const fn` inside `const {{ }}`"
-)]
-pub trait DeviceFunction {}
-
 /// Stands in for the twin of a free function that has none, so that the error says what to do.
 #[derive(Debug)]
 pub struct Unmarked<const ARGUMENTS: usize>;
@@ -191,11 +192,8 @@ macro_rules! unmarked {
     (@one $count:expr; $($argument:ident)*) => {
         impl Unmarked<{ $count }> {
             #[allow(clippy::too_many_arguments, reason = "one for each length that a user's function may have")]
-            pub fn twin<R, $($argument),*>($(_: $argument),*) -> Call<R, Builtin>
-            where
-                PhantomData<R>: DeviceFunction,
-            {
-                unreachable!("nothing implements the bound")
+            pub fn twin<R, $($argument),*>($(_: $argument),*) -> Call<R, Self> {
+                unreachable!("it is no `Describe`, so no body that calls it compiles")
             }
         }
     };
