@@ -5,7 +5,7 @@ use super::{data, overload, shadowing, twin_name};
 use crate::parse::{Function, hidden, refuse};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
-use syn::{ImplItem, Item, ItemImpl, ItemTrait, Result, TraitItem};
+use syn::{ImplItem, ImplItemFn, Item, ItemImpl, ItemTrait, Result, TraitItem};
 
 pub fn device(item: Item) -> Result<TokenStream> {
     match &item {
@@ -39,11 +39,17 @@ fn method(function: Function<'_>, home: &Home) -> TokenStream {
 
 fn implementation(item: &ItemImpl) -> TokenStream {
     let implemented = item.trait_.as_ref().map(|(path, _)| path);
-    let home = implemented.map_or(Home::InherentImpl, |path| Home::Trait(path.to_token_stream()));
+    let home = |function: &ImplItemFn| match implemented {
+        None => Home::InherentImpl,
+        Some(path) if shadowing::is_tested_in_body(item, path, &function.sig) => {
+            Home::TraitOrInherent(path.to_token_stream())
+        }
+        Some(path) => Home::Trait(path.to_token_stream()),
+    };
     let mut items = Vec::new();
     for member in &item.items {
         items.push(match member {
-            ImplItem::Fn(function) => method(function.into(), &home),
+            ImplItem::Fn(function) => method(function.into(), &home(function)),
             other => other.to_token_stream(),
         });
     }

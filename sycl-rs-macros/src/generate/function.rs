@@ -18,6 +18,8 @@ pub enum Home {
     InherentImpl,
     /// In a trait or an `impl` of it, with the trait's path.
     Trait(TokenStream),
+    /// In an `impl` of a trait, where the body has to look for an inherent method of its name. See `shadowing`.
+    TraitOrInherent(TokenStream),
     /// In an `impl` of one of std's operators, which a kernel cannot call by its name.
     Operator,
 }
@@ -28,7 +30,7 @@ impl Home {
         match self {
             Self::Module | Self::Operator => quote!(),
             Self::InherentImpl => quote!(Self::),
-            Self::Trait(path) => quote!(<Self as #path>::),
+            Self::Trait(path) | Self::TraitOrInherent(path) => quote!(<Self as #path>::),
         }
     }
 
@@ -36,7 +38,7 @@ impl Home {
         match self {
             Self::Module => Recursion::AsFunction,
             Self::InherentImpl => Recursion::AsMethod,
-            Self::Trait(_) | Self::Operator => Recursion::Unknown,
+            Self::Trait(_) | Self::TraitOrInherent(_) | Self::Operator => Recursion::Unknown,
         }
     }
 
@@ -45,6 +47,7 @@ impl Home {
             Self::Module => quote!(module {}),
             Self::InherentImpl => quote!(inherent {}),
             Self::Trait(path) => quote!(within { #path }),
+            Self::TraitOrInherent(path) => quote!(either { #path }),
             Self::Operator => quote!(operator {}),
         }
     }
@@ -57,6 +60,7 @@ impl Home {
             "module" => Self::Module,
             "inherent" => Self::InherentImpl,
             "within" => Self::Trait(path.parse()?),
+            "either" => Self::TraitOrInherent(path.parse()?),
             _ => Self::Operator,
         })
     }
@@ -128,6 +132,40 @@ pub fn forward(signature: &Signature, path: TokenStream, arguments: &[TokenStrea
     call(signature, with_generics(signature, path), arguments)
 }
 
+/// Dead code by which a twin tells which function it belongs to, and whether Rust prefers another.
+fn name_itself(generator: &mut Generator<'_>, signature: &Signature, home: &Home, given: &[Ident]) -> TokenStream {
+    let name = &signature.ident;
+    let span = name.span();
+    let support = generator.support.clone();
+    let result = result_type(signature);
+    let mut statements = TokenStream::new();
+    let mut slot_of = |generator: &mut Generator<'_>, prefix: TokenStream| {
+        let function = with_generics(signature, quote!(#prefix #name));
+        let slot = generator.slot(span);
+        let call = call(signature, quote_spanned!(at(span)=> #slot.tie(#function)), given);
+        statements.extend(quote_spanned!(at(span)=> let _: #result = #call;));
+        slot
+    };
+    if let Home::Operator = home {
+        return TokenStream::new();
+    }
+    let prefix = home.prefix();
+    let own = slot_of(generator, prefix.clone());
+    generator.note(span, "twin_of", &own);
+    match home {
+        Home::Trait(_) if signature.receiver().is_some() => {
+            let name = spelling(name);
+            generator.note(span, "is_shadowed", quote!(#prefix implemented_with_device_attribute(#name)));
+        }
+        Home::TraitOrInherent(_) => {
+            let preferred = slot_of(generator, quote!(Self::));
+            generator.note(span, "is_shadowed", quote!(!#support::have_one_type(&#own, &#preferred)));
+        }
+        _ => {}
+    }
+    statements
+}
+
 /// The closure that runs and describes a function's body. `home` is `None` for a built-in.
 pub fn closure(function: Function<'_>, body: &Body, home: Option<&Home>) -> TokenStream {
     let signature = function.signature;
@@ -141,17 +179,8 @@ pub fn closure(function: Function<'_>, body: &Body, home: Option<&Home>) -> Toke
         (0..body.parameters.len()).map(|position| format_ident!("__given{position}", span = at(span))).collect();
     let mut parameters = Vec::new();
     let mut bindings = TokenStream::new();
-    if let Some(home @ (Home::Module | Home::InherentImpl | Home::Trait(_))) = home {
-        let prefix = home.prefix();
-        let function = with_generics(signature, quote!(#prefix #name));
-        let slot = generator.slot(span);
-        generator.note(span, "twin_of", &slot);
-        let call = call(signature, quote_spanned!(at(span)=> #slot.tie(#function)), &given);
-        bindings = dead_code(quote!(let _ = #call;));
-        if let (Home::Trait(_), Some(_)) = (home, signature.receiver()) {
-            let name = spelling(name);
-            generator.note(span, "is_shadowed", quote!(#prefix implemented_with_device_attribute(#name)));
-        }
+    if let Some(home) = home {
+        bindings = dead_code(name_itself(&mut generator, signature, home, &given));
     }
     for (pattern, given) in body.parameters.iter().zip(&given) {
         let Both { native, tree } = generator.parameter(pattern, given);

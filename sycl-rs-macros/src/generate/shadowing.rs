@@ -9,12 +9,17 @@
 use super::confirm::without_arguments;
 use super::twin_name;
 use crate::environment::support;
-use crate::parse::{mentions, spelling};
+use crate::parse::{is_capitalised, mentions, spelling};
 use proc_macro2::{Group, Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use syn::parse::ParseStream;
-use syn::{GenericParam, ItemImpl, ItemTrait, LitStr, Path, Result, Signature, TraitItem, Type, Visibility};
+use syn::{
+    GenericParam, ItemImpl, ItemTrait, LitStr, Path, Result, Signature, TraitItem, Type, TypeGroup, TypeReference,
+    Visibility,
+};
+
+const NOT_USERS: [&str; 3] = ["Option", "Result", "Vector"];
 
 /// The trait's method that gives the answer. Since it has no default, an unmarked `impl`, which could override a method
 /// while kernels ran the default, does not compile.
@@ -71,23 +76,66 @@ fn parameter_name(parameter: &GenericParam) -> String {
     }
 }
 
+/// What an `impl` knows of its type.
+enum Subject<'i> {
+    /// With any references around it left out.
+    Concrete(&'i Type),
+    /// A user's type with parameters.
+    Generic,
+    /// Any type, or one of std's with parameters. The first shows no inherent method, and the second has no user's.
+    Open,
+}
+
+fn is_users(ty: &Type) -> bool {
+    let Type::Path(ty) = ty else { return false };
+    ty.path
+        .segments
+        .last()
+        .is_some_and(|last| is_capitalised(&last.ident) && !NOT_USERS.iter().any(|name| last.ident == name))
+}
+
+impl<'i> Subject<'i> {
+    fn of(item: &'i ItemImpl) -> Self {
+        let mut own = &*item.self_ty;
+        while let Type::Reference(TypeReference { elem, .. }) | Type::Group(TypeGroup { elem, .. }) = own {
+            own = elem;
+        }
+        let parameters: Vec<_> = item.generics.params.iter().map(parameter_name).chain(["_".into()]).collect();
+        let parameters: Vec<_> = parameters.iter().map(String::as_str).collect();
+        if !mentions(own.to_token_stream(), &parameters) {
+            Self::Concrete(own)
+        } else if is_users(own) && !parameters.contains(&own.to_token_stream().to_string().as_str()) {
+            Self::Generic
+        } else {
+            Self::Open
+        }
+    }
+}
+
+fn has_parameters(implemented: &Path) -> bool {
+    implemented.segments.iter().any(|segment| !segment.arguments.is_none())
+}
+
+/// Whether only a method's own body can name it as `Self::name`, because that needs the types of its arguments.
+pub fn is_tested_in_body(item: &ItemImpl, implemented: &Path, method: &Signature) -> bool {
+    method.receiver().is_some()
+        && match Subject::of(item) {
+            Subject::Concrete(own) => is_users(own) && !can_be_named(method),
+            Subject::Generic => has_parameters(implemented) || !can_be_named(method),
+            Subject::Open => false,
+        }
+}
+
 /// The definition of [`declaration`].
 pub fn test_in_impl(item: &ItemImpl, implemented: &Path) -> TokenStream {
     let support = support();
     let list = without_arguments(implemented);
-    let own = &item.self_ty;
-    let parameters: Vec<_> = item.generics.params.iter().map(parameter_name).chain(["_".into()]).collect();
-    let parameters: Vec<_> = parameters.iter().map(String::as_str).collect();
-    let is_parameter = parameters.contains(&own.to_token_stream().to_string().as_str());
-    let test = if is_parameter || matches!(**own, Type::Reference(_)) {
-        quote!(false)
-    } else if !mentions(own.to_token_stream(), &parameters) {
-        quote!(#list! { [#support::is_shadowed] __method concrete (#own) })
-    } else if implemented.segments.iter().all(|segment| segment.arguments.is_none()) {
-        quote!(#list! { [#support::is_shadowed] __method generic (#implemented) })
-    } else {
-        // `Self::name` would leave the trait's parameters open.
-        quote!(false)
+    let test = match Subject::of(item) {
+        Subject::Concrete(own) => quote!(#list! { [#support::is_shadowed] __method concrete (#own) }),
+        Subject::Generic if !has_parameters(implemented) => {
+            quote!(#list! { [#support::is_shadowed] __method generic (#implemented) })
+        }
+        Subject::Generic | Subject::Open => quote!(false),
     };
     quote! {
         #[allow(unused_variables)]

@@ -242,17 +242,18 @@ impl Parser<'_> {
     }
 
     fn binary(&mut self, binary: &syn::ExprBinary) -> Result<Expr> {
-        let left = self.boxed(&binary.left)?;
-        let right = self.boxed(&binary.right)?;
+        let syn::ExprBinary { left, right, .. } = binary;
         let kind = match binary_kind(&binary.op)? {
-            BinaryKind::Plain(operator) => ExprKind::Binary(operator, left, right),
-            BinaryKind::And => ExprKind::And(left, right),
-            BinaryKind::Or => ExprKind::Or(left, right),
+            BinaryKind::Plain(operator) => ExprKind::Binary(operator, self.boxed(left)?, self.boxed(right)?),
+            BinaryKind::And => ExprKind::And(self.boxed(left)?, self.boxed(right)?),
+            BinaryKind::Or => ExprKind::Or(self.boxed(left)?, self.boxed(right)?),
             BinaryKind::Assigning(operator) => {
+                let value = self.boxed(right)?;
+                let place = self.boxed(left)?;
                 if !REDUCING.contains(&operator) {
-                    self.refuse_changing_capture(&left)?;
+                    self.refuse_changing_capture(&place)?;
                 }
-                ExprKind::Update { operator, place: left, value: right }
+                ExprKind::Update { operator, place, value }
             }
         };
         Ok(kind.at(binary.op.span()))
@@ -309,7 +310,7 @@ impl Parser<'_> {
                 PatternKind::Struct { path: literal.path.clone(), fields, has_rest: literal.dot2_token.is_some() }
             }
             place => {
-                let variable = self.scope.add_hidden("new".into());
+                let variable = self.scope.add_hidden(format!("new{}", assignments.len()));
                 assignments.push(Statement::Expr(self.assign(place, ExprKind::Variable(variable).at(span), span)?));
                 PatternKind::Binding { variable, by_reference: None, inner: None }
             }

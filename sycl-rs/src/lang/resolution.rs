@@ -220,6 +220,8 @@ macro_rules! concrete {
 
 concrete! {
     [T] [T];
+    [T: Concrete + ?Sized] &T;
+    [T: Concrete + ?Sized] &mut T;
     [T, const N: usize] [T; N];
     [T] Option<T>;
     [T, E] Result<T, E>;

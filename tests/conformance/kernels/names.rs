@@ -115,6 +115,25 @@ impl<T: Scalar> Weighed for Pair<T> {
 }
 
 #[device]
+trait Scaled<T> {
+    fn scaled<U: Scalar>(self, by: U) -> U;
+}
+
+#[device]
+impl Scaled<u8> for Cell {
+    fn scaled<U: Scalar>(self, by: U) -> U {
+        by
+    }
+}
+
+#[allow(dead_code, reason = "Rust would call it")]
+impl Cell {
+    fn scaled<U: Scalar>(self, by: U) -> U {
+        by + by
+    }
+}
+
+#[device]
 fn weigh<T: Weighed>(thing: T) -> u32 {
     thing.weight() + thing.doubled()
 }
@@ -126,6 +145,7 @@ fn an_unmarked_inherent_method_is_not_taken_for_a_traits() -> Result<()> {
     assert_refused(queue.single_task(kernel!(|| out[0] = Cell(1).weight())), "inherent method `weight`");
     assert_refused(queue.single_task(kernel!(|| out[0] = Cell(1).doubled())), "inherent method `doubled`");
     assert_refused(queue.single_task(kernel!(|| out[0] = Pair(1, 2).weight())), "inherent method `weight`");
+    assert_refused(queue.single_task(kernel!(|| out[0] = Cell(1).scaled(2))), "inherent method `scaled`");
     assert_refused(queue.single_task(kernel!(|| out[0] = Cell::weight(&Cell(1)))), "`weight` here");
     assert_like_rust!(2, |i| -> [u32; 5] {
         let cell = Cell(i as u32);
