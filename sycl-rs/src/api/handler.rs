@@ -162,7 +162,7 @@ impl<'h> Handler<'h> {
         self.group.device
     }
 
-    /// Unique in the process, and never zero.
+    /// Unique in the process.
     pub(crate) fn group(&self) -> u64 {
         self.group.id
     }
@@ -214,9 +214,9 @@ impl<'h> Handler<'h> {
     }
 
     pub(super) fn slot(&self, origin: Origin) -> Result<usize> {
-        match origin.group {
-            group if group == self.group() => Ok(origin.slot),
-            0 => Err(Error::invalid("a local accessor lives only inside a kernel")),
+        match origin {
+            Origin::Requirement { group, slot } if group == self.group() => Ok(slot),
+            Origin::Local { .. } => Err(Error::invalid("a local accessor lives only inside a kernel")),
             _ => Err(Error::invalid("the accessor belongs to another command group")),
         }
     }
@@ -228,7 +228,7 @@ impl<'h> Handler<'h> {
             Region::allocate::<T, D>([0; D], None, Placement::Roaming)
         });
         let shape = region.shape();
-        (Origin { group: self.group(), slot: self.add(region, mode) }, shape)
+        (Origin::Requirement { group: self.group(), slot: self.add(region, mode) }, shape)
     }
 
     /// An accessor that reads. The command follows the data's writers.

@@ -84,11 +84,10 @@ impl<'h> Handler<'h> {
         let checked = self.inspect(|draft| {
             for (index, wish) in wishes.iter().enumerate() {
                 let slot = self.slot(wish.origin)?;
-                if wishes[..index]
-                    .iter()
-                    .any(|other| (wish.writes || other.writes) && draft.overlap(other.origin.slot, slot))
-                {
-                    return Err(Error::invalid("two views of a host task overlap, and one of them writes"));
+                for other in &wishes[..index] {
+                    if (wish.writes || other.writes) && draft.overlap(self.slot(other.origin)?, slot) {
+                        return Err(Error::invalid("two views of a host task overlap, and one of them writes"));
+                    }
                 }
                 let len = draft.views[slot].shape.iter().product();
                 terms.push((slot, draft.requirements[slot].area, len, wish.alignment, wish.writes));

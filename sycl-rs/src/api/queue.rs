@@ -251,8 +251,9 @@ impl Queue {
             let borrowed = unsafe { HostMemory::new(from.as_ptr().cast_mut().cast(), ()) };
             let from = Region::allocate::<T, 1>([from.len()], Some(borrowed), Placement::Host(None));
             let (command, dependencies) = self.record(|h| {
-                let (from, to) = (h.require(from, false), h.write(&to).origin().slot);
-                h.act(h.inspect(|draft| draft.copy(from, to)))
+                let from = h.require(from, false);
+                let to = h.slot(h.write(&to).origin());
+                h.act(to.and_then(|to| h.inspect(|draft| draft.copy(from, to))))
             })?;
             if let Some(signal) = scheduler().run_if_free(command, &dependencies)? {
                 return Ok(Event(signal));
@@ -271,8 +272,9 @@ impl Queue {
         let len = to.len().min(from.locate()?.len());
         let to = Region::allocate::<T, 1>([len], Some(borrowed), Placement::Host(None));
         let (command, dependencies) = self.record(|h| {
-            let (from, to) = (h.read(from).origin().slot, h.require(to, true));
-            h.act(h.inspect(|draft| draft.copy(from, to)))
+            let from = h.slot(h.read(from).origin());
+            let to = h.require(to, true);
+            h.act(from.and_then(|from| h.inspect(|draft| draft.copy(from, to))))
         })?;
         let event = Event(scheduler().submit_and_wait(command, &dependencies)?);
         event.wait().map(|()| event)

@@ -143,13 +143,15 @@ modes! {
     Local: Readable Writable;
 }
 
-/// Which requirement of which command group an accessor stands for.
+/// What an accessor or a reducer stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Origin {
-    /// Unique in the process; zero for local memory.
-    pub group: u64,
-    /// The position among the group's requirements, or the identity of local memory.
-    pub slot: usize,
+pub(crate) enum Origin {
+    /// The requirement at position `slot` of a command group.
+    Requirement { group: u64, slot: usize },
+    /// Local memory, whose identity is unique in the process.
+    Local { identity: usize },
+    /// No group's requirement: a buffer that a kernel captured, or a reduction that was refused.
+    Detached,
 }
 
 /// A command's view of a buffer: `D` dimensions of `T`, in mode `M`.
@@ -302,13 +304,23 @@ impl<T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'static, T, D, M> {
     pub fn captured(&self) -> Self {
         *self
     }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn shared(&self) -> &Self {
+        self
+    }
 }
 
 impl<T: DeviceCopy, const D: usize, M: AccessMode> Held for Accessor<'static, T, D, M> {
     type Partial = ();
 
     fn describe(&self, captures: &mut Vec<Captured>) {
-        let ty = AccessorType { element: T::device_type(), dimensions: D, is_local: self.origin.group == 0 };
+        let ty = AccessorType {
+            element: T::device_type(),
+            dimensions: D,
+            is_local: matches!(self.origin, Origin::Local { .. }),
+        };
         captures.push(Captured::Accessor { ty, same_as: None });
     }
 

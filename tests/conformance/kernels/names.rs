@@ -245,6 +245,22 @@ fn variables_and_labels_keep_their_hygiene() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn a_procedural_macros_names_have_their_hygiene() -> Result<()> {
+    let x = 1;
+    sycl_rs_test_macros::with_x! {
+        assert_like_rust!(1, |i| -> [usize; 4] {
+            let outer = CALL_SITE + i;
+            let x = 2;
+            let MIXED_SITE = 3;
+            let before = CALL_SITE;
+            let CALL_SITE = x + 2;
+            [outer, before, x, MIXED_SITE]
+        });
+    }
+    Ok(())
+}
+
 #[device]
 #[derive(Clone, Copy)]
 struct Total(u32);

@@ -230,7 +230,7 @@ impl Handler<'_> {
             let Offering(offered, ty) = argument.offer();
             let (space, argument) = match offered {
                 Offered::Value(bytes) => (Space::Value, Passed::Value(bytes)),
-                Offered::Accessor { origin: Origin { group: 0, .. }, bytes } => {
+                Offered::Accessor { origin: Origin::Local { .. }, bytes } => {
                     local_bytes = local_bytes.saturating_add(bytes);
                     // OpenCL refuses a size of zero.
                     (Space::Local, Passed::Local { bytes: bytes.max(1) })

@@ -8,7 +8,7 @@ use crate::compiler::ir::{LaunchKind, Options};
 use crate::compiler::{Binding, Description, limits};
 use crate::lang::facts::{Mode, describe};
 use crate::lang::fault::Site;
-use crate::lang::held::{Held, Plain, Sink};
+use crate::lang::held::{Held, Plain, Shared, Sink};
 use crate::lang::twin::Faithful;
 use crate::lang::{
     AccessMode, Accessor, ArrayReducer, DeviceCopy, DeviceValue, Encoder, NdItem, Operation, Origin, PlainId, Reducer,
@@ -159,9 +159,9 @@ impl<T: DeviceCopy, const D: usize, M: AccessMode> Capture for Accessor<'_, T, D
 
     fn capture(&self, collected: &mut Collected) -> Self::Held {
         let origin = self.origin();
-        collected.sources.push(match origin.group {
-            0 => Source::Local(Binding::Local {
-                identity: origin.slot,
+        collected.sources.push(match origin {
+            Origin::Local { identity } => Source::Local(Binding::Local {
+                identity,
                 shape: aligned_right(self.shape()),
                 element_bytes: size_of::<T>(),
             }),
@@ -185,7 +185,7 @@ macro_rules! memory {
 
             fn capture(&self, collected: &mut Collected) -> Self::Held {
                 let region = self.region();
-                let accessor = Accessor::new(Origin { group: u64::MAX, slot: 0 }, region.shape());
+                let accessor = Accessor::new(Origin::Detached, region.shape());
                 collected.sources.push(Source::Buffer(region));
                 accessor
             }
@@ -290,7 +290,7 @@ pub fn group_kernel<const D: usize, S: Sink + Capture, C: Held, F, Item: Future<
     body: F,
 ) -> Prepared
 where
-    F: Fn(Mode<'_, (C, NdItem<D>)>) -> Option<Item> + Copy + Send + Sync + 'static,
+    F: Fn(Mode<'_, (Shared<C>, NdItem<D>)>) -> Option<Item> + Copy + Send + Sync + 'static,
 {
     let kind = LaunchKind::NdRange(D);
     let header = Header { site, closure: TypeId::of::<F>(), kind, options, describe: describe::<_, _, F> };

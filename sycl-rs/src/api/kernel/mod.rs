@@ -140,7 +140,7 @@ impl<'h> Handler<'h> {
                 align_of::<T>()
             )));
         }
-        Accessor::new(Origin { group: 0, slot: NEXT_IDENTITY.fetch_add(1, Relaxed) }, shape.to_array())
+        Accessor::new(Origin::Local { identity: NEXT_IDENTITY.fetch_add(1, Relaxed) }, shape.to_array())
     }
 
     /// [`Queue::compile`], for a kernel that captures this group's accessors. It is not the group's action.

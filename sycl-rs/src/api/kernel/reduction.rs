@@ -35,10 +35,11 @@ impl<'h> Handler<'h> {
             Err(Error::invalid(refusal))
         });
         self.inspect(|draft| draft.unused_reducers += 1);
-        let (origin, length) =
-            located.map(|(slot, length)| (Origin { group: self.group(), slot }, length)).unwrap_or_else(|error| {
+        let (origin, length) = located
+            .map(|(slot, length)| (Origin::Requirement { group: self.group(), slot }, length))
+            .unwrap_or_else(|error| {
                 self.refuse(error);
-                (Origin { group: u64::MAX, slot: 0 }, 1)
+                (Origin::Detached, 1)
             });
         Reduction::new(origin, length, includes_old_value)
     }

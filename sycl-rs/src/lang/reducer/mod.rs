@@ -179,6 +179,12 @@ macro_rules! reducers {
             pub fn captured(&self) -> Self {
                 *self
             }
+
+            #[doc(hidden)]
+            #[inline(always)]
+            pub fn shared(&self) -> &Self {
+                self
+            }
         }
     )*};
 }
