@@ -12,8 +12,8 @@ pub use crate::lang::index::Checked;
 pub use crate::lang::overload::{ASSIGNING, AssignTwin, BinaryTwin, EqTwin, Operands, Overload, UnaryTwin};
 pub use crate::lang::reducer::reducer;
 pub use crate::lang::resolution::{
-    ByMutable, ByReference, ByValue, Concrete, NoUnmarkedMethod, enclosing_module, have_one_type,
-    macros_that_kernels_have,
+    ByMutable, ByReference, ByValue, Concrete, HasReceiver, NoUnmarkedMethod, UnknownReceiver, enclosing_module,
+    have_one_type, macros_that_kernels_have, may_be_one_type,
 };
 pub use crate::lang::standard::all as twins;
 pub use crate::lang::twin::{Call, Describe, Faithful, Unmarked, Waits, call, callee_of, struct_type, suspending};

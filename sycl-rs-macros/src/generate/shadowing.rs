@@ -131,9 +131,9 @@ pub fn test_in_impl(item: &ItemImpl, implemented: &Path) -> TokenStream {
     let support = support();
     let list = without_arguments(implemented);
     let test = match Subject::of(item) {
-        Subject::Concrete(own) => quote!(#list! { [#support::is_shadowed] __method concrete (#own) }),
+        Subject::Concrete(own) => quote!(#list! { [#support::is_shadowed] __method (#implemented) (#own) }),
         Subject::Generic if !has_parameters(implemented) => {
-            quote!(#list! { [#support::is_shadowed] __method generic (#implemented) })
+            quote!(#list! { [#support::is_shadowed] __method (#implemented) () })
         }
         Subject::Generic | Subject::Open => quote!(false),
     };
@@ -143,10 +143,10 @@ pub fn test_in_impl(item: &ItemImpl, implemented: &Path) -> TokenStream {
     }
 }
 
-/// Takes `method concrete (type) (text name twin)..`, or the same with `generic (trait)`.
+/// Takes `method (trait) (type) (text name twin)..`, where the type is left out if it is generic.
 pub fn is_shadowed(input: ParseStream<'_>) -> Result<TokenStream> {
     let asked: Ident = input.parse()?;
-    let is_concrete = input.parse::<Ident>()? == "concrete";
+    let implemented = input.parse::<Group>()?.stream();
     let subject = input.parse::<Group>()?.stream();
     let mut texts = Vec::new();
     let mut names = Vec::new();
@@ -159,12 +159,20 @@ pub fn is_shadowed(input: ParseStream<'_>) -> Result<TokenStream> {
         twins.push(method.parse::<Ident>()?);
     }
     let support = support();
-    if names.is_empty() || !is_concrete {
-        return Ok(quote!(match #asked {
-            #(#texts => !#support::have_one_type(&Self::#names, &<Self as #subject>::#names),)*
-            _ => false,
+    let imports = quote!(#[allow(unused_imports)] use #support::{HasReceiver as _, UnknownReceiver as _};);
+    // With another type for `self`, one of the two comes first, and `lang::resolution` sees which.
+    let is_rival = |name: &Ident, inherent: TokenStream| quote!(#support::may_be_one_type(#inherent, (&<Self as #implemented>::#name).receiver_type()));
+    if names.is_empty() || subject.is_empty() {
+        let are_rivals = names.iter().map(|name| is_rival(name, quote!((&Self::#name).receiver_type())));
+        return Ok(quote!({
+            #imports
+            match #asked {
+                #(#texts => !#support::have_one_type(&Self::#names, &<Self as #implemented>::#names) && #are_rivals,)*
+                _ => false,
+            }
         }));
     }
+    let are_rivals = names.iter().map(|name| is_rival(name, quote!(__receiver)));
     // No other trait is in scope in this module, so a name there is an inherent function, which has no size, or `Absent`'s.
     Ok(quote!({
         #[no_implicit_prelude]
@@ -179,16 +187,20 @@ pub fn is_shadowed(input: ParseStream<'_>) -> Result<TokenStream> {
             // Only another `impl` takes the trait that is being implemented out of scope.
             pub(super) struct Method;
             impl Method {
-                pub(super) fn is_unmarked(__name: &str) -> bool {
+                /// Whether it is there and unmarked, and the type of its receiver.
+                pub(super) fn named(__name: &str) -> (bool, ::core::option::Option<::core::any::TypeId>) {
                     use ::core::mem::size_of_val;
+                    #imports
                     match __name {
-                        #(#texts => size_of_val(&Own::#names) == 0 && size_of_val(&Own::#twins) != 0,)*
-                        _ => false,
+                        #(#texts => (size_of_val(&Own::#names) == 0 && size_of_val(&Own::#twins) != 0, (&Own::#names).receiver_type()),)*
+                        _ => (false, ::core::option::Option::None),
                     }
                 }
             }
         }
         impl __sycl_rs_inherent::Key for () { type Own = #subject; }
-        __sycl_rs_inherent::Method::is_unmarked(#asked)
+        #imports
+        let (__is_unmarked, __receiver) = __sycl_rs_inherent::Method::named(#asked);
+        __is_unmarked && match #asked { #(#texts => #are_rivals,)* _ => false }
     }))
 }

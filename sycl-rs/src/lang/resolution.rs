@@ -9,6 +9,7 @@
 use super::facts::{Slot, never};
 use super::vector::{Lanes, Vector};
 use crate::compiler::{Identity, SelfMode};
+use std::any::TypeId;
 use std::marker::PhantomData;
 
 /// The identity of a type that may hold lifetimes.
@@ -37,6 +38,35 @@ pub(crate) fn identity<T: ?Sized>() -> Identity {
 /// Each function has a type of its own.
 pub fn have_one_type<A, B>(_: &A, _: &B) -> bool {
     identity::<A>() == identity::<B>()
+}
+
+/// `(&function).receiver_type()` finds this method for a safe function, and otherwise [`UnknownReceiver`]'s.
+pub trait HasReceiver<Parameters> {
+    fn receiver_type(&self) -> Option<TypeId>;
+}
+
+macro_rules! arities {
+    ($([$($other:ident)*])*) => {$(
+        impl<F: Fn(Own, $($other),*) -> R, R, Own, $($other),*> HasReceiver<(Own, $($other),*)> for F {
+            fn receiver_type(&self) -> Option<TypeId> {
+                Some(identity::<Own>().own)
+            }
+        }
+    )*};
+}
+
+arities!([] [A] [A B] [A B C] [A B C D]);
+
+pub trait UnknownReceiver {
+    fn receiver_type(&self) -> Option<TypeId> {
+        None
+    }
+}
+
+impl<F> UnknownReceiver for &F {}
+
+pub fn may_be_one_type(a: Option<TypeId>, b: Option<TypeId>) -> bool {
+    a.is_none() || b.is_none() || a == b
 }
 
 /// The module that `pub(in steps)` names, written in `module`.

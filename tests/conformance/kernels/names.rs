@@ -155,6 +155,26 @@ fn an_unmarked_inherent_method_is_not_taken_for_a_traits() -> Result<()> {
 }
 
 #[test]
+fn a_traits_method_is_called_where_it_comes_before_the_inherent_one() -> Result<()> {
+    #[device]
+    trait Bits {
+        fn count_ones(&self) -> u32;
+    }
+
+    #[device]
+    impl Bits for u32 {
+        fn count_ones(&self) -> u32 {
+            99
+        }
+    }
+
+    assert_like_rust!(2, |i| -> [u32; 2] {
+        [(i as u32).count_ones(), [7u32].iter().map(|bits| bits.count_ones()).sum()]
+    });
+    Ok(())
+}
+
+#[test]
 fn a_discriminant_is_rusts() -> Result<()> {
     #[device]
     #[derive(Clone, Copy, PartialEq)]
