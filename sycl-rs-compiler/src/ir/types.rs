@@ -38,7 +38,7 @@ impl Primitive {
         8 * self.bytes() as u32
     }
 
-    pub fn is_float(self) -> bool {
+    pub const fn is_float(self) -> bool {
         matches!(self, Self::F32 | Self::F64)
     }
 
@@ -47,7 +47,7 @@ impl Primitive {
     }
 
     /// Whether this is a signed integer.
-    pub fn is_signed(self) -> bool {
+    pub const fn is_signed(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 

@@ -51,7 +51,7 @@ pub(super) fn binary(emitter: &Emitter<'_>, operator: Operator, a: ValueId, b: V
     }
 }
 
-pub(super) fn shift_fits(emitter: &Emitter<'_>, a: ValueId, count: ValueId) -> ValueId {
+fn shift_fits(emitter: &Emitter<'_>, a: ValueId, count: ValueId) -> ValueId {
     let count = emitter.ir.cast(count, emitter.ir.ty(count).unsigned());
     emitter.ir.lt(count, emitter.ir.like(count, emitter.ir.ty(a).bits().into()))
 }
@@ -62,12 +62,13 @@ pub(super) fn wrapping_shift(emitter: &Emitter<'_>, op: Binary, a: ValueId, coun
 }
 
 /// Whether `a / b` is anything but the least value over -1.
-pub(super) fn quotient_fits(emitter: &Emitter<'_>, a: ValueId, b: ValueId) -> ValueId {
-    let (ir, ty) = (emitter.ir, emitter.ir.ty(a));
+fn quotient_fits(emitter: &Emitter<'_>, a: ValueId, b: ValueId) -> ValueId {
+    let ir = emitter.ir;
+    let ty = ir.ty(a);
     if ty.is_signed() { ir.or(ir.ne(b, ir.like(b, -1)), ir.ne(a, ir.like(a, ty.least()))) } else { ValueId::TRUE }
 }
 
-pub(super) fn check_nonzero(emitter: &Emitter<'_>, op: Binary, b: ValueId) -> ValueId {
+fn check_nonzero(emitter: &Emitter<'_>, op: Binary, b: ValueId) -> ValueId {
     let message = match op {
         Binary::Div => "attempt to divide by zero",
         _ => "attempt to calculate the remainder with a divisor of zero",
@@ -76,7 +77,7 @@ pub(super) fn check_nonzero(emitter: &Emitter<'_>, op: Binary, b: ValueId) -> Va
 }
 
 /// `b`, checked as a divisor of `a`; 1 after a fault.
-pub(super) fn divisor(emitter: &Emitter<'_>, op: Binary, a: ValueId, b: ValueId) -> ValueId {
+fn divisor(emitter: &Emitter<'_>, op: Binary, a: ValueId, b: ValueId) -> ValueId {
     let message = match op {
         Binary::Div => "attempt to divide with overflow",
         _ => "attempt to calculate the remainder with overflow",

@@ -76,7 +76,8 @@ pub(super) fn equal(cx: &Context<'_>, a: &Value, b: &Value, in_pattern: bool) ->
         let equal = operate(cx, Operator::Eq, &[a.clone(), b.clone()])?;
         return cx.memory.scalar(&equal);
     }
-    let (a, b) = (cx.memory.parts(a)?, cx.memory.parts(b)?);
+    let a = cx.memory.parts(a)?;
+    let b = cx.memory.parts(b)?;
     let mut all = ir.number(Primitive::Bool, (a.len() == b.len()).into());
     for (at, (left, right)) in a.iter().zip(&*b).enumerate() {
         let absent = match (&ty, at) {
@@ -92,7 +93,8 @@ pub(super) fn equal(cx: &Context<'_>, a: &Value, b: &Value, in_pattern: bool) ->
 
 /// The lexicographic order: the first parts that differ decide.
 fn ordered(cx: &Context<'_>, operator: Operator, a: &Value, b: &Value) -> Lowered<ValueId> {
-    let (a, b) = (cx.memory.parts(a)?, cx.memory.parts(b)?);
+    let a = cx.memory.parts(a)?;
+    let b = cx.memory.parts(b)?;
     let mut result = arithmetic::binary(cx.emitter, operator, cx.ir.usize(a.len()), cx.ir.usize(b.len()));
     for (left, right) in a.iter().zip(&*b).rev() {
         let here = operate(cx, operator, &[left.clone(), right.clone()])?;

@@ -171,6 +171,11 @@ impl<'b> Generator<'b> {
                 #support::run::<_, #result>(__arguments, #inline |#arguments| { #confirmations #bindings #native })
             )
         };
+        // A built-in's twin has native code of its own, so this only gives the slots their types.
+        let run = match self.author {
+            Author::User => run,
+            Author::Library => with_dead_code(quote!(::core::option::Option::None), run),
+        };
         let probes = self.probes();
         let slots = (0..self.slot_count).map(|number| hidden(&format!("__slot{number}")));
         let variables = self.body.variables.iter().map(|variable| &variable.name);

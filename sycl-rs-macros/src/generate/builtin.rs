@@ -2,8 +2,9 @@
 //!
 //! Lowering knows a *primitive* one by its name. These attributes may be on a function:
 //!
-//! - `#[derived]`: lowering inlines the body, which is a kernel's Rust. Natively the twin calls the function of its name,
-//!   which is that body in a trait, and std's in an `extension`.
+//! - `#[derived]`: the body is a kernel's Rust, which lowering inlines and native code runs.
+//! - `#[described]`: lowering inlines the body, and native code calls the function of its name instead. In an `extension`
+//!   that is std's, and in a trait each `impl` gives it.
 //! - `#[typed(T)]` reports a type that the arguments do not reveal.
 //! - `#[takes_mut]`: std's method takes `&mut self`, though the twin takes `self`.
 //! - `async`: it waits for other items. Its twin gets the body, and the function itself is made synchronous. Only with
@@ -22,9 +23,19 @@ use syn::{
     TraitItem, parse_quote,
 };
 
+/// Who uses a function's body.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    /// Only native code.
+    Primitive,
+    Derived,
+    /// Only lowering.
+    Described,
+}
+
 /// What a function's attributes say.
 struct Options {
-    is_derived: bool,
+    kind: Kind,
     typed: TokenStream,
     takes_mut: bool,
     can_fault: bool,
@@ -35,13 +46,29 @@ impl Options {
         let mut take = |name: &str| {
             attributes.iter().position(|attribute| attribute.path().is_ident(name)).map(|at| attributes.remove(at))
         };
+        let kind = if take("derived").is_some() {
+            Kind::Derived
+        } else if take("described").is_some() {
+            Kind::Described
+        } else {
+            Kind::Primitive
+        };
         Ok(Self {
-            is_derived: take("derived").is_some(),
+            kind,
             typed: take("typed").map_or(Ok(quote!(())), |attribute| attribute.parse_args())?,
             takes_mut: take("takes_mut").is_some(),
             can_fault: take("can_fault").is_some(),
         })
     }
+}
+
+/// The parameters of a signature that has only plain names.
+fn parameter_names(signature: &Signature) -> Vec<TokenStream> {
+    let name = |input: &FnArg| match input {
+        FnArg::Receiver(own) => own.self_token.to_token_stream(),
+        FnArg::Typed(typed) => typed.pat.to_token_stream(),
+    };
+    signature.inputs.iter().map(name).collect()
 }
 
 struct Twin {
@@ -77,25 +104,28 @@ impl Twin {
     }
 
     /// The twin of a function that native code finds at `path`.
-    fn beside(options: &Options, signature: &Signature, block: Option<&Block>, path: TokenStream) -> Result<Self> {
+    fn beside(options: &Options, signature: &Signature, path: TokenStream) -> Self {
         let (plain, arguments) = with_plain_parameters(signature);
-        let mut twin = Self::new(options, &plain, forward(&plain, path, &arguments));
-        let Some(block) = block.filter(|_| options.is_derived) else { return Ok(twin) };
+        Self::new(options, &plain, forward(&plain, path, &arguments))
+    }
 
+    /// Has the twin describe `block` to lowering, unless the function is a primitive.
+    fn inlining(mut self, options: &Options, signature: &Signature, block: &Block) -> Result<Self> {
+        if options.kind == Kind::Primitive {
+            return Ok(self);
+        }
         let function = Function { attributes: &[], visibility: None, signature, block: Some(block) };
         let body = function.body(block, Author::Library, Recursion::Unknown, &mut Hygiene::default())?;
         let closure = closure(function, &body, None);
         let support = support();
         let output = result_type(signature);
         let receiver = receiver_type(signature, &support);
-        let native = &twin.body;
-        twin.signature.output = parse_quote!(-> #support::Call<#output, impl #support::Describe, #receiver>);
+        let arguments = parameter_names(&self.signature);
         let types = super::with_dead_code(quote!(#support::Slot::NEW), quote!(#support::Slot::of((#(#arguments,)*))));
-        twin.body = quote!({
-            let types = #types;
-            crate::lang::twin::derived::<_, #output, _, _>(types, #native, #closure)
-        });
-        Ok(twin)
+        let native = &self.body;
+        self.body = quote!(crate::lang::twin::derived::<_, #output, _, _>(#types, #native, #closure));
+        self.signature.output = parse_quote!(-> #support::Call<#output, impl #support::Describe, #receiver>);
+        Ok(self)
     }
 
     fn with_visibility(&self, visibility: TokenStream) -> TokenStream {
@@ -153,7 +183,11 @@ fn inherent_methods(item: &ItemImpl) -> Result<TokenStream> {
         let options = Options::take_from(&mut method.attrs)?;
         let name = &method.sig.ident;
         let twin = match method.sig.asyncness {
-            None => Twin::beside(&options, &method.sig, Some(&method.block), quote!(Self::#name))?,
+            None => Twin::beside(&options, &method.sig, quote!(Self::#name)).inlining(
+                &options,
+                &method.sig,
+                &method.block,
+            )?,
             Some(_) => waiting_twin(&options, &mut method),
         };
         let twin = twin.with_visibility(quote!(pub));
@@ -169,7 +203,13 @@ fn trait_methods(mut item: ItemTrait) -> Result<TokenStream> {
         let TraitItem::Fn(method) = member else { continue };
         let options = Options::take_from(&mut method.attrs)?;
         let name = &method.sig.ident;
-        let twin = Twin::beside(&options, &method.sig, method.default.as_ref(), quote!(<Self as #owner>::#name))?;
+        let mut twin = Twin::beside(&options, &method.sig, quote!(<Self as #owner>::#name));
+        if let Some(block) = &method.default {
+            twin = twin.inlining(&options, &method.sig, block)?;
+        }
+        if options.kind == Kind::Described {
+            method.default = None;
+        }
         twins.push(TraitItem::Verbatim(twin.with_visibility(quote!())));
     }
     item.items.extend(twins);
@@ -184,14 +224,13 @@ pub fn extension(name: &Ident, mut item: ItemImpl) -> Result<TokenStream> {
         let ImplItem::Fn(method) = member else { continue };
         let options = Options::take_from(&mut method.attrs)?;
         let function = &method.sig.ident;
-        let twin = if method.block.stmts.is_empty() {
+        let twin = if method.block.stmts.is_empty() || options.kind == Kind::Described {
             let (signature, arguments) = with_plain_parameters(&method.sig);
             Twin::new(&options, &signature, quote!(Self::#function(#(#arguments),*)))
-        } else if options.is_derived {
-            Twin::beside(&options, &method.sig, Some(&method.block), quote!(Self::#function))?
         } else {
             Twin::new(&options, &method.sig, method.block.to_token_stream())
         };
+        let twin = twin.inlining(&options, &method.sig, &method.block)?;
         definitions.push(twin.with_visibility(quote!()));
         let mut signature = twin.signature;
         if matches!(signature.inputs.first(), Some(FnArg::Receiver(own)) if matches!(own.kind, ReceiverKind::Value)) {

@@ -2,8 +2,8 @@
 
 use super::body::{Both, FactId, Generator};
 use super::{at, dead_code, variant_name};
-use crate::parse::hidden;
 use crate::parse::tree::{Expr, ExprKind, Operator};
+use crate::parse::{Author, hidden};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 
@@ -111,8 +111,9 @@ impl Generator<'_> {
         let symbol = symbol(operator, Form::Plain, span);
         let name = variant_name(operator);
         let tree = |overload| quote!(Node::Operation { operator: Operator::#name, operands: &[#left_tree, #right_tree], overload: #overload });
-        // No user's type has an order in a kernel.
-        if matches!(operator, Operator::Lt | Operator::Le | Operator::Gt | Operator::Ge) {
+        // No user's type has an order in a kernel, and a built-in applies operators only to numbers and vectors.
+        let is_order = matches!(operator, Operator::Lt | Operator::Le | Operator::Gt | Operator::Ge);
+        if is_order || self.author == Author::Library {
             return Both::new(span, quote!(#left #symbol #right), tree(quote!(None))).on_line(span);
         }
         let Overload { slot, fact } = self.overload(operator, Form::Plain, span);

@@ -1,7 +1,11 @@
 //! The twins of std's other methods. Each `extension` becomes a trait of twins, in which an empty body stands for
 //! calling the method of that name. [`all`] brings every twin into scope.
+//!
+//! rustc may coerce an argument whose type is a type parameter, as through `Deref`. Lowering sees that only in the
+//! parameter of a body, so a method that returns such an argument has one. There, `match` is a branch.
 
 use super::mapped::Mapped;
+use super::number::ScalarSupport;
 use super::{DeviceValue, Leaf, Scalar};
 use std::iter::{Cloned, Copied, Enumerate, Filter, Product, Rev, Skip, StepBy, Sum, Take, Zip, empty, once};
 use std::ops::{Range, RangeInclusive};
@@ -32,8 +36,9 @@ impl<T: Scalar> T {
         self.greater(other)
     }
 
+    #[derived]
     fn clamp(self, least: T, greatest: T) -> T {
-        super::number::clamped(self, least, greatest)
+        self.clamped(least, greatest)
     }
 
     #[typed(T)]
@@ -65,9 +70,21 @@ impl f64 {
 #[extension(HalfTwins)]
 impl half::f16 {
     fn to_bits(self) -> u16 {}
-    fn is_nan(self) -> bool {}
-    fn is_finite(self) -> bool {}
-    fn is_infinite(self) -> bool {}
+
+    #[described]
+    fn is_nan(self) -> bool {
+        self.to_f32().is_nan()
+    }
+
+    #[described]
+    fn is_finite(self) -> bool {
+        self.to_f32().is_finite()
+    }
+
+    #[described]
+    fn is_infinite(self) -> bool {
+        self.to_f32().is_infinite()
+    }
 
     #[typed(f32)]
     fn to_f32(self) -> f32 {}
@@ -81,7 +98,11 @@ impl half::f16 {
 
 #[extension(BoolTwins)]
 impl bool {
-    fn then_some<U>(self, value: U) -> Option<U> {}
+    #[described]
+    fn then_some<U>(self, value: U) -> Option<U> {
+        Some(value).filter(|_| self)
+    }
+
     fn then<U>(self, make: impl FnOnce() -> U) -> Option<U> {}
 
     #[typed(U)]
@@ -91,21 +112,57 @@ impl bool {
 #[extension(OptionTwins)]
 impl<T> Option<T> {
     /// The macros turn the message into a closure that panics with it.
+    #[derived]
     fn expect(self, panic: impl FnOnce() -> T) -> T {
         self.unwrap_or_else(panic)
     }
 
     fn is_some(&self) -> bool {}
-    fn is_none(&self) -> bool {}
+
+    #[described]
+    fn is_none(&self) -> bool {
+        !self.is_some()
+    }
+
     fn is_some_and(self, test: impl FnOnce(T) -> bool) -> bool {}
     fn is_none_or(self, test: impl FnOnce(T) -> bool) -> bool {}
     fn unwrap(self) -> T {}
-    fn unwrap_or(self, default: T) -> T {}
-    fn unwrap_or_else(self, default: impl FnOnce() -> T) -> T {}
-    fn or(self, other: Option<T>) -> Option<T> {}
+
+    #[described]
+    fn unwrap_or(self, default: T) -> T {
+        match self {
+            Some(value) => value,
+            None => default,
+        }
+    }
+
+    #[described]
+    fn unwrap_or_else(self, default: impl FnOnce() -> T) -> T {
+        match self {
+            Some(value) => value,
+            None => default(),
+        }
+    }
+
+    #[described]
+    fn or(self, other: Option<T>) -> Option<T> {
+        match self {
+            Some(_) => self,
+            None => other,
+        }
+    }
+
     fn filter(self, test: impl FnOnce(&T) -> bool) -> Option<T> {}
     fn map<U>(self, change: impl FnOnce(T) -> U) -> Option<U> {}
-    fn map_or<U>(self, default: U, change: impl FnOnce(T) -> U) -> U {}
+
+    #[described]
+    fn map_or<U>(self, default: U, change: impl FnOnce(T) -> U) -> U {
+        match self {
+            Some(value) => change(value),
+            None => default,
+        }
+    }
+
     fn and_then<U>(self, change: impl FnOnce(T) -> Option<U>) -> Option<U> {}
 }
 
@@ -117,9 +174,18 @@ impl<T: Copy> Option<&T> {
 #[extension(ResultTwins)]
 impl<T, E> Result<T, E> {
     fn is_ok(&self) -> bool {}
-    fn is_err(&self) -> bool {}
+
+    #[described]
+    fn is_err(&self) -> bool {
+        !self.is_ok()
+    }
+
     fn ok(self) -> Option<T> {}
-    fn unwrap_or(self, default: T) -> T {}
+
+    #[described]
+    fn unwrap_or(self, default: T) -> T {
+        self.ok().unwrap_or(default)
+    }
 }
 
 #[extension(SliceTwins)]
@@ -184,12 +250,14 @@ impl<I: Iterator> I {
     }
 
     // The loops are written out, for the reason that `Mapped` gives.
+    #[derived]
     fn fold<U>(self, initial: U, step: impl FnMut(U, I::Item) -> U) -> U {
-        let (mut folded, mut step) = (initial, step);
+        let mut next = step;
+        let mut total = initial;
         for item in self {
-            folded = step(folded, item);
+            total = next(total, item);
         }
-        folded
+        total
     }
 
     fn for_each(self, step: impl FnMut(I::Item)) {

@@ -130,7 +130,6 @@ pub fn call<A, R, S, F: Fn(Mode<'_, A>) -> Option<R> + Copy>(
 
 /// Gives a derived built-in's result the description of its body, which only the compiler uses.
 #[inline(always)]
-#[allow(dead_code)]
 pub(crate) fn derived<A, R, S, F: Fn(Mode<'_, A>) -> Option<R> + Copy>(
     _: Slot<A>,
     native: Call<R, Builtin, S>,

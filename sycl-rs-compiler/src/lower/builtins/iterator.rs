@@ -237,9 +237,6 @@ pub(super) fn iterator_method(
         ("count", _) => accumulate(cx, sequence, &ir.usize(0).into(), |count, _, _| {
             Ok(ir.add(cx.memory.scalar(&count)?, ir.usize(1)).into())
         }),
-        ("fold", _) => {
-            accumulate(cx, sequence, &arguments[0], |total, item, _| frame::apply(cx, &arguments[1], vec![total, item]))
-        }
         ("for_each", _) => {
             accumulate(cx, sequence, &Value::unit(), |_, item, _| frame::apply(cx, &arguments[0], vec![item]))
         }

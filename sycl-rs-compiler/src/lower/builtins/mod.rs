@@ -1,10 +1,9 @@
-//! Finds a built-in function by its name and the type of its first argument, and lowers the general ones.
+//! Finds a primitive built-in by its name and the type of its first argument, and lowers the general ones.
 
 mod atomic;
-mod float;
 mod group;
-mod integer;
 mod iterator;
+mod number;
 mod option;
 pub(super) mod vector;
 
@@ -47,11 +46,10 @@ pub(super) fn call(
         }
     }
     match cx.memory.type_at(&target)? {
-        Type::Primitive(Primitive::Bool) | Type::Option(_) | Type::Result(_) => {
-            option::option_method(cx, name, &arguments)
-        }
-        Type::Primitive(_) => number_method(cx, name, &arguments),
-        Type::Half => half_method(cx, name, &arguments[0]),
+        Type::Option(_) | Type::Result(_) => option::option_method(cx, name, &arguments),
+        Type::Primitive(Primitive::Bool) => option::bool_method(cx, name, &arguments),
+        Type::Primitive(_) => number::number_method(cx, name, &arguments),
+        Type::Half if name == "to_bits" => Ok(cx.memory.leaves(&arguments[0])?[0].into()),
         Type::Vector(..) => vector::vector_method(cx, name, &arguments),
         Type::Array(..) => array_method(cx, name, &target, spelled, &arguments[1..]),
         Type::Accessor(_) => {
@@ -59,7 +57,7 @@ pub(super) fn call(
         }
         Type::Item => group::item_method(cx, name, &arguments[1..], can_wait),
         Type::Team(team) => group::team_method(cx, name, team, &arguments[1..], can_wait),
-        Type::Tuple(_) | Type::Struct(_) | Type::Enum | Type::Combiner(_) | Type::Reference(_) => {
+        Type::Half | Type::Tuple(_) | Type::Struct(_) | Type::Enum | Type::Combiner(_) | Type::Reference(_) => {
             cx.emitter.unknown(name)
         }
     }
@@ -99,35 +97,6 @@ fn function(cx: &Context<'_>, name: &str, ty: &Type, arguments: &[Value]) -> Low
         ("new", _) => Value::typed(ty.clone(), arguments.iter().cloned()),
         _ => return Ok(None),
     }))
-}
-
-fn number_method(cx: &Context<'_>, name: &'static str, arguments: &[Value]) -> Lowered<Value> {
-    let ir = cx.ir;
-    let arguments = cx.memory.scalars(arguments)?;
-    match (name, &arguments[..]) {
-        ("min", &[a, b]) => Ok(ir.min(a, b).into()),
-        ("max", &[a, b]) => Ok(ir.max(a, b).into()),
-        ("clamp", &[x, least, greatest]) => {
-            cx.emitter.check(ir.le(least, greatest), "clamp: min > max, or either was NaN");
-            if !ir.ty(x).is_float() {
-                return Ok(ir.min(ir.max(x, least), greatest).into());
-            }
-            let raised = ir.select(ir.lt(x, least), least, x);
-            Ok(ir.select(ir.gt(raised, greatest), greatest, raised).into())
-        }
-        _ if ir.ty(arguments[0]).is_float() => {
-            cx.emitter.unmarked(|| float::float_method(cx.emitter, name, &arguments))
-        }
-        _ => cx.emitter.unmarked(|| integer::integer_method(cx.emitter, name, &arguments)),
-    }
-}
-
-fn half_method(cx: &Context<'_>, name: &'static str, half: &Value) -> Lowered<Value> {
-    if name == "to_bits" {
-        return Ok(cx.memory.leaves(half)?[0].into());
-    }
-    let single = operator::convert(cx, half, &Type::Primitive(Primitive::F32))?;
-    number_method(cx, name, &[single])
 }
 
 /// The array whose elements `element` gives, in order.

@@ -1,4 +1,4 @@
-//! `Option`, `Result` and the methods of `bool` that make an `Option`.
+//! The primitive methods of `Option`, `Result` and `bool`: those that need no branch, or that make a `None` of any type.
 
 use crate::ir::ValueId;
 use crate::lower::value::Value;
@@ -20,41 +20,35 @@ fn some_if(cx: &Context<'_>, condition: ValueId, mut some: impl FnMut() -> Lower
 }
 
 pub(super) fn option_method(cx: &Context<'_>, name: &str, arguments: &[Value]) -> Lowered<Value> {
-    let ir = cx.ir;
-    let receiver = cx.memory.referent(arguments[0].clone())?;
-    let (is_some, payload) = match &receiver {
-        Value::Scalar(flag) => (*flag, Vec::new()),
-        option => {
-            let parts = cx.memory.parts(option)?;
-            (cx.memory.scalar(&parts[0])?, vec![parts[1].clone()])
-        }
-    };
-    let apply = |closure: usize| frame::apply(cx, &arguments[closure], payload.clone());
-    let holds = || frame::predicate(cx, &arguments[1], payload[0].clone());
+    let parts = cx.memory.parts(&arguments[0])?;
+    let is_some = cx.memory.scalar(&parts[0])?;
+    let payload = parts[1].clone();
+    let apply = || frame::apply(cx, &arguments[1], vec![payload.clone()]);
+    let holds = || frame::predicate(cx, &arguments[1], payload.clone());
     match name {
         "is_some" | "is_ok" => Ok(is_some.into()),
-        "is_none" | "is_err" => Ok(ir.not(is_some).into()),
         "is_some_and" => cx.emitter.emit_and(is_some, holds).map(Value::from),
-        "is_none_or" => cx.emitter.emit_or(ir.not(is_some), holds).map(Value::from),
-        "ok" => Ok(Value::option(is_some, payload[0].clone())),
-        "copied" => Ok(Value::option(is_some, super::copied(cx, &payload[0])?)),
-        "then_some" => Ok(Value::option(is_some, arguments[1].clone())),
+        "is_none_or" => cx.emitter.emit_or(cx.ir.not(is_some), holds).map(Value::from),
+        "ok" => Ok(Value::option(is_some, payload)),
+        "copied" => Ok(Value::option(is_some, super::copied(cx, &payload)?)),
         "filter" => {
-            let holds = || frame::predicate(cx, &arguments[1], Value::Reference(payload[0].clone().into()));
-            Ok(Value::option(cx.emitter.emit_and(is_some, holds)?, payload[0].clone()))
+            let holds = || frame::predicate(cx, &arguments[1], Value::Reference(payload.clone().into()));
+            Ok(Value::option(cx.emitter.emit_and(is_some, holds)?, payload))
         }
-        "map" | "then" => some_if(cx, is_some, || Ok(Value::option(ValueId::TRUE, apply(1)?))),
-        "and_then" => some_if(cx, is_some, || apply(1)),
+        "map" => some_if(cx, is_some, || Ok(Value::option(ValueId::TRUE, apply()?))),
+        "and_then" => some_if(cx, is_some, apply),
         "unwrap" => {
             cx.emitter.check(is_some, "called `Option::unwrap()` on a `None` value");
-            Ok(payload[0].clone())
+            Ok(payload)
         }
-        "or" => cx.joins.branch(is_some, |taken| Ok(if taken { receiver.clone() } else { arguments[1].clone() })),
-        "unwrap_or" => cx.joins.branch(is_some, |taken| Ok(if taken { &payload[0] } else { &arguments[1] }.clone())),
-        "unwrap_or_else" | "expect" => cx.joins.branch(is_some, |taken| {
-            if taken { Ok(payload[0].clone()) } else { frame::apply(cx, &arguments[1], Vec::new()) }
-        }),
-        "map_or" => cx.joins.branch(is_some, |taken| if taken { apply(2) } else { Ok(arguments[1].clone()) }),
+        _ => cx.emitter.unknown(name),
+    }
+}
+
+pub(super) fn bool_method(cx: &Context<'_>, name: &str, arguments: &[Value]) -> Lowered<Value> {
+    let some = || Ok(Value::option(ValueId::TRUE, frame::apply(cx, &arguments[1], Vec::new())?));
+    match name {
+        "then" => some_if(cx, cx.memory.scalar(&arguments[0])?, some),
         _ => cx.emitter.unknown(name),
     }
 }

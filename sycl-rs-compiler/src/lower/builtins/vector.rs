@@ -72,16 +72,16 @@ pub(in crate::lower) fn lanewise(
 
 fn lane_sum(cx: &Context<'_>, vector: &Value) -> Lowered<ValueId> {
     let lanes = cx.memory.parts(vector).and_then(|lanes| cx.memory.scalars(&lanes))?;
-    Ok(lanes[1..].iter().fold(lanes[0], |sum, &lane| arithmetic::binary(cx.emitter, Operator::Add, sum, lane)))
+    let mut sum = lanes[0];
+    for &lane in &lanes[1..] {
+        sum = arithmetic::binary(cx.emitter, Operator::Add, sum, lane);
+    }
+    Ok(sum)
 }
 
 fn dot(cx: &Context<'_>, a: &Value, b: &Value) -> Lowered<ValueId> {
     let products = operator::operate(cx, Operator::Mul, &[a.clone(), b.clone()])?;
     lane_sum(cx, &products)
-}
-
-fn length(cx: &Context<'_>, vector: &Value) -> Lowered<Value> {
-    Ok(cx.ir.call(Intrinsic::Sqrt, &[dot(cx, vector, vector)?]).into())
 }
 
 /// The lanes that a swizzle names.
@@ -93,9 +93,13 @@ fn picked(cx: &Context<'_>, vector: &Value, picks: &Value) -> Lowered<Vec<Place>
 
 pub(super) fn vector_method(cx: &Context<'_>, name: &'static str, arguments: &[Value]) -> Lowered<Value> {
     let vector = &arguments[0];
+    let lane = |position| cx.memory.load_part(&vector.clone().into(), position);
     match name {
         "to_array" => Ok(Value::array(cx.memory.parts(vector)?.iter().cloned())),
-        "x" | "y" | "z" | "w" => cx.memory.load_part(&vector.clone().into(), "xyzw".find(name).unwrap_or(0)),
+        "x" => lane(0),
+        "y" => lane(1),
+        "z" => lane(2),
+        "w" => lane(3),
         "swizzle" => {
             let lanes = picked(cx, vector, &arguments[1])?
                 .iter()
@@ -104,7 +108,8 @@ pub(super) fn vector_method(cx: &Context<'_>, name: &'static str, arguments: &[V
             from_lanes(cx, &lanes)
         }
         "set_swizzle" => {
-            let (targets, values) = (picked(cx, vector, &arguments[1])?, cx.memory.parts(&arguments[2])?);
+            let targets = picked(cx, vector, &arguments[1])?;
+            let values = cx.memory.parts(&arguments[2])?;
             for (target, value) in targets.iter().zip(&*values) {
                 cx.memory.store(target, value)?;
             }
@@ -112,19 +117,7 @@ pub(super) fn vector_method(cx: &Context<'_>, name: &'static str, arguments: &[V
         }
         "sum" => lane_sum(cx, vector).map(Value::from),
         "dot" => dot(cx, vector, &arguments[1]).map(Value::from),
-        "length" => length(cx, vector),
-        "distance" => operator::operate(cx, Operator::Sub, arguments).and_then(|difference| length(cx, &difference)),
-        "normalize" => operator::operate(cx, Operator::Div, &[vector.clone(), length(cx, vector)?]),
-        "cross" => {
-            let ir = cx.ir;
-            let (a, b) = (cx.memory.parts(vector)?, cx.memory.parts(&arguments[1])?);
-            let (a, b) = (cx.memory.scalars(&a)?, cx.memory.scalars(&b)?);
-            from_lanes(
-                cx,
-                &[(1, 2), (2, 0), (0, 1)].map(|(i, j)| ir.sub(ir.mul(a[i], b[j]), ir.mul(a[j], b[i])).into()),
-            )
-        }
         "mul_add" if let Some(fused) = on_long(cx, arguments, |all| Op::Call(Intrinsic::Fma, all))? => Ok(fused),
-        _ => lanewise(cx, arguments, |lanes| super::number_method(cx, name, lanes)),
+        _ => lanewise(cx, arguments, |lanes| super::number::number_method(cx, name, lanes)),
     }
 }

@@ -1,7 +1,7 @@
 //! Calls, closures and operators.
 
 use super::place::Use;
-use super::{Closure, Frame, inline};
+use super::{Closure, Frame, apply, inline};
 use crate::description::{Callee, Description, Fact, Method, SelfMode};
 use crate::ir::Indexed;
 use crate::lower::borrows::Mutability;
@@ -129,6 +129,9 @@ impl Frame<'_> {
     }
 
     pub(super) fn lower_closure_call(&self, closure: &'static Node, arguments: &'static [Node]) -> Lowered<Value> {
+        if self.description.body.is_builtin {
+            return apply(self.cx, &self.value(closure)?, self.values(arguments)?);
+        }
         let closure = Closure::behind(self.cx, &self.value(closure)?)?;
         let start = self.cx.borrows.tick();
         let arguments = self.values(arguments)?;

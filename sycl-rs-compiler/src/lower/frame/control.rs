@@ -60,7 +60,23 @@ impl Frame<'_> {
                 self.value_or_unit(otherwise)
             });
         }
-        joins.branch(self.scalar(condition)?, |taken| self.value_or_unit(if taken { Some(then) } else { otherwise }))
+        let holds = self.scalar(condition)?;
+        if let Some(otherwise) = otherwise
+            && self.description.body.is_builtin
+            && self.ir.as_integer(holds).is_none()
+        {
+            return Ok(self.ir.select(holds, self.speculate(then)?, self.speculate(otherwise)?).into());
+        }
+        joins.branch(holds, |taken| self.value_or_unit(if taken { Some(then) } else { otherwise }))
+    }
+
+    /// An arm of a built-in's `if`, which is a select: a branch would hide ranges from the proof and stop vectorising.
+    fn speculate(&self, arm: &'static Node) -> Lowered<ValueId> {
+        self.ir.open();
+        let value = self.scalar(arm);
+        assert!(self.ir.is_speculable(), "an arm of an `if` in `{}` has an effect", self.description.body.name);
+        self.ir.splice();
+        value
     }
 
     pub(super) fn lower_match(&self, scrutinee: &'static Node, arms: &'static [Arm]) -> Lowered<Value> {

@@ -102,7 +102,7 @@ impl Closure {
     }
 }
 
-/// Calls a closure from a primitive built-in, whose arguments have just the types of the parameters.
+/// Calls a closure from a built-in, whose arguments have just the types of the parameters.
 pub(super) fn apply(cx: &Context<'_>, closure: &Value, arguments: Vec<Value>) -> Lowered<Value> {
     let closure = Closure::behind(cx, closure)?;
     for (parameter, argument) in closure.parameters.iter().zip(&arguments) {

@@ -398,6 +398,9 @@ impl Memory<'_> {
             return self.store(place, &self.strip_references(value.clone(), ty.reference_layers())?);
         }
         if given != *ty && given.without_references() != ty.without_references() {
+            if struct_behind(&given) != struct_behind(ty) {
+                return self.emitter.mismatch("a reference of the same type");
+            }
             return self.emitter.refuse(
                 "a variable or a branch cannot mix slices of different lengths, or local and global accessors",
             );
@@ -477,4 +480,9 @@ impl Memory<'_> {
         self.store(a, &old_b)?;
         self.store(b, &old_a)
     }
+}
+
+/// The struct behind all of a type's references. Only going through `Deref` changes it.
+fn struct_behind(ty: &Type) -> Option<std::any::TypeId> {
+    if let Type::Struct(layout) = ty.without_references() { Some(layout.identity.own) } else { None }
 }

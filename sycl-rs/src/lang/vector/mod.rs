@@ -2,13 +2,13 @@
 
 use super::fault::Site;
 use super::index::{Checked, Private};
-use super::number::clamped;
+use super::number::ScalarSupport;
 use super::overload::Standard;
 use super::{DeviceCopy, DeviceValue, Encoder, Float, Scalar};
 use crate::compiler::Type;
 use crate::compiler::ir::Leaves;
-use std::fmt;
 use std::ops::{Index, IndexMut};
+use std::{array, fmt};
 use sycl_rs_macros::{builtin, device};
 
 mod aliases;
@@ -112,7 +112,7 @@ pub struct Vector<T: Lanes<N>, const N: usize> {
 impl<T: Scalar + Lanes<N>, const N: usize> Vector<T, N> {
     #[inline(always)]
     fn each(lane: impl FnMut(usize) -> T) -> Self {
-        Self::from_array(std::array::from_fn(lane))
+        Self::from_array(array::from_fn(lane))
     }
 
     #[inline(always)]
@@ -185,10 +185,9 @@ impl<T: Scalar + Lanes<N>, const N: usize> Vector<T, N> {
     where
         T: Lanes<M>,
     {
-        picks
-            .into_iter()
-            .zip(values.lanes)
-            .for_each(|(pick, value)| self.lanes[Site::unplaced("the vector").check(pick, N)] = value);
+        for (pick, value) in picks.into_iter().zip(values.lanes) {
+            self.lanes[Site::unplaced("the vector").check(pick, N)] = value;
+        }
     }
 
     /// Each lane `as U`.
@@ -222,8 +221,9 @@ impl<T: Scalar + Lanes<N>, const N: usize> Vector<T, N> {
     ///
     /// # Panics
     /// If a lane of `least` is above that of `greatest`, or either is NaN. In a kernel that is a fault.
+    #[derived]
     pub fn clamp(self, least: Self, greatest: Self) -> Self {
-        Self::each(|at| clamped(self.lanes[at], least.lanes[at], greatest.lanes[at]))
+        Self::from_array(array::from_fn(|at| self[at].clamped(least[at], greatest[at])))
     }
 }
 
@@ -250,6 +250,7 @@ macro_rules! constructors {
 
 constructors!(2: x y; 3: x y z; 4: x y z w;);
 
+/// Lowering applies the primitive of the same name to each lane.
 macro_rules! lanewise {
     ($($($method:ident)+: $parameters:tt;)*) => { $($(lanewise!(@one $method $parameters);)+)* };
     (@one $method:ident ($($parameter:ident),*)) => {
@@ -264,29 +265,51 @@ macro_rules! lanewise {
 }
 
 lanewise! {
-    abs signum floor ceil round trunc fract recip sqrt rsqrt exp exp2 ln log2 sin cos tan tanh: ();
+    abs floor ceil round trunc sqrt rsqrt exp exp2 ln log2 sin cos tan tanh: ();
     powf: (exponent);
     mul_add: (factor, term);
 }
 
 #[builtin]
 impl<T: Float + Lanes<N>, const N: usize> Vector<T, N> {
+    /// [`Float::signum`] in each lane.
+    #[derived]
+    pub fn signum(self) -> Self {
+        Self::from_array(self.to_array().map(|lane| lane.signum()))
+    }
+
+    /// [`Float::fract`] in each lane.
+    #[derived]
+    pub fn fract(self) -> Self {
+        Self::from_array(self.to_array().map(|lane| lane.fract()))
+    }
+
+    /// [`Float::recip`] in each lane.
+    #[derived]
+    pub fn recip(self) -> Self {
+        Self::from_array(self.to_array().map(|lane| lane.recip()))
+    }
+
     /// `self + (other - self) * share`.
+    #[derived]
     pub fn mix(self, other: Self, share: T) -> Self {
-        self.zip(other, |own, other| own.mix(other, share))
+        Self::from_array(array::from_fn(|at| self[at].mix(other[at], share)))
     }
 
     /// The square root of `self.dot(self)`.
+    #[derived]
     pub fn length(self) -> T {
         self.dot(self).sqrt()
     }
 
     /// The length of the difference.
+    #[derived]
     pub fn distance(self, other: Self) -> T {
         (self - other).length()
     }
 
     /// `self / self.length()`, which is NaN for a zero vector.
+    #[derived]
     pub fn normalize(self) -> Self {
         self / self.length()
     }
@@ -295,8 +318,13 @@ impl<T: Float + Lanes<N>, const N: usize> Vector<T, N> {
 #[builtin]
 impl<T: Float> Vector<T, 3> {
     /// The cross product.
+    #[derived]
     pub fn cross(self, other: Self) -> Self {
-        Self::from_array([(1, 2), (2, 0), (0, 1)].map(|(i, j)| self[i] * other[j] - self[j] * other[i]))
+        Self::new(
+            self.y() * other.z() - self.z() * other.y(),
+            self.z() * other.x() - self.x() * other.z(),
+            self.x() * other.y() - self.y() * other.x(),
+        )
     }
 }
 
