@@ -108,6 +108,9 @@ impl<'b> Generator<'b> {
     /// otherwise hold the lifetime of a borrow inside it, and rustc would take that for `'static`.
     pub fn slot(&mut self, span: Span) -> TokenStream {
         let slot = self.plain_slot(span);
+        if self.author == Author::Library {
+            return slot.into_token_stream();
+        }
         let support = blaming(span, &self.support);
         quote_spanned!(at(span)=> (#support::Slot { ty: ::core::marker::PhantomData, ..#slot }))
     }
@@ -162,7 +165,14 @@ impl<'b> Generator<'b> {
         let confirmations = dead_code(&self.confirmations);
         let inline = quote_spanned!(at(span)=> #[cfg_attr(not(debug_assertions), inline(always))]);
         // In a closure of its own, the body's variables take no room while the outer closure describes it.
-        let run = if self.can_await {
+        let run = if self.author == Author::Library {
+            // A built-in's twin has native code of its own, so this is dead, and only gives the slots their types.
+            quote_spanned!(at(span)=> {
+                #support::never();
+                #[allow(unreachable_code)]
+                { let #arguments = __arguments; #bindings Some::<#result>(#native) }
+            })
+        } else if self.can_await {
             quote_spanned!(at(span)=> #support::run(__arguments, #inline |#arguments| {
                 #support::suspending::<#result, _>(#inline async move { #confirmations #bindings #native })
             }))
@@ -170,11 +180,6 @@ impl<'b> Generator<'b> {
             quote_spanned!(at(span)=>
                 #support::run::<_, #result>(__arguments, #inline |#arguments| { #confirmations #bindings #native })
             )
-        };
-        // A built-in's twin has native code of its own, so this only gives the slots their types.
-        let run = match self.author {
-            Author::User => run,
-            Author::Library => with_dead_code(quote!(::core::option::Option::None), run),
         };
         let probes = self.probes();
         let slots = (0..self.slot_count).map(|number| hidden(&format!("__slot{number}")));

@@ -5,7 +5,7 @@ use super::coercion::Position;
 use super::place::Receiver;
 use super::{at, dead_code, twin_name, with_dead_code};
 use crate::parse::tree::{Closure, Expr, ExprKind, MethodCall, Mutability, Pattern, PatternKind};
-use crate::parse::{hidden, hints, is_capitalised, spelling};
+use crate::parse::{Author, hidden, hints, is_capitalised, spelling};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{ExprPath, PathArguments};
@@ -71,7 +71,33 @@ impl Generator<'_> {
         Both::new(span, ending_loans(native, call.lends, span), tree).on_line(span)
     }
 
+    /// A call in a built-in's body. That is dead code with nothing to confirm, and is kept short for the library's build.
+    fn library_method_call(&mut self, call: &MethodCall, span: Span) -> Both {
+        let name = spelling(&call.method);
+        let Both { native: receiver, tree: receiver_tree } = self.expression(&call.receiver);
+        let List { natives, trees } = self.arguments(&call.arguments);
+        let (receiver_slot, ty) = self.type_slot(span);
+        let slot = self.slot(span);
+        let method = self.fact(span, "method", quote!(#slot, false));
+        let callee = self.fact(span, "callee", &slot);
+        let twin = twin_name(&call.method);
+        let turbofish = &call.turbofish;
+        Both {
+            native: quote_spanned!(at(span)=> #receiver_slot.tie(#receiver).#twin #turbofish(#(#natives),*).now(#slot)),
+            tree: quote!(Node::Call {
+                name: #name,
+                callee: #callee,
+                arguments: &[#receiver_tree, #(#trees),*],
+                form: CallForm::Method { receiver: #ty, method: #method },
+                waits: false,
+            }),
+        }
+    }
+
     pub fn method_call(&mut self, call: &MethodCall, span: Span) -> Both {
+        if self.author == Author::Library {
+            return self.library_method_call(call, span);
+        }
         let name = spelling(&call.method);
         let Receiver { both: Both { native: receiver, tree }, stand_in, ty, lends } = self.receiver(&call.receiver);
         let List { natives, mut trees } = self.arguments(&call.arguments);

@@ -6,6 +6,7 @@
 
 use super::at;
 use super::body::{Both, FactId, Generator};
+use crate::parse::Author;
 use crate::parse::tree::{Expr, ExprKind};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -57,7 +58,7 @@ impl Generator<'_> {
 
     /// An expression that rustc may coerce to what its surroundings expect.
     pub fn coerced(&mut self, expr: &Expr, position: Position) -> Both {
-        if !expr.may_be_reference() {
+        if !expr.may_be_reference() || self.author == Author::Library {
             return self.node(expr, position, None);
         }
         let (slot, fact) = self.type_slot(expr.span);

@@ -126,9 +126,6 @@ impl Generator<'_> {
 
     /// Confirms that Rust finds no method of this name before it gets to the one whose twin `call` describes.
     pub fn confirm_method(&mut self, method: &Ident, call: &TokenStream, receiver: &Ident) -> TokenStream {
-        if self.author == Author::Library {
-            return TokenStream::new();
-        }
         self.methods.entry(spelling(method)).or_insert_with(|| method.clone());
         let support = &self.support;
         let module = probe_module(method);

@@ -3,6 +3,7 @@
 use super::body::{Both, FactId, Generator, List};
 use super::coercion::Position;
 use super::{at, child, optional};
+use crate::parse::Author;
 use crate::parse::member_name;
 use crate::parse::tree::{Expr, ExprKind, Variant, VariantKind};
 use proc_macro2::{Span, TokenStream};
@@ -19,6 +20,7 @@ impl Generator<'_> {
         let span = expr.span;
         match &expr.kind {
             ExprKind::Literal(literal) => self.literal(literal, span),
+            ExprKind::Constant(constant) if self.author == Author::Library => self.literal(constant, span),
             ExprKind::Constant(constant) => {
                 let (native, fact) = self.constant(constant, span);
                 Both::new(span, native, quote!(Node::Constant(#fact)))

@@ -188,10 +188,10 @@ pub fn closure(function: Function<'_>, body: &Body, home: Option<&Home>) -> Toke
         parameters.push(tree);
     }
     let result = result_type(signature);
-    let result_type = generator.fact(span, "identity", quote!(#support::Slot::<#result>::NEW));
+    let result_type = home.map(|_| generator.fact(span, "identity", quote!(#support::Slot::<#result>::NEW)));
     let outline =
         Outline { name: spelling(name), span, parameters, arguments: quote!((#(#given,)*)), bindings, result };
-    generator.into_closure(outline, Some(result_type))
+    generator.into_closure(outline, result_type)
 }
 
 /// What a twin returns. After an error it still has its type, so that callers do not add errors of their own.

@@ -211,7 +211,9 @@ impl Frame<'_> {
         // What has no type, such as a closure, stays a value, and assigning to it is refused.
         let place = match value {
             _ if !mutable || self.memory.type_of(&value).is_err() => {
-                self.name_leaves(&value, name);
+                if !self.description.body.is_builtin {
+                    self.name_leaves(&value, name);
+                }
                 value.into()
             }
             // Loading has just made this copy.
