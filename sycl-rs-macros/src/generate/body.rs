@@ -164,13 +164,13 @@ impl<'b> Generator<'b> {
         let Self { support, file, facts, .. } = &self;
         let confirmations = dead_code(&self.confirmations);
         let inline = quote_spanned!(at(span)=> #[cfg_attr(not(debug_assertions), inline(always))]);
-        // In a closure of its own, the body's variables take no room while the outer closure describes it.
+        // In a closure of its own, the body's variables take no room while the outer closure describes it. A built-in's
+        // twin has other native code, so its body is dead, and only gives the slots their types.
         let run = if self.author == Author::Library {
-            // A built-in's twin has native code of its own, so this is dead, and only gives the slots their types.
             quote_spanned!(at(span)=> {
                 #support::never();
                 #[allow(unreachable_code)]
-                { let #arguments = __arguments; #bindings Some::<#result>(#native) }
+                { let #arguments = __arguments; #bindings let __result: #result = #native; __result }
             })
         } else if self.can_await {
             quote_spanned!(at(span)=> #support::run(__arguments, #inline |#arguments| {

@@ -200,7 +200,9 @@ impl<T> [T] {
     where
         T: Copy,
     {
-        self.iter_mut().for_each(|element| *element = value)
+        for element in self {
+            *element = value;
+        }
     }
 
     fn swap(&mut self, a: usize, b: usize) {

@@ -203,3 +203,23 @@ fn patterns_and_iterators_borrow_as_in_rust() -> Result<()> {
     });
     Ok(())
 }
+
+#[test]
+#[allow(clippy::needless_borrow, clippy::unnecessary_literal_unwrap, clippy::unnecessary_lazy_evaluations)]
+fn a_reference_loses_layers_in_the_argument_of_a_built_in() -> Result<()> {
+    assert_like_rust!(4, |i| -> [u32; 5] {
+        let n = i as u32;
+        let (first, other) = ((n, 10u32), (20u32, n + 30));
+        let near = &other;
+        let odd = (n % 2 == 1).then_some(&first);
+        let pairs = [&first, &other];
+        [
+            odd.unwrap_or(&near).1,
+            odd.or(Some(&near)).unwrap().0,
+            odd.map_or(near, |pair| pair).1,
+            odd.unwrap_or_else(|| &near).0,
+            pairs.iter().fold(near, |best, pair| if pair.1 < best.1 { pair } else { best }).0,
+        ]
+    });
+    Ok(())
+}

@@ -36,7 +36,8 @@ fn is_device_wide(cx: &Context<'_>, scope: &Value) -> Lowered<bool> {
 }
 
 pub(super) fn atomic_fence(cx: &Context<'_>, ordering: &Value, scope: &Value) -> Lowered<Value> {
-    let (ordering, device_wide) = (cx.memory.scalar(ordering)?, is_device_wide(cx, scope)?);
+    let ordering = cx.memory.scalar(ordering)?;
+    let device_wide = is_device_wide(cx, scope)?;
     // An ordering that is not a constant counts as both.
     let may_differ_from = |other| is_none_of(cx, ordering, [other; 2]) != ValueId::FALSE;
     let fence = Fence { device_wide, acquires: may_differ_from(RELEASE), releases: may_differ_from(ACQUIRE) };

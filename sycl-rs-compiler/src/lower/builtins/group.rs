@@ -17,13 +17,16 @@ fn in_dimension(cx: &Context<'_>, query: fn(usize) -> Query, dimension: &Value) 
         message,
         [dimension, ir.usize(count)].into_iter().collect(),
     );
-    let pick = |rest, at| ir.select(ir.eq(dimension, ir.usize(at)), ir.query(query(at)), rest);
-    Ok((1..count).fold(ir.query(query(0)), pick).into())
+    let mut picked = ir.query(query(0));
+    for at in 1..count {
+        picked = ir.select(ir.eq(dimension, ir.usize(at)), ir.query(query(at)), picked);
+    }
+    Ok(picked.into())
 }
 
 pub(super) fn item_method(cx: &Context<'_>, name: &str, arguments: &[Value], can_wait: bool) -> Lowered<Value> {
     let ir = cx.ir;
-    let dimensions = 0..ir.program().kind.dimensions();
+    let dimensions = ir.program().kind.dimensions();
     let query = match name {
         "global_id" => Query::GlobalId,
         "global_range" => Query::Range,
@@ -32,8 +35,11 @@ pub(super) fn item_method(cx: &Context<'_>, name: &str, arguments: &[Value], can
         "group_id" => Query::GroupId,
         "group_range" => Query::GroupRange,
         "global_linear_id" => {
-            let step = |outer, at| ir.add(ir.mul(outer, ir.query(Query::Range(at))), ir.query(Query::GlobalId(at)));
-            return Ok(dimensions.fold(ir.usize(0), step).into());
+            let mut id = ir.usize(0);
+            for at in 0..dimensions {
+                id = ir.add(ir.mul(id, ir.query(Query::Range(at))), ir.query(Query::GlobalId(at)));
+            }
+            return Ok(id.into());
         }
         "local_linear_id" => return Ok(ir.query(Query::LocalLinearId).into()),
         "local_linear_range" => return Ok(ir.query(Query::GroupSize).into()),

@@ -168,7 +168,10 @@ fn accessor_method(
 ) -> Lowered<Value> {
     let Context { ir, memory, .. } = *cx;
     let shape = memory.accessors.shape(&accessor);
-    let length = shape.iter().fold(ir.usize(1), |product, &extent| ir.mul(product, extent));
+    let mut length = ir.usize(1);
+    for &extent in &shape {
+        length = ir.mul(length, extent);
+    }
     let element = |argument: usize, bounds| -> Lowered<_> {
         Ok(memory.accessors.element(&accessor, memory.leaves(&arguments[argument])?, bounds))
     };
