@@ -73,10 +73,10 @@ fn deref_is_refused_wherever_rust_goes_through_it() -> Result<()> {
     assert_refused(queue.single_task(kernel!(|| out[0] = inner(&one))), "`Deref`");
     assert_refused(queue.single_task(kernel!(|| out[0] = None::<&Inner>.unwrap_or(&one).0)), "`Deref`");
     assert_refused(queue.single_task(kernel!(|| out[0] = None::<&Inner>.or(Some(&one)).unwrap().0)), "`Deref`");
-    assert_refused(queue.single_task(kernel!(|| out[0] = inner(None::<&Inner>.map_or(&one, |r| r)))), "`Deref`");
+    assert_refused(queue.single_task(kernel!(|| out[0] = None::<&Inner>.map_or::<&Inner>(&one, |r| r).0)), "`Deref`");
     assert_refused(queue.single_task(kernel!(|| out[0] = Err::<&Inner, u8>(0).unwrap_or(&one).0)), "`Deref`");
     assert_refused(queue.single_task(kernel!(|| out[0] = None::<&Inner>.unwrap_or_else(|| &one).0)), "`Deref`");
-    assert_refused(queue.single_task(kernel!(|| out[0] = inner((0..0).fold(&one, |r, _| r)))), "`Deref`");
+    assert_refused(queue.single_task(kernel!(|| out[0] = (0..0).fold::<&Inner>(&one, |r, _| r).0)), "`Deref`");
     assert_refused(queue.single_task(kernel!(|| out[0] = true.then_some::<&Inner>(&one).unwrap().0)), "`Deref`");
     assert_refused(queue.single_task(kernel!(|| { let mut r = &two; let _ = std::mem::replace(&mut r, &one); out[0] = r.0 })), "`Deref`");
     assert_refused(queue.single_task(kernel!(|| { let mut all = [&two; 2]; all.fill(&one); out[0] = all[0].0 })), "`Deref`");
