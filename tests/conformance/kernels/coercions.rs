@@ -205,7 +205,7 @@ fn patterns_and_iterators_borrow_as_in_rust() -> Result<()> {
 }
 
 #[test]
-#[allow(clippy::needless_borrow, clippy::unnecessary_literal_unwrap, clippy::unnecessary_lazy_evaluations)]
+#[allow(clippy::needless_borrow, clippy::or_then_unwrap, clippy::unnecessary_lazy_evaluations)]
 fn a_reference_loses_layers_in_the_argument_of_a_built_in() -> Result<()> {
     assert_like_rust!(4, |i| -> [u32; 5] {
         let n = i as u32;
