@@ -17,23 +17,38 @@ pub struct Description {
     pub is_shadowed: bool,
     /// The sizes of the values that the body names, added up. Native code may need room for all, reached or not.
     pub native_bytes: usize,
+    /// The size of the largest of them.
+    pub largest_bytes: usize,
 }
 
+/// How many variables are taken to hold one copy of the largest value between them.
+const VARIABLES_FOR_A_COPY: usize = 4;
+
 impl Description {
-    /// [`Self::native_bytes`] of this body and of every helper that it names, each counted once.
-    pub(crate) fn native_bytes_with_callees(&self) -> usize {
-        fn visit(description: &Description, seen: &mut HashSet<usize>) -> usize {
-            let mut bytes = description.native_bytes;
-            for fact in &description.facts {
-                if let &Fact::Callee(Some(Callee::Device(describe))) = fact
-                    && seen.insert(describe as usize)
-                {
-                    bytes = bytes.saturating_add(visit(&describe(), seen));
-                }
+    /// An estimate of the values on native code's stack, for this body and every helper that it names. Each indexing may copy
+    /// an accessor's element of `element_bytes`.
+    pub(crate) fn native_stack(&self, element_bytes: usize) -> usize {
+        let mut helpers = Vec::new();
+        self.find_helpers(&mut helpers, &mut HashSet::new());
+        let all = || helpers.iter().chain([self]);
+        let named = all().map(|each| each.native_bytes).fold(0, usize::saturating_add);
+        let largest = all().map(|each| each.largest_bytes).max().unwrap_or(0);
+        let variables: usize = all().map(|each| each.body.variables.len()).sum();
+        let indexings: usize = all().map(|each| each.body.indexings).sum();
+        let copies = largest.saturating_mul(variables / VARIABLES_FOR_A_COPY);
+        named.saturating_add(copies).saturating_add(element_bytes.saturating_mul(indexings))
+    }
+
+    fn find_helpers(&self, helpers: &mut Vec<Self>, seen: &mut HashSet<usize>) {
+        for fact in &self.facts {
+            if let &Fact::Callee(Some(Callee::Device(describe))) = fact
+                && seen.insert(describe as usize)
+            {
+                let helper = describe();
+                helper.find_helpers(helpers, seen);
+                helpers.push(helper);
             }
-            bytes
         }
-        visit(self, &mut HashSet::new())
     }
 }
 
@@ -45,6 +60,8 @@ pub struct Identity {
     shared: TypeId,
     shared_to_shared: TypeId,
     mutable_to_shared: TypeId,
+    /// The references around its referent, if the place that names it knows them all.
+    pub(crate) layers: Option<usize>,
 }
 
 impl Identity {
@@ -55,7 +72,12 @@ impl Identity {
             shared: TypeId::of::<&T>(),
             shared_to_shared: TypeId::of::<&&T>(),
             mutable_to_shared: TypeId::of::<&mut &T>(),
+            layers: None,
         }
+    }
+
+    pub fn with_layers(self, layers: Option<usize>) -> Self {
+        Self { layers, ..self }
     }
 
     /// Each of the types, with the layers of reference that it adds.
@@ -148,6 +170,15 @@ pub enum Captured {
         same_as: Option<usize>,
     },
     Reducer(ReducerType),
+}
+
+impl Captured {
+    pub(crate) fn element_bytes(&self) -> usize {
+        match self {
+            Self::Accessor { ty, .. } => ty.element.private_bytes(),
+            Self::Data { .. } | Self::Reducer(_) => 0,
+        }
+    }
 }
 
 /// A reduction, apart from where its result goes.

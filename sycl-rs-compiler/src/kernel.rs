@@ -22,7 +22,7 @@ pub struct Kernel {
     pub(crate) uniformity: Uniformity,
     /// The most items of a launch that is brief.
     brief_items: usize,
-    /// The sizes of all the values that its source names, also where the IR has left them out as unreachable.
+    /// An estimate of the values on its native code's stack, with those that the IR has left out as unreachable.
     pub native_bytes: usize,
 }
 
@@ -50,7 +50,8 @@ impl Kernel {
     ) -> Result<Self> {
         on_large_stack(|| {
             let description = describe();
-            let native_bytes = description.native_bytes_with_callees();
+            let native_bytes =
+                description.native_stack(captures.iter().map(Captured::element_bytes).max().unwrap_or(0));
             let program = lower::lower(description, location, kind, options, captures)?;
             Ok(Self { native_bytes, ..Self::analyse(program)? })
         })?

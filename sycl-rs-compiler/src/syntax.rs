@@ -29,6 +29,8 @@ pub struct Body {
     pub parameters: &'static [Pattern],
     /// The name of each variable.
     pub variables: &'static [&'static str],
+    /// How many times it indexes something.
+    pub indexings: usize,
     pub node: Node,
 }
 

@@ -208,11 +208,11 @@ impl Type {
         self.columns().iter().map(|column| column.length.unwrap_or(1)).fold(0, usize::saturating_add)
     }
 
-    /// The size of the variables that hold it, or `usize::MAX` if that is more.
+    /// The size of the variables that hold it, or `usize::MAX` if that is more. An empty element counts as a byte.
     pub fn private_bytes(&self) -> usize {
         match (self, self.sequence()) {
             (Self::Primitive(ty), _) => ty.bytes(),
-            (_, Some((element, length))) => element.private_bytes().saturating_mul(length),
+            (_, Some((element, length))) => element.private_bytes().max(1).saturating_mul(length),
             _ => self.parts().iter().map(Self::private_bytes).fold(0, usize::saturating_add),
         }
     }

@@ -50,6 +50,13 @@ pub fn is_shadowed(input: TokenStream) -> TokenStream {
     or_error(syn::parse::Parser::parse(generate::is_shadowed, input))
 }
 
+/// For sycl-rs itself: the table of the types that Rust tries for a method's `self`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn earlier_candidates(_: TokenStream) -> TokenStream {
+    generate::earlier_candidates().into()
+}
+
 /// For sycl-rs itself: adds the twin of each function in an `impl` or a trait, or of one free function.
 #[doc(hidden)]
 #[proc_macro_attribute]

@@ -5,6 +5,7 @@ pub use crate::api::kernel::capture::{
 };
 pub use crate::compiler::ir::{Indexed, Leaves, Options};
 pub use crate::compiler::{Callee, Field, Type, syntax};
+pub use crate::lang::concrete::Concrete;
 pub use crate::lang::facts::{Mode, Slot, finished, never, run};
 pub use crate::lang::fault::{Named, Placed, Site, print};
 pub use crate::lang::functions::stand_ins;
@@ -12,8 +13,8 @@ pub use crate::lang::index::Checked;
 pub use crate::lang::overload::{ASSIGNING, AssignTwin, BinaryTwin, EqTwin, Operands, Overload, UnaryTwin};
 pub use crate::lang::reducer::reducer;
 pub use crate::lang::resolution::{
-    ByMutable, ByReference, ByValue, Concrete, HasReceiver, NoUnmarkedMethod, UnknownReceiver, enclosing_module,
-    have_one_type, macros_that_kernels_have, may_be_one_type,
+    ByMutable, ByReference, ByValue, HasReceiver, NoUnmarkedMethod, UnknownReceiver, enclosing_module, have_one_type,
+    is_rival, macros_that_kernels_have,
 };
 pub use crate::lang::standard::all as twins;
 pub use crate::lang::twin::{Call, Describe, Faithful, Unmarked, Waits, call, callee_of, struct_type, suspending};

@@ -2,7 +2,7 @@
 //!
 //! rustc converts only references: it takes off layers, as from `&&u32` to `&u32`, adds one to a method's receiver, or
 //! goes through a user's `Deref`. The tree gives the [`Identity`] of the type that a value had afterwards. An identity says
-//! nothing of a type's form, since stable Rust cannot take an arbitrary type apart. So lowering learns each type's
+//! little of a type's form, since stable Rust cannot take a type parameter apart. So lowering learns each type's
 //! [`Outline`] from a value that is known to have it, and with it those of the references to that type.
 //!
 //! In `let r = &t; f(&r)` with `f(x: &(u8, u8))`, borrowing `t` shows that `(u8, u8)` has no layers, so `&(u8, u8)` has one.
@@ -115,7 +115,9 @@ impl<'a> Coercions<'a> {
     pub fn coerce(&self, value: Value, ty: &Identity) -> Lowered<Value> {
         let place = Place::from(value.clone());
         let given = self.outline_at(&place);
-        match self.find(ty) {
+        // Without a struct there is no `Deref`, so the referent stays.
+        let stated = ty.layers.filter(|_| !matches!(given.referent, Referent::Struct(_)));
+        match self.find(ty).or(stated.map(|layers| Outline { layers, ..given })) {
             Some(wanted) if wanted.referent == given.referent && (1..given.layers).contains(&wanted.layers) => {
                 (wanted.layers..given.layers).try_fold(value, |outer, _| match outer {
                     Value::Reference(target) => self.memory.load(&target),

@@ -81,6 +81,7 @@ fn lower_captures(cx: &Context<'_>, description: &Description, captures: &[Captu
         let name = frame::parameter_name(description, position + 1).unwrap_or("result");
         let value = match captured {
             Captured::Data { ty, constant } => {
+                cx.emitter.require_room(&ty.without_references())?;
                 values.push(match constant {
                     Some(leaves) => memory::constant(cx.memory, ty, leaves)?,
                     None => memory::parameter(cx.ir, name.into(), ty, next_leaf),

@@ -62,6 +62,7 @@ pub struct Generator<'b> {
     pub confirmations: Confirmations,
     /// The methods that the body calls, by their spelling.
     pub methods: BTreeMap<String, Ident>,
+    pub indexings: usize,
     slot_count: usize,
     fact_count: FactId,
     /// The statements that describe the body.
@@ -92,6 +93,7 @@ impl<'b> Generator<'b> {
             label_types: HashMap::new(),
             confirmations: Confirmations::default(),
             methods: BTreeMap::new(),
+            indexings: 0,
             slot_count: 0,
             fact_count: 0,
             facts: Vec::new(),
@@ -161,7 +163,7 @@ impl<'b> Generator<'b> {
         self.label_types.extend(result_type.map(|fact| (BODY_LABEL, fact)));
         let Both { native, tree } = self.translate(&self.body.value, Position::Operand, result_type);
 
-        let Self { support, file, facts, .. } = &self;
+        let Self { support, file, facts, indexings, .. } = &self;
         let confirmations = dead_code(&self.confirmations);
         let inline = quote_spanned!(at(span)=> #[cfg_attr(not(debug_assertions), inline(always))]);
         // In a closure of its own, the body's variables take no room while the outer closure describes it. A built-in's
@@ -209,6 +211,7 @@ impl<'b> Generator<'b> {
                             is_builtin: #is_builtin,
                             parameters: &[#(#parameters),*],
                             variables: &[#(#variables),*],
+                            indexings: #indexings,
                             node: #tree,
                         };
                         &BODY

@@ -34,6 +34,10 @@ struct Call {
     lends: bool,
 }
 
+fn is_primitive(name: &Ident) -> bool {
+    PRIMITIVES.iter().any(|primitive| name == primitive)
+}
+
 /// A statement of its own ends the loans of a call's arguments as soon as it returns. In the tuple, the result is not coerced.
 fn ending_loans(call: TokenStream, lends: bool, span: Span) -> TokenStream {
     if lends { quote_spanned!(at(span)=> { let __returned = #call; (__returned,) }.0) } else { call }
@@ -144,10 +148,17 @@ impl Generator<'_> {
         let (written_slot, written) = self.type_slot(span);
         let stand_ins: Vec<_> = (0..arguments.len()).map(|number| hidden(&format!("__argument{number}"))).collect();
         let support = &self.support;
+        // A module may have the name of a primitive type, whose twins are found all the same.
+        let of_primitive = match &Vec::from_iter(&path.path.segments)[..] {
+            [parent, name] if is_primitive(&parent.ident) => {
+                quote_spanned!(at(span)=> #written_slot.tie(<#parent>::#name);)
+            }
+            _ => quote!(),
+        };
         let confirmation = quote_spanned!(at(span)=>
+            #of_primitive
             #(let #stand_ins = #support::Slot::NEW.value();)*
             // SAFETY: it never runs. If the function is unsafe, the call that does run says so.
-            #[allow(unused_unsafe)]
             unsafe {
                 let _ = #twin_slot.value()(#(#stand_ins),*);
                 #slot.tie_result(#written_slot.tie(#path)(#(#stand_ins),*));
@@ -169,7 +180,7 @@ impl Generator<'_> {
     fn twin_path(&self, path: &ExprPath, argument_count: usize, span: Span) -> TokenStream {
         let support = &self.support;
         let parent = path.path.segments.iter().rev().nth(1).map(|parent| &parent.ident);
-        let is_type = |name: &Ident| is_capitalised(name) || PRIMITIVES.iter().any(|primitive| name == primitive);
+        let is_type = |name: &Ident| is_capitalised(name) || is_primitive(name);
         let is_associated = path.qself.is_some() || parent.is_some_and(is_type);
         let mut path = path.clone();
         let Some(last) = path.path.segments.last_mut() else { return TokenStream::new() };
@@ -220,7 +231,7 @@ impl Generator<'_> {
             bindings.extend(native);
         }
         let Both { native: body, tree } = if closure.body.may_be_reference() || closure.returns_reference {
-            let (slot, fact) = self.type_slot(span);
+            let (slot, fact) = self.coercion_slot(span);
             self.label_types.insert(closure.label, fact);
             let Both { native, tree } = self.translate(&closure.body, Position::Operand, Some(fact));
             Both { native: self.tied(&slot, native, Position::Extending, span), tree }
@@ -247,7 +258,7 @@ impl Generator<'_> {
     pub fn parameter(&mut self, pattern: &Pattern, given: &Ident) -> Both {
         let span = pattern.span;
         let Both { native, tree } = self.pattern(pattern);
-        let (slot, fact) = self.type_slot(span);
+        let (slot, fact) = self.coercion_slot(span);
         let tie = dead_code(quote_spanned!(at(span)=> #slot.tie_target(&#given);));
         let rebinding = (pattern.borrows() == Some(Mutability::Mutable))
             .then(|| quote_spanned!(at(span)=> let mut #given = #given;));

@@ -2,7 +2,7 @@
 //!
 //! With `f(x: &u32)` and `r: &&u32`, rustc turns `f(r)` into `f(&**r)`. No token shows that, so the tree says "coerced to
 //! this type" at each parameter, result, typed `let`, branch, and operand of a constructor. Lowering then takes off as many
-//! layers as rustc did. To tell how many a type has, it learns from the places whose types the tree gives exactly.
+//! layers as rustc did. To tell how many a type has where rustc cannot say, it learns from the places whose types the tree gives exactly.
 
 use super::at;
 use super::body::{Both, FactId, Generator};
@@ -61,7 +61,7 @@ impl Generator<'_> {
         if !expr.may_be_reference() || self.author == Author::Library {
             return self.node(expr, position, None);
         }
-        let (slot, fact) = self.type_slot(expr.span);
+        let (slot, fact) = self.coercion_slot(expr.span);
         let Both { native, tree } = self.translate(expr, position, Some(fact));
         Both::new(expr.span, self.tied(&slot, native, position, expr.span), tree)
     }
@@ -71,6 +71,20 @@ impl Generator<'_> {
         let slot = self.slot(span);
         let fact = self.fact(span, "identity", &slot);
         (slot, fact)
+    }
+
+    /// The same for a type that a value is coerced to.
+    pub fn coercion_slot(&mut self, span: Span) -> (TokenStream, FactId) {
+        let slot = self.slot(span);
+        let fact = self.coercion_fact(span, &slot);
+        (slot, fact)
+    }
+
+    pub fn coercion_fact(&mut self, span: Span, slot: &TokenStream) -> FactId {
+        match self.author {
+            Author::User => self.fact(span, "coercion", quote_spanned!(at(span)=> #slot, (&#slot).layers())),
+            Author::Library => self.fact(span, "identity", slot),
+        }
     }
 
     /// Both forms pass on what the surroundings expect, so the slot gets the type after the coercion.

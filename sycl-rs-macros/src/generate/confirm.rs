@@ -1,7 +1,7 @@
 //! Dead code that compiles only if a name means what the parser took it to mean.
 
 use super::body::Generator;
-use super::{at, variant_name};
+use super::{at, candidates, variant_name};
 use crate::parse::tree::{Variant, VariantKind};
 use crate::parse::{Author, is_capitalised, spelling};
 use proc_macro2::{Ident, Span, TokenStream};
@@ -62,10 +62,15 @@ impl Generator<'_> {
         let Some(name) = path.segments.last().map(|last| &last.ident) else { return };
         let support = &self.support;
         let outer = (path.get_ident().is_none()).then(|| quote!(use #path;));
-        let statement = quote_spanned!(at(path.span())=>
-            #[allow(unused_imports, ambiguous_panic_imports)]
-            { #outer { use #support::macros_that_kernels_have::*; use #name as _; } };
-        );
+        let statement = if name == "panic" {
+            // core's is another macro than std's. Any that never returns ends the item with a fault.
+            quote_spanned!(at(path.span())=> let _ = || -> ::core::convert::Infallible { #path!("") };)
+        } else {
+            quote_spanned!(at(path.span())=>
+                #[allow(unused_imports)]
+                { #outer { use #support::macros_that_kernels_have::*; use #name as _; } };
+            )
+        };
         self.confirm_once(format!("{}!", path.to_token_stream()), statement);
     }
 
@@ -83,7 +88,7 @@ impl Generator<'_> {
             let __written: #ty = #plain #payload;
             ::core::assert!(::core::matches!(__written, #standard #payload), "in a kernel, this name must mean std's variant");
         };);
-        // `Option::Some` and `Alias::Ok` can be nothing else, if the value has the type that the native code gives it.
+        // `Option::Some` and `Alias::Ok` may fix the payload's type. A variant of that name can be no other, if it fits.
         if plain.segments.iter().rev().nth(1).is_none_or(|parent| !is_capitalised(&parent.ident)) {
             self.confirm_once(plain.to_token_stream().to_string(), statement);
         }
@@ -94,7 +99,7 @@ impl Generator<'_> {
 
     /// Only a constructor can be a pattern.
     pub fn confirm_constructor(&mut self, path: &Path, slot: &TokenStream) {
-        self.confirmations.push(quote_spanned!(at(path.span())=> let #path(..) = #slot.value();));
+        self.confirmations.push(quote_spanned!(at(path.span())=> match #slot.value() { #path(..) => {} #[allow(unreachable_patterns)] _ => {} }));
     }
 
     /// One trait for each method that the body calls, with a method of that name for every type. See `lang::resolution`.
@@ -106,7 +111,7 @@ impl Generator<'_> {
             let mut method = method.clone();
             method.set_span(at(method.span()));
             modules.extend(quote_spanned!(method.span()=>
-                #[allow(dead_code, non_snake_case, clippy::all)]
+                #[allow(dead_code)]
                 mod #module {
                     pub trait RustWouldCallAMethodThatIsNotMarkedDevice: ::core::marker::Sized {
                         fn #method(self) -> #support::NoUnmarkedMethod { #support::NoUnmarkedMethod }
@@ -129,11 +134,12 @@ impl Generator<'_> {
         self.methods.entry(spelling(method)).or_insert_with(|| method.clone());
         let support = &self.support;
         let module = probe_module(method);
+        let positions = (0..candidates::TESTED as u32).map(|index| syn::Index { index, span: at(method.span()) });
         quote_spanned!(at(method.span())=>
             use #module::RustWouldCallAMethodThatIsNotMarkedDevice as _;
-            let __earlier = #call.earlier_candidates(#receiver, #module::NoCandidate);
-            let _: [#support::NoUnmarkedMethod; 4] =
-                [__earlier.0.#method(), __earlier.1.#method(), __earlier.2.#method(), __earlier.3.#method()];
+            let __own = (&#call.self_type()).if_sized(#module::NoCandidate);
+            let __earlier = #call.earlier_candidates(#receiver, #module::NoCandidate, __own);
+            let _: [#support::NoUnmarkedMethod; _] = [#(__earlier.#positions.#method()),*];
         )
     }
 }

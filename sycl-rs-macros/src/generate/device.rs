@@ -41,7 +41,7 @@ fn implementation(item: &ItemImpl) -> TokenStream {
     let implemented = item.trait_.as_ref().map(|(path, _)| path);
     let home = |function: &ImplItemFn| match implemented {
         None => Home::InherentImpl,
-        Some(path) if shadowing::is_tested_in_body(item, path, &function.sig) => {
+        Some(path) if shadowing::is_tested_in_body(item, path, function) => {
             Home::TraitOrInherent(path.to_token_stream())
         }
         Some(path) => Home::Trait(path.to_token_stream()),

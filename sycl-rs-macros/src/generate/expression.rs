@@ -136,7 +136,11 @@ impl Generator<'_> {
     pub fn constant(&mut self, constant: impl ToTokens, span: Span) -> (TokenStream, FactId) {
         let slot = self.plain_slot(span);
         let fact = self.fact(span, "constant", &slot);
-        (quote_spanned!(at(span)=> #slot.constant(|| const { #constant })), fact)
+        let mut block = constant.into_token_stream();
+        if syn::parse2::<syn::Block>(block.clone()).is_err() {
+            block = quote_spanned!(at(span)=> { #block });
+        }
+        (quote_spanned!(at(span)=> #slot.constant(|| const #block)), fact)
     }
 
     fn construct(&mut self, path: &Path, fields: &[(Member, Expr)], rest: Option<&Expr>, span: Span) -> Both {
@@ -165,6 +169,15 @@ impl Generator<'_> {
         let path = self.variant_path(variant, span);
         let Both { native, tree } = self.coerced(payload, position.of_part());
         let native = quote_spanned!(at(span)=> #path(#native));
+        let native = match &variant.written {
+            // What comes before the name could be a module.
+            Some(written) if written.segments.len() > 1 => {
+                let slot = self.slot(span);
+                self.confirm_constructor(written, &slot);
+                self.tied(&slot, native, position, span)
+            }
+            _ => native,
+        };
         if variant.kind == VariantKind::Some {
             return Both::new(span, native, quote!(Node::Some(&#tree)));
         }

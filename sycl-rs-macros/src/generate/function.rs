@@ -143,7 +143,7 @@ fn name_itself(generator: &mut Generator<'_>, signature: &Signature, home: &Home
         let function = with_generics(signature, quote!(#prefix #name));
         let slot = generator.slot(span);
         let call = call(signature, quote_spanned!(at(span)=> #slot.tie(#function)), given);
-        statements.extend(quote_spanned!(at(span)=> let _: #result = #call;));
+        statements.extend(quote_spanned!(at(span)=> #[allow(deprecated)] let _: #result = #call;));
         slot
     };
     if let Home::Operator = home {
@@ -188,7 +188,7 @@ pub fn closure(function: Function<'_>, body: &Body, home: Option<&Home>) -> Toke
         parameters.push(tree);
     }
     let result = result_type(signature);
-    let result_type = home.map(|_| generator.fact(span, "identity", quote!(#support::Slot::<#result>::NEW)));
+    let result_type = home.map(|_| generator.coercion_fact(span, &quote!(#support::Slot::<#result>::NEW)));
     let outline =
         Outline { name: spelling(name), span, parameters, arguments: quote!((#(#given,)*)), bindings, result };
     generator.into_closure(outline, result_type)

@@ -7,6 +7,7 @@
 mod body;
 mod builtin;
 mod call;
+mod candidates;
 mod coercion;
 mod confirm;
 mod control;
@@ -24,6 +25,7 @@ mod place;
 mod shadowing;
 
 pub use builtin::{builtin, extension};
+pub use candidates::table as earlier_candidates;
 pub use data::device_copy;
 pub use device::device;
 pub use kernel::kernel;

@@ -73,6 +73,7 @@ impl Generator<'_> {
     }
 
     fn add_index(&mut self, place: &mut Place, index: &Expr, name: &str, span: Span) {
+        self.indexings += 1;
         let Both { native, tree } = self.expression(index);
         let support = &self.support;
         let name = match name {

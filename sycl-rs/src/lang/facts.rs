@@ -129,6 +129,7 @@ static UNDESCRIBED: Body = Body {
     is_builtin: false,
     parameters: &[],
     variables: &[],
+    indexings: 0,
     node: Node::TooLarge,
 };
 
@@ -149,6 +150,7 @@ impl Facts {
     fn push(&mut self, fact: Fact, bytes: usize) {
         self.0.facts.push(fact);
         self.0.native_bytes = self.0.native_bytes.saturating_add(bytes);
+        self.0.largest_bytes = self.0.largest_bytes.max(bytes);
     }
 
     pub fn type_of<T: DeviceValue>(&mut self, _: Slot<T>) {
@@ -157,6 +159,10 @@ impl Facts {
 
     pub fn identity<T: ?Sized>(&mut self, _: Slot<T>) {
         self.push(Fact::Identity(identity::<T>()), 0);
+    }
+
+    pub fn coercion<T: ?Sized>(&mut self, _: Slot<T>, layers: Option<usize>) {
+        self.push(Fact::Identity(identity::<T>().with_layers(layers)), 0);
     }
 
     pub fn element_identity<T, const N: usize>(&mut self, _: Slot<[T; N]>) {
@@ -172,7 +178,10 @@ impl Facts {
     }
 
     pub fn value<T: DeviceValue>(&mut self, value: T) {
-        self.push(Fact::Constant(T::device_type(), leaves_of(&value)), size_of::<T>());
+        self.push(
+            Fact::Constant(T::device_type(), leaves_of(&value)),
+            T::device_type().without_references().private_bytes(),
+        );
     }
 
     pub fn constant<F: Fn() -> V + Copy, V: DeviceValue>(&mut self, _: Slot<F>) {
@@ -181,7 +190,7 @@ impl Facts {
         fn evaluate<F: Fn() -> V + Copy, V: DeviceValue>(facts: &mut Facts) {
             facts.value(conjure::<F>()());
         }
-        match size_of::<V>() {
+        match size_of::<V>().max(V::device_type().without_references().private_bytes()) {
             ..=limits::DESCRIBED_BYTES => evaluate::<F, V>(self),
             bytes => self.push(Fact::HugeConstant(bytes), bytes),
         }
@@ -221,8 +230,14 @@ pub(crate) fn describe<A, R, F: Fn(Mode<'_, A>) -> Option<R> + Copy>() -> Descri
         conjure::<F>()(Mode::Describe(facts));
     }
     let native_bytes = size_of::<A>().saturating_add(size_of::<R>());
-    let mut facts =
-        Facts(Description { body: &UNDESCRIBED, facts: Vec::new(), twin_of: None, is_shadowed: false, native_bytes });
+    let mut facts = Facts(Description {
+        body: &UNDESCRIBED,
+        facts: Vec::new(),
+        twin_of: None,
+        is_shadowed: false,
+        largest_bytes: size_of::<A>(),
+        native_bytes,
+    });
     if native_bytes <= limits::DESCRIBED_BYTES {
         ask::<A, R, F>(&mut facts);
     }

@@ -3,6 +3,8 @@
 mod accessor;
 mod atomic;
 mod collective;
+#[doc(hidden)]
+pub(crate) mod concrete;
 mod elements;
 #[doc(hidden)]
 pub(crate) mod facts;

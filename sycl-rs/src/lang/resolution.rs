@@ -7,7 +7,6 @@
 //! each of the candidates that come [`Earlier`] than the twin's. Any other method there makes the call ambiguous.
 
 use super::facts::{Slot, never};
-use super::vector::{Lanes, Vector};
 use crate::compiler::{Identity, SelfMode};
 use std::any::TypeId;
 use std::marker::PhantomData;
@@ -55,6 +54,12 @@ macro_rules! arities {
     )*};
 }
 
+impl<F: Fn() -> R, R> HasReceiver<()> for F {
+    fn receiver_type(&self) -> Option<TypeId> {
+        Some(TypeId::of::<NoUnmarkedMethod>())
+    }
+}
+
 arities!([] [A] [A B] [A B C] [A B C D]);
 
 pub trait UnknownReceiver {
@@ -65,8 +70,10 @@ pub trait UnknownReceiver {
 
 impl<F> UnknownReceiver for &F {}
 
-pub fn may_be_one_type(a: Option<TypeId>, b: Option<TypeId>) -> bool {
-    a.is_none() || b.is_none() || a == b
+/// Whether an inherent function competes with a trait's method whose `self` is a `T`. With another type for `self`, one of
+/// the two comes first, and the test of earlier candidates sees which.
+pub fn is_rival<T: ?Sized>((is_unmarked, receiver): (bool, Option<TypeId>)) -> bool {
+    is_unmarked && receiver.is_none_or(|receiver| receiver == identity::<T>().own)
 }
 
 /// The module that `pub(in steps)` names, written in `module`.
@@ -85,8 +92,8 @@ pub fn enclosing_module(module: &'static str, steps: &[&str]) -> &'static str {
 
 pub mod macros_that_kernels_have {
     pub use std::{
-        assert, assert_eq, assert_ne, debug_assert, debug_assert_eq, debug_assert_ne, eprint, eprintln, matches, panic,
-        print, println, todo, unimplemented, unreachable,
+        assert, assert_eq, assert_ne, debug_assert, debug_assert_eq, debug_assert_ne, eprint, eprintln, matches, print,
+        println, todo, unimplemented, unreachable,
     };
 }
 
@@ -125,13 +132,14 @@ impl<R, D, S: Receiver> Slot<(R, D, S)> {
         Slot::NEW
     }
 
-    pub fn earlier_candidates<'r, T: ?Sized, None>(
+    pub fn earlier_candidates<'r, T: ?Sized, None, Own>(
         self,
         _receiver: &'r T,
         _: None,
-    ) -> <S::InRust as Earlier<&'r T, None>>::Candidates
+        _: Own,
+    ) -> <S::InRust as Earlier<&'r T, None, Own>>::Candidates
     where
-        S::InRust: Earlier<&'r T, None>,
+        S::InRust: Earlier<&'r T, None, Own>,
     {
         never()
     }
@@ -147,131 +155,15 @@ pub struct NoUnmarkedMethod;
 
 /// The candidates that Rust tries for the receiver behind the reference `R`, before the one that `Self` stands for.
 ///
-/// There are four, filled up with `None`. Where Rust tries more, those left out are references to references.
+/// They are a tuple of a fixed length, filled up with `None`. `Own` is the method's `Self` if that has a size,
+/// and otherwise `None`. `'r` is any lifetime, since only dead code has them.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot call this method on this receiver",
-    label = "Rust reaches it through `Deref`, or through over three references",
+    label = "Rust reaches it through `Deref`, or through too many references",
     note = "name the field that the method belongs to, or write a `*` for each reference"
 )]
-pub trait Earlier<R, None> {
+pub trait Earlier<R, None, Own> {
     type Candidates;
 }
 
-/// The first four of some types.
-macro_rules! four {
-    ($a:ty, $b:ty, $c:ty, $d:ty, $($more:ty,)*) => { ($a, $b, $c, $d) };
-    ($($few:ty,)*) => { four!($($few,)* None,) };
-}
-
-/// Each line is a receiver, a method, and the candidates. `'r` is any lifetime, since only dead code has them.
-macro_rules! earlier {
-    ($generics:tt $($receiver:ty => $method:ty: [$($candidate:ty),*];)*) => {
-        $(earlier!(@one $generics $receiver, $method, four!($($candidate,)*));)*
-    };
-    (@one [$($generics:tt)*] $receiver:ty, $method:ty, $candidates:ty) => {
-        #[diagnostic::do_not_recommend]
-        impl<'r, None, $($generics)*> Earlier<&'r $receiver, None> for $method {
-            type Candidates = $candidates;
-        }
-    };
-}
-
-earlier! {
-    [T]
-    T => ByValue<T>: [];
-    T => ByReference<T>: [T];
-    T => ByMutable<T>: [T, &'r T];
-    [T] => ByReference<[T]>: [];
-    [T] => ByMutable<[T]>: [&'r [T]];
-    &'r T => ByValue<T>: [&'r T, &'r &'r T, &'r mut &'r T];
-    &'r mut T => ByValue<T>: [&'r mut T, &'r &'r mut T, &'r mut &'r mut T];
-    &'r mut T => ByReference<T>: [&'r mut T, &'r &'r mut T, &'r mut &'r mut T, T];
-    &'r mut [T] => ByReference<[T]>: [&'r mut [T], &'r &'r mut [T], &'r mut &'r mut [T]];
-    &'r T => ByMutable<T>: [];
-    // These are for an `impl` whose `Self` is a reference.
-    T => ByValue<&'r T>: [T];
-    T => ByValue<&'r mut T>: [T, &'r T];
-    [T] => ByValue<&'r [T]>: [];
-}
-
-earlier! {
-    [T: ?Sized]
-    &'r T => ByReference<T>: [];
-    &'r mut T => ByMutable<T>: [];
-    &'r mut T => ByValue<&'r T>: [&'r mut T, &'r &'r mut T, &'r mut &'r mut T];
-}
-
-/// For a receiver with layers of reference that Rust goes through, where the last is shared or mutable.
-macro_rules! behind {
-    ($($layers:tt)*) => {
-        earlier! {
-            [T]
-            $($layers)* &'r T => ByValue<T>: [$($layers)* &'r T, &'r T, &'r &'r T];
-            $($layers)* &'r mut T => ByValue<T>: [$($layers)* &'r mut T, &'r mut T, &'r &'r mut T];
-        }
-        earlier! {
-            [T: ?Sized]
-            $($layers)* &'r T => ByReference<T>: [$($layers)* &'r T];
-            $($layers)* &'r mut T => ByReference<T>: [$($layers)* &'r mut T, &'r mut T];
-            $($layers)* &'r mut T => ByMutable<T>: [$($layers)* &'r mut T];
-        }
-    };
-}
-
-/// For an array that becomes a slice.
-macro_rules! unsizing {
-    ($($layers:tt)*) => {
-        earlier! {
-            [T, const N: usize]
-            $($layers)* [T; N] => ByReference<[T]>: [[T; N], &'r [T; N], &'r mut [T; N], $($layers)* [T; N]];
-            $($layers)* [T; N] => ByMutable<[T]>: [[T; N], &'r [T; N], &'r mut [T; N], &'r [T]];
-        }
-    };
-}
-
-macro_rules! with_layers {
-    ($($each:ident: $([$($layers:tt)*])*;)*) => { $($($each!($($layers)*);)*)* };
-}
-
-with_layers! {
-    behind: [&'r] [&'r mut] [&'r &'r] [&'r &'r mut] [&'r mut &'r] [&'r mut &'r mut];
-    unsizing: [] [&'r] [&'r mut] [&'r &'r] [&'r &'r mut] [&'r mut &'r] [&'r mut &'r mut] [&'r &'r &'r];
-}
-
-/// A type whose inherent methods a caller sees: any but a type parameter.
-pub trait Concrete {}
-
-macro_rules! concrete {
-    ($([$($generics:tt)*] $ty:ty;)* $($plain:ident)*) => {
-        $(impl<$($generics)*> Concrete for $ty {})*
-        $(impl Concrete for $plain {})*
-    };
-}
-
-concrete! {
-    [T] [T];
-    [T: Concrete + ?Sized] &T;
-    [T: Concrete + ?Sized] &mut T;
-    [T, const N: usize] [T; N];
-    [T] Option<T>;
-    [T, E] Result<T, E>;
-    [T: Lanes<N>, const N: usize] Vector<T, N>;
-    u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64 bool char
-}
-
-/// `(&slot).is_concrete()` finds this method if rustc can prove the bound, and otherwise [`MayBeParameter`]'s.
-pub trait IsConcrete {
-    fn is_concrete(&self) -> bool {
-        true
-    }
-}
-
-impl<T: Concrete + ?Sized> IsConcrete for Slot<T> {}
-
-pub trait MayBeParameter {
-    fn is_concrete(&self) -> bool {
-        false
-    }
-}
-
-impl<T: ?Sized> MayBeParameter for &Slot<T> {}
+sycl_rs_macros::earlier_candidates!();

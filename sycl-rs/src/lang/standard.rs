@@ -13,10 +13,10 @@ use std::slice::{Iter, IterMut};
 use sycl_rs_macros::extension;
 
 pub mod all {
+    pub use super::super::concrete::{IsConcrete as _, IsSized as _, MayBeParameter as _, MayBeUnsized as _};
     pub use super::super::index::{Part as _, Private as _};
     pub use super::super::number::{Float as _, Integer as _, Scalar as _, Signed as _, Unsigned as _};
     pub use super::super::overload::{NotOverloaded as _, Overloaded as _};
-    pub use super::super::resolution::{IsConcrete as _, MayBeParameter as _};
     #[cfg(feature = "f16")]
     pub use super::HalfTwins as _;
     pub use super::{

@@ -1,7 +1,7 @@
 //! The traits of what a kernel can hold and what a buffer can store, and their implementations for std's types.
 
-use crate::compiler::Type;
 use crate::compiler::ir::{Leaves, Primitive};
+use crate::compiler::{Type, limits};
 use smallvec::SmallVec;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -229,7 +229,13 @@ unsafe impl<T: DeviceValue, const N: usize> DeviceValue for [T; N] {
     }
 
     fn encode_leaves(&self, encoder: &mut Encoder) {
-        self.iter().for_each(|element| element.encode_leaves(encoder));
+        // Empty elements can be too many to walk. The compiler refuses such an array.
+        if size_of::<Self>() == 0 && Self::device_type().private_bytes() > limits::PRIVATE_BYTES {
+            return;
+        }
+        for element in self {
+            element.encode_leaves(encoder);
+        }
     }
 
     fn decode_leaves(leaves: &mut Leaves<'_>) -> Self::Owned {
@@ -319,6 +325,8 @@ macro_rules! tuples {
 
         #[diagnostic::do_not_recommend]
         impl<$($done: super::overload::Standard),*> super::overload::Standard for ($($done,)*) {}
+
+        impl<$($done),*> super::concrete::Concrete for ($($done,)*) {}
 
         tuples!(@more [$($done $done_at)*] $($next $next_at $($rest)*)?);
     };

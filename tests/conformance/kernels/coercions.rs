@@ -148,6 +148,63 @@ fn references_are_coerced_as_in_rust() -> Result<()> {
 }
 
 #[device]
+fn first(row: &[u32]) -> u32 {
+    row[0]
+}
+
+#[device]
+#[allow(clippy::needless_borrow, reason = "the conversion is under test")]
+fn first_of_mutable(row: &mut [u32]) -> u32 {
+    first(&row)
+}
+
+#[test]
+#[allow(clippy::needless_borrow, reason = "the conversion is under test")]
+fn a_reference_to_an_aggregate_is_coerced_too() -> Result<()> {
+    assert_like_rust!(2, |i| -> [u32; 3] {
+        let mut rows = [[1, 2], [3, 4]];
+        let pairs = [(1, 2), (3, i as u32)];
+        let kept = pairs.iter().enumerate().filter(|(_, pair)| second(pair) > 0).count() as u32;
+        [kept, first_of_mutable(&mut rows[i]), second(&&&(5, i as u32))]
+    });
+    Ok(())
+}
+
+#[device]
+trait Counter {
+    fn count(&self) -> u32;
+    fn set(&mut self, count: u32);
+
+    /// `Self` may have no size here.
+    fn advance(&mut self) {
+        self.set(self.count() + 1);
+    }
+}
+
+#[device]
+impl Counter for Option<&u32> {
+    fn count(&self) -> u32 {
+        *self.unwrap_or(&0)
+    }
+
+    fn set(&mut self, count: u32) {
+        *self = Some(if count > 1 { &2 } else { &1 });
+    }
+}
+
+#[test]
+fn a_default_method_reborrows_its_receiver() -> Result<()> {
+    assert_like_rust!(3, |i| -> u32 {
+        let mut counter: Option<&u32> = None;
+        for _ in 0..i {
+            counter.advance();
+        }
+        counter.count()
+    });
+    Ok(())
+}
+
+#[device]
 trait Step {
     fn step(self, other: Self);
 }

@@ -160,6 +160,8 @@ fn a_huge_value_is_refused_before_any_stack_holds_it() -> Result<()> {
     assert_refused(queue.parallel_for(2, kernel!(|i| out[i] = made()[i])), "the limit is 262144");
     assert_refused(queue.parallel_for(2, kernel!(|i| out[i] = TABLE[i].into())), "this constant has 8388608 bytes");
     assert_refused(queue.parallel_for(2, kernel!(|i| out[i] = boxed[i])), "captures 120000");
+    let empties = [[0u8; 0]; 1 << 32];
+    assert_refused(queue.parallel_for(2, kernel!(|i| out[i] = empties[i].len() as u32)), "the limit is 262144");
     let groups = NdRange::new(2, 2);
     assert_refused(queue.parallel_for(groups, kernel!(|item| { let t = [0; HUGE]; item.barrier(); out[0] = t[1] })), "the limit");
     Ok(())
@@ -181,5 +183,22 @@ fn an_array_in_a_branch_that_is_never_taken_needs_no_room() -> Result<()> {
     queue.parallel_for(4, kernel!(|i| out[i] += small_or_not::<{ 1 << 18 }>(i)))?;
     queue.parallel_for(4, kernel!(|i| out[i] += small_or_not::<{ 1 << 26 }>(i)))?;
     assert_eq!(out.to_vec()?, [2; 4]);
+    Ok(())
+}
+
+#[test]
+#[rustfmt::skip]
+fn many_borrows_of_a_large_element_need_no_room() -> Result<()> {
+    #[device]
+    fn bump(row: &mut [u32; 60_000]) { row[1] += 1 }
+
+    let (rows, out) = (Buffer::<[u32; 60_000]>::new(1)?, Buffer::<u32>::new(1)?);
+    Queue::new()?.single_task(kernel!(|| {
+        bump(&mut rows[0]); bump(&mut rows[0]); bump(&mut rows[0]); bump(&mut rows[0]); bump(&mut rows[0]);
+        bump(&mut rows[0]); bump(&mut rows[0]); bump(&mut rows[0]); bump(&mut rows[0]); bump(&mut rows[0]);
+        bump(&mut rows[0]); bump(&mut rows[0]); bump(&mut rows[0]); bump(&mut rows[0]); bump(&mut rows[0]);
+        out[0] = rows[0][1];
+    }))?;
+    assert_eq!(out.to_vec()?, [15]);
     Ok(())
 }

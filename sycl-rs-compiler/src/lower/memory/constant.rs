@@ -36,6 +36,7 @@ impl Tables {
 
 pub(in crate::lower) fn constant(memory: &Memory<'_>, ty: &Type, leaves: &[u64]) -> Lowered<Value> {
     let ir = memory.ir;
+    memory.emitter.require_room(ty)?;
     match ty {
         Type::Reference(target) => Ok(Value::Reference(constant(memory, target, leaves)?.into())),
         Type::Option(payload) if payload.holds_reference() && leaves[0] == 0 => zeroed(memory, ty),
