@@ -54,8 +54,6 @@ pub struct Generator<'b> {
     pub file: String,
     /// Whether the native code here is a future, which can wait at a barrier.
     pub can_await: bool,
-    /// Whether a capture's variable is a reference to it, as in a group's items.
-    pub shares_captures: bool,
     /// For each label that may be left with a reference, the type that the value is coerced to.
     pub label_types: HashMap<LabelId, FactId>,
     /// Those of the innermost block.
@@ -89,7 +87,6 @@ impl<'b> Generator<'b> {
             support: environment::support(),
             file: span.unwrap().file(),
             can_await,
-            shares_captures: false,
             label_types: HashMap::new(),
             confirmations: Confirmations::default(),
             methods: BTreeMap::new(),

@@ -39,18 +39,16 @@ pub fn prepare(environment: &Ident, input: TokenStream, mut hygiene: Hygiene) ->
     }
     let span = kernel.span();
     let mut generator = Generator::new(&body, Author::User, span, takes_item);
-    generator.shares_captures = takes_item;
     let support = generator.support.clone();
 
     let Both { native: id, tree } = generator.pattern(&body.parameters[0]);
     let mut parameters = vec![tree];
-    let hold = hidden(if takes_item { "shared" } else { "captured" });
     let mut bindings = TokenStream::new();
     let held = |position| hidden(&format!("__held{position}")).into_token_stream();
     for (position, capture) in body.captures.iter().enumerate() {
         let name = &body.variables[capture.variable].ident;
         let held = held(position);
-        bindings.extend(quote_spanned!(Span::mixed_site()=> let #name = #held.#hold();));
+        bindings.extend(quote_spanned!(Span::mixed_site()=> let #name = #held.captured();));
         let variable = capture.variable as u32;
         parameters.push(
             quote!(Pattern::Bind { variable: #variable, mutable: false, by_reference: false, inner: &Pattern::Any }),
@@ -58,15 +56,13 @@ pub fn prepare(environment: &Ident, input: TokenStream, mut hygiene: Hygiene) ->
     }
     let given = Ident::new("__id", at(span));
     let held = list((0..body.captures.len()).map(held));
-    let captures = hidden("__captures");
-    let get = takes_item.then(|| quote!(.get()));
     let file_name = generator.file.rsplit(['/', '\\']).next().unwrap_or_default();
     let outline = Outline {
         name: kernel.name.clone().unwrap_or_else(|| format!("{file_name}:{}", line(span))),
         span,
         parameters,
-        arguments: quote!((#captures, #given)),
-        bindings: quote_spanned!(at(span)=> let #held = #captures #get; #bindings let #id = #given;),
+        arguments: quote!((#held, #given)),
+        bindings: quote_spanned!(at(span)=> #bindings let #id = #given;),
         result: if let ReturnType::Type(_, ty) = &kernel.closure.output { quote!(#ty) } else { quote!(_) },
     };
     let site = generator.site(span, quote!(None));

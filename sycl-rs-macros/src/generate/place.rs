@@ -27,19 +27,12 @@ impl Generator<'_> {
         ident
     }
 
-    fn is_capture(&self, variable: VariableId) -> bool {
-        self.body.captures.iter().any(|capture| capture.variable == variable)
-    }
-
     /// `position` is that of the temporary that the place may be a part of.
     fn place(&mut self, expr: &Expr, position: Position) -> Place {
         let mut place;
         match &expr.kind {
             ExprKind::Variable(variable) => {
-                let mut root = self.variable(*variable, expr.span).into_token_stream();
-                if self.shares_captures && self.is_capture(*variable) {
-                    root = quote_spanned!(at(expr.span)=> (*#root));
-                }
+                let root = self.variable(*variable, expr.span).into_token_stream();
                 let variable = *variable as u32;
                 place = Place { root, is_temporary: false, steps: Vec::new(), tree: quote!(Node::Variable(#variable)) };
             }
@@ -103,7 +96,7 @@ impl Generator<'_> {
     pub fn updated_place(&mut self, expr: &Expr) -> Place {
         let mut place = self.place(expr, Position::Operand);
         if let ExprKind::Variable(variable) = expr.kind
-            && self.is_capture(variable)
+            && self.body.captures.iter().any(|capture| capture.variable == variable)
         {
             let support = &self.support;
             let capture = &place.root;

@@ -304,12 +304,6 @@ impl<T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'static, T, D, M> {
     pub fn captured(&self) -> Self {
         *self
     }
-
-    #[doc(hidden)]
-    #[inline(always)]
-    pub fn shared(&self) -> &Self {
-        self
-    }
 }
 
 impl<T: DeviceCopy, const D: usize, M: AccessMode> Held for Accessor<'static, T, D, M> {

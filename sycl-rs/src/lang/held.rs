@@ -170,42 +170,12 @@ impl<T: Copy> Plain<T, false> {
     pub fn captured(&self) -> T {
         self.value
     }
-
-    #[inline(always)]
-    pub fn shared(&self) -> &T {
-        &self.value
-    }
 }
 
 impl<T> Plain<T, true> {
     #[inline(always)]
     pub fn captured(&self) -> &T {
         &self.value
-    }
-
-    /// The wrapper is only there to be dereferenced, as the result of every other `shared` is.
-    #[inline(always)]
-    pub fn shared(&self) -> std::mem::ManuallyDrop<&T> {
-        std::mem::ManuallyDrop::new(&self.value)
-    }
-}
-
-/// The captures of a group's items. Each item's variables stay in memory between barriers, so all use one copy.
-#[derive(Debug)]
-pub struct Shared<C>(*const C);
-
-impl<C> Shared<C> {
-    /// # Safety
-    /// The captures outlive the result, and do not change meanwhile.
-    #[inline(always)]
-    pub(crate) unsafe fn new(captures: &C) -> Self {
-        Self(captures)
-    }
-
-    #[inline(always)]
-    pub fn get(&self) -> &C {
-        // SAFETY: by the promise that `new` was given.
-        unsafe { &*self.0 }
     }
 }
 

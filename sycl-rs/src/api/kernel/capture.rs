@@ -8,7 +8,7 @@ use crate::compiler::ir::{LaunchKind, Options};
 use crate::compiler::{Binding, Description, limits};
 use crate::lang::facts::{Mode, describe};
 use crate::lang::fault::Site;
-use crate::lang::held::{Held, Plain, Shared, Sink};
+use crate::lang::held::{Held, Plain, Sink};
 use crate::lang::twin::Faithful;
 use crate::lang::{
     AccessMode, Accessor, ArrayReducer, DeviceCopy, DeviceValue, Encoder, NdItem, Operation, Origin, PlainId, Reducer,
@@ -290,7 +290,7 @@ pub fn group_kernel<const D: usize, S: Sink + Capture, C: Held, F, Item: Future<
     body: F,
 ) -> Prepared
 where
-    F: Fn(Mode<'_, (Shared<C>, NdItem<D>)>) -> Option<Item> + Copy + Send + Sync + 'static,
+    F: Fn(Mode<'_, (C, NdItem<D>)>) -> Option<Item> + Copy + Send + Sync + 'static,
 {
     let kind = LaunchKind::NdRange(D);
     let header = Header { site, closure: TypeId::of::<F>(), kind, options, describe: describe::<_, _, F> };

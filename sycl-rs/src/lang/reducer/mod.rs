@@ -179,12 +179,6 @@ macro_rules! reducers {
             pub fn captured(&self) -> Self {
                 *self
             }
-
-            #[doc(hidden)]
-            #[inline(always)]
-            pub fn shared(&self) -> &Self {
-                self
-            }
         }
     )*};
 }
