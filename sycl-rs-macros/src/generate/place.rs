@@ -51,7 +51,7 @@ impl Generator<'_> {
             }
             ExprKind::Index { base, index, name } => {
                 place = self.place(base, position);
-                self.add_index(&mut place, index, name, expr.span);
+                self.add_index(&mut place, index, name.as_deref(), expr.span);
             }
             _ => {
                 // Under a `&`, rustc may coerce a block's value before it borrows that.
@@ -65,13 +65,13 @@ impl Generator<'_> {
         place
     }
 
-    fn add_index(&mut self, place: &mut Place, index: &Expr, name: &str, span: Span) {
+    fn add_index(&mut self, place: &mut Place, index: &Expr, name: Option<&str>, span: Span) {
         self.indexings += 1;
         let Both { native, tree } = self.expression(index);
         let support = &self.support;
         let name = match name {
-            ".." => quote!(#support::Indexed::Phrase("the array")),
-            name => quote!(#support::Indexed::Variable(#name)),
+            None => quote!(#support::Indexed::Phrase("the array")),
+            Some(name) => quote!(#support::Indexed::Variable(#name)),
         };
         let site = self.site(span, quote!(Some(#name)));
         let base = &place.tree;

@@ -80,13 +80,13 @@ pub(super) fn field_path(expr: &syn::Expr) -> Option<(&Ident, String)> {
 }
 
 /// How a fault names what was indexed.
-fn spelled(expr: &syn::Expr) -> String {
+fn spelled(expr: &syn::Expr) -> Option<String> {
     match bare(expr) {
-        syn::Expr::Field(field) => format!("{}.{}", spelled(&field.base), member_name(&field.member)),
-        syn::Expr::Index(index) => format!("{}[..]", spelled(&index.expr)),
+        syn::Expr::Field(field) => Some(format!("{}.{}", spelled(&field.base)?, member_name(&field.member))),
+        syn::Expr::Index(index) => Some(format!("{}[..]", spelled(&index.expr)?)),
         syn::Expr::Unary(unary) => spelled(&unary.expr),
-        syn::Expr::Path(path) => path.path.segments.last().map(|last| spelling(&last.ident)).unwrap_or_default(),
-        _ => "..".into(),
+        syn::Expr::Path(path) => path.path.segments.last().map(|last| spelling(&last.ident)),
+        _ => None,
     }
 }
 

@@ -12,6 +12,7 @@ pub mod hints;
 mod kernel;
 mod macros;
 mod pattern;
+mod queries;
 mod scope;
 pub mod tree;
 
