@@ -15,7 +15,7 @@ pub const TOPIC: Topic = Topic {
         "let c = Plate(@value); «c¦(&c)¦(&&c)».area()",
         "let mut c = Tile(@value); blend(c.doubled(), c.0)",
         "let mut c = @value;
-        blend(@receiver.count_ones(), «Bits::count_ones(&c)¦Bits::count_ones(&u32::count_ones(c))»)",
+        blend(@receiver.count_ones(), «Bits::count_ones(&c)¦Bits::count_ones(&c.count_ones())»)",
         "let c = [@value as u8, 0]; blend(«c¦(&c)».is_empty() as u32, Slots::is_empty(c) as u32)",
         "let mut c = Mimic(@value); c.swap(1, @value); blend(c.min(Mimic(@value)).len(), c.unwrap())",
         "let mut n = <«u32¦Card» as Grow>::seed(@value); n.grow_twice(@value); halves(n.size() as u64)",
