@@ -36,6 +36,10 @@ pub struct DriverBugs {
     pub intel_overflows_on_rotations: bool,
     /// It widens a negated `i16::MIN` as 32768. Results are cut to 16 bits in assembly, and never in vectors.
     pub nvidia_widens_i16_wrongly: bool,
+    /// It loses the upper half of a choice between two 64-bit integers by their lower halves. The `veil` pass hides one.
+    pub nvidia_loses_upper_halves: bool,
+    /// It does not finish compiling an unrolled loop of `x = (x + step) % n`. The `veil` pass hides the remainder.
+    pub nvidia_hangs_on_chained_remainders: bool,
     /// `mem_fence` orders only within a group. A wider fence is assembly.
     pub nvidia_fences_only_groups: bool,
     /// It says that every kernel's largest group has 256 items, but runs any whose registers fit. A larger group gets a
@@ -54,6 +58,8 @@ impl DriverBugs {
             pocl_shuffles_wrongly: matches!(family, Pocl { major_version: ..7 }),
             intel_overflows_on_rotations: !matches!(family, Nvidia),
             nvidia_widens_i16_wrongly: matches!(family, Nvidia),
+            nvidia_loses_upper_halves: matches!(family, Nvidia),
+            nvidia_hangs_on_chained_remainders: matches!(family, Nvidia),
             nvidia_fences_only_groups: matches!(family, Nvidia),
             nvidia_understates_groups: matches!(family, Nvidia),
         }

@@ -13,6 +13,7 @@ use crate::passes::rotation::hide_rotations;
 use crate::passes::strip::strip_barriers;
 use crate::passes::unroll::unroll;
 use crate::passes::vectorise::vectorise;
+use crate::passes::veil::{hide_chained_remainders, hide_cut_comparisons};
 
 /// What a variant takes from a proof. It serves every launch that needs no more.
 #[derive(Debug, PartialEq)]
@@ -55,6 +56,12 @@ impl Planner {
         }
         if dialect.bugs.intel_overflows_on_rotations {
             hide_rotations(&mut program);
+        }
+        if dialect.bugs.nvidia_loses_upper_halves {
+            hide_cut_comparisons(&mut program);
+        }
+        if dialect.bugs.nvidia_hangs_on_chained_remainders {
+            hide_chained_remainders(&mut program);
         }
         mark_no_overflow(&mut program, &assumed.small);
         program

@@ -14,7 +14,7 @@
 //! | [`vectorise`] | gives an item several ids, in the lanes of vectors |
 //! | [`narrow`] | computes indices in 32 bits |
 //! | [`unroll`] | marks the loops that index private arrays |
-//! | [`rejoin`], [`rotation`] | avoid two [drivers' bugs](crate::DriverBugs) |
+//! | [`rejoin`], [`rotation`], [`veil`] | avoid [drivers' bugs](crate::DriverBugs) |
 
 pub mod dce;
 pub mod faults;
@@ -29,3 +29,4 @@ pub mod uniformity;
 pub mod unroll;
 pub mod usage;
 pub mod vectorise;
+pub mod veil;

@@ -185,3 +185,48 @@ fn a_branch_on_the_id_is_taken_after_a_barrier_that_a_group_may_skip() -> Result
     super::assert_error(&fault, sycl_rs::ErrorKind::KernelFault, &["index 8 is out of bounds", "work-item 0 of"]);
     Ok(())
 }
+
+#[test]
+fn a_choice_by_lower_halves_keeps_the_upper_half() -> Result<()> {
+    let (queue, out) = (Queue::new()?, Buffer::<[i64; 3]>::new(4)?);
+    for (a, b) in [(-127i64, 1i64), (1, -127), ((5 << 32) + 1, (7 << 32) + 2)] {
+        let choose = kernel!(|i| {
+            out[i][0] = if b <= a { b } else { a };
+            out[i][1] = if (b as i32) <= (a as i32) { b } else { a };
+            out[i][2] = if (b as u32) > (a as u32) { b } else { a };
+        });
+        queue.parallel_for(4, choose)?;
+        let by_unsigned_halves = if (b as u32) > (a as u32) { b } else { a };
+        assert_eq!(out.to_vec()?, [[a.min(b), a.min(b), by_unsigned_halves]; 4]);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_chain_of_remainders_compiles() -> Result<()> {
+    let (queue, table, out) =
+        (Queue::new()?, Buffer::from((0..64u32).collect::<Vec<_>>()), Buffer::<[u64; 3]>::new(4)?);
+    let modulus = 61;
+    let walk = kernel!(|i| {
+        let (mut trace, mut wide, mut byte) = (i as u32, i as u64, i as u8);
+        while trace < 5000 {
+            let mut at = 6;
+            for _ in 0..33 {
+                trace += table[at];
+                at = (at + 2) % modulus;
+                wide = (wide + 40) % 97;
+                byte = (byte + 40) % 97;
+            }
+        }
+        out[i] = [trace as u64, wide, byte as u64];
+    });
+    queue.parallel_for(4, walk)?;
+    let lap: u64 = (0..33).map(|round| (6 + 2 * round) % modulus as u64).sum();
+    let expected = (0..4).map(|i: u64| {
+        let laps = (5000 - i).div_ceil(lap);
+        let remainder = (i + 40 * 33 * laps) % 97;
+        [i + laps * lap, remainder, remainder]
+    });
+    assert_eq!(out.to_vec()?, expected.collect::<Vec<_>>());
+    Ok(())
+}

@@ -1,7 +1,7 @@
 //! The C function for each intrinsic.
 
 use super::Unit;
-use super::types::{stored, vector};
+use super::types::{primitive, stored, vector};
 use crate::ir::{Intrinsic, Primitive};
 
 impl Unit<'_> {
@@ -58,6 +58,7 @@ impl Unit<'_> {
             Intrinsic::MulHi => "mul_hi",
             Intrinsic::F16ToF32 => return self.f16_to_f32_function(),
             Intrinsic::F32ToF16 => return self.f32_to_f16_function(),
+            Intrinsic::Opaque if self.dialect.bugs.nvidia_loses_upper_halves => return self.veiled_function(ty),
             Intrinsic::Opaque => return self.handed_on_function(ty, lanes),
         };
         self.maths_function(intrinsic, name, ty, lanes)
@@ -71,6 +72,16 @@ impl Unit<'_> {
     fn f32_to_f16_function(&mut self) -> String {
         let body = "ushort bits;\nvstore_half_rte(x, 0, (half*)&bits);\nreturn bits;";
         self.function("f32_to_f16".into(), "ushort", "float x", |_| body.into())
+    }
+
+    /// Returns a scalar integer, in a way that NVIDIA's optimiser cannot see through. Up to 32 bits, nor can its
+    /// assembler: the instruction picks each byte for its own place.
+    fn veiled_function(&mut self, ty: Primitive) -> String {
+        let c = primitive(ty);
+        self.function(format!("veiled_{ty}"), c, &format!("{c} x"), |_| match ty.bytes() {
+            8 => "__asm__(\"\" : \"+l\"(x));\nreturn x;".into(),
+            _ => format!("uint word = x;\n__asm__(\"prmt.b32 %0, %0, 0, 0x3210;\" : \"+r\"(word));\nreturn ({c})word;"),
+        })
     }
 
     /// Returns its operand, in a way that Intel's CPU driver cannot see through.

@@ -5,7 +5,7 @@ use crate::SUB_GROUP_WIDTH;
 use crate::ir::{Program, Space, Statement, Text};
 use crate::passes::proof::{Fit, Proof, Slice, prove};
 use crate::passes::uniformity::Uniformity;
-use crate::passes::{dce, faults, narrow, rejoin, rotation, strip, uniformity, unroll, usage, vectorise};
+use crate::passes::{dce, faults, narrow, rejoin, rotation, strip, uniformity, unroll, usage, vectorise, veil};
 use std::fmt::Write;
 
 /// Runs the passes of a line. An analysis ends it.
@@ -20,6 +20,8 @@ pub fn run(original: &Program, line: &str) -> String {
             "strip_barriers" => strip::strip_barriers(&mut program),
             "rejoin" => rejoin::rejoin(&mut program, has("knows_size")),
             "rotation" => rotation::hide_rotations(&mut program),
+            "cut_comparisons" => veil::hide_cut_comparisons(&mut program),
+            "chained_remainders" => veil::hide_chained_remainders(&mut program),
             "unroll" => unroll::unroll(&mut program),
             "faults" => {
                 let kept = program.sites.handles().map(|site| has(&format!("!{}", site.index()))).collect();

@@ -56,7 +56,7 @@ macro_rules! files {
     )*};
 }
 
-files!(dce, faults, narrow, proof, rejoin, rotation, strip, uniformity, unroll, usage, vectorise);
+files!(dce, faults, narrow, proof, rejoin, rotation, strip, uniformity, unroll, usage, vectorise, veil);
 
 #[test]
 fn the_manual_quotes_a_case_of_the_proof() {
