@@ -2,16 +2,11 @@
 //!
 //! A missing library, a platform that does not answer and a device that cannot run our kernels are all simply absent.
 
-use super::ffi;
+use super::{capabilities, ffi};
 use crate::backend::{DeviceInfo, DeviceKind, PlatformInfo, host};
-use crate::compiler::{DriverBugs, DriverFamily, SubGroups, Target};
-use opencl3::device::{
-    CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, Device,
-};
+use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, Device};
 use opencl3::platform::{Platform, get_platforms};
 use std::sync::Arc;
-
-const NVIDIA: u32 = 0x10de;
 
 /// A usable device, before anything is created on it.
 #[derive(Clone)]
@@ -76,62 +71,21 @@ fn is_usable(device: &Device) -> opencl3::Result<bool> {
 }
 
 /// Reads `OpenCL <major>.<minor> <anything>`.
-fn version_of(text: &str) -> (u32, u32) {
+pub(super) fn version_of(text: &str) -> (u32, u32) {
     let numbers = text.split_whitespace().nth(1).and_then(|number| number.split_once('.'));
     numbers.and_then(|(major, minor)| major.parse().ok().zip(minor.parse().ok())).unwrap_or((0, 0))
 }
 
 fn describe(device: &Device, platform: &Arc<PlatformInfo>) -> opencl3::Result<DeviceInfo> {
     let extensions: Vec<String> = device.extensions()?.split_whitespace().map(String::from).collect();
-    let has = |name: &str| extensions.iter().any(|extension| extension == name);
     let kind = match device.dev_type()? {
         bits if bits & CL_DEVICE_TYPE_GPU != 0 => DeviceKind::Gpu,
         bits if bits & CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
         _ => DeviceKind::Accelerator,
     };
     let version = device.version()?;
-    // The major number is the top ten bits.
-    let speaks_c3 = || {
-        version_of(&version).0 >= 3
-            && device.opencl_c_all_versions().is_ok_and(|all| all.iter().any(|c| c.version >> 22 == 3))
-    };
     let driver_version = device.driver_version()?;
-    let family = if device.vendor_id()? == NVIDIA && platform.name.contains("NVIDIA") {
-        DriverFamily::Nvidia
-    } else if platform.name == "Portable Computing Language" {
-        let major_version = driver_version.split('.').next().and_then(|major| major.parse().ok());
-        DriverFamily::Pocl { major_version: major_version.unwrap_or(0) }
-    } else {
-        DriverFamily::Other
-    };
-    let bugs = DriverBugs::of(family);
-    let sub_groups = if family == DriverFamily::Nvidia {
-        SubGroups::Ptx
-    } else if bugs.pocl_shuffles_wrongly {
-        SubGroups::Emulated
-    } else if has("cl_intel_subgroups") {
-        SubGroups::Intel
-    } else if has("cl_khr_subgroups") && has("cl_khr_subgroup_shuffle") && speaks_c3() {
-        SubGroups::Khronos
-    } else {
-        SubGroups::Emulated
-    };
-    let item_sizes = device.max_work_item_sizes()?;
-    let target = Target {
-        is_cpu: kind == DeviceKind::Cpu,
-        compute_units: device.max_compute_units()? as usize,
-        fp64: has("cl_khr_fp64"),
-        atomic64: has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
-        groups_progress: family == DriverFamily::Nvidia,
-        exact_divide_sqrt: device.single_fp_config()? & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
-        streams_stores: kind == DeviceKind::Cpu && cfg!(target_arch = "x86_64"),
-        bugs,
-        sub_groups,
-        max_group_size: device.max_work_group_size()?,
-        max_group_shape: [0, 1, 2].map(|dimension| item_sizes.get(dimension).copied().unwrap_or(1)),
-        local_memory_bytes: device.local_mem_size()? as usize,
-        cache_bytes: device.global_mem_cache_size().unwrap_or(0) as usize,
-    };
+    let target = capabilities::target(device, platform, kind, &extensions)?;
     Ok(DeviceInfo {
         platform: platform.clone(),
         kind,

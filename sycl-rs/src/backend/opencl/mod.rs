@@ -4,6 +4,7 @@
 //! A device creates nothing until it is first used.
 
 mod builtin;
+mod capabilities;
 mod context;
 mod discovery;
 mod dispatch;
