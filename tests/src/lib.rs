@@ -1,6 +1,7 @@
 //! What the test programs share.
 
 pub mod elsewhere;
+pub mod mock;
 
 use sycl_rs::{Aspect, Device};
 

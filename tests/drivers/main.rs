@@ -1,0 +1,8 @@
+//! The OpenCL back end on drivers that we cannot run, as the mock plays them. All need PoCL, and so are ignored.
+
+#![cfg(target_os = "linux")]
+
+mod roles;
+
+use sycl_rs::prelude::*;
+use sycl_rs_tests::mock::on_each;
