@@ -31,6 +31,9 @@ pub struct DriverBugs {
     pub pocl_drops_maths_results: bool,
     /// A shuffle gives a wrong value after branches that hold others. Sub-groups are emulated.
     pub pocl_shuffles_wrongly: bool,
+    /// It says that a kernel has no local arrays, and aborts at a launch whose arrays do not fit. For a user's OpenCL C
+    /// their sizes are read from the program's binary.
+    pub pocl_hides_local_arrays: bool,
     /// The vectoriser of the CPU driver overflows its stack on `(a, b) = (b, a + b)` in a loop. The `rotation` pass
     /// hides the copy, by code that only this driver's preprocessor keeps.
     pub intel_overflows_on_rotations: bool,
@@ -56,6 +59,7 @@ impl DriverBugs {
             pocl_breaks_uniform_loops: matches!(family, Pocl { major_version: 7.. }),
             pocl_drops_maths_results: matches!(family, Pocl { .. }),
             pocl_shuffles_wrongly: matches!(family, Pocl { major_version: ..7 }),
+            pocl_hides_local_arrays: matches!(family, Pocl { major_version: 4..7 }),
             intel_overflows_on_rotations: !matches!(family, Nvidia),
             nvidia_widens_i16_wrongly: matches!(family, Nvidia),
             nvidia_loses_upper_halves: matches!(family, Nvidia),
