@@ -126,7 +126,7 @@ pub use sycl_rs_macros::device;
 /// | `#[name = "blur"]` | Names the kernel in errors and in generated C. |
 /// | `#[contract]` | Lets a device fuse `a * b + c`. |
 /// | `#[fast_math]` | Also lets it reorder float arithmetic and use less exact functions. |
-/// | `#[specialize(n, k)]` | Compiles these captures in: one build for each value. |
+/// | `#[specialize(n, k)]` | Compiles these captures in: one build for each of the first 32 values, and one for all others. |
 ///
 #[doc(alias = "specialization_id", alias = "stream", alias = "half_precision")]
 pub use sycl_rs_macros::kernel;

@@ -65,6 +65,42 @@ fn a_specialized_capture_is_compiled_in_for_each_value() -> Result<()> {
 }
 
 #[test]
+fn later_values_of_a_specialized_capture_share_a_program() -> Result<()> {
+    let (queue, out) = (Queue::new()?, Buffer::<u32>::new(1)?);
+    let mut sources = std::collections::HashSet::new();
+    for step in (1..=500).chain([1]) {
+        let add = kernel!(
+            #[specialize(step)]
+            |i| out[i] = out[i].wrapping_add(step)
+        );
+        sources.insert(queue.compile(1, add)?.source().to_owned());
+        queue.parallel_for(1, add)?;
+    }
+    assert_eq!((sources.len(), out.to_vec()?), (32 + 1, vec![500 * 501 / 2 + 1]));
+    Ok(())
+}
+
+/// On the host, since a driver would take minutes for the builds.
+#[test]
+fn a_capture_that_must_be_compiled_in_has_a_limit_on_its_values() -> Result<()> {
+    let (queue, out) = (Queue::builder().device(&Device::host()).build()?, Buffer::<u64>::new(1)?);
+    let add = |value: u64| {
+        let too_large_for_arguments = [value; 130];
+        let kernel = kernel!(
+            #[specialize(too_large_for_arguments)]
+            |i| out[i] += too_large_for_arguments[i]
+        );
+        queue.parallel_for(1, kernel)
+    };
+    for value in (0..1024).chain([5]) {
+        add(value)?;
+    }
+    assert_error(&add(1024).unwrap_err(), ErrorKind::KernelArgument, &["in a buffer", "compiled in 1024 values"]);
+    assert_eq!(out.to_vec()?, [1023 * 1024 / 2 + 5]);
+    Ok(())
+}
+
+#[test]
 fn names_that_c_reserves_are_plain_names() -> Result<()> {
     let (global, int, größe) = (Buffer::<u32>::new(2)?, 3, 4);
     Queue::new()?.parallel_for(

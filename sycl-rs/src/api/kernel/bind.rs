@@ -1,31 +1,13 @@
 //! Turns a kernel's captures into a launch: finds it compiled, and checks its memory against the command group.
 
+use super::cache::{self, Form};
 use super::capture::{Collected, Prepared, Source, Taken};
 use crate::api::{Handler, Region};
 use crate::backend::KernelCall;
 use crate::compiler::ir::{BindingId, LaunchKind, Location};
-use crate::compiler::{Arguments, Binding, Captured, IndexSpace, Kernel};
+use crate::compiler::{Arguments, Binding, Captured, IndexSpace, Kernel, Target};
 use crate::{Error, ErrorKind, Result};
 use smallvec::SmallVec;
-use std::any::TypeId;
-use std::collections::BTreeMap;
-use std::sync::{PoisonError, RwLock};
-
-type Key = (TypeId, SmallVec<[u64; 4]>);
-
-/// A kernel is compiled once for each instantiation, and kept as long as its machine code is.
-fn compiled(key: Key, compile: impl FnOnce() -> Result<Kernel>) -> Result<&'static Kernel> {
-    static KERNELS: RwLock<BTreeMap<Key, &'static Kernel>> = RwLock::new(BTreeMap::new());
-    if let Some(kernel) = KERNELS.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
-        return Ok(kernel);
-    }
-    let kernel = compile()?;
-    Ok(KERNELS
-        .write()
-        .unwrap_or_else(PoisonError::into_inner)
-        .entry(key)
-        .or_insert_with(|| Box::leak(Box::new(kernel))))
-}
 
 /// The first of the bindings that is the same local memory as this one.
 fn first_local(bindings: &[Binding], binding: &Binding) -> Option<usize> {
@@ -40,9 +22,9 @@ pub(super) struct Bound {
 }
 
 impl Prepared {
-    pub(super) fn bind(self, space: IndexSpace, handler: Option<&Handler<'_>>) -> Result<Bound> {
+    pub(super) fn bind(self, space: IndexSpace, target: &Target, handler: Option<&Handler<'_>>) -> Result<Bound> {
         let Taken { site, closure, kind, options, collected, describe, native } = self.0?;
-        let Collected { leaves, sources, mut key } = collected;
+        let Collected { leaves, sources, mut key, constants } = collected;
         let accessor = |origin| {
             let handler = handler
                 .ok_or_else(|| Error::invalid("the kernel captures an accessor; compile it with its handler"))?;
@@ -82,8 +64,13 @@ impl Prepared {
             };
             bindings.push(Binding::Global { slot, view });
         }
-        let kernel = compiled((closure, key), || {
+        let compile = |form| {
             let mut captures = native.captures().described();
+            for captured in &mut captures {
+                if let (Form::General, Captured::Data { constant, .. }) = (form, captured) {
+                    *constant = None;
+                }
+            }
             let with_memory = captures.iter_mut().filter(|captured| !matches!(captured, Captured::Data { .. }));
             for (at, captured) in with_memory.enumerate() {
                 if let Captured::Accessor { same_as, .. } = captured {
@@ -91,8 +78,10 @@ impl Prepared {
                 }
             }
             let location = Location { file: site.file, line: site.line };
-            Kernel::compile(describe, location, kind, options, &captures).map_err(Error::from_compiler)
-        })?;
+            Kernel::compile(describe, location, kind, options, &captures)
+        };
+        let kernel =
+            cache::find_or_compile(&(closure, key), &constants, target, compile).map_err(Error::from_compiler)?;
         let call = Box::new(KernelCall { kernel, arguments: Arguments { space, leaves: leaves.0, bindings }, native });
         kernel.check_aliases(&call.arguments).map_err(Error::from_compiler)?;
         Ok(Bound { call, buffers, reducer_slots })

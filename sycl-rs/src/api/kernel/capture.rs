@@ -32,8 +32,9 @@ pub(super) enum Source {
 pub struct Collected {
     pub(super) leaves: Encoder,
     pub(super) sources: SmallVec<[Source; 3]>,
-    /// What the compiled kernel depends on beyond the closure's type.
+    /// What the compiled kernel depends on beyond the closure's type, and the leaves of its specialized captures.
     pub(super) key: SmallVec<[u64; 4]>,
+    pub(super) constants: SmallVec<[u64; 4]>,
 }
 
 /// The argument of a kernel's outer closure.
@@ -227,7 +228,7 @@ where
 {
     let earlier = collected.leaves.0.len();
     let held = value.capture(collected);
-    collected.key.extend_from_slice(&collected.leaves.0[earlier..]);
+    collected.constants.extend_from_slice(&collected.leaves.0[earlier..]);
     Plain { is_constant: true, ..held }
 }
 

@@ -100,7 +100,7 @@ fn interpret(kernel: impl Kernel<usize>, corrupt: impl FnOnce(&mut Program)) -> 
     let queue = Queue::builder().device(&Device::host()).build()?;
     let space = IndexSpace { global: [ITEMS, 1, 1], local: [1; 3] };
     let event = queue.submit(|h| {
-        let mut call = kernel(Environment::new(())).bind(space, Some(&h)).unwrap().require(&h);
+        let mut call = kernel(Environment::new(())).bind(space, h.device().target(), Some(&h)).unwrap().require(&h);
         let mut program = call.kernel.program_with_lines.clone();
         let resource = program.resources.handles().next().unwrap();
         program.hazards.insert((resource, resource));

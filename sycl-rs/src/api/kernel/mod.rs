@@ -1,6 +1,7 @@
 //! Launching kernels.
 
 mod bind;
+mod cache;
 #[doc(hidden)]
 pub(crate) mod capture;
 #[cfg(test)]
@@ -75,7 +76,8 @@ impl CompiledKernel {
         range: R,
         kernel: impl Kernel<R::Id>,
     ) -> Result<Self> {
-        let bind::Bound { call, .. } = kernel(Environment::new(())).bind(range.index_space()?, handler)?;
+        let bind::Bound { call, .. } =
+            kernel(Environment::new(())).bind(range.index_space()?, device.target(), handler)?;
         call.kernel.check_features(device.target()).map_err(Error::from_compiler)?;
         let planner = planner(call.kernel);
         let source = planner.source(&call.arguments, device.target()).map_err(Error::from_compiler)?;
@@ -109,7 +111,11 @@ impl<'h> Handler<'h> {
         kernel: impl Kernel<Id, S>,
     ) -> Command {
         let prepared = kernel(Environment::new(results));
-        self.launch(space.and_then(|space| prepared.bind(space, Some(self))).map(|bound| bound.require(self)))
+        self.launch(
+            space
+                .and_then(|space| prepared.bind(space, self.device().target(), Some(self)))
+                .map(|bound| bound.require(self)),
+        )
     }
 
     /// Runs a kernel once for each id in `range`, in any order and in parallel.
@@ -200,7 +206,8 @@ mod tests {
     #[test]
     fn only_the_kernel_that_needs_a_missing_feature_is_refused() -> Result<()> {
         let modest = Target { fp64: false, atomic64: false, ..Target::host(1) };
-        let check = |kernel: &dyn Kernel<()>| kernel(Environment::new(())).bind(ONE_ITEM, None)?.call.check(&modest);
+        let check =
+            |kernel: &dyn Kernel<()>| kernel(Environment::new(())).bind(ONE_ITEM, &modest, None)?.call.check(&modest);
         let (single, wide) = (Buffer::<f32>::new(1)?, Buffer::<u64>::new(1)?);
         let doubles = check(&kernel!(|| single[0] = (single[0] as f64).sqrt() as f32)).unwrap_err();
         let atomics = check(&kernel!(|| _ = wide.atomic(0).fetch_add(1, Relaxed))).unwrap_err();
