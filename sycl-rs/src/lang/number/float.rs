@@ -5,13 +5,18 @@ use super::{Scalar, like_std};
 use std::f64::consts::PI;
 use std::ops::Neg;
 
-/// What the bodies of [`Float`]'s methods need in each precision. Lowering does not fold floats.
+/// What the bodies of [`Float`]'s methods need in each precision. Lowering does not fold `f32`s.
 #[derive(Clone, Copy, Debug)]
 pub struct Constants<T> {
     pub(super) half: T,
     pub(super) two: T,
     pub(super) three: T,
     pub(super) least_normal: T,
+    /// A sum of squares that is less may have lost precision to underflow.
+    pub(super) least_exact_square: T,
+    /// Powers of two that bring a vector whose square is extreme, at either end, into the range where it is not.
+    pub(super) shrinking: T,
+    pub(super) stretching: T,
     pub(super) degrees_per_radian: T,
     pub(super) radians_per_degree: T,
 }
@@ -132,6 +137,9 @@ like_std! {
             two: 2.0,
             three: 3.0,
             least_normal: Self::MIN_POSITIVE,
+            least_exact_square: Self::MIN_POSITIVE / Self::EPSILON / Self::EPSILON,
+            shrinking: Self::MIN_POSITIVE / Self::EPSILON,
+            stretching: Self::EPSILON / Self::MIN_POSITIVE,
             degrees_per_radian: (180.0 / PI) as Self,
             radians_per_degree: PI as Self / 180.0,
         };

@@ -12,7 +12,7 @@ mod support;
 pub use float::Float;
 pub use integer::Integer;
 pub use signs::{Signed, Unsigned};
-pub(super) use support::ScalarSupport;
+pub(super) use support::{FloatSupport, ScalarSupport};
 
 use super::overload::Standard;
 use super::vector::Lanes;

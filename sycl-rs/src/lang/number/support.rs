@@ -33,17 +33,42 @@ pub(in crate::lang) trait ScalarSupport: Scalar {
 impl<T: Scalar> ScalarSupport for T {}
 
 #[builtin]
-pub(super) trait FloatSupport: Float {
+pub(in crate::lang) trait FloatSupport: Float {
     const HALF: Self = Self::FLOAT_CONSTANTS.half;
     const TWO: Self = Self::FLOAT_CONSTANTS.two;
     const THREE: Self = Self::FLOAT_CONSTANTS.three;
     const LEAST_NORMAL: Self = Self::FLOAT_CONSTANTS.least_normal;
+    const LEAST_EXACT_SQUARE: Self = Self::FLOAT_CONSTANTS.least_exact_square;
+    const SHRINKING: Self = Self::FLOAT_CONSTANTS.shrinking;
+    const STRETCHING: Self = Self::FLOAT_CONSTANTS.stretching;
     const DEGREES_PER_RADIAN: Self = Self::FLOAT_CONSTANTS.degrees_per_radian;
     const RADIANS_PER_DEGREE: Self = Self::FLOAT_CONSTANTS.radians_per_degree;
 
     /// The exponent of a finite number that is not zero.
     fn logb(self) -> Self {
         (self.frexp().1 - 1).cast()
+    }
+
+    /// Whether this sum of squares has overflowed, or may have lost precision to underflow. A NaN has done neither.
+    #[inline(always)]
+    #[derived]
+    fn is_extreme_square(self) -> bool {
+        self < Self::LEAST_EXACT_SQUARE || self > Self::MAX
+    }
+
+    /// The factor for a vector whose sum of squares is this extreme one.
+    #[inline(always)]
+    #[derived]
+    fn moderating_scale(self) -> Self {
+        if self < Self::ONE { Self::STRETCHING } else { Self::SHRINKING }
+    }
+
+    /// What a lane counts as in a vector's direction.
+    #[inline(always)]
+    #[derived]
+    fn beside_infinity(self, any_is_infinite: bool) -> Self {
+        let magnitude = if self.is_infinite() { Self::ONE } else { Self::ZERO };
+        if any_is_infinite { magnitude.copysign(self) } else { self }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::fault::Site;
 use super::index::{Checked, Private};
-use super::number::ScalarSupport;
+use super::number::{FloatSupport, ScalarSupport};
 use super::overload::Standard;
 use super::{DeviceCopy, DeviceValue, Encoder, Float, Scalar};
 use crate::compiler::Type;
@@ -296,10 +296,17 @@ impl<T: Float + Lanes<N>, const N: usize> Vector<T, N> {
         Self::from_array(array::from_fn(|at| self[at].mix(other[at], share)))
     }
 
-    /// The square root of `self.dot(self)`.
+    /// The square root of `self.dot(self)`, but right even where that sum would overflow or underflow.
     #[derived]
     pub fn length(self) -> T {
-        self.dot(self).sqrt()
+        let square = self.dot(self);
+        match square.is_extreme_square() {
+            false => square.sqrt(),
+            true => {
+                let scaled = self * square.moderating_scale();
+                scaled.dot(scaled).sqrt() / square.moderating_scale()
+            }
+        }
     }
 
     /// The length of the difference.
@@ -308,10 +315,21 @@ impl<T: Float + Lanes<N>, const N: usize> Vector<T, N> {
         (self - other).length()
     }
 
-    /// `self / self.length()`, which is NaN for a zero vector.
+    /// The vector of length 1 in the same direction, however long or short this one is. As in OpenCL, a zero vector
+    /// stays zero, and if some lanes are infinite, they count as 1 or -1 and the others as 0.
     #[derived]
     pub fn normalize(self) -> Self {
-        self / self.length()
+        let square = self.dot(self);
+        match square.is_extreme_square() {
+            false => self / square.sqrt(),
+            true => {
+                let scaled = self * square.moderating_scale();
+                let is_infinite = scaled.dot(scaled).is_infinite();
+                let finite = Self::from_array(scaled.to_array().map(|lane| lane.beside_infinity(is_infinite)));
+                let length = finite.dot(finite).sqrt();
+                finite / if length == T::ZERO { T::ONE } else { length }
+            }
+        }
     }
 }
 
