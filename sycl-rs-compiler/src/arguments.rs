@@ -100,6 +100,11 @@ impl View {
         self.offset..self.offset + if self.shape.contains(&0) { 0 } else { (last + 1) * self.element_bytes }
     }
 
+    /// Whether it shows no byte.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.bytes().is_empty()
+    }
+
     pub fn may_overlap(&self, other: &Self) -> bool {
         self.allocation == other.allocation && {
             let own = self.bytes();

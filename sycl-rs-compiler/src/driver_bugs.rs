@@ -43,8 +43,6 @@ pub struct DriverBugs {
     pub nvidia_loses_upper_halves: bool,
     /// It does not finish compiling an unrolled loop of `x = (x + step) % n`. The `veil` pass hides the remainder.
     pub nvidia_hangs_on_chained_remainders: bool,
-    /// `mem_fence` orders only within a group. A wider fence is assembly.
-    pub nvidia_fences_only_groups: bool,
     /// It says that every kernel's largest group has 256 items, but runs any whose registers fit. A larger group gets a
     /// program with few enough registers.
     pub nvidia_understates_groups: bool,
@@ -64,7 +62,6 @@ impl DriverBugs {
             nvidia_widens_i16_wrongly: matches!(family, Nvidia),
             nvidia_loses_upper_halves: matches!(family, Nvidia),
             nvidia_hangs_on_chained_remainders: matches!(family, Nvidia),
-            nvidia_fences_only_groups: matches!(family, Nvidia),
             nvidia_understates_groups: matches!(family, Nvidia),
         }
     }

@@ -2,7 +2,8 @@
 
 use crate::arguments::{Arguments, Binding, View};
 use crate::description::{Captured, Description};
-use crate::ir::{BindingId, BindingRole, LaunchKind, Location, Options, Program, Resource, Space};
+use crate::features::Feature;
+use crate::ir::{BindingId, BindingRole, LaunchKind, Location, Options, Program, Resource, Space, round_doubles_early};
 use crate::passes::dce::eliminate_dead_code;
 use crate::passes::strip::strip_lines;
 use crate::passes::uniformity::{self, Uniformity};
@@ -14,7 +15,8 @@ use std::fmt;
 pub struct Kernel {
     /// What the analyses speak of, and what code is generated from.
     pub program: Program,
-    /// The same with the source line of each access, branch and loop, for interpreters. Its handles are the same.
+    /// The same with the source line of each access, branch and loop, for interpreters. Its handles are the same,
+    /// but it keeps the `f64`s that the other has rounded early.
     pub program_with_lines: Program,
     /// Whether its own code has a barrier or a collective. A reduction's may count too.
     pub waits: bool,
@@ -66,6 +68,7 @@ impl Kernel {
         // Before dead code goes: native code still makes the loads and arrays that nothing uses.
         let Usage { bindings, largest_array, .. } = usage::analyse(&program);
         eliminate_dead_code(&mut program);
+        round_doubles_early(&mut program);
         let usage = Usage { bindings, largest_array, ..usage::analyse(&program) };
         let waits = program.synchronises();
         let uniformity = if waits { uniformity::analyse(&program)? } else { Uniformity::default() };
@@ -79,7 +82,7 @@ impl Kernel {
         Error::new(kind, format!("{}: kernel `{}` {reason}", self.program.location, self.program.name))
     }
 
-    fn at_most(&self, kind: ErrorKind, needed: usize, limit: usize, what: &str) -> Result<()> {
+    pub(crate) fn at_most(&self, kind: ErrorKind, needed: usize, limit: usize, what: &str) -> Result<()> {
         if needed <= limit {
             Ok(())
         } else {
@@ -161,17 +164,19 @@ impl Kernel {
         self.at_most(ErrorKind::NdRange, arguments.space.group_size(), self.group_limit(limit), "work-items in a group")
     }
 
+    /// Refuses a device that cannot run the kernel, whatever its arguments are.
     pub fn check_features(&self, target: &Target) -> Result<()> {
-        for (needed, present, what) in
-            [(self.usage.fp64, target.fp64, "`f64`"), (self.usage.atomic64, target.atomic64, "64-bit atomics")]
-        {
-            if needed && !present {
-                return Err(
-                    self.refusal(ErrorKind::KernelNotSupported, format_args!("uses {what}, which this device lacks"))
-                );
-            }
+        if let Some(feature) = Feature::missing(&self.usage, target) {
+            let line = feature.first_use(&self.program_with_lines);
+            let message = format!("{line}: kernel `{}` {}", self.program.name, feature.refusal());
+            return Err(Error::new(ErrorKind::KernelNotSupported, message));
         }
-        Ok(())
+        self.at_most(
+            ErrorKind::KernelNotSupported,
+            self.usage.private_bytes,
+            target.private_bytes,
+            "bytes for each work-item's arrays on this device",
+        )
     }
 
     /// Refuses a launch that the device cannot run.

@@ -28,6 +28,7 @@ pub use lower::WORK_GROUP_SCOPE;
 pub use types::{AccessorType, Field, Struct, Type};
 
 // The IR, and what is found out about it.
+mod features;
 pub mod ir;
 mod kernel;
 pub mod limits;
@@ -44,7 +45,7 @@ mod target;
 
 pub use arguments::{Arguments, Binding, IndexSpace, View};
 pub use driver_bugs::{DriverBugs, DriverFamily};
-pub use target::{MEMORY_ALIGN, SUB_GROUP_WIDTH, SubGroups, Target};
+pub use target::{CVersion, MEMORY_ALIGN, SUB_GROUP_WIDTH, SubGroups, Target};
 
 // What all of them use.
 mod error;

@@ -1,6 +1,6 @@
 //! The capability table: all that the compiler knows of a device.
 
-use crate::{DriverBugs, DriverFamily};
+use crate::{DriverBugs, DriverFamily, limits};
 
 /// The alignment of the largest vector, and so of all memory that a device allocates.
 pub const MEMORY_ALIGN: usize = 128;
@@ -20,6 +20,14 @@ pub enum SubGroups {
     Khronos,
 }
 
+/// A version of OpenCL C.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum CVersion {
+    V1_2,
+    V2_0,
+    V3_0,
+}
+
 /// What a device can do, and its limits.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Target {
@@ -28,7 +36,10 @@ pub struct Target {
     pub fp64: bool,
     /// Both `cl_khr_int64_base_atomics` and `cl_khr_int64_extended_atomics`.
     pub atomic64: bool,
-    /// A group that has started keeps running while others wait for it, and fences order memory between groups.
+    /// The version in which a fence orders memory between groups, if any does. 1.2 has no such fence of its own, so it
+    /// means NVIDIA's or AMD's instruction, or a processor whose atomics order everything.
+    pub device_fence: Option<CVersion>,
+    /// A group that has started keeps running while others wait for it.
     pub groups_progress: bool,
     /// `CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT` is advertised for `f32`.
     pub exact_divide_sqrt: bool,
@@ -39,19 +50,28 @@ pub struct Target {
     pub max_group_size: usize,
     /// In OpenCL's order: the fastest dimension first.
     pub max_group_shape: [usize; 3],
+    /// Its compiler is told the size of a group where that is known, and can then fit the registers to it.
+    pub wants_group_sizes: bool,
+    /// A group of over 256 items runs only if the program declares it, as on AMD's driver.
+    pub declares_large_groups: bool,
+    /// The most work-items in one enqueue. A larger launch takes several.
+    pub max_enqueued_items: usize,
     pub local_memory_bytes: usize,
+    /// The arrays of one work-item.
+    pub private_bytes: usize,
     /// The cache of global memory, as far as the driver tells.
     pub cache_bytes: usize,
 }
 
 impl Target {
-    /// The host device. Its limits are a common GPU's, so that what runs on it is portable.
+    /// The host device. Its groups are as large as most GPUs allow.
     pub fn host(threads: usize) -> Self {
         Self {
             is_cpu: true,
             compute_units: threads,
             fp64: true,
             atomic64: true,
+            device_fence: Some(CVersion::V1_2),
             // A group that faults unwinds, and would leave the others waiting.
             groups_progress: false,
             exact_divide_sqrt: true,
@@ -60,9 +80,18 @@ impl Target {
             sub_groups: SubGroups::Emulated,
             max_group_size: 1024,
             max_group_shape: [1024; 3],
+            wants_group_sizes: false,
+            declares_large_groups: false,
+            max_enqueued_items: usize::MAX,
             local_memory_bytes: 64 << 10,
+            private_bytes: limits::PRIVATE_BYTES,
             cache_bytes: 0,
         }
+    }
+
+    /// Whether a group that is larger than a program's stated limit can run in a program that is built for it.
+    pub(crate) fn understates_groups(&self) -> bool {
+        self.bugs.nvidia_understates_groups || self.declares_large_groups
     }
 
     /// The checking device. Its limits are those of NVIDIA's GPUs, and a group that has started always finishes first.

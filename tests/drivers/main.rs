@@ -2,6 +2,7 @@
 
 #![cfg(target_os = "linux")]
 
+mod dialect;
 mod roles;
 
 use sycl_rs::prelude::*;

@@ -108,6 +108,10 @@ fn stale_reads<M: sycl_rs::Writable>(cells: Accessor<u32, 1, M>, writes: bool, o
 
 #[test]
 fn atomic_memory_order_acq_rel() -> Result<()> {
+    needing(&[Aspect::DeviceFence], publish)
+}
+
+fn publish() -> Result<()> {
     let queue = Queue::new()?;
     for orders in [(Release, Acquire), (AcqRel, Acquire), (SeqCst, SeqCst)] {
         let (global, stale) = (Buffer::<u32>::new(2)?, Buffer::from(vec![[9u32; 2]; 512]));

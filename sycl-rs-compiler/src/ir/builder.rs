@@ -1,13 +1,14 @@
 //! Appends to a program.
 //!
-//! Each pure operation is simplified, folded if its operands are integer constants, and looked up among those in scope
-//! (common subexpression elimination, or CSE). Equal expressions are thus one value, and what a branch learns of one
-//! holds for the other.
+//! Each pure operation is simplified, folded if its operands are integer or `f64` constants, and looked up among those
+//! in scope (common subexpression elimination, or CSE). Equal expressions are thus one value, and what a branch learns of
+//! one holds for the other.
 //!
 //! Methods take `&self`, so that calls nest as the expression does. They have thousands of callers and run once for a
 //! kernel, so they are never inlined, which shortens a user's release build. Misuse is a bug in the compiler, and
 //! panics.
 
+use super::doubles::fold_double;
 use super::simplify::{fold, simplify};
 use super::{
     Address, Binary, Block, Class, Definition, Destination, Intrinsic, Label, Op, Operands, Primitive, Program, Query,
@@ -160,7 +161,8 @@ impl Builder {
             return value;
         }
         let folded = fold(&self.program(), &op).filter(|_| !ty.is_float());
-        let op = folded.map_or(op, |number| Op::Constant(ty.leaf_of(number)));
+        let leaf = folded.map(|number| ty.leaf_of(number)).or_else(|| fold_double(&self.program(), ty, &op));
+        let op = leaf.map_or(op, Op::Constant);
         self.cse(ty, op.clone(), || op)
     }
 

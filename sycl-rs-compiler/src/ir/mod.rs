@@ -16,8 +16,10 @@
 //! With debug assertions, [`Program::validate_after`] checks these rules, and a program has a text form: its `Display`.
 
 mod builder;
+mod doubles;
 mod handle;
 mod intrinsic;
+mod lines;
 mod op;
 mod program;
 mod simplify;
@@ -31,8 +33,10 @@ mod types;
 mod validate;
 
 pub use builder::Builder;
+pub(crate) use doubles::{round_doubles_early, rounded_to_single};
 pub use handle::{Arena, Handle, SideTable};
 pub use intrinsic::{Intrinsic, ResultRange, Signature, TypeClass};
+pub use lines::Lines;
 pub use op::{
     Address, Atomic, Base, Binary, Collective, Combiner, Definition, Op, Operands, Query, Step, Team, ValueId,
 };

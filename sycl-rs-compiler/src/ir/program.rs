@@ -1,8 +1,8 @@
 //! A program, and the memory and inputs that it declares.
 
 use super::{
-    Arena, Binary, Block, Definition, Destination, ElementType, Handle, Location, Op, Operands, Primitive, SideTable,
-    Site, ValueId,
+    Arena, Binary, Block, Definition, Destination, ElementType, Handle, Lines, Location, Op, Operands, Primitive,
+    SideTable, Site, ValueId,
 };
 use crate::set::Set;
 use std::ops::{Index, IndexMut};
@@ -36,6 +36,7 @@ pub struct Program {
     pub values: Arena<Definition>,
     pub variables: Arena<Variable>,
     pub labels: Arena<Destination>,
+    pub lines: Lines,
 
     /// The id that the user's code sees, in each dimension.
     pub ids: Operands,
@@ -65,6 +66,7 @@ impl Program {
             values: Arena::from_iter([truth(0), truth(1)]),
             variables: Arena::default(),
             labels: Arena::from_iter([Destination]),
+            lines: Lines::default(),
             ids: Operands::new(),
             body: Block::new(),
             reduction: None,
@@ -76,6 +78,14 @@ impl Program {
     pub fn as_integer(&self, value: ValueId) -> Option<i128> {
         match self[value] {
             Definition { ty, op: Op::Constant(leaf), .. } if !ty.is_float() => Some(ty.integer_in(leaf)),
+            _ => None,
+        }
+    }
+
+    /// The number that a value is, if it is an `f64` constant.
+    pub fn as_double(&self, value: ValueId) -> Option<f64> {
+        match self[value] {
+            Definition { ty: Primitive::F64, op: Op::Constant(leaf), .. } => Some(f64::from_bits(leaf)),
             _ => None,
         }
     }

@@ -39,7 +39,7 @@ pub enum Statement {
     Fence(Fence),
     /// A note for the reader of generated code.
     Comment(&'static str),
-    /// Where the user wrote the next statement: an access to a resource, a branch or a loop.
+    /// Where the user wrote the next statement: an access to a resource, a fence, a branch or a loop.
     At(Location),
 }
 
@@ -61,8 +61,8 @@ pub enum Unroll {
     By(u32),
 }
 
-/// Orders this item's accesses as the group, or the whole device, sees them. OpenCL 1.2's fences work both ways, so
-/// only the checker tells an acquire from a release.
+/// Orders this item's accesses as the group, or the whole device, sees them. One that both acquires and releases is
+/// sequentially consistent, and one such comes before each `SeqCst` operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Fence {
     pub device_wide: bool,

@@ -1,6 +1,6 @@
 //! Walking the IR: operands, nested blocks and entries. Each walk is compiled once, not for each visitor.
 
-use super::{Address, Block, Label, Location, Op, Program, Statement, Step, Team, ValueId};
+use super::{Address, Block, Label, Location, Op, Primitive, Program, Statement, Step, Team, ValueId};
 
 // Each macro takes a shared or a mutable reference, and gives `$visit` the same kind, so operands are listed once.
 
@@ -133,6 +133,13 @@ impl Statement {
             Self::Report(_, details) => details.iter().copied().for_each(visit),
             _ => {}
         }
+    }
+
+    /// Whether the statement itself reads or defines a value of this type.
+    pub fn involves(&self, program: &Program, ty: Primitive) -> bool {
+        let mut found = matches!(*self, Self::Let(value) if program[value].ty == ty);
+        self.for_each_operand(program, |operand| found |= program[operand].ty == ty);
+        found
     }
 
     /// The memory that the statement itself touches, and whether it writes.

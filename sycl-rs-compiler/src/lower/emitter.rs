@@ -51,10 +51,19 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn with_source<T>(&self, source: Source, lower: impl FnOnce() -> T) -> T {
-        let outer = self.source.replace(source);
+        let outer = self.source();
+        self.set_source(source);
         let lowered = lower();
-        self.source.set(outer);
+        self.set_source(outer);
         lowered
+    }
+
+    #[inline(never)]
+    fn set_source(&self, source: Source) {
+        self.source.set(source);
+        let mut program = self.ir.program_mut();
+        let next = ValueId::new(program.values.len());
+        program.lines.start(next, source.location);
     }
 
     pub fn at_line<T>(&self, line: u32, lower: impl FnOnce() -> T) -> T {

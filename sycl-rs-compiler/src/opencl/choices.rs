@@ -1,7 +1,7 @@
 //! All that decides a program's text, apart from its proof. Launches with equal choices and proofs share a variant.
 
 use super::print::{Ids, Transfer};
-use crate::{DriverBugs, SUB_GROUP_WIDTH, SubGroups};
+use crate::{CVersion, DriverBugs, SUB_GROUP_WIDTH, SubGroups};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Choices {
@@ -19,6 +19,7 @@ pub struct Dialect {
     /// `None` where each item is a sub-group of its own.
     pub sub_groups: Option<SubGroups>,
     pub exact_divide_sqrt: bool,
+    pub device_fence: Option<CVersion>,
     pub bugs: DriverBugs,
 }
 
@@ -50,6 +51,10 @@ pub struct Layout {
     pub has_lone_items: bool,
     /// Which of the kernel's geometries is compiled in.
     pub geometry: Option<usize>,
-    /// The program must leave registers for a group of this size, which is past what NVIDIA's driver promises.
+    /// The body runs only in groups of that geometry, and says so to the driver.
+    pub requires_group: bool,
+    /// The program must leave registers for a group of this size, which is past what NVIDIA's and AMD's drivers promise.
     pub large_group: Option<usize>,
+    /// The launch may take several enqueues, so each is told where its groups lie in the whole.
+    pub is_split: bool,
 }

@@ -3,13 +3,13 @@
 use super::plan::{Argument, Pass, Plan, Source};
 use super::print::{Entry, Input};
 use super::shape::{self, Shape};
+use super::split::{MOST_ENQUEUES, Piece, pieces};
 use super::{Planner, REPORT_HEADER_BYTES};
-use crate::Result;
 use crate::arguments::{Arguments, Binding};
-use crate::ir::{LaunchKind, Space};
+use crate::ir::{LaunchKind, Space, rounded_to_single};
 use crate::limits::OUTPUT_BYTES;
 use crate::target::Target;
-use crate::{Kernel, MEMORY_ALIGN};
+use crate::{ErrorKind, Kernel, MEMORY_ALIGN, Result};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -23,45 +23,46 @@ impl Planner {
         source: Arc<Source>,
         stated_group: usize,
     ) -> Result<Plan> {
-        let kind = self.kernel.program.kind;
-        let items = arguments.space.items();
         let reduces = self.kernel.reduces();
-        let promised = stated_group.max(source.large_group.unwrap_or(0));
-        let limit = self.kernel.group_limit(promised.min(target.max_group_size));
-        let shape = match kind {
-            _ if items == 0 => Shape::line(0, 1, 1),
-            LaunchKind::Line | LaunchKind::Range(_) if reduces => {
-                shape::reducing(items, source.ids_per_item, target, limit)
-            }
-            LaunchKind::Line | LaunchKind::Range(_) => self.range_shape(arguments, source.ids_per_item, target, limit),
-            LaunchKind::Single => Shape::line(1, 1, 1),
-            LaunchKind::NdRange(_) => {
-                self.kernel.check_group_size(arguments, limit)?;
-                shape::of_groups(kind, &arguments.space)
-            }
-        };
+        let promised = source.large_group.filter(|_| target.bugs.nvidia_understates_groups);
+        let limit = self.kernel.group_limit(stated_group.max(promised.unwrap_or(0)).min(target.max_group_size));
+        let shape = self.shape(arguments, source.ids_per_item, target, limit);
         let launch = Launch { kernel: self.kernel, arguments, shape };
         let mut passes = SmallVec::new();
-        let mut add = |entry: Entry, shape: Shape| {
-            let arguments = source.inputs.iter().map(|&input| launch.argument(input)).collect();
+        let mut add = |entry: Entry, piece: Piece| {
+            let arguments = source.inputs.iter().map(|&input| launch.argument(input, piece)).collect();
+            let Piece { shape, .. } = piece;
             passes.push(Pass { entry: entry.position(), global: shape.global(), local: shape.local, arguments });
         };
-        if items > 0 {
-            add(Entry::Body, shape);
+        if arguments.space.items() > 0 {
+            if let LaunchKind::NdRange(_) = self.kernel.program.kind {
+                self.kernel.check_group_size(arguments, limit)?;
+            }
+            if source.inputs.contains(&Input::FirstGroup(0)) {
+                let most = target.max_enqueued_items.saturating_mul(MOST_ENQUEUES);
+                self.kernel.at_most(ErrorKind::NdRange, shape.items(), most, "work-items on this device")?;
+                for piece in pieces(shape, target.max_enqueued_items) {
+                    add(Entry::Body, piece);
+                }
+            } else {
+                add(Entry::Body, Piece::whole(shape));
+            }
         }
         if reduces {
-            add(Entry::Finish, shape::finishing(target, limit));
+            add(Entry::Finish, Piece::whole(shape::finishing(target, limit)));
         }
         let report_bytes = match source.inputs.contains(&Input::Report) {
             true => REPORT_HEADER_BYTES + if self.kernel.usage.prints { OUTPUT_BYTES } else { 0 },
             false => 0,
         };
-        Ok(Plan {
-            scratch_bytes: if reduces { launch.scratch_of_first(self.kernel.program.resources.len()) } else { 0 },
-            source,
-            passes,
-            report_bytes,
-        })
+        let scratch_bytes = if reduces {
+            launch.scratch_of_first(self.kernel.program.resources.len())
+        } else if passes.first().is_some_and(|pass: &Pass| pass.arguments.contains(&Argument::Scratch)) {
+            MEMORY_ALIGN
+        } else {
+            0
+        };
+        Ok(Plan { source, passes, scratch_bytes, report_bytes })
     }
 }
 
@@ -86,14 +87,18 @@ impl Launch<'_> {
         bytes.map(|bytes| (bytes / MEMORY_ALIGN + 1).saturating_mul(MEMORY_ALIGN)).fold(0, usize::saturating_add)
     }
 
-    fn argument(&self, input: Input) -> Argument {
-        let Self { kernel: Kernel { program, .. }, arguments, shape } = self;
+    fn argument(&self, input: Input, piece: Piece) -> Argument {
+        let Self { kernel: Kernel { program, program_with_lines, .. }, arguments, shape } = self;
         let size = |size: usize| Argument::Bytes(SmallVec::from_slice(&size.to_ne_bytes()));
         match input {
             Input::Pointer(at) => match program[at].space {
                 Space::Global(binding) | Space::Local(binding) => match arguments[binding] {
+                    // No item touches what is empty, but clvk refuses a null buffer and a part of an element.
+                    Binding::Global { view, .. } if view.is_empty() => Argument::Scratch,
                     Binding::Global { slot, .. } => Argument::Memory(slot),
-                    local @ Binding::Local { .. } => Argument::Local(local.local_bytes().max(1)),
+                    local @ Binding::Local { element_bytes, .. } => {
+                        Argument::Local(local.local_bytes().max(element_bytes).max(1))
+                    }
                 },
                 Space::Scratch { .. } => Argument::Scratch,
             },
@@ -119,15 +124,20 @@ impl Launch<'_> {
             Input::Parameter(at) => {
                 let width = program[at].ty.bytes();
                 let low_bytes = if cfg!(target_endian = "little") { 0..width } else { 8 - width..8 };
+                let is_rounded_early = program[at].ty != program_with_lines[at].ty;
                 let mut bytes = SmallVec::new();
-                for &leaf in &program[at].leaves {
-                    bytes.extend_from_slice(&arguments.leaves[leaf].to_ne_bytes()[low_bytes.clone()]);
+                for &position in &program[at].leaves {
+                    let leaf = arguments.leaves[position];
+                    let leaf = if is_rounded_early { rounded_to_single(leaf) } else { leaf };
+                    bytes.extend_from_slice(&leaf.to_ne_bytes()[low_bytes.clone()]);
                 }
                 // C has no empty array.
                 bytes.resize(bytes.len().max(width), 0);
                 Argument::Bytes(bytes)
             }
             Input::Range(axis) => size(arguments.space.global[axis]),
+            Input::FirstGroup(axis) => size(piece.first_group[axis]),
+            Input::GroupCount(axis) => size(shape.groups[axis]),
             Input::IdsPerItem => size(shape.turns),
             Input::Exchange => Argument::Local(8 * shape.local.iter().product::<usize>()),
             Input::Report => Argument::Report,

@@ -5,7 +5,7 @@
 //!    that this launch cannot fail, and `variants` finds such a program. If there is none, `pipeline` runs the passes,
 //!    `qualifiers` decides what to say of memory, and `print` writes it.
 //! 2. The driver builds that source, and says how large a group may be.
-//! 3. [`Planner::plan`] gives the enqueues, with their `shape`s and arguments.
+//! 3. [`Planner::plan`] gives the enqueues, with their `shape`s and arguments. It may `split` a huge launch.
 
 mod choices;
 mod launch;
@@ -16,6 +16,7 @@ mod proofs;
 mod qualifiers;
 mod report;
 mod shape;
+mod split;
 #[cfg(test)]
 mod tests;
 mod tuning;
@@ -24,8 +25,9 @@ mod variants;
 pub use plan::{Argument, Pass, Plan, Source};
 pub use report::REPORT_HEADER_BYTES;
 
-use crate::{Kernel, Target};
+use crate::{Arguments, Kernel, Result, Target};
 use proofs::Proofs;
+use std::sync::Arc;
 use tuning::Tuning;
 use variants::Variants;
 
@@ -45,10 +47,15 @@ impl Planner {
         Self { kernel, tuning, proofs, variants: Variants::default() }
     }
 
-    /// The largest group of any launch, given what the driver says of one program. Where that is understated, a larger
+    /// The program whose limit on groups stands for the kernel's. It is the launch's own, unless that requires one size.
+    pub fn source_for_any_group(&self, arguments: &Arguments, target: &Target) -> Result<Arc<Source>> {
+        self.source(arguments, &Target { wants_group_sizes: false, ..target.clone() })
+    }
+
+    /// The largest group of any launch, given what the driver says of that program. Where that is understated, a larger
     /// group gets a program of its own.
     pub fn largest_group(&self, stated: usize, target: &Target) -> usize {
-        let stated = if target.bugs.nvidia_understates_groups { usize::MAX } else { stated };
+        let stated = if target.understates_groups() { usize::MAX } else { stated };
         self.kernel.group_limit(stated.min(target.max_group_size))
     }
 }

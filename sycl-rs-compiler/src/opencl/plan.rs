@@ -39,10 +39,11 @@ impl Source {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Argument {
     Bytes(SmallVec<[u8; 8]>),
-    /// The whole allocation behind this slot of the command group; null if the allocation is empty.
+    /// The whole allocation behind this slot of the command group, which is not empty.
     Memory(usize),
     /// This many bytes of local memory, never zero.
     Local(usize),
+    /// It also stands in for an empty accessor.
     Scratch,
     Report,
 }

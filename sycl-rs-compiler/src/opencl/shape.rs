@@ -37,6 +37,11 @@ impl Shape {
         std::array::from_fn(|axis| self.groups[axis] * self.local[axis])
     }
 
+    /// With its padding, which may take it past what a `usize` counts.
+    pub fn items(&self) -> usize {
+        self.global().into_iter().fold(1, usize::saturating_mul)
+    }
+
     pub fn line(groups: usize, local: usize, turns: usize) -> Self {
         Self { groups: [groups, 1, 1], local: [local, 1, 1], turns }
     }
@@ -70,7 +75,8 @@ pub(super) fn reducing(ids: usize, ids_per_item: usize, target: &Target, limit: 
     Shape::line(runs.div_ceil(local * turns), local, turns)
 }
 
-fn reversed(kind: LaunchKind, sizes: [usize; 3]) -> [usize; 3] {
+/// From SYCL's order to OpenCL's.
+pub(super) fn reversed(kind: LaunchKind, sizes: [usize; 3]) -> [usize; 3] {
     std::array::from_fn(|axis| kind.dimensions().checked_sub(axis + 1).map_or(1, |at| sizes[at]))
 }
 

@@ -97,7 +97,7 @@ fn bytes_touched(arguments: &Arguments) -> usize {
 /// A power of two, so that all large sizes share two programs.
 fn large_group(arguments: &Arguments, target: &Target) -> Option<usize> {
     let size = arguments.space.group_size().min(target.max_group_size);
-    (target.bugs.nvidia_understates_groups && size > PROMISED_GROUP).then(|| size.next_power_of_two())
+    (target.understates_groups() && size > PROMISED_GROUP).then(|| size.next_power_of_two())
 }
 
 impl Planner {
@@ -112,10 +112,15 @@ impl Planner {
         // Emulation meets at the group's barriers, which sub-groups on different paths cannot do.
         let has_sub_groups = target.sub_groups != SubGroups::Emulated || !self.kernel.uniformity.sub_groups_diverge;
         let is_vectorised = matches!(ids, Ids::Consecutive(_));
+        let geometry = self.geometry(arguments, target);
+        let large_group = large_group(arguments, target);
+        // A driver may give a required size as the program's limit, which would also narrow a reduction's finishing step.
+        let may_require_group = target.wants_group_sizes && (!self.kernel.reduces() || large_group.is_some());
         Ok(Choices {
             dialect: Dialect {
                 sub_groups: has_sub_groups.then_some(target.sub_groups),
                 exact_divide_sqrt: target.exact_divide_sqrt,
+                device_fence: target.device_fence,
                 bugs: target.bugs,
             },
             layout: Layout {
@@ -124,28 +129,32 @@ impl Planner {
                 ids,
                 transfer,
                 has_lone_items: is_range && target.is_cpu && self.kernel.reduces(),
-                geometry: self.geometry(arguments, target),
-                large_group: large_group(arguments, target),
+                geometry,
+                requires_group: geometry.is_some() && may_require_group,
+                large_group,
+                is_split: self.shape(arguments, 1, target, usize::MAX).items() > target.max_enqueued_items,
             },
             unrolls: !target.is_cpu,
             narrows: !target.is_cpu && !is_vectorised && arguments.bindings.iter().all(Binding::has_int_offsets),
         })
     }
 
-    pub(super) fn range_shape(
-        &self,
-        arguments: &Arguments,
-        ids_per_item: usize,
-        target: &Target,
-        limit: usize,
-    ) -> Shape {
-        let sweep = Sweep {
-            kind: self.kernel.program.kind,
-            space: &arguments.space,
-            ids_per_item,
-            crosses_rows: self.tuning.crosses_rows,
-        };
-        shape::of_range(sweep, target, limit)
+    /// The groups of the body. `limit` is the largest that the library may choose.
+    pub(super) fn shape(&self, arguments: &Arguments, ids_per_item: usize, target: &Target, limit: usize) -> Shape {
+        let kind = self.kernel.program.kind;
+        let space = &arguments.space;
+        match kind {
+            _ if space.items() == 0 => Shape::line(0, 1, 1),
+            LaunchKind::Line | LaunchKind::Range(_) if self.kernel.reduces() => {
+                shape::reducing(space.items(), ids_per_item, target, limit)
+            }
+            LaunchKind::Line | LaunchKind::Range(_) => {
+                let sweep = Sweep { kind, space, ids_per_item, crosses_rows: self.tuning.crosses_rows };
+                shape::of_range(sweep, target, limit)
+            }
+            LaunchKind::Single => Shape::line(1, 1, 1),
+            LaunchKind::NdRange(_) => shape::of_groups(kind, space),
+        }
     }
 
     fn geometry(&self, arguments: &Arguments, target: &Target) -> Option<usize> {
@@ -236,8 +245,7 @@ impl Planner {
             let streams = target.streams_stores && is_large && !has_aliases && !has_loops && !self.tuning.crosses_rows;
             return Ok((Ids::Consecutive(lanes), if streams { Transfer::Streamed } else { Transfer::Cached }));
         }
-        let is_exact =
-            || self.range_shape(arguments, 1, target, usize::MAX).global().iter().product::<usize>() == items;
+        let is_exact = || self.shape(arguments, 1, target, usize::MAX).items() == items;
         let ids = match has_loops {
             _ if self.kernel.reduces() => Ids::Exact,
             // Behind a test of the id, no loop is one that all items run alike, so the driver leaves it whole.

@@ -1,6 +1,7 @@
 //! What a program does with its memory, and what it asks of a device.
 
-use crate::ir::{Base, ByBinding, Class, LaunchKind, Op, Operands, Primitive, Program, Space, Statement};
+use crate::features::Feature;
+use crate::ir::{Base, ByBinding, Class, LaunchKind, Operands, Program, Space, Statement};
 use crate::set::Set;
 
 /// How the kernel's own entry and its finishing step use one binding.
@@ -20,6 +21,7 @@ pub struct Usage {
     pub bindings: ByBinding<Access>,
     pub fp64: bool,
     pub atomic64: bool,
+    pub device_fence: bool,
     pub has_collectives: bool,
     pub prints: bool,
     /// In bytes. Native code may copy a whole element.
@@ -36,24 +38,18 @@ pub fn analyse(program: &Program) -> Usage {
     usage.largest_element = program.resources.iter().map(|resource| resource.element.bytes()).max().unwrap_or(0);
     let mut variables = Set::new();
     program.walk(|statement| {
-        statement.for_each_operand(program, |operand| usage.fp64 |= program[operand].ty == Primitive::F64);
+        usage.fp64 |= Feature::Fp64.is_used_by(program, statement);
+        usage.atomic64 |= Feature::Atomic64.is_used_by(program, statement);
+        usage.device_fence |= Feature::DeviceFence.is_used_by(program, statement);
         usage.has_collectives |= matches!(statement, Statement::Let(_)) && statement.team(program).is_some();
-        match *statement {
-            Statement::Let(value) if let Op::Atomic(..) = program[value].op => {
-                usage.atomic64 |= program[value].ty.bytes() == 8;
-            }
-            Statement::Report(site, _) => usage.prints |= !program[site].is_fault(),
-            _ => {}
-        }
+        usage.prints |= matches!(*statement, Statement::Report(site, _) if !program[site].is_fault());
         let Some((address, writes)) = statement.access(program) else { return };
         match address.base {
             Base::Variable(variable) => {
                 variables.insert(variable);
             }
             Base::Resource(resource) => {
-                let resource = &program[resource];
-                usage.fp64 |= resource.element.primitives().contains(&Primitive::F64);
-                if let Space::Global(binding) = resource.space {
+                if let Space::Global(binding) = program[resource].space {
                     let access = &mut usage.bindings[binding];
                     access.reads |= !writes;
                     access.writes |= writes;

@@ -50,6 +50,10 @@ pub enum Aspect {
     /// It is a [checking device](crate::checker): it reports races and explains speed, and is slow.
     #[doc(alias = "emulated")]
     Checking,
+    /// Kernels can order memory between work-groups, by fences and by atomics that are not `Relaxed`. Relaxed atomics,
+    /// and all whose [scope](crate::MemoryScope) is at most a work-group, work on every device.
+    #[doc(alias = "atomic_fence_scope_capabilities", alias = "atomic_memory_scope_capabilities")]
+    DeviceFence,
 }
 
 /// Something that runs kernels: an OpenCL device, the host, or the checking device.
@@ -95,6 +99,7 @@ impl Device {
             Aspect::HostDebuggable => kind == DeviceKind::Host,
             Aspect::Fp64 => self.target().fp64,
             Aspect::Atomic64 => self.target().atomic64,
+            Aspect::DeviceFence => self.target().device_fence.is_some(),
             Aspect::GroupProgress => self.target().groups_progress,
             Aspect::QueueProfiling
             | Aspect::UsmDeviceAllocations

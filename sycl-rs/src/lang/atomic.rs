@@ -9,6 +9,8 @@ use sycl_rs_macros::{builtin, device};
 
 /// The work-items with which an atomic operation or a fence must synchronise. A device may use a wider scope.
 ///
+/// Past a work-group, any ordering but `Relaxed` needs a device with [`Aspect::DeviceFence`](crate::Aspect::DeviceFence).
+///
 /// ```
 /// # use sycl_rs::prelude::*;
 /// use std::sync::atomic::Ordering::Relaxed;

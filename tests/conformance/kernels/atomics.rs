@@ -1,29 +1,41 @@
 //! Atomics on global and local memory.
 
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
+use super::is_accepted;
+use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
 use sycl_rs::prelude::*;
 use sycl_rs::{AtomicElement, Result};
 
 /// Each old value of a counter is seen once, whichever operation counts.
-fn check<T: AtomicElement>() -> Result<()> {
+fn check<T: AtomicElement>(needs: &[Aspect]) -> Result<()> {
+    count::<T>([Relaxed; 4], needs)?;
+    count::<T>([Release, Acquire, AcqRel, SeqCst], &[needs, &[Aspect::DeviceFence]].concat())
+}
+
+fn count<T: AtomicElement>([release, acquire, both, total]: [Ordering; 4], needs: &[Aspect]) -> Result<()> {
     const N: usize = 1000;
     let number = |n: usize| n.cast::<T>();
     let (cells, seen) = (Buffer::from([0, N, 500, 0, 0, N].map(number).to_vec()), Buffer::<[T; 3]>::new(N)?);
-    Queue::new()?.parallel_for(
+    let launch = Queue::new()?.parallel_for(
         N,
-        kernel!(|i| {
-            let own = i.cast::<T>();
-            cells.atomic(1).fetch_sub(T::ONE, Release);
-            cells.atomic(2).fetch_min(own + T::ONE, Acquire);
-            cells.atomic(3).with_scope(MemoryScope::System).fetch_max(own, AcqRel);
-            let counter = cells.atomic(4);
-            let mut guess = counter.load(Relaxed);
-            while let Err(actual) = counter.compare_exchange_weak(guess, guess + T::ONE, SeqCst, Acquire) {
-                guess = actual;
+        kernel!(
+            #[specialize(release, acquire, both, total)]
+            |i| {
+                let own = i.cast::<T>();
+                cells.atomic(1).fetch_sub(T::ONE, release);
+                cells.atomic(2).fetch_min(own + T::ONE, acquire);
+                cells.atomic(3).with_scope(MemoryScope::System).fetch_max(own, both);
+                let counter = cells.atomic(4);
+                let mut guess = counter.load(Relaxed);
+                while let Err(actual) = counter.compare_exchange_weak(guess, guess + T::ONE, total, acquire) {
+                    guess = actual;
+                }
+                seen[i] = [cells.atomic(0).fetch_add(T::ONE, Relaxed), guess, cells.atomic(5).swap(own, total)];
             }
-            seen[i] = [cells.atomic(0).fetch_add(T::ONE, Relaxed), guess, cells.atomic(5).swap(own, SeqCst)];
-        }),
-    )?;
+        ),
+    );
+    if !is_accepted(launch, needs) {
+        return Ok(());
+    }
     let (cells, seen) = (cells.to_vec()?, seen.to_vec()?);
     assert_eq!(cells[..5], [N, 0, 1, N - 1, N].map(number));
     for (column, last) in [cells[0], cells[4], cells[5]].into_iter().enumerate() {
@@ -36,49 +48,63 @@ fn check<T: AtomicElement>() -> Result<()> {
 
 #[test]
 fn integers_count_every_item() -> Result<()> {
-    check::<i32>().and(check::<u32>()).and(check::<i64>()).and(check::<usize>())
+    check::<i32>(&[])?;
+    check::<u32>(&[])?;
+    check::<i64>(&[Aspect::Atomic64])?;
+    check::<usize>(&[Aspect::Atomic64])
 }
 
 #[test]
 fn floats_count_every_item() -> Result<()> {
-    check::<f32>().and(check::<f64>())
+    check::<f32>(&[])?;
+    check::<f64>(&[Aspect::Fp64, Aspect::Atomic64])
 }
 
 #[test]
 fn signs_bits_and_subnormals_are_kept() -> Result<()> {
     let (signed, bits, tiny) =
         (Buffer::from(vec![0i64, -100]), Buffer::from(vec![u32::MAX, 0, 0]), Buffer::<f32>::new(1)?);
+    let extremes = kernel!(|i: usize| {
+        signed.atomic(0).fetch_min(10 - i as i64, Relaxed);
+        signed.atomic(1).fetch_max(10 - i as i64, Relaxed);
+    });
+    if is_accepted(Queue::new()?.parallel_for(21, extremes), &[Aspect::Atomic64]) {
+        assert_eq!(signed.to_vec()?, [-10, 10]);
+    }
     Queue::new()?.parallel_for(
         21,
         kernel!(|i| {
-            signed.atomic(0).fetch_min(10 - i as i64, Relaxed);
-            signed.atomic(1).fetch_max(10 - i as i64, Relaxed);
             bits.atomic(0).fetch_and(!(1 << i), Relaxed);
             bits.atomic(1).fetch_or(1 << i, Relaxed);
             bits.atomic(2).fetch_xor(3, Relaxed);
             tiny.atomic(0).fetch_add(f32::from_bits(1), Relaxed);
         }),
     )?;
-    assert_eq!((signed.to_vec()?, bits.to_vec()?), (vec![-10, 10], vec![u32::MAX << 21, (1 << 21) - 1, 3]));
+    assert_eq!(bits.to_vec()?, [u32::MAX << 21, (1 << 21) - 1, 3]);
     assert_eq!(tiny.to_vec()?[0].to_bits(), 21);
     Ok(())
 }
 
 #[test]
 fn a_histogram_gathers_in_local_memory() -> Result<()> {
-    let (counts, weights) = (Buffer::<u64>::new(5)?, Buffer::<f32>::new(5)?);
-    Queue::new()?.submit(|h| {
-        let (own_counts, own_weights) = (h.local::<u64, 1>(5), h.local::<f32, 1>(5));
+    histogram::<u32>(&[])?;
+    histogram::<u64>(&[Aspect::Atomic64])
+}
+
+fn histogram<T: AtomicElement>(needs: &[Aspect]) -> Result<()> {
+    let (counts, weights) = (Buffer::<T>::new(5)?, Buffer::<f32>::new(5)?);
+    let launch = Queue::new()?.submit(|h| {
+        let (own_counts, own_weights) = (h.local::<T, 1>(5), h.local::<f32, 1>(5));
         h.parallel_for(
             NdRange::new(3000, 60),
             kernel!(|item| {
                 let (me, bin) = (item.local_id(0), item.global_id(0) % 5);
                 if me < 5 {
-                    own_counts.atomic(me).store(0, Relaxed);
+                    own_counts.atomic(me).store(T::ZERO, Relaxed);
                     own_weights[me] = 0.0;
                 }
                 item.barrier();
-                own_counts.atomic(bin).with_scope(MemoryScope::WorkGroup).fetch_add(1, Relaxed);
+                own_counts.atomic(bin).with_scope(MemoryScope::WorkGroup).fetch_add(T::ONE, Relaxed);
                 own_weights.atomic(bin).fetch_add(0.5, Relaxed);
                 item.barrier();
                 if me < 5 {
@@ -87,8 +113,10 @@ fn a_histogram_gathers_in_local_memory() -> Result<()> {
                 }
             }),
         )
-    })?;
-    assert_eq!((counts.to_vec()?, weights.to_vec()?), (vec![600; 5], vec![300.0; 5]));
+    });
+    if is_accepted(launch, needs) {
+        assert_eq!((counts.to_vec()?, weights.to_vec()?), (vec![600.cast(); 5], vec![300.0; 5]));
+    }
     Ok(())
 }
 
@@ -96,7 +124,7 @@ fn a_histogram_gathers_in_local_memory() -> Result<()> {
 fn the_last_item_to_arrive_sees_what_all_released() -> Result<()> {
     let n = 50_000;
     let (values, arrived, total) = (Buffer::<usize>::new(n)?, Buffer::<u32>::new(1)?, Buffer::<usize>::new(1)?);
-    Queue::new()?.parallel_for(
+    let launch = Queue::new()?.parallel_for(
         n,
         kernel!(|i| {
             values[i] = i;
@@ -106,8 +134,10 @@ fn the_last_item_to_arrive_sees_what_all_released() -> Result<()> {
                 total[0] = (0..n).map(|at| values[at]).sum();
             }
         }),
-    )?;
-    assert_eq!(total.to_vec()?, [n * (n - 1) / 2]);
+    );
+    if is_accepted(launch, &[Aspect::DeviceFence]) {
+        assert_eq!(total.to_vec()?, [n * (n - 1) / 2]);
+    }
     Ok(())
 }
 
@@ -119,7 +149,7 @@ fn groups_wait_for_lower_tickets_where_the_device_allows_it() -> Result<()> {
     // Far more groups than a GPU holds at once. Elsewhere there is one, which has nobody to wait for.
     let groups = if allowed { 10_000 } else { 1 };
     let (tickets, done, sums) = (Buffer::<u32>::new(1)?, Buffer::<u64>::new(groups)?, Buffer::<usize>::new(groups)?);
-    queue.parallel_for(
+    let launch = queue.parallel_for(
         NdRange::new(groups * 64, 64),
         kernel!(|item| {
             if item.group().leader() {
@@ -129,7 +159,9 @@ fn groups_wait_for_lower_tickets_where_the_device_allows_it() -> Result<()> {
                 done.atomic(ticket).store(1 << 40, Release);
             }
         }),
-    )?;
-    assert!(sums.to_vec()?.into_iter().eq((0..groups).map(|last| last * (last + 1) / 2)));
+    );
+    if is_accepted(launch, &[Aspect::Atomic64, Aspect::DeviceFence]) {
+        assert!(sums.to_vec()?.into_iter().eq((0..groups).map(|last| last * (last + 1) / 2)));
+    }
     Ok(())
 }

@@ -96,9 +96,9 @@ fn a_value_outlives_a_change_to_where_it_was_read() -> Result<()> {
 #[test]
 fn maths_on_awkward_constants_has_a_result() -> Result<()> {
     macro_rules! check {
-        ($ty:ident) => {
+        ($ty:ident, $needs:expr) => {
             let (nans, others) = (Buffer::from(vec![[7 as $ty; 13]]), Buffer::from(vec![[7 as $ty; 5]]));
-            Queue::new()?.single_task(kernel!(|| {
+            let launch = Queue::new()?.single_task(kernel!(|| {
                 let (x, two, huge) = ($ty::NAN, 2 as $ty, 3e38 as $ty);
                 nans[0] = [
                     x.floor(),
@@ -118,13 +118,15 @@ fn maths_on_awkward_constants_has_a_result() -> Result<()> {
                 let rounded =
                     [huge.round_ties_even(), $ty::INFINITY.round_ties_even(), (-1e12 as $ty).round_ties_even()];
                 others[0] = [rounded[0], rounded[1], rounded[2], x.powf(0.0), (two - 1.0).powf(x)];
-            }))?;
-            assert_eq!(nans.to_vec()?[0].map($ty::is_nan), [true; 13]);
-            assert_eq!(others.to_vec()?[0], [3e38, $ty::INFINITY, -1e12, 1.0, 1.0]);
+            }));
+            if super::is_accepted(launch, $needs) {
+                assert_eq!(nans.to_vec()?[0].map($ty::is_nan), [true; 13]);
+                assert_eq!(others.to_vec()?[0], [3e38, $ty::INFINITY, -1e12, 1.0, 1.0]);
+            }
         };
     }
-    check!(f32);
-    check!(f64);
+    check!(f32, &[]);
+    check!(f64, &[Aspect::Fp64]);
     Ok(())
 }
 

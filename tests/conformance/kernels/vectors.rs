@@ -79,8 +79,9 @@ fn long_vectors_move_whole_and_by_lane_in_private_memory() -> Result<()> {
         a
     });
     let cells = Buffer::from(vec![Tagged { tag: 7, lanes: Double8::splat(3.0) }; 2]);
-    Queue::new()?.parallel_for(2, kernel!(|i| halve(&mut cells[i])))?;
-    assert!(cells.to_vec()?.iter().all(|cell| cell.tag == 7 && cell.lanes == Double8::splat(1.5)));
+    if super::is_accepted(Queue::new()?.parallel_for(2, kernel!(|i| halve(&mut cells[i]))), &[Aspect::Fp64]) {
+        assert!(cells.to_vec()?.iter().all(|cell| cell.tag == 7 && cell.lanes == Double8::splat(1.5)));
+    }
     Ok(())
 }
 

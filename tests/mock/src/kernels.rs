@@ -15,6 +15,22 @@ unsafe fn ask<T: Default>(kernel: Raw, query: u32) -> T {
     })
 }
 
+/// The upper end of an `amdgpu_flat_work_group_size` on the line before the kernel, which PoCL ignores.
+///
+/// # Safety
+/// The kernel is alive.
+unsafe fn flat_group_size(kernel: Raw) -> Option<usize> {
+    // SAFETY: the caller vouches for the kernel, which keeps its program alive. The answers are a handle and two texts.
+    let (name, source) = unsafe {
+        let ask = |query| move |bytes, start, needed| real::clGetKernelInfo(kernel, query, bytes, start, needed);
+        let program: Raw = real::value(ask(CL_KERNEL_PROGRAM));
+        let source = |bytes, start, needed| real::clGetProgramInfo(program, CL_PROGRAM_SOURCE, bytes, start, needed);
+        (real::text(ask(CL_KERNEL_FUNCTION_NAME)), real::text(source))
+    };
+    let (before, _) = source.split_once(&format!(")))\nkernel void {name}("))?;
+    before.lines().next_back()?.strip_prefix("__attribute__((amdgpu_flat_work_group_size(1, ")?.parse().ok()
+}
+
 /// The role's limit on the kernel's work-groups.
 ///
 /// # Safety
@@ -25,6 +41,10 @@ unsafe fn group_limit(kernel: Raw) -> Option<usize> {
         let required: [usize; 3] = unsafe { ask(kernel, CL_KERNEL_COMPILE_WORK_GROUP_SIZE) };
         if !required.contains(&0) {
             return Some(most.min(required.iter().product()));
+        }
+        // SAFETY: the caller vouches for the kernel.
+        if let Some(declared) = unsafe { flat_group_size(kernel) } {
+            return Some(most.min(declared));
         }
     }
     ROLE.kernel_group.or(ROLE.device_group)

@@ -24,6 +24,7 @@ fn is_none_of(cx: &Context<'_>, ordering: ValueId, excluded: [u8; 2]) -> ValueId
 fn fence_if(cx: &Context<'_>, needed: ValueId, fence: Fence) -> Lowered<()> {
     cx.emitter.emit_if(needed, || {
         cx.borrows.note_synchronisation();
+        cx.emitter.mark_line();
         cx.ir.push(Statement::Fence(fence));
         Ok(())
     })

@@ -1,6 +1,6 @@
 //! The primitive methods of numbers, in one table. All others have bodies over these, in the library's `lang::number`.
 
-use crate::ir::{Binary, Intrinsic, Primitive, ValueId};
+use crate::ir::{Binary, Builder, Intrinsic, Primitive, ValueId};
 use crate::lower::value::Value;
 use crate::lower::{Context, Emitter, Lowered, arithmetic};
 
@@ -160,6 +160,10 @@ struct Power {
 /// `base` to the power of a `u32`, by repeated squaring. It is a primitive because a constant exponent needs no loop.
 fn power(emitter: &Emitter<'_>, base: ValueId, exponent: ValueId) -> Lowered<Power> {
     let ir = emitter.ir;
+    let is_constant_double = ir.program().as_double(base).is_some();
+    if is_constant_double && let Some(known) = ir.as_integer(exponent) {
+        return Ok(Power { wrapped: constant_power(ir, base, known), fits: ValueId::TRUE });
+    }
     let result = ir.cell("power", ir.like(base, 1));
     let square = ir.cell("square", base);
     let fits = ir.cell("fits", ValueId::TRUE);
@@ -190,6 +194,19 @@ fn power(emitter: &Emitter<'_>, base: ValueId, exponent: ValueId) -> Lowered<Pow
         Ok(())
     })?;
     Ok(Power { wrapped: ir.get(result), fits: ir.get(fits) })
+}
+
+/// The same steps with no variables, so that they fold.
+fn constant_power(ir: &Builder, base: ValueId, exponent: i128) -> ValueId {
+    let mut result = ir.like(base, 1);
+    let mut square = base;
+    for bit in 0..i128::BITS - exponent.leading_zeros() {
+        if exponent >> bit & 1 == 1 {
+            result = ir.mul(result, square);
+        }
+        square = ir.mul(square, square);
+    }
+    result
 }
 
 /// `powi`.

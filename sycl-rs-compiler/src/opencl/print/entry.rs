@@ -3,12 +3,14 @@
 //! Ids and sizes are read once, at the top. PoCL 3.1 miscompiles some loops with barriers that read them again.
 
 use super::names::{Owner, comment};
+use super::range::Question;
 use super::statement::Printer;
+use super::tables::Tables;
 use super::types::stored;
 use super::{Directions, Ids, Unit};
 use crate::ir::{Block, LaunchKind, ParameterId, Program, Query, ResourceId, Space, Statement, Team, VariableId};
 use crate::set::Set;
-use crate::target::SubGroups;
+use crate::target::{CVersion, SubGroups};
 use std::fmt::Write;
 
 pub(super) const SIZE: &str = if usize::BITS == 64 { "ulong" } else { "uint" };
@@ -43,6 +45,9 @@ pub enum Input {
     Stride(ResourceId, usize),
     Parameter(ParameterId),
     Range(usize),
+    /// Of a split launch, in OpenCL's order: where this enqueue starts, and how many groups the whole has.
+    FirstGroup(usize),
+    GroupCount(usize),
     IdsPerItem,
     /// Eight bytes of local memory for each item of the group.
     Exchange,
@@ -73,7 +78,8 @@ pub fn print(program: &Program, directions: Directions<'_>) -> Printed {
         geometry,
         qualifiers,
         names: <_>::default(),
-        tables_of_bits: <_>::default(),
+        usage,
+        tables: Tables::of(program),
         declarations: Vec::new(),
         declared: <_>::default(),
         inputs: Set::new(),
@@ -103,7 +109,12 @@ pub fn print(program: &Program, directions: Directions<'_>) -> Printed {
 
     let uses_sub_groups = bodies.iter().any(|body| body.queries.iter().any(|query| query.is_of_sub_groups()))
         || program.contains(|statement| matches!(statement, Statement::Barrier(Team::SubGroup, _)));
-    let version = if uses_sub_groups && dialect.sub_groups == Some(SubGroups::Khronos) { "3.0" } else { "1.2" };
+    let version = match dialect.device_fence.filter(|_| usage.device_fence) {
+        _ if uses_sub_groups && dialect.sub_groups == Some(SubGroups::Khronos) => "3.0",
+        Some(CVersion::V3_0) => "3.0",
+        Some(CVersion::V2_0) => "2.0",
+        Some(CVersion::V1_2) | None => "1.2",
+    };
     // Some drivers print a count of warnings to standard error, and none of them is the user's concern.
     let mut options = format!("-cl-std=CL{version} -w");
     if program.options.fast_math {
@@ -112,7 +123,7 @@ pub fn print(program: &Program, directions: Directions<'_>) -> Printed {
     } else if dialect.exact_divide_sqrt {
         options += " -cl-fp32-correctly-rounded-divide-sqrt";
     }
-    if let Some(group) = layout.large_group {
+    if let Some(group) = layout.large_group.filter(|_| dialect.bugs.nvidia_understates_groups) {
         _ = write!(options, " -cl-nv-maxrregcount={}", NVIDIA_GROUP_REGISTERS / group);
     }
     Printed { text, options, entries, inputs: unit.passed_inputs() }
@@ -144,6 +155,8 @@ impl<'p> Unit<'p> {
             }
             Input::Parameter(at) => self.names.of(Owner::Parameter(at), &self.program[at].name),
             Input::Range(axis) => format!("range{axis}"),
+            Input::FirstGroup(axis) => format!("first_group{axis}"),
+            Input::GroupCount(axis) => format!("group_count{axis}"),
             Input::IdsPerItem => "ids_per_item".into(),
             Input::Exchange => "exchange".into(),
             Input::Report => "report".into(),
@@ -174,27 +187,28 @@ impl<'p> Unit<'p> {
     /// The C for a query that is not a parameter. It may name the group's size and the item's linear id.
     fn query_text(&self, query: Query) -> Option<String> {
         // SYCL's last dimension is OpenCL's first.
-        let ask =
-            |function: &str, axis: usize| format!("get_{function}({})", self.program.kind.dimensions() - 1 - axis);
-        let linear = |id: &str, size: &str| match self.program.kind {
-            LaunchKind::NdRange(2) => format!("get_{id}(1) * get_{size}(0) + get_{id}(0)"),
-            LaunchKind::NdRange(3) => {
-                format!("(get_{id}(2) * get_{size}(1) + get_{id}(1)) * get_{size}(0) + get_{id}(0)")
+        let ask = |question: Question, axis: usize| self.ask(question, self.program.kind.dimensions() - 1 - axis);
+        let linear = |id: Question, size: Question| {
+            let [x, y, z] = [0, 1, 2].map(|axis| self.ask(id, axis));
+            let [width, height] = [0, 1].map(|axis| self.ask(size, axis));
+            match self.program.kind {
+                LaunchKind::NdRange(2) => format!("{y} * {width} + {x}"),
+                LaunchKind::NdRange(3) => format!("({z} * {height} + {y}) * {width} + {x}"),
+                _ => x,
             }
-            _ => format!("get_{id}(0)"),
         };
         let sub_group = |native: &str, computed: fn(usize) -> String| {
             self.dialect.sub_group_width().map_or_else(|| format!("get_{native}()"), computed)
         };
         Some(match query {
             Query::Range(_) | Query::Extent { .. } | Query::IdsPerItem => return None,
-            Query::GlobalId(axis) => ask("global_id", axis),
-            Query::LocalId(axis) => ask("local_id", axis),
-            Query::LocalRange(axis) => ask("local_size", axis),
-            Query::GroupId(axis) => ask("group_id", axis),
-            Query::GroupRange(axis) => ask("num_groups", axis),
-            Query::LocalLinearId => linear("local_id", "local_size"),
-            Query::GroupLinearId => linear("group_id", "num_groups"),
+            Query::GlobalId(axis) => ask(Question::GlobalId, axis),
+            Query::LocalId(axis) => ask(Question::LocalId, axis),
+            Query::LocalRange(axis) => ask(Question::LocalSize, axis),
+            Query::GroupId(axis) => ask(Question::GroupId, axis),
+            Query::GroupRange(axis) => ask(Question::GroupCount, axis),
+            Query::LocalLinearId => linear(Question::LocalId, Question::LocalSize),
+            Query::GroupLinearId => linear(Question::GroupId, Question::GroupCount),
             Query::GroupSize => "get_local_size(0) * get_local_size(1) * get_local_size(2)".into(),
             Query::SubGroupMaxSize => sub_group("max_sub_group_size", |width| width.to_string()),
             Query::SubGroupCount => {
@@ -248,9 +262,13 @@ impl<'p> Unit<'p> {
             }
             Input::Exchange => format!("local ulong* {name}"),
             Input::Report => format!("global ulong* {name}"),
-            Input::Offset(_) | Input::Extent(..) | Input::Stride(..) | Input::Range(_) | Input::IdsPerItem => {
-                format!("{SIZE} {name}")
-            }
+            Input::Offset(_)
+            | Input::Extent(..)
+            | Input::Stride(..)
+            | Input::Range(_)
+            | Input::FirstGroup(_)
+            | Input::GroupCount(_)
+            | Input::IdsPerItem => format!("{SIZE} {name}"),
         }
     }
 
@@ -290,7 +308,8 @@ impl<'p> Unit<'p> {
         } else {
             ""
         };
-        let signature = format!("{hint}kernel void {name}({})", list(&self.parameters(true)));
+        let group = self.group_attribute(body.entry);
+        let signature = format!("{hint}{group}kernel void {name}({})", list(&self.parameters(true)));
         if let Some((function, calls)) = self.as_calls(&body.text) {
             return format!("{function}\n\n{signature} {{\n{top}{calls}}}");
         }

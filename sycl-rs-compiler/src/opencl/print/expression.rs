@@ -186,24 +186,7 @@ impl Printer<'_, '_> {
         let variable = &self.program[at];
         match &variable.class {
             Class::Parameter(parameter) => self.input(Input::Parameter(*parameter)) + ".at",
-            Class::Constant(leaves) => {
-                let name = self.unit.names.of(Owner::Variable(at), &variable.name);
-                self.unit.declare(name, |unit, name| {
-                    let as_bits = leaves.iter().any(|&leaf| literal(variable.ty, leaf).starts_with("as_"));
-                    if as_bits {
-                        unit.tables_of_bits.insert(at);
-                    }
-                    let ty = if as_bits { variable.ty.unsigned() } else { variable.ty };
-                    let entries: Vec<_> = leaves.iter().map(|&leaf| literal(ty, leaf)).collect();
-                    let rows: Vec<_> = entries.chunks(8).map(|row| row.join(", ")).collect();
-                    match variable.length {
-                        Some(length) => {
-                            format!("constant {} {name}[{length}] = {{\n    {}\n}};", stored(ty), rows.join(",\n    "))
-                        }
-                        None => format!("constant {} {name} = {};", stored(ty), rows[0]),
-                    }
-                })
-            }
+            Class::Constant(_) => self.unit.table_name(at),
             _ => self.unit.names.of(Owner::Variable(at), &variable.name),
         }
     }
@@ -216,7 +199,7 @@ impl Printer<'_, '_> {
                 let place =
                     address.index.first().map_or(name.clone(), |&index| format!("{name}[{}]", self.text(index)));
                 let variable = &self.program[at];
-                return if self.unit.tables_of_bits.contains(&at) {
+                return if self.unit.tables.holds_bits(at) {
                     format!("as_{}({place})", primitive(variable.ty))
                 } else {
                     place

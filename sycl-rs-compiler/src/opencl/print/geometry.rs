@@ -6,6 +6,7 @@ use super::entry::{Entry, Input, SIZE};
 use crate::MEMORY_ALIGN;
 use crate::arguments::{Arguments, Binding};
 use crate::ir::{Query, ResourceId, Space};
+use crate::opencl::shape::reversed;
 use smallvec::SmallVec;
 use std::fmt::Write;
 
@@ -59,6 +60,18 @@ impl Unit<'_> {
             };
         }
         text
+    }
+
+    /// The line that tells the driver of an entry's groups, or nothing. NVIDIA's is told of large ones by an option.
+    pub(super) fn group_attribute(&self, entry: Entry) -> String {
+        if let Some(geometry) = self.geometry.filter(|_| self.layout.requires_group && entry == Entry::Body) {
+            let [x, y, z] = reversed(self.program.kind, geometry.group);
+            format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))\n")
+        } else if let Some(size) = self.layout.large_group.filter(|_| !self.dialect.bugs.nvidia_understates_groups) {
+            format!("__attribute__((amdgpu_flat_work_group_size(1, {size})))\n")
+        } else {
+            String::new()
+        }
     }
 
     /// A query's answer if it is compiled in. A reduction's finishing step has a group of its own size.

@@ -4,6 +4,7 @@
 
 mod entry;
 mod expression;
+mod fences;
 mod floats;
 mod geometry;
 mod intrinsics;
@@ -12,6 +13,7 @@ mod library;
 mod names;
 mod range;
 mod statement;
+mod tables;
 mod types;
 
 pub use entry::{Entry, Input, Printed, print};
@@ -21,7 +23,7 @@ pub use range::Ids;
 
 use super::choices::{Dialect, Layout};
 use super::qualifiers::Qualifiers;
-use crate::ir::{Program, VariableId};
+use crate::ir::Program;
 use crate::passes::usage::Usage;
 use crate::set::Set;
 
@@ -42,8 +44,8 @@ struct Unit<'p> {
     layout: Layout,
     geometry: Option<&'p Geometry>,
     qualifiers: &'p Qualifiers,
-    /// The constant tables that hold a float without a literal, such as a NaN, and so hold the bits of all.
-    tables_of_bits: std::collections::HashSet<VariableId>,
+    usage: &'p Usage,
+    tables: tables::Tables,
     names: names::Names,
     /// Types, tables and functions, each after those that it uses.
     declarations: Vec<String>,

@@ -2,7 +2,7 @@
 
 use super::Unit;
 use super::entry::{Entry, Input, SIZE, list};
-use crate::ir::Query;
+use crate::ir::{LaunchKind, Query};
 use crate::set::Set;
 use std::fmt::Write;
 
@@ -27,7 +27,34 @@ impl Ids {
     }
 }
 
+/// What an item can ask of its place in the launch, along one axis.
+#[derive(Clone, Copy)]
+pub(super) enum Question {
+    GlobalId,
+    LocalId,
+    LocalSize,
+    GroupId,
+    GroupCount,
+}
+
 impl Unit<'_> {
+    /// C that needs no brackets, for an axis in OpenCL's order. In a split launch the driver knows only of one enqueue,
+    /// and its `size_t` may be too small, so each sum and product starts from an input.
+    pub(super) fn ask(&self, question: Question, axis: usize) -> String {
+        match (question, self.layout.is_split) {
+            (Question::LocalId, _) => format!("get_local_id({axis})"),
+            (Question::LocalSize, _) => format!("get_local_size({axis})"),
+            (Question::GlobalId, false) => format!("get_global_id({axis})"),
+            (Question::GroupId, false) => format!("get_group_id({axis})"),
+            (Question::GroupCount, false) => format!("get_num_groups({axis})"),
+            (Question::GlobalId, true) => {
+                format!("(first_group{axis} * get_local_size({axis}) + get_global_id({axis}))")
+            }
+            (Question::GroupId, true) => format!("(first_group{axis} + get_group_id({axis}))"),
+            (Question::GroupCount, true) => format!("group_count{axis}"),
+        }
+    }
+
     /// The dimensions in which the entry must test its ids.
     fn padded_axes(&self) -> std::ops::Range<usize> {
         let is_padded = self.program.kind.is_range()
@@ -36,10 +63,17 @@ impl Unit<'_> {
         0..if is_padded { self.program.kind.dimensions() } else { 0 }
     }
 
-    /// Asks for what the tests read.
+    /// Asks for what the ids and their tests read.
     pub(super) fn add_range_tests(&mut self, queries: &mut Set<Query>) {
         self.inputs.extend(self.padded_axes().map(Input::Range));
         queries.extend(self.padded_axes().map(Query::GlobalId));
+        if self.layout.is_split {
+            let axes = 0..self.program.kind.dimensions();
+            self.inputs.extend(axes.clone().map(Input::FirstGroup));
+            if let LaunchKind::NdRange(_) = self.program.kind {
+                self.inputs.extend(axes.map(Input::GroupCount));
+            }
+        }
     }
 
     /// The line that comes before a body that is printed in the entry itself.
@@ -72,12 +106,13 @@ impl Unit<'_> {
             let at = last - axis;
             let is_strided = axis == last && each > 1;
             let times = if is_strided { format!(" * {each}") } else { String::new() };
+            let group = self.ask(Question::GroupId, at);
             let id = match is_strided {
-                false => format!("const {SIZE} id{axis} = get_global_id({at})"),
-                true => format!("{SIZE} id{axis} = get_group_id(0) * get_local_size(0){times} + get_local_id(0)"),
+                false => format!("const {SIZE} id{axis} = {}", self.ask(Question::GlobalId, at)),
+                true => format!("{SIZE} id{axis} = {group} * get_local_size(0){times} + get_local_id(0)"),
             };
             _ = writeln!(text, "    {id};");
-            whole.push(format!("(get_group_id({at}) + 1) * get_local_size({at}){times} <= range{axis}"));
+            whole.push(format!("({group} + 1) * get_local_size({at}){times} <= range{axis}"));
             inside.push(format!("id{axis} < range{axis}"));
         }
         let whole = whole.join(" && ");

@@ -262,10 +262,10 @@ impl<'u, 'p> Printer<'u, 'p> {
             },
             Statement::Report(site, details) => self.report(*site, details),
             Statement::Barrier(team, _) => self.barrier(*team),
-            Statement::Fence(fence) if fence.device_wide && self.unit.dialect.bugs.nvidia_fences_only_groups => {
-                self.effect("__asm__ volatile(\"membar.gl;\" ::: \"memory\");")
+            Statement::Fence(fence) => {
+                let text = self.unit.fence(*fence);
+                self.effect(text);
             }
-            Statement::Fence(_) => self.effect("mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"),
             Statement::Comment(name) => self.line(format!("/* {} */", comment(name))),
             Statement::At(_) => unreachable!("source lines are stripped before printing"),
         }

@@ -72,9 +72,11 @@ pub(super) fn field_name(layout: &StructType, position: usize) -> String {
 impl Unit<'_> {
     /// The type of a buffer element.
     pub(super) fn element_type(&mut self, ty: &ElementType) -> String {
+        // A device may lack `double`, and a field that the kernel never touches needs only its room.
+        let declared = |ty: Primitive| if ty == Primitive::F64 && !self.usage.fp64 { Primitive::U64 } else { ty };
         match ty {
-            ElementType::Scalar(ty) => stored(*ty).into(),
-            ElementType::Vector(lane, lanes) => vector(*lane, *lanes),
+            ElementType::Scalar(ty) => stored(declared(*ty)).into(),
+            ElementType::Vector(lane, lanes) => vector(declared(*lane), *lanes),
             ElementType::Array(element, length) => {
                 let element = self.element_type(element);
                 self.declare(format!("{element}_x{length}"), |_, name| format!("typedef {element} {name}[{length}];"))

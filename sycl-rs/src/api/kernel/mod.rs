@@ -81,7 +81,9 @@ impl CompiledKernel {
         call.kernel.check_features(device.target()).map_err(Error::from_compiler)?;
         let planner = planner(call.kernel);
         let source = planner.source(&call.arguments, device.target()).map_err(Error::from_compiler)?;
-        let max_work_group_size = planner.largest_group(device.build(&source)?, device.target());
+        device.build(&source)?;
+        let general = planner.source_for_any_group(&call.arguments, device.target()).map_err(Error::from_compiler)?;
+        let max_work_group_size = planner.largest_group(device.build(&general)?, device.target());
         Ok(Self { name: &call.kernel.program.name, source, max_work_group_size })
     }
 
