@@ -5,5 +5,6 @@ mod graph;
 mod interop;
 mod kernels;
 mod runtime;
+mod system;
 mod timeline;
 mod usm;

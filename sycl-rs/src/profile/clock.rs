@@ -18,7 +18,8 @@ use std::time::{Duration, Instant};
 const SECOND: u128 = 1_000_000_000;
 
 /// Nanoseconds on the process's monotonic clock, which starts near its first reading. It is never zero, never goes
-/// back on any thread, and runs at the pace of [`Instant`].
+/// back on any thread, and runs at the pace of [`Instant`]. It has that clock's steps too, which are 100 ns on Windows,
+/// so two readings may be equal.
 ///
 /// ```
 /// let before = sycl_rs::clock::now();
@@ -63,7 +64,8 @@ impl ClockReading {
 /// The processor's own counter: cheaper to read than [`now`], and ticking at a constant rate on all cores.
 ///
 /// It does not follow the corrections that the system makes to its clock, so the two drift apart by some microseconds
-/// a second. Use it for intervals, and [`now`] to compare with events.
+/// a second. Use it for intervals, and [`now`] to compare with events. On x86-64 it ticks at about the rate of the cores.
+/// On 64-bit Arm it may tick far more slowly, as at 24 MHz on Apple's M1.
 ///
 /// ```
 /// if let Some(fast) = sycl_rs::clock::FastClock::get() {
@@ -162,7 +164,23 @@ mod counter {
     }
 }
 
-#[cfg(not(target_arch = "x86_64"))]
+#[cfg(target_arch = "aarch64")]
+mod counter {
+    /// The architecture gives all cores one counter of a fixed rate, and these systems let programs read it.
+    pub fn is_invariant() -> bool {
+        cfg!(any(target_os = "linux", target_os = "android", target_os = "macos", windows))
+    }
+
+    #[inline]
+    pub fn read() -> u64 {
+        let ticks;
+        // SAFETY: the register can be read wherever `is_invariant` holds, and neither instruction touches memory.
+        unsafe { std::arch::asm!("isb", "mrs {}, cntvct_el0", out(reg) ticks, options(nostack, preserves_flags)) };
+        ticks
+    }
+}
+
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod counter {
     pub fn is_invariant() -> bool {
         false

@@ -2,6 +2,7 @@
 
 mod bytes;
 mod interpreted;
+mod system;
 
 pub(crate) use bytes::{copy_area, copy_bytes, fill_area};
 
@@ -79,17 +80,11 @@ fn describe() -> DeviceInfo {
         driver_version: version.clone(),
         version,
         extensions: Vec::new(),
-        global_memory_bytes: installed_memory().unwrap_or(isize::MAX as u64),
+        global_memory_bytes: system::installed_memory().unwrap_or(isize::MAX as u64),
         max_allocation_bytes: isize::MAX as u64,
         shares_host_memory: true,
         target: Target::host(threads()),
     }
-}
-
-fn installed_memory() -> Option<u64> {
-    let table = std::fs::read_to_string("/proc/meminfo").ok()?;
-    let kibibytes = table.lines().find_map(|line| line.strip_prefix("MemTotal:"))?.split_whitespace().next()?;
-    Some(kibibytes.parse::<u64>().ok()? << 10)
 }
 
 impl Native for Host {

@@ -1,6 +1,7 @@
 //! The metrics that are clocks: the host's, and two for deterministic tests.
 
 use super::Metric;
+use super::cpu_time::{Whose, cpu_time};
 use crate::profile::clock::{self, FastClock};
 use crate::{Error, ErrorKind, Result};
 use std::sync::Arc;
@@ -32,13 +33,14 @@ impl Metric for WallTime {
     }
 }
 
-/// `thread CPU time`: nanoseconds for which the region's own thread ran. It is available on Unix.
+/// `thread CPU time`: nanoseconds for which the region's own thread ran. Windows counts it in steps of 15.6 ms.
 ///
 /// ```
 /// use sycl_rs::metrics::{Meter, ThreadCpuTime};
 ///
 /// let (_, readings) = Meter::new().with(ThreadCpuTime).measure("sum", || (0..1000u32).sum::<u32>());
-/// assert_eq!(readings.get("thread CPU time").is_ok(), cfg!(unix));
+/// println!("the sum took {} ns", readings.get("thread CPU time")?);
+/// # sycl_rs::Result::<()>::Ok(())
 /// ```
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ThreadCpuTime;
@@ -57,7 +59,8 @@ impl Metric for ThreadCpuTime {
     }
 }
 
-/// `process CPU time`: nanoseconds for which all threads ran, a CPU driver's too. It is available on Unix.
+/// `process CPU time`: nanoseconds for which all threads ran, a CPU driver's too. Windows counts it in steps of
+/// 15.6 ms.
 ///
 /// ```
 /// # use sycl_rs::prelude::*;
@@ -67,7 +70,7 @@ impl Metric for ThreadCpuTime {
 /// let (queue, cells) = (Queue::new()?, Buffer::new(1000)?);
 /// let region = Meter::new().with(ProcessCpuTime).start("fill");
 /// queue.fill(&cells, 1u32)?.wait()?;
-/// assert_eq!(region.finish().get("process CPU time").is_ok(), cfg!(unix));
+/// println!("the fill took {} ns", region.finish().get("process CPU time")?);
 /// # sycl_rs::Result::<()>::Ok(())
 /// ```
 #[derive(Clone, Copy, Debug, Default)]
@@ -85,30 +88,6 @@ impl Metric for ProcessCpuTime {
     fn read(&self) -> Result<u64> {
         cpu_time(Whose::Process)
     }
-}
-
-enum Whose {
-    Thread,
-    Process,
-}
-
-#[cfg(unix)]
-fn cpu_time(whose: Whose) -> Result<u64> {
-    let clock = match whose {
-        Whose::Thread => libc::CLOCK_THREAD_CPUTIME_ID,
-        Whose::Process => libc::CLOCK_PROCESS_CPUTIME_ID,
-    };
-    let mut time = std::mem::MaybeUninit::uninit();
-    // SAFETY: the call is given room for one `timespec`, and has filled it in if it returns zero.
-    let time = unsafe { (libc::clock_gettime(clock, time.as_mut_ptr()) == 0).then(|| time.assume_init()) };
-    time.map(|time| time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64).ok_or_else(|| {
-        Error::caused(ErrorKind::Unavailable, "CPU time cannot be read", std::io::Error::last_os_error().into())
-    })
-}
-
-#[cfg(not(unix))]
-fn cpu_time(_: Whose) -> Result<u64> {
-    Err(Error::new(ErrorKind::Unavailable, "CPU time is read only on Unix"))
 }
 
 /// `cycles`: ticks of the [`FastClock`], which come at one rate whatever the core's speed. It is available where that

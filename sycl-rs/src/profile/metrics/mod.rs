@@ -13,6 +13,7 @@
 //! ```
 
 mod clocks;
+mod cpu_time;
 #[cfg(feature = "hardware-counters")]
 mod hardware;
 mod meter;

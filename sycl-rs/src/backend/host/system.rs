@@ -1,0 +1,55 @@
+//! What the standard library does not give alike on every system: the size of the memory, and
+//! a `mul_add` that rounds once.
+
+pub(crate) use os::installed_memory;
+
+#[cfg(unix)]
+mod os {
+    /// In bytes.
+    pub fn installed_memory() -> Option<u64> {
+        // SAFETY: the call takes any name, and touches no memory of ours.
+        let ask = |name| u64::try_from(unsafe { libc::sysconf(name) }).ok();
+        ask(libc::_SC_PHYS_PAGES)?.checked_mul(ask(libc::_SC_PAGESIZE)?)
+    }
+}
+
+#[cfg(windows)]
+mod os {
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        safe fn GlobalMemoryStatusEx(status: &mut MemoryStatus) -> i32;
+    }
+
+    /// `MEMORYSTATUSEX`.
+    #[derive(Default)]
+    #[repr(C)]
+    struct MemoryStatus {
+        length: u32,
+        load: u32,
+        total_physical: u64,
+        others: [u64; 6],
+    }
+
+    /// In bytes.
+    pub fn installed_memory() -> Option<u64> {
+        let mut status = MemoryStatus { length: size_of::<MemoryStatus>() as u32, ..MemoryStatus::default() };
+        (GlobalMemoryStatusEx(&mut status) != 0).then_some(status.total_physical)
+    }
+}
+
+/// Where the processor's instruction is not compiled in, `mul_add` calls the C library, and MinGW's rounds several times.
+/// The linker finds these first. Calling `libm` from the kernel instead would keep its loop from vectorising.
+#[cfg(all(windows, target_env = "gnu", target_arch = "x86_64"))]
+mod mingw {
+    // SAFETY: it has the signature and the meaning of C's function of this name.
+    #[unsafe(no_mangle)]
+    extern "C" fn fmaf(x: f32, factor: f32, term: f32) -> f32 {
+        libm::fmaf(x, factor, term)
+    }
+
+    // SAFETY: as above.
+    #[unsafe(no_mangle)]
+    extern "C" fn fma(x: f64, factor: f64, term: f64) -> f64 {
+        libm::fma(x, factor, term)
+    }
+}
