@@ -1,14 +1,19 @@
 //! The processor's event counters, through Linux's `perf_event_open`.
 
+#[cfg(target_os = "linux")]
+mod linux;
+
 use super::Metric;
 use crate::{Error, ErrorKind, Result};
+#[cfg(target_os = "linux")]
+use linux::read;
 
 /// One of the processor's event counters, for the region's own thread and in user mode. It needs the
 /// `hardware-counters` feature.
 ///
 /// It also needs Linux, a `perf_event_paranoid` of at most 2, and a machine that has the counter: many virtual ones
 /// have none. One that has had to take turns with too many others is from then on unavailable on that thread, and
-/// is never estimated.
+/// is never estimated. On a processor with several kinds of core, it is the sum over them.
 ///
 /// ```
 /// use sycl_rs::metrics::{HardwareCounter, Meter};
@@ -62,46 +67,6 @@ impl Metric for HardwareCounter {
             Error::caused(ErrorKind::Unavailable, format_args!("cannot count {}{cause}", self.name()), error.into())
         })
     }
-}
-
-#[cfg(target_os = "linux")]
-fn read(which: HardwareCounter) -> std::io::Result<u64> {
-    use perf_event::events::{Event, Hardware, Software};
-    use std::cell::RefCell;
-    use std::collections::hash_map::{Entry, HashMap};
-    use std::io;
-
-    thread_local! {
-        /// Each counts for the thread that opened it.
-        static OPEN: RefCell<HashMap<HardwareCounter, perf_event::Counter>> = RefCell::default();
-    }
-    let event: Event = match which {
-        HardwareCounter::CoreCycles => Hardware::CPU_CYCLES.into(),
-        HardwareCounter::Instructions => Hardware::INSTRUCTIONS.into(),
-        HardwareCounter::CacheReferences => Hardware::CACHE_REFERENCES.into(),
-        HardwareCounter::CacheMisses => Hardware::CACHE_MISSES.into(),
-        HardwareCounter::Branches => Hardware::BRANCH_INSTRUCTIONS.into(),
-        HardwareCounter::BranchMisses => Hardware::BRANCH_MISSES.into(),
-        HardwareCounter::PageFaults => Software::PAGE_FAULTS.into(),
-    };
-    let read = |open: &RefCell<HashMap<_, _>>| {
-        let mut open = open.borrow_mut();
-        let counter = match open.entry(which) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => {
-                let mut counter = perf_event::Builder::new().kind(event).build()?;
-                counter.enable()?;
-                new.insert(counter)
-            }
-        };
-        let reading = counter.read_count_and_time()?;
-        // Any region that is still open may span the gap, so no later count can be trusted either.
-        if reading.time_running < reading.time_enabled {
-            return Err(io::Error::other("it took turns with other counters"));
-        }
-        Ok(reading.count)
-    };
-    OPEN.try_with(read).map_err(io::Error::other)?
 }
 
 #[cfg(not(target_os = "linux"))]
