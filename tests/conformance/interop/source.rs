@@ -257,6 +257,45 @@ fn a_kernels_own_local_memory_counts_towards_the_limit() -> Result<()> {
 }
 
 #[test]
+fn each_kernel_of_a_program_answers_for_its_own_local_arrays() -> Result<()> {
+    on_opencl(|queue| {
+        let source = "#define KERNEL(name, words) kernel void name(global int *out, local char *given) { \\
+                local int first[words], second[words]; \\
+                first[out[0]] = second[out[1]] = given[0] = 1; \\
+                barrier(CLK_LOCAL_MEM_FENCE); \\
+                out[2] = first[out[1]] + second[out[0]] + given[0]; }
+            KERNEL(small, 2) KERNEL(large, QUARTER / 4) KERNEL(modest, 64)";
+        let limit = queue.device().local_mem_size();
+        let program = Program::build(queue.device(), source, &format!("-D QUARTER={}", limit / 4))?;
+        let launch = |name: &str| {
+            let (kernel, out) = (program.kernel(name)?, Buffer::<i32>::new(3)?);
+            // SAFETY: the one item uses the first element of each array.
+            queue.submit(|h| unsafe {
+                h.launch_source(&kernel, NdRange::new(1, 1), &[&h.read_write(&out), &h.local::<u8, 1>(limit / 8 * 5)])
+            })?;
+            out.to_vec()
+        };
+        assert_eq!(launch("small")?, [0, 0, 3]);
+        assert_fails(launch("large"), ErrorKind::MemoryAllocation, "local memory");
+        assert_eq!(launch("modest")?, [0, 0, 3]);
+        Ok(())
+    })
+}
+
+#[test]
+fn options_may_be_parted_by_any_white_space() -> Result<()> {
+    on_opencl(|queue| {
+        let source = "kernel void set(global int *cell) { *cell = TENS * 10 + ONES; }";
+        let set = Program::build(queue.device(), source, "  -D  TENS=4\r\n\t-D\tONES=2 ")?.kernel("set")?;
+        let cell = Buffer::<i32>::new(1)?;
+        // SAFETY: one item writes the one element.
+        queue.submit(|h| unsafe { h.launch_source(&set, 1, &[&h.write(&cell)]) })?;
+        assert_eq!(cell.to_vec()?, [42]);
+        Ok(())
+    })
+}
+
+#[test]
 fn a_source_with_no_kernel_or_a_bad_option_is_a_build_error() -> Result<()> {
     on_opencl(|queue| {
         for (source, options, words) in [

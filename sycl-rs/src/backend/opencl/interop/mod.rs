@@ -3,6 +3,7 @@
 //! Whatever is taken in is retained, so its owner may release it at once.
 
 mod devices;
+mod pocl_binary;
 mod source;
 mod work;
 

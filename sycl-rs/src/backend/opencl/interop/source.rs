@@ -3,7 +3,8 @@
 use super::super::OpenCl;
 use super::super::ffi::{Raw, call};
 use super::super::program::{Program, Value, read_text};
-use super::query;
+use super::{pocl_binary, query};
+use crate::backend::DeviceKind;
 use crate::{Error, ErrorKind, Result};
 use cl3::kernel::{
     CL_KERNEL_ARG_ACCESS_NONE, CL_KERNEL_ARG_ACCESS_QUALIFIER, CL_KERNEL_ARG_ADDRESS_LOCAL,
@@ -11,6 +12,7 @@ use cl3::kernel::{
     CL_KERNEL_COMPILE_WORK_GROUP_SIZE, CL_KERNEL_LOCAL_MEM_SIZE, CL_KERNEL_NUM_ARGS, CL_KERNEL_WORK_GROUP_SIZE,
 };
 use cl3::program::CL_PROGRAM_KERNEL_NAMES;
+use std::collections::HashMap;
 
 pub(crate) struct SourceProgram {
     pub(super) built: Program,
@@ -63,8 +65,8 @@ impl OpenCl {
         // That one also cannot describe a kernel with no parameter.
         const FILLER: &str = "sycl_rs_filler_";
         let text = format!("{text}\n\n__kernel void {FILLER}(int unused) {{}}\n");
-        let object =
-            Program::compile(context, &text, &format!("-cl-kernel-arg-info {options}"), "the OpenCL C source")?;
+        let options = with_single_spaces(&format!("-cl-kernel-arg-info {options}"));
+        let object = Program::compile(context, &text, &options, "the OpenCL C source")?;
         // SAFETY: the program is built, and `read_text` gives the room that it names.
         let listed = read_text(|size, at, needed| unsafe {
             call!(clGetProgramInfo(object.raw(), CL_PROGRAM_KERNEL_NAMES, size, at, needed))
@@ -73,12 +75,32 @@ impl OpenCl {
         if names.is_empty() {
             return Err(Error::new(ErrorKind::Build, "the driver finds no kernel in the OpenCL C source"));
         }
+        let info = &self.found.info;
+        let hides_arrays = info.kind == DeviceKind::Cpu && info.target.bugs.pocl_hides_local_arrays;
+        let hidden_bytes = if hides_arrays { pocl_binary::local_bytes(&object)? } else { HashMap::new() };
         let built = Program::with_entries(context, object, &names)?;
-        // SAFETY: the program keeps its kernels alive.
-        let describe =
-            |(entry, name): (usize, &&str)| unsafe { signature(built.kernel(entry).raw(), context.device(), name) };
-        Ok(SourceProgram { kernels: names.iter().enumerate().map(describe).collect::<Result<_>>()?, built })
+        let mut kernels = Vec::new();
+        for (entry, name) in names.into_iter().enumerate() {
+            // SAFETY: the program keeps its kernels alive.
+            let mut kernel = unsafe { signature(built.kernel(entry).raw(), context.device(), name)? };
+            if let Some(&bytes) = hidden_bytes.get(name) {
+                kernel.local_bytes = bytes;
+            }
+            kernels.push(kernel);
+        }
+        Ok(SourceProgram { built, kernels })
     }
+}
+
+/// Parts options by one space each, and leaves what is in quotes. Apple's driver refuses two spaces in a row, and PoCL
+/// takes a tab or a line's end for part of an option.
+fn with_single_spaces(options: &str) -> String {
+    let mut is_quoted = false;
+    let is_gap = |letter: char| {
+        is_quoted ^= letter == '"';
+        !is_quoted && letter.is_ascii_whitespace()
+    };
+    Vec::from_iter(options.split(is_gap).filter(|option| !option.is_empty())).join(" ")
 }
 
 /// # Safety
@@ -111,5 +133,17 @@ unsafe fn signature(kernel: Raw, device: Raw, name: &str) -> Result<Signature> {
             required_group: (!group.contains(&0)).then_some(group),
             local_bytes: local_bytes.try_into().unwrap_or(usize::MAX),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn options_are_parted_by_single_spaces_outside_quotes() {
+        assert_eq!(with_single_spaces("-w "), "-w");
+        assert_eq!(with_single_spaces(" -w  -D\tA=1\r\n  -D B "), "-w -D A=1 -D B");
+        assert_eq!(with_single_spaces(r#"-I  "my  kernels"  -DC="a  b"  -w"#), r#"-I "my  kernels" -DC="a  b" -w"#);
     }
 }
