@@ -8,7 +8,16 @@ use quote::quote;
 use std::sync::LazyLock;
 
 static ARGUMENTS: LazyLock<Vec<String>> =
-    LazyLock::new(|| std::env::args_os().map(|argument| argument.to_string_lossy().into_owned()).collect());
+    LazyLock::new(|| std::env::args_os().flat_map(|argument| expand(&argument.to_string_lossy())).collect());
+
+/// `@path` stands for the lines of that file. Cargo passes all arguments so when they are too long for the system, as
+/// those of a large project are on Windows.
+fn expand(argument: &str) -> Vec<String> {
+    match argument.strip_prefix('@').map(std::fs::read_to_string) {
+        Some(Ok(text)) => text.lines().map(String::from).collect(),
+        _ => vec![argument.into()],
+    }
+}
 
 /// The path of the library's module for macros, under whatever name the user gave the dependency.
 pub fn support() -> TokenStream {
@@ -26,4 +35,19 @@ pub fn checks_overflow() -> TokenStream {
         option.strip_prefix("overflow-checks").map(|value| !matches!(value, "=off" | "=no" | "=n" | "=false"))
     };
     ARGUMENTS.iter().rev().find_map(setting).map_or(quote!(::core::cfg!(debug_assertions)), |is_on| quote!(#is_on))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_of_arguments_stands_for_its_lines() {
+        let file = std::env::temp_dir().join(format!("sycl-rs-arguments-{}", std::process::id()));
+        std::fs::write(&file, "--extern\r\ncompute=my target/libsycl_rs-1.rlib\n-Coverflow-checks=on\n").unwrap();
+        let arguments = expand(&format!("@{}", file.display()));
+        std::fs::remove_file(file).unwrap();
+        assert_eq!(arguments, ["--extern", "compute=my target/libsycl_rs-1.rlib", "-Coverflow-checks=on"]);
+        assert_eq!(expand("--edition=2024"), ["--edition=2024"]);
+    }
 }
