@@ -1,13 +1,13 @@
 //! Adds a multiple of one buffer to another.
 
-use crate::check::equal_shapes;
+use crate::check::{equal_shapes, same_or_apart};
 use sycl_rs::Result;
 use sycl_rs::prelude::*;
 
 /// Submits `y[i] += a * x[i]` for every element, as BLAS's `axpy` does.
 ///
 /// The arithmetic is Rust's: the product is rounded before it is added, so every device gives the same result.
-/// `x` and `y` may be the same buffer. If they overlap in any other way, the result is unspecified.
+/// `x` and `y` may be the same buffer.
 ///
 /// ```
 /// # use sycl_rs::prelude::*;
@@ -18,12 +18,14 @@ use sycl_rs::prelude::*;
 /// ```
 ///
 /// # Errors
-/// [`Invalid`](sycl_rs::ErrorKind::Invalid) if the shapes differ, and otherwise as for [`Queue::submit`]. Integer overflow fails
-/// the event in a build with debug assertions, and wraps in one without.
+/// [`Invalid`](sycl_rs::ErrorKind::Invalid) if the shapes differ or the two overlap only in part, and otherwise as for
+/// [`Queue::submit`]. Integer overflow fails the event in a build with debug assertions, and wraps in one without.
 pub fn axpy<T: Scalar, const D: usize>(queue: &Queue, a: T, x: &Buffer<T, D>, y: &Buffer<T, D>) -> Result<Event> {
     equal_shapes("axpy", ("x", x), ("y", y))?;
     // In one dimension the launch is as fast for a narrow matrix as for a wide one.
-    let (x, y) = (x.reshape(x.len())?, y.reshape(y.len())?);
+    let x = x.reshape(x.len())?;
+    let y = y.reshape(y.len())?;
+    same_or_apart("axpy", ("x", &x), ("y", &y))?;
     queue.parallel_for(
         y.len(),
         kernel!(
