@@ -2,8 +2,13 @@
 //!
 //! The program runs itself once for each scenario, on that process's main thread, and checks how it ended.
 
+mod backlog;
 mod checker;
+#[cfg(target_os = "linux")]
+mod fork;
 mod observers;
+#[cfg(target_os = "linux")]
+mod threads;
 mod traces;
 
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -89,6 +94,13 @@ fn leave_work(queue: &Queue) -> Result<()> {
     queue.submit(|h| h.host_task(h.read(&cells), |_| thread::sleep(Duration::MAX)))?;
     queue.after([&gate.event()]).fill(&cells, 0)?;
     std::mem::forget(gate);
+    Ok(())
+}
+
+fn start_an_endless_kernel() -> Result<()> {
+    let flag = Buffer::<u32>::new(1)?;
+    let event = Queue::new()?.parallel_for(1, kernel!(|i| while flag.atomic(i).load(Relaxed) == 0 {}))?;
+    assert!(!event.wait_timeout(Duration::from_millis(200))?);
     Ok(())
 }
 
@@ -183,6 +195,16 @@ fn scenario(name: &str) -> Result<()> {
         }
         "panic hook" => faults_under_the_programs_own_hook()?,
         "flood" => Queue::new()?.parallel_for(1_000_000, kernel!(|i| println!("item {i:07}")))?.wait()?,
+        "endless kernel" => thread::spawn(start_an_endless_kernel).join().unwrap()?,
+        "endless kernel, and exit from a thread" => {
+            start_an_endless_kernel()?;
+            thread::spawn(|| std::process::exit(0)).join().unwrap()
+        }
+        #[cfg(target_os = "linux")]
+        "refused threads" => threads::scenario()?,
+        #[cfg(target_os = "linux")]
+        _ if name.starts_with("fork") => fork::scenario(name)?,
+        _ if name.starts_with("backlog") => backlog::scenario(name)?,
         _ if name.starts_with("checker") => checker::scenario(name)?,
         _ if name.starts_with("trace") => traces::scenario(name)?,
         _ => panic!("there is no scenario `{name}`"),
@@ -239,6 +261,20 @@ fn main() -> Result<()> {
     assert!(succeeded && errors.lines().count() == 1 && errors.contains("was cut at 1 MiB"), "{errors}");
     assert!((1 << 19..=1 << 20).contains(&output.len()) && output.lines().all(|line| line.len() == 12));
 
+    // Only a device that was named gets this, since it would freeze a GPU that drives a screen.
+    let named_device = std::env::var("SYCL_RS_DEVICE").unwrap_or("host".into());
+    thread::scope(|scope| {
+        for name in ["endless kernel", "endless kernel, and exit from a thread"] {
+            let environment = [("SYCL_RS_DEVICE", named_device.as_str())];
+            scope.spawn(move || assert!(run(name, &environment).0));
+        }
+    });
+    #[cfg(target_os = "linux")]
+    {
+        fork::check();
+        threads::check();
+    }
+    backlog::check();
     traces::check();
     checker::check();
 

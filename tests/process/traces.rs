@@ -1,7 +1,9 @@
 //! `SYCL_RS_TRACE`, however the program ends, and a trace's memory limit.
 
 use super::{ALLOCATOR, run};
+use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 use std::{env, fs, thread};
 use sycl_rs::Result;
 use sycl_rs::metrics::{Meter, WallTime};
@@ -12,6 +14,11 @@ pub fn scenario(name: &str) -> Result<()> {
         return stay_within_the_limit();
     }
     env::set_current_dir(env::var("FOLDER").unwrap()).unwrap();
+    if name == "trace after another" {
+        // A file's time can lag the clock by a tick.
+        thread::sleep(Duration::from_millis(50));
+        fs::write(env::var("SYCL_RS_TRACE").unwrap(), "another's").unwrap();
+    }
     let (queue, cells) = (Queue::new()?, Buffer::<u32>::new(64)?);
     let clear = queue.submit(|h| {
         h.name("clear the cells");
@@ -22,9 +29,18 @@ pub fn scenario(name: &str) -> Result<()> {
     env::set_current_dir("elsewhere").unwrap();
     Queue::new()?.barrier()?.wait()?;
     match name {
-        "trace and return" => Ok(()),
+        "trace and return" | "trace after another" => Ok(()),
         "trace and exit" => std::process::exit(3),
         "trace and exit from a thread" => thread::spawn(|| std::process::exit(3)).join().unwrap(),
+        "trace and abort" => std::process::abort(),
+        "trace with a child" => {
+            assert!(run("trace and return", &[]).0);
+            queue.submit(|h| {
+                h.name("only the parent");
+                h.marker()
+            })?;
+            queue.wait()
+        }
         "trace and panic" => panic!("on purpose"),
         "trace and lose the folder" => {
             fs::remove_dir_all("../doomed").unwrap();
@@ -59,7 +75,47 @@ fn stay_within_the_limit() -> Result<()> {
     Ok(())
 }
 
+/// The contents of the files `STEM.PROCESS.txt` in a folder.
+fn traces_with_a_process_id(folder: &Path, stem: &str) -> Vec<String> {
+    let mut found = Vec::new();
+    for entry in fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        let name = path.file_name().unwrap().to_str().unwrap();
+        if let [first, id, "txt"] = name.split('.').collect::<Vec<_>>()[..]
+            && first == stem
+            && id.parse::<u32>().is_ok()
+        {
+            found.push(fs::read_to_string(&path).unwrap());
+        }
+    }
+    found
+}
+
+fn no_trace_is_lost() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    fs::create_dir(folder.join("elsewhere")).unwrap();
+    let trace = |name, file: &str| run(name, &[("FOLDER", folder.to_str().unwrap()), ("SYCL_RS_TRACE", file)]).0;
+    let read = |file: &str| fs::read_to_string(folder.join(file)).unwrap();
+
+    assert!(trace("trace and return", "killed.txt"));
+    let earlier = read("killed.txt");
+    assert!(!trace("trace and abort", "killed.txt"));
+    assert_eq!(read("killed.txt"), earlier);
+
+    // The later run takes the place of the earlier one.
+    assert!(trace("trace with a child", "killed.txt"));
+    assert!(read("killed.txt").contains("only the parent"));
+    let [child] = &traces_with_a_process_id(folder, "killed")[..] else { panic!("the child has no trace") };
+    assert!(child.contains("clear the cells") && !child.contains("only the parent"));
+
+    assert!(trace("trace after another", "late.txt"));
+    assert_eq!(read("late.txt"), "another's");
+    assert_eq!(traces_with_a_process_id(folder, "late").len(), 1);
+}
+
 pub fn check() {
+    no_trace_is_lost();
     let folder = tempfile::tempdir().unwrap();
     for inner in ["elsewhere", "doomed", "folder.html"] {
         fs::create_dir(folder.path().join(inner)).unwrap();

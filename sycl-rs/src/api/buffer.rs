@@ -11,6 +11,7 @@ use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
+use std::sync::Arc;
 
 /// An array of one to three dimensions that follows its work from device to device.
 ///
@@ -139,7 +140,7 @@ impl<T: DeviceCopy, const D: usize> Buffer<T, D> {
         }
         // Every use of the result joins the graph after this move, and so finds the memory aligned.
         if let Some(better) = allocation.require_alignment(align_of::<U>())? {
-            scheduler().submit(Command::realign(allocation.clone(), better), &[])?;
+            scheduler().submit(Command::realign(Arc::clone(allocation), better), &[])?;
         }
         Ok(Buffer::over(Region::packed::<U, 1>(allocation.clone(), area.offset, [area.bytes() / size_of::<U>()])))
     }

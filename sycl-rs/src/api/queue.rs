@@ -5,7 +5,7 @@ use super::draft::Dependencies;
 use super::event::Event;
 use super::handler::{Group, GroupOutcome, Handler};
 use super::region::{Data, Region};
-use crate::backend::HostMemory;
+use crate::backend::{HostMemory, fork};
 use crate::lang::DeviceCopy;
 use crate::profile::trace;
 use crate::runtime::{self, AsyncHandler, Placement, QueueState, Signal, scheduler};
@@ -88,10 +88,11 @@ impl QueueBuilder {
     /// As for [`Device::preferred`], if no device was given. [`Invalid`](crate::ErrorKind::Invalid) if `SYCL_RS_TRACE`
     /// names a file that cannot be a trace.
     pub fn build(self) -> Result<Queue> {
+        fork::refuse_child()?;
         let device = self.device.map_or_else(Device::preferred, Ok)?;
-        trace::start_from_environment()?;
+        trace::start_from_environment(runtime::started_at())?;
         if device.has(crate::Aspect::Checking) {
-            crate::backend::checker::start_from_environment()?;
+            crate::backend::checker::start_from_environment(runtime::started_at())?;
         }
         runtime::guard_exit();
         let state = Arc::new(QueueState::new(device.0.clone(), self.in_order, self.profiled, self.handler));
@@ -151,8 +152,8 @@ impl Queue {
     /// Calls `group` once, here and now, and adds the command that it describes to the graph.
     ///
     /// This builds a kernel that the device has not seen, and may run a command that takes less time than a switch of
-    /// threads. It never waits for a host accessor, a host task or a user event. It does wait when hundreds of commands
-    /// are ahead of the devices.
+    /// threads. It waits when hundreds of commands are ahead of the devices, or when commands hold 64 MiB behind a host
+    /// task, a host accessor or a user event. That wait gives up if they do not move, so it is never a deadlock.
     ///
     /// # Errors
     /// The group's own error, its first misuse, a kernel that does not build, or memory that cannot be had. Nothing has
@@ -166,6 +167,7 @@ impl Queue {
         &self,
         group: impl for<'h> FnOnce(Handler<'h>) -> O,
     ) -> Result<(Arc<runtime::Command>, Dependencies)> {
+        fork::refuse_child()?;
         let mut draft = Group::new(&self.device);
         let returned = group(draft.handler()).into_command();
         let (command, mut dependencies) = draft.finish(returned, &self.state)?;
@@ -252,8 +254,8 @@ impl Queue {
             let from = Region::allocate::<T, 1>([from.len()], Some(borrowed), Placement::Host(None));
             let (command, dependencies) = self.record(|h| {
                 let from = h.require(from, false);
-                let to = h.slot(h.write(&to).origin());
-                h.act(to.and_then(|to| h.inspect(|draft| draft.copy(from, to))))
+                let to = h.slot(h.write(&to).origin())?;
+                Ok(h.act(h.inspect(|draft| draft.copy(from, to))))
             })?;
             if let Some(signal) = scheduler().run_if_free(command, &dependencies)? {
                 return Ok(Event(signal));
@@ -272,9 +274,9 @@ impl Queue {
         let len = to.len().min(from.locate()?.len());
         let to = Region::allocate::<T, 1>([len], Some(borrowed), Placement::Host(None));
         let (command, dependencies) = self.record(|h| {
-            let from = h.slot(h.read(from).origin());
+            let from = h.slot(h.read(from).origin())?;
             let to = h.require(to, true);
-            h.act(from.and_then(|from| h.inspect(|draft| draft.copy(from, to))))
+            Ok(h.act(h.inspect(|draft| draft.copy(from, to))))
         })?;
         let event = Event(scheduler().submit_and_wait(command, &dependencies)?);
         event.wait().map(|()| event)

@@ -6,7 +6,7 @@ use crate::backend::HostMemory;
 use crate::compiler::View;
 use crate::graph::Area;
 use crate::lang::{DeviceCopy, aligned_right};
-use crate::runtime::{Allocation, Command, Mode, Placement, Requirement, scheduler};
+use crate::runtime::{Allocation, Command, Mode, Owner, Placement, Requirement, scheduler};
 use crate::{Error, ErrorKind, Result};
 use std::any::{TypeId, type_name};
 use std::ops::Range;
@@ -62,7 +62,7 @@ impl<T, const D: usize, S: Locate<T, D>> Locate<T, D> for &S {
 #[doc(hidden)]
 #[expect(missing_debug_implementations, reason = "it is public only to be named by a sealed trait")]
 pub struct Region {
-    pub(super) allocation: Arc<Allocation>,
+    pub(super) allocation: Owner,
     view: View,
 }
 
@@ -94,10 +94,11 @@ impl Region {
 
     /// Elements with no gaps. They must lie in the allocation, and `offset` must be aligned.
     pub(super) fn packed<T: DeviceCopy, const D: usize>(
-        allocation: Arc<Allocation>,
+        allocation: impl Into<Owner>,
         offset: usize,
         shape: [usize; D],
     ) -> Self {
+        let allocation = allocation.into();
         let (shape, element, element_bytes) = (aligned_right(shape), TypeId::of::<T>(), size_of::<T>());
         let strides = [shape[1] * shape[2], shape[2], 1];
         Self { view: View { allocation: allocation.id, element, element_bytes, offset, shape, strides }, allocation }
@@ -121,7 +122,7 @@ impl Region {
     }
 
     pub(super) fn require(self, mode: Mode) -> Requirement {
-        Requirement { area: self.area(), allocation: self.allocation, mode }
+        Requirement { area: self.area(), allocation: Arc::clone(&self.allocation), mode }
     }
 
     /// The part with these indices.
@@ -142,7 +143,7 @@ impl Region {
     }
 
     pub(super) fn clear_error(&self) {
-        // It needs no memory, so it cannot be refused.
-        let _ = scheduler().submit(Command::forgive(self.allocation.clone(), self.area()), &[]);
+        // It needs no memory, so it is refused only where every use of the data is.
+        let _ = scheduler().submit(Command::forgive(Arc::clone(&self.allocation), self.area()), &[]);
     }
 }

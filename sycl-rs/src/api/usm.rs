@@ -9,7 +9,7 @@ use super::queue::Queue;
 use super::region::{Data, Locate, Region, bytes_of};
 use super::window::{Ranges, Window};
 use crate::Result;
-use crate::backend::Backend;
+use crate::backend::{Backend, fork};
 use crate::lang::DeviceCopy;
 use crate::runtime::Placement;
 use std::any::type_name;
@@ -192,6 +192,7 @@ impl Queue {
     /// # Errors
     /// [`MemoryAllocation`](crate::ErrorKind::MemoryAllocation) if the host has no room, or cannot pin that much.
     pub fn malloc_host<T: DeviceCopy>(&self, len: usize) -> Result<Usm<T, OnHost>> {
+        fork::refuse_child()?;
         let bytes = bytes_of::<T, 1>([len])?;
         let pinned = match &self.device().0 {
             Backend::Driver(driver)
@@ -210,6 +211,7 @@ impl Queue {
     }
 
     fn allocate_on_device<T: DeviceCopy>(&self, len: usize) -> Result<Region> {
+        fork::refuse_child()?;
         let bytes = bytes_of::<T, 1>([len])?;
         let region = Region::allocate::<T, 1>([len], None, Placement::Roaming);
         match &self.device().0 {

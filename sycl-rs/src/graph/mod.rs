@@ -7,11 +7,13 @@ mod area;
 mod order;
 mod ranges;
 mod spoilage;
+mod users;
 mod validity;
 
 pub(crate) use area::Area;
-pub(crate) use order::{Tracker, Users};
+pub(crate) use order::{Pending, Tracker};
 pub(crate) use spoilage::Spoilage;
+pub(crate) use users::Users;
 pub(crate) use validity::{Place, Validity};
 
 /// Property tests give the same cases on every run.

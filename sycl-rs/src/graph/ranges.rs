@@ -21,10 +21,6 @@ impl<V: Clone + PartialEq> RangeMap<V> {
         Self { segments: smallvec![(end.max(1), value)] }
     }
 
-    pub fn segment_count(&self) -> usize {
-        self.segments.len()
-    }
-
     /// The segments that meet `range`, cut to it.
     pub fn iter(&self, range: Range<usize>) -> impl Iterator<Item = (Range<usize>, &V)> {
         let mut at = range.start;
@@ -70,12 +66,6 @@ impl<V: Clone + PartialEq> RangeMap<V> {
             }
             replaced(old);
         }
-    }
-
-    /// Changes every value, and joins what became equal.
-    pub fn update_all(&mut self, mut change: impl FnMut(&mut V)) {
-        self.segments.iter_mut().for_each(|(_, value)| change(value));
-        self.join(0..self.segments.len());
     }
 
     fn index_of(&self, at: usize) -> usize {
@@ -127,7 +117,7 @@ mod tests {
                     let read: Vec<u8> = map.iter(range.clone()).flat_map(|(run, value)| run.map(|_| *value)).collect();
                     prop_assert_eq!(&read, &array[range]);
                 }
-                prop_assert_eq!(map.segment_count(), array.chunk_by(|a, b| a == b).count());
+                prop_assert_eq!(map.segments.len(), array.chunk_by(|a, b| a == b).count());
             }
         }
     }

@@ -8,6 +8,7 @@
 use super::bell::Bell;
 use super::failure::Failure;
 use super::observe::{self, Transfers};
+use super::owner::Orphan;
 use super::signal::NodeId;
 use super::sync::{Mutex, MutexGuard};
 use crate::backend::{DeviceMemory, Driver, Handle, HostMemory, HostPointer, Mapper, Ticket, host};
@@ -16,8 +17,8 @@ use crate::profile::metrics::totals;
 use crate::profile::{self, Direction, Transfer};
 use crate::{Error, ErrorKind, Result};
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 /// Where copies and fills find an allocation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,6 +38,8 @@ pub(crate) struct Allocation {
     /// Whether any byte is spoiled, which spares a look at the history.
     pub(super) spoiled: AtomicBool,
     residence: Mutex<Residence>,
+    /// Set when its owners have gone, if commands still have it.
+    pub(super) orphan: OnceLock<Orphan>,
 }
 
 pub(super) struct History {
@@ -83,6 +86,7 @@ impl Allocation {
             history: Mutex::new(History { order: Tracker::new(bytes), spoilage: Spoilage::new() }),
             spoiled: AtomicBool::new(false),
             residence: Mutex::new(Residence { validity, host: contents, alignment, devices, arriving, waiting }),
+            orphan: OnceLock::new(),
         })
     }
 

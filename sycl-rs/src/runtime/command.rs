@@ -164,6 +164,15 @@ impl Command {
         Self::new(Some(queue), Action::Task(Mutex::new(Some(task))), requirements)
     }
 
+    /// It stands in the graph for all the commands that it follows, so that others need only one edge to them.
+    pub(super) fn bundle() -> Arc<Self> {
+        Self::internal(Action::Pass, [])
+    }
+
+    pub(super) fn is_bundle(&self) -> bool {
+        matches!(self.action, Action::Pass) && self.queue.is_none() && self.requirements.is_empty()
+    }
+
     /// Makes spoiled bytes of the area readable again.
     pub fn forgive(allocation: Arc<Allocation>, area: Area) -> Arc<Self> {
         Self::internal(Action::Pass, [Requirement { allocation, area, mode: Mode::Forgive }])

@@ -3,6 +3,7 @@
 //! When the last of those lets go of a root failure that nobody saw, it goes to the async handler. So each cause is
 //! reported at most once, and never while the user could still ask for it.
 
+use crate::backend::fork;
 use crate::{Error, ErrorKind};
 use std::cell::Cell;
 use std::collections::VecDeque;
@@ -43,6 +44,15 @@ fn deferred() -> MutexGuard<'static, VecDeque<(AsyncHandler, Error)>> {
 /// Whether a handler has yet to hear of a failure. The process should not exit before it has.
 pub(super) fn is_reporting() -> bool {
     !deferred().is_empty()
+}
+
+/// Makes the calls that had not returned when the system ended their thread.
+#[cfg(windows)]
+pub(super) fn report_deferred() {
+    let calls = DEFERRED.try_lock().map(|mut calls| std::mem::take(&mut *calls));
+    for (handler, error) in calls.unwrap_or_default() {
+        contain(|| handler(error));
+    }
 }
 
 /// Returns false if there is no thread to make the call.
@@ -149,6 +159,9 @@ impl Record {
 
 impl Drop for Record {
     fn drop(&mut self) {
-        self.report_if_unseen();
+        // A forked child's failures are its parent's.
+        if !fork::is_child() {
+            self.report_if_unseen();
+        }
     }
 }

@@ -2,11 +2,14 @@
 //!
 //! Any job may block for as long as it likes, even on a later job, so the pool has no limit. Beyond a few threads a
 //! core it grows only while no job is being taken, so that a flood of short jobs does not become a flood of threads.
+//!
+//! If the system refuses a thread, jobs wait for the others only while those keep taking jobs, since they may be blocked.
 
 use super::bell::Bell;
 use super::failure::contain;
 use super::sync::{self, Mutex, MutexGuard};
 use crate::backend::host;
+use crate::{Error, Result};
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -15,8 +18,26 @@ use std::time::{Duration, Instant};
 const STALL: Duration = Duration::from_millis(1);
 /// How long an idle thread stays.
 const LINGER: Duration = Duration::from_secs(5);
+/// How long no job must have been taken before those that the system refuses a thread for are given up.
+const REFUSED_STALL: Duration = Duration::from_secs(1);
 
-pub(super) type Job = Box<dyn FnOnce() + Send>;
+pub(super) type Callback = Box<dyn FnOnce() + Send>;
+
+pub(super) enum Job {
+    /// It is told whether it has a thread of the pool. Without one it only records its failure.
+    Task(Box<dyn FnOnce(Result<()>) + Send>),
+    /// It must run, so without a thread of the pool it runs on the one that asked for it.
+    Callback(Callback),
+}
+
+impl Job {
+    fn run(self, thread: Result<()>) {
+        contain(|| match self {
+            Self::Task(task) => task(thread),
+            Self::Callback(callback) => callback(),
+        });
+    }
+}
 
 #[derive(Clone, Default)]
 pub(super) struct Pool(Arc<Mutex<State>>);
@@ -38,18 +59,43 @@ impl Pool {
         self.summon(state);
     }
 
-    fn summon(&self, mut state: MutexGuard<'_, State>) {
+    /// Gets a thread on its way to the jobs, unless one is.
+    fn summon<'a>(&'a self, mut state: MutexGuard<'a, State>) {
         if state.jobs.is_empty() || std::mem::replace(&mut state.coming, true) {
             return;
         }
-        if let Some(bell) = state.idle.pop() {
+        let mut last_progress = None;
+        while !state.jobs.is_empty() {
+            if let Some(bell) = state.idle.pop() {
+                drop(state);
+                return bell.ring();
+            }
+            state.threads += 1;
+            let pool = self.clone();
+            let is_spare = state.threads > 2 * host::threads();
             drop(state);
-            return bell.ring();
+            let Err(refusal) = sync::spawn("sycl-task", move || pool.serve(is_spare)) else { return };
+
+            sync::sleep(STALL);
+            state = self.0.lock();
+            state.threads -= 1;
+            last_progress.take_if(|(taken, _)| *taken != state.taken);
+            let (_, since) = *last_progress.get_or_insert((state.taken, Instant::now()));
+            if state.idle.is_empty() && (state.threads == 0 || since.elapsed() > REFUSED_STALL) {
+                state = self.give_up(state, &refusal);
+            }
         }
-        state.threads += 1;
-        let (pool, spare) = (self.clone(), state.threads > 2 * host::threads());
-        drop(state);
-        sync::spawn("sycl-task", move || pool.serve(spare));
+        state.coming = false;
+    }
+
+    /// Ends all jobs on this thread. It counts as coming meanwhile, so the jobs that these set off only join the list.
+    fn give_up<'a>(&'a self, mut state: MutexGuard<'a, State>, refusal: &Error) -> MutexGuard<'a, State> {
+        while let Some(job) = state.jobs.pop_front() {
+            drop(state);
+            job.run(Err(refusal.clone()));
+            state = self.0.lock();
+        }
+        state
     }
 
     /// Waits until the other threads stop taking jobs.
@@ -76,7 +122,7 @@ impl Pool {
             if let Some(job) = state.jobs.pop_front() {
                 state.taken += 1;
                 self.summon(state);
-                contain(job);
+                job.run(Ok(()));
                 state = self.0.lock();
                 continue;
             }

@@ -33,9 +33,8 @@ impl Signal {
         Self { id, submitted, profiled, started: AtomicBool::new(false), outcome: OnceLock::new() }
     }
 
-    /// The signal of no command.
-    pub fn complete() -> Self {
-        Self { outcome: Ok(None).into(), ..Self::new(NodeId { serial: 0, slot: 0 }, None, false) }
+    pub fn of_no_command(outcome: Verdict) -> Self {
+        Self { outcome: outcome.into(), ..Self::new(NodeId { serial: 0, slot: 0 }, None, false) }
     }
 
     pub fn has_started(&self) -> bool {

@@ -1,6 +1,7 @@
 //! The threads and locks that the runtime is built from.
 
 use crate::backend::host::{self, STACK_BYTES};
+use crate::{Error, ErrorKind, Result};
 use std::sync::PoisonError;
 use std::time::{Duration, Instant};
 
@@ -23,6 +24,11 @@ impl<T> Mutex<T> {
     pub fn lock(&self) -> MutexGuard<'_, T> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+
+    #[cfg(windows)]
+    pub fn try_lock(&self) -> Option<MutexGuard<'_, T>> {
+        self.0.try_lock().ok()
+    }
 }
 
 /// Briefly waits for `done` without sleeping. It does not yield: on a busy machine that would give away a whole time
@@ -41,9 +47,12 @@ pub(super) fn park_until(deadline: Instant) -> bool {
     deadline.checked_duration_since(Instant::now()).map(std::thread::park_timeout).is_some()
 }
 
-/// Starts a thread. Work that was accepted has to run, so while the system refuses, this tries again.
-pub(super) fn spawn(name: &str, body: impl FnOnce() + Clone + Send + 'static) {
-    while std::thread::Builder::new().name(name.into()).stack_size(STACK_BYTES).spawn(body.clone()).is_err() {
-        sleep(Duration::from_millis(10));
+/// Starts a thread, unless the system refuses.
+pub(super) fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> Result<()> {
+    match std::thread::Builder::new().name(name.into()).stack_size(STACK_BYTES).spawn(body) {
+        Ok(_) => Ok(()),
+        Err(cause) => {
+            Err(Error::caused(ErrorKind::Runtime, "the system refused a thread for the command", cause.into()))
+        }
     }
 }

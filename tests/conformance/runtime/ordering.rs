@@ -25,6 +25,43 @@ fn the_graph_has_every_edge_that_it_needs_and_no_other() -> Result<()> {
     Ok(())
 }
 
+/// The graph is large enough for commands to share their lists of predecessors.
+#[test]
+fn many_readers_of_many_parts_follow_those_parts_and_no_other() -> Result<()> {
+    const PARTS: usize = 600;
+    const HALF: usize = PARTS / 2;
+    let queue = quiet_queue()?;
+    let cells = Buffer::<u32>::new(PARTS)?;
+    let gates = [UserEvent::new(), UserEvent::new()];
+    let mut writers = Vec::new();
+    for part in 0..PARTS {
+        let gate = gates[part / HALF].event();
+        writers.push(queue.after([&gate]).fill(cells.sub_buffer(part..=part)?, part as u32)?);
+    }
+    let mut readers = Vec::new();
+    for end in (1..=PARTS).rev() {
+        let copy = Buffer::<u32>::new(end)?;
+        readers.push((queue.copy(cells.sub_buffer(..end)?, &copy)?, copy));
+    }
+    for (event, copy) in &readers {
+        assert_eq!(event.wait_list(), writers[..copy.len()]);
+    }
+    let (long_readers, short_readers) = readers.split_at(HALF);
+    let [first_gate, second_gate] = gates;
+    first_gate.complete();
+    for (_, copy) in short_readers {
+        assert_eq!(copy.to_vec()?, Vec::from_iter(0..copy.len() as u32));
+    }
+    let cleared = queue.fill(cells.sub_buffer(..1)?, 9)?;
+    assert_eq!(cleared.wait_list(), Vec::from_iter(long_readers.iter().map(|(event, _)| event.clone())));
+    second_gate.fail("the second half is lost");
+    for (event, _) in long_readers {
+        assert_fails(event.wait(), ErrorKind::DependencyFailed, "the writer of its data");
+    }
+    assert_eq!(cells.sub_buffer(..2)?.to_vec()?, [9, 1]);
+    Ok(())
+}
+
 #[test]
 fn a_held_command_stalls_an_in_order_queue_and_no_other() -> Result<()> {
     let (free, in_order, gate) = (Queue::new()?, Queue::builder().in_order().build()?, UserEvent::new());

@@ -8,6 +8,7 @@ pub use future::EventFuture;
 pub use moments::{CommandEnd, CommandStart, CommandSubmit, ProfilingInfo};
 pub use user::UserEvent;
 
+use crate::backend::fork;
 use crate::profile::Profile;
 use crate::runtime::{Signal, Stage, scheduler};
 use crate::{Error, Result};
@@ -70,13 +71,18 @@ impl Event {
         match self.0.outcome() {
             Some(Ok(_)) => CommandStatus::Complete,
             Some(Err(_)) => CommandStatus::Failed,
+            None if fork::is_child() => CommandStatus::Failed,
             None if self.0.has_started() => CommandStatus::Running,
             None => CommandStatus::Submitted,
         }
     }
 
     fn outcome(&self) -> Option<Result<Option<&Profile>>> {
-        self.0.outcome().map(|outcome| outcome.as_ref().map(Option::as_deref).map_err(|failure| failure.reveal()))
+        match self.0.outcome() {
+            Some(outcome) => Some(outcome.as_ref().map(Option::as_deref).map_err(|failure| failure.reveal())),
+            // In a forked child the command would never end.
+            None => fork::refuse_child().err().map(Err),
+        }
     }
 
     /// Only once it is final.
@@ -182,7 +188,7 @@ fn unprofiled() -> Error {
 
 impl Default for Event {
     fn default() -> Self {
-        Self(Arc::new(Signal::complete()))
+        Self(Arc::new(Signal::of_no_command(Ok(None))))
     }
 }
 

@@ -1,16 +1,22 @@
 //! The process's own checking device, and the environment variables that steer it.
 
 use super::{Checker, lock};
+use crate::profile::Destination;
 use crate::{Error, ErrorKind, Result};
-use std::fs::File;
 use std::io::Write;
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+use std::time::SystemTime;
 
 const SEED: &str = "SYCL_RS_CHECKER_SEED";
 const REPORT: &str = "SYCL_RS_CHECKER_REPORT";
 
 /// Where the report goes at exit.
-static DESTINATION: Mutex<Option<Box<dyn Write + Send>>> = Mutex::new(None);
+static OUTPUT: Mutex<Option<Output>> = Mutex::new(None);
+
+enum Output {
+    StandardError,
+    File(Destination),
+}
 
 fn seed() -> Result<u64> {
     let text = std::env::var_os(SEED).unwrap_or_default();
@@ -28,15 +34,15 @@ pub(crate) fn shared() -> &'static Arc<Checker> {
     &SHARED
 }
 
-/// Reads the variables, the first time. Each new queue on a checking device calls it.
-pub(crate) fn start_from_environment() -> Result<()> {
+/// Reads the variables, the first time. Each new queue on a checking device calls it, with the process's start.
+pub(crate) fn start_from_environment(started: SystemTime) -> Result<()> {
     static STARTED: OnceLock<Result<()>> = OnceLock::new();
     let start = || {
         seed()?;
-        *lock(&DESTINATION) = match std::env::var_os(REPORT).filter(|path| !path.is_empty()) {
+        *lock(&OUTPUT) = match std::env::var_os(REPORT).filter(|path| !path.is_empty()) {
             None => None,
-            Some(path) if path == "-" => Some(Box::new(std::io::stderr())),
-            Some(path) => Some(Box::new(File::create(&path).map_err(|error| {
+            Some(path) if path == "-" => Some(Output::StandardError),
+            Some(path) => Some(Output::File(Destination::claim(path.as_ref(), started).map_err(|error| {
                 Error::caused(ErrorKind::Runtime, format!("{REPORT}: cannot write {}", path.display()), error.into())
             })?)),
         };
@@ -48,11 +54,21 @@ pub(crate) fn start_from_environment() -> Result<()> {
 /// Writes the report, the first time. It is called at exit, once enqueued work has drained.
 pub(crate) fn finish_from_environment() {
     // Held to the end, so that a second thread that exits does not cut the file short.
-    let mut destination = lock(&DESTINATION);
-    if let Some(mut to) = destination.take()
-        && let Err(error) = to.write_all(shared().report().to_string().as_bytes())
-    {
+    let mut pending = lock(&OUTPUT);
+    let Some(output) = pending.take() else { return };
+    let report = shared().report().to_string();
+    let written = match output {
+        Output::StandardError => std::io::stderr().write_all(report.as_bytes()),
+        Output::File(destination) => destination.write(&report),
+    };
+    if let Err(error) = written {
         // `eprintln!` would panic if standard error is closed.
         _ = writeln!(std::io::stderr(), "sycl-rs: {REPORT}: {error}");
     }
+}
+
+/// Whether [`finish_from_environment`] would have to wait for another thread.
+#[cfg(windows)]
+pub(crate) fn is_locked() -> bool {
+    OUTPUT.try_lock().map_or(true, |output| output.is_some() && shared().ledger.try_lock().is_err())
 }

@@ -11,6 +11,8 @@ mod report;
 mod table;
 mod task;
 
+#[cfg(windows)]
+pub(crate) use environment::is_locked;
 pub(crate) use environment::{finish_from_environment, shared, start_from_environment};
 pub use report::{Counts, KernelReport, LineReport, NeedlessTransfer, Report};
 

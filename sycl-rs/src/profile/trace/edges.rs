@@ -84,25 +84,36 @@ impl History {
     }
 
     /// A writer is found twice by a command that writes, the second time as if it had only read.
-    fn conflicts(&self, used: &BufferUse, mut found: impl FnMut(usize, Reason)) {
+    fn conflicts(&mut self, used: &BufferUse, mut found: impl FnMut(usize, Reason)) {
         let after_write = if used.reads { Reason::ReadAfterWrite } else { Reason::WriteAfterWrite };
-        self.users.conflicts(used.interval.clone(), false, |writer| found(writer, after_write));
-        if used.writes {
-            self.users.conflicts(used.interval.clone(), true, |user| found(user, Reason::WriteAfterRead));
+        for writer in self.before(used.interval.clone(), false) {
+            found(writer, after_write);
         }
+        if used.writes {
+            for user in self.before(used.interval.clone(), true) {
+                found(user, Reason::WriteAfterRead);
+            }
+        }
+    }
+
+    /// The commands that a new use would follow.
+    fn before(&mut self, interval: Range<usize>, writes: bool) -> Vec<usize> {
+        let mut users = Vec::new();
+        self.users.conflicts(interval, writes, &mut |_| true, &mut users);
+        users
     }
 
     /// Keeps only the writer and the last readers, as each part is about to get a copy of them. Returns whether there
     /// were more.
     fn trim(&mut self, used: &BufferUse) -> bool {
-        let (whole, mut writer, mut users) = (self.first_interval.clone(), None, Vec::new());
-        self.users.conflicts(whole.clone(), false, |user| writer = Some(user));
-        self.users.conflicts(whole.clone(), true, |user| users.push(user));
+        let whole = self.first_interval.clone();
+        let writer = self.before(whole.clone(), false).pop();
+        let users = self.before(whole.clone(), true);
         let readers = &users[usize::from(writer.is_some())..];
         let Some(excess @ 1..) = readers.len().checked_sub(MEMORY) else { return false };
         self.users = Self::new(used).users;
         for &user in writer.iter().chain(&readers[excess..]) {
-            self.users.record(whole.clone(), user, Some(user) == writer, |_| true);
+            self.users.record(whole.clone(), user, Some(user) == writer, &mut |_| true);
         }
         true
     }
@@ -115,7 +126,7 @@ impl History {
             self.recent.push_back(command);
         }
         let oldest = if self.recent.len() > MEMORY { self.recent.pop_front() } else { None };
-        self.users.record(used.interval.clone(), command, used.writes, |user| {
+        self.users.record(used.interval.clone(), command, used.writes, &mut |user| {
             let keep = oldest.is_none_or(|oldest| user >= oldest);
             forgot.set(forgot.get() || !keep);
             keep

@@ -18,6 +18,8 @@ mod tests;
 mod text;
 mod tracks;
 
+#[cfg(windows)]
+pub(crate) use environment::is_locked;
 pub(crate) use environment::{finish_from_environment, start_from_environment};
 pub(crate) use record::{BufferUse, Kind, QueueUse, Record, Site, Submitted};
 pub use report::TraceReport;

@@ -72,13 +72,16 @@ impl TraceReport {
     /// written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        let contents = match Format::of(path)? {
+        std::fs::write(path, self.render(Format::of(path)?)).map_err(|error| cannot_write(path, error))
+    }
+
+    pub(super) fn render(&self, format: Format) -> String {
+        match format {
             Format::Html => self.to_html(),
             Format::Chrome => self.to_chrome_json(),
             Format::Dot => self.to_dot(),
             Format::Text => format!("{self}\n"),
-        };
-        std::fs::write(path, contents).map_err(|error| cannot_write(path, error))
+        }
     }
 }
 

@@ -18,6 +18,8 @@ mod execute;
 mod failure;
 #[path = "../observe.rs"]
 mod observe;
+#[path = "../owner.rs"]
+mod owner;
 #[path = "../pool.rs"]
 mod pool;
 #[path = "../queue.rs"]

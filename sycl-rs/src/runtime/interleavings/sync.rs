@@ -35,6 +35,11 @@ impl<T> Mutex<T> {
     pub fn lock(&self) -> MutexGuard<'_, T> {
         self.0.lock().unwrap()
     }
+
+    #[cfg(windows)]
+    pub fn try_lock(&self) -> Option<MutexGuard<'_, T>> {
+        self.0.try_lock().ok()
+    }
 }
 
 pub(super) fn spin(_done: impl Fn() -> bool) {}
@@ -55,6 +60,7 @@ pub(super) fn park_until(deadline: Instant) -> bool {
     sleeps
 }
 
-pub(super) fn spawn(_name: &str, body: impl FnOnce() + Clone + Send + 'static) {
+pub(super) fn spawn(_name: &str, body: impl FnOnce() + Send + 'static) -> crate::Result<()> {
     shuttle::thread::spawn(body);
+    Ok(())
 }

@@ -5,7 +5,7 @@ use super::super::observe;
 use super::super::signal::NodeId;
 use super::state::State;
 use super::{Locked, Scheduler};
-use crate::backend::{Handle, Mapper, Ticket};
+use crate::backend::{Handle, Mapper, Ticket, fork};
 use crate::compiler::MEMORY_ALIGN;
 use crate::graph::Place;
 use crate::profile::{self, Profile, trace};
@@ -49,7 +49,7 @@ impl Scheduler {
         // A loan of nothing conflicts with nothing.
         let command = Command::internal(Action::Access, (need.area.bytes() > 0).then(|| need.clone()));
         let submitted = command.stamp();
-        let mut state = self.lock();
+        let mut state = self.enter()?;
         let edges = state.edges(&command, &[]);
         state.check_deadlock(edges.iter().map(|edge| edge.0))?;
         let id = state.join(command, &edges, &[], submitted).id;
@@ -121,6 +121,9 @@ impl HostAccess {
 
 impl Drop for HostAccess {
     fn drop(&mut self) {
+        if fork::is_child() {
+            return;
+        }
         // SAFETY: `start` is this mapping, and nothing borrows from it any more.
         let unmapped =
             self.mapping.take().map_or(Ok(()), |(driver, memory)| unsafe { driver.unmap(memory, self.start) });

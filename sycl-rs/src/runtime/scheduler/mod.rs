@@ -5,26 +5,29 @@
 //! thread of the user's: workers and lane watchers finish everything, and waiting threads only make it sooner.
 
 mod access;
+mod backlog;
 mod node;
 mod state;
 mod threads;
 mod wait;
 
 pub(crate) use access::HostAccess;
+pub(super) use backlog::HELD_BYTES;
 
 use super::bell::Bell;
 use super::command::{Action, Command};
 use super::failure::{self, Failure, WeakFailure};
-use super::pool::{Job, Pool};
+use super::pool::{Callback, Job, Pool};
 use super::signal::{NodeId, Signal};
 use super::sync::{self, Mutex, MutexGuard};
-use crate::backend::{Ticket, host};
+use crate::backend::{Ticket, fork, host};
 use crate::graph::Place;
 use crate::profile::{self, Profile};
 use crate::{Error, Result};
-use node::{Edge, Phase};
+use node::{Edge, Node, Phase};
 use smallvec::SmallVec;
 use state::State;
+use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -57,7 +60,7 @@ struct Effects {
 struct RareEffects {
     failures: Vec<Failure>,
     tasks: Vec<NodeId>,
-    callbacks: Vec<Job>,
+    callbacks: Vec<Callback>,
     new_lanes: Vec<u32>,
     new_worker: bool,
 }
@@ -145,21 +148,31 @@ impl Scheduler {
         Locked { scheduler: self, guard: Some(self.0.state.lock()) }
     }
 
+    /// Locks the state for a call of the program's, which a forked child may not make.
+    fn enter(&self) -> Result<Locked<'_>> {
+        fork::refuse_child()?;
+        Ok(self.lock())
+    }
+
     fn carry_out(&self, effects: RareEffects) -> Vec<Failure> {
         if effects.new_worker {
             let scheduler = self.clone();
-            sync::spawn("sycl-worker", move || scheduler.work());
+            if let Err(refusal) = sync::spawn("sycl-worker", move || scheduler.work()) {
+                self.lock().lose_worker(&refusal);
+            }
         }
         for lane in effects.new_lanes {
             let scheduler = self.clone();
-            sync::spawn("sycl-lane", move || scheduler.watch(lane));
+            if sync::spawn("sycl-lane", move || scheduler.watch(lane)).is_err() {
+                self.drain(lane);
+            }
         }
         if !effects.tasks.is_empty() || !effects.callbacks.is_empty() {
             let tasks = effects.tasks.into_iter().map(|id| {
                 let scheduler = self.clone();
-                Box::new(move || scheduler.run_task(id)) as Job
+                Job::Task(Box::new(move |thread| scheduler.run_task(id, thread)))
             });
-            self.0.pool.run(tasks.chain(effects.callbacks));
+            self.0.pool.run(tasks.chain(effects.callbacks.into_iter().map(Job::Callback)));
         }
         effects.failures
     }
@@ -196,6 +209,7 @@ impl Scheduler {
     ) -> Result<Arc<Signal>, E> {
         #[cfg(feature = "tracing")]
         let span = tracing::debug_span!(target: "sycl_rs", "submit", %command, id = tracing::field::Empty).entered();
+        fork::refuse_child()?;
         command.reserve(|| self.make_room())?;
         let (submitted, is_brief) = (command.stamp(), command.is_brief());
         let mut state = self.lock();
@@ -210,7 +224,7 @@ impl Scheduler {
         if wait {
             state.wait(&[signal.id], None);
         } else {
-            state.throttle();
+            state.throttle(signal.id);
         }
         drop(state);
         #[cfg(feature = "tracing")]
@@ -220,7 +234,7 @@ impl Scheduler {
 
     /// Waits for the commands that are on devices now, which may hold the last reference to memory that is wanted.
     pub fn make_room(&self) {
-        let mut state = self.lock();
+        let Ok(mut state) = self.enter() else { return };
         let enqueued =
             Vec::from_iter(state.nodes.iter().filter(|node| node.ticket.is_some()).map(|node| node.signal.id));
         state.wait(&enqueued, None);
@@ -230,17 +244,22 @@ impl Scheduler {
     pub fn gate(&self) -> Arc<Signal> {
         let command = Command::internal(Action::Gate, []);
         let submitted = command.stamp();
-        self.lock().join(command, &[], &[], submitted)
+        match self.enter() {
+            Ok(mut state) => state.join(command, &[], &[], submitted),
+            Err(refusal) => Arc::new(Signal::of_no_command(Err(Failure::new(refusal)))),
+        }
     }
 
     pub fn open_gate(&self, gate: &Signal, outcome: Result<(), Error>) {
         let opened = gate.submitted.map(|_| profile::now()).map(|now| Box::new(Profile::on_host(now, now)));
-        self.lock().end(gate.id, outcome.map(|()| opened));
+        if let Ok(mut state) = self.enter() {
+            state.end(gate.id, outcome.map(|()| opened));
+        }
     }
 
     /// Runs `callback` once the command has reached `stage`: on a task thread, or here and now if it already has.
-    pub fn notify(&self, signal: &Signal, stage: Stage, callback: Job) {
-        let mut state = self.lock();
+    pub fn notify(&self, signal: &Signal, stage: Stage, callback: Callback) {
+        let Ok(mut state) = self.enter() else { return callback() };
         match state.nodes.get_mut(signal.id) {
             Some(node) if stage == Stage::Final || !signal.has_started() => {
                 node.callbacks.push((stage, callback));
@@ -257,7 +276,7 @@ impl Scheduler {
 
     /// Asks the driver whether an enqueued command has begun.
     pub fn poll(&self, signal: &Signal) {
-        let mut state = self.lock();
+        let Ok(mut state) = self.enter() else { return };
         let Some(node) = state.nodes.get(signal.id) else { return };
         if let Some((driver, ticket)) = node.command.driver().cloned().zip(node.ticket)
             && state.unlocked(|| driver.has_started(ticket))
@@ -268,32 +287,52 @@ impl Scheduler {
 
     /// Where a command stands in the driver at `place`, if it does.
     pub fn ticket(&self, signal: &Signal, place: Place) -> Option<Ticket> {
-        self.lock().nodes.get(signal.id).filter(|node| node.lanes == Some(place))?.ticket
+        self.enter().ok()?.nodes.get(signal.id).filter(|node| node.lanes == Some(place))?.ticket
     }
 
     /// The commands and user events that this one directly follows and that are not final.
     pub fn predecessors(&self, signal: &Signal) -> Vec<Arc<Signal>> {
-        let state = self.lock();
-        let before = state.nodes.get(signal.id).into_iter().flat_map(|node| &node.predecessors);
-        let visible = before
-            .filter_map(|&id| state.nodes.get(id))
-            .filter(|node| node.command.queue.is_some() || matches!(node.command.action, Action::Gate));
-        visible.map(|node| node.signal.clone()).collect()
+        let Ok(state) = self.enter() else { return Vec::new() };
+        let mut found = BTreeMap::new();
+        let mut unopened = Vec::from_iter(state.nodes.get(signal.id));
+        while let Some(node) = unopened.pop() {
+            for before in node.predecessors.iter().filter_map(|&id| state.nodes.get(id)) {
+                if found.insert(before.signal.id, before).is_none() && before.command.is_bundle() {
+                    unopened.push(before);
+                }
+            }
+        }
+        let is_visible = |node: &&Node| node.command.queue.is_some() || matches!(node.command.action, Action::Gate);
+        found.into_values().filter(is_visible).map(|node| node.signal.clone()).collect()
     }
 
     /// Starts no more commands, gives drivers and handlers at most `limit` to finish, and reports what nobody saw.
-    pub fn close(&self, limit: Duration) {
+    /// Returns false if a driver still has work.
+    pub fn close(&self, limit: Duration) -> bool {
         let mut state = self.lock();
         if state.closed {
-            return;
+            return true;
         }
         state.close();
         let deadline = Instant::now() + limit;
         while (state.uses_drivers() || failure::is_reporting()) && Instant::now() < deadline {
             state.unlocked(|| sync::sleep(Duration::from_micros(200)));
         }
+        let is_drained = !state.uses_drivers();
         let failures = std::mem::take(&mut state.failures);
         drop(state);
+        failures.iter().for_each(WeakFailure::report_if_unseen);
+        is_drained
+    }
+
+    /// Reports what nobody saw, once the system has ended all other threads. One of them may have had the lock.
+    #[cfg(windows)]
+    pub fn report_without_threads(&self) {
+        let Some(mut state) = self.0.state.try_lock() else { return };
+        state.closed = true;
+        let failures = std::mem::take(&mut state.failures);
+        drop(state);
+        failure::report_deferred();
         failures.iter().for_each(WeakFailure::report_if_unseen);
     }
 }

@@ -5,12 +5,13 @@ use super::super::command::Command;
 use super::super::execute::Outcome;
 use super::super::failure::Failure;
 use super::super::observe::Transfers;
-use super::super::pool::Job;
+use super::super::pool::Callback;
 use super::super::signal::{NodeId, Signal};
 use super::super::sync::ThreadId;
 use super::Stage;
+use super::backlog::BACKLOG;
 use crate::backend::Ticket;
-use crate::graph::Place;
+use crate::graph::{Pending, Place};
 use smallvec::SmallVec;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
@@ -63,7 +64,7 @@ pub(super) struct Node {
     pub owner: Option<ThreadId>,
     /// Rung when it is enqueued, granted or final.
     pub watchers: Vec<Bell>,
-    pub callbacks: Vec<(Stage, Job)>,
+    pub callbacks: Vec<(Stage, Callback)>,
 }
 
 impl Node {
@@ -152,6 +153,10 @@ impl Nodes {
         id.serial != 0 && self.serials.get(id.slot as usize) == Some(&id.serial)
     }
 
+    pub fn len(&self) -> usize {
+        self.slots.len() - self.free.len()
+    }
+
     /// The node that is in a slot.
     pub fn at(&self, slot: u32) -> NodeId {
         NodeId { serial: self.serials[slot as usize], slot }
@@ -167,6 +172,31 @@ impl Nodes {
 
     pub fn iter(&self) -> impl Iterator<Item = &Node> {
         self.slots.iter().flatten()
+    }
+}
+
+impl Pending<NodeId> for Nodes {
+    fn is_unfinished(&self, user: NodeId) -> bool {
+        self.contains(user)
+    }
+
+    fn bundle(&mut self, users: &[NodeId]) -> Option<NodeId> {
+        // Nothing is enqueued behind a bundle until it is final. So a graph that the devices keep short has none.
+        if self.len() <= 2 * BACKLOG {
+            return None;
+        }
+        let mut members = SmallVec::from_slice(users);
+        members.sort_unstable();
+        members.dedup();
+        let id = self.insert(Command::bundle(), None).id;
+        for &member in &members {
+            self[member].successors.push((id, false));
+        }
+        let bundle = &mut self[id];
+        bundle.unfinished = members.len() as u32;
+        bundle.blocking = bundle.unfinished;
+        bundle.predecessors = members;
+        Some(id)
     }
 }
 

@@ -4,14 +4,14 @@
 //! submission, and each finds its data spoiled or sound exactly as if all had run one after another.
 //! Changes spread through an agenda, never by recursion.
 
-use super::super::bell::Bell;
 use super::super::command::{Action, Command, Mode};
 use super::super::execute::Outcome;
 use super::super::failure::{Failure, WeakFailure};
 use super::super::signal::{NodeId, Signal};
+use super::backlog::Backlog;
 use super::node::{Edge, Nodes, Phase};
 use super::threads::{Lane, Workers};
-use super::wait::{BACKLOG, Holders};
+use super::wait::Holders;
 use super::{Effects, Stage};
 use crate::backend::Ticket;
 use crate::profile::{self, Profile, trace};
@@ -31,16 +31,9 @@ pub(super) struct State {
     /// The number of commands that were enqueued inside their submit.
     pub streamed: u64,
     pub holders: Holders,
-    /// The weight of all nodes.
-    pub backlog: usize,
-    /// The part of the backlog that was last found to be waiting for the user.
-    pub stuck: usize,
+    pub backlog: Backlog,
     /// The number of nodes that are on their way to an end with no help from the user.
     pub active: usize,
-    /// The weight of all nodes that have become final.
-    pub retired: u64,
-    /// Threads that wait for that to reach a mark.
-    pub throttled: Vec<(u64, Bell)>,
     /// Root failures, for those that are still unseen at exit.
     pub failures: Vec<WeakFailure>,
     pub closed: bool,
@@ -48,20 +41,22 @@ pub(super) struct State {
 }
 
 impl State {
-    /// The nodes that a new command must follow, oldest first. This changes nothing.
-    pub fn edges(&self, command: &Command, dependencies: &[Arc<Signal>]) -> SmallVec<[Edge; 4]> {
-        let mut edges = SmallVec::<[Edge; 4]>::new();
-        let mut add = |id: NodeId, explicit: bool| {
-            if self.nodes.contains(id) {
-                edges.push((id, explicit));
-            }
-        };
-        dependencies.iter().for_each(|signal| add(signal.id, true));
+    /// The nodes that a new command must follow, oldest first. This may add bundles, and changes nothing else.
+    pub fn edges(&mut self, command: &Command, dependencies: &[Arc<Signal>]) -> SmallVec<[Edge; 4]> {
+        let mut conflicts = SmallVec::<[NodeId; 8]>::new();
         if let Some(queue) = &command.queue {
-            queue.order.lock().conflicts(command.orders_queue()).for_each(|id| add(id, false));
+            conflicts.extend(queue.order.lock().conflicts(command.orders_queue()));
         }
         for need in &command.requirements {
-            need.allocation.history.lock().order.conflicts(need.interval(), need.is_exclusive(), |id| add(id, false));
+            let order = &mut need.allocation.history.lock().order;
+            order.conflicts(need.interval(), need.is_exclusive(), &mut self.nodes, &mut conflicts);
+        }
+        let mut edges = SmallVec::<[Edge; 4]>::new();
+        let named = dependencies.iter().map(|signal| (signal.id, true));
+        for edge in named.chain(conflicts.iter().map(|&id| (id, false))) {
+            if self.nodes.contains(edge.0) {
+                edges.push(edge);
+            }
         }
         if edges.len() > 1 {
             edges.sort_unstable_by_key(|&(id, explicit)| (id, !explicit));
@@ -78,12 +73,10 @@ impl State {
         dependencies: &[Arc<Signal>],
         submitted: Option<u64>,
     ) -> Arc<Signal> {
-        // However heavy they are, a few commands can be in flight.
-        let weight = command.weight().min(BACKLOG / 4);
-        self.backlog += weight;
-        let signal = self.nodes.insert(command, submitted);
+        let weight = self.backlog.add(&command);
+        let signal = self.nodes.insert(command.clone(), submitted);
         let id = signal.id;
-        let (command, lanes) = (&self.nodes[id].command, self.nodes[id].lanes);
+        let lanes = self.nodes[id].lanes;
         if trace::is_on() {
             command.trace_submission(&signal, dependencies);
         }
@@ -92,10 +85,12 @@ impl State {
         }
         for need in &command.requirements {
             let order = &mut need.allocation.history.lock().order;
-            order.record(need.interval(), id, need.is_exclusive(), |other| self.nodes.contains(other));
+            order.record(need.interval(), id, need.is_exclusive(), &mut self.nodes);
         }
         // A host accessor's own thread is about to wait for its predecessors.
         let is_unattended = !matches!(command.action, Action::Access);
+        // From here on the node has it, and must be the one that frees it.
+        drop(command);
 
         let mut blocking = 0;
         for &(before, explicit) in edges {
@@ -242,8 +237,7 @@ impl State {
     /// Removes a node whose predecessors are all final. If it has no outcome, it is not going to run.
     fn finalize(&mut self, id: NodeId) {
         let mut node = self.nodes.remove(id);
-        self.backlog -= node.weight;
-        self.retired += node.weight as u64;
+        self.backlog.retire(&node, &mut self.effects);
         let command = &node.command;
         let outcome = match (node.inherited(), node.outcome.take()) {
             // A host accessor's thread has dealt with spoiled data itself.

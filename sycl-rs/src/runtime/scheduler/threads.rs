@@ -16,6 +16,7 @@ use super::state::State;
 use super::{Locked, Scheduler};
 use crate::backend::{Driver, Patience, Ticket, host};
 use crate::graph::Place;
+use crate::{Error, Result};
 use smallvec::SmallVec;
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -41,6 +42,8 @@ pub(super) struct Workers {
     count: usize,
     /// A worker is on its way to the ready nodes. It summons the next, if it leaves some.
     coming: bool,
+    /// The system has refused one more. It is asked again when one of these has left.
+    is_full: bool,
     /// The number that are running a command in the host's memory.
     native: usize,
 }
@@ -88,17 +91,23 @@ impl State {
             if let Some(bell) = workers.idle.pop() {
                 workers.coming = true;
                 self.effects.bells.push(bell);
-            } else if workers.count < host::threads().max(4) {
+            } else if workers.count < host::threads().max(4) && !workers.is_full {
                 (workers.coming, workers.count) = (true, workers.count + 1);
                 self.effects.rare().new_worker = true;
             }
         }
-        if !self.throttled.is_empty() {
-            if self.active == 0 {
-                self.stuck = self.backlog;
-            }
-            let released = self.throttled.extract_if(.., |(retired, _)| self.retired >= *retired || self.active == 0);
-            self.effects.bells.extend(released.map(|(_, bell)| bell));
+        self.release_submitters();
+    }
+
+    /// The system gave no thread for a worker. The other workers get its work, or with none the work fails.
+    pub fn lose_worker(&mut self, refusal: &Error) {
+        self.workers.count -= 1;
+        self.workers.coming = false;
+        self.workers.is_full = self.workers.count > 0;
+        while !self.workers.is_full
+            && let Some(id) = self.next_ready()
+        {
+            self.end(id, Err(refusal.clone()));
         }
     }
 
@@ -244,9 +253,22 @@ impl Scheduler {
             }
         }
         state.workers.count -= 1;
+        state.workers.is_full = false;
     }
 
-    /// A watcher's life. Only it removes its lane.
+    /// Stands in for a lane's watcher, for which the system gave no thread, until the lane is empty.
+    pub(super) fn drain(&self, id: u32) {
+        let mut state = self.lock();
+        while let Some(lane) = state.lane(id).filter(|lane| lane.collected < lane.newest) {
+            let driver = lane.driver.clone();
+            if !state.collect(&*driver, id, Patience::Oldest) {
+                state.unlocked(sync::yield_now);
+            }
+        }
+        state.lanes.retain(|lane| lane.id != id);
+    }
+
+    /// A watcher's life. Only it, or its stand-in, removes its lane.
     pub(super) fn watch(&self, id: u32) {
         let (bell, mut idle_ticks, mut rested_at) = (Bell::new(), 0, 0);
         let mut state = self.lock();
@@ -278,7 +300,7 @@ impl Scheduler {
             let (newest, streamed) = (lane.newest, state.streamed);
             state.unlocked(|| bell.sleep(Some(deadline)));
 
-            let is_stream = state.streamed - streamed >= STREAM && state.throttled.is_empty();
+            let is_stream = state.streamed - streamed >= STREAM && !state.backlog.has_waiters();
             let Some(lane) = state.lane(id) else { return };
             lane.bell = None;
             let was_ignored = std::mem::take(&mut lane.due);
@@ -292,11 +314,14 @@ impl Scheduler {
         }
     }
 
-    /// Runs a host task on this thread of the pool.
-    pub(super) fn run_task(&self, id: NodeId) {
+    /// Runs a host task on this thread of the pool, or fails it if the pool has none for it.
+    pub(super) fn run_task(&self, id: NodeId, thread: Result<()>) {
         let mut state = self.lock();
         if state.closed {
             return state.hold_back(id);
+        }
+        if let Err(refusal) = thread {
+            return state.end(id, Err(refusal));
         }
         let thread = state.take_hold(id);
         state.attempt(id, true);

@@ -1,4 +1,4 @@
-//! Waiting: for commands, for a queue, and for a long backlog to drain.
+//! Waiting for commands and for a queue.
 //!
 //! A waiting thread does what it is waiting for, if nobody else has begun to: it runs ready ancestors and blocks in
 //! the driver itself. That saves two thread switches, and it never takes on anything unrelated.
@@ -19,9 +19,6 @@ use crate::{Error, ErrorKind, Result};
 use smallvec::SmallVec;
 use std::collections::HashSet;
 use std::time::Instant;
-
-/// The backlog at which a submit waits for half of it to drain.
-pub(super) const BACKLOG: usize = 512;
 
 /// The threads that hold a node.
 #[derive(Default)]
@@ -163,21 +160,6 @@ impl Locked<'_> {
             }
         }
     }
-
-    /// Keeps a thread that submits from running far ahead of the devices, so that memory stays flat. It sleeps until
-    /// half a backlog has been retired, or all that is left waits for the user. Other threads cannot put either off.
-    pub fn throttle(&mut self) {
-        self.stuck = self.stuck.min(self.backlog);
-        if self.backlog > self.stuck + BACKLOG {
-            let (retired, bell) = (self.retired + BACKLOG as u64 / 2, Bell::new());
-            if self.active == 0 {
-                self.stuck = self.backlog;
-            } else {
-                self.throttled.push((retired, bell.clone()));
-                self.unlocked(|| bell.sleep(None));
-            }
-        }
-    }
 }
 
 impl Scheduler {
@@ -188,14 +170,14 @@ impl Scheduler {
         if targets.is_empty() {
             return Ok(true);
         }
-        let mut state = self.lock();
+        let mut state = self.enter()?;
         state.check_deadlock(targets.iter().copied())?;
         Ok(state.wait(&targets, deadline))
     }
 
     /// Waits until all that has been submitted to the queue is final.
     pub fn wait_for_queue(&self, queue: &QueueState) -> Result<()> {
-        let mut state = self.lock();
+        let mut state = self.enter()?;
         let mut order = queue.order.lock();
         order.forget(|id| state.nodes.contains(id));
         let targets: SmallVec<[NodeId; 4]> = order.conflicts(true).collect();

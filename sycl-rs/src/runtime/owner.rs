@@ -1,0 +1,73 @@
+//! The program's hold on an allocation, as apart from that of commands.
+//!
+//! An allocation that only commands still have is an *orphan*. Its memory would be free if they had ended, so it counts
+//! towards the backlog.
+
+use super::allocation::Allocation;
+use super::scheduler::HELD_BYTES;
+use crate::backend::fork;
+use std::ops::Deref;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+static ORPHANED_BYTES: AtomicUsize = AtomicUsize::new(0);
+
+pub(super) fn orphaned_bytes() -> usize {
+    ORPHANED_BYTES.load(Relaxed)
+}
+
+/// Counts some bytes as orphaned for as long as it lives.
+pub(super) struct Orphan(usize);
+
+impl Orphan {
+    fn new(bytes: usize) -> Self {
+        // However large they are, a few can be in flight.
+        let counted = bytes.min(HELD_BYTES / 4);
+        ORPHANED_BYTES.fetch_add(counted, Relaxed);
+        Self(counted)
+    }
+}
+
+impl Drop for Orphan {
+    fn drop(&mut self) {
+        ORPHANED_BYTES.fetch_sub(self.0, Relaxed);
+    }
+}
+
+/// Each buffer, window and USM has a clone of its allocation's owner.
+#[derive(Clone)]
+pub(crate) struct Owner(Arc<Hold>);
+
+struct Hold(Arc<Allocation>);
+
+impl Owner {
+    /// See [`Allocation::take_vec`].
+    pub fn take_vec<T: 'static>(&mut self) -> Option<Vec<T>> {
+        Arc::get_mut(&mut self.0)?.0.take_vec()
+    }
+}
+
+impl From<Arc<Allocation>> for Owner {
+    fn from(allocation: Arc<Allocation>) -> Self {
+        Self(Arc::new(Hold(allocation)))
+    }
+}
+
+impl Deref for Owner {
+    type Target = Arc<Allocation>;
+
+    fn deref(&self) -> &Arc<Allocation> {
+        &self.0.0
+    }
+}
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        if Arc::strong_count(&self.0) > 1 {
+            self.0.orphan.get_or_init(|| Orphan::new(self.0.bytes));
+        } else if fork::is_child() {
+            // To free a device's memory would take locks whose holders were not forked.
+            std::mem::forget(self.0.clone());
+        }
+    }
+}
