@@ -56,11 +56,31 @@ pub(in crate::lang) trait FloatSupport: Float {
         self < Self::LEAST_EXACT_SQUARE || self > Self::MAX
     }
 
-    /// The factor for a vector whose sum of squares is this extreme one.
+    /// The same on a device. The host always says yes, since a loop with that branch would not vectorise.
+    #[described]
+    fn may_be_extreme_square(self) -> bool {
+        self.is_extreme_square()
+    }
+
+    /// The factor for a vector with this sum of squares, which is 1 unless that is extreme.
     #[inline(always)]
     #[derived]
     fn moderating_scale(self) -> Self {
-        if self < Self::ONE { Self::STRETCHING } else { Self::SHRINKING }
+        self.if_extreme_square(Self::STRETCHING, Self::SHRINKING)
+    }
+
+    /// The inverse of [`moderating_scale`](Self::moderating_scale).
+    #[inline(always)]
+    #[derived]
+    fn restoring_scale(self) -> Self {
+        self.if_extreme_square(Self::SHRINKING, Self::STRETCHING)
+    }
+
+    #[inline(always)]
+    #[derived]
+    fn if_extreme_square(self, when_tiny: Self, when_huge: Self) -> Self {
+        let unless_tiny = if self > Self::MAX { when_huge } else { Self::ONE };
+        if self < Self::LEAST_EXACT_SQUARE { when_tiny } else { unless_tiny }
     }
 
     /// What a lane counts as in a vector's direction.
@@ -72,7 +92,12 @@ pub(in crate::lang) trait FloatSupport: Float {
     }
 }
 
-impl<T: Float> FloatSupport for T {}
+impl<T: Float> FloatSupport for T {
+    #[inline(always)]
+    fn may_be_extreme_square(self) -> bool {
+        true
+    }
+}
 
 #[builtin]
 pub(super) trait IntegerSupport: Integer {

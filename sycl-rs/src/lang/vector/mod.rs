@@ -300,13 +300,15 @@ impl<T: Float + Lanes<N>, const N: usize> Vector<T, N> {
     #[derived]
     pub fn length(self) -> T {
         let square = self.dot(self);
-        match square.is_extreme_square() {
-            false => square.sqrt(),
+        // Vectorised code computes both arms, so the root comes after them.
+        let (moderate, scale) = match square.may_be_extreme_square() {
+            false => (square, T::ONE),
             true => {
                 let scaled = self * square.moderating_scale();
-                scaled.dot(scaled).sqrt() / square.moderating_scale()
+                (scaled.dot(scaled), square.restoring_scale())
             }
-        }
+        };
+        moderate.sqrt() * scale
     }
 
     /// The length of the difference.
@@ -320,16 +322,17 @@ impl<T: Float + Lanes<N>, const N: usize> Vector<T, N> {
     #[derived]
     pub fn normalize(self) -> Self {
         let square = self.dot(self);
-        match square.is_extreme_square() {
-            false => self / square.sqrt(),
+        let (direction, moderate) = match square.is_extreme_square() {
+            false => (self, square),
             true => {
                 let scaled = self * square.moderating_scale();
                 let is_infinite = scaled.dot(scaled).is_infinite();
                 let finite = Self::from_array(scaled.to_array().map(|lane| lane.beside_infinity(is_infinite)));
-                let length = finite.dot(finite).sqrt();
-                finite / if length == T::ZERO { T::ONE } else { length }
+                let sum = finite.dot(finite);
+                (finite, if sum == T::ZERO { T::ONE } else { sum })
             }
-        }
+        };
+        direction / moderate.sqrt()
     }
 }
 
