@@ -14,6 +14,9 @@ use std::path::Path;
 const LONGEST_LOOP: u32 = 65_535;
 /// Ends what the mock puts before a program, and keeps the line numbers of its log right.
 const END_OF_PREAMBLE: &str = "#line 1\n";
+/// A GPU is asked to unroll some loops that hold barriers, and PoCL takes exponential time over those copies.
+const UNROLL: &str = "#pragma unroll";
+const IGNORED_UNROLL: &str = "// The mock ignores #pragma unroll";
 const ATOMICS: [&str; 11] = ["add", "sub", "xchg", "inc", "dec", "cmpxchg", "min", "max", "and", "or", "xor"];
 
 fn preamble(source: &str) -> String {
@@ -89,7 +92,7 @@ unsafe extern "system" fn clCreateProgramWithSource(
     if ROLE.ends_loops_early {
         source = with_short_loops(&source);
     }
-    let whole = preamble(&source) + &source;
+    let whole = preamble(&source) + &source.replace(UNROLL, IGNORED_UNROLL);
     // SAFETY: one text with its size.
     unsafe { real::clCreateProgramWithSource(context, 1, &whole.as_ptr(), &whole.len(), status) }
 }
@@ -103,9 +106,9 @@ fn refuses(options: &str) -> bool {
 
 /// Writes `HASH.cl` and `HASH.options`.
 fn dump(folder: &Path, source: &str, options: &str) {
-    let source = source.split_once(END_OF_PREAMBLE).map_or(source, |(_, given)| given);
-    let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one((source, options));
-    for (extension, contents) in [("cl", source), ("options", options)] {
+    let source = source.split_once(END_OF_PREAMBLE).map_or(source, |(_, given)| given).replace(IGNORED_UNROLL, UNROLL);
+    let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one((&source, options));
+    for (extension, contents) in [("cl", source.as_str()), ("options", options)] {
         let path = folder.join(format!("{hash:016x}.{extension}"));
         std::fs::write(&path, contents).unwrap_or_else(|error| panic!("cannot write {}: {error}", path.display()));
     }
