@@ -88,7 +88,7 @@ fn count<T: DeviceCopy, C: Integer + AtomicElement, F: Function<T, usize>>(
     counts: &Buffer<C>,
 ) -> Result<Event> {
     apart(algorithm, ("input", input), ("counts", counts))?;
-    let (len, bins, layout) = (input.len(), counts.len(), Layout::of(queue));
+    let (len, bins) = (input.len(), counts.len());
     if len as u64 > C::MAX.cast() {
         return invalid(format!("{algorithm} cannot count {len} elements in `{}`", type_name::<C>()));
     }
@@ -99,7 +99,19 @@ fn count<T: DeviceCopy, C: Integer + AtomicElement, F: Function<T, usize>>(
     if len == 0 {
         return Ok(cleared);
     }
-    if bins > layout.local_bytes / size_of::<u32>() {
+    Layout::submit(queue, |layout| add_counts(queue, layout, input, bin, counts))
+}
+
+fn add_counts<T: DeviceCopy, C: Integer + AtomicElement, F: Function<T, usize>>(
+    queue: &Queue,
+    layout: Layout,
+    input: &Buffer<T>,
+    bin: F,
+    counts: &Buffer<C>,
+) -> Result<Event> {
+    let len = input.len();
+    let bins = counts.len();
+    if bins > layout.local_bytes / size_of::<u32>() || layout.is_narrow_gpu() {
         let kernel = kernel!(
             #[name = "histogram_direct"]
             |i| {

@@ -2,9 +2,9 @@
 //!
 //! A GPU wants *wide* groups, whose items touch neighbouring elements and share a tile in local memory. A CPU wants
 //! *serial* groups of one item, which walks a long run. The serial kernels need nothing of a device, so they also serve
-//! where a tile does not fit.
+//! where a tile does not fit, and where a driver cannot run one of the wide kernels in so large a group.
 
-use sycl_rs::{Aspect, NdRange, Queue};
+use sycl_rs::{Aspect, ErrorKind, Event, NdRange, Queue, Result};
 
 /// The items of a wide group.
 pub(crate) const WIDTH: usize = 256;
@@ -13,11 +13,14 @@ pub(crate) const WIDTH: usize = 256;
 const RESERVED_BYTES: usize = 3 << 10;
 /// With more local memory for each wide group, too few fit on a compute unit.
 pub(crate) const WIDE_LOCAL_BYTES: usize = (48 << 10) - RESERVED_BYTES;
+/// With less, a wide group has no room for its collectives and its reductions.
+const WIDE_LEAST_BYTES: usize = 8 << 10;
 /// On a CPU it is ordinary memory, which should stay in the second-level cache.
 const SERIAL_LOCAL_BYTES: usize = 128 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Layout {
+    pub is_gpu: bool,
     pub is_wide: bool,
     /// Whether a group may wait for one that has started.
     pub may_wait: bool,
@@ -34,14 +37,33 @@ impl Layout {
         }
         let device = queue.device();
         let largest_group = device.max_work_group_size().min(device.max_work_item_sizes()[2]);
-        let is_wide = device.has(Aspect::Gpu) && largest_group >= WIDTH;
+        let is_gpu = device.has(Aspect::Gpu);
+        let is_wide = is_gpu && largest_group >= WIDTH && device.local_mem_size() >= WIDE_LEAST_BYTES;
         let most_bytes = if is_wide { WIDE_LOCAL_BYTES } else { SERIAL_LOCAL_BYTES };
         Self {
+            is_gpu,
             is_wide,
             may_wait: device.has(Aspect::GroupProgress),
             local_bytes: device.local_mem_size().saturating_sub(RESERVED_BYTES).min(most_bytes),
             compute_units: device.max_compute_units().max(1),
         }
+    }
+
+    /// Submits an algorithm in the queue's layout, and again in the serial one if a wide group is refused. A kernel's limit
+    /// depends on its registers, so only building it tells.
+    ///
+    /// The commands that came before a refusal still run. They must leave the arguments fit to start again from.
+    pub fn submit(queue: &Queue, algorithm: impl Fn(Self) -> Result<Event>) -> Result<Event> {
+        let layout = Self::of(queue);
+        match algorithm(layout) {
+            Err(error) if layout.is_wide && error.kind() == ErrorKind::NdRange => algorithm(layout.serial()),
+            outcome => outcome,
+        }
+    }
+
+    /// Whether serial groups would leave most of the device idle, so that a plain range is better if there is one.
+    pub fn is_narrow_gpu(self) -> bool {
+        self.is_gpu && !self.is_wide
     }
 
     pub fn serial(self) -> Self {

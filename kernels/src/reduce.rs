@@ -230,10 +230,26 @@ fn find<T: Scalar, const GREATEST: bool>(
     if input.is_empty() {
         return invalid(format!("{algorithm} has an empty input"));
     }
-    let (best, layout) = (scratch::<Candidate<T>, 1>(1)?, Layout::of(queue));
+    let best = scratch::<Candidate<T>, 1>(1)?;
+    Layout::submit(queue, |layout| find_best::<T, GREATEST>(queue, layout, input, &best))?;
+    queue.submit(|h| {
+        let index = h.write_no_init(index);
+        h.single_task(kernel!(
+            #[name = "index_of_best"]
+            || index[0] = if best[0].index == NOWHERE { 0 } else { best[0].index }
+        ))
+    })
+}
+
+fn find_best<T: Scalar, const GREATEST: bool>(
+    queue: &Queue,
+    layout: Layout,
+    input: &Buffer<T>,
+    best: &Buffer<Candidate<T>>,
+) -> Result<Event> {
     let (width, chunk) = (layout.width(), layout.chunk(input.len(), SHORTEST_CHUNK));
     queue.submit(|h| {
-        let (input, best) = (h.read(input), h.reduction_from_identity(&best, Best::<GREATEST>));
+        let (input, best) = (h.read(input), h.reduction_from_identity(best, Best::<GREATEST>));
         h.parallel_for(
             layout.groups(input.len().div_ceil(chunk)),
             kernel!(
@@ -257,12 +273,5 @@ fn find<T: Scalar, const GREATEST: bool>(
                 }
             ),
         )
-    })?;
-    queue.submit(|h| {
-        let index = h.write_no_init(index);
-        h.single_task(kernel!(
-            #[name = "index_of_best"]
-            || index[0] = if best[0].index == NOWHERE { 0 } else { best[0].index }
-        ))
     })
 }

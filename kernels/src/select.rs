@@ -57,14 +57,15 @@ pub fn select<T: DeviceCopy>(
     if input.is_empty() {
         return queue.fill(count, 0);
     }
-    let layout = Layout::of(queue);
-    let room = (layout.local_bytes / (2 * WIDTH * size_of::<T>().max(1))).min(LONGEST_RUN);
-    let (layout, run) = if room > 0 { (layout, (room - 1) | 1) } else { (layout.serial(), 1) };
-    let chunk = layout.chunk(input.len(), SHORTEST_CHUNK.next_multiple_of(run * WIDTH));
-    let job = Job { queue, layout, chunk, input, predicate, starts: scratch(input.len().div_ceil(chunk))? };
-    job.count()?;
-    exclusive_scan(queue, &job.starts, 0, Plus, &job.starts)?;
-    if layout.is_wide { job.copy_tiles(run, output, count) } else { job.copy_chunks(output, count) }
+    Layout::submit(queue, |layout| {
+        let room = (layout.local_bytes / (2 * WIDTH * size_of::<T>().max(1))).min(LONGEST_RUN);
+        let (layout, run) = if room > 0 { (layout, (room - 1) | 1) } else { (layout.serial(), 1) };
+        let chunk = layout.chunk(input.len(), SHORTEST_CHUNK.next_multiple_of(run * WIDTH));
+        let job = Job { queue, layout, chunk, input, predicate, starts: scratch(input.len().div_ceil(chunk))? };
+        job.count()?;
+        exclusive_scan(queue, &job.starts, 0, Plus, &job.starts)?;
+        if layout.is_wide { job.copy_tiles(run, output, count) } else { job.copy_chunks(output, count) }
+    })
 }
 
 struct Job<'j, T, P> {

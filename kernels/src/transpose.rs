@@ -29,8 +29,12 @@ pub fn transpose<T: DeviceCopy>(queue: &Queue, input: &Buffer<T, 2>, output: &Bu
         return invalid(format!("transpose needs mirrored shapes, but input is {input:?} and output is {output:?}"));
     }
     apart("transpose", ("input", input), ("output", output))?;
-    let layout = Layout::of(queue);
-    let fits = |side: &usize| side * (side + 1) * size_of::<T>() <= layout.local_bytes;
+    Layout::submit(queue, |layout| turn(queue, layout, input, output))
+}
+
+fn turn<T: DeviceCopy>(queue: &Queue, layout: Layout, input: &Buffer<T, 2>, output: &Buffer<T, 2>) -> Result<Event> {
+    let [rows, columns] = input.shape();
+    let fits = |side: &usize| side * (side + 1) * size_of::<T>() <= layout.local_bytes && !layout.is_narrow_gpu();
     let side = [2 * ROW_ITEMS, ROW_ITEMS].into_iter().find(fits).filter(|_| rows.min(columns) >= SHORTEST_SIDE);
     queue.submit(|h| {
         let (input, output) = (h.read(input), h.write_no_init(output));

@@ -53,10 +53,11 @@ pub fn gemm<T: Float>(
         return if beta == T::ZERO { queue.fill(&c, T::ZERO) } else { queue.parallel_for(c.len(), scale) };
     }
     let job = Job { queue, alpha, a, b, beta, c };
-    match wide::Tiles::new::<T>(Layout::of(queue), [m, n]) {
+    Layout::submit(queue, |layout| match wide::Tiles::new::<T>(layout, [m, n]) {
         Some(tiles) => tiles.multiply(&job),
+        None if layout.is_gpu => job.multiply_directly(),
         None => serial::multiply(&job),
-    }
+    })
 }
 
 /// One product, in which no side is zero.
@@ -73,5 +74,29 @@ impl<T: Float> Job<'_, T> {
     /// The accessor of `c`, or of a view of it. The old values are only brought to the device if they count.
     fn result<'h, E: DeviceCopy>(&self, h: &Handler<'h>, c: &Buffer<E, 2>) -> Accessor<'h, E, 2, WriteOnly> {
         if self.beta == T::ZERO { h.write_no_init(c) } else { h.write(c) }
+    }
+
+    /// One item for each element, for a GPU that cannot run the tiles. The serial kernel's arrays would not fit an item.
+    fn multiply_directly(&self) -> Result<Event> {
+        let &Self { alpha, beta, .. } = self;
+        let [_, k] = self.a.shape();
+        self.queue.submit(|h| {
+            let (a, b, c) = (h.read(self.a), h.read(self.b), self.result(&h, self.c));
+            h.parallel_for(
+                self.c.shape(),
+                kernel!(
+                    #[name = "gemm_direct"]
+                    |[row, column]| {
+                        let mut sum = T::ZERO;
+                        for z in 0..k {
+                            sum = a[[row, z]].mul_add(b[[z, column]], sum);
+                        }
+                        let product = alpha * sum;
+                        c[[row, column]] =
+                            if beta == T::ZERO { product } else { beta.mul_add(c[[row, column]], product) };
+                    }
+                ),
+            )
+        })
     }
 }

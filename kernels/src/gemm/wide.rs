@@ -31,7 +31,7 @@ impl Tiles {
         Self { items: [16, 16], quads: [1, 1], depth: 16 },
     ];
 
-    /// The largest tiles that keep the device busy, or `None` if the serial kernel must serve.
+    /// The largest tiles that keep the device busy, or `None` if another kernel must serve.
     pub fn new<T>(layout: Layout, [m, n]: [usize; 2]) -> Option<Self> {
         let fits = |tiles: &Self| {
             let [height, breadth] = tiles.sides();

@@ -62,7 +62,7 @@ pub fn products(trial: &mut Trial) -> Result<()> {
     }
     for (sides, factors) in cases {
         product::<f32>(trial, sides, factors, whole, 0.0)?;
-        if !trial.is_simulated {
+        if !trial.is_simulated && trial.has_f64() {
             product::<f64>(trial, sides, factors, whole, 0.0)?;
         }
     }
@@ -72,5 +72,6 @@ pub fn products(trial: &mut Trial) -> Result<()> {
 /// The sums keep the element's full precision.
 pub fn rounded_products(trial: &mut Trial) -> Result<()> {
     product::<f32>(trial, [5, 19, 31], [0.3, 0.7], Rng::f32, 1e-5)?;
-    product::<f64>(trial, [5, 19, 31], [0.3, 0.7], Rng::f32, 1e-13)
+    let doubles = product::<f64>(trial, [5, 19, 31], [0.3, 0.7], Rng::f32, 1e-13);
+    trial.needing_f64(doubles).map(drop)
 }

@@ -28,7 +28,7 @@ fn assert_takes(
 ) -> Result<()> {
     let never = UserEvent::new().event();
     let queue = Queue::builder().device(&Device::host()).async_handler(drop).build()?.after([&never]);
-    let cpu = Layout { is_wide: false, may_wait: false, local_bytes: 29 << 10, compute_units: 1 };
+    let cpu = Layout { is_gpu: false, is_wide: false, may_wait: false, local_bytes: 29 << 10, compute_units: 1 };
     let gpu = Layout { is_wide: true, local_bytes: WIDE_LOCAL_BYTES, compute_units: 132, ..cpu };
     let small_gpu = Layout { is_wide: true, ..cpu };
     for layout in [cpu, Layout { compute_units: 256, ..cpu }, small_gpu, gpu, Layout { may_wait: true, ..gpu }] {

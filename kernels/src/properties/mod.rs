@@ -13,8 +13,8 @@ pub(crate) use memory::count_scratch;
 use crate::layout::{Layout, WIDE_LOCAL_BYTES};
 use fastrand::Rng;
 use std::cell::Cell;
-use sycl_rs::Result;
 use sycl_rs::prelude::*;
+use sycl_rs::{ErrorKind, Result};
 
 thread_local!(static FORCED: Cell<Option<Layout>> = const { Cell::new(None) });
 
@@ -48,6 +48,18 @@ impl Trial {
             }
         }
         lengths
+    }
+
+    fn has_f64(&self) -> bool {
+        self.queue.device().has(Aspect::Fp64)
+    }
+
+    /// Whether a call that computes in `f64` was accepted. A device that lacks the type must refuse it.
+    fn needing_f64<T>(&self, outcome: Result<T>) -> Result<bool> {
+        match outcome {
+            Err(error) if !self.has_f64() && error.kind() == ErrorKind::KernelNotSupported => Ok(false),
+            outcome => outcome.map(|_| true),
+        }
     }
 
     fn vec<T>(&mut self, len: usize, mut element: impl FnMut(&mut Rng) -> T) -> Vec<T> {
@@ -87,14 +99,18 @@ tests! {
         sequences::integer_sorts, sequences::float_sorts, sequences::stable_sorts, sequences::large_elements,
         sequences::random_numbers, matrices::transpositions, matrices::products, matrices::rounded_products,
     ];
-    serial: |own| Layout { is_wide: false, ..own }, [
+    serial: |own| Layout { is_gpu: false, is_wide: false, ..own }, [
         reductions::extremes, reductions::histograms, sequences::scans, sequences::selections, sequences::stable_sorts,
         matrices::transpositions, matrices::products,
     ];
-    wide: |own| Layout { is_wide: true, may_wait: false, compute_units: 2, local_bytes: own.local_bytes.min(WIDE_LOCAL_BYTES) }, [
+    wide: |own| Layout { is_wide: true, may_wait: false, compute_units: 2, local_bytes: own.local_bytes.min(WIDE_LOCAL_BYTES), ..own }, [
         reductions::extremes, reductions::histograms, sequences::scans, sequences::scans_keep_order, sequences::selections,
         sequences::integer_sorts, sequences::float_sorts, sequences::stable_sorts, sequences::large_elements,
         matrices::transpositions, matrices::products,
+    ];
+    // A GPU whose groups are too small for the wide kernels, and which has no local memory to spare.
+    narrow: |own| Layout { is_gpu: true, is_wide: false, local_bytes: 0, ..own }, [
+        sequences::stable_sorts, matrices::products,
     ];
     // A CPU runs each group that has started on a thread of its own, so it can wait too, as long as nothing faults.
     // With so little local memory a tile is one element an item, and a modest input reaches three levels.

@@ -182,12 +182,14 @@ pub fn random_numbers(trial: &mut Trial) -> Result<()> {
         let (bytes, singles, doubles) = (Buffer::new(len)?, Buffer::new(len)?, Buffer::new(len)?);
         fill_random(&trial.queue, seed, offset, &bytes)?;
         fill_random(&trial.queue, seed, offset, &singles)?;
-        fill_random(&trial.queue, seed, offset, &doubles)?;
+        let has_doubles = trial.needing_f64(fill_random(&trial.queue, seed, offset, &doubles))?;
         let positions = || offset..offset + len as u64;
         let long = |at: u64| u64::from(word(2 * at + 1)) << 32 | u64::from(word(2 * at));
         assert_same(&bytes, &Vec::from_iter(positions().map(|at| word(at) as i8)));
         assert_same(&singles, &Vec::from_iter(positions().map(|at| (word(at) >> 8) as f32 / (1 << 24) as f32)));
-        assert_same(&doubles, &Vec::from_iter(positions().map(|at| (long(at) >> 11) as f64 / (1u64 << 53) as f64)));
+        if has_doubles {
+            assert_same(&doubles, &Vec::from_iter(positions().map(|at| (long(at) >> 11) as f64 / (1u64 << 53) as f64)));
+        }
     }
     Ok(())
 }

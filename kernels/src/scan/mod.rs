@@ -8,7 +8,7 @@ mod chain;
 mod serial;
 mod wide;
 
-use crate::check::{equal_shapes, invalid, nothing};
+use crate::check::{equal_shapes, nothing, same_or_apart};
 use crate::layout::Layout;
 use crate::scratch::scratch;
 use sycl_rs::Result;
@@ -65,13 +65,7 @@ pub fn exclusive_scan<T: DeviceCopy, O: Operation<T>>(
 
 fn check<T: DeviceCopy>(algorithm: &str, input: &Buffer<T>, output: &Buffer<T>) -> Result<()> {
     equal_shapes(algorithm, ("input", input), ("output", output))?;
-    if input.overlaps(output) {
-        let starts_later = |a: &Buffer<T>, b: &Buffer<T>| Result::Ok(a.sub_buffer(..1)?.overlaps(&b.sub_buffer(1..)?));
-        if starts_later(input, output)? || starts_later(output, input)? {
-            return invalid(format!("{algorithm} needs input and output to be the same, or not to overlap"));
-        }
-    }
-    Ok(())
+    same_or_apart(algorithm, ("input", input), ("output", output))
 }
 
 /// One scan. A group reads an element before it writes it, and touches no other group's.
@@ -84,10 +78,16 @@ struct Job<'j, T> {
 }
 
 fn scan<T: DeviceCopy, O: Operation<T>>(job: &Job<'_, T>) -> Result<Event> {
-    let (queue, len, layout) = (job.queue, job.input.len(), Layout::of(job.queue));
-    if len == 0 {
-        return nothing(queue);
+    if job.input.is_empty() {
+        return nothing(job.queue);
     }
+    // Only the last command writes the output.
+    Layout::submit(job.queue, |layout| scan_in::<T, O>(layout, job))
+}
+
+fn scan_in<T: DeviceCopy, O: Operation<T>>(layout: Layout, job: &Job<'_, T>) -> Result<Event> {
+    let queue = job.queue;
+    let len = job.input.len();
     let tiles = wide::Tiles::new::<T>(layout);
     let block = tiles.map_or_else(|| serial::block(layout, len), wide::Tiles::len);
     if let Some(tiles) = tiles.filter(|_| layout.may_wait && len > block) {

@@ -69,10 +69,20 @@ fn run<K: SortKey, V: DeviceCopy, const PAIRS: bool>(
     keys: &Buffer<K>,
     values: &Buffer<V>,
 ) -> Result<Event> {
-    let (len, layout) = (keys.len(), Layout::of(queue));
-    if len == 0 {
+    if keys.is_empty() {
         return nothing(queue);
     }
+    // After any pass the caller's buffers hold all the pairs, and those with equal keys are still in order.
+    Layout::submit(queue, |layout| run_in::<K, V, PAIRS>(queue, layout, keys, values))
+}
+
+fn run_in<K: SortKey, V: DeviceCopy, const PAIRS: bool>(
+    queue: &Queue,
+    layout: Layout,
+    keys: &Buffer<K>,
+    values: &Buffer<V>,
+) -> Result<Event> {
+    let len = keys.len();
     let pair_bytes = size_of::<K>() + if PAIRS { size_of::<V>() } else { 0 };
     let shortest = (PAIRS_PER_COUNTS * DIGITS * size_of::<usize>()).div_ceil(pair_bytes);
     let tiles = wide::Tiles::new(layout, pair_bytes);
@@ -128,6 +138,9 @@ impl<B: Integer, V: DeviceCopy> Pass<'_, B, V> {
     }
 
     fn count(&self) -> Result<Event> {
+        if self.layout.local_bytes < DIGITS * size_of::<u32>() {
+            return serial::count_privately(self);
+        }
         let (width, chunk, digit) = (self.layout.width(), self.chunk, self.digit);
         self.queue.submit(|h| {
             let (keys, counts, own) = (h.read(&self.from.keys), h.write_no_init(self.starts), h.local(DIGITS));

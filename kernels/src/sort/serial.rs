@@ -11,6 +11,30 @@ const LONGEST_LINE: usize = 128;
 /// Local memory holds nothing that needs more.
 const LOCAL_ALIGNMENT: usize = 128;
 
+/// Counts each chunk's digits on a device whose local memory cannot hold the counts.
+pub(super) fn count_privately<B: Integer, V: DeviceCopy>(pass: &Pass<'_, B, V>) -> Result<Event> {
+    let (chunk, digit) = (pass.chunk, pass.digit);
+    pass.queue.submit(|h| {
+        let (keys, counts) = (h.read(&pass.from.keys), h.write_no_init(pass.starts));
+        h.parallel_for(
+            pass.groups(),
+            kernel!(
+                #[name = "sort_count_privately"]
+                |item| {
+                    let number = item.group_id(0);
+                    let mut own = [0u32; DIGITS];
+                    for at in number * chunk..keys.len().min((number + 1) * chunk) {
+                        own[digit.of(keys[at])] += 1;
+                    }
+                    for (digit, &count) in own.iter().enumerate() {
+                        counts[[digit, number]] = count as usize;
+                    }
+                }
+            ),
+        )
+    })
+}
+
 pub(super) fn move_chunks<B: Integer, V: DeviceCopy, const PAIRS: bool>(
     pass: &Pass<'_, B, V>,
     pair_bytes: usize,

@@ -61,6 +61,8 @@ fn an_output_may_not_overlap_another_argument() -> Result<()> {
     assert_invalid(argmax(&queue, &all, &last), "input and index not to overlap");
     assert_invalid(inclusive_scan(&queue, &head, Plus, &tail), "to be the same, or not to overlap");
     assert_invalid(inclusive_scan(&queue, &tail, Plus, &head), "to be the same, or not to overlap");
+    assert_invalid(axpy(&queue, 1, &head, &tail), "to be the same, or not to overlap");
+    assert_invalid(axpy(&queue, 1, &tail, &head), "to be the same, or not to overlap");
     assert_invalid(select(&queue, &all, Odd, &all, &count), "input and output not to overlap");
     assert_invalid(histogram(&queue, &all, 0..9, &last), "input and counts not to overlap");
     assert_invalid(sort_pairs(&queue, &head, &tail), "keys and values not to overlap");

@@ -18,7 +18,12 @@ fn matches_a_loop<T: Scalar>(a: T, element: impl Fn(usize) -> T) -> Result<()> {
 #[test]
 fn floats_are_exact_at_any_length() -> Result<()> {
     matches_a_loop(0.3, |i| (i as f32).sqrt())?;
-    matches_a_loop(-1.7, |i| (i as f64).sqrt())
+    let doubles = matches_a_loop(-1.7, |i| (i as f64).sqrt());
+    if Device::preferred()?.has(Aspect::Fp64) {
+        return doubles;
+    }
+    assert_eq!(doubles.unwrap_err().kind(), sycl_rs::ErrorKind::KernelNotSupported);
+    Ok(())
 }
 
 #[test]
