@@ -3,7 +3,7 @@
 use std::time::Duration;
 use sycl_rs::{Aspect, Buffer, Device, Queue, Result, TimeSource};
 
-const ASPECTS: [Aspect; 12] = [
+const ASPECTS: [Aspect; 13] = [
     Aspect::Cpu,
     Aspect::Gpu,
     Aspect::Accelerator,
@@ -11,6 +11,7 @@ const ASPECTS: [Aspect; 12] = [
     Aspect::Checking,
     Aspect::Fp64,
     Aspect::Atomic64,
+    Aspect::DeviceFence,
     Aspect::GroupProgress,
     Aspect::QueueProfiling,
     Aspect::UsmDeviceAllocations,

@@ -1,26 +1,12 @@
 //! Lists the devices that sycl-rs can use: their limits, aspects and clocks, and how to select each.
 
+mod advice;
 mod describe;
 mod selector;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 use sycl_rs::Device;
-
-const NO_DRIVER: &str = "\
-No OpenCL device was found, so programs run on the host or the checking device. For more devices, install the OpenCL
-loader and a driver:
-
-  For             On Debian and Ubuntu
-  the loader      ocl-icd-libopencl1
-  any CPU         pocl-opencl-icd
-  an Intel GPU    intel-opencl-icd
-  an AMD GPU      mesa-opencl-icd, or AMD's ROCm
-  an NVIDIA GPU   NVIDIA's driver; Debian has its OpenCL part in nvidia-opencl-icd
-
-If one is installed, check that /etc/OpenCL/vendors has its .icd file, that OCL_ICD_VENDORS does not name another
-folder, and that you may open the GPU's files under /dev. A device needs OpenCL 1.2 and a compiler to be listed.
-";
 
 /// Lists the devices that sycl-rs can use: their limits, aspects and clocks, and the value of SYCL_RS_DEVICE that
 /// selects each.
@@ -51,8 +37,11 @@ fn list(out: &mut impl Write, default: Option<&Device>) -> io::Result<()> {
         }
         writeln!(out)?;
     }
-    if all.iter().all(Device::is_host) {
-        write!(out, "{NO_DRIVER}")?;
+    for reason in Device::left_out() {
+        writeln!(out, "{reason}.\n")?;
+    }
+    for advice in advice::for_machine(&advice::Machine::this(&all)) {
+        writeln!(out, "{advice}")?;
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Runs the program as a user would. The ignored test needs PoCL.
+//! Runs the program as a user would. The ignored tests need PoCL.
 
 #![cfg(unix)]
 
@@ -56,7 +56,7 @@ fn every_device_is_listed_as_the_library_sees_it() {
     let [.., host, checker] = &listed[..] else { panic!("{listed:?}") };
     assert_eq!([host, checker].map(|text| row(text, "local memory")), ["64.0 KiB", "48.0 KiB"]);
     assert!(row(checker, "aspects").contains("Checking"), "{checker}");
-    assert_eq!(sycl_ls("", "").1.contains("install"), all.len() == 2);
+    assert_eq!(sycl_ls("", "").1.contains("No OpenCL device was found"), all.len() == 2);
 }
 
 #[test]
@@ -78,6 +78,41 @@ fn with_no_driver_it_says_what_to_install() {
     let setting = format!("SYCL_RS_DEVICE= OCL_ICD_FILENAMES= OCL_ICD_VENDORS='{}'", empty.path().display());
     assert_eq!(devices(&setting).len(), 2);
     assert!(sycl_ls(&setting, "").1.contains("pocl-opencl-icd"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn nvidias_library_with_no_icd_file_gets_its_cure() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("libnvidia-opencl.so.1"), "").unwrap();
+    let setting = format!(
+        "SYCL_RS_DEVICE= OCL_ICD_FILENAMES= OCL_ICD_VENDORS='{0}' LD_LIBRARY_PATH='{0}'",
+        folder.path().display()
+    );
+    let listing = sycl_ls(&setting, "").1;
+    // This machine may have the file, or be one on which the file is no cure.
+    let is_needless =
+        std::path::Path::new("/etc/OpenCL/vendors/nvidia.icd").exists() || listing.contains("This is WSL2");
+    assert_eq!(listing.contains("> /etc/OpenCL/vendors/nvidia.icd"), !is_needless, "{listing}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs PoCL"]
+fn it_says_why_a_device_is_left_out() {
+    let mock = std::env::current_exe().unwrap().with_file_name("libsycl_rs_mock.so");
+    for (roles, reason) in [
+        ("llvmpipe,short-loops", "llvmpipe (mock) of rusticl is left out: it gives a wrong result for a loop"),
+        (
+            "rusticl,no-devices",
+            "rusticl is left out: it has no device. Mesa offers only the drivers that RUSTICL_ENABLE",
+        ),
+        ("amd,version=1.1", "is left out: it lacks OpenCL 1.2"),
+    ] {
+        let setting = format!("SYCL_RS_DEVICE= OPENCL_DYLIB_PATH='{}' MOCK_DRIVER={roles}", mock.display());
+        let (status, listing, _) = sycl_ls(&setting, "");
+        assert!(status == Some(0) && listing.starts_with("Host (default)") && listing.contains(reason), "{listing}");
+    }
 }
 
 #[test]

@@ -2,7 +2,12 @@
 
 #![cfg(target_os = "linux")]
 
+mod algorithms;
+mod clocks;
+mod devices;
 mod dialect;
+mod process;
+mod queues;
 mod roles;
 
 use sycl_rs::prelude::*;

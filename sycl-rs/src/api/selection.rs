@@ -1,6 +1,4 @@
 //! Which devices there are, and how a program chooses among them.
-//!
-//! A device that is known to give wrong results is listed, but is never chosen by accident.
 
 use super::{Aspect, Device};
 use crate::backend::{Backend, DeviceKind, host, opencl};
@@ -8,13 +6,27 @@ use crate::{Error, ErrorKind, Result};
 use std::fmt;
 
 impl Device {
-    /// Every device: GPUs, then accelerators, then OpenCL's CPUs, and last the host. The checking device is left out.
+    /// Every device that can be used, best first: GPUs, OpenCL's CPUs, the host, accelerators, and last any that only
+    /// imitate other hardware. A vendor's driver comes before a layer over Vulkan or Direct3D, and then a discrete GPU before
+    /// an integrated one. The checking device is not among them.
     #[doc(alias = "get_devices")]
     pub fn all() -> Vec<Device> {
         let drivers = opencl::devices().map(|driver| Self(Backend::Driver(driver)));
         let mut all: Vec<_> = drivers.chain([Self::host()]).collect();
-        all.sort_by_key(|device| (device.is_host(), device.is_unreliable(), device.info().kind));
+        all.sort_by_key(|device| opencl::Rank::of(device.info()));
         all
+    }
+
+    /// Why each OpenCL device or driver that is installed is not in [`all`](Self::all): it lacks something that kernels
+    /// need, say, or it gave a wrong result in a test. Each is of the kind [`Unavailable`](ErrorKind::Unavailable).
+    ///
+    /// ```
+    /// for reason in sycl_rs::Device::left_out() {
+    ///     println!("{reason}");
+    /// }
+    /// ```
+    pub fn left_out() -> Vec<Error> {
+        opencl::left_out().to_vec()
     }
 
     /// The host device, which runs kernels as native Rust and needs no driver.
@@ -42,8 +54,7 @@ impl Device {
     /// platform, in any letter case. A suffix picks among several matches, counting from 0: `gpu:1` is the second GPU.
     ///
     /// # Errors
-    /// [`Runtime`](ErrorKind::Runtime), with a list of the devices, if the variable matches none. Mesa's llvmpipe,
-    /// which gives wrong results, matches only by name and is never the default.
+    /// [`Runtime`](ErrorKind::Runtime), with a list of the devices, if the variable matches none.
     #[doc(alias = "default_selector_v")]
     pub fn preferred() -> Result<Device> {
         let wanted = std::env::var_os("SYCL_RS_DEVICE").unwrap_or_default();
@@ -63,7 +74,6 @@ impl Device {
 
     fn answers_to(&self, word: &str) -> bool {
         match word.trim() {
-            "" | "opencl" | "cpu" | "gpu" if self.is_unreliable() => false,
             "host" => self.is_host(),
             "opencl" => !self.is_host(),
             "cpu" => self.info().kind == DeviceKind::Cpu,
@@ -72,27 +82,18 @@ impl Device {
         }
     }
 
-    fn is_unreliable(&self) -> bool {
-        opencl::is_unreliable(self.info())
-    }
-
-    /// The device with the highest score, and the first of those that tie. `None` rules a device out. Mesa's llvmpipe,
-    /// which gives wrong results, is picked only if all others are ruled out.
+    /// The device with the highest score, and the first of those that tie. `None` rules a device out.
     ///
     /// # Errors
     /// [`Runtime`](ErrorKind::Runtime) if all are ruled out.
     #[doc(alias = "device_selector")]
     pub fn select(mut score: impl FnMut(&Device) -> Option<i64>) -> Result<Device> {
         let scored = Self::all().into_iter().filter_map(|device| Some((score(&device)?, device)));
-        Self::best(scored).ok_or_else(|| Self::none(format_args!("suits the selector")))
+        let best = scored.min_by_key(|(score, _)| std::cmp::Reverse(*score));
+        best.map(|(_, device)| device).ok_or_else(|| Self::none(format_args!("suits the selector")))
     }
 
-    fn best(scored: impl Iterator<Item = (i64, Device)>) -> Option<Device> {
-        let best = scored.min_by_key(|(score, device)| (device.is_unreliable(), std::cmp::Reverse(*score)));
-        best.map(|(_, device)| device)
-    }
-
-    /// The first device that has all these aspects, other than Mesa's llvmpipe.
+    /// The first device that has all these aspects.
     ///
     /// # Errors
     /// [`Runtime`](ErrorKind::Runtime) if there is none.
@@ -103,55 +104,16 @@ impl Device {
         alias = "accelerator_selector_v"
     )]
     pub fn with_aspects(aspects: &[Aspect]) -> Result<Device> {
-        let found = Self::all().into_iter().find(|device| device.suits(aspects));
+        let found = Self::all().into_iter().find(|device| aspects.iter().all(|&aspect| device.has(aspect)));
         found.ok_or_else(|| Self::none(format_args!("has {aspects:?}")))
     }
 
-    fn suits(&self, aspects: &[Aspect]) -> bool {
-        !self.is_unreliable() && aspects.iter().all(|&aspect| self.has(aspect))
-    }
-
     fn none(wish: fmt::Arguments<'_>) -> Error {
-        let describe = |device: &Device| {
-            let warning = if device.is_unreliable() { "; gives wrong results, so it must be named" } else { "" };
-            format!("{device} ({:?}{warning})", device.info().kind)
-        };
-        let all = Vec::from_iter(Self::all().iter().map(describe));
-        Error::new(ErrorKind::Runtime, format!("no device {wish}; the devices are: {}", all.join(", ")))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::backend::{DeviceInfo, Native, Work};
-    use std::sync::Arc;
-
-    struct Listed(DeviceInfo);
-
-    impl Native for Listed {
-        fn info(&self) -> &DeviceInfo {
-            &self.0
+        let all = Vec::from_iter(Self::all().iter().map(|device| format!("{device} ({:?})", device.info().kind)));
+        let mut message = format!("no device {wish}; the devices are: {}", all.join(", "));
+        for reason in opencl::left_out() {
+            message += &format!("; {reason}");
         }
-
-        unsafe fn run(&self, _: &Work, _: &[*mut u8], _: &dyn Fn(usize) -> bool) -> Result<()> {
-            unreachable!("it is only selected")
-        }
-    }
-
-    fn cpu(name: &str) -> Device {
-        let info = DeviceInfo { name: name.into(), kind: DeviceKind::Cpu, ..Device::host().info().clone() };
-        Device(Backend::Native(Arc::new(Listed(info))))
-    }
-
-    #[test]
-    fn llvmpipe_is_picked_only_by_name_or_when_nothing_else_is_allowed() {
-        let (mesa, other) = (cpu("llvmpipe (LLVM 15.0.6, 256 bits)"), cpu("pthread-haswell"));
-        for word in ["", "opencl", "cpu"] {
-            assert!(other.answers_to(word) && !mesa.answers_to(word), "{word:?}");
-        }
-        assert!(mesa.answers_to("llvmpipe") && other.suits(&[Aspect::Cpu]) && !mesa.suits(&[Aspect::Cpu]));
-        assert_eq!(Device::best([(9, mesa.clone()), (1, other.clone())].into_iter()), Some(other));
-        assert_eq!(Device::best([(0, mesa.clone())].into_iter()), Some(mesa));
+        Error::new(ErrorKind::Runtime, message)
     }
 }

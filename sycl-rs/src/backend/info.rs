@@ -3,8 +3,7 @@
 use crate::compiler::Target;
 use std::sync::Arc;
 
-/// In the order of preference.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum DeviceKind {
     Gpu,
     Accelerator,

@@ -31,11 +31,12 @@ pub enum TimeSource {
     /// The device's clock, mapped by reading the host's on both sides of calls to its driver.
     Bracketed,
     /// The host's clock, read at the hand-over and when the command was seen to be done, because the driver's times
-    /// are zeros, constants or impossible. The duration is an upper bound, unless it was repaired.
+    /// are zeros, constants, unsteady or impossible. The duration is an upper bound, unless it was repaired.
     Fallback,
 }
 
-/// What a driver reported, in nanoseconds on its device's clock. They may be in any order.
+/// What a driver reported, in nanoseconds on its device's clock. They may be in any order. Those of a driver that was
+/// measured to count in another unit are converted.
 ///
 /// ```
 /// # use sycl_rs::prelude::*;

@@ -3,10 +3,11 @@
 use super::*;
 
 #[test]
-fn every_device_belongs_to_one_platform_and_the_host_is_last() {
+fn every_device_belongs_to_one_platform_and_the_host_follows_real_gpus_and_cpus() {
     let all = Device::all();
     assert_eq!(all, Device::all());
-    assert_eq!(all.last(), Some(&Device::host()));
+    let host = all.iter().position(Device::is_host).unwrap();
+    assert!(all[..host].iter().all(|device| device.has(Aspect::Gpu) || device.has(Aspect::Cpu)), "{all:?}");
     for device in &all {
         let owners: Vec<_> =
             Platform::all().into_iter().filter(|platform| platform.devices().contains(device)).collect();

@@ -1,7 +1,8 @@
 //! With `intrudes`, the mock changes the process as real loaders and drivers do, at each stage of its start.
 //!
-//! It cuts `MOCK_LIST` at its first `:` in place, as NVIDIA's loader does to `OCL_ICD_FILENAMES`. It sets `MOCK_` and the
-//! stage's name, overwrites `MOCK_KEPT`, and removes `MOCK_REMOVED`. And it takes signals for a handler that exits with 99.
+//! It takes signals for a handler that exits with 99. At the first build it then raises `SIGWINCH`. At the other stages it
+//! cuts `MOCK_LIST` at its first `:` in place, as NVIDIA's loader does to `OCL_ICD_FILENAMES`; sets `MOCK_` and the stage's
+//! name; overwrites `MOCK_KEPT`; and removes `MOCK_REMOVED`.
 
 use crate::role::ROLE;
 use crate::{Raw, real};
@@ -29,6 +30,15 @@ fn intrude(stage: Stage) {
         // SAFETY: a signal's handler may call this.
         unsafe { libc::_exit(99) }
     }
+    for signal in [SIGBUS, SIGFPE, SIGHUP, SIGINT, SIGPIPE, SIGSEGV, SIGTERM, SIGUSR1, SIGUSR2] {
+        // SAFETY: the handler takes a signal's number.
+        unsafe { libc::signal(signal, leave as *const () as usize) };
+    }
+    if let Stage::Build = stage {
+        // SAFETY: any signal may be raised. The program can then act as if on another thread, during the build.
+        unsafe { libc::raise(libc::SIGWINCH) };
+        return;
+    }
     let name = format!("MOCK_{stage:?}\0").to_uppercase();
     // SAFETY: each string ends in a zero byte, and the cut stays inside the variable's. No other thread of the tests that
     // ask for this uses the environment.
@@ -42,9 +52,6 @@ fn intrude(stage: Stage) {
         libc::setenv(name.as_ptr().cast(), c"1".as_ptr(), 1);
         libc::setenv(c"MOCK_KEPT".as_ptr(), c"the driver's".as_ptr(), 1);
         libc::unsetenv(c"MOCK_REMOVED".as_ptr());
-        for signal in [SIGBUS, SIGFPE, SIGHUP, SIGINT, SIGPIPE, SIGSEGV, SIGTERM, SIGUSR1, SIGUSR2] {
-            libc::signal(signal, leave as *const () as usize);
-        }
     }
 }
 
@@ -63,6 +70,9 @@ unsafe extern "system" fn clGetPlatformIDs(room: u32, platforms: Raw, count: Raw
 #[unsafe(no_mangle)]
 unsafe extern "system" fn clGetDeviceIDs(platform: Raw, kinds: u64, room: u32, devices: Raw, count: Raw) -> i32 {
     make(Stage::Devices);
+    if ROLE.has_no_device {
+        return opencl_sys::CL_DEVICE_NOT_FOUND;
+    }
     // SAFETY: the caller keeps OpenCL's contract.
     unsafe { real::clGetDeviceIDs(platform, kinds, room, devices, count) }
 }

@@ -45,6 +45,7 @@ pub struct Role {
     pub keeps_errors: bool,
     pub ends_loops_early: bool,
     pub builds_nothing: bool,
+    pub has_no_device: bool,
     /// See `intrusions.rs`.
     pub intrudes: bool,
 }
@@ -140,6 +141,7 @@ impl Role {
             "keeps-errors" => self.keeps_errors = true,
             "short-loops" => self.ends_loops_early = true,
             "builds-nothing" => self.builds_nothing = true,
+            "no-devices" => self.has_no_device = true,
             "intrudes" => self.intrudes = true,
             _ => panic!("MOCK_DRIVER has no role or quirk `{word}`"),
         }

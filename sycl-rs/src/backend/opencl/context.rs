@@ -1,25 +1,33 @@
 //! A device's context, and what is created in it.
 
 use super::discovery::Found;
-use super::ffi::{self, Kind, Owned, Raw, call, obtain};
+use super::ffi::{self, Kind, Owned, Raw, call, lock, obtain};
+use super::known::Maker;
+use super::queue::Queue;
 use crate::Result;
 use crate::backend::{Handle, HostMemory};
 use cl3::context::CL_CONTEXT_PLATFORM;
 use cl3::memory::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE};
 use cl3::types::CL_BLOCKING;
-use once_cell::sync::OnceCell;
+use opencl3::command_queue::CL_QUEUE_PROFILING_ENABLE;
 use opencl3::device::Device;
+use opencl3::platform::Platform;
 use std::ptr::{null, null_mut};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 
 /// One context a device, so that no driver moves data behind our back.
 pub(super) struct Context {
     /// Maps and unmaps pinned memory, and so is never busy for long.
-    pinning: OnceCell<Arc<Owned>>,
+    pinning: KeptQueue,
+    /// Takes all commands, if the driver may not let two queues use one buffer at once.
+    only_queue: Option<KeptQueue>,
     object: Owned,
     device: Device,
 }
+
+/// Made when it is first needed, and again when it is spoiled.
+type KeptQueue = Mutex<Option<Arc<Queue>>>;
 
 /// Device memory.
 #[derive(Debug)]
@@ -53,7 +61,9 @@ impl Context {
 
     /// `device` is one of the context's.
     pub fn over(object: Owned, device: Device) -> Self {
-        Self { pinning: OnceCell::new(), object, device }
+        let platform = device.platform().and_then(|platform| Platform::new(platform).name()).unwrap_or_default();
+        let only_queue = (!Maker::of(&platform).shares_buffers_between_queues()).then(KeptQueue::default);
+        Self { pinning: KeptQueue::default(), only_queue, object, device }
     }
 
     pub fn raw(&self) -> Raw {
@@ -64,10 +74,27 @@ impl Context {
         self.device.id()
     }
 
-    /// An in-order queue.
-    pub fn queue(&self, properties: u64) -> Result<Owned> {
+    /// A queue for commands on the program's buffers. It is a new one, unless the device has only one.
+    pub fn queue(&self, properties: u64) -> Result<Arc<Queue>> {
+        match &self.only_queue {
+            Some(only) => self.kept_queue(only, CL_QUEUE_PROFILING_ENABLE),
+            None => self.own_queue(properties),
+        }
+    }
+
+    /// A new queue, for memory that no other is using.
+    pub fn own_queue(&self, properties: u64) -> Result<Arc<Queue>> {
         // SAFETY: the device is the context's own.
-        unsafe { Ok(Owned::new(Kind::Queue, obtain!(clCreateCommandQueue(self.raw(), self.device(), properties))?)) }
+        let object =
+            unsafe { Owned::new(Kind::Queue, obtain!(clCreateCommandQueue(self.raw(), self.device(), properties))?) };
+        Ok(Arc::new(Queue::new(object)))
+    }
+
+    fn kept_queue(&self, kept: &KeptQueue, properties: u64) -> Result<Arc<Queue>> {
+        match &mut *lock(kept) {
+            Some(queue) if !queue.is_spoiled() => Ok(queue.clone()),
+            kept => Ok(kept.insert(self.own_queue(properties)?).clone()),
+        }
     }
 
     pub fn memory(&self, bytes: usize) -> Result<Memory> {
@@ -103,18 +130,18 @@ impl Context {
 
     /// Page-locked host memory, with any contents: a buffer that stays mapped and that no command names.
     pub fn pinned(&self, bytes: usize) -> Result<HostMemory> {
-        let queue = self.pinning.get_or_try_init(|| self.queue(0).map(Arc::new))?.clone();
+        let queue = self.kept_queue(&self.pinning, 0)?;
         // SAFETY: the flag needs no pointer, the map is of the whole new buffer, and its owner keeps it mapped.
         unsafe {
             let memory = self.create(CL_MEM_ALLOC_HOST_PTR, bytes, null())?;
-            let start = map(&queue, memory.handle(), bytes, true)?;
+            let start = queue.settled(map(&queue, memory.handle(), bytes, true))?;
             Ok(HostMemory::new(start, Pinned { queue, memory, start: start.expose_provenance() }))
         }
     }
 }
 
 struct Pinned {
-    queue: Arc<Owned>,
+    queue: Arc<Queue>,
     memory: Memory,
     start: usize,
 }
@@ -140,8 +167,8 @@ pub(super) unsafe fn map(queue: &Owned, memory: Handle, bytes: usize, writes: bo
 
 /// # Safety
 /// As for [`Driver::unmap`](crate::backend::Driver::unmap).
-pub(super) unsafe fn unmap(queue: &Owned, memory: Handle, start: *mut u8) -> Result<()> {
+pub(super) unsafe fn unmap(queue: &Queue, memory: Handle, start: *mut u8) -> Result<()> {
     // SAFETY: the caller vouches for the mapping.
     unsafe { call!(clEnqueueUnmapMemObject(queue.raw(), memory.raw, start.cast(), 0, null(), null_mut()))? };
-    ffi::settled(queue, ffi::finish(queue))
+    queue.settled(ffi::finish(queue))
 }

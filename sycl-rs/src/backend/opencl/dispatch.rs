@@ -2,12 +2,12 @@
 
 use super::context::Memory;
 use super::enqueue::{self, Calls};
-use super::ffi::{self, Owned, Raw};
+use super::ffi::{Owned, Raw};
 use super::lane::{Ended, Entry, Lane, Stamps};
 use super::report::Report;
 use super::request::{OpenClLaunch, Operation, Request};
 use super::transfer::Channels;
-use super::{OpenCl, builtin};
+use super::{OpenCl, builtin, process};
 use crate::Result;
 use crate::backend::{Address, Driver, Finished, Handle, Handover, Job, Ticket, Work};
 use crate::profile;
@@ -18,6 +18,9 @@ impl OpenCl {
     /// As for [`Driver::enqueue`].
     pub(super) unsafe fn dispatch(&self, job: &Job<'_>) -> Result<Handover> {
         let &Job { work, memory, after, profiled, tag, data } = job;
+        if profiled {
+            self.calibrate_if_idle();
+        }
         let is_brief = work.is_brief();
         let request = |operation| Request { operation, is_brief, memory, after, profiled, tag };
         let job = &request(match *work {
@@ -26,8 +29,12 @@ impl OpenCl {
             Work::Fill { to, ref pattern } => Operation::Fill { to, pattern },
             Work::Kernel(ref launch) => match launch.downcast()? {
                 OpenClLaunch::Planned { plan, .. } => Operation::Planned(plan),
-                OpenClLaunch::Source(launch) => Operation::Source(launch),
+                OpenClLaunch::Source(launch) => {
+                    process::allow_division_by_zero();
+                    Operation::Source(launch)
+                }
                 OpenClLaunch::Task(task) => {
+                    process::allow_division_by_zero();
                     // SAFETY: the caller makes the same promise.
                     return unsafe { self.host_guest(&request(Operation::TaskEnd), task) }.map(Handover::Enqueued);
                 }
@@ -108,25 +115,23 @@ impl OpenCl {
         waits: &[Raw],
         stamps: Option<Stamps>,
     ) -> Result<u64> {
-        let queue = lane.queue(self.context()?)?;
         let report = self.report_for(job)?;
         let small = job.operation.is_small();
         let mut backlog = lane.lock();
+        let queue = lane.queue(&mut backlog, self.context()?)?;
         let may_take_long = !waits.is_empty() || !job.is_brief;
         if !small || !lane.is_in_stream(&backlog) && may_take_long {
             // Whoever waits for an earlier job must not have to wait for this one.
-            backlog.mark(queue)?;
+            backlog.mark()?;
         }
-        let mut calls = Calls::new(
-            queue,
-            waits,
-            job.profiled && stamps.is_none(),
-            job.profiled || !small || !lane.can_spare_event(&backlog),
-        );
+        let is_fill = matches!(job.operation, Operation::Fill { .. });
+        let needs_event = job.profiled || !small || is_fill && !self.found.maker.fills_without_events();
+        let is_timed = job.profiled && stamps.is_none();
+        let mut calls = Calls::new(&queue, waits, is_timed, needs_event || !lane.can_spare_event(&backlog));
         // SAFETY: the caller makes the same promise, and the queue and the scratch memory are one lane's.
         if let Err(error) = unsafe { self.issue(job, &mut calls, &mut backlog.scratch, report.as_ref()) } {
             drop(backlog);
-            return if calls.begun { ffi::settled(queue, Err(error)) } else { Err(error) };
+            return if calls.begun { queue.settled(Err(error)) } else { Err(error) };
         }
         let mut entry = Entry::new(job.tag, calls, report);
         entry.stamps = stamps.or(entry.stamps);
@@ -202,6 +207,15 @@ impl OpenCl {
     /// Reads the reports and the times of jobs that have ended.
     pub(super) fn finish(&self, mut ended: Ended) -> Vec<Finished> {
         let seen = if ended.iter().any(|(_, entry, _)| entry.stamps.is_some()) { profile::now() } else { 0 };
+        if seen > 0 {
+            self.calibrate();
+        }
+        if ended.iter().any(|(_, _, result)| result.is_err()) {
+            // A native task's queue is given back while it is busy, so the failure may have spoiled one.
+            for guests in &self.guests {
+                guests.clear();
+            }
+        }
         let (reports, results): (Vec<_>, Vec<_>) = ended
             .iter_mut()
             .filter_map(|(_, entry, result)| {
@@ -209,7 +223,8 @@ impl OpenCl {
             })
             .unzip();
         if let Some(context) = self.context.get().filter(|_| !reports.is_empty()) {
-            let outcomes = self.reports.read(context, self.channels_for(0), !self.info().shares_host_memory, reports);
+            let channels = self.immediate.as_ref().map_or(&self.report_channels, |[plain, _]| plain);
+            let outcomes = self.reports.read(context, channels, !self.info().shares_host_memory, reports);
             results.into_iter().zip(outcomes).for_each(|(result, outcome)| *result = outcome);
         }
         let finished = ended.into_iter().map(|(serial, Entry { tag, event, stamps, .. }, result)| {

@@ -84,9 +84,14 @@ impl OpenCl {
             && let Some(device) = self.this.upgrade()
         {
             let feed = move || device.feeder.iter().for_each(|feeder| device.feed(feeder));
-            *known = thread::Builder::new().name("sycl-feeder".into()).spawn(feed).ok().map(|new| new.thread().clone());
+            let builder = thread::Builder::new().name("sycl-feeder".into());
+            #[cfg(test)]
+            let builder = super::tests::ledger::intercept_thread(builder);
+            *known = builder.spawn(feed).ok().map(|new| new.thread().clone());
         }
-        known.as_ref().inspect(|thread| thread.unpark()).is_some()
+        let Some(thread) = &*known else { return false };
+        thread.unpark();
+        true
     }
 
     /// Takes all of a lane's deferred jobs to the driver, and keeps more from joining it while the result is held.
@@ -140,7 +145,9 @@ impl OpenCl {
                     *since_look = 0;
                     lane.harvest(|ended| self.finish(ended));
                 }
-                *since_look += (*since_look..BATCH).take_while(|_| self.issue_deferred(lane, &mut turn)).count();
+                while *since_look < BATCH && self.issue_deferred(lane, &mut turn) {
+                    *since_look += 1;
+                }
                 last_fed = Instant::now();
             }
             if last_fed.elapsed() < SPIN {

@@ -2,6 +2,8 @@
 //!
 //! This uses cl3's raw table and not opencl3's wrappers, which always create an event and panic in `Drop`.
 
+use super::process::{keeping_environment, keeping_handlers};
+use crate::backend::fork;
 use crate::{Error, ErrorKind, Result};
 use cl3::OpenCl;
 use cl3::error_codes::{
@@ -61,15 +63,23 @@ pub(super) fn try_lock<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
 
 /// # Safety
 /// `function` passes the arguments that OpenCL requires of the call.
-#[inline]
+#[inline(always)]
 pub(super) unsafe fn invoke(name: &'static str, function: impl FnOnce(&OpenCl) -> Option<i32>) -> Result<()> {
     static TURN: Mutex<()> = Mutex::new(());
+    // The driver's threads are gone in a child, and its locks may be held. An object is then not even released.
+    fork::refuse_child()?;
     let _turn = ONE_AT_A_TIME.load(Ordering::Relaxed).then(|| lock(&TURN));
     #[cfg(test)]
     let function = |api| super::tests::ledger::intercept(name, || function(api));
-    let status = match cl3::load_library() {
+    let call = || match cl3::load_library() {
         Ok(api) => function(api).unwrap_or(DLOPEN_FUNCTION_NOT_AVAILABLE),
         Err(_) => DLOPEN_RUNTIME_LOAD_FAILED,
+    };
+    // These can start a driver or its compiler. The name is a constant, so the others pay nothing for the test.
+    let status = match name {
+        "clCreateContext" => keeping_environment(|| keeping_handlers(call)),
+        "clBuildProgram" => keeping_handlers(call),
+        _ => call(),
     };
     if status == CL_SUCCESS { Ok(()) } else { Err(failure(name, status)) }
 }
@@ -199,10 +209,4 @@ pub(super) fn flush(queue: &Owned) -> Result<()> {
 pub(super) fn finish(queue: &Owned) -> Result<()> {
     // SAFETY: the queue is alive.
     unsafe { call!(clFinish(queue.raw())) }
-}
-
-/// Passes `result` on. After an error it first waits for the queue, whose commands may point into memory that the
-/// caller is about to free.
-pub(super) fn settled<T>(queue: &Owned, result: Result<T>) -> Result<T> {
-    result.inspect_err(|_| drop(finish(queue)))
 }

@@ -4,6 +4,7 @@
 //! A device creates nothing until it is first used.
 
 mod builtin;
+mod calibration;
 mod capabilities;
 mod context;
 mod discovery;
@@ -12,9 +13,14 @@ mod enqueue;
 mod feeder;
 mod ffi;
 pub(crate) mod interop;
+mod known;
 mod lane;
 mod plans;
+mod probe;
+mod process;
 mod program;
+mod queue;
+mod rate;
 mod report;
 mod request;
 mod spares;
@@ -24,12 +30,12 @@ mod tests;
 mod timer;
 mod transfer;
 
-pub(crate) use discovery::is_unreliable;
+pub(crate) use known::Rank;
 pub(crate) use request::OpenClLaunch;
 
 use super::{
     DeviceInfo, DeviceMemory, Driver, Finished, Handle, Handover, HostMemory, HostPointer, Job, KernelCall, Mapper,
-    Patience, PreparedWork, Ticket, Work,
+    Patience, PreparedWork, Ticket, Work, fork,
 };
 use crate::compiler::opencl::{Plan, Source};
 use crate::graph::Place;
@@ -37,7 +43,7 @@ use crate::profile::clock::ClockReading;
 use crate::{Error, ErrorKind, Result};
 use builtin::Builtins;
 use context::Context;
-use discovery::Found;
+use discovery::{Discovery, Found};
 use feeder::Feeder;
 use lane::Lane;
 use once_cell::sync::OnceCell;
@@ -48,7 +54,7 @@ use report::Reports;
 use spares::Spares;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 use timer::Timer;
 use transfer::Channels;
 
@@ -60,12 +66,33 @@ pub(crate) fn devices() -> impl ExactSizeIterator<Item = Arc<dyn Driver>> {
     listed().iter().map(|device| device.clone() as _)
 }
 
+/// Why each of the others is not among them.
+pub(crate) fn left_out() -> &'static [Error] {
+    listing().map_or(&[], |listing| &listing.left_out)
+}
+
 fn listed() -> &'static [Arc<OpenCl>] {
-    static DEVICES: LazyLock<Vec<Arc<OpenCl>>> = LazyLock::new(|| {
+    listing().map_or(&[], |listing| &listing.devices)
+}
+
+struct Listing {
+    devices: Vec<Arc<OpenCl>>,
+    left_out: Vec<Error>,
+}
+
+/// `None` in a forked child, unless its parent had finished the listing.
+fn listing() -> Option<&'static Listing> {
+    static LISTING: OnceLock<Listing> = OnceLock::new();
+    if fork::is_child() {
+        return LISTING.get();
+    }
+    fork::watch();
+    Some(LISTING.get_or_init(|| {
+        let Discovery { found, left_out } = discovery::find();
         let places = (0..).map_while(Place::device);
-        discovery::find().into_iter().zip(places).map(|(found, place)| OpenCl::open(found, place)).collect()
-    });
-    &DEVICES
+        let devices = found.into_iter().zip(places).map(|(found, place)| OpenCl::open(found, place)).collect();
+        Listing { devices, left_out }
+    }))
 }
 
 pub(crate) struct OpenCl {
@@ -76,6 +103,7 @@ pub(crate) struct OpenCl {
     programs: Programs,
     builtins: OnceCell<Builtins>,
     reports: Reports,
+    report_channels: Channels,
     channels: Channels,
     timer: Timer,
     /// Channels that run on the calling thread, without profiling and with it, if the driver has them.
@@ -91,7 +119,11 @@ pub(crate) struct OpenCl {
 impl OpenCl {
     fn open(found: Found, place: Place) -> Arc<Self> {
         static NEXT_LANE: AtomicU32 = AtomicU32::new(0);
-        let width = if found.info.target.is_cpu { 4 } else { 8 };
+        let width = match found.info.target.is_cpu {
+            _ if !found.maker.shares_buffers_between_queues() => 1,
+            true => 4,
+            false => 8,
+        };
         let first = NEXT_LANE.fetch_add(2 * width, Relaxed);
         let lanes = (0..2 * width).map(|index| Lane::new(first + index, index >= width)).collect();
         let has_immediate = found.info.extensions.iter().any(|name| name == "cl_intel_exec_by_local_thread");
@@ -101,6 +133,7 @@ impl OpenCl {
             programs: Programs::default(),
             builtins: OnceCell::new(),
             reports: Reports::default(),
+            report_channels: Channels::apart(0),
             channels: Channels::new(0),
             timer: Timer::new(&found),
             immediate: has_immediate
@@ -115,6 +148,8 @@ impl OpenCl {
     }
 
     fn context(&self) -> Result<&Context> {
+        // The parent may have been making it.
+        fork::refuse_child()?;
         self.context.get_or_try_init(|| Context::new(&self.found))
     }
 
@@ -245,10 +280,11 @@ impl Driver for OpenCl {
             // SAFETY: the caller lends both sides.
             return unsafe { staging::download(context, channels, memory, range, to.start) };
         }
-        let lane = behind.map(|ticket| self.lane_holding(ticket).queue(context)).transpose()?;
+        let lane = behind.map(|ticket| self.lane_holding(ticket));
+        let lane = lane.map(|lane| lane.queue(&mut lane.lock(), context)).transpose()?;
         // SAFETY: the caller lends both sides, and a lane's order puts the read behind the ticket.
         channels.with(context, |channel| unsafe {
-            channel.fetch(context, lane, memory, range, to.start, self.is_pageable(to))
+            channel.fetch(context, lane.as_deref(), memory, range, to.start, self.is_pageable(to))
         })?;
         behind.into_iter().for_each(|ticket| self.lane(ticket.lane).note_read_behind(ticket.serial));
         Ok(())
@@ -284,6 +320,10 @@ impl Driver for OpenCl {
     }
 
     fn pair_clocks(&self) -> Option<ClockReading> {
+        fork::refuse_child().ok()?;
+        if self.found.pairs_timers {
+            self.calibrate();
+        }
         self.timer.pair()
     }
 }

@@ -1,13 +1,14 @@
-//! Blocking transfers, each on a native queue that nothing else is using.
+//! Blocking transfers, each on a native queue that nothing else is using, unless the device has only one.
 
 use super::context::{Context, Memory};
 use super::ffi::{self, Kind, Owned, call, lock};
+use super::queue::Queue;
 use crate::backend::{Handle, HostMemory};
 use crate::{Error, ErrorKind, Result};
 use cl3::types::{CL_BLOCKING, CL_NON_BLOCKING};
 use std::ops::Range;
 use std::ptr::{null, null_mut};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 /// The size of the memory in which small reads land.
 pub(super) const LANDING: usize = 64 << 10;
@@ -17,24 +18,37 @@ const KEPT: usize = 16;
 pub(super) struct Channels {
     /// Those of their queues.
     properties: u64,
+    open: fn(&Context, u64) -> Result<Arc<Queue>>,
     idle: Mutex<Vec<Channel>>,
 }
 
 impl Channels {
     pub fn new(properties: u64) -> Self {
-        Self { properties, idle: Mutex::default() }
+        Self { properties, open: Context::queue, idle: Mutex::default() }
+    }
+
+    /// Channels that touch none of the program's buffers, and so need never share a queue.
+    pub fn apart(properties: u64) -> Self {
+        Self { open: Context::own_queue, ..Self::new(properties) }
+    }
+
+    /// Drops those that are not lent.
+    pub fn clear(&self) {
+        let idle = std::mem::take(&mut *lock(&self.idle));
+        drop(idle);
     }
 
     /// Lends a channel. After an error, it returns only once all that `f` enqueued has ended.
     pub fn with<R>(&self, context: &Context, f: impl FnOnce(&mut Channel) -> Result<R>) -> Result<R> {
         let idle = lock(&self.idle).pop();
-        let mut channel = match idle {
+        let mut channel = match idle.filter(|channel| !channel.queue.is_spoiled()) {
             Some(channel) => channel,
-            None => Channel { queue: context.queue(self.properties)?, blocks: None, landing: None, scratch: None },
+            None => {
+                Channel { queue: (self.open)(context, self.properties)?, blocks: None, landing: None, scratch: None }
+            }
         };
         let result = f(&mut channel);
-        // A channel that failed is not used again: some drivers keep an error for the life of the queue.
-        let value = ffi::settled(&channel.queue, result)?;
+        let value = channel.queue.settled(result)?;
         let mut idle = lock(&self.idle);
         if idle.len() < KEPT {
             idle.push(channel);
@@ -44,7 +58,7 @@ impl Channels {
 }
 
 pub(super) struct Channel {
-    pub queue: Owned,
+    pub queue: Arc<Queue>,
     /// Pinned memory for staging.
     pub blocks: Option<HostMemory>,
     /// Where small reads land. Into pinned memory one takes NVIDIA 3 us, and into pageable 20.
@@ -78,7 +92,7 @@ impl Channel {
     pub unsafe fn fetch(
         &mut self,
         context: &Context,
-        lane: Option<&Owned>,
+        lane: Option<&Queue>,
         memory: Handle,
         range: Range<usize>,
         to: *mut u8,
@@ -89,7 +103,7 @@ impl Channel {
         let queue = lane.unwrap_or(&self.queue);
         // SAFETY: the caller vouches for both sides, and the landing is this channel's and large enough.
         unsafe {
-            ffi::settled(queue, read_now(queue, memory, range, landing.unwrap_or(to)))?;
+            queue.settled(read_now(queue, memory, range, landing.unwrap_or(to)))?;
             landing.into_iter().for_each(|landing| to.copy_from_nonoverlapping(landing, bytes));
         }
         Ok(())

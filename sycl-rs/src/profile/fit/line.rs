@@ -7,7 +7,7 @@
 /// A drift is nanoseconds a nanosecond, times 2^32.
 const PPM: i128 = (1 << 32) / 1_000_000;
 /// Two crystals, and the system's correction of the host's.
-const MOST_DRIFT: i128 = 1000 * PPM;
+pub(super) const MOST_DRIFT: i128 = 1000 * PPM;
 /// How much the drift may have changed since it was measured.
 const WANDER: i128 = 2 * PPM;
 /// The furthest that a guess lies above the lower bound. Commands are stamped soon after their hand-over, but may all be
@@ -44,6 +44,8 @@ pub(super) struct Bounds {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Line {
     bounds: Bounds,
+    /// The most that the drift can be either way, before it is measured.
+    most_drift: i128,
     /// The least and the most that the drift can be.
     drift: (i128, i128),
     /// The best guess. It is apart from the bounds, one of which can be far looser than the other.
@@ -59,10 +61,10 @@ fn guess(least: i128, most: i128) -> i128 {
 }
 
 impl Line {
-    pub fn new(bounds: Bounds) -> Self {
+    pub fn new(bounds: Bounds, most_drift: i128) -> Self {
         let guess = Point { at: bounds.low.at, offset: guess(bounds.low.offset, bounds.high.offset) };
-        let (drift, baseline) = ((-MOST_DRIFT, MOST_DRIFT), BASELINES.0);
-        Self { bounds, drift, guess, anchors: [bounds; 2], baseline, next_anchor: guess.at + baseline }
+        let (drift, baseline) = ((-most_drift, most_drift), BASELINES.0);
+        Self { bounds, most_drift, drift, guess, anchors: [bounds; 2], baseline, next_anchor: guess.at + baseline }
     }
 
     fn least(&self, low: Point, at: i128) -> i128 {
@@ -107,9 +109,10 @@ impl Line {
 
     fn measure_drift(&mut self) {
         let (then, now) = (self.anchors[0], self.bounds);
-        let least = then.high.slope_to(now.low).map_or(-MOST_DRIFT, |slope| (slope - WANDER).max(-MOST_DRIFT));
-        let most = then.low.slope_to(now.high).map_or(MOST_DRIFT, |slope| (slope + WANDER).min(MOST_DRIFT));
-        self.drift = if least <= most { (least, most) } else { (-MOST_DRIFT, MOST_DRIFT) };
+        let limit = self.most_drift;
+        let least = then.high.slope_to(now.low).map_or(-limit, |slope| (slope - WANDER).max(-limit));
+        let most = then.low.slope_to(now.high).map_or(limit, |slope| (slope + WANDER).min(limit));
+        self.drift = if least <= most { (least, most) } else { (-limit, limit) };
     }
 
     /// The likeliest offset at the last observation.

@@ -3,7 +3,9 @@
 //! Each command bounds the offset between the clocks: it was queued after we handed it over, and ended before we saw
 //! it finish. Most drivers also stamp it as queued before their call returns, which is used until it proves false. A
 //! paired timer call bounds the offset far more tightly. An observation that contradicts all before it means that
-//! a clock has stepped, and the fit starts again from it. A duration is never scaled: it is the driver's, to the tick.
+//! a clock has stepped, and the fit starts again from it. A duration is never fitted: it is the driver's, to the tick.
+//!
+//! Times come here in nanoseconds. The back end converts those of a driver that counts in another unit.
 
 mod counter;
 mod line;
@@ -13,13 +15,15 @@ mod simulation;
 use super::clock::ClockReading;
 use super::{Profile, RawTimes, TimeSource};
 use counter::Counter;
-use line::{Bounds, Line, Point};
+use line::{Bounds, Line, MOST_DRIFT, Point};
 use std::time::Duration;
 
 /// No real clock has run for as few nanoseconds as this by the end of a command.
 const PLACEHOLDER: u64 = 1000;
 /// The number of failures of one kind after which a driver is no longer given the benefit of the doubt.
 const HOPELESS: u32 = 3;
+/// A counter that has not wrapped yet is taken to last at least this many nanoseconds.
+const SHORTEST_PERIOD: i128 = 1 << 32;
 
 /// One command, on both clocks.
 #[derive(Clone, Copy, Debug)]
@@ -36,6 +40,7 @@ pub(crate) struct Observation {
 pub(crate) struct DeviceClock {
     counter: Counter,
     line: Option<Line>,
+    most_drift: i128,
     /// The driver says that it has a timer.
     has_timer: bool,
     /// The line rests on paired readings.
@@ -58,6 +63,7 @@ impl DeviceClock {
         Self {
             counter,
             line: None,
+            most_drift: MOST_DRIFT,
             has_timer,
             paired: false,
             wraps: false,
@@ -65,6 +71,19 @@ impl DeviceClock {
             unusable_in_a_row: 0,
             late_stamps,
         }
+    }
+
+    /// Learns that its times are converted from a unit of so many nanoseconds, by a factor that may be wrong by the share
+    /// `error`. Only before any has been believed.
+    pub fn set_unit(&mut self, nanoseconds: u64, error: f64) {
+        self.counter = Counter::new(self.counter.tick.max(nanoseconds));
+        self.most_drift = MOST_DRIFT + (error * f64::from(u32::MAX)) as i128;
+        self.unusable_in_a_row = 0;
+    }
+
+    /// Learns that its times keep no steady pace.
+    pub fn distrust(&mut self) {
+        self.has_timer = false;
     }
 
     /// Whether the next command can be expected to have usable times.
@@ -118,8 +137,9 @@ impl DeviceClock {
         let longest = (seen - handed).saturating_add(counter.tick).saturating_mul(2);
         let duration = counter.elapsed(start, end).filter(|&duration| duration <= longest)?;
         (self.counter, self.wraps) = (counter, self.wraps || end < start);
-        // Nothing tells whether whole periods were spent waiting or running.
-        (!self.wraps || i128::from(seen - handed) < counter.period()).then_some(duration)
+        // Nothing tells whether whole periods were spent waiting or running, even if they are the first.
+        let period = if self.wraps { counter.period() } else { counter.period().max(SHORTEST_PERIOD) };
+        (i128::from(seen - handed) < period).then_some(duration)
     }
 
     /// Learns from a command, and returns its start on the unwrapped clock.
@@ -137,7 +157,7 @@ impl DeviceClock {
             let start = queued + wait.map_or(i128::from(raw.start) - i128::from(raw.queued), i128::from);
             let in_call = self.bracket(handed, queued, returned);
             let certain = Bounds { high: seen_by(queued.max(start + i128::from(duration))), ..in_call };
-            if Line::new(certain).allows(certain.high) {
+            if Line::new(certain, self.most_drift).allows(certain.high) {
                 let allows = |high: Point| self.line.is_none_or(|line| line.allows(high));
                 let is_late = !allows(in_call.high) && allows(certain.high);
                 self.late_stamps = self.late_stamps.saturating_add(is_late.into());
@@ -171,7 +191,7 @@ impl DeviceClock {
         if self.line.as_mut().is_some_and(|line| line.narrow(bounds)) {
             self.wraps |= was_unwrapped;
         } else {
-            (self.line, self.paired) = (Some(Line::new(bounds)), false);
+            (self.line, self.paired) = (Some(Line::new(bounds, self.most_drift)), false);
         }
     }
 }

@@ -279,6 +279,16 @@ fn a_command_that_outlasts_the_counter_is_not_given_the_remainder() {
 }
 
 #[test]
+fn nor_is_one_in_which_the_counter_wraps_for_the_first_time() {
+    let commands = chain([[1_000, 2_000, 3_000, 8_000, 5 * SECOND, 9_000]]);
+    let profile_by = |driver: Driver| driver.run(&commands).remove(0);
+    let narrow = profile_by(Driver { width: 32, epoch: SECOND, ..Driver::PLAIN });
+    assert_eq!((narrow.source, narrow.duration().as_secs()), (TimeSource::Fallback, 5));
+    let wide = profile_by(Driver { epoch: SECOND, ..Driver::PLAIN });
+    assert_eq!((wide.source, wide.duration()), (TimeSource::Bracketed, Duration::from_secs(5)));
+}
+
+#[test]
 fn one_unusable_command_leaves_room_for_those_behind_it() {
     let lost = Profile { source: TimeSource::Fallback, ..Profile::on_host(100, 900) };
     let mut batch = [lost.clone(), Profile { source: TimeSource::Bracketed, ..Profile::on_host(300, 400) }, lost];

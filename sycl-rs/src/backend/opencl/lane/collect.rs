@@ -2,7 +2,7 @@
 //!
 //! Only the one thread that is collecting removes entries, and only once they have ended.
 
-use super::super::ffi::{self, Owned, Raw, call, status, try_lock};
+use super::super::ffi::{self, Raw, call, status, try_lock};
 use super::{Backlog, Ended, Entry, Lane};
 use crate::Result;
 use crate::backend::{Finished, Patience};
@@ -46,13 +46,12 @@ impl Lane {
         oldest: u64,
         finish: impl FnOnce(Ended) -> Vec<Finished>,
     ) -> Option<MutexGuard<'_, Vec<Finished>>> {
-        let queue = self.queue.get()?;
-        let waited = self.wait(queue, patience, oldest);
+        let waited = self.wait(patience, oldest);
         let mut finished = try_lock(&self.collecting)?;
-        let ended = waited.and_then(|waited| self.inspect(queue, waited, patience)).unwrap_or_else(|error| {
+        let ended = waited.and_then(|waited| self.inspect(waited, patience)).unwrap_or_else(|error| {
             // The driver cannot say what has ended. Fail all that is here, once it can no longer touch memory.
             let count = self.lock().entries.len();
-            let _ = ffi::finish(queue);
+            self.spoil();
             self.remove(count, |_| Err(error.clone()))
         });
         if !ended.is_empty() {
@@ -69,7 +68,7 @@ impl Lane {
     }
 
     /// Blocks as long as `patience` allows, and returns the serial of a job that is now known to have succeeded.
-    fn wait(&self, queue: &Owned, patience: Patience, oldest: u64) -> Result<Option<u64>> {
+    fn wait(&self, patience: Patience, oldest: u64) -> Result<Option<u64>> {
         let mut backlog = self.lock();
         if patience != Patience::Glance {
             self.paused_at.store(backlog.newest(), Relaxed);
@@ -77,17 +76,17 @@ impl Lane {
         let serial = match patience {
             Patience::Glance | Patience::Poll => {
                 if patience == Patience::Poll {
-                    backlog.mark(queue)?;
+                    backlog.mark()?;
                 }
                 let newest = backlog.newest();
                 drop(backlog);
-                return self.flush(queue, newest).map(|()| None);
+                return self.flush(newest).map(|()| None);
             }
             Patience::Oldest => oldest,
             Patience::Until(serial) if self.is_proved_by_read(&backlog, serial) => return Ok(Some(serial)),
             Patience::Until(serial) => serial,
         };
-        let Some((serial, event)) = backlog.covering(queue, serial)? else { return Ok(None) };
+        let Some((serial, event)) = backlog.covering(serial)? else { return Ok(None) };
         drop(backlog);
         match ffi::wait(&event) {
             Ok(()) => Ok(Some(serial)),
@@ -98,7 +97,7 @@ impl Lane {
     }
 
     /// Removes the entries that have ended. Only for the thread that is collecting.
-    fn inspect(&self, queue: &Owned, waited: Option<u64>, patience: Patience) -> Result<Ended> {
+    fn inspect(&self, waited: Option<u64>, patience: Patience) -> Result<Ended> {
         // A thread that waits for one job is in a hurry, and looks no further.
         let horizon = waited.filter(|_| matches!(patience, Patience::Until(_)));
         let backlog = self.lock();
@@ -131,11 +130,19 @@ impl Lane {
             return Ok(self.remove(count, |_| Ok(())));
         }
         // A job that failed may have been ended ahead of its turn.
-        ffi::finish(queue)?;
+        self.spoil();
         // SAFETY: as above.
         let outcomes: Vec<_> = events.iter().map(|&(_, event)| unsafe { outcome(event) }).collect();
         let covering = |serial| outcomes.get(events.partition_point(|&(marked, _)| marked < serial));
         Ok(self.remove(count, |serial| covering(serial).cloned().unwrap_or(Ok(()))))
+    }
+
+    /// Has the queue replaced before the next job, and waits for all that is on it.
+    fn spoil(&self) {
+        let queue = self.lock().queue.clone();
+        if let Some(queue) = queue {
+            queue.spoil();
+        }
     }
 
     fn remove(&self, count: usize, outcome: impl Fn(u64) -> Result<()>) -> Ended {
@@ -157,7 +164,7 @@ impl Lane {
 ///
 /// # Safety
 /// The event is alive.
-unsafe fn outcome(event: Raw) -> Result<()> {
+pub(super) unsafe fn outcome(event: Raw) -> Result<()> {
     // SAFETY: the caller vouches for the event.
     unsafe {
         match status(event)? {

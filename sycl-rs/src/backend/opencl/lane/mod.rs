@@ -6,7 +6,9 @@
 //! A job that is deferred to the feeder has a ticket, and no entry until it is in the driver. Whatever here takes a
 //! serial must be given one that has an entry, or had.
 //!
-//! The lock is held across enqueues, never across a wait or a flush: Oclgrind runs the whole queue inside a flush.
+//! A queue that is spoiled is replaced before the next job, once all on it have ended. So the jobs still end in order.
+//!
+//! The lock is held across enqueues, but across no flush and no other wait: Oclgrind runs the whole queue inside a flush.
 
 mod collect;
 
@@ -14,10 +16,10 @@ use super::context::{Context, Memory};
 use super::enqueue::Calls;
 use super::feeder::Inbox;
 use super::ffi::{self, Owned, lock};
+use super::queue::Queue;
 use super::report::Report;
 use crate::backend::{Finished, Ticket};
 use crate::{Error, Result};
-use once_cell::sync::OnceCell;
 use opencl3::command_queue::CL_QUEUE_PROFILING_ENABLE;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering::*};
@@ -35,7 +37,8 @@ pub(super) struct Entry {
     pub event: Option<Arc<Owned>>,
     pub report: Option<Report>,
     pub stamps: Option<Stamps>,
-    /// Why the driver refused it, after it had been given its ticket.
+    /// Why it failed, if that is known apart from its event: the driver refused it after it had been given its ticket, or
+    /// its queue was replaced.
     refusal: Option<Error>,
 }
 
@@ -59,6 +62,8 @@ pub(super) struct Stamps {
 
 #[derive(Default)]
 pub(super) struct Backlog {
+    /// `None` until the first job.
+    queue: Option<Arc<Queue>>,
     entries: VecDeque<Entry>,
     /// The serial of the entry before the first.
     collected: u64,
@@ -76,8 +81,10 @@ impl Backlog {
     }
 
     /// Gives the newest entry an event.
-    pub fn mark(&mut self, queue: &Owned) -> Result<()> {
-        if let Some(newest) = self.entries.back_mut().filter(|newest| newest.event.is_none()) {
+    pub fn mark(&mut self) -> Result<()> {
+        if let Some(queue) = &self.queue
+            && let Some(newest) = self.entries.back_mut().filter(|newest| newest.event.is_none())
+        {
             // SAFETY: the queue is alive.
             newest.event = Some(Arc::new(unsafe { ffi::marker(queue.raw())? }));
             (self.unmarked, self.flushed) = (0, self.flushed.min(self.newest() - 1));
@@ -86,15 +93,31 @@ impl Backlog {
     }
 
     /// The first event that ends no earlier than job `serial`, with its own serial. None if the job is collected.
-    fn covering(&mut self, queue: &Owned, serial: u64) -> Result<Option<(u64, Arc<Owned>)>> {
+    fn covering(&mut self, serial: u64) -> Result<Option<(u64, Arc<Owned>)>> {
         if serial <= self.collected || serial > self.newest() {
             return Ok(None);
         }
         if serial + self.unmarked as u64 > self.newest() {
-            self.mark(queue)?;
+            self.mark()?;
         }
         let later = self.entries.range((serial - self.collected - 1) as usize..);
         Ok((serial..).zip(later).find_map(|(serial, entry)| Some((serial, entry.event.clone()?))))
+    }
+
+    /// Waits for all the jobs, and notes which failed. Nothing on the next queue could tell.
+    #[cold]
+    fn settle(&mut self) {
+        let mut outcome = self.mark();
+        if let Some(queue) = &self.queue {
+            queue.spoil();
+        }
+        for entry in self.entries.iter_mut().rev() {
+            if let Some(event) = &entry.event {
+                // SAFETY: the entry keeps its event alive.
+                outcome = unsafe { collect::outcome(event.raw()) };
+            }
+            entry.refusal = entry.refusal.take().or_else(|| outcome.clone().err());
+        }
     }
 }
 
@@ -108,7 +131,6 @@ pub(super) struct Lane {
     pub id: u32,
     pub profiled: bool,
     backlog: Apart<Mutex<Backlog>>,
-    queue: OnceCell<Owned>,
     pub inbox: Inbox,
     /// The serial of the last job that has a ticket.
     newest: Apart<AtomicU64>,
@@ -133,8 +155,15 @@ impl Lane {
         Self { id, profiled, ..Self::default() }
     }
 
-    pub fn queue(&self, context: &Context) -> Result<&Owned> {
-        self.queue.get_or_try_init(|| context.queue(if self.profiled { CL_QUEUE_PROFILING_ENABLE } else { 0 }))
+    /// The queue for the next command, which follows all the lane's jobs.
+    pub fn queue(&self, backlog: &mut Backlog, context: &Context) -> Result<Arc<Queue>> {
+        match &backlog.queue {
+            Some(queue) if !queue.is_spoiled() => return Ok(queue.clone()),
+            Some(_) => backlog.settle(),
+            None => {}
+        }
+        let queue = context.queue(if self.profiled { CL_QUEUE_PROFILING_ENABLE } else { 0 })?;
+        Ok(backlog.queue.insert(queue).clone())
     }
 
     pub fn newest(&self) -> u64 {
@@ -218,23 +247,21 @@ impl Lane {
 
     /// An event by which another lane can follow job `serial`, unless that is known to be done.
     pub fn event_after(&self, serial: u64) -> Result<Option<Arc<Owned>>> {
-        let Some(queue) = self.queue.get() else { return Ok(None) };
-        let Some((serial, event)) = self.lock().covering(queue, serial)? else { return Ok(None) };
+        let Some((serial, event)) = self.lock().covering(serial)? else { return Ok(None) };
         // OpenCL requires this before another queue waits for the event.
-        self.flush(queue, serial)?;
+        self.flush(serial)?;
         Ok(Some(event))
     }
 
-    fn flush(&self, queue: &Owned, serial: u64) -> Result<()> {
+    fn flush(&self, serial: u64) -> Result<()> {
         let backlog = self.lock();
+        let Some(queue) = backlog.queue.as_ref().filter(|_| backlog.flushed < serial).cloned() else { return Ok(()) };
         // An unmarked entry may yet get a marker, which would need a flush of its own.
-        let (flushed, marked) = (backlog.flushed, backlog.newest() - backlog.unmarked as u64);
+        let marked = backlog.newest() - backlog.unmarked as u64;
         drop(backlog);
-        if flushed < serial {
-            ffi::flush(queue)?;
-            let mut backlog = self.lock();
-            backlog.flushed = backlog.flushed.max(marked);
-        }
+        ffi::flush(&queue)?;
+        let mut backlog = self.lock();
+        backlog.flushed = backlog.flushed.max(marked);
         Ok(())
     }
 }

@@ -47,6 +47,8 @@ fn typical_program(device: &Device) -> Result<()> {
 #[ignore = "needs an OpenCL driver"]
 fn each_opencl_call_can_fail() {
     let (_turn, mut found) = (lock(&TURN), first_device());
+    // Measuring its clock would take any number of calls.
+    found.counts_nanoseconds = true;
     let (mut injected, mut errors) = (0, 0);
     // Once with mapping, and once with pinning and staging.
     for shares_host_memory in [true, false] {

@@ -3,6 +3,7 @@
 use super::super::ffi::{Kind, lock};
 use std::collections::BTreeMap;
 use std::sync::Mutex;
+use std::thread::Builder;
 
 pub(super) struct Ledger {
     /// The calls since it was armed, by name.
@@ -13,10 +14,12 @@ pub(super) struct Ledger {
     pub alive: isize,
     /// The events that it gave since it was armed.
     pub events: usize,
+    /// If set, the system refuses the back end's threads, and this counts them.
+    pub refused_threads: Option<usize>,
 }
 
 pub(super) static LEDGER: Mutex<Ledger> =
-    Mutex::new(Ledger { calls: BTreeMap::new(), fault: None, alive: 0, events: 0 });
+    Mutex::new(Ledger { calls: BTreeMap::new(), fault: None, alive: 0, events: 0, refused_threads: None });
 /// The ledger is the process's, so the tests take turns.
 pub(super) static TURN: Mutex<()> = Mutex::new(());
 
@@ -33,6 +36,13 @@ pub fn intercept(name: &'static str, call: impl FnOnce() -> Option<i32>) -> Opti
         lock(&LEDGER).alive += isize::from(name.starts_with("clCreate")) - isize::from(is_release);
     }
     fault.or(status)
+}
+
+/// No system has room for such a stack.
+pub fn intercept_thread(builder: Builder) -> Builder {
+    let Some(refused) = &mut lock(&LEDGER).refused_threads else { return builder };
+    *refused += 1;
+    builder.stack_size(usize::MAX / 4)
 }
 
 /// Events come out of enqueues, whose names do not show it.

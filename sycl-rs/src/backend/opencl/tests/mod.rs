@@ -15,7 +15,7 @@ use crate::graph::Place;
 fn first_device() -> Found {
     // The process's own discovery must not run beside ours.
     super::listed();
-    discovery::find().into_iter().next().expect("this test needs an OpenCL device")
+    discovery::find().found.into_iter().next().expect("this test needs an OpenCL device")
 }
 
 fn open(found: Found) -> Device {

@@ -85,3 +85,24 @@ fn a_launch_that_fails_in_a_stream_fails_its_event_and_those_after_it() -> Resul
     }
     Ok(())
 }
+
+#[test]
+#[ignore = "needs an OpenCL driver"]
+fn a_stream_ends_without_the_feeder_if_the_system_refuses_it() -> Result<()> {
+    let _turn = lock(&TURN);
+    let queue = Queue::builder().device(&with_feeder()).build()?;
+    let cell = Buffer::from(vec![0u32]);
+    let (sender, ended) = std::sync::mpsc::channel();
+    lock(&LEDGER).refused_threads = Some(0);
+    let mut last = queue.prefetch(&cell)?;
+    for _ in 0..5000 {
+        last = queue.single_task(kernel!(|| cell[0] = cell[0].wrapping_add(1)))?;
+    }
+    // A wait for the event would take the jobs to the driver itself.
+    last.on_complete(move |_| sender.send(()).unwrap());
+    let outcome = ended.recv_timeout(Duration::from_secs(120));
+    let refused = lock(&LEDGER).refused_threads.take();
+    assert!(outcome.is_ok() && refused > Some(0), "{outcome:?} after {refused:?} refusals");
+    assert_eq!(cell.to_vec()?, [5000]);
+    Ok(())
+}

@@ -1,10 +1,11 @@
 //! A driver whose times are constants, so that the host must time its commands.
 
 use super::super::ffi::lock;
-use super::ledger::{TURN, arm, count};
+use super::ledger::{LEDGER, TURN, arm, count};
 use super::{Found, first_device, open, with_lanes};
 use crate::prelude::*;
 use crate::{ErrorKind, Result};
+use cl3::error_codes::CL_OUT_OF_RESOURCES;
 
 #[test]
 #[ignore = "needs an OpenCL driver"]
@@ -42,5 +43,19 @@ fn nothing_starts_behind_a_tag_that_the_host_is_still_timing() -> Result<()> {
         queue.wait()?;
     }
     assert_eq!(cell.to_vec()?, [50]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs an OpenCL driver"]
+fn a_call_that_fails_while_the_clock_is_measured_fails_no_command() -> Result<()> {
+    let _turn = lock(&TURN);
+    for name in ["clEnqueueFillBuffer", "clWaitForEvents", "clGetEventProfilingInfo"] {
+        let device = open(Found { counts_nanoseconds: false, ..first_device() });
+        let queue = Queue::builder().device(&device).enable_profiling().build()?;
+        arm(Some((name, 2, CL_OUT_OF_RESOURCES)));
+        let profile = queue.submit(|h| h.marker())?.profile()?;
+        assert!(lock(&LEDGER).fault.is_none() && profile.source() != crate::TimeSource::Fallback, "{name}: {profile}");
+    }
     Ok(())
 }
