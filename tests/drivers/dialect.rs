@@ -14,12 +14,12 @@ fn a_device_gets_its_own_fence_or_refuses() {
         let has_fence = !matches!(role, "apple" | "rusticl");
         assert_eq!(queue.device().has(Aspect::DeviceFence), has_fence);
         if !has_fence {
-            assert_eq!(queue.compile(1, &publish).unwrap_err().kind(), ErrorKind::KernelNotSupported);
+            assert_eq!(queue.compile(1, publish).unwrap_err().kind(), ErrorKind::KernelNotSupported);
             return Ok(());
         }
-        let compiled = queue.compile(1, &publish)?;
+        let compiled = queue.compile(1, publish)?;
         assert!(compiled.source().contains("memory_order_release, memory_scope_device"), "{}", compiled.source());
-        queue.parallel_for(1, &publish)?;
+        queue.parallel_for(1, publish)?;
         assert_eq!(flag.to_vec()?, [7]);
         Ok(())
     });
@@ -43,7 +43,7 @@ fn amd_runs_groups_past_its_stated_limit() {
                     item.barrier();
                     reversed[item.global_linear_id()] = tile[size - 1 - item.local_linear_id()];
                 });
-                assert_eq!(h.compile(range, &reverse).unwrap().max_work_group_size(), 1024);
+                assert_eq!(h.compile(range, reverse).unwrap().max_work_group_size(), 1024);
                 h.parallel_for(range, reverse)
             })?;
             assert!(reversed.to_vec()?.into_iter().eq((0..size).rev().chain((size..2 * size).rev())), "{shape:?}");
@@ -87,9 +87,9 @@ fn ids_go_past_32_bits() {
                 marks[i / SPACING] += 1;
             }
         });
-        queue.parallel_for(PAST_32_BITS, &mark)?;
+        queue.parallel_for(PAST_32_BITS, mark)?;
         assert_eq!(marks.to_vec()?, [1; MARKS]);
-        let endless = queue.parallel_for(1 << 60, &mark).unwrap_err();
+        let endless = queue.parallel_for(1 << 60, mark).unwrap_err();
         assert!(endless.kind() == ErrorKind::NdRange && endless.to_string().contains("work-items on this device"));
         Ok(())
     });
