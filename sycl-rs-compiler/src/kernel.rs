@@ -182,14 +182,21 @@ impl Kernel {
     /// Refuses a launch that the device cannot run.
     pub fn check(&self, arguments: &Arguments, target: &Target) -> Result<()> {
         self.check_features(target)?;
-        let LaunchKind::NdRange(dimensions) = self.program.kind else { return Ok(()) };
-        if arguments.space.items() == 0 {
-            return Ok(());
+        match self.program.kind {
+            LaunchKind::NdRange(dimensions) if arguments.space.items() > 0 => {
+                self.check_group_size(arguments, target.max_group_size)?;
+                for (&side, &limit) in arguments.space.local[..dimensions].iter().rev().zip(&target.max_group_shape) {
+                    self.at_most(ErrorKind::NdRange, side, limit, "work-items along one side of a group")?;
+                }
+                self.check_local_memory(arguments, target)
+            }
+            // The tree of a reduction over a range is in local memory too.
+            LaunchKind::Line | LaunchKind::Range(_) if self.reduces() => self.check_local_memory(arguments, target),
+            _ => Ok(()),
         }
-        self.check_group_size(arguments, target.max_group_size)?;
-        for (&side, &limit) in arguments.space.local[..dimensions].iter().rev().zip(&target.max_group_shape) {
-            self.at_most(ErrorKind::NdRange, side, limit, "work-items along one side of a group")?;
-        }
+    }
+
+    fn check_local_memory(&self, arguments: &Arguments, target: &Target) -> Result<()> {
         let accessors = self.program.resources.iter().filter_map(|resource| match resource.space {
             Space::Local(binding) => Some(arguments[binding].local_bytes()),
             _ => None,

@@ -114,3 +114,15 @@ fn groups_go_past_32_bits() {
         Ok(())
     });
 }
+
+#[test]
+#[ignore = "needs PoCL"]
+fn a_reduction_whose_tree_does_not_fit_is_refused() {
+    on_each(&["gpu,local-memory=1024"], |_| {
+        let queue = Queue::new()?;
+        assert_eq!(queue.reduce(10, Plus, kernel!(|i| i as u8))?, 45);
+        let error = queue.reduce(10, Plus, kernel!(|i| i as u64)).unwrap_err();
+        assert!(error.kind() == ErrorKind::MemoryAllocation && error.to_string().contains("local memory"), "{error}");
+        Ok(())
+    });
+}

@@ -11,9 +11,9 @@ macro_rules! assert_single {
         let queue = Queue::new()?;
         let results = Buffer::<[f32; $length]>::new($count)?;
         let kernel = kernel!(|$id: usize| results[$id] = $body);
-        let compiled = queue.compile($count, &kernel)?;
+        let compiled = queue.compile($count, kernel)?;
         assert!(!compiled.source().contains("cl_khr_fp64"), "{}", compiled.source());
-        queue.parallel_for($count, &kernel)?;
+        queue.parallel_for($count, kernel)?;
         for ($id, got) in results.to_vec()?.into_iter().enumerate() {
             let wanted: [f32; $length] = $body;
             assert_eq!(got.map(f32::to_bits), wanted.map(f32::to_bits), "{got:?} is not {wanted:?}");
@@ -58,7 +58,7 @@ fn arithmetic_on_constants_has_rusts_value() -> Result<()> {
         ]
     });
     assert_like_rust!(1, |_i| -> [i32; 5] {
-        [(PI * 1e3) as i32, -1e30f64 as i32, f64::NAN as i32, 300.7f64 as u8 as i32, -0.9f64 as u32 as i32]
+        [(PI * 1e3) as i32, -1e30f64 as i32, (-PI).sqrt() as i32, 300.7f64 as u8 as i32, -0.9f64 as u32 as i32]
     });
     Ok(())
 }
@@ -126,8 +126,8 @@ fn a_field_that_is_not_touched_needs_nothing() -> Result<()> {
     let samples = Buffer::from(vec![sample; 2]);
     let queue = Queue::new()?;
     let scale = kernel!(|i: usize| samples[i].level *= samples[i].count as f32);
-    assert!(!queue.compile(2, &scale)?.source().contains("cl_khr_fp64"));
-    queue.parallel_for(2, &scale)?;
+    assert!(!queue.compile(2, scale)?.source().contains("cl_khr_fp64"));
+    queue.parallel_for(2, scale)?;
     assert_eq!(samples.to_vec()?, [Sample { level: 4.5, ..sample }; 2]);
     Ok(())
 }
