@@ -43,7 +43,7 @@ fn words(text: &str) -> String {
         let is_time =
             word.starts_with(|c: char| c.is_ascii_digit()) && word.trim_end_matches([',', '.']).ends_with('s');
         match word.split_once(".rs:") {
-            Some((file, _)) => file.to_string(),
+            Some((file, _)) => file.replace('\\', "/"),
             None if before == "line" => "NUMBER".into(),
             None if is_time => "TIME".into(),
             None => word.into(),
@@ -71,6 +71,7 @@ fn assert_quotes(page: &str, arguments: &str, output: &str) {
 fn a_quote_may_skip_but_not_differ() {
     let output = "FAIL  one\n  a.rs:12: line 7: 49 loads in 1.5ms\n  Hint: think\nFAIL  two\n";
     assert!(holds(output, "FAIL one a.rs:9: line 8: 49\nloads in 80µs\n...\nFAIL two"));
+    assert!(holds("at course\\exercises\\a.rs:12: fault", "at course/exercises/a.rs:9: fault"));
     for quote in ["9 loads", "b.rs:12:", "FAIL two ... FAIL one", "FAIL one FAIL two"] {
         assert!(!holds(output, quote), "{quote}");
     }

@@ -127,7 +127,10 @@ fn wrong_arguments_are_refused_by_name_and_nothing_runs() -> Result<()> {
 #[test]
 fn a_small_source_kernel_runs_in_the_devices_largest_group() -> Result<()> {
     on_opencl(|queue| {
-        let (saxpy, size) = (build(queue)?.kernel("saxpy")?, queue.device().max_work_group_size());
+        let saxpy = build(queue)?.kernel("saxpy")?;
+        // AMD's driver allows its largest groups only to a kernel that declares them.
+        let is_amd = queue.device().platform().name().starts_with("AMD");
+        let size = if is_amd { saxpy.max_work_group_size() } else { queue.device().max_work_group_size() };
         let (x, y) = (Buffer::from(vec![2f32; 2 * size]), Buffer::<f32>::new(2 * size)?);
         let range = NdRange::new(2 * size, size);
         // SAFETY: the range is as long as the accessors.
@@ -319,7 +322,7 @@ fn the_driver_judges_the_size_of_a_typedef_at_submit() -> Result<()> {
         let launch = |value: &dyn Argument| queue.submit(|h| unsafe { h.launch_source(&kernel, 1, &[value]) });
         match launch(&1f64) {
             // An old PoCL takes any size.
-            Ok(_) => assert_eq!(queue.device().platform().name(), "Portable Computing Language"),
+            Ok(_) => assert!(queue.device().platform().version().contains("PoCL")),
             refused => assert_fails(refused, ErrorKind::KernelArgument, "`real x` that cannot take a value of 8 bytes"),
         }
         launch(&1f32)?.wait()
