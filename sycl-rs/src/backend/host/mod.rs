@@ -5,6 +5,7 @@ mod interpreted;
 mod system;
 
 pub(crate) use bytes::{copy_area, copy_bytes, fill_area};
+pub(crate) use system::PunctualWaits;
 
 pub(crate) mod native;
 

@@ -1,7 +1,7 @@
-//! What the standard library does not give alike on every system: the size of the memory, and
+//! What the standard library does not give alike on every system: the size of the memory, waits that end on time, and
 //! a `mul_add` that rounds once.
 
-pub(crate) use os::installed_memory;
+pub(crate) use os::{PunctualWaits, installed_memory};
 
 #[cfg(unix)]
 mod os {
@@ -11,6 +11,15 @@ mod os {
         let ask = |name| u64::try_from(unsafe { libc::sysconf(name) }).ok();
         ask(libc::_SC_PHYS_PAGES)?.checked_mul(ask(libc::_SC_PAGESIZE)?)
     }
+
+    /// Timed waits are always punctual here.
+    pub struct PunctualWaits;
+
+    impl PunctualWaits {
+        pub fn begin() -> Self {
+            Self
+        }
+    }
 }
 
 #[cfg(windows)]
@@ -18,6 +27,12 @@ mod os {
     #[link(name = "kernel32")]
     unsafe extern "system" {
         safe fn GlobalMemoryStatusEx(status: &mut MemoryStatus) -> i32;
+    }
+
+    #[link(name = "winmm")]
+    unsafe extern "system" {
+        safe fn timeBeginPeriod(milliseconds: u32) -> u32;
+        safe fn timeEndPeriod(milliseconds: u32) -> u32;
     }
 
     /// `MEMORYSTATUSEX`.
@@ -34,6 +49,25 @@ mod os {
     pub fn installed_memory() -> Option<u64> {
         let mut status = MemoryStatus { length: size_of::<MemoryStatus>() as u32, ..MemoryStatus::default() };
         (GlobalMemoryStatusEx(&mut status) != 0).then_some(status.total_physical)
+    }
+
+    /// While one lives, a timed wait ends within about a millisecond of its deadline. Otherwise Windows ends it only at
+    /// its next tick, and those are 15.6 ms apart. Faster ticks cost power, so hold it only while there is work.
+    pub struct PunctualWaits;
+
+    impl PunctualWaits {
+        const TICK_MILLISECONDS: u32 = 1;
+
+        pub fn begin() -> Self {
+            timeBeginPeriod(Self::TICK_MILLISECONDS);
+            Self
+        }
+    }
+
+    impl Drop for PunctualWaits {
+        fn drop(&mut self) {
+            timeEndPeriod(Self::TICK_MILLISECONDS);
+        }
     }
 }
 

@@ -270,6 +270,7 @@ impl Scheduler {
 
     /// A watcher's life. Only it, or its stand-in, removes its lane.
     pub(super) fn watch(&self, id: u32) {
+        let _punctual = host::PunctualWaits::begin();
         let (bell, mut idle_ticks, mut rested_at) = (Bell::new(), 0, 0);
         let mut state = self.lock();
         let Some(driver) = state.lane(id).map(|lane| lane.driver.clone()) else { return };
