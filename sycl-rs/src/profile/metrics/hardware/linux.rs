@@ -21,7 +21,7 @@ pub(super) fn read(which: HardwareCounter) -> io::Result<u64> {
         /// Each counts for the thread that opened it.
         static OPEN: RefCell<HashMap<HardwareCounter, Vec<Counter>>> = RefCell::default();
     }
-    let read = |opened: &RefCell<HashMap<_, _>>| match opened.borrow_mut().entry(which) {
+    let read = |opened: &RefCell<HashMap<_, Vec<Counter>>>| match opened.borrow_mut().entry(which) {
         Entry::Occupied(known) => read_all(known.into_mut()),
         Entry::Vacant(new) => read_all(new.insert(open(which)?)),
     };
