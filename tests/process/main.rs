@@ -224,7 +224,8 @@ fn run(name: &str, environment: &[(&str, &str)]) -> (bool, String, String) {
     // Reading while it runs keeps a full pipe from stopping it.
     thread::spawn(move || finished.send(child.wait_with_output().unwrap()));
     let output = result.recv_timeout(Duration::from_secs(120)).unwrap_or_else(|_| {
-        let killed = Command::new("kill").args(["-9", &id]).status();
+        let [program, options @ ..] = if cfg!(windows) { ["taskkill", "/f", "/pid"] } else { ["kill", "-s", "KILL"] };
+        let killed = Command::new(program).args(options).arg(id).status();
         panic!("`{name}` hangs; killing it gave {killed:?}")
     });
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();

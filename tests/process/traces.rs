@@ -145,8 +145,11 @@ pub fn check() {
         assert!(!succeeded && ["SYCL_RS_TRACE", file, words].iter().all(|part| errors.contains(part)), "{errors}");
         assert!(!folder.path().join(file).is_file());
     }
-    let (succeeded, _, errors) = trace("trace and lose the folder", "doomed/trace.txt");
-    assert!(succeeded && errors.lines().count() == 1 && errors.contains("cannot write"), "{errors}");
+    // Wine and some versions of Windows keep a folder while a file in it is open, as the trace's is.
+    if cfg!(unix) {
+        let (succeeded, _, errors) = trace("trace and lose the folder", "doomed/trace.txt");
+        assert!(succeeded && errors.lines().count() == 1 && errors.contains("cannot write"), "{errors}");
+    }
     assert_eq!(fs::read_dir(folder.path().join("elsewhere")).unwrap().count(), 0);
     assert_eq!(run("trace limit", &[]), (true, String::new(), String::new()));
 }
