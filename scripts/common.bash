@@ -10,6 +10,7 @@ heavy_tests=(
   a_long_float_sum_is_accurate_and_repeatable
   output_that_goes_past_the_caches_is_whole
   helpers_that_multiply_past_the_size_limit
+  a_capture_that_must_be_compiled_in_has_a_limit_on_its_values
   a_long_chain_fails_and_is_freed_on_a_small_stack
   random_programs_agree_with_a_sequential_model
 )

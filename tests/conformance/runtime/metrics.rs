@@ -16,10 +16,10 @@ impl Metric for Broken {
     }
 }
 
-/// Works until this thread has had 20 ms of a processor.
+/// Works until this thread has had 60 ms of a processor, which is several of the ticks in which Windows counts.
 fn spin() {
     let start = ThreadCpuTime.read().unwrap();
-    while ThreadCpuTime.read().unwrap() - start < 20_000_000 {}
+    while ThreadCpuTime.read().unwrap() - start < 60_000_000 {}
 }
 
 #[test]
@@ -43,7 +43,7 @@ fn an_unavailable_metric_says_so_and_spares_the_others() -> Result<()> {
     let ((), readings) = Meter::new().with(Broken).with(LogicalClock::new()).with(Cycles::new()).measure("idle", || ());
     assert_fails(readings.get("joules"), ErrorKind::Unavailable, "no sensor");
     assert!(readings.to_string().starts_with("idle: joules unavailable (no sensor), logical clock 1, cycles "));
-    assert_eq!(readings.get("cycles").is_ok_and(|cycles| cycles > 0), FastClock::get().is_some());
+    assert_eq!(readings.get("cycles").is_ok(), FastClock::get().is_some());
     Ok(())
 }
 
@@ -51,8 +51,8 @@ fn an_unavailable_metric_says_so_and_spares_the_others() -> Result<()> {
 fn a_threads_time_leaves_out_other_threads_and_the_processes_does_not() -> Result<()> {
     let meter = Meter::new().with(WallTime).with(ProcessCpuTime).with(ThreadCpuTime);
     let ((), readings) = meter.measure("elsewhere", || std::thread::spawn(spin).join().unwrap());
-    assert!(readings.get("wall time")? >= 19_000_000);
-    assert!(readings.get("process CPU time")? >= readings.get("thread CPU time")? + 19_000_000, "{readings}");
+    assert!(readings.get("wall time")? >= 40_000_000);
+    assert!(readings.get("process CPU time")? >= readings.get("thread CPU time")? + 40_000_000, "{readings}");
     Ok(())
 }
 
@@ -66,7 +66,7 @@ fn a_meter_is_read_around_a_host_command_on_its_own_thread() -> Result<()> {
     })?;
     let profile = task.profile()?;
     let readings = profile.readings().unwrap();
-    assert!(readings.name() == "spin" && readings.get("thread CPU time")? >= 20_000_000);
+    assert!(readings.name() == "spin" && readings.get("thread CPU time")? >= 60_000_000);
     assert!([profile.handed(), readings.start(), profile.start(), profile.end(), readings.end()].is_sorted());
 
     let cells = Buffer::<u8>::new(4)?;

@@ -48,7 +48,8 @@ fn examine(device: Device) -> Result<Found> {
     let sibling = listed().iter().find(|known| Some(known.found.platform.id()) == platform);
     let found = sibling.and_then(|known| discovery::examine(known.found.platform, &known.found.info.platform, device));
     found.ok_or_else(|| {
-        Error::new(ErrorKind::Unavailable, "the device needs OpenCL 1.2, a compiler and the host's byte order")
+        let needs = "OpenCL 1.2, a compiler, the host's byte order and 64-bit integers";
+        Error::new(ErrorKind::Unavailable, format!("the device needs {needs}, and must compute rightly"))
     })
 }
 

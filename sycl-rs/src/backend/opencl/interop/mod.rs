@@ -85,6 +85,8 @@ impl OpenCl {
 
     /// Its platform, device and context, which live as long as the process.
     pub(crate) fn handles(&self) -> Result<[Raw; 3]> {
+        // The caller may run its own OpenCL C with them.
+        super::process::allow_division_by_zero();
         Ok([self.found.platform.id(), self.found.device.id(), self.context()?.raw()])
     }
 
