@@ -190,6 +190,21 @@ pub struct ReducerType {
     pub includes_old_value: bool,
     /// The number of independent results.
     pub length: usize,
+    /// Otherwise `length` is only the most, and the target's length counts.
+    pub is_length_exact: bool,
+}
+
+impl ReducerType {
+    /// The room that a kernel leaves if it serves many lengths. Few differ, and none wastes more than half.
+    pub fn capacity_for(length: usize) -> usize {
+        length.next_power_of_two()
+    }
+
+    /// Makes it serve every length of the same capacity.
+    pub fn generalise(&mut self) {
+        self.length = Self::capacity_for(self.length);
+        self.is_length_exact = self.length == 1;
+    }
 }
 
 /// How a reduction joins two values.

@@ -58,6 +58,11 @@ impl Reducer {
         Type::Option(Arc::new(self.ty.element.clone()))
     }
 
+    /// The number of results in a launch.
+    fn columns(&self, cx: &Context<'_>) -> ValueId {
+        if self.ty.is_length_exact { cx.ir.usize(self.ty.length) } else { cx.memory.accessors.shape(&self.target)[0] }
+    }
+
     /// Gives the item new, empty partial results.
     pub fn start(&self, cx: &Context<'_>) -> Lowered<()> {
         let empty = match &self.ty.identity {
@@ -67,7 +72,8 @@ impl Reducer {
         let length = self.ty.length;
         let ty = if length == 1 { self.partial_type() } else { Type::array(self.partial_type(), length) };
         self.partials.replace(cx.memory.allocate(&format!("{}_partial", self.name), &ty, Class::Private)?);
-        cx.emitter.repeat(length, |column| cx.memory.store(&self.partial(cx, column, ValueId::TRUE)?, &empty))
+        cx.emitter
+            .repeat_until(self.columns(cx), |column| cx.memory.store(&self.partial(cx, column, ValueId::TRUE)?, &empty))
     }
 
     /// The one variable of the partial results and its operation, if they are so simple.
@@ -92,7 +98,7 @@ impl Reducer {
     }
 
     pub fn checked_partial(&self, cx: &Context<'_>, spelled: Indexed, column: ValueId) -> Lowered<Place> {
-        let length = cx.ir.usize(self.ty.length);
+        let length = self.columns(cx);
         let message = Message::OutOfBounds { indexed: spelled, dimensions: 1 };
         let guard = cx.emitter.check_with(cx.ir.lt(column, length), message, [column, length].into_iter().collect());
         self.partial(cx, column, guard)
@@ -141,7 +147,7 @@ impl Reducer {
         let slots = ir.usize(1 << levels);
         let tree_type = Type::array(self.partial_type(), 1 << levels);
         let tree = memory.allocate(&format!("{}_tree", self.name), &tree_type, Class::Local)?;
-        emitter.repeat(self.ty.length, |column| {
+        emitter.repeat_until(self.columns(cx), |column| {
             let partial = self.partial(cx, column, ValueId::TRUE)?;
             let slot = memory.element_at(&tree, ir.rem(own, slots), ValueId::TRUE)?;
             let join_into_slot = |other: &Place| self.join(cx, &slot, self.load_partial(cx, other)?);
@@ -182,7 +188,7 @@ impl Reducer {
         };
         emitter.repeat_until(ir.div(ir.add(rows, ir.sub(size, ir.usize(1))), size), |turn| {
             let row = ir.add(ir.mul(turn, size), own);
-            emitter.emit_if(ir.lt(row, rows), || emitter.repeat(self.ty.length, |column| gather(row, column)))
+            emitter.emit_if(ir.lt(row, rows), || emitter.repeat_until(self.columns(cx), |column| gather(row, column)))
         })
     }
 }

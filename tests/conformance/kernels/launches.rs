@@ -80,6 +80,34 @@ fn later_values_of_a_specialized_capture_share_a_program() -> Result<()> {
     Ok(())
 }
 
+/// Empty launches on the host use up the lengths that are compiled in, which spares a driver their builds.
+#[test]
+fn later_lengths_of_an_array_reduction_share_a_few_programs() -> Result<()> {
+    let mut sources = std::collections::HashSet::new();
+    let mut count = |queue: &Queue, ids: usize, length: usize, modulus: usize| {
+        let all = Buffer::from(vec![1u32; length + 1]);
+        let event = queue.submit(|h| {
+            let bins = h.array_reduction(all.window(0..length), Plus);
+            let add = kernel!(|i| bins.combine_at(i % modulus, 1));
+            sources.insert(h.compile(1000, add).unwrap().source().to_owned());
+            h.parallel_for(ids, add)
+        });
+        event?.wait().and_then(|()| all.to_vec())
+    };
+    let host = Queue::builder().device(&Device::host()).build()?;
+    for length in 100..132 {
+        count(&host, 0, length, length)?;
+    }
+    let queue = Queue::new()?;
+    for length in [1].into_iter().chain(33..=64) {
+        assert_eq!(count(&queue, 3 * length, length, length)?, [vec![4; length], vec![1]].concat(), "{length}");
+    }
+    assert_error(&count(&queue, 41, 40, 41).unwrap_err(), ErrorKind::KernelFault, &["40", "out of bounds"]);
+    // The general ones: for one result, and for up to 64 with and without the check.
+    assert_eq!(sources.len(), 32 + 3);
+    Ok(())
+}
+
 /// On the host, since a driver would take minutes for the builds.
 #[test]
 fn a_capture_that_must_be_compiled_in_has_a_limit_on_its_values() -> Result<()> {

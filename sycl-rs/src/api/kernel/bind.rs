@@ -24,7 +24,7 @@ pub(super) struct Bound {
 impl Prepared {
     pub(super) fn bind(self, space: IndexSpace, target: &Target, handler: Option<&Handler<'_>>) -> Result<Bound> {
         let Taken { site, closure, kind, options, collected, describe, native } = self.0?;
-        let Collected { leaves, sources, mut key, constants } = collected;
+        let Collected { leaves, sources, mut key, values } = collected;
         let accessor = |origin| {
             let handler = handler
                 .ok_or_else(|| Error::invalid("the kernel captures an accessor; compile it with its handler"))?;
@@ -67,8 +67,10 @@ impl Prepared {
         let compile = |form| {
             let mut captures = native.captures().described();
             for captured in &mut captures {
-                if let (Form::General, Captured::Data { constant, .. }) = (form, captured) {
-                    *constant = None;
+                match (form, captured) {
+                    (Form::General, Captured::Data { constant, .. }) => *constant = None,
+                    (Form::General, Captured::Reducer(reducer)) => reducer.generalise(),
+                    _ => {}
                 }
             }
             let with_memory = captures.iter_mut().filter(|captured| !matches!(captured, Captured::Data { .. }));
@@ -80,8 +82,7 @@ impl Prepared {
             let location = Location { file: site.file, line: site.line };
             Kernel::compile(describe, location, kind, options, &captures)
         };
-        let kernel =
-            cache::find_or_compile(&(closure, key), &constants, target, compile).map_err(Error::from_compiler)?;
+        let kernel = cache::find_or_compile(&(closure, key), &values, target, compile).map_err(Error::from_compiler)?;
         let call = Box::new(KernelCall { kernel, arguments: Arguments { space, leaves: leaves.0, bindings }, native });
         kernel.check_aliases(&call.arguments).map_err(Error::from_compiler)?;
         Ok(Bound { call, buffers, reducer_slots })

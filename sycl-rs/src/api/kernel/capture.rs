@@ -2,10 +2,11 @@
 
 #![expect(missing_debug_implementations, reason = "only the macro's output holds these types")]
 
+use super::cache::Values;
 use crate::api::{BoundBuffer, Buffer, Region, Usm};
 use crate::backend::host::native::{GroupKernel, NativeKernel, RangeKernel};
 use crate::compiler::ir::{LaunchKind, Options};
-use crate::compiler::{Binding, Description, limits};
+use crate::compiler::{Binding, Description, ReducerType, limits};
 use crate::lang::facts::{Mode, describe};
 use crate::lang::fault::Site;
 use crate::lang::held::{Held, Plain, Sink};
@@ -32,9 +33,9 @@ pub(super) enum Source {
 pub struct Collected {
     pub(super) leaves: Encoder,
     pub(super) sources: SmallVec<[Source; 3]>,
-    /// What the compiled kernel depends on beyond the closure's type, and the leaves of its specialized captures.
+    /// What the compiled kernel depends on beyond the closure's type.
     pub(super) key: SmallVec<[u64; 4]>,
-    pub(super) constants: SmallVec<[u64; 4]>,
+    pub(super) values: Values,
 }
 
 /// The argument of a kernel's outer closure.
@@ -208,7 +209,9 @@ macro_rules! reducers {
 
             fn capture(&self, collected: &mut Collected) -> Self::Held {
                 collected.sources.push(Source::Reducer(self.0.origin));
-                collected.key.extend([self.0.length as u64, self.0.includes_old_value.into()]);
+                collected.key.push(self.0.includes_old_value.into());
+                collected.values.exact.push(self.0.length as u64);
+                collected.values.capacities.push(ReducerType::capacity_for(self.0.length) as u64);
                 $name(self.0, PhantomData)
             }
         }
@@ -228,7 +231,7 @@ where
 {
     let earlier = collected.leaves.0.len();
     let held = value.capture(collected);
-    collected.constants.extend_from_slice(&collected.leaves.0[earlier..]);
+    collected.values.exact.extend_from_slice(&collected.leaves.0[earlier..]);
     Plain { is_constant: true, ..held }
 }
 

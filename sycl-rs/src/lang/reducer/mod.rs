@@ -103,6 +103,7 @@ impl<T: DeviceCopy, O: Operation<T>> Reduction<T, O> {
             identity: O::IDENTITY.as_ref().map(leaves_of),
             includes_old_value,
             length,
+            is_length_exact: true,
         })
     }
 
