@@ -138,7 +138,7 @@ impl Printer<'_, '_> {
                 let mut place = self.place_of(address, value);
                 if let Some(space) = self.volatile_space(address) {
                     let c = if lanes == 1 { stored(ty).into() } else { vector(ty, lanes) };
-                    place = format!("*(const volatile {space} {c}*)&{place}");
+                    place = format!("(*(const volatile {space} {c}*)&{place})");
                 }
                 self.guarded(address, place, value)
             }

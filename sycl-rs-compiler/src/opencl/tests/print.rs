@@ -1,6 +1,6 @@
 //! How the printer spells what the snapshots of `tests/generated_c`, which are all for short ranges on a CPU, lack.
 
-use super::{COPY, HUGE, LONG, cpu, gpu, nvidia, planner};
+use super::{COPY, HUGE, LONG, cpu, gpu, nvidia, planner, pocl_7};
 use crate::Target;
 
 #[track_caller]
@@ -84,4 +84,18 @@ fn an_unrolled_loop_has_a_pragma_and_a_hidden_copy_a_function() {
             }
         }";
     assert_prints(shifts, &gpu(), "range=4", &["#pragma unroll\n    for (int j_ = 0;", "= handed_on_f32(x_);"]);
+}
+
+#[test]
+fn a_lane_is_taken_from_the_whole_of_a_volatile_load() {
+    let gathers = "
+        global @a[_]: f32x4
+        body {
+            '0: for %j: u64 in 0u64 .. range(0) {
+                %0: f32x4 = load @a[%j]
+                %1: f32 = lane %0, 2
+                store @a[0u64].lane(0u64), %1
+            }
+        }";
+    assert_prints(gathers, &pocl_7(), "range=4", &["(*(const volatile global float4*)&a_[j_]).s2"]);
 }
