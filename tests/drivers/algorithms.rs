@@ -32,7 +32,9 @@ fn sequences(queue: &Queue) -> Result<()> {
         argmin(queue, &input, &number)?;
         assert_eq!(number.to_vec()?, [(0..values.len()).min_by_key(|&at| values[at]).unwrap()]);
     } else {
-        assert_eq!(argmin(queue, &input, &number).unwrap_err().kind(), ErrorKind::MemoryAllocation);
+        for refused in [reduce(queue, &input, Plus, &sum), argmin(queue, &input, &number)] {
+            assert_eq!(refused.unwrap_err().kind(), ErrorKind::MemoryAllocation);
+        }
     }
 
     let counts = Buffer::<u32>::new(7)?;
