@@ -9,6 +9,7 @@ mod dialect;
 mod process;
 mod queues;
 mod roles;
+mod threads;
 
 use sycl_rs::prelude::*;
 use sycl_rs_tests::mock::on_each;
