@@ -66,7 +66,8 @@ pub(crate) unsafe fn fill_area(to: *mut u8, area: Area, pattern: &[u8]) {
 
 fn fill(row: &mut [Byte], pattern: &[u8]) {
     if pattern.iter().all(|&byte| byte == pattern[0]) {
-        return row.fill(Byte::new(pattern[0]));
+        // SAFETY: these are the row's own bytes. In a debug build `fill` would take them one at a time.
+        return unsafe { row.as_mut_ptr().write_bytes(pattern[0], row.len()) };
     }
     row[..pattern.len()].write_copy_of_slice(pattern);
     // Doubles what is written, up to a block that stays in the first-level cache.
