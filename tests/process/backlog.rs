@@ -158,7 +158,7 @@ fn parts_and_wholes_behind_a_user_event(queue: &Queue) -> Result<()> {
             }
             for _ in 0..PARTS {
                 let look = move |cells: &[u32]| assert!(cells == [value; PARTS]);
-                queue.submit(|h| h.host_task(h.read(&whole), move |cells| look(&cells)))?;
+                queue.submit(|h| h.host_task(h.read(&whole), move |cells| look(cells)))?;
             }
             assert_eq!(queue.prefetch(&whole)?.wait_list(), writers);
         }
