@@ -21,6 +21,10 @@ pub struct DriverBugs {
     /// It skips a branch on the id, or runs an item too many, where the code after a barrier can lead to two others.
     /// The `rejoin` pass adds a barrier there.
     pub pocl_loses_branches_between_barriers: bool,
+    /// Before a barrier that may be skipped, it adds one of its own. It searches backwards for the place, stops at a block
+    /// that is nothing but a barrier, and so may end up in one arm of a branch on the id. Every barrier is printed twice,
+    /// which it later undoes, and in lockstep the `rejoin` pass gives it no other place to add one.
+    pub pocl_adds_barriers_in_branches: bool,
     /// It repeats a load after a loop or a barrier, though the memory has changed. Such loads become `volatile`.
     pub pocl_repeats_loads: bool,
     /// It gives wrong results, corrupts memory or never ends in some loops that all items run alike. The body goes
@@ -29,7 +33,8 @@ pub struct DriverBugs {
     /// It drops the result of `floor`, `exp` and others, or crashes, when it can see a NaN or a huge operand. A wrapper
     /// answers for those.
     pub pocl_drops_maths_results: bool,
-    /// A shuffle gives a wrong value after branches that hold others. Sub-groups are emulated.
+    /// Its sub-groups are the rows of a group, and in version 5 a shuffle gives a wrong value after branches that hold
+    /// others. Sub-groups are emulated.
     pub pocl_shuffles_wrongly: bool,
     /// It says that a kernel has no local arrays, and aborts at a launch whose arrays do not fit. For a user's OpenCL C
     /// their sizes are read from the program's binary.
@@ -53,10 +58,11 @@ impl DriverBugs {
         use DriverFamily::{Nvidia, Pocl};
         Self {
             pocl_loses_branches_between_barriers: matches!(family, Pocl { .. }),
+            pocl_adds_barriers_in_branches: matches!(family, Pocl { major_version: ..7 }),
             pocl_repeats_loads: matches!(family, Pocl { major_version: 7.. }),
             pocl_breaks_uniform_loops: matches!(family, Pocl { major_version: 7.. }),
             pocl_drops_maths_results: matches!(family, Pocl { .. }),
-            pocl_shuffles_wrongly: matches!(family, Pocl { major_version: ..7 }),
+            pocl_shuffles_wrongly: matches!(family, Pocl { .. }),
             pocl_hides_local_arrays: matches!(family, Pocl { major_version: 4..7 }),
             intel_overflows_on_rotations: !matches!(family, Nvidia),
             nvidia_widens_i16_wrongly: matches!(family, Nvidia),

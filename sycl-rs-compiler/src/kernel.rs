@@ -5,6 +5,7 @@ use crate::description::{Captured, Description};
 use crate::features::Feature;
 use crate::ir::{BindingId, BindingRole, LaunchKind, Location, Options, Program, Resource, Space, round_doubles_early};
 use crate::passes::dce::eliminate_dead_code;
+use crate::passes::proof::{Slice, prove};
 use crate::passes::strip::strip_lines;
 use crate::passes::uniformity::{self, Uniformity};
 use crate::passes::usage::{self, Usage};
@@ -71,7 +72,7 @@ impl Kernel {
         round_doubles_early(&mut program);
         let usage = Usage { bindings, largest_array, ..usage::analyse(&program) };
         let waits = program.synchronises();
-        let uniformity = if waits { uniformity::analyse(&program)? } else { Uniformity::default() };
+        let uniformity = uniformity::analyse(&program)?;
         let brief_items = usage::brief_items(&program, &usage);
         let kernel = Self { program, program_with_lines, waits, usage, uniformity, brief_items, native_bytes: 0 };
         kernel.check_sizes()?;
@@ -145,6 +146,21 @@ impl Kernel {
     pub fn is_brief(&self, arguments: &Arguments) -> bool {
         let needs_little_stack = !self.has_large_arrays() && self.native_bytes <= BRIEF_NATIVE_BYTES;
         (1..=self.brief_items).contains(&arguments.space.items()) && needs_little_stack
+    }
+
+    /// Whether a fault of this launch might leave a loop running for ever, if each item runs alone from one barrier or
+    /// collective to the next, and hears of a fault only at an atomic.
+    pub fn needs_turns_in_loops(&self, arguments: &Arguments) -> Result<bool> {
+        let program = &self.program;
+        let unattended = || self.uniformity.watched.values().filter(|watch| watch.is_unattended());
+        if unattended().next().is_none() {
+            return Ok(false);
+        }
+        on_large_stack(|| {
+            let slice = Slice::new(program);
+            let reachable = prove(program, &slice, false, &slice.intervals(program, arguments)).sites;
+            program.can_fault(&reachable) && unattended().any(|watch| watch.is_needed(&reachable))
+        })
     }
 
     pub fn reads(&self, binding: BindingId) -> bool {

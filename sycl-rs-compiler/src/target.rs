@@ -4,7 +4,7 @@ use crate::{DriverBugs, DriverFamily, limits};
 
 /// The alignment of the largest vector, and so of all memory that a device allocates.
 pub const MEMORY_ALIGN: usize = 128;
-/// The width of a sub-group on the host, under PTX, and where local memory emulates it.
+/// The items of a sub-group on every device. A group's last one has those that are left.
 pub const SUB_GROUP_WIDTH: usize = 32;
 
 /// How the items of a sub-group exchange values.
@@ -14,10 +14,8 @@ pub enum SubGroups {
     Emulated,
     /// By inline PTX, on NVIDIA's driver.
     Ptx,
-    /// By `cl_intel_subgroups`.
+    /// By `cl_intel_subgroups`, with their width required. Khronos's extensions have no way to require one.
     Intel,
-    /// By `cl_khr_subgroups` and `cl_khr_subgroup_shuffle`, which need OpenCL C 3.0.
-    Khronos,
 }
 
 /// A version of OpenCL C.

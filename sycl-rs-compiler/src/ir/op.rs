@@ -66,6 +66,15 @@ pub enum Op {
     /// Relaxed; yields the old value.
     Atomic(Atomic, Box<Address>, Operands),
     Collective(Team, Collective, Operands, Location),
+    /// Whether any item of the launch has reported a fault by now.
+    LaunchFailed,
+}
+
+impl Op {
+    /// The value itself, through a function that a driver cannot see through.
+    pub fn opaque(value: ValueId) -> Self {
+        Self::Call(Intrinsic::Opaque, Operands::from_elem(value, 1))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -243,6 +252,11 @@ impl Address {
     /// One element of an array, with no guard.
     pub fn element(array: VariableId, index: ValueId) -> Box<Self> {
         Box::new(Self { index: Operands::from_elem(index, 1), ..*Self::whole(array) })
+    }
+
+    /// The variable that it lies in, unless it lies in a resource.
+    pub fn variable(&self) -> Option<VariableId> {
+        if let Base::Variable(variable) = self.base { Some(variable) } else { None }
     }
 
     /// All of a variable that is not an array.

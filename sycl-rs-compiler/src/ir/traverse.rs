@@ -19,7 +19,7 @@ macro_rules! address_operands {
 macro_rules! own_operands {
     ($op:expr, $visit:expr) => {
         match $op {
-            Op::Constant(_) | Op::Parameter(_) | Op::Query(_) | Op::Counter | Op::Load(_) => {}
+            Op::Constant(_) | Op::Parameter(_) | Op::Query(_) | Op::Counter | Op::Load(_) | Op::LaunchFailed => {}
             Op::Not(a)
             | Op::Negate(a)
             | Op::Cast(a)
@@ -62,7 +62,7 @@ impl Op {
 
     /// Whether it must run even if nothing uses its value.
     pub fn has_effect(&self) -> bool {
-        matches!(self, Self::Check { .. } | Self::Atomic(..) | Self::Collective(..))
+        matches!(self, Self::Check { .. } | Self::Atomic(..) | Self::Collective(..) | Self::LaunchFailed)
     }
 
     pub fn address(&self) -> Option<&Address> {

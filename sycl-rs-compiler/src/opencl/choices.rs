@@ -1,7 +1,7 @@
 //! All that decides a program's text, apart from its proof. Launches with equal choices and proofs share a variant.
 
 use super::print::{Ids, Transfer};
-use crate::{CVersion, DriverBugs, SUB_GROUP_WIDTH, SubGroups};
+use crate::{CVersion, DriverBugs, SubGroups};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Choices {
@@ -16,8 +16,7 @@ pub struct Choices {
 /// The OpenCL C that one driver speaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Dialect {
-    /// `None` where each item is a sub-group of its own.
-    pub sub_groups: Option<SubGroups>,
+    pub sub_groups: SubGroups,
     pub exact_divide_sqrt: bool,
     pub device_fence: Option<CVersion>,
     pub bugs: DriverBugs,
@@ -25,16 +24,7 @@ pub struct Dialect {
 
 impl Dialect {
     pub fn has_inline_ptx(self) -> bool {
-        self.sub_groups == Some(SubGroups::Ptx)
-    }
-
-    /// The items of a full sub-group, unless the driver chooses that.
-    pub fn sub_group_width(self) -> Option<usize> {
-        match self.sub_groups {
-            Some(SubGroups::Emulated | SubGroups::Ptx) => Some(SUB_GROUP_WIDTH),
-            Some(SubGroups::Intel | SubGroups::Khronos) => None,
-            None => Some(1),
-        }
+        self.sub_groups == SubGroups::Ptx
     }
 }
 

@@ -43,7 +43,7 @@ pub struct Planner {
 impl Planner {
     pub fn new(kernel: &'static Kernel) -> Self {
         let tuning = Tuning::new(&kernel.program);
-        let proofs = Proofs::new(&kernel.program);
+        let proofs = Proofs::new(kernel);
         Self { kernel, tuning, proofs, variants: Variants::default() }
     }
 

@@ -6,9 +6,10 @@ use super::print::Ids;
 use crate::SubGroups;
 use crate::ir::{BySite, Program};
 use crate::passes::dce::eliminate_dead_code;
-use crate::passes::faults;
+use crate::passes::faults::{self, Attendance, Barriers};
+use crate::passes::lockstep::lockstep;
 use crate::passes::narrow::{Small, mark_no_overflow, narrow};
-use crate::passes::rejoin::rejoin;
+use crate::passes::rejoin::{meet_after_choices, rejoin};
 use crate::passes::rotation::hide_rotations;
 use crate::passes::strip::strip_barriers;
 use crate::passes::unroll::unroll;
@@ -27,10 +28,20 @@ impl Planner {
     /// The program to print. If it cannot be vectorised after all, `choices` is changed to say so.
     pub(super) fn run_passes(&self, choices: &mut Choices, assumed: &Assumed) -> Program {
         let Choices { dialect, layout, unrolls, narrows } = *choices;
-        let emulates_sub_groups = dialect.sub_groups == Some(SubGroups::Emulated);
-        let mut program =
-            faults::resolve(&self.kernel.program, &assumed.sites, &self.kernel.uniformity, emulates_sub_groups);
+        let uniformity = &self.kernel.uniformity;
+        let attendance = match dialect.sub_groups {
+            SubGroups::Ptx | SubGroups::Intel => Attendance::SubGroup,
+            SubGroups::Emulated if uniformity.sub_groups_diverge => Attendance::Lockstep,
+            SubGroups::Emulated => Attendance::Group,
+        };
+        let barriers =
+            Barriers { attendance, must_be_in_every_round: dialect.bugs.pocl_loses_branches_between_barriers };
+        let mut program = faults::resolve(&self.kernel.program, &assumed.sites, uniformity, barriers);
         eliminate_dead_code(&mut program);
+        if attendance == Attendance::Lockstep {
+            program = lockstep(&program);
+            eliminate_dead_code(&mut program);
+        }
         if let Ids::Consecutive(lanes) = layout.ids {
             match vectorise(&program, lanes) {
                 Some((vectorised, costs)) if !self.is_miscompiled(&costs, choices) => program = vectorised,
@@ -45,6 +56,9 @@ impl Planner {
         }
         if dialect.bugs.pocl_loses_branches_between_barriers {
             rejoin(&mut program, layout.geometry.is_some());
+        }
+        if dialect.bugs.pocl_adds_barriers_in_branches && attendance == Attendance::Lockstep {
+            meet_after_choices(&mut program);
         }
         if unrolls {
             unroll(&mut program);

@@ -1,5 +1,6 @@
 //! The proofs of one kernel's launches, remembered by the numbers that they rest on.
 
+use crate::Kernel;
 use crate::arguments::Arguments;
 use crate::ir::Program;
 use crate::passes::proof::{Fit, Given, Interval, Proof, Slice, prove};
@@ -15,7 +16,7 @@ const LOOSENING: i128 = 16;
 #[derive(Debug)]
 pub(super) struct Proofs {
     slice: Slice,
-    /// Whether items wait for each other.
+    /// Whether items may wait for each other.
     waits: bool,
     memory: Mutex<Memory>,
 }
@@ -35,17 +36,17 @@ struct Entry {
 }
 
 impl Proofs {
-    pub fn new(program: &Program) -> Self {
-        Self { slice: Slice::new(program), waits: program.synchronises(), memory: <_>::default() }
+    pub fn new(kernel: &Kernel) -> Self {
+        let waits = kernel.uniformity.survives_faults(&kernel.program);
+        Self { slice: Slice::new(&kernel.program), waits, memory: <_>::default() }
     }
 
     fn lock(&self) -> MutexGuard<'_, Memory> {
         self.memory.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// `width` is that of a full sub-group, unless the driver chooses it.
-    pub fn of(&self, program: &Program, arguments: &Arguments, width: Option<usize>) -> Arc<Proof> {
-        let givens = self.slice.intervals(program, arguments, width);
+    pub fn of(&self, program: &Program, arguments: &Arguments) -> Arc<Proof> {
+        let givens = self.slice.intervals(program, arguments);
         let mut memory = self.lock();
         // A proof for wider ids or lengths would hold too, but might keep a check that this launch can drop.
         let covers = |kept: &[Interval]| {

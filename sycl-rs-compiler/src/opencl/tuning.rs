@@ -11,9 +11,10 @@ use crate::Result;
 use crate::arguments::{Arguments, Binding, View};
 use crate::ir::{Base, LaunchKind, Op, Program, Query, Space, Statement};
 use crate::on_large_stack;
+use crate::passes::dce::eliminate_dead_code;
+use crate::passes::faults::{self, Barriers};
 use crate::passes::vectorise::{Costs, RUNS_PER_ROW, vectorise};
-use crate::passes::{dce::eliminate_dead_code, faults};
-use crate::target::{SubGroups, Target};
+use crate::target::{SUB_GROUP_WIDTH, SubGroups, Target};
 use once_cell::sync::OnceCell;
 
 /// The first geometries that a kernel is launched with are compiled in. Later ones share a general program.
@@ -109,8 +110,6 @@ impl Planner {
             true => self.on_gpu(arguments, target, has_aliases)?,
             false => (Ids::Exact, Transfer::Unaligned),
         };
-        // Emulation meets at the group's barriers, which sub-groups on different paths cannot do.
-        let has_sub_groups = target.sub_groups != SubGroups::Emulated || !self.kernel.uniformity.sub_groups_diverge;
         let is_vectorised = matches!(ids, Ids::Consecutive(_));
         let geometry = self.geometry(arguments, target);
         let large_group = large_group(arguments, target);
@@ -118,7 +117,7 @@ impl Planner {
         let may_require_group = target.wants_group_sizes && (!self.kernel.reduces() || large_group.is_some());
         Ok(Choices {
             dialect: Dialect {
-                sub_groups: has_sub_groups.then_some(target.sub_groups),
+                sub_groups: self.sub_groups(arguments, target),
                 exact_divide_sqrt: target.exact_divide_sqrt,
                 device_fence: target.device_fence,
                 bugs: target.bugs,
@@ -137,6 +136,19 @@ impl Planner {
             unrolls: !target.is_cpu,
             narrows: !target.is_cpu && !is_vectorised && arguments.bindings.iter().all(Binding::has_int_offsets),
         })
+    }
+
+    /// The device's own, wherever they are those of every other device.
+    fn sub_groups(&self, arguments: &Arguments, target: &Target) -> SubGroups {
+        let (SubGroups::Intel, LaunchKind::NdRange(dimensions)) = (target.sub_groups, self.kernel.program.kind) else {
+            return target.sub_groups;
+        };
+        // Intel's CPU driver cuts each row of a group into sub-groups by itself.
+        let row = arguments.space.local[dimensions - 1];
+        let fills_sub_groups = row.is_multiple_of(SUB_GROUP_WIDTH) || row == arguments.space.group_size();
+        // It also runs them one after another, so the first might loop for ever before a later one can fault.
+        let needs_turns = target.is_cpu && self.kernel.uniformity.watches_sub_groups();
+        if fills_sub_groups && !needs_turns { SubGroups::Intel } else { SubGroups::Emulated }
     }
 
     /// The groups of the body. `limit` is the largest that the library may choose.
@@ -177,7 +189,7 @@ impl Planner {
         let kernel = self.kernel;
         let with_checks = |checks: bool| {
             let sites = kernel.program.sites.table(checks);
-            let mut program = faults::resolve(&kernel.program, &sites, &kernel.uniformity, false);
+            let mut program = faults::resolve(&kernel.program, &sites, &kernel.uniformity, Barriers::default());
             eliminate_dead_code(&mut program);
             vectorise(&program, CPU_LANES).map(|(_, costs)| costs)
         };

@@ -78,7 +78,7 @@ impl Planner {
     /// The program for this launch on this device.
     pub fn source(&self, arguments: &Arguments, target: &Target) -> Result<Arc<Source>> {
         let choices = self.choose(arguments, target)?;
-        let proof = self.proofs.of(&self.kernel.program, arguments, choices.dialect.sub_group_width());
+        let proof = self.proofs.of(&self.kernel.program, arguments);
         // Held while printing, so that two threads neither print the same nor pass the limits together.
         let mut variants = self.variants.lock();
         let serves = |variant: &&Variant| variant.serves.iter().any(|served| Arc::ptr_eq(served, &proof));

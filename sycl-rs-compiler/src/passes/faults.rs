@@ -5,12 +5,37 @@
 //! flag for each [`Level`], and a loop tests only the flags that all who agree on the loop also agree on, so a fault
 //! never splits a group. Barriers spread a fault to the whole group through two words of local memory that take
 //! turns: one is written before a barrier and read after it, while the other serves the next.
+//!
+//! That leaves the [watched](super::watch) loops, which could run for ever without such news. Every so many rounds their
+//! items read the launch's fault record, and then meet, unless they do so in every round anyway.
 
 use super::uniformity::{Level, Uniformity, is_bounded};
 use crate::ir::{
     Address, Block, Builder, BySite, ByValue, Class, Collective, Combiner, Counted, Label, Location, Op, Operands,
     Phase, Primitive, Program, Query, Reduction, SiteId, Statement, Team, ValueId, VariableId, simplify,
 };
+
+/// The rounds of a watched loop between two looks at the fault record. A power of two.
+const ROUNDS_PER_LOOK: i128 = 1024;
+
+/// Who comes to a barrier or a collective of a sub-group.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Attendance {
+    #[default]
+    SubGroup,
+    /// The whole group, since sub-groups are emulated and all take one path.
+    Group,
+    /// The whole group, once [`lockstep`](super::lockstep) has brought it there. Some of its items may be parked.
+    Lockstep,
+}
+
+/// What the protocol must know of a device's barriers.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Barriers {
+    pub attendance: Attendance,
+    /// The driver mistreats a barrier that only some rounds of a loop reach.
+    pub must_be_in_every_round: bool,
+}
 
 /// The variables by which the items of a kernel with barriers know of faults.
 #[derive(Clone, Copy)]
@@ -49,27 +74,31 @@ struct Resolver<'a> {
     ir: &'a Builder,
     reachable: &'a BySite<bool>,
     uniformity: &'a Uniformity,
-    sub_groups_use_barriers: bool,
+    barriers: Barriers,
+    can_fault: bool,
     /// What stands for each value: itself, unless it has been simplified away.
     replacements: ByValue<ValueId>,
     /// `None` if an item returns at its fault.
     flags: Option<Flags>,
 }
 
+impl Program {
+    /// Whether any of these sites is a fault.
+    pub(crate) fn can_fault(&self, reachable: &BySite<bool>) -> bool {
+        self.sites.iter().zip(reachable).any(|(site, &reachable)| reachable && site.is_fault())
+    }
+}
+
 /// The variant of a program for launches that can reach only the given sites.
-pub fn resolve(
-    program: &Program,
-    reachable: &BySite<bool>,
-    uniformity: &Uniformity,
-    sub_groups_use_barriers: bool,
-) -> Program {
-    let can_fault = program.sites.iter().zip(reachable).any(|(site, &reachable)| reachable && site.is_fault());
-    let needs_flags = can_fault && program.synchronises();
+pub fn resolve(program: &Program, reachable: &BySite<bool>, uniformity: &Uniformity, barriers: Barriers) -> Program {
+    let can_fault = program.can_fault(reachable);
+    let may_go_unheard = uniformity.watched.values().any(|watch| watch.may_go_unheard(reachable));
+    let needs_flags = can_fault && (program.synchronises() || may_go_unheard);
     let has_open_loop = program
         .contains(|statement| matches!(*statement, Statement::Loop { counted, .. } if !is_bounded(program, counted)));
     let ir = Builder::new(program.clone());
     let replacements = program.values.handles().collect();
-    let mut resolver = Resolver { ir: &ir, reachable, uniformity, sub_groups_use_barriers, replacements, flags: None };
+    let mut resolver = Resolver { ir: &ir, reachable, uniformity, barriers, can_fault, replacements, flags: None };
     let mut entries = Vec::new();
     for entry in program.entries() {
         ir.open();
@@ -137,9 +166,47 @@ impl Resolver<'_> {
         };
         all.extend_from_slice(details);
         ir.push(Statement::Report(site, all));
+        self.stop(self.uniformity.sites[site]);
+    }
+
+    /// Ends the item, or else the loops of all who agree at this level.
+    fn stop(&self, level: Level) {
         match self.flags {
-            Some(flags) => ir.set(flags.of(self.uniformity.sites[site]), ValueId::TRUE),
-            None => ir.push(Statement::Break(Label::ENTRY)),
+            Some(flags) => self.ir.set(flags.of(level), ValueId::TRUE),
+            None => self.ir.push(Statement::Break(Label::ENTRY)),
+        }
+    }
+
+    fn is_watched(&self, label: Label) -> bool {
+        let watch = self.uniformity.watched.get(&label).filter(|_| self.can_fault);
+        watch.is_some_and(|watch| watch.is_needed(self.reachable))
+    }
+
+    /// Emits the start of a watched loop's round. `rounds` counts them.
+    fn look_for_faults(&mut self, label: Label, rounds: VariableId) {
+        let ir = self.ir;
+        let count = ir.add(ir.get(rounds), ir.number(Primitive::U32, 1));
+        ir.set(rounds, count);
+        let is_due = ir.eq(ir.and(count, ir.like(count, ROUNDS_PER_LOOK - 1)), ir.like(count, 0));
+        ir.open();
+        self.when(ir.evaluate(Primitive::Bool, 1, Op::LaunchFailed), || self.stop(Level::Item));
+        if !self.barriers.must_be_in_every_round {
+            self.share_news(label);
+        }
+        ir.push(Statement::If(is_due, ir.close(), Block::new()));
+        if self.barriers.must_be_in_every_round {
+            self.share_news(label);
+        }
+    }
+
+    /// Tells the team that runs a watched loop of its items' faults, unless the loop's own meetings do.
+    fn share_news(&mut self, label: Label) {
+        let Some(flags) = self.flags else { return };
+        let location = self.ir.program().location;
+        match self.uniformity.loops[&label] {
+            level if self.uniformity.watched[&label].meets <= level => {}
+            Level::Group => self.statements(&[Statement::Barrier(Team::Group, location)]),
+            _ => self.vote_on_faults(flags, location),
         }
     }
 
@@ -149,13 +216,14 @@ impl Resolver<'_> {
         self.ir.close()
     }
 
-    fn statements(&mut self, block: &Block) {
+    fn statements(&mut self, block: &[Statement]) {
         for statement in block {
             let waits_for = statement.team(&self.ir.program());
             match (self.flags, waits_for) {
                 (Some(flags), Some((team, location))) if let Some(shared) = flags.shared => {
-                    if team == Team::SubGroup && !self.sub_groups_use_barriers {
-                        self.spread_in_sub_group(statement, flags, location);
+                    if team == Team::SubGroup && self.barriers.attendance != Attendance::Group {
+                        self.statement(statement);
+                        self.vote_on_faults(flags, location);
                     } else {
                         self.spread_in_group(statement, flags, shared);
                     }
@@ -165,11 +233,12 @@ impl Resolver<'_> {
         }
     }
 
-    /// Emits a statement that waits for the sub-group, and then a vote on whether any of its items has failed.
-    fn spread_in_sub_group(&mut self, statement: &Statement, flags: Flags, location: Location) {
+    /// Emits a vote on whether any item of the sub-group has failed.
+    fn vote_on_faults(&self, flags: Flags, location: Location) {
         let failed = Operands::from_elem(self.stopped(flags, Level::Item), 1);
-        self.statement(statement);
-        let vote = Op::Collective(Team::SubGroup, Collective::Reduce(Combiner::LogicalOr), failed, location);
+        // In lockstep it is cheaper to ask the whole group, though only those that run hear the answer.
+        let team = if self.barriers.attendance == Attendance::Lockstep { Team::Group } else { Team::SubGroup };
+        let vote = Op::Collective(team, Collective::Reduce(Combiner::LogicalOr), failed, location);
         self.ir.set(flags.sub_group_failed, self.ir.evaluate(Primitive::Bool, 1, vote));
     }
 
@@ -202,7 +271,11 @@ impl Resolver<'_> {
                 let is_open = !is_bounded(&ir.program(), counted);
                 let counted =
                     counted.map(|counted| Counted { start: new(counted.start), end: new(counted.end), ..counted });
+                let rounds = self.is_watched(label).then(|| ir.cell("rounds", ir.number(Primitive::U32, 0)));
                 ir.open();
+                if let Some(rounds) = rounds {
+                    self.look_for_faults(label, rounds);
+                }
                 if is_open && let Some(flags) = self.flags {
                     self.when(self.stopped(flags, self.uniformity.loops[&label]), || ir.push(Statement::Break(label)));
                 }

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | [`usage`] | the memory and features that a kernel uses |
 //! | [`uniformity`] | which items take the same path |
+//! | [`watch`], [`rounds`] | the loops that a fault could leave running for ever |
 //! | [`proof`] | the checks that one launch cannot fail, and the integers that stay small in it |
 //!
 //! | Transformation | Does |
@@ -11,6 +12,7 @@
 //! | [`strip`] | removes source lines, or barriers |
 //! | [`dce`] | dead code elimination |
 //! | [`faults`] | turns checks into branches |
+//! | [`lockstep`] | brings the whole group to what only some sub-groups would reach |
 //! | [`vectorise`] | gives an item several ids, in the lanes of vectors |
 //! | [`narrow`] | computes indices in 32 bits |
 //! | [`unroll`] | marks the loops that index private arrays |
@@ -18,10 +20,13 @@
 
 pub mod dce;
 pub mod faults;
+mod jumps;
+pub mod lockstep;
 pub mod narrow;
 pub mod proof;
 pub mod rejoin;
 pub mod rotation;
+mod rounds;
 pub mod strip;
 #[cfg(test)]
 pub mod tests;
@@ -30,3 +35,4 @@ pub mod unroll;
 pub mod usage;
 pub mod vectorise;
 pub mod veil;
+pub mod watch;

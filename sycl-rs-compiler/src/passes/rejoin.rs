@@ -5,7 +5,8 @@
 //! the choice, no branch on an item's id comes between the two. A loop whose rounds the driver can count has no
 //! such choice, and is spared the cost.
 
-use crate::ir::{Base, Block, Counted, Op, Program, Query, Statement, Team, ValueId, contains, walk};
+use super::jumps::targets_outside;
+use crate::ir::{Base, Block, Counted, Op, Program, Query, Statement, Team, ValueId, contains};
 use std::slice;
 
 /// How far the operands of a value are followed.
@@ -22,6 +23,36 @@ pub fn rejoin(program: &mut Program, knows_size: bool) {
         program.reduction = Some(reduction);
     }
     program.validate_after("rejoining");
+}
+
+/// Puts a barrier right after each choice of the whole group, if items can part ways between that and their next
+/// meeting. PoCL would add one there itself, and a second inside the branch that follows.
+pub fn meet_after_choices(program: &mut Program) {
+    program.transform(|program, entry| meet_in_block(program, entry, false));
+    program.validate_after("meeting after choices");
+}
+
+fn meet_in_block(program: &Program, block: &mut Block, mut has_chosen: bool) {
+    let waits = |statement: &Statement| statement.team(program).is_some();
+    let Some(last) = block.iter().rposition(|statement| holds(statement, &waits)) else { return };
+    let mut choice = 0;
+    for (at, mut statement) in std::mem::take(block).into_iter().enumerate() {
+        let is_branch = statement.blocks().next().is_some();
+        if has_chosen && is_branch && at <= last {
+            block.insert(choice, Statement::Barrier(Team::Group, program.location));
+        }
+        has_chosen &= !is_branch && !waits(&statement);
+        let chooses = matches!(statement, Statement::If(..));
+        for inner in statement.blocks_mut() {
+            meet_in_block(program, inner, chooses);
+        }
+        // All items take a jump that passes a meeting, or none does.
+        if jumps_out(slice::from_ref(&statement)) {
+            has_chosen = true;
+            choice = block.len() + 1;
+        }
+        block.push(statement);
+    }
 }
 
 /// Whether a statement is or holds one that passes the test.
@@ -86,20 +117,13 @@ impl TripCount<'_> {
     }
 }
 
-/// Whether a block holds a jump to a label outside it.
 fn jumps_out(block: &[Statement]) -> bool {
-    let mut own = Vec::new();
-    let mut jumps_out = false;
-    walk(block, &mut |statement| match *statement {
-        Statement::Loop { label, .. } | Statement::Labelled(label, _) => own.push(label),
-        Statement::Break(label) => jumps_out |= !own.contains(&label),
-        _ => {}
-    });
-    jumps_out
+    !targets_outside(block).is_empty()
 }
 
 fn visit(program: &Program, block: &mut Block, knows_size: bool) {
-    let waits = |statement: &Statement| matches!(statement.team(program), Some((Team::Group, _)));
+    // Sub-groups are emulated on this driver, so their meetings are barriers too.
+    let waits = |statement: &Statement| statement.team(program).is_some();
     for at in 0..block.len() {
         let (before, [statement, ..]) = block.split_at_mut(at) else { break };
         let is_loop = matches!(statement, Statement::Loop { .. });

@@ -1,11 +1,12 @@
 //! Finds which items take the same path, and refuses a barrier or collective that only some of its team might reach.
 //!
-//! Captures, sizes, group ids, the results of collectives and loads from a uniform index are uniform. A variable is
-//! as varied as anything stored in it, and as the path to any such store.
+//! Captures, sizes, group ids, the results of collectives and loads from a uniform index are uniform. An item's own
+//! variable is as varied as anything stored in it, and as the path to any such store.
 
+use super::watch::{self, Watch};
 use crate::ir::{
-    Base, Block, BySite, ByValue, ByVariable, Collective, Counted, Label, Location, Op, Program, Query, Statement,
-    Team, ValueId, contains,
+    Base, BySite, ByValue, ByVariable, Class, Collective, Counted, Label, LaunchKind, Location, Op, Program, Query,
+    Statement, Team, ValueId, contains,
 };
 use crate::{Error, ErrorKind, Result};
 use std::collections::HashMap;
@@ -36,17 +37,29 @@ pub struct Uniformity {
     pub sites: BySite<Level>,
     /// Who agrees on how many rounds a loop makes.
     pub loops: HashMap<Label, Level>,
-    /// Whether one sub-group can be at a collective that another skips.
+    /// The loops that must look out for a fault.
+    pub watched: HashMap<Label, Watch>,
+    /// Whether one sub-group can be at a collective that another skips. That of a watched loop counts too.
     pub sub_groups_diverge: bool,
 }
 
-struct Analysis<'p> {
+/// What some items of a group do and others do not, in statements that all of them start.
+pub struct Parting {
+    /// They jump to a label outside.
+    pub some_jump_out: bool,
+    /// They reach a barrier or a collective.
+    pub some_meet: bool,
+}
+
+pub struct Analysis<'p> {
     program: &'p Program,
     values: ByValue<Level>,
     variables: ByVariable<Level>,
     result: Uniformity,
     /// Whether some level has risen, so that the program must be walked again.
     changed: bool,
+    /// The worst agreement on reaching a barrier or a collective.
+    meetings: Level,
     refusal: Option<(Location, &'static str)>,
 }
 
@@ -68,15 +81,51 @@ pub fn is_bounded(program: &Program, counted: Option<Counted>) -> bool {
     counted.is_some_and(|counted| is_modest(counted.start) && is_modest(counted.end))
 }
 
+impl Uniformity {
+    /// Whether items go on after a fault, as they must if others may wait for them.
+    pub fn survives_faults(&self, program: &Program) -> bool {
+        program.synchronises() || self.watched.values().any(|watch| !watch.unheard.is_empty())
+    }
+
+    /// Whether some watched loop is one that each sub-group runs by itself.
+    pub fn watches_sub_groups(&self) -> bool {
+        self.watched.keys().any(|label| self.loops[label] == Level::SubGroup)
+    }
+}
+
 pub fn analyse(program: &Program) -> Result<Uniformity> {
-    let mut best = analyse_assuming(program, &[])?;
-    // An item that has faulted should leave a loop alone, wherever no barrier depends on what the loop computes.
+    let mut watched = watch::candidates(program);
+    if watched.is_empty() && !program.synchronises() {
+        return Ok(Uniformity { sites: program.sites.table(Level::Item), ..Uniformity::default() });
+    }
+    let first = Analysis::of(program).accept()?;
+    // A team must stay together in a loop where it may have to meet.
+    let has_teams = matches!(program.kind, LaunchKind::NdRange(_));
+    let together: Vec<_> = watched.keys().copied().filter(|at| has_teams && first.loops[at] < Level::Item).collect();
+    let mut result = leave_loops_alone(program, first, &together);
+    for (label, watch) in &mut watched {
+        // An item knows of its own fault, and of one that the whole group has.
+        watch.unheard.retain(|&site| together.contains(label) && result.sites[site] > Level::Group);
+    }
+    watched.retain(|_, watch| watch.waits_for.is_some() || !watch.unheard.is_empty());
+    result.watched = watched;
+    result.sub_groups_diverge |= result.watches_sub_groups();
+    Ok(result)
+}
+
+/// An item that has faulted should leave a loop alone, wherever neither a barrier nor one of the loops `together`
+/// depends on what the loop computes.
+fn leave_loops_alone(program: &Program, mut best: Uniformity, together: &[Label]) -> Uniformity {
+    let keeps_team = |statement: &Statement| {
+        statement.team(program).is_some()
+            || matches!(statement, Statement::Loop { label, .. } if together.contains(label))
+    };
     let mut open = Vec::new();
     program.walk(|statement| {
-        if let Statement::Loop { label, counted, ref body, .. } = *statement
+        if let Statement::Loop { label, counted, .. } = *statement
             && best.loops.get(&label) < Some(&Level::Item)
             && !is_bounded(program, counted)
-            && !contains(body, &|inner| inner.team(program).is_some())
+            && !contains(std::slice::from_ref(statement), &keeps_team)
         {
             open.push(label);
         }
@@ -84,52 +133,83 @@ pub fn analyse(program: &Program) -> Result<Uniformity> {
     let mut left_alone = Vec::new();
     for more in open.chunks(open.len().div_ceil(MOST_ATTEMPTS).max(1)) {
         let wider = [&left_alone[..], more].concat();
-        if let Ok(result) = analyse_assuming(program, &wider)
+        if let Ok(result) = Analysis::assuming(program, &wider).accept()
             && result.sub_groups_diverge == best.sub_groups_diverge
+            && together.iter().all(|label| result.loops[label] == best.loops[label])
         {
             best = result;
             left_alone = wider;
         }
     }
-    Ok(best)
+    best
 }
 
-/// Any item may leave the loops `left_alone` at any time.
-fn analyse_assuming(program: &Program, left_alone: &[Label]) -> Result<Uniformity> {
-    let initial = program.values.iter().map(|definition| match definition.op {
-        Op::Query(Query::GlobalId(_) | Query::LocalId(_) | Query::LocalLinearId | Query::SubGroupLocalId) => {
-            Level::Item
-        }
-        Op::Query(Query::SubGroupId | Query::SubGroupSize) => Level::SubGroup,
-        _ => Level::Group,
-    });
-    let mut analysis = Analysis {
-        program,
-        values: initial.collect(),
-        variables: program.variables.table(Level::Group),
-        result: Uniformity {
-            sites: program.sites.table(Level::Group),
-            loops: left_alone.iter().map(|&label| (label, Level::Item)).collect(),
-            ..Uniformity::default()
-        },
-        changed: true,
-        refusal: None,
-    };
-    while std::mem::take(&mut analysis.changed) {
-        for entry in program.entries() {
-            analysis.block(entry, Level::Group);
-        }
+impl<'p> Analysis<'p> {
+    pub fn of(program: &'p Program) -> Self {
+        Self::assuming(program, &[])
     }
-    match analysis.refusal {
-        None => Ok(analysis.result),
-        Some((location, what)) => Err(Error::new(
+
+    /// Any item may leave the loops `left_alone` at any time.
+    fn assuming(program: &'p Program, left_alone: &[Label]) -> Self {
+        let initial = program.values.iter().map(|definition| match definition.op {
+            Op::Query(Query::GlobalId(_) | Query::LocalId(_) | Query::LocalLinearId | Query::SubGroupLocalId) => {
+                Level::Item
+            }
+            Op::Query(Query::SubGroupId | Query::SubGroupSize) => Level::SubGroup,
+            _ => Level::Group,
+        });
+        let mut analysis = Self {
+            program,
+            values: initial.collect(),
+            variables: program.variables.table(Level::Group),
+            result: Uniformity {
+                sites: program.sites.table(Level::Group),
+                loops: left_alone.iter().map(|&label| (label, Level::Item)).collect(),
+                ..Uniformity::default()
+            },
+            changed: true,
+            meetings: Level::Group,
+            refusal: None,
+        };
+        while std::mem::take(&mut analysis.changed) {
+            for entry in program.entries() {
+                analysis.block(entry, Level::Group);
+            }
+        }
+        analysis
+    }
+
+    fn accept(self) -> Result<Uniformity> {
+        let Some((location, what)) = self.refusal else {
+            return Ok(Uniformity { sub_groups_diverge: self.meetings > Level::Group, ..self.result });
+        };
+        Err(Error::new(
             ErrorKind::KernelNotSupported,
             format!(
                 "{location}: {what}, because that depends on the item's own id. Move it out of the branch, give all \
                  items the same rounds of a loop, and do not `return` before it. If all items do agree, wrap what they agree on in \
                  `unsafe {{ assume_uniform(..) }}`"
             ),
-        )),
+        ))
+    }
+
+    /// For statements of the program that the whole group is sure to start together.
+    pub fn follow(&mut self, statements: &[Statement]) -> Parting {
+        self.meetings = Level::Group;
+        let jumps = self.block(statements, Level::Group);
+        Parting {
+            some_jump_out: jumps.iter().any(|jump| jump.level > Level::Group),
+            some_meet: self.meetings > Level::Group,
+        }
+    }
+
+    /// Whether the whole group takes the same arm of a branch, or makes the same rounds of a loop.
+    pub fn is_taken_alike(&self, statement: &Statement) -> bool {
+        match *statement {
+            Statement::If(condition, ..) => self.values[condition] == Level::Group,
+            Statement::Loop { label, .. } => self.result.loops[&label] == Level::Group,
+            _ => true,
+        }
     }
 }
 
@@ -140,7 +220,7 @@ fn raise(level: &mut Level, to: Level) -> bool {
 
 impl Analysis<'_> {
     /// `path` is who agrees on reaching the block.
-    fn block(&mut self, block: &Block, mut path: Level) -> Jumps {
+    fn block(&mut self, block: &[Statement], mut path: Level) -> Jumps {
         let mut all = Jumps::new();
         for statement in block {
             for jump in self.statement(statement, path) {
@@ -157,7 +237,7 @@ impl Analysis<'_> {
         let mut operands = Level::Group;
         statement.for_each_operand(self.program, |operand| operands = operands.max(self.values[operand]));
         if let Some((team, location)) = statement.team(self.program) {
-            self.result.sub_groups_diverge |= path == Level::SubGroup;
+            raise(&mut self.meetings, path);
             if path > team.into() {
                 self.refusal.get_or_insert((location, "only some work-items may reach this barrier or collective"));
             }
@@ -200,8 +280,11 @@ impl Analysis<'_> {
     fn level(&mut self, value: ValueId, operands: Level, path: Level) -> Level {
         match self.program[value].op {
             Op::Uniform(_) => Level::Group,
-            Op::Atomic(..) => Level::Item,
-            Op::Load(ref address) if let Base::Variable(variable) = address.base => {
+            Op::Atomic(..) | Op::LaunchFailed => Level::Item,
+            Op::Load(ref address)
+                if let Some(variable) = address.variable()
+                    && self.program[variable].class != Class::Local =>
+            {
                 operands.max(self.variables[variable])
             }
             Op::Check { holds, site, .. } => {

@@ -99,6 +99,7 @@ macro_rules! with_atomic {
         }
     };
     (@as $ty:ty, $integer:ty, $this:expr, $atomic:ident, $bits:ident, $value:ident, $body:expr) => {{
+        super::fault::leave_if_launch_failed();
         // SAFETY: the cell is valid and aligned for the launch, and whatever races on it is an atomic of its size.
         let $atomic = unsafe { <$ty>::from_ptr($this.cell.at.cast()) };
         let ($bits, $value) = (|value: T| value.to_leaf() as $integer, |bits: $integer| T::from_leaf(bits as u64));

@@ -3,6 +3,9 @@
 //! A fault is a panic that [`contain`] catches. A panic's payload has no source line, so whatever can panic is surrounded by a
 //! guard, [`Placed`] or [`Line`], that takes note of its line as the panic unwinds. A panic hook keeps the panic off standard
 //! error, and passes every other on to the hook that was there before. Nothing else depends on the hook.
+//!
+//! A panic ends the items of its own thread. One on another thread may be waiting for the item that faulted, so each atomic
+//! operation first looks at the launch's [`Alarm`].
 
 use crate::compiler::ir::{Indexed, Sink};
 use crate::compiler::report::{Output, out_of_bounds};
@@ -10,6 +13,8 @@ use crate::error::panic_text;
 use std::cell::{Cell, RefCell};
 use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, Location};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Mutex, Once, PoisonError};
 
 /// An indexing expression in the user's source.
@@ -50,6 +55,8 @@ impl BadIndex {
 thread_local! {
     /// Not null while this thread runs a kernel.
     static OUTPUT: Cell<*const Mutex<Output>> = const { Cell::new(std::ptr::null()) };
+    /// That kernel's alarm.
+    static ALARM: Cell<*const Alarm> = const { Cell::new(std::ptr::null()) };
     /// It has no destructor, so a kernel can fault inside that of another thread-local. Each fault leaves it empty.
     static NOTES: ManuallyDrop<RefCell<Notes>> = ManuallyDrop::default();
 }
@@ -77,8 +84,48 @@ pub(crate) struct Fault {
     pub message: String,
 }
 
+/// The alarms of the process that are raised. While there is none, an atomic operation reads only this.
+static RAISED_ALARMS: AtomicUsize = AtomicUsize::new(0);
+
+/// Tells the other threads of a launch that it has failed.
+#[derive(Default)]
+pub(crate) struct Alarm(AtomicBool);
+
+impl Alarm {
+    pub fn raise(&self) {
+        if !self.0.swap(true, Release) {
+            RAISED_ALARMS.fetch_add(1, Relaxed);
+        }
+    }
+}
+
+impl Drop for Alarm {
+    fn drop(&mut self) {
+        if *self.0.get_mut() {
+            RAISED_ALARMS.fetch_sub(1, Relaxed);
+        }
+    }
+}
+
+/// Unwinds out of this thread's kernel, if another thread of its launch has had a fault.
+#[inline(always)]
+pub(super) fn leave_if_launch_failed() {
+    #[cold]
+    #[inline(never)]
+    fn look() {
+        // SAFETY: `contain` keeps the pointer set only while it borrows the alarm.
+        if unsafe { ALARM.get().as_ref() }.is_some_and(|alarm| alarm.0.load(Acquire)) {
+            std::panic::resume_unwind(Box::new("another work-item has faulted"));
+        }
+    }
+
+    if RAISED_ALARMS.load(Relaxed) != 0 {
+        look();
+    }
+}
+
 /// Runs part of a kernel on this thread.
-pub(crate) fn contain(output: &Mutex<Output>, work: &mut dyn FnMut()) -> Result<(), Fault> {
+pub(crate) fn contain(output: &Mutex<Output>, alarm: &Alarm, work: &mut dyn FnMut()) -> Result<(), Fault> {
     static HOOK: Once = Once::new();
     // A thread that is unwinding may not set the hook.
     if !std::thread::panicking() {
@@ -91,9 +138,11 @@ pub(crate) fn contain(output: &Mutex<Output>, work: &mut dyn FnMut()) -> Result<
             }));
         });
     }
-    let outer = OUTPUT.replace(output);
+    let outer_output = OUTPUT.replace(output);
+    let outer_alarm = ALARM.replace(alarm);
     let outcome = std::panic::catch_unwind(AssertUnwindSafe(work));
-    OUTPUT.set(outer);
+    OUTPUT.set(outer_output);
+    ALARM.set(outer_alarm);
     outcome.map_err(|payload| {
         let Notes { place, name } = NOTES.with(|notes| notes.take());
         let message = match payload.downcast_ref::<BadIndex>() {

@@ -71,8 +71,8 @@ pub struct Group<const D: usize = 1> {
 
 /// The items of a work-group that can exchange values directly, like a warp.
 ///
-/// How a group is cut into sub-groups is the device's choice: ask [`local_range`](Self::local_range). Every item of
-/// the sub-group must reach a barrier or a collective, or none.
+/// On every device it has 32 items with consecutive linear ids, but a group's last may have fewer: ask
+/// [`local_range`](Self::local_range). Every item of the sub-group must reach a barrier or a collective, or none.
 ///
 /// ```
 /// # use sycl_rs::prelude::*;

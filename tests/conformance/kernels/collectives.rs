@@ -1,4 +1,4 @@
-//! Collectives on groups and sub-groups. A sub-group's size is the device's choice, so tests ask for it.
+//! Collectives on groups and sub-groups.
 
 use sycl_rs::prelude::*;
 use sycl_rs::{Result, StandardOperation};

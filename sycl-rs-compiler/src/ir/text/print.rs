@@ -346,7 +346,7 @@ impl<'p> Text<'p> {
 
     fn op(&mut self, op: &Op) -> String {
         let operands = match *op {
-            Op::Constant(_) | Op::Parameter(_) | Op::Query(_) | Op::Counter => return word(op),
+            Op::Constant(_) | Op::Parameter(_) | Op::Query(_) | Op::Counter | Op::LaunchFailed => return word(op),
             Op::Binary(op, a, b) => return format!("{} {}", word(&op), self.values(&[a, b])),
             Op::Not(a) | Op::Negate(a) | Op::Cast(a) | Op::Bits(a) => self.value(a),
             Op::AnyLane(a) | Op::Uniform(a) | Op::Promised(a) => self.value(a),

@@ -103,6 +103,7 @@ fn result(program: &Program, definition: &Definition) -> Checked<Primitive> {
         Op::Pack(ref parts) => provided(parts.iter().all(|&part| of(part) == of(parts[0])), of(parts[0])),
         Op::Lane(a, _) | Op::Uniform(a) => Ok(of(a)),
         Op::AnyLane(mask) => provided(of(mask) == MASK, Primitive::Bool),
+        Op::LaunchFailed => Ok(Primitive::Bool),
         Op::Promised(holds) => provided(of(holds) == Primitive::Bool, Primitive::Bool),
         Op::Load(ref address) => access(program, address, definition).map(|()| definition.ty),
         Op::Check { holds, site, details: ref given } => {

@@ -8,9 +8,11 @@ use super::statement::Printer;
 use super::tables::Tables;
 use super::types::stored;
 use super::{Directions, Ids, Unit};
-use crate::ir::{Block, LaunchKind, ParameterId, Program, Query, ResourceId, Space, Statement, Team, VariableId};
+use crate::ir::{
+    Block, LaunchKind, ParameterId, Program, Query, ResourceId, Space, Statement, Team, VariableId, contains,
+};
 use crate::set::Set;
-use crate::target::{CVersion, SubGroups};
+use crate::target::{CVersion, SUB_GROUP_WIDTH, SubGroups};
 use std::fmt::Write;
 
 pub(super) const SIZE: &str = if usize::BITS == 64 { "ulong" } else { "uint" };
@@ -67,6 +69,7 @@ struct Body {
     text: String,
     queries: Set<Query>,
     locals: Set<VariableId>,
+    uses_sub_groups: bool,
 }
 
 pub fn print(program: &Program, directions: Directions<'_>) -> Printed {
@@ -107,10 +110,7 @@ pub fn print(program: &Program, directions: Directions<'_>) -> Printed {
         _ = writeln!(text, "\n{part}");
     }
 
-    let uses_sub_groups = bodies.iter().any(|body| body.queries.iter().any(|query| query.is_of_sub_groups()))
-        || program.contains(|statement| matches!(statement, Statement::Barrier(Team::SubGroup, _)));
     let version = match dialect.device_fence.filter(|_| usage.device_fence) {
-        _ if uses_sub_groups && dialect.sub_groups == Some(SubGroups::Khronos) => "3.0",
         Some(CVersion::V3_0) => "3.0",
         Some(CVersion::V2_0) => "2.0",
         Some(CVersion::V1_2) | None => "1.2",
@@ -197,9 +197,8 @@ impl<'p> Unit<'p> {
                 _ => x,
             }
         };
-        let sub_group = |native: &str, computed: fn(usize) -> String| {
-            self.dialect.sub_group_width().map_or_else(|| format!("get_{native}()"), computed)
-        };
+        let width = SUB_GROUP_WIDTH;
+        let is_native = self.dialect.sub_groups == SubGroups::Intel;
         Some(match query {
             Query::Range(_) | Query::Extent { .. } | Query::IdsPerItem => return None,
             Query::GlobalId(axis) => ask(Question::GlobalId, axis),
@@ -210,15 +209,17 @@ impl<'p> Unit<'p> {
             Query::LocalLinearId => linear(Question::LocalId, Question::LocalSize),
             Query::GroupLinearId => linear(Question::GroupId, Question::GroupCount),
             Query::GroupSize => "get_local_size(0) * get_local_size(1) * get_local_size(2)".into(),
-            Query::SubGroupMaxSize => sub_group("max_sub_group_size", |width| width.to_string()),
-            Query::SubGroupCount => {
-                sub_group("num_sub_groups", |width| format!("(group_size + {}) / {width}", width - 1))
+            Query::SubGroupMaxSize => width.to_string(),
+            Query::SubGroupCount => format!("(group_size + {}) / {width}", width - 1),
+            Query::SubGroupId if is_native => "get_sub_group_id()".into(),
+            Query::SubGroupId => format!("local_linear_id / {width}"),
+            Query::SubGroupLocalId if is_native => "get_sub_group_local_id()".into(),
+            Query::SubGroupLocalId => format!("local_linear_id % {width}"),
+            // Rusticl's `get_sub_group_size` gives the full width for a last sub-group that has fewer items.
+            Query::SubGroupSize => {
+                let number = self.query_text(Query::SubGroupId)?;
+                format!("min(group_size - {number} * {width}, ({SIZE}){width})")
             }
-            Query::SubGroupId => sub_group("sub_group_id", |width| format!("local_linear_id / {width}")),
-            Query::SubGroupLocalId => sub_group("sub_group_local_id", |width| format!("local_linear_id % {width}")),
-            Query::SubGroupSize => sub_group("sub_group_size", |width| {
-                format!("min(group_size - local_linear_id / {width} * {width}, ({SIZE}){width})")
-            }),
         })
     }
 
@@ -229,11 +230,14 @@ impl<'p> Unit<'p> {
 
     fn body(&mut self, entry: Entry, block: &'p Block) -> Body {
         let Printer { output: text, mut queries, locals, .. } = Printer::print(self, block);
-        if queries.iter().any(|query| query.is_of_sub_groups()) {
+        let asks_of_sub_groups = queries.iter().any(|query| query.is_of_sub_groups());
+        if asks_of_sub_groups {
             queries.extend([Query::LocalLinearId, Query::GroupSize]);
         }
+        let uses_sub_groups = asks_of_sub_groups
+            || contains(block, &|statement| matches!(statement, Statement::Barrier(Team::SubGroup, _)));
         self.add_range_tests(&mut queries);
-        Body { entry, text, queries, locals }
+        Body { entry, text, queries, locals, uses_sub_groups }
     }
 
     fn parameter(&mut self, input: Input, is_of_entry: bool) -> String {
@@ -309,7 +313,13 @@ impl<'p> Unit<'p> {
             ""
         };
         let group = self.group_attribute(body.entry);
-        let signature = format!("{hint}{group}kernel void {name}({})", list(&self.parameters(true)));
+        // Otherwise the driver chooses a width for each kernel.
+        let width = if body.uses_sub_groups && self.dialect.sub_groups == SubGroups::Intel {
+            format!("__attribute__((intel_reqd_sub_group_size({SUB_GROUP_WIDTH})))\n")
+        } else {
+            String::new()
+        };
+        let signature = format!("{hint}{group}{width}kernel void {name}({})", list(&self.parameters(true)));
         if let Some((function, calls)) = self.as_calls(&body.text) {
             return format!("{function}\n\n{signature} {{\n{top}{calls}}}");
         }

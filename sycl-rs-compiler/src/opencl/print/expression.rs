@@ -151,6 +151,9 @@ impl Printer<'_, '_> {
                 self.guarded(address, call, value)
             }
             Op::Collective(team, kind, ref operands, _) => self.collective(team, kind, operands, ty),
+            Op::LaunchFailed => {
+                Code::open(format!("atomic_or((volatile global uint*){}, 0u) != 0", self.input(Input::Report)))
+            }
             Op::Constant(_) | Op::Parameter(_) | Op::Query(_) | Op::Counter => {
                 unreachable!("{value:?} has no statement of its own")
             }
@@ -242,11 +245,7 @@ impl Printer<'_, '_> {
     fn collective(&mut self, team: Team, kind: Collective, operands: &[ValueId], ty: Primitive) -> Code {
         let x = self.text(operands[0]);
         let second = operands.get(1).map_or("0".into(), |&second| self.operand(second));
-        let sub_groups = self.unit.dialect.sub_groups;
-        if team == Team::SubGroup && sub_groups != Some(SubGroups::Emulated) {
-            if sub_groups.is_none() {
-                return Code::open(if let Collective::ExclusiveScan(_) = kind { second } else { x });
-            }
+        if team == Team::SubGroup && self.unit.dialect.sub_groups != SubGroups::Emulated {
             let own = self.query(Query::SubGroupLocalId);
             let size = self.query(Query::SubGroupSize);
             let shuffle = self.unit.shuffle_function(ty);
@@ -285,7 +284,7 @@ impl Printer<'_, '_> {
         };
         Code::closed(format!(
             "{}({x}, {second}, {first}, {end}, {cells}, {own}, {size})",
-            self.unit.join_function(combiner, ty)
+            self.unit.join_function(team, combiner, ty)
         ))
     }
 }

@@ -5,7 +5,7 @@ use super::Unit;
 use super::names::may_be_users;
 use super::types::{primitive, stored};
 use crate::SUB_GROUP_WIDTH;
-use crate::ir::{Atomic, Binary, Combiner, Primitive};
+use crate::ir::{Atomic, Binary, Combiner, Primitive, Team};
 use crate::limits::OUTPUT_BYTES;
 use crate::opencl::REPORT_HEADER_BYTES;
 use crate::target::SubGroups;
@@ -176,10 +176,9 @@ impl Unit<'_> {
         self.function(format!("sub_group_shuffle_{ty}"), c, &format!("{c} x, uint source, uint lanes"), |unit| {
             if ty == Primitive::U32 {
                 return match unit.dialect.sub_groups {
-                    Some(SubGroups::Intel) => "return intel_sub_group_shuffle(x, source);",
-                    Some(SubGroups::Khronos) => "return sub_group_shuffle(x, source);",
-                    Some(SubGroups::Emulated) | None => unreachable!("only a native sub-group has shuffles"),
-                    Some(SubGroups::Ptx) => {
+                    SubGroups::Intel => "return intel_sub_group_shuffle(x, source);",
+                    SubGroups::Emulated => unreachable!("only a native sub-group has shuffles"),
+                    SubGroups::Ptx => {
                         "uint result;\n__asm__ volatile(\"shfl.sync.idx.b32 %0, %1, %2, 31, %3;\" : \"=r\"(result) : \"r\"(x), \
                          \"r\"(source), \"r\"(0xffffffffu >> (32 - lanes)));\nreturn result;"
                     }
@@ -212,6 +211,11 @@ impl Unit<'_> {
         })
     }
 
+    /// The statement that waits for the whole group.
+    pub(super) fn group_barrier(&self) -> String {
+        if self.dialect.bugs.pocl_adds_barriers_in_branches { [BARRIER; 2].join(" ") } else { BARRIER.into() }
+    }
+
     /// The qualifiers of the local memory that collectives use one after another.
     fn shared_cells(&self) -> &'static str {
         if self.qualifiers.has_volatile_locals { "volatile local" } else { "local" }
@@ -221,36 +225,42 @@ impl Unit<'_> {
     pub(super) fn exchange_function(&mut self, ty: Primitive) -> String {
         let c = stored(ty);
         let local = self.shared_cells();
+        let barrier = self.group_barrier();
         self.function(
             format!("group_exchange_{ty}"),
             c,
             &format!("{c} x, uint source, {local} {c}* cells, uint own"),
-            |_| format!("cells[own] = x;\n{BARRIER}\nx = cells[source];\n{BARRIER}\nreturn x;"),
+            |_| format!("cells[own] = x;\n{barrier}\nx = cells[source];\n{barrier}\nreturn x;"),
         )
     }
 
     /// `join(x, nothing, first, end, cells, own, size)`: joins the `x` of the group's items `first..end`, where
     /// `first` starts a run of a sub-group's width. Each run is scanned, and then each item joins the runs' ends.
-    pub(super) fn join_function(&mut self, combiner: Combiner, ty: Primitive) -> String {
+    pub(super) fn join_function(&mut self, team: Team, combiner: Combiner, ty: Primitive) -> String {
         let c = stored(ty);
         let width = SUB_GROUP_WIDTH;
         let local = self.shared_cells();
+        let barrier = self.group_barrier();
         let parameters = format!("{c} x, {c} nothing, uint first, uint end, {local} {c}* cells, uint own, uint size");
-        self.function(format!("group_join_{}_{ty}", word(combiner)), c, &parameters, |unit| {
+        self.function(format!("{}_join_{}_{ty}", word(team), word(combiner)), c, &parameters, |unit| {
             let joined = unit.combined(combiner.binary(), ty, "x", "cells[at]");
-            let scan = if unit.dialect.sub_groups == Some(SubGroups::Ptx) {
+            let scan = if unit.dialect.sub_groups == SubGroups::Ptx {
                 let scan = unit.scan_function(combiner, ty);
                 format!("cells[own] = {scan}(x, own % {width}, min(size - own / {width} * {width}, {width}u));")
             } else {
                 format!(
-                    "cells[own] = x;\n{BARRIER}\nif (own % {width} == 0) {{\n    \
+                    "cells[own] = x;\n{barrier}\nif (own % {width} == 0) {{\n    \
                      for (uint at = own + 1; at < min(own + {width}, size); at++) cells[at] = x = {joined};\n}}"
                 )
             };
-            format!(
-                "{scan}\n{BARRIER}\nx = nothing;\nfor (uint run = first; run < end; run += {width}) {{\n    \
-                 uint at = min(run + {width}, end) - 1;\n    x = run == first ? cells[at] : ({joined});\n}}\n{BARRIER}\nreturn x;"
-            )
+            let gather = match team {
+                Team::SubGroup => "x = first < end ? cells[end - 1] : nothing;".into(),
+                Team::Group => format!(
+                    "x = nothing;\nfor (uint run = first; run < end; run += {width}) {{\n    \
+                     uint at = min(run + {width}, end) - 1;\n    x = run == first ? cells[at] : ({joined});\n}}"
+                ),
+            };
+            format!("{scan}\n{barrier}\n{gather}\n{barrier}\nreturn x;")
         })
     }
 

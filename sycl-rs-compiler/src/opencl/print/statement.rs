@@ -273,15 +273,12 @@ impl<'u, 'p> Printer<'u, 'p> {
 
     fn barrier(&mut self, team: Team) {
         match (team, self.unit.dialect.sub_groups) {
-            (Team::Group, _) | (Team::SubGroup, Some(SubGroups::Emulated)) => self.effect(BARRIER),
-            (Team::SubGroup, Some(SubGroups::Ptx)) => {
+            (Team::Group, _) | (Team::SubGroup, SubGroups::Emulated) => self.effect(self.unit.group_barrier()),
+            (Team::SubGroup, SubGroups::Ptx) => {
                 let members = format!("0xffffffffu >> (32 - {})", self.query(Query::SubGroupSize));
                 self.effect(format!("__asm__ volatile(\"bar.warp.sync %0;\" :: \"r\"({members}) : \"memory\");"));
             }
-            (Team::SubGroup, Some(SubGroups::Intel | SubGroups::Khronos)) => {
-                self.effect(format!("sub_group_{BARRIER}"))
-            }
-            (Team::SubGroup, None) => {}
+            (Team::SubGroup, SubGroups::Intel) => self.effect(format!("sub_group_{BARRIER}")),
         }
     }
 

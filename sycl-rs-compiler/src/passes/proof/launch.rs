@@ -1,34 +1,29 @@
 //! What one launch tells the proof.
 
 use super::{Given, Interval, Slice};
-use crate::Arguments;
 use crate::ir::{LaunchKind, Primitive, Program, Query, Space};
+use crate::{Arguments, SUB_GROUP_WIDTH};
 use smallvec::SmallVec;
 
 impl Slice {
-    /// The interval of each of the givens. `width` is that of a full sub-group, unless the driver chooses it.
-    pub fn intervals(
-        &self,
-        program: &Program,
-        arguments: &Arguments,
-        width: Option<usize>,
-    ) -> SmallVec<[Interval; 16]> {
+    /// The interval of each of the givens.
+    pub fn intervals(&self, program: &Program, arguments: &Arguments) -> SmallVec<[Interval; 16]> {
         let of_given = |given: &Given| match *given {
             Given::Leaf(leaf, ty) => Interval::exactly(ty.integer_in(arguments.leaves[leaf])),
-            Given::Query(query) => interval(program, query, arguments, width).unwrap_or(Interval::of(Primitive::USIZE)),
+            Given::Query(query) => interval(program, query, arguments).unwrap_or(Interval::of(Primitive::USIZE)),
         };
         self.givens.iter().map(of_given).collect()
     }
 }
 
 /// The answers that a query can have in a launch, if anything is known of them.
-fn interval(program: &Program, query: Query, arguments: &Arguments, width: Option<usize>) -> Option<Interval> {
+fn interval(program: &Program, query: Query, arguments: &Arguments) -> Option<Interval> {
     let space = &arguments.space;
     let exactly = |size: usize| Interval::exactly(size as i128);
     let between = |low, high| exactly(low).hull(exactly(high));
     let size = space.group_size().max(1);
-    let largest_sub_group = width.map_or(size, |width| width.min(size));
-    let most_sub_groups = width.map_or(size, |width| size.div_ceil(width));
+    let largest_sub_group = SUB_GROUP_WIDTH.min(size);
+    let sub_groups = size.div_ceil(SUB_GROUP_WIDTH);
     Some(match query {
         Query::Range(axis) => exactly(space.global[axis]),
         Query::GlobalId(axis) => Interval::below(space.global[axis]),
@@ -46,11 +41,11 @@ fn interval(program: &Program, query: Query, arguments: &Arguments, width: Optio
         Query::LocalLinearId => Interval::below(space.group_size()),
         Query::GroupSize => exactly(space.group_size()),
         Query::GroupLinearId => Interval::below(space.items() / space.group_size().max(1)),
-        Query::SubGroupId => Interval::below(most_sub_groups),
+        Query::SubGroupId => Interval::below(sub_groups),
         Query::SubGroupLocalId => Interval::below(largest_sub_group),
-        Query::SubGroupCount => between(width.map_or(1, |_| most_sub_groups), most_sub_groups),
-        Query::SubGroupSize => between(width.map_or(1, |width| (size - 1) % width + 1), largest_sub_group),
-        Query::SubGroupMaxSize => width.map_or(between(1, u32::MAX as usize), exactly),
+        Query::SubGroupCount => exactly(sub_groups),
+        Query::SubGroupSize => between((size - 1) % SUB_GROUP_WIDTH + 1, largest_sub_group),
+        Query::SubGroupMaxSize => exactly(SUB_GROUP_WIDTH),
         Query::IdsPerItem => return None,
     })
 }

@@ -108,15 +108,13 @@ struct Prover<'p> {
 /// other, and so go on after a fault.
 pub fn prove(program: &Program, slice: &Slice, waits: bool, givens: &[Interval]) -> Proof {
     let run = |survives_faults, doubtful: &BySite<bool>| Prover::run(program, slice, survives_faults, doubtful, givens);
-    let can_fault =
-        |proof: &Proof| program.sites.iter().zip(&proof.sites).any(|(site, &reached)| reached && site.is_fault());
     // Until the first fault no item has survived one, so if none can be the first there is none.
     let mut proof = run(false, &program.sites.table(false));
     let doubtful = proof.sites.clone();
     if slice.loops.values().any(|summary| summary.is_worth_stepping(&doubtful)) {
         proof.improve(&run(false, &doubtful));
     }
-    if waits && can_fault(&proof) { run(true, &doubtful) } else { proof }
+    if waits && program.can_fault(&proof.sites) { run(true, &doubtful) } else { proof }
 }
 
 impl Proof {

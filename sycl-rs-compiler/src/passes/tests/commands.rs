@@ -1,11 +1,15 @@
 //! What the line after a `---` can ask for.
 
 use super::launch;
-use crate::SUB_GROUP_WIDTH;
 use crate::ir::{Program, Space, Statement, Text};
+use crate::passes::faults::{Attendance, Barriers};
 use crate::passes::proof::{Fit, Proof, Slice, prove};
 use crate::passes::uniformity::Uniformity;
-use crate::passes::{dce, faults, narrow, rejoin, rotation, strip, uniformity, unroll, usage, vectorise, veil};
+use crate::passes::watch::Watch;
+use crate::passes::{
+    dce, faults, lockstep, narrow, rejoin, rotation, strip, uniformity, unroll, usage, vectorise, veil,
+};
+use crate::set::Set;
 use std::fmt::Write;
 
 /// Runs the passes of a line. An analysis ends it.
@@ -19,16 +23,25 @@ pub fn run(original: &Program, line: &str) -> String {
             "strip_lines" => strip::strip_lines(&mut program),
             "strip_barriers" => strip::strip_barriers(&mut program),
             "rejoin" => rejoin::rejoin(&mut program, has("knows_size")),
+            "lockstep" => program = lockstep::lockstep(&program),
+            "meet_after_choices" => rejoin::meet_after_choices(&mut program),
             "rotation" => rotation::hide_rotations(&mut program),
             "cut_comparisons" => veil::hide_cut_comparisons(&mut program),
             "chained_remainders" => veil::hide_chained_remainders(&mut program),
             "unroll" => unroll::unroll(&mut program),
             "faults" => {
                 let kept = program.sites.handles().map(|site| has(&format!("!{}", site.index()))).collect();
-                program = faults::resolve(&program, &kept, &uniformity_of(&program), has("emulated"));
+                let attendance = if has("emulated") { Attendance::Group } else { Attendance::SubGroup };
+                let barriers = Barriers { attendance, ..Barriers::default() };
+                program = faults::resolve(&program, &kept, &uniformity_of(&program), barriers);
             }
             "resolve" => {
-                program = faults::resolve(&program, &proof_of(&program, words).sites, &uniformity_of(&program), false)
+                program = faults::resolve(
+                    &program,
+                    &proof_of(&program, words).sites,
+                    &uniformity_of(&program),
+                    Barriers::default(),
+                )
             }
             "narrow" | "no_overflow" => {
                 let narrows = name == "narrow";
@@ -46,6 +59,7 @@ pub fn run(original: &Program, line: &str) -> String {
             },
             "prove" => return show_proof(&program, &proof_of(&program, words)),
             "uniformity" => return show_uniformity(&program),
+            "watched" => return show_watched(&program),
             "usage" => return show_usage(&program),
             _ => panic!("no pass is called `{name}`"),
         }
@@ -60,7 +74,7 @@ fn uniformity_of(program: &Program) -> Uniformity {
 
 fn proof_of(program: &Program, words: &str) -> Proof {
     let slice = Slice::new(program);
-    let givens = slice.intervals(program, &launch(program, words), Some(SUB_GROUP_WIDTH));
+    let givens = slice.intervals(program, &launch(program, words));
     prove(program, &slice, program.synchronises(), &givens)
 }
 
@@ -116,6 +130,23 @@ fn show_uniformity(program: &Program) -> String {
         }
     });
     shown + &show_facts(&[("sub_groups_diverge", uniformity.sub_groups_diverge)], &[])
+}
+
+fn show_watched(program: &Program) -> String {
+    let uniformity = uniformity_of(program);
+    let mut text = Text::of(program);
+    let mut shown = String::new();
+    program.walk(|statement| {
+        let Statement::Loop { label, .. } = *statement else { return };
+        let name = text.label(label);
+        let Some(Watch { waits_for, meets, unheard }) = uniformity.watched.get(&label) else {
+            _ = writeln!(shown, "{name}: not watched");
+            return;
+        };
+        let sites: Set<_> = unheard.iter().map(|site| site.index()).collect();
+        _ = writeln!(shown, "{name}: waits for {waits_for:?}, meets {meets:?}, unheard {:?}", &sites[..]);
+    });
+    shown
 }
 
 fn show_usage(program: &Program) -> String {

@@ -56,7 +56,9 @@ macro_rules! files {
     )*};
 }
 
-files!(dce, faults, narrow, proof, rejoin, rotation, strip, uniformity, unroll, usage, vectorise, veil);
+files!(
+    dce, faults, lockstep, narrow, proof, rejoin, rotation, strip, uniformity, unroll, usage, vectorise, veil, watch
+);
 
 #[test]
 fn the_manual_quotes_a_case_of_the_proof() {

@@ -96,7 +96,7 @@ pub(crate) enum Instruction {
 #[derive(Clone, Copy)]
 pub(crate) struct Loop {
     pub location: Location,
-    /// Whether it has no counter, and so may never end.
+    /// Whether it has no bound within reach, and so may never end.
     pub is_open: bool,
     /// Whether it holds an atomic operation, and so may be waiting for another item.
     pub polls: bool,

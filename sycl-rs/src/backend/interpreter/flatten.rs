@@ -199,6 +199,7 @@ impl Flattener<'_> {
 
     fn repeat(&mut self, label: Label, counted: Option<Counted>, body: &Block, location: Option<Location>) {
         let (parking, line, accesses) = (self.parking(Some(label)), self.line(location), self.code.accesses.len());
+        let is_open = self.program.is_open_ended(counted);
         let counted = counted.map(|Counted { counter, start, end }| {
             (self.program[counter].ty, self.one(counter), self.one(start), self.one(end))
         });
@@ -217,7 +218,7 @@ impl Flattener<'_> {
         let location = location.unwrap_or(self.program.location);
         let end = |this: &Self| {
             let polls = this.code.accesses[accesses..].iter().any(|it| matches!(it.kind, AccessKind::Atomic(_)));
-            Instruction::Repeat { head, round: Loop { location, is_open: counted.is_none(), polls } }
+            Instruction::Repeat { head, round: Loop { location, is_open, polls } }
         };
         self.enclosed(|this| this.enclosed(round, end), |_| Instruction::Join(parking));
     }
@@ -244,6 +245,8 @@ impl Flattener<'_> {
                 }
                 return;
             }
+            // An interpreter stops at the first fault.
+            Op::LaunchFailed => return self.registers[value] = self.all(ValueId::FALSE),
             Op::Promised(_) => return self.registers[value] = self.all(ValueId::TRUE),
             Op::Check { holds, site, ref details } => {
                 let (holds, details) = (Some(self.one(holds)), self.each(details));

@@ -2,7 +2,7 @@
 
 use super::discovery::version_of;
 use crate::backend::{DeviceKind, PlatformInfo};
-use crate::compiler::{CVersion, DriverBugs, DriverFamily, SubGroups, Target, limits};
+use crate::compiler::{CVersion, DriverBugs, DriverFamily, SUB_GROUP_WIDTH, SubGroups, Target, limits};
 use opencl3::device::{
     CL_DEVICE_ATOMIC_ORDER_SEQ_CST, CL_DEVICE_ATOMIC_SCOPE_DEVICE, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, Device,
 };
@@ -16,6 +16,7 @@ const AMD_WIDEST_WAVEFRONT: u32 = 64;
 /// AMD's driver refuses 2^32 items, and ids wrap there on a device with 32-bit addresses. Half of that also suits a
 /// driver that counts in an `int`, and none has to be recognised.
 const ENQUEUED_ITEMS: usize = 1 << 31;
+const CL_DEVICE_SUB_GROUP_SIZES_INTEL: u32 = 0x4108;
 
 pub(super) fn target(
     device: &Device,
@@ -31,15 +32,12 @@ pub(super) fn target(
     let is_nvidia = family == DriverFamily::Nvidia;
     let is_amd = platform.name == AMD_PLATFORM && kind == DeviceKind::Gpu;
     let language = newest_c(device)?;
-    // Mesa's rusticl gives the full size for a group's last sub-group, however few items that has.
     let sub_groups = if is_nvidia {
         SubGroups::Ptx
-    } else if bugs.pocl_shuffles_wrongly || platform.name == "rusticl" {
+    } else if bugs.pocl_shuffles_wrongly {
         SubGroups::Emulated
-    } else if has("cl_intel_subgroups") {
+    } else if has("cl_intel_subgroups") && has("cl_intel_required_subgroup_size") && offers_our_width(device) {
         SubGroups::Intel
-    } else if has("cl_khr_subgroups") && has("cl_khr_subgroup_shuffle") && language == CVersion::V3_0 {
-        SubGroups::Khronos
     } else {
         SubGroups::Emulated
     };
@@ -115,4 +113,10 @@ fn has_scoped_fence(device: &Device, language: CVersion) -> bool {
 fn amd_private_bytes(device: &Device) -> usize {
     let width = device.wavefront_width_amd().ok().filter(|&width| width > 0).unwrap_or(AMD_WIDEST_WAVEFRONT);
     limits::PRIVATE_BYTES.min(AMD_WAVEFRONT_BYTES / width as usize)
+}
+
+/// Whether a kernel can require the sub-groups that every other device has.
+fn offers_our_width(device: &Device) -> bool {
+    let widths = device.get_data(CL_DEVICE_SUB_GROUP_SIZES_INTEL).unwrap_or_default();
+    widths.as_chunks().0.contains(&SUB_GROUP_WIDTH.to_ne_bytes())
 }

@@ -159,6 +159,7 @@ impl Parser<'_> {
             "cast" => Op::Cast(self.value()),
             "bits" => Op::Bits(self.value()),
             "any_lane" => Op::AnyLane(self.value()),
+            "launch_failed" => Op::LaunchFailed,
             "uniform" => Op::Uniform(self.value()),
             "promised" => Op::Promised(self.value()),
             "no_overflow" => Op::NoOverflow(self.binary(), self.value(), self.value_after(",")),

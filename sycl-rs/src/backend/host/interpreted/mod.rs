@@ -7,12 +7,16 @@
 //! So does a kernel whose closure might overflow the stack: its frame has room for an array even in a branch that is never
 //! taken, while the IR, to which the limits apply, has no such branch.
 //!
-//! One thread runs it all. As in native code, each item runs alone from one barrier or collective to the next.
+//! And so does a launch with a loop that might never end before a later item has had its fault. Native code cannot pause
+//! an item in the middle of a loop.
+//!
+//! One thread runs it all. As in native code, each item runs alone from one barrier or collective to the next, unless it
+//! stays so long in a loop that the others of its group get a turn.
 
 mod memory;
 
 use crate::backend::interpreter::code::{Code, Entry, Meeting};
-use crate::backend::interpreter::{self, Event, Geometry, SubGroup, each_lane};
+use crate::backend::interpreter::{self, Event, Geometry, SubGroup, WIDTH, each_lane};
 use crate::backend::{KernelCall, output};
 use crate::compiler::Binding;
 use crate::compiler::ir::{Location, Program, ResourceId, Space, Team};
@@ -22,9 +26,14 @@ use memory::Memory;
 
 /// Unoptimised code makes a few copies of each value.
 const MOST_NATIVE_BYTES: usize = super::STACK_BYTES / 8;
+/// The rounds of open loops in one item's turn.
+const ROUNDS_PER_TURN: usize = 1024;
 
 pub(super) fn is_needed(call: &KernelCall) -> bool {
-    call.kernel.native_bytes > MOST_NATIVE_BYTES || has_hazard(call)
+    // Where the proof cannot be made, interpreting is right in any case.
+    call.kernel.native_bytes > MOST_NATIVE_BYTES
+        || has_hazard(call)
+        || call.kernel.needs_turns_in_loops(&call.arguments).unwrap_or(true)
 }
 
 /// Whether the two resources of some hazard may show the same memory.
@@ -79,6 +88,14 @@ struct InterpretedRun<'a> {
 /// Where an item has stopped: at a meeting, or else at its end.
 type Stop<'a> = Option<&'a Meeting>;
 
+/// How far one item has come since it last met others.
+#[derive(Clone, Copy)]
+enum Progress<'a> {
+    /// It goes on from this position.
+    Running(usize),
+    Stopped(Stop<'a>),
+}
+
 impl<'a> InterpretedRun<'a> {
     fn run_entries(&mut self) -> Result<()> {
         for entry in &self.code.entries {
@@ -96,42 +113,62 @@ impl<'a> InterpretedRun<'a> {
     }
 
     fn run_group(&mut self, subs: &mut [SubGroup], entry: &'a Entry) -> Result<()> {
+        let mut progress = vec![[Progress::Running(0); WIDTH]; subs.len()];
         loop {
             let mut stop = None;
-            for sub in &mut *subs {
-                let own = self.run_sub_group(sub, entry)?;
-                self.require_same(*stop.get_or_insert(own), own, sub.items[0])?;
+            let mut have_all_stopped = true;
+            for (sub, items) in subs.iter_mut().zip(&mut progress) {
+                match self.take_turn(sub, items, entry)? {
+                    Some(own) => self.require_same(*stop.get_or_insert(own), own, sub.items[0])?,
+                    None => have_all_stopped = false,
+                }
+            }
+            if !have_all_stopped {
+                continue;
             }
             let Some(meeting) = stop.flatten() else { return Ok(()) };
             if let Some(exchange) = &meeting.exchange {
                 exchange.carry_out(subs);
             }
+            progress.fill([Progress::Running(subs[0].state.position); WIDTH]);
         }
     }
 
-    /// Runs a sub-group to its end, or to the next meeting of its group.
-    fn run_sub_group(&mut self, sub: &mut SubGroup, entry: &'a Entry) -> Result<Stop<'a>> {
-        loop {
-            let position = sub.state.position;
-            let mut stop = None;
-            each_lane!(lane in sub.whole => {
+    /// Gives each item of a sub-group a turn. Returns where they are, if that is their end or a meeting of their group.
+    fn take_turn(
+        &mut self,
+        sub: &mut SubGroup,
+        items: &mut [Progress<'a>; WIDTH],
+        entry: &'a Entry,
+    ) -> Result<Option<Stop<'a>>> {
+        let mut stop = None;
+        let mut have_all_stopped = true;
+        each_lane!(lane in sub.whole => {
+            if let Progress::Running(position) = items[lane] {
                 sub.select(1 << lane, position);
-                let own = self.run_item(sub, lane, entry)?;
-                self.require_same(*stop.get_or_insert(own), own, sub.items[lane])?;
-            });
-            match stop.flatten() {
-                Some(Meeting { team: Team::SubGroup, exchange, .. }) => {
-                    if let Some(exchange) = exchange {
-                        exchange.carry_out(std::slice::from_mut(sub));
-                    }
-                }
-                stop => return Ok(stop),
+                items[lane] = self.run_item(sub, lane, entry)?;
             }
+            match items[lane] {
+                Progress::Stopped(own) => self.require_same(*stop.get_or_insert(own), own, sub.items[lane])?,
+                Progress::Running(_) => have_all_stopped = false,
+            }
+        });
+        match stop.flatten() {
+            _ if !have_all_stopped => Ok(None),
+            Some(Meeting { team: Team::SubGroup, exchange, .. }) => {
+                if let Some(exchange) = exchange {
+                    exchange.carry_out(std::slice::from_mut(sub));
+                }
+                items.fill(Progress::Running(sub.state.position));
+                Ok(None)
+            }
+            stop => Ok(Some(stop)),
         }
     }
 
     /// `lane` is the one that the sub-group has selected.
-    fn run_item(&mut self, sub: &mut SubGroup, lane: usize, entry: &'a Entry) -> Result<Stop<'a>> {
+    fn run_item(&mut self, sub: &mut SubGroup, lane: usize, entry: &'a Entry) -> Result<Progress<'a>> {
+        let mut rounds = 0;
         loop {
             match sub.next_event(self.code, entry, &mut self.shared) {
                 Event::Report { site, details, .. } => {
@@ -150,8 +187,14 @@ impl<'a> InterpretedRun<'a> {
                         return Err(self.fault(location, &refusal.describe(name), sub.items[lane]));
                     }
                 }
-                Event::Meet(meeting) => return Ok(Some(meeting)),
-                Event::End => return Ok(None),
+                Event::Meet(meeting) => return Ok(Progress::Stopped(Some(meeting))),
+                Event::End => return Ok(Progress::Stopped(None)),
+                Event::Repeated { round, .. } if round.is_open => {
+                    rounds += 1;
+                    if rounds == ROUNDS_PER_TURN {
+                        return Ok(Progress::Running(sub.state.position));
+                    }
+                }
                 // One thread needs no fence, and nothing is counted here.
                 Event::Fence(_) | Event::NewItems | Event::Branched { .. } | Event::Repeated { .. } => {}
             }

@@ -16,7 +16,7 @@ use crate::backend::KernelCall;
 use crate::compiler::ir::LaunchKind;
 use crate::compiler::report::{self, Output};
 use crate::compiler::{Binding, IndexSpace, MEMORY_ALIGN, limits};
-use crate::lang::fault::contain;
+use crate::lang::fault::{Alarm, contain};
 use crate::lang::held::{Described, Grant, Held, LANES, Memories, Memory, Races};
 use grants::{Threads, Verdict};
 use smallvec::SmallVec;
@@ -95,6 +95,8 @@ struct NativeRun<'l> {
     longest_stretch: usize,
     output: Mutex<Output>,
     fault: OnceLock<crate::Error>,
+    /// Raised once the fault is recorded, so that no item that it ends is taken for the cause.
+    alarm: Alarm,
 }
 
 // SAFETY: the pointers are only handed to accessors, whose grants keep plain accesses from racing.
@@ -138,13 +140,15 @@ impl NativeRun<'_> {
             culprit: &culprit,
         };
         let (mut work, mut result) = (Some(work), None);
-        if let Err(fault) = contain(&self.output, &mut || result = work.take().map(|work| work(&stretch))) {
+        if let Err(fault) = contain(&self.output, &self.alarm, &mut || result = work.take().map(|work| work(&stretch)))
+        {
             let program = &self.call.kernel.program;
             let id: Vec<_> =
                 culprit.get().iter().flat_map(|id| &id[..program.kind.dimensions()]).map(|&at| at as u64).collect();
             let place = fault.place.unwrap_or_else(|| program.location.to_string());
             self.fault
                 .get_or_init(|| crate::Error::from_compiler(report::fault(&program.name, place, &fault.message, &id)));
+            self.alarm.raise();
         }
         result
     }
@@ -190,6 +194,7 @@ pub(super) unsafe fn run(call: &KernelCall, allocations: &[*mut u8], pool: &rayo
         longest_stretch,
         output: <_>::default(),
         fault: OnceLock::new(),
+        alarm: Alarm::default(),
     };
     let partial = match units {
         0 => None,
