@@ -3,9 +3,7 @@
 //! The vectoriser of Intel's CPU driver recurses without end on such a loop. The copy goes through a function that
 //! the driver cannot see through, which costs one instruction and lets the kernel vectorise.
 
-use crate::ir::{
-    Address, Base, Block, Class, Definition, Intrinsic, Op, Operands, Program, Statement, VariableId, walk,
-};
+use crate::ir::{Address, Block, Class, Definition, Op, Program, Statement, VariableId, walk};
 use crate::set::Set;
 
 pub fn hide_rotations(program: &mut Program) {
@@ -14,8 +12,7 @@ pub fn hide_rotations(program: &mut Program) {
 }
 
 fn private_variable(program: &Program, address: &Address) -> Option<VariableId> {
-    let Base::Variable(at) = address.base else { return None };
-    (program[at].class == Class::Private).then_some(at)
+    address.variable().filter(|&at| program[at].class == Class::Private)
 }
 
 /// `changing` are the variables that the outermost loop around the block stores to.
@@ -36,7 +33,7 @@ fn hide(program: &mut Program, block: &mut Block, changing: Option<&Set<Variable
                 if private_variable(program, target).is_some()
                     && source.is_some_and(|source| changing.contains(&source))
                 {
-                    let op = Op::Call(Intrinsic::Opaque, Operands::from_elem(*value, 1));
+                    let op = Op::opaque(*value);
                     *value = program.values.push(Definition { op, name: None, ..program[*value].clone() });
                     block.push(Statement::Let(*value));
                 }

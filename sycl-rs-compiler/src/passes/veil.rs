@@ -2,8 +2,7 @@
 //! function that the driver cannot see through, which costs at most one instruction.
 
 use crate::ir::{
-    Address, Base, Binary, Block, ByValue, Definition, Intrinsic, Op, Operands, Program, Query, Statement, ValueId,
-    VariableId, walk,
+    Address, Binary, Block, ByValue, Definition, Op, Program, Query, Statement, ValueId, VariableId, walk,
 };
 use crate::set::Set;
 
@@ -25,7 +24,7 @@ pub fn hide_cut_comparisons(program: &mut Program) {
     });
     insert_before(program, &comparisons, &|program, comparison| {
         let Op::Binary(op, a, b) = program[comparison].op else { unreachable!("only comparisons were chosen") };
-        let hidden = program.values.push(Definition { op: opaque(b), name: None, ..program[b].clone() });
+        let hidden = program.values.push(Definition { op: Op::opaque(b), name: None, ..program[b].clone() });
         program[comparison].op = Op::Binary(op, a, hidden);
         hidden
     });
@@ -39,7 +38,7 @@ pub fn hide_chained_remainders(program: &mut Program) {
     let mut reads_variable = program.values.map(|_| false);
     program.walk(|statement| {
         if let Statement::Let(value) = *statement {
-            let mut reads = program[value].op.address().and_then(variable).is_some();
+            let mut reads = program[value].op.address().and_then(Address::variable).is_some();
             program[value].op.for_each_operand(|operand| reads |= reads_variable[operand]);
             reads_variable[value] = reads;
         }
@@ -61,7 +60,7 @@ pub fn hide_chained_remainders(program: &mut Program) {
     });
     insert_before(program, &remainders, &|program, remainder| {
         let computed = program.values.push(Definition { name: None, ..program[remainder].clone() });
-        program[remainder].op = opaque(computed);
+        program[remainder].op = Op::opaque(computed);
         computed
     });
     program.validate_after("hiding chained remainders");
@@ -75,7 +74,7 @@ fn cut_values(program: &Program) -> ByValue<bool> {
         let known = variables.len();
         program.walk(|statement| match statement {
             Statement::Let(value) => is_cut[*value] = is_cut_value(program, *value, &is_cut, &variables),
-            Statement::Store(address, value) if is_cut[*value] => variables.extend(variable(address)),
+            Statement::Store(address, value) if is_cut[*value] => variables.extend(address.variable()),
             _ => {}
         });
         // A loop can load a variable before the store that taints it.
@@ -102,21 +101,13 @@ fn is_cut_value(program: &Program, value: ValueId, is_cut: &ByValue<bool>, varia
         }
         Op::Select(_, a, b) => is_cut[*a] || is_cut[*b],
         Op::Uniform(source) | Op::Bits(source) => is_cut[*source],
-        Op::Load(address) => variable(address).is_some_and(|at| variables.contains(&at)),
+        Op::Load(address) => address.variable().is_some_and(|at| variables.contains(&at)),
         _ => false,
     }
 }
 
 fn is_scalar_integer(definition: &Definition) -> bool {
     definition.lanes == 1 && !definition.ty.is_float()
-}
-
-fn variable(address: &Address) -> Option<VariableId> {
-    if let Base::Variable(at) = address.base { Some(at) } else { None }
-}
-
-fn opaque(value: ValueId) -> Op {
-    Op::Call(Intrinsic::Opaque, Operands::from_elem(value, 1))
 }
 
 /// Changes a value, and returns a new one that must be defined before it.

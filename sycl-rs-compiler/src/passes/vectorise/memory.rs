@@ -40,6 +40,11 @@ impl Vectoriser<'_> {
         Box::new(address)
     }
 
+    /// The place in a variable's copy, for an address that is the same in all lanes.
+    fn place_in(&self, copy: VariableId, address: &Address) -> Box<Address> {
+        Box::new(Address { base: Base::Variable(copy), ..*self.place(address, 0) })
+    }
+
     /// Makes sure that every lane may make the access, and finds how their places relate.
     fn prepare_access(&mut self, address: &Address, ty: Primitive) -> Attempt<Spread> {
         let guard = self.of(address.guard);
@@ -63,8 +68,8 @@ impl Vectoriser<'_> {
                 Spread::Scattered
             }
         };
-        let is_fixed = matches!(address.base, Base::Variable(_))
-            && address.index.iter().all(|&index| self.ir.as_integer(index).is_some());
+        let is_fixed =
+            address.variable().is_some() && address.index.iter().all(|&index| self.ir.as_integer(index).is_some());
         if self.mask.is_none() {
             self.touched.push(address);
         } else if !is_fixed && !self.touched.contains(&address) {
@@ -75,7 +80,7 @@ impl Vectoriser<'_> {
 
     /// The private variable that an address names, if the body has it to itself.
     fn own_variable(&self, address: &Address) -> Option<VariableId> {
-        let Base::Variable(at) = address.base else { return None };
+        let at = address.variable()?;
         let is_private = matches!(self.ir.program()[at].class, Class::Private | Class::Merge);
         (self.variables.contains_key(&at) || is_private && !self.outer.contains(&at)).then_some(at)
     }
@@ -104,7 +109,7 @@ impl Vectoriser<'_> {
         let spread = self.prepare_access(address, ty)?;
         if let Some(variable) = self.own_variable(address) {
             let VariableCopy { variable: copy, holds } = self.copy_like(variable, self.of(ValueId::FALSE))?;
-            let load = Op::Load(Box::new(Address { base: Base::Variable(copy), ..*self.place(address, 0) }));
+            let load = Op::Load(self.place_in(copy, address));
             return match (spread, holds.variation) {
                 (Spread::Same, Variation::Varying) => {
                     Ok(LaneValues { value: self.lanewise(Self::lane_type(ty), load), ..holds })
@@ -155,7 +160,7 @@ impl Vectoriser<'_> {
         let VariableCopy { variable: copy, holds } = self.copy_like(variable, LaneValues { variation, ..value })?;
         let holds = LaneValues { is_loop_variant: holds.is_loop_variant || value.is_loop_variant, ..holds };
         self.variables.insert(variable, VariableCopy { variable: copy, holds });
-        let place = Box::new(Address { base: Base::Variable(copy), ..*self.place(address, 0) });
+        let place = self.place_in(copy, address);
         let new = match (holds.variation, self.mask) {
             (Variation::Varying, None) => self.vector(value),
             // An array's other lanes may not have been written yet.

@@ -133,9 +133,12 @@ impl CheckedRun<'_, '_> {
     /// Looks for a race and for a read of what is unwritten, and records the access.
     fn check(&mut self, sub: &SubGroup, spot: Spot, touch: Touch, needs_value: bool) -> Result<()> {
         let Spot { access, lane, region: at, offset } = spot;
-        let (regions, item): (&mut [_], _) = (&mut self.regions, item_of(sub, lane));
-        let (own, windows) = (&self.code.accesses[access], &mut self.windows);
-        let (region, window) = (&mut regions[at], &mut windows[own.resource]);
+        let item = item_of(sub, lane);
+        let own = &self.code.accesses[access];
+        // A slice is faster than a vector in a debug build.
+        let regions: &mut [_] = &mut self.regions;
+        let region = &mut regions[at];
+        let window = &mut self.windows[own.resource];
         let starts_unwritten = window.discards || matches!(region.kind, Kind::Local);
         let mut reads_old = needs_value && (starts_unwritten || !window.read_old);
         let mut has_grown = false;
@@ -148,12 +151,8 @@ impl CheckedRun<'_, '_> {
             reads_old = reads_old && !shadow.is_written(offset);
             window.read_old |= reads_old;
             let before = shadow.bytes;
-            shadow.record(
-                offset,
-                touch,
-                Record { access: access as u32, item, time: self.ordering.now },
-                &self.ordering,
-            );
+            let record = Record { access: access as u32, item, time: self.ordering.now };
+            shadow.record(offset, touch, record, &self.ordering);
             has_grown = shadow.bytes != before;
         }
         // A hole may be a part of the number, if it was made through another type.
@@ -166,9 +165,8 @@ impl CheckedRun<'_, '_> {
         }
         if is_in_hole && touch.writes() {
             // Padding is in a hole only if that was made with no type at hand. Nothing else would ever close it.
-            self.blocks[at]
-                .holes
-                .close(offset..offset + self.windows[own.resource].layout.padded_bytes(offset - start));
+            let padded = self.windows[own.resource].layout.padded_bytes(offset - start);
+            self.blocks[at].holes.close(offset..offset + padded);
         }
         if has_grown { self.check_room() } else { Ok(()) }
     }
