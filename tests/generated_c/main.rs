@@ -117,10 +117,12 @@ fn a_kernel_is_printed_in_few_ways_however_its_range_changes() -> Result<()> {
     for n in (0..25).flat_map(|power| [1 << power, (1 << power) + 1, 3 << power >> 1]) {
         sources.insert(source(n, kernel!(|i| values[i] = 1.0))?);
     }
-    assert_eq!(sources.len(), 3);
+    // Only x86-64 has a way for stores that go past the caches.
+    let ways = if cfg!(target_arch = "x86_64") { 3 } else { 2 };
+    assert_eq!(sources.len(), ways);
     for n in 1..50 {
         sources.insert(source(NdRange::new(n, n), kernel!(|item: NdItem<1>| values[0] = item.local_range(0) as f32))?);
     }
-    assert_eq!(sources.len(), 3 + 4);
+    assert_eq!(sources.len(), ways + 4);
     Ok(())
 }
