@@ -229,29 +229,68 @@ fn shuffle_in_arms(queue: &Queue, shape: [usize; 3], coins: &[u32]) -> Result<Ve
     let size: usize = shape.iter().product();
     let coins = Buffer::from_slice(coins);
     let out = Buffer::<u32>::new(GROUPS * size)?;
-    let kernel = kernel!(|item: NdItem<3>| {
-        let lanes = item.sub_group();
-        let own = item.group_linear_id() * size + item.local_linear_id();
-        let first = 64 * (item.group_linear_id() * lanes.group_range() + lanes.group_id());
-        let mut x = own as u32;
-        for round in 0..coins[first] as usize % 4 {
-            if coins[first + 1 + round].is_multiple_of(2) {
-                x = lanes.shift_left(x, 3).wrapping_add(x.rotate_left(5));
-                x = lanes.broadcast(x, lanes.local_range() - 1).wrapping_add(x.rotate_left(5));
-            } else {
-                lanes.barrier();
-                x = lanes.exclusive_scan(x, Maximum).wrapping_add(x.rotate_left(5));
+    let log = Buffer::<u32>::new(GROUPS * size)?;
+    queue.submit(|h| {
+        let coins = h.read(&coins);
+        let out = h.write(&out);
+        let log = h.read_write(&log);
+        let slab = h.local::<u32, 1>(size);
+        let kernel = kernel!(|item: NdItem<3>| {
+            let lanes = item.sub_group();
+            let me = item.local_linear_id();
+            let own = item.group_linear_id() * size + me;
+            let group = item.group_linear_id() * 13;
+            let team = (item.group_linear_id() * 7 + lanes.group_id()) * 13;
+            let heads = |at: usize, one_in: u32| coins[at % 1024] % one_in < 1;
+            let mut x = own as u32;
+            x = x.rotate_left(5).wrapping_add(lanes.inclusive_scan(x, BitXor));
+            if heads(team + 502, 2) {
+                for round in 0..(coins[(team + 724) % 1024] % 4) as usize {
+                    if heads(group + 923, 3) {
+                        continue;
+                    }
+                    if heads(team + 586 + round % 16 * 3, 2) {
+                        if (lanes.group_id() as u32).is_multiple_of(3) {
+                            break;
+                        }
+                        x = x.rotate_left(5).wrapping_add(lanes.shift_left(x, 3));
+                        if lanes.leader() {
+                            log[own] ^= x;
+                        }
+                        x = x.rotate_left(5).wrapping_add(lanes.broadcast(x, lanes.local_range() - 1));
+                    } else {
+                        let turned = x.rotate_left(5);
+                        slab[me] = x;
+                        lanes.barrier();
+                        // This check cannot be proved, so the kernel also has the code that spreads a fault.
+                        let leaders = slab[me - lanes.local_id()];
+                        lanes.barrier();
+                        x = leaders.wrapping_add(turned);
+                        x = x.rotate_left(5).wrapping_add(lanes.exclusive_scan(x, Maximum));
+                        if heads(group + 689, 3) {
+                            break;
+                        }
+                        if heads(group + 100, 3) {
+                            out[own] = x;
+                            return;
+                        }
+                    }
+                    x = x.wrapping_mul(31).wrapping_add(35);
+                    if !heads(team + 312 + round % 16 * 29, 3) && heads(team + 109 + round % 16 * 20, 3) {
+                        out[own] = x;
+                        return;
+                    }
+                }
             }
-        }
-        // This check cannot be proved, so the kernel also has the code that spreads a fault.
-        out[own] = x ^ coins[coins[own].leading_zeros() as usize * coins[own].count_ones() as usize];
-    });
-    queue.parallel_for(NdRange::new([GROUPS * shape[0], shape[1], shape[2]], shape), kernel)?;
-    out.to_vec()
+            out[own] = x;
+        });
+        h.parallel_for(NdRange::new([GROUPS * shape[0], shape[1], shape[2]], shape), kernel)
+    })?;
+    Ok([out.to_vec()?, log.to_vec()?].concat())
 }
 
 /// Compares the default device with another, for ten sets of coins. A CPU driver takes seconds to build each shape.
-fn compare(run: fn(&Queue, [usize; 3], &[u32]) -> Result<Vec<u32>>, shape: [usize; 3]) -> Result<()> {
+fn compare(run: impl Fn(&Queue, [usize; 3], &[u32]) -> Result<Vec<u32>>, shape: [usize; 3]) -> Result<()> {
     let queue = Queue::new()?;
     let other = if *queue.device() == Device::host() { Device::checker() } else { Device::host() };
     let other = Queue::builder().device(&other).build()?;
