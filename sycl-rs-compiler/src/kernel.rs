@@ -148,8 +148,13 @@ impl Kernel {
         (1..=self.brief_items).contains(&arguments.space.items()) && needs_little_stack
     }
 
-    /// Whether a fault of this launch might leave a loop running for ever, if each item runs alone from one barrier or
-    /// collective to the next, and hears of a fault only at an atomic.
+    /// Whether it has a loop in which an item may be waiting for another.
+    pub fn may_spin(&self) -> bool {
+        self.uniformity.watched.values().any(|watch| watch.waits_for.is_some())
+    }
+
+    /// Whether a fault of this launch might leave a loop running for ever, if each item runs alone to its end, and
+    /// hears of a fault only at an atomic.
     pub fn needs_turns_in_loops(&self, arguments: &Arguments) -> Result<bool> {
         let program = &self.program;
         let unattended = || self.uniformity.watched.values().filter(|watch| watch.is_unattended());

@@ -17,6 +17,6 @@ pub use crate::lang::resolution::{
     is_rival, macros_that_kernels_have,
 };
 pub use crate::lang::standard::all as twins;
-pub use crate::lang::twin::{Call, Describe, Faithful, Unmarked, Waits, call, callee_of, struct_type, suspending};
+pub use crate::lang::twin::{Call, Describe, Faithful, Unmarked, call, callee_of, struct_type};
 pub use crate::lang::{DeviceCopy, DeviceValue, Encoder, NdItem};
 pub use sycl_rs_macros::{is_shadowed, resume};

@@ -25,6 +25,7 @@ impl Primitive {
     pub const USIZE: Self = if usize::BITS == 64 { Self::U64 } else { Self::U32 };
     pub const ISIZE: Self = if usize::BITS == 64 { Self::I64 } else { Self::I32 };
 
+    #[inline]
     pub fn bytes(self) -> usize {
         match self {
             Self::Bool | Self::I8 | Self::U8 => 1,
@@ -34,6 +35,7 @@ impl Primitive {
         }
     }
 
+    #[inline]
     pub fn bits(self) -> u32 {
         8 * self.bytes() as u32
     }
@@ -70,6 +72,7 @@ impl Primitive {
     }
 
     /// The leaf that holds `value`, wrapped to this type.
+    #[inline]
     pub fn leaf_of(self, value: i128) -> u64 {
         value as u64 & (u64::MAX >> (64 - self.bits()))
     }

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | [`usage`] | the memory and features that a kernel uses |
 //! | [`uniformity`] | which items take the same path |
+//! | [`variance`] | how values change between neighbouring items, and what needs a mask when they run in step |
 //! | [`watch`], [`rounds`] | the loops that a fault could leave running for ever |
 //! | [`proof`] | the checks that one launch cannot fail, and the integers that stay small in it |
 //!
@@ -33,6 +34,7 @@ pub mod tests;
 pub mod uniformity;
 pub mod unroll;
 pub mod usage;
+pub mod variance;
 pub mod vectorise;
 pub mod veil;
 pub mod watch;

@@ -35,7 +35,7 @@ impl Watch {
         self.waits_for.is_some() || self.may_go_unheard(reachable)
     }
 
-    /// Whether it is beyond native code, whose items take turns only at meetings, and hear of faults only at atomics.
+    /// Whether it is beyond native code, whose items run to their end, and hear of faults only at atomics.
     pub fn is_unattended(&self) -> bool {
         self.meets == Level::Item && (self.waits_for == Some(Signal::Plain) || !self.unheard.is_empty())
     }

@@ -52,8 +52,8 @@ pub struct Generator<'b> {
     pub author: Author,
     pub support: TokenStream,
     pub file: String,
-    /// Whether the native code here is a future, which can wait at a barrier.
-    pub can_await: bool,
+    /// Whether lowering lets a call here reach a barrier.
+    pub can_wait: bool,
     /// For each label that may be left with a reference, the type that the value is coerced to.
     pub label_types: HashMap<LabelId, FactId>,
     /// Those of the innermost block.
@@ -80,13 +80,13 @@ pub struct Outline {
 }
 
 impl<'b> Generator<'b> {
-    pub fn new(body: &'b Body, author: Author, span: Span, can_await: bool) -> Self {
+    pub fn new(body: &'b Body, author: Author, span: Span, can_wait: bool) -> Self {
         Self {
             body,
             author,
             support: environment::support(),
             file: span.unwrap().file(),
-            can_await,
+            can_wait,
             label_types: HashMap::new(),
             confirmations: Confirmations::default(),
             methods: BTreeMap::new(),
@@ -103,8 +103,7 @@ impl<'b> Generator<'b> {
         format_ident!("__slot{}", self.slot_count - 1, span = at(span))
     }
 
-    /// A slot, written so that a closure or a future that names it captures nothing of its type. A helper's future would
-    /// otherwise hold the lifetime of a borrow inside it, and rustc would take that for `'static`.
+    /// A slot, written so that a closure that names it captures nothing of its type, which may hold a borrow's lifetime.
     pub fn slot(&mut self, span: Span) -> TokenStream {
         let slot = self.plain_slot(span);
         if self.author == Author::Library {
@@ -171,10 +170,6 @@ impl<'b> Generator<'b> {
                 #[allow(unreachable_code)]
                 { let #arguments = __arguments; #bindings let __result: #result = #native; __result }
             })
-        } else if self.can_await {
-            quote_spanned!(at(span)=> #support::run(__arguments, #inline |#arguments| {
-                #support::suspending::<#result, _>(#inline async move { #confirmations #bindings #native })
-            }))
         } else {
             quote_spanned!(at(span)=>
                 #support::run::<_, #result>(__arguments, #inline |#arguments| { #confirmations #bindings #native })

@@ -7,8 +7,6 @@
 //!   that is std's, and in a trait each `impl` gives it.
 //! - `#[typed(T)]` reports a type that the arguments do not reveal.
 //! - `#[takes_mut]`: std's method takes `&mut self`, though the twin takes `self`.
-//! - `async`: it waits for other items. Its twin gets the body, and the function itself is made synchronous. Only with
-//!   `#[can_fault]` does such a twin keep the caller's line, since that makes every work-item's state larger.
 
 use super::device::with_items;
 use super::function::{closure, forward, receiver_type, result_type, twin_holder, with_plain_parameters};
@@ -19,8 +17,8 @@ use crate::parse::{Author, Function, Recursion, hidden, refuse};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{
-    Attribute, Block, FnArg, ImplItem, ImplItemFn, Item, ItemFn, ItemImpl, ItemTrait, ReceiverKind, Result, Signature,
-    TraitItem, parse_quote,
+    Attribute, Block, FnArg, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, ReceiverKind, Result, Signature, TraitItem,
+    parse_quote,
 };
 
 /// Who uses a function's body.
@@ -38,7 +36,6 @@ struct Options {
     kind: Kind,
     typed: TokenStream,
     takes_mut: bool,
-    can_fault: bool,
 }
 
 impl Options {
@@ -57,7 +54,6 @@ impl Options {
             kind,
             typed: take("typed").map_or(Ok(quote!(())), |attribute| attribute.parse_args())?,
             takes_mut: take("takes_mut").is_some(),
-            can_fault: take("can_fault").is_some(),
         })
     }
 }
@@ -89,18 +85,9 @@ impl Twin {
         };
         let builtin = quote!(crate::lang::twin::Builtin<#typed>);
         let line = quote!(crate::lang::fault::Line::of_caller());
-        let mut twin =
-            Signature { ident: twin_name(&signature.ident), constness: None, asyncness: None, ..signature.clone() };
-        if signature.asyncness.is_none() {
-            twin.output = parse_quote!(-> #support::Call<#output, #builtin, #receiver>);
-            return Self { signature: twin, body: quote!(#support::Call::builtin(#line.pass(#result))) };
-        }
-        let future = match options.can_fault {
-            true => quote!({ let line = #line; async move { line.pass(#result) } }),
-            false => quote!(async move #result),
-        };
-        twin.output = parse_quote!(-> #support::Waits<impl Future<Output = #output>, #builtin, #receiver>);
-        Self { signature: twin, body: quote!(#support::Call::builtin(#future).into_waits()) }
+        let mut twin = Signature { ident: twin_name(&signature.ident), constness: None, ..signature.clone() };
+        twin.output = parse_quote!(-> #support::Call<#output, #builtin, #receiver>);
+        Self { signature: twin, body: quote!(#support::Call::builtin(#line.pass(#result))) }
     }
 
     /// The twin of a function that native code finds at `path`.
@@ -166,31 +153,14 @@ fn free_function(item: ItemFn) -> Result<TokenStream> {
     Ok(quote!(#item #holder))
 }
 
-/// Moves an `async` method's body to its twin.
-fn waiting_twin(options: &Options, method: &mut ImplItemFn) -> Twin {
-    let twin = Twin::new(options, &method.sig, method.block.to_token_stream());
-    let (signature, arguments) = with_plain_parameters(&method.sig);
-    let name = &twin.signature.ident;
-    method.sig = Signature { asyncness: None, ..signature };
-    method.block = parse_quote!({ Self::#name(#(#arguments),*).now(crate::lang::facts::Slot::NEW) });
-    twin
-}
-
 fn inherent_methods(item: &ItemImpl) -> Result<TokenStream> {
     let mut items = Vec::new();
     for member in &item.items {
         let ImplItem::Fn(mut method) = member.clone() else { continue };
         let options = Options::take_from(&mut method.attrs)?;
         let name = &method.sig.ident;
-        let twin = match method.sig.asyncness {
-            None => Twin::beside(&options, &method.sig, quote!(Self::#name)).inlining(
-                &options,
-                &method.sig,
-                &method.block,
-            )?,
-            Some(_) => waiting_twin(&options, &mut method),
-        };
-        let twin = twin.with_visibility(quote!(pub));
+        let twin = Twin::beside(&options, &method.sig, quote!(Self::#name));
+        let twin = twin.inlining(&options, &method.sig, &method.block)?.with_visibility(quote!(pub));
         items.push(quote!(#[inline(always)] #method #twin));
     }
     Ok(with_items(item, items))

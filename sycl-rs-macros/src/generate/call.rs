@@ -59,7 +59,7 @@ impl Generator<'_> {
 
     fn finish_call(&mut self, call: Call) -> Both {
         let Call { name, span, slot, twin, confirmation, arguments, form, .. } = call;
-        let waits = call.may_wait && self.can_await;
+        let waits = call.may_wait && self.can_wait;
         let fact = self.fact(span, "callee", &slot);
         let support = &self.support;
         // The first `break` gives the slot its type, which the confirmation needs.
@@ -67,10 +67,7 @@ impl Generator<'_> {
             quote!(#support::Slot::NEW),
             quote_spanned!(Span::mixed_site()=> if true { break 'dead #slot } #confirmation #slot),
         );
-        let native = match waits {
-            true => quote_spanned!(at(span)=> #twin.wait(#slot).await),
-            false => quote_spanned!(at(span)=> #twin.now(#slot)),
-        };
+        let native = quote_spanned!(at(span)=> #twin.result(#slot));
         let tree = quote!(Node::Call { name: #name, callee: #fact, arguments: &[#(#arguments),*], form: #form, waits: #waits });
         Both::new(span, ending_loans(native, call.lends, span), tree).on_line(span)
     }
@@ -87,7 +84,7 @@ impl Generator<'_> {
         let twin = twin_name(&call.method);
         let turbofish = &call.turbofish;
         Both {
-            native: quote_spanned!(at(span)=> #receiver_slot.tie(#receiver).#twin #turbofish(#(#natives),*).now(#slot)),
+            native: quote_spanned!(at(span)=> #receiver_slot.tie(#receiver).#twin #turbofish(#(#natives),*).result(#slot)),
             tree: quote!(Node::Call {
                 name: #name,
                 callee: #callee,
@@ -216,7 +213,7 @@ impl Generator<'_> {
 
     /// It is inlined, so that on the host it gets the launch loop's wide instructions.
     pub fn closure(&mut self, closure: &Closure, span: Span) -> Both {
-        let could_await = std::mem::replace(&mut self.can_await, false);
+        let could_wait = std::mem::replace(&mut self.can_wait, false);
         let mut parameters = List::default();
         let mut bindings = TokenStream::new();
         for (position, parameter) in closure.parameters.iter().enumerate() {
@@ -238,7 +235,7 @@ impl Generator<'_> {
         } else {
             self.expression(&closure.body)
         };
-        self.can_await = could_await;
+        self.can_wait = could_wait;
 
         let Closure { label, is_move, output, .. } = closure;
         let List { natives, trees } = parameters;

@@ -172,7 +172,7 @@ pub fn closure(function: Function<'_>, body: &Body, home: Option<&Home>) -> Toke
     let name = &signature.ident;
     let span = name.span();
     let author = if home.is_some() { Author::User } else { Author::Library };
-    let mut generator = Generator::new(body, author, span, function.suspends());
+    let mut generator = Generator::new(body, author, span, function.takes_team());
     let support = generator.support.clone();
 
     let given: Vec<_> =
@@ -208,14 +208,12 @@ fn twin_body(function: Function<'_>, home: &Home, arguments: TokenStream, mut hy
         Ok(body) => closure(function, &body, Some(home)),
         Err(error) => {
             let error = error.into_compile_error();
-            let stub = if function.suspends() { quote!(::core::future::Pending<#result>) } else { result.clone() };
-            quote!(|_| { #error ::core::option::Option::None::<#stub> })
+            quote!(|_| { #error ::core::option::Option::None::<#result> })
         }
     };
-    let (expected, finish) = if function.suspends() { (quote!(_), quote!(.into_waits())) } else { (result, quote!()) };
     // SAFETY: `Generator` made the closure's code and its tree together. After an error, the crate does not compile.
     quote_spanned!(Span::mixed_site()=>
-        #support::call::<_, #expected, _, _>(unsafe { #support::Faithful::new() }, #arguments, #closure) #finish
+        #support::call::<_, #result, _, _>(unsafe { #support::Faithful::new() }, #arguments, #closure)
     )
 }
 
@@ -237,12 +235,7 @@ pub fn twin(function: Function<'_>, name: Ident, home: &Home) -> TokenStream {
     signature.ident = name;
     signature.constness = None;
     signature.asyncness = None;
-    signature.output = match function.suspends() {
-        true => {
-            parse_quote!(-> #support::Waits<impl ::core::future::Future<Output = #result>, impl #support::Describe, #receiver>)
-        }
-        false => parse_quote!(-> #support::Call<#result, impl #support::Describe, #receiver>),
-    };
+    signature.output = parse_quote!(-> #support::Call<#result, impl #support::Describe, #receiver>);
     let attributes =
         function.attributes.iter().filter(|attribute| is_lint(attribute) || attribute.path().is_ident("cfg"));
     let head = quote!(#(#attributes)* #[doc(hidden)] #[allow(dead_code, non_snake_case, clippy::too_many_arguments)]);
@@ -267,7 +260,7 @@ pub fn plain(function: Function<'_>, twin: TokenStream) -> TokenStream {
             let support = support();
             let (plain, arguments) = with_plain_parameters(signature);
             let call = forward(signature, twin, &arguments);
-            quote!(#(#attributes)* #[allow(dead_code)] #visibility #plain { #call.now(#support::Slot::NEW) })
+            quote!(#(#attributes)* #[allow(dead_code)] #visibility #plain { #call.result(#support::Slot::NEW) })
         }
     }
 }

@@ -54,7 +54,7 @@ fn is_team(receiver: &ReceiverKind) -> bool {
 
 impl Function<'_> {
     /// Whether it seems to be given an item or a team, and so can reach a barrier.
-    pub fn suspends(&self) -> bool {
+    pub fn takes_team(&self) -> bool {
         self.signature.inputs.iter().any(|input| match input {
             FnArg::Receiver(own) => is_team(&own.kind),
             FnArg::Typed(typed) => mentions(typed.ty.to_token_stream(), &TEAM_TYPES),

@@ -1,7 +1,6 @@
 //! Guesses from spelling, where native code must choose a form before rustc knows any type.
 //!
-//! No meaning rests on them. After a wrong guess the native code does not compile, or lowering refuses a barrier that
-//! native code could not wait at.
+//! No meaning rests on them. After a wrong guess the native code does not compile, or lowering refuses a barrier.
 
 use super::mentions;
 use super::tree::{Expr, ExprKind, Mutability, Variable};

@@ -1,29 +1,36 @@
 //! Work-items, work-groups and sub-groups, and their positions.
 
 use super::fault::Site;
-use super::team::Meeting;
-use crate::compiler::SUB_GROUP_WIDTH;
 use crate::compiler::ir::Team;
+use crate::compiler::{IndexSpace, SUB_GROUP_WIDTH};
+use std::cell::Cell;
 use sycl_rs_macros::builtin;
+
+/// The group whose items a thread is running.
+#[derive(Debug)]
+pub(crate) struct RunningGroup {
+    pub space: IndexSpace,
+    pub id: Cell<[usize; 3]>,
+}
 
 /// An item's seat in its group.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Seat {
-    meeting: *const Meeting,
+    group: *const RunningGroup,
     pub linear_id: usize,
 }
 
 impl Seat {
     #[inline(always)]
-    pub fn meeting(&self) -> &Meeting {
-        // SAFETY: the launch keeps the meeting alive while its items run, and a kernel cannot store an item anywhere.
-        unsafe { &*self.meeting }
+    pub fn group(&self) -> &RunningGroup {
+        // SAFETY: the launch keeps the group alive while its items run, and a kernel cannot store an item anywhere.
+        unsafe { &*self.group }
     }
 
     /// The linear ids of the item's team.
     #[inline(always)]
     pub fn members(&self, team: Team) -> std::ops::Range<usize> {
-        let (size, first) = (self.meeting().space.group_size(), self.linear_id / SUB_GROUP_WIDTH * SUB_GROUP_WIDTH);
+        let (size, first) = (self.group().space.group_size(), self.linear_id / SUB_GROUP_WIDTH * SUB_GROUP_WIDTH);
         if team == Team::Group { 0..size } else { first..size.min(first + SUB_GROUP_WIDTH) }
     }
 }
@@ -97,10 +104,10 @@ fn linear<const D: usize>(id: impl Fn(usize) -> usize, range: impl Fn(usize) -> 
 
 impl<const D: usize> NdItem<D> {
     /// # Safety
-    /// The item is used only while `meeting` lives, on this thread.
+    /// The item is used only while `group` lives, on this thread.
     #[inline(always)]
-    pub(crate) unsafe fn new(meeting: &Meeting, linear_id: usize, local_id: [usize; 3]) -> Self {
-        Self { seat: Seat { meeting, linear_id }, local_id: std::array::from_fn(|axis| local_id[axis]) }
+    pub(crate) unsafe fn new(group: &RunningGroup, linear_id: usize, local_id: [usize; 3]) -> Self {
+        Self { seat: Seat { group, linear_id }, local_id: std::array::from_fn(|axis| local_id[axis]) }
     }
 
     #[inline(always)]
@@ -120,7 +127,7 @@ impl<const D: usize> NdItem<D> {
     /// The size of the whole range.
     #[doc(alias = "get_global_range")]
     pub fn global_range(&self, dimension: usize) -> usize {
-        self.seat.meeting().space.global[Self::axis(dimension)]
+        self.seat.group().space.global[Self::axis(dimension)]
     }
 
     /// The item's row-major position in the whole range.
@@ -142,8 +149,8 @@ impl<const D: usize> NdItem<D> {
     }
 
     /// Waits for every item of the group. Afterwards each sees what the others wrote before, locally or globally.
-    pub async fn barrier(self) {
-        self.seat.meeting().barrier(Team::Group).await
+    pub fn barrier(self) {
+        self.seat.meet();
     }
 }
 
@@ -162,14 +169,14 @@ macro_rules! group_queries {
             #[doc(alias = "get_local_range")]
             pub fn local_range(&self, dimension: usize) -> usize {
                 let $this = self;
-                $item.seat.meeting().space.local[NdItem::<D>::axis(dimension)]
+                $item.seat.group().space.local[NdItem::<D>::axis(dimension)]
             }
 
             /// The group's position among the groups.
             #[doc(alias = "get_group_id")]
             pub fn group_id(&self, dimension: usize) -> usize {
                 let $this = self;
-                $item.seat.meeting().group_id.get()[NdItem::<D>::axis(dimension)]
+                $item.seat.group().id.get()[NdItem::<D>::axis(dimension)]
             }
 
             /// The number of groups.
@@ -190,7 +197,7 @@ macro_rules! group_queries {
             #[doc(alias = "get_local_linear_range")]
             pub fn local_linear_range(&self) -> usize {
                 let $this = self;
-                $item.seat.meeting().space.group_size()
+                $item.seat.group().space.group_size()
             }
 
             /// The group's row-major position among the groups.
@@ -236,6 +243,6 @@ impl SubGroup {
     /// The number of sub-groups in the work-group.
     #[doc(alias = "get_group_range")]
     pub fn group_range(&self) -> usize {
-        self.seat.meeting().space.group_size().div_ceil(SUB_GROUP_WIDTH)
+        self.seat.group().space.group_size().div_ceil(SUB_GROUP_WIDTH)
     }
 }

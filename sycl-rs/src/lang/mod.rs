@@ -28,7 +28,6 @@ pub(crate) mod reducer;
 pub(crate) mod resolution;
 #[doc(hidden)]
 pub(crate) mod standard;
-pub(crate) mod team;
 #[doc(hidden)]
 pub(crate) mod twin;
 mod value;
@@ -38,6 +37,7 @@ pub(crate) use accessor::Origin;
 pub use accessor::{AccessMode, Accessor, Local, LocalAccessor, ReadOnly, ReadWrite, Readable, Writable, WriteOnly};
 pub use atomic::{AtomicElement, AtomicRef, MemoryScope};
 pub use functions::{assume_uniform, atomic_fence};
+pub(crate) use item::RunningGroup;
 pub use item::{Group, NdItem, SubGroup};
 pub use number::{Float, Integer, Scalar};
 pub use operation::{

@@ -10,7 +10,6 @@ use super::resolution::identity;
 use crate::compiler::syntax::Operator;
 use crate::compiler::{Callee, Field, Struct, Type};
 use std::marker::PhantomData;
-use std::task::{Context, Poll, Waker};
 
 /// The promise that a closure's tree says exactly what the closure runs.
 #[derive(Clone, Copy, Debug)]
@@ -73,10 +72,6 @@ impl<F: Fn() -> Callee + Copy> Describe for Function<F> {
 #[derive(Debug)]
 pub struct Call<R, D, S = ()>(R, Slot<(D, S)>);
 
-/// The result of a twin that may wait for other work-items.
-#[derive(Debug)]
-pub struct Waits<F, D, S = ()>(F, Slot<(D, S)>);
-
 impl<R, D, S> Call<R, D, S> {
     #[inline(always)]
     pub(crate) fn builtin(result: R) -> Self {
@@ -84,33 +79,7 @@ impl<R, D, S> Call<R, D, S> {
     }
 
     #[inline(always)]
-    pub fn now(self, _: Slot<(R, D, S)>) -> R {
-        self.0
-    }
-
-    #[inline(always)]
-    pub fn wait(self, _: Slot<(R, D, S)>) -> std::future::Ready<R> {
-        std::future::ready(self.0)
-    }
-
-    #[inline(always)]
-    pub fn into_waits(self) -> Waits<R, D, S> {
-        Waits(self.0, Slot::NEW)
-    }
-}
-
-impl<F: Future, D, S> Waits<F, D, S> {
-    /// For a caller that cannot suspend. Lowering refuses a kernel that would reach a barrier this way.
-    #[inline(always)]
-    pub fn now(self, _: Slot<(F::Output, D, S)>) -> F::Output {
-        match std::pin::pin!(self.0).poll(&mut Context::from_waker(Waker::noop())) {
-            Poll::Ready(result) => result,
-            Poll::Pending => panic!("a barrier was reached outside a kernel"),
-        }
-    }
-
-    #[inline(always)]
-    pub fn wait(self, _: Slot<(F::Output, D, S)>) -> F {
+    pub fn result(self, _: Slot<(R, D, S)>) -> R {
         self.0
     }
 }
@@ -150,12 +119,6 @@ pub(crate) fn callee<T: DeviceValue>(name: &'static str, original: &impl Sized) 
         identity::<F>().own
     }
     Callee::Function { name, ty: T::device_type(), original: type_of(original) }
-}
-
-/// Gives an `async` block its result type.
-#[inline(always)]
-pub fn suspending<R, F: Future<Output = R>>(body: F) -> F {
-    body
 }
 
 /// What a twin would describe, without calling it.

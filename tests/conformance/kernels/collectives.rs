@@ -194,3 +194,58 @@ fn a_helper_that_waits_can_lend_its_generic_parameters() -> Result<()> {
     assert_eq!(out.to_vec()?, [[7 + 8 + 9, 14]; 4]);
     Ok(())
 }
+
+#[test]
+fn an_item_alone_in_its_group_gets_its_own_values() -> Result<()> {
+    let numbers = Buffer::<[usize; 8]>::new(3)?;
+    let votes = Buffer::<[u8; 3]>::new(3)?;
+    Queue::new()?.parallel_for(
+        NdRange::new(3, 1),
+        kernel!(|item| {
+            let group = item.group();
+            let lanes = item.sub_group();
+            let me = item.global_id(0);
+            let own = me + 10;
+            item.barrier();
+            numbers[me] = [
+                group.exclusive_scan(own, Multiplies),
+                group.inclusive_scan(own, Plus),
+                group.reduce(own, Plus),
+                group.broadcast(own, 0),
+                lanes.shift_left(own, 1),
+                lanes.shift_right(own, 1),
+                lanes.permute_by_xor(own, 1),
+                lanes.select(own, 5),
+            ];
+            votes[me] = [group.any(me == 1) as u8, group.all(me == 1) as u8, group.none(me == 1) as u8];
+        }),
+    )?;
+    assert_eq!(numbers.to_vec()?, [10, 11, 12].map(|own| [1, own, own, own, own, own, own, own]));
+    assert_eq!(votes.to_vec()?, [[0, 0, 1], [1, 1, 0], [0, 0, 1]]);
+    Ok(())
+}
+
+#[test]
+fn a_broadcast_in_a_group_of_one_checks_its_source() -> Result<()> {
+    let out = Buffer::<usize>::new(2)?;
+    let line = line!() + 1;
+    let past = kernel!(|item: NdItem<1>| out[item.group_id(0)] = item.group().broadcast(7, item.group_id(0)));
+    let fault = Queue::new()?.parallel_for(NdRange::new(2, 1), past)?.wait().unwrap_err().to_string();
+    assert!(fault.contains("the group") && fault.contains(&format!("collectives.rs:{line}")), "{fault}");
+    Ok(())
+}
+
+#[test]
+fn a_value_without_data_can_be_exchanged() -> Result<()> {
+    let out = Buffer::<usize>::new(4)?;
+    Queue::new()?.parallel_for(
+        NdRange::new(4, 4),
+        kernel!(|item| {
+            item.group().broadcast((), 3);
+            item.sub_group().shift_left((), 1);
+            out[item.global_id(0)] = item.local_id(0);
+        }),
+    )?;
+    assert_eq!(out.to_vec()?, [0, 1, 2, 3]);
+    Ok(())
+}

@@ -29,7 +29,7 @@ pub(super) struct Frame<'a> {
     variables: RefCell<Vec<Option<Place>>>,
     /// From the tree's labels to the IR's.
     labels: RefCell<HashMap<u32, Label>>,
-    /// Whether the native code can suspend here.
+    /// Whether a barrier or a collective is allowed here.
     can_wait: bool,
 }
 

@@ -5,6 +5,7 @@ use crate::ir::{Program, Space, Statement, Text};
 use crate::passes::faults::{Attendance, Barriers};
 use crate::passes::proof::{Fit, Proof, Slice, prove};
 use crate::passes::uniformity::Uniformity;
+use crate::passes::variance::Variance;
 use crate::passes::watch::Watch;
 use crate::passes::{
     dce, faults, lockstep, narrow, rejoin, rotation, strip, uniformity, unroll, usage, vectorise, veil,
@@ -60,6 +61,7 @@ pub fn run(original: &Program, line: &str) -> String {
             "prove" => return show_proof(&program, &proof_of(&program, words)),
             "uniformity" => return show_uniformity(&program),
             "watched" => return show_watched(&program),
+            "variance" => return show_variance(&program),
             "usage" => return show_usage(&program),
             _ => panic!("no pass is called `{name}`"),
         }
@@ -130,6 +132,26 @@ fn show_uniformity(program: &Program) -> String {
         }
     });
     shown + &show_facts(&[("sub_groups_diverge", uniformity.sub_groups_diverge)], &[])
+}
+
+fn show_variance(program: &Program) -> String {
+    let variance = Variance::of(program);
+    let mut text = Text::of(program);
+    let mut shown = String::new();
+    program.walk(|statement| match *statement {
+        Statement::Let(value) => {
+            let trends = &variance.values[value][3 - program.kind.dimensions()..];
+            _ = writeln!(shown, "{}: {trends:?}", text.value(value));
+        }
+        Statement::Store(ref address, value) if address.variable().is_some_and(|at| variance.needs_mask(at, value)) => {
+            _ = writeln!(shown, "masked: {}", text.statement(statement));
+        }
+        Statement::Loop { label, .. } if variance.divergent.contains_key(&label) => {
+            _ = writeln!(shown, "divergent: {}", text.label(label));
+        }
+        _ => {}
+    });
+    shown
 }
 
 fn show_watched(program: &Program) -> String {

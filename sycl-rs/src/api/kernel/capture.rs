@@ -285,7 +285,7 @@ where
     })
 }
 
-pub fn group_kernel<const D: usize, S: Sink + Capture, C: Held, F, Item: Future<Output = S::Value>>(
+pub fn group_kernel<const D: usize, S: Sink + Capture, C: Held, F>(
     _: Faithful,
     environment: Environment<NdItem<D>, S>,
     site: &'static Site,
@@ -294,7 +294,7 @@ pub fn group_kernel<const D: usize, S: Sink + Capture, C: Held, F, Item: Future<
     body: F,
 ) -> Prepared
 where
-    F: Fn(Mode<'_, (C, NdItem<D>)>) -> Option<Item> + Copy + Send + Sync + 'static,
+    F: Fn(Mode<'_, (C, NdItem<D>)>) -> Option<S::Value> + Copy + Send + Sync + 'static,
 {
     let kind = LaunchKind::NdRange(D);
     let header = Header { site, closure: TypeId::of::<F>(), kind, options, describe: describe::<_, _, F> };

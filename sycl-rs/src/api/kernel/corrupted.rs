@@ -1,11 +1,11 @@
 //! Gives the host a wrong IR. Native code runs under the IR of another kernel, so that every verdict about it is wrong,
-//! and the interpreter runs an IR that has lost its checks or gained a store.
+//! and the engine runs an IR that has lost its checks or gained a store.
 
 use super::Kernel;
 use super::capture::{Environment, Prepared, Taken};
 use crate::compiler::ir::{Atomic, Base, Op, Program, ValueId};
 use crate::compiler::{self, IndexSpace};
-use crate::{Buffer, Device, ErrorKind, Queue, Result, kernel};
+use crate::{Buffer, Device, ErrorKind, NdItem, NdRange, Plus, Queue, Result, kernel};
 
 const ITEMS: usize = 10_000;
 const UNTOUCHED: u32 = 7;
@@ -94,6 +94,41 @@ fn memory_that_moves_without_atomics_is_reached_only_at_the_items_own_id() -> Re
     Ok(())
 }
 
+/// Runs `real` on `a` in a group of four, when the compiler has seen only a store.
+fn assert_meeting_faults(a: &Buffer<u32>, real: impl Kernel<NdItem<1>>) -> Result<()> {
+    let queue = Queue::builder().device(&Device::host()).build()?;
+    let range = NdRange::new(4, 4);
+    let claimed = kernel!(|item: NdItem<1>| a[item.global_id(0)] = 1);
+    queue.compile(range, claimed)?;
+    let forged = |environment: Environment<NdItem<1>, ()>| {
+        let native = real(Environment::new(())).0.unwrap().native;
+        Prepared(claimed(environment).0.map(|claimed| Taken { native, ..claimed }))
+    };
+    let fault = queue.parallel_for(range, forged)?.wait().unwrap_err();
+    assert_eq!(fault.kind(), ErrorKind::KernelFault);
+    assert!(fault.to_string().contains("a barrier or a collective is reached"), "{fault}");
+    Ok(())
+}
+
+#[test]
+fn a_meeting_that_the_ir_lacks_is_a_fault() -> Result<()> {
+    let a = Buffer::new(4)?;
+    let barrier = kernel!(|item| {
+        item.barrier();
+        a[item.global_id(0)] = 1;
+    });
+    assert_meeting_faults(&a, barrier)?;
+
+    let a = Buffer::new(4)?;
+    assert_meeting_faults(&a, kernel!(|item| a[item.global_id(0)] = item.group().reduce(1, Plus)))?;
+
+    let a = Buffer::new(4)?;
+    assert_meeting_faults(&a, kernel!(|item| a[item.global_id(0)] = item.group().exclusive_scan(1, Plus)))?;
+
+    let a = Buffer::new(4)?;
+    assert_meeting_faults(&a, kernel!(|item| a[item.global_id(0)] = item.sub_group().shift_left(1, 1)))
+}
+
 /// Has the host interpret a kernel's IR after `corrupt` has changed it. The task graph is told how the real kernel
 /// uses its memory.
 fn interpret(kernel: impl Kernel<usize>, corrupt: impl FnOnce(&mut Program)) -> Result<()> {
@@ -120,28 +155,29 @@ fn drop_checks(program: &mut Program) {
 }
 
 #[test]
-fn the_interpreter_keeps_inside_an_accessor_whose_checks_are_gone() -> Result<()> {
+fn the_engine_keeps_inside_an_accessor_whose_checks_are_gone() -> Result<()> {
     for distance in [1, ITEMS, 1 << 40] {
         let memory = Fenced::new()?;
         let a = &memory.inside;
         let fault = interpret(kernel!(|i| a[i + distance] = 1), drop_checks).unwrap_err().to_string();
-        assert!(fault.contains("unchecked index") && fault.contains("`a` of length 10000"), "{fault}");
+        assert!(fault.contains("is out of bounds") && fault.contains("`a` of length 10000"), "{fault}");
         memory.assert_fences_stand()?;
     }
     Ok(())
 }
 
 #[test]
-fn the_interpreter_keeps_inside_an_element_whose_checks_are_gone() -> Result<()> {
+fn the_engine_keeps_inside_an_element_whose_checks_are_gone() -> Result<()> {
     let memory = Fenced::new()?;
     let pairs = memory.inside.reinterpret::<[u32; 2]>()?;
-    let fault = interpret(kernel!(|i| pairs[ITEMS / 2 - 1][i] = 1), drop_checks).unwrap_err().to_string();
+    let fault =
+        interpret(kernel!(|i| pairs[ITEMS / 2 - 1][2 * usize::from(i == 2)] = 1), drop_checks).unwrap_err().to_string();
     assert!(fault.contains("outside its element") && fault.contains("work-item 2 "), "{fault}");
     memory.assert_fences_stand()
 }
 
 #[test]
-fn the_interpreter_never_writes_what_the_graph_granted_for_reading() -> Result<()> {
+fn the_engine_never_writes_what_the_graph_granted_for_reading() -> Result<()> {
     let swap_each_load = |program: &mut Program| {
         for definition in program.values.iter_mut() {
             if let Op::Load(address) = &definition.op

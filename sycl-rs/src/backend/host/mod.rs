@@ -1,7 +1,9 @@
 //! The host device: native Rust on a private rayon pool. It needs no driver.
 
 mod bytes;
-mod interpreted;
+mod choice;
+mod engine;
+mod estimate;
 mod system;
 
 pub(crate) use bytes::{copy_area, copy_bytes, fill_area};
@@ -12,14 +14,13 @@ pub(crate) mod native;
 use super::{DeviceInfo, DeviceKind, Native, PlatformInfo, Work};
 use crate::compiler::Target;
 use crate::{Error, ErrorKind, Result};
+use choice::Runner;
 use once_cell::sync::OnceCell;
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 use std::sync::{Arc, LazyLock};
 
 /// The stack of each thread of ours that may run a kernel, whose private arrays live there.
 pub(crate) const STACK_BYTES: usize = 16 << 20;
-
-const MISSED_MEETING: &str = "only some work-items reached a barrier or a collective";
 
 struct Host(DeviceInfo);
 
@@ -47,6 +48,21 @@ pub(crate) fn in_parallel(count: usize, part: impl Fn(usize) -> Result<()> + Syn
         Some(pool) => pool.install(|| in_halves(0..count, &part)),
         None => (0..count).try_for_each(part),
     }
+}
+
+/// Calls `work` on this thread and on `count - 1` of the pool's, and returns when all have.
+fn on_threads(count: usize, work: &(dyn Fn() + Sync)) -> Result<()> {
+    if count <= 1 {
+        work();
+        return Ok(());
+    }
+    pool()?.in_place_scope(|scope| {
+        for _ in 1..count {
+            scope.spawn(|_| work());
+        }
+        work();
+    });
+    Ok(())
 }
 
 fn in_halves(numbers: std::ops::Range<usize>, part: &(dyn Fn(usize) -> Result<()> + Sync)) -> Result<()> {
@@ -98,8 +114,10 @@ impl Native for Host {
         unsafe {
             match work {
                 Work::Nothing => {}
-                Work::Kernel(call) if interpreted::is_needed(call) => interpreted::run(call, memory, may_write)?,
-                Work::Kernel(call) => native::run(call, memory, pool()?)?,
+                Work::Kernel(call) => match choice::choose(call)? {
+                    Runner::Closure => native::run(call, memory, pool()?)?,
+                    Runner::Engine(set) => engine::run(call, memory, may_write, set)?,
+                },
                 Work::Copy { from, to } => copy_area(memory[from.slot], from.area, memory[to.slot], to.area),
                 Work::Fill { to, pattern } => fill_area(memory[to.slot], to.area, pattern),
             }

@@ -1,11 +1,80 @@
 //! The IR's pure operations on leaves. Each is chosen once, so that running it decides nothing.
 
 use super::halves;
-use crate::compiler::ir::{Atomic, Binary, Intrinsic, Primitive};
+use crate::compiler::ir::{Atomic, Binary, Intrinsic, Primitive, TypeClass};
 use libm::Libm;
 
 /// Takes three leaves, of which it may ignore some, and [`Function::spare`].
 type Body = fn(u64, u64, u64, u32) -> u64;
+
+/// What an instruction computes. A type is that of its first operand, or of what a `Select` chooses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Operation {
+    /// A load of a variable.
+    Copy(Primitive),
+    /// A store to a variable. Without a mask, it may also change what inactive items have there.
+    Assign {
+        ty: Primitive,
+        needs_mask: bool,
+    },
+    /// Whether either operand is not zero.
+    Either,
+    Select(Primitive),
+    Not(Primitive),
+    Negate(Primitive),
+    Successor(Primitive),
+    Binary(Binary, Primitive),
+    Fits(Binary, Primitive),
+    Cast {
+        from: Primitive,
+        to: Primitive,
+    },
+    Call(Intrinsic, Primitive),
+}
+
+impl Operation {
+    pub fn function(self) -> Function {
+        match self {
+            Self::Copy(_) | Self::Assign { .. } => Function::COPY,
+            Self::Either => Function::EITHER,
+            Self::Select(_) => Function::SELECT,
+            Self::Not(ty) => Function::not(ty),
+            Self::Negate(ty) => Function::negate(ty),
+            Self::Successor(ty) => Function::successor(ty),
+            Self::Binary(op, ty) => Function::binary(op, ty),
+            Self::Fits(op, ty) => Function::fits(op, ty),
+            Self::Cast { from, to } => Function::cast(from, to),
+            Self::Call(intrinsic, ty) => Function::intrinsic(intrinsic, ty),
+        }
+    }
+
+    /// The number of its operands.
+    pub fn arity(self) -> usize {
+        match self {
+            Self::Select(_) => 3,
+            Self::Either | Self::Binary(..) | Self::Fits(..) => 2,
+            Self::Call(intrinsic, _) => intrinsic.signature().operands.len(),
+            _ => 1,
+        }
+    }
+
+    pub fn result(self) -> Primitive {
+        match self {
+            Self::Binary(op, _) if op.compares() => Primitive::Bool,
+            Self::Either | Self::Fits(..) => Primitive::Bool,
+            Self::Call(intrinsic, _) if let TypeClass::Only(ty) = intrinsic.signature().result => ty,
+            Self::Copy(ty)
+            | Self::Assign { ty, .. }
+            | Self::Select(ty)
+            | Self::Not(ty)
+            | Self::Negate(ty)
+            | Self::Successor(ty)
+            | Self::Binary(_, ty)
+            | Self::Cast { to: ty, .. }
+            | Self::Call(_, ty) => ty,
+        }
+    }
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Function {

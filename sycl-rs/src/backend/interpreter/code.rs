@@ -3,7 +3,7 @@
 //! A register is a [`Row`](super::Row), and a vector is several. Control flow moves lanes between the active mask and
 //! *parking places*: each branch, loop and labelled block has one, where lanes wait to be joined at its end.
 
-use super::arithmetic::Function;
+use super::arithmetic::{Function, Operation};
 use crate::compiler::Arguments;
 use crate::compiler::ir::{Atomic, Collective, Fence, Location, Primitive, Query, ResourceId, SiteId, Team};
 use smallvec::SmallVec;
@@ -56,6 +56,7 @@ impl Input {
 
 pub(crate) enum Instruction {
     Compute {
+        operation: Operation,
         function: Function,
         operands: [Register; 3],
         to: Register,
@@ -103,8 +104,12 @@ pub(crate) struct Loop {
 }
 
 /// A load or a store of a variable that is not a register. Nothing is checked or counted there.
+#[derive(Clone)]
 pub(crate) struct ArrayAccess {
+    pub ty: Primitive,
     pub is_store: bool,
+    /// Whether a store must keep what inactive items have there.
+    pub needs_mask: bool,
     /// Whether it lies in the shared memory, and not in the item's own.
     pub is_shared: bool,
     pub start: usize,
@@ -120,9 +125,9 @@ pub(crate) struct Access {
     pub kind: AccessKind,
     pub resource: ResourceId,
     pub index: Registers,
-    /// Within the element: this many bytes, and each of these registers times its number of bytes.
+    /// Within the element: this many bytes, and then the steps.
     pub offset: usize,
-    pub steps: Vec<(Register, usize)>,
+    pub steps: Vec<PartIndex>,
     pub guard: Register,
     pub ty: Primitive,
     /// What is loaded or stored, or an atomic operation's result.
@@ -132,6 +137,15 @@ pub(crate) struct Access {
     pub spelling: usize,
 }
 
+/// An index into an array or a vector inside an element.
+#[derive(Clone, Copy)]
+pub(crate) struct PartIndex {
+    pub register: Register,
+    pub length: usize,
+    pub part_bytes: usize,
+}
+
+#[derive(Clone, Copy)]
 pub(crate) enum AccessKind {
     Load,
     Store,
@@ -149,13 +163,16 @@ pub(crate) struct AtomicAccess {
 }
 
 /// A barrier, or a collective.
+#[derive(Clone)]
 pub(crate) struct Meeting {
     pub team: Team,
     pub location: Location,
     pub exchange: Option<Exchange>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Exchange {
+    pub ty: Primitive,
     pub kind: Collective,
     pub join: Function,
     pub operands: [Register; 2],

@@ -21,24 +21,28 @@ impl Exchange {
 
     /// Gives each item its result.
     pub fn carry_out(&self, team: &mut [SubGroup]) {
-        let values = gather(team, self.operands[0]);
+        let results = self.results(gather(team, self.operands[0]), &self.sources(team));
+        for (sub, results) in team.iter_mut().zip(results.chunks(WIDTH)) {
+            sub.state.registers[self.to][..results.len()].copy_from_slice(results);
+        }
+    }
+
+    /// Each item's result, from the two operands of each.
+    pub fn results(&self, values: Vec<u64>, second_operands: &[u64]) -> Vec<u64> {
         let size = values.len();
-        let results = match self.kind {
+        match self.kind {
             Collective::Shuffle | Collective::Broadcast => {
-                self.sources(team).iter().map(|&source| values[source as usize]).collect()
+                second_operands.iter().map(|&source| values[source as usize]).collect()
             }
             Collective::Reduce(_) => vec![self.scan(values)[size - 1]; size],
             Collective::InclusiveScan(_) => self.scan(values),
             Collective::ExclusiveScan(_) => {
-                let identity = team[0].state.registers[self.operands[1]][0];
+                let identity = second_operands[0];
                 let mut shifted = self.scan(values);
                 shifted.pop();
                 shifted.insert(0, identity);
                 shifted
             }
-        };
-        for (sub, results) in team.iter_mut().zip(results.chunks(WIDTH)) {
-            sub.state.registers[self.to][..results.len()].copy_from_slice(results);
         }
     }
 

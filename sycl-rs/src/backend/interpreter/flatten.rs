@@ -3,16 +3,17 @@
 //! A launch stops at its first fault, so every check that is passed is true. An `unsafe` promise is taken as true here,
 //! and tested at the access itself.
 
-use super::arithmetic::Function;
+use super::arithmetic::{Function, Operation};
 use super::code::{
     Access, AccessKind, ArrayAccess, AtomicAccess, Code, Entry, Exchange, Input, Instruction, Line, Loop, Meeting,
-    Parking, Register, Registers,
+    Parking, PartIndex, Register, Registers,
 };
+use crate::compiler::Variance;
 use crate::compiler::ir::{
     Address, Atomic, Base, Binary, Block, ByValue, ByVariable, Class, Collective, Counted, ElementType, Label,
     Location, Op, Primitive, Program, Statement, Step, ValueId, VariableId,
 };
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 /// Where a variable lives.
 #[derive(Clone, Copy)]
@@ -23,6 +24,9 @@ enum Home {
 
 struct Flattener<'p> {
     program: &'p Program,
+    variance: Variance,
+    /// The leaves of each array that only ever holds them.
+    tables: ByVariable<Option<Vec<u64>>>,
     code: Code,
     entry: Entry,
     /// One for each lane of a value.
@@ -45,6 +49,8 @@ pub(super) fn flatten(program: &Program) -> Code {
     program.walk(|statement| statement.for_each_operand(program, |operand| is_used[operand] = true));
     let mut flattener = Flattener {
         program,
+        variance: Variance::of(program),
+        tables: find_tables(program),
         code: Code {
             entries: Vec::new(),
             accesses: Vec::new(),
@@ -74,6 +80,35 @@ pub(super) fn flatten(program: &Program) -> Code {
         flattener.code.entries.push(std::mem::take(&mut flattener.entry));
     }
     flattener.code
+}
+
+/// A short array of constants is lowered as a private one that is filled before each use. One table serves as well.
+fn find_tables(program: &Program) -> ByVariable<Option<Vec<u64>>> {
+    let mut known = program.variables.map(|variable| (variable.class == Class::Private).then(BTreeMap::new));
+    program.walk(|statement| {
+        let Statement::Store(ref address, value) = *statement else { return };
+        let Some(variable) = address.variable() else { return };
+        let mut is_constant = false;
+        if let Some(elements) = &mut known[variable]
+            && let Some(index) = address.index.first().and_then(|&index| program.as_integer(index))
+            && let Op::Constant(leaf) = program[value].op
+        {
+            is_constant = *elements.entry(index).or_insert(leaf) == leaf;
+        }
+        if !is_constant {
+            known[variable] = None;
+        }
+    });
+    let is_whole = |variable: VariableId, elements: &BTreeMap<i128, u64>| {
+        program[variable].length.is_some_and(|length| elements.keys().copied().eq(0..length as i128))
+    };
+    let table = |(variable, elements): (VariableId, &Option<BTreeMap<i128, u64>>)| {
+        elements
+            .as_ref()
+            .filter(|elements| is_whole(variable, elements))
+            .map(|elements| elements.values().copied().collect())
+    };
+    known.enumerate().map(table).collect()
 }
 
 /// Takes `count` from a counter, and returns the first.
@@ -150,8 +185,13 @@ impl Flattener<'_> {
         std::array::from_fn(|at| registers.get(at).or(registers.first()).copied().unwrap_or(0))
     }
 
-    fn compute(&mut self, function: Function, operands: &[Register], to: Register) {
-        self.emit(Instruction::Compute { function, operands: Self::padded(operands), to });
+    fn compute(&mut self, operation: Operation, operands: &[Register], to: Register) {
+        self.emit(Instruction::Compute {
+            operation,
+            function: operation.function(),
+            operands: Self::padded(operands),
+            to,
+        });
     }
 
     fn block(&mut self, block: &Block) {
@@ -203,17 +243,17 @@ impl Flattener<'_> {
         let counted = counted.map(|Counted { counter, start, end }| {
             (self.program[counter].ty, self.one(counter), self.one(start), self.one(end))
         });
-        if let Some((_, counter, start, _)) = counted {
-            self.compute(Function::COPY, &[start], counter);
+        if let Some((ty, counter, start, _)) = counted {
+            self.compute(Operation::Assign { ty, needs_mask: false }, &[start], counter);
         }
         let head = self.entry.instructions.len();
         let round = |this: &mut Self| {
             let Some((ty, counter, _, end)) = counted else { return this.block(body) };
             let condition = take(&mut this.code.registers, 1);
-            this.compute(Function::binary(Binary::Lt, ty), &[counter, end], condition);
+            this.compute(Operation::Binary(Binary::Lt, ty), &[counter, end], condition);
             this.emit(Instruction::Branch { condition, parking, line });
             this.block(body);
-            this.compute(Function::successor(ty), &[counter], counter);
+            this.compute(Operation::Successor(ty), &[counter], counter);
         };
         let location = location.unwrap_or(self.program.location);
         let end = |this: &Self| {
@@ -225,14 +265,14 @@ impl Flattener<'_> {
 
     fn evaluate(&mut self, value: ValueId, location: Option<Location>) {
         let (program, ty) = (self.program, self.program[value].ty);
-        let (function, operands): (_, &[ValueId]) = match program[value].op {
-            Op::Not(a) => (Function::not(ty), &[a]),
-            Op::Negate(a) => (Function::negate(ty), &[a]),
-            Op::Binary(op, a, b) | Op::NoOverflow(op, a, b) => (Function::binary(op, program[a].ty), &[a, b]),
-            Op::Fits(op, a, b) => (Function::fits(op, program[a].ty), &[a, b]),
-            Op::Cast(a) => (Function::cast(program[a].ty, ty), &[a]),
-            Op::Select(condition, a, b) => (Function::SELECT, &[condition, a, b]),
-            Op::Call(intrinsic, ref operands) => (Function::intrinsic(intrinsic, program[operands[0]].ty), operands),
+        let (operation, operands): (_, &[ValueId]) = match program[value].op {
+            Op::Not(a) => (Operation::Not(ty), &[a]),
+            Op::Negate(a) => (Operation::Negate(ty), &[a]),
+            Op::Binary(op, a, b) | Op::NoOverflow(op, a, b) => (Operation::Binary(op, program[a].ty), &[a, b]),
+            Op::Fits(op, a, b) => (Operation::Fits(op, program[a].ty), &[a, b]),
+            Op::Cast(a) => (Operation::Cast { from: program[a].ty, to: ty }, &[a]),
+            Op::Select(condition, a, b) => (Operation::Select(ty), &[condition, a, b]),
+            Op::Call(intrinsic, ref operands) => (Operation::Call(intrinsic, program[operands[0]].ty), operands),
             Op::Bits(a) | Op::Uniform(a) => return self.registers[value] = self.all(a),
             Op::Pack(ref parts) => return self.registers[value] = self.each(parts),
             Op::Lane(whole, at) => return self.registers[value] = self.all(whole)[at..=at].into(),
@@ -240,7 +280,7 @@ impl Flattener<'_> {
                 let to = self.one(value);
                 let mut so_far = self.one(ValueId::FALSE);
                 for lane in self.all(mask) {
-                    self.compute(Function::EITHER, &[so_far, lane], to);
+                    self.compute(Operation::Either, &[so_far, lane], to);
                     so_far = to;
                 }
                 return;
@@ -268,7 +308,7 @@ impl Flattener<'_> {
                     }
                 };
                 let exchange =
-                    Exchange { kind, join, operands: Self::padded(&self.each(operands)), to: self.one(value) };
+                    Exchange { ty, kind, join, operands: Self::padded(&self.each(operands)), to: self.one(value) };
                 return self.emit(Instruction::Meet(Box::new(Meeting { team, location, exchange: Some(exchange) })));
             }
             Op::Constant(_) | Op::Parameter(_) | Op::Query(_) | Op::Counter => return,
@@ -276,7 +316,7 @@ impl Flattener<'_> {
         let operands = Vec::from_iter(operands.iter().map(|&operand| self.all(operand)));
         for (lane, to) in self.all(value).into_iter().enumerate() {
             let operands = Registers::from_iter(operands.iter().map(|all| all[lane.min(all.len() - 1)]));
-            self.compute(function, &operands, to);
+            self.compute(operation, &operands, to);
         }
     }
 
@@ -292,17 +332,21 @@ impl Flattener<'_> {
 
     fn access(&mut self, address: &Address, kind: AccessKind, value: ValueId, location: Option<Location>) {
         let (values, index, guard) = (self.all(value), self.each(&address.index), self.one(address.guard));
+        let ty: Primitive = self.program[value].ty;
         let resource = match address.base {
             Base::Resource(resource) => resource,
             Base::Variable(variable) => {
                 let is_store = matches!(kind, AccessKind::Store);
+                let needs_mask = self.variance.needs_mask(variable, value);
                 return match self.home(variable) {
-                    Home::Register(own) if is_store => self.compute(Function::COPY, &values, own),
-                    Home::Register(own) => self.compute(Function::COPY, &[own], values[0]),
+                    Home::Register(own) if is_store => self.compute(Operation::Assign { ty, needs_mask }, &values, own),
+                    Home::Register(own) => self.compute(Operation::Copy(ty), &[own], values[0]),
+                    Home::Array { .. } if is_store && self.tables[variable].is_some() => {}
                     Home::Array { is_shared, start } => {
                         let length = self.program[variable].length.unwrap_or(1);
-                        let index = index.first().copied().unwrap_or_else(|| self.one(ValueId::FALSE));
-                        let access = ArrayAccess { is_store, is_shared, start, length, index, guard, values };
+                        let index = index.first().copied().unwrap_or_else(|| self.input(Input::Constant(0)));
+                        let access =
+                            ArrayAccess { ty, is_store, needs_mask, is_shared, start, length, index, guard, values };
                         self.emit(Instruction::Array(Box::new(access)));
                     }
                 };
@@ -312,13 +356,12 @@ impl Flattener<'_> {
         let (mut spelled, next) = (Address { guard: ValueId::TRUE, ..address.clone() }, self.spellings.len());
         spelled.rewrite(&|operand| self.twins[operand]);
         let (spelling, line) = (*self.spellings.entry(spelled).or_insert(next), self.line(location));
-        let ty: Primitive = self.program[value].ty;
         self.emit(Instruction::Access(self.code.accesses.len()));
         self.code.accesses.push(Access { kind, resource, index, offset, steps, guard, ty, values, line, spelling });
     }
 
     /// The bytes that a path goes into an element: a constant, and multiples of registers.
-    fn path(&mut self, element: &ElementType, path: &[Step]) -> (usize, Vec<(Register, usize)>) {
+    fn path(&mut self, element: &ElementType, path: &[Step]) -> (usize, Vec<PartIndex>) {
         let mut ty = element.clone();
         let mut offset = 0;
         let mut steps = Vec::new();
@@ -331,8 +374,8 @@ impl Flattener<'_> {
                     field.ty.clone()
                 }
                 Step::Element(index) | Step::Lane(index) => {
-                    let (inner, _) = ty.sequence().expect("a path follows its element's type");
-                    steps.push((self.one(index), inner.bytes()));
+                    let (inner, length) = ty.sequence().expect("a path follows its element's type");
+                    steps.push(PartIndex { register: self.one(index), length, part_bytes: inner.bytes() });
                     inner
                 }
             };
@@ -344,6 +387,7 @@ impl Flattener<'_> {
         let (variable, code) = (&self.program[at], &mut self.code);
         *self.homes[at].get_or_insert_with(|| {
             let table = match (&variable.class, variable.length) {
+                _ if let Some(leaves) = &self.tables[at] => leaves.iter().map(|&leaf| Input::Constant(leaf)).collect(),
                 (Class::Constant(leaves), _) => leaves.iter().map(|&leaf| Input::Constant(leaf)).collect(),
                 (&Class::Parameter(at), _) => self.program[at].leaves.iter().map(|&leaf| Input::Leaf(leaf)).collect(),
                 (Class::Local, _) => Vec::new(),

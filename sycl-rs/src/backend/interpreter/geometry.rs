@@ -48,6 +48,12 @@ impl<'a> Geometry<'a> {
         Self { program, arguments, kind, space, groups, rows: groups, group_size, turns, is_ragged: !reduces }
     }
 
+    /// A reduction over a range, cut into groups of another size in which each item takes `turns` ids.
+    pub fn regrouped(self, group_size: usize, turns: usize) -> Self {
+        let groups = self.space.items().div_ceil(group_size * turns);
+        Self { groups, rows: groups, group_size, turns, ..self }
+    }
+
     /// That of the step that joins a reduction's rows.
     pub fn finishing(self) -> Self {
         Self { groups: 1, group_size: WIDTH, ..self }

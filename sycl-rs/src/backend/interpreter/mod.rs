@@ -1,11 +1,11 @@
-//! Interprets the IR, for the checking device and for the host's launches that native code cannot run.
+//! Interprets the IR, for the checking device. The host's engine starts from the same code, and shares its arithmetic.
 //!
 //! A kernel is flattened once into [`Code`]. A [`SubGroup`] runs that code on its own registers until it comes to
 //! something that concerns others, such as an accessor's memory or a barrier, and returns that as an [`Event`]. Its
 //! caller carries the event out, and chooses which sub-group runs next. So this module knows no memory of a launch,
 //! and no order of its items.
 
-mod arithmetic;
+pub(super) mod arithmetic;
 pub(super) mod code;
 mod exchange;
 mod flatten;

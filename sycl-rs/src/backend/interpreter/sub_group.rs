@@ -141,7 +141,7 @@ impl SubGroup {
             }
             self.state.position += 1;
             match instructions[self.state.position - 1] {
-                Instruction::Compute { function, operands: [a, b, c], to } => {
+                Instruction::Compute { function, operands: [a, b, c], to, .. } => {
                     let rows: &mut [Row] = &mut self.state.registers;
                     each_lane!(lane in self.state.mask => {
                         rows[to][lane] = function.apply(rows[a][lane], rows[b][lane], rows[c][lane]);

@@ -55,7 +55,7 @@ impl<T: DeviceCopy, O: Operation<T>> Reduction<T, O> {
 
     #[inline(always)]
     fn combine(old: T, value: T) -> T {
-        O::combine_with_device_attribute(old, value).now(Slot::NEW)
+        O::combine_with_device_attribute(old, value).result(Slot::NEW)
     }
 
     #[inline(always)]

@@ -6,7 +6,7 @@ use super::ordering::Record;
 use super::regions::Kind;
 use super::shadow::{MOST_SHADOW_BYTES, Touch};
 use super::{CheckedRun, cost, item_of};
-use crate::backend::interpreter::code::{Access, AccessKind, AtomicAccess};
+use crate::backend::interpreter::code::{Access, AccessKind, AtomicAccess, PartIndex};
 use crate::backend::interpreter::leaf::{read, write};
 use crate::backend::interpreter::{Mask, Row, SubGroup, WIDTH, each_lane};
 use crate::compiler::ErrorKind;
@@ -83,7 +83,7 @@ impl CheckedRun<'_, '_> {
                 offsets[lane] += indices[lane] as usize * stride;
             });
         }
-        for &(register, stride) in &access.steps {
+        for &PartIndex { register, part_bytes: stride, .. } in &access.steps {
             each_lane!(lane in mask => offsets[lane] += registers[register][lane] as usize * stride);
         }
         let (bytes, end) = (access.ty.bytes() * access.values.len(), self.regions[window.region].bytes);

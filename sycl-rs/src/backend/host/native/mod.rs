@@ -38,8 +38,6 @@ pub(crate) struct Stretch<'s> {
     space: &'s IndexSpace,
     memories: &'s [Memory],
     races: Races,
-    /// Whether the kernel has a barrier or a collective.
-    waits: bool,
     /// The id of the item that is unwinding.
     culprit: &'s Cell<Option<[usize; 3]>>,
 }
@@ -136,7 +134,6 @@ impl NativeRun<'_> {
             space: &arguments.space,
             memories: &memories,
             races: if self.grants.iter().any(|grant| grant.is_racy()) { Races::Possible } else { Races::Impossible },
-            waits: self.call.kernel.waits,
             culprit: &culprit,
         };
         let (mut work, mut result) = (Some(work), None);

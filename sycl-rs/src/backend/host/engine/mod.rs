@@ -1,0 +1,228 @@
+//! The engine: runs a kernel's IR one operation at a time, each for a whole *block* of items, in vectors.
+//!
+//! A block is a work-group, or a few hundred ids of a range, and each of its items is a *lane*. Lanes that a branch or a loop
+//! leaves out are parked, and a mask says which are active. A barrier costs nothing, since the lanes are in step.
+//!
+//! | Module | Has |
+//! |---|---|
+//! | [`plan`] | the steps of a kernel, made once |
+//! | [`blocks`] | the blocks of a launch |
+//! | [`machine`], [`meetings`], [`turns`] | the running of one block |
+//! | [`registers`], [`linear`], [`mask`] | its values, and its sets of lanes |
+//! | [`loops`] | each operation, for each instruction set |
+//! | [`memory`] | its loads, stores and atomics |
+
+mod blocks;
+mod call_site;
+mod linear;
+mod loops;
+mod machine;
+mod mask;
+mod meetings;
+mod memory;
+mod plan;
+mod registers;
+mod turns;
+
+pub(super) use loops::InstructionSet;
+
+use crate::backend::interpreter::code::Register;
+use crate::backend::interpreter::{self, Geometry};
+use crate::backend::{KernelCall, output};
+use crate::compiler::Kernel;
+use crate::compiler::ir::{Indexed, Location, Program, SiteId};
+use crate::compiler::report::{self, Output};
+use crate::lang::fault::UNGRANTED;
+use crate::{Error, Result};
+use blocks::{Blocks, Starter};
+use loops::Loops;
+use machine::{Context, Machine};
+use mask::Mask;
+use memory::{Global, Memory, Refusal};
+use plan::{Entry, Plan, Target};
+use registers::Layout;
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+/// Each thread takes blocks this many times, so that uneven ones still keep all threads busy.
+const SHARES_PER_THREAD: usize = 16;
+
+const MISSED_MEETING: &str = "only some work-items reached a barrier or a collective";
+
+/// Whether an operation's vector loop is an approximation, if it has one.
+pub(super) fn loop_for(operation: interpreter::arithmetic::Operation) -> Option<bool> {
+    loops::vectorised(InstructionSet::Baseline, operation).map(|vector| vector.is_approximate)
+}
+
+/// A kernel's plan, which is made once and kept as long as the kernel is. `set` is the same in every call.
+fn plan_of(kernel: &'static Kernel, set: InstructionSet) -> Result<&'static Plan> {
+    static LOOPS: OnceLock<Loops> = OnceLock::new();
+    /// By the kernel's address.
+    static PLANS: Mutex<BTreeMap<usize, &'static Plan>> = Mutex::new(BTreeMap::new());
+    let plans = || PLANS.lock().unwrap_or_else(PoisonError::into_inner);
+    let address = std::ptr::from_ref(kernel).addr();
+    if let Some(plan) = plans().get(&address) {
+        return Ok(plan);
+    }
+    let plan =
+        Plan::new(&kernel.program_with_lines, interpreter::code_of(kernel)?, LOOPS.get_or_init(|| Loops::new(set)));
+    Ok(plans().entry(address).or_insert_with(|| Box::leak(Box::new(plan))))
+}
+
+/// Runs every work-item, and returns the first fault.
+///
+/// # Safety
+/// As for [`Native::run`](crate::backend::Native::run).
+pub(super) unsafe fn run(
+    call: &KernelCall,
+    allocations: &[*mut u8],
+    may_write: &dyn Fn(usize) -> bool,
+    set: InstructionSet,
+) -> Result<()> {
+    let program = &call.kernel.program_with_lines;
+    let plan = plan_of(call.kernel, set)?;
+    let threads = if call.kernel.is_brief(&call.arguments) { 1 } else { super::threads() };
+    let body = Blocks::new(plan, Geometry::of(program, &call.arguments), threads);
+    let launch = Launch {
+        program,
+        plan,
+        // SAFETY: the caller lends the allocations until this returns.
+        global: unsafe { Global::new(&body.geometry, allocations, may_write)? },
+        output: Mutex::default(),
+        failure: OnceLock::new(),
+        has_failed: AtomicBool::new(false),
+    };
+    launch.run_entry(&plan.entries[0], &body, Items::Users, threads)?;
+    if let Some(finish) = plan.entries.get(1) {
+        launch.run_entry(finish, &body.finishing(), Items::Ours, 1)?;
+    }
+    output::print(&launch.output.into_inner().unwrap_or_else(PoisonError::into_inner), call.name());
+    launch.failure.into_inner().map_or(Ok(()), Err)
+}
+
+struct Launch {
+    program: &'static Program,
+    plan: &'static Plan,
+    global: Global,
+    output: Mutex<Output>,
+    failure: OnceLock<Error>,
+    has_failed: AtomicBool,
+}
+
+/// Whose items an entry runs. Those that join a reduction's rows have no id that the user would know.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Items {
+    Users,
+    Ours,
+}
+
+impl Launch {
+    fn run_entry(&self, entry: &Entry, blocks: &Blocks<'_>, items: Items, threads: usize) -> Result<()> {
+        if blocks.count == 0 || self.has_failed.load(Relaxed) {
+            return Ok(());
+        }
+        let layout = Layout::new(blocks.lanes, blocks.row_length, self.plan.loops);
+        let next = AtomicUsize::new(0);
+        let share = blocks.count.div_ceil(threads * SHARES_PER_THREAD);
+        let take_share = || {
+            let first = next.fetch_add(share, Relaxed);
+            (first < blocks.count).then(|| first..blocks.count.min(first + share))
+        };
+        super::on_threads(threads.min(blocks.count), &|| {
+            let mut own_blocks = std::iter::from_fn(take_share).flatten().peekable();
+            if own_blocks.peek().is_some()
+                && let Err(failure) = self.run_blocks(entry, blocks, items, &layout, &mut own_blocks)
+            {
+                self.failure.get_or_init(|| failure);
+                self.has_failed.store(true, Relaxed);
+            }
+        })
+    }
+
+    fn run_blocks(
+        &self,
+        entry: &Entry,
+        blocks: &Blocks<'_>,
+        items: Items,
+        layout: &Layout,
+        own_blocks: &mut dyn Iterator<Item = usize>,
+    ) -> Result<()> {
+        let memory = Memory::new(self.plan, &blocks.geometry, &self.global)?;
+        let cx = Context { plan: self.plan, entry, memory: &memory, has_failed: &self.has_failed };
+        let mut machine = Machine::new(self.plan, layout)?;
+        let mut starter = Starter::new(self.plan, blocks, &mut machine.registers);
+        for block in own_blocks.take_while(|_| !self.has_failed.load(Relaxed)) {
+            machine.start(blocks.items_in(block));
+            starter.start(block, &mut machine.registers, &machine.whole);
+            turns::run_block(&mut machine, &cx, &Reporter { launch: self, blocks, items, block })?;
+        }
+        Ok(())
+    }
+}
+
+/// A fault that has no site.
+enum Fault {
+    /// With its position in the plan's accesses.
+    Refused(usize, Refusal),
+    MissedMeeting(Location),
+}
+
+/// Puts into words what happens in one block.
+struct Reporter<'r> {
+    launch: &'r Launch,
+    blocks: &'r Blocks<'r>,
+    items: Items,
+    block: usize,
+}
+
+impl Reporter<'_> {
+    /// Prints for each lane, or returns the fault of the first.
+    fn report(&self, machine: &Machine<'_>, lanes: &Mask, site: SiteId, details: &[Register]) -> Result<()> {
+        let site = &self.launch.program[site];
+        for lane in lanes.lanes() {
+            let leaves = Vec::from_iter(details.iter().map(|&register| machine.registers.lane(register, lane)));
+            let text = report::text(site, &mut leaves.iter()).expect("a site has its details");
+            if site.is_fault() {
+                return Err(self.error(machine, lane, site.location, &text));
+            }
+            self.launch.output.lock().unwrap_or_else(PoisonError::into_inner).push(site.sink(), &text);
+        }
+        Ok(())
+    }
+
+    fn fault(&self, machine: &Machine<'_>, fault: Fault) -> Error {
+        let program = self.launch.program;
+        let first_lane = machine.active.mask.lanes().next().unwrap_or(0);
+        let (access, refusal) = match fault {
+            Fault::MissedMeeting(location) => return self.error(machine, first_lane, location, MISSED_MEETING),
+            Fault::Refused(access, refusal) => (&self.launch.plan.accesses[access], refusal),
+        };
+        let name = if let Target::Resource(resource) = access.target { &*program[resource].name } else { "an array" };
+        match refusal {
+            Refusal::OutOfBounds { lane, index, shape } if let Some(site) = access.site => {
+                let text =
+                    report::text(&program[site], &mut [index, shape].concat().iter()).expect("a site has its details");
+                self.error(machine, lane, program[site].location, &text)
+            }
+            Refusal::OutOfBounds { lane, index, shape } => {
+                let text = format!("unchecked {}", report::out_of_bounds(Indexed::Variable(name), &index, &shape));
+                self.error(machine, lane, access.location, &text)
+            }
+            Refusal::OutsideElement { lane } => {
+                self.error(machine, lane, access.location, &format!("a part lies outside its element of `{name}`"))
+            }
+            Refusal::ReadOnly => self.error(machine, first_lane, access.location, UNGRANTED),
+        }
+    }
+
+    fn error(&self, machine: &Machine<'_>, lane: usize, location: Location, message: &str) -> Error {
+        let Launch { program, plan, .. } = self.launch;
+        let item = match program.id_loop() {
+            Some(_) => machine.registers.lane(plan.current_id, lane) as usize,
+            None => self.blocks.item(self.block, lane),
+        };
+        let id = if self.items == Items::Users { self.blocks.geometry.id(item) } else { Vec::new() };
+        Error::from_compiler(report::fault(&program.name, location, message, &id))
+    }
+}

@@ -1,0 +1,232 @@
+//! Estimates whether the engine or the closure runs a launch faster. It depends only on the kernel and the range, so a launch
+//! gives the same bits every time.
+
+use super::engine;
+use crate::backend::KernelCall;
+use crate::backend::interpreter::arithmetic::Operation;
+use crate::compiler::ir::{
+    Address, Base, Binary, Block, Class, Counted, Intrinsic, LaunchKind, Op, Program, Statement, ValueId, VariableId,
+};
+use crate::compiler::{Kernel, Trend, Variance, on_large_stack};
+use crate::{Error, Result};
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
+/// Fewer items do not pay for setting up the engine.
+const FEWEST_ITEMS: usize = 64;
+/// About the most lanes that the engine gives a block of a range.
+const RANGE_LANES: usize = 512;
+
+pub(super) fn is_faster_in_engine(call: &KernelCall) -> Result<bool> {
+    let space = &call.arguments.space;
+    if space.items() < FEWEST_ITEMS || call.kernel.is_brief(&call.arguments) {
+        return Ok(false);
+    }
+    let lanes = match call.kernel.program.kind {
+        LaunchKind::NdRange(_) => space.group_size(),
+        LaunchKind::Range(3) => (space.global[1] * space.global[2]).min(RANGE_LANES),
+        _ => space.items().div_ceil(super::threads()).min(RANGE_LANES),
+    };
+    let cost = cost_of(call.kernel)?;
+    let setup = SETUP / space.items() as f32;
+    Ok(cost.engine + cost.steps * STEP / lanes as f32 + setup < cost.closure)
+}
+
+/// Times in nanoseconds, as measured on one core with AVX2.
+#[derive(Clone, Copy, Debug, Default)]
+struct Cost {
+    /// For one item.
+    closure: f32,
+    /// For one item, without the cost of starting each step.
+    engine: f32,
+    steps: f32,
+}
+
+const STEP: f32 = 15.0;
+const SETUP: f32 = 5_000.0;
+/// The rounds that a loop is taken to make, unless its bounds are constants.
+const ROUNDS: f32 = 16.0;
+/// What is left of the closure's cost in a loop with constant bounds, which rustc unrolls and folds.
+const UNROLLED: f32 = 0.5;
+
+impl Cost {
+    const UNIFORM: Self = Self::step(0.03, 0.0);
+    const LINEAR: Self = Self::step(0.05, 0.0);
+    const VECTOR: Self = Self::step(0.1, 0.07);
+    const DIVISION: Self = Self::step(0.8, 0.3);
+    const FUNCTION: Self = Self::step(3.0, 0.5);
+    const LANE_BY_LANE: Self = Self::step(1.0, 4.0);
+    const RUN: Self = Self::step(0.3, 0.08);
+    const GATHER: Self = Self::step(0.3, 0.9);
+    const BRANCH: Self = Self::step(0.3, 0.1);
+    const ATOMIC: Self = Self::step(4.0, 6.0);
+
+    const fn step(closure: f32, engine: f32) -> Self {
+        Self { closure, engine, steps: 1.0 }
+    }
+
+    /// Adds the cost of `rounds` of another, in which the engine also runs `waste` times as many lanes as are active.
+    fn add(&mut self, other: Self, rounds: f32, waste: f32) {
+        // Past this the estimate is no better, and it must stay finite.
+        const MOST: f32 = 1e12;
+        let rounds = rounds.min(MOST / other.steps.max(1.0));
+        self.closure += other.closure * rounds;
+        self.engine += other.engine * rounds * waste;
+        self.steps += other.steps * rounds * waste;
+    }
+}
+
+fn cost_of(kernel: &'static Kernel) -> Result<Cost> {
+    /// By the kernel's address.
+    static COSTS: Mutex<BTreeMap<usize, Cost>> = Mutex::new(BTreeMap::new());
+    let costs = || COSTS.lock().unwrap_or_else(PoisonError::into_inner);
+    let address = std::ptr::from_ref(kernel).addr();
+    if let Some(&cost) = costs().get(&address) {
+        return Ok(cost);
+    }
+    let cost = on_large_stack(|| estimate(kernel)).map_err(Error::from_compiler)?;
+    Ok(*costs().entry(address).or_insert(cost))
+}
+
+fn estimate(kernel: &Kernel) -> Cost {
+    let program = &kernel.program;
+    let mut estimator =
+        Estimator { program, variance: Variance::of(program), keeps_closure_scalar: false, prints: false };
+    let mut cost = estimator.block(estimator.users_code());
+    if estimator.prints {
+        // The closure prints each item's text in one piece.
+        cost.closure = 0.0;
+    } else if !estimator.keeps_closure_scalar && program.kind.is_range() {
+        // rustc vectorises the closure's loop too, and keeps its values in registers.
+        cost.closure = 0.0;
+    }
+    cost
+}
+
+struct Estimator<'p> {
+    program: &'p Program,
+    variance: Variance,
+    /// Whether the kernel has something that rustc does not vectorise.
+    keeps_closure_scalar: bool,
+    prints: bool,
+}
+
+impl<'p> Estimator<'p> {
+    /// In a reduction over a range, that is the work for one id.
+    fn users_code(&self) -> &'p [Statement] {
+        let mut code = &self.program.body[..];
+        if let Some(id_loop) = self.program.id_loop() {
+            self.program.walk(|statement| {
+                if let Statement::Loop { body, .. } = statement
+                    && body.iter().any(|it| matches!(*it, Statement::Let(value) if value == id_loop.linear_id))
+                {
+                    code = body.iter().flat_map(Statement::blocks).next().map_or(code, Block::as_slice);
+                }
+            });
+        }
+        code
+    }
+
+    fn block(&mut self, block: &[Statement]) -> Cost {
+        let mut total = Cost::default();
+        for statement in block {
+            match *statement {
+                Statement::Let(value) => total.add(self.value(value), 1.0, 1.0),
+                Statement::Store(ref address, value) => total.add(self.access(address, value), 1.0, 1.0),
+                Statement::If(condition, ref then, ref otherwise) => {
+                    // An item takes one arm, and where they diverge the engine takes both.
+                    let waste = if self.variance.values[condition][2] == Trend::Varying { 2.0 } else { 1.0 };
+                    total.add(Cost::BRANCH, 1.0, waste);
+                    total.add(self.block(then), 0.5, waste);
+                    total.add(self.block(otherwise), 0.5, waste);
+                }
+                Statement::Loop { label, counted, ref body, .. } => {
+                    self.keeps_closure_scalar = true;
+                    let waste = if self.variance.divergent.get(&label) == Some(&Trend::Varying) { 3.0 } else { 1.0 };
+                    let rounds = self.constant_rounds(counted).unwrap_or(ROUNDS);
+                    total.add(Cost::UNIFORM, rounds, waste);
+                    let mut round = self.block(body);
+                    if self.constant_rounds(counted).is_some() {
+                        round.closure *= UNROLLED;
+                    }
+                    total.add(round, rounds, waste);
+                }
+                Statement::Labelled(_, ref body) => total.add(self.block(body), 1.0, 1.0),
+                Statement::Report(site, _) => self.prints |= !self.program[site].is_fault(),
+                _ => {}
+            }
+        }
+        total
+    }
+
+    fn constant_rounds(&self, counted: Option<Counted>) -> Option<f32> {
+        let bound = |value| self.program.as_integer(value);
+        let rounds = counted.and_then(|counted| Some(bound(counted.end)? - bound(counted.start)?));
+        rounds.map(|rounds| rounds.max(0) as f32)
+    }
+
+    fn value(&mut self, value: ValueId) -> Cost {
+        let program = self.program;
+        let ty = program[value].ty;
+        let trend = self.variance.values[value][2];
+        let operation = match program[value].op {
+            Op::Load(ref address) => return self.access(address, value),
+            Op::Atomic(..) => {
+                self.keeps_closure_scalar = true;
+                return Cost::ATOMIC;
+            }
+            Op::Check { .. } | Op::Bits(_) | Op::Pack(_) | Op::Lane(..) => return Cost::default(),
+            _ if self.variance.is_uniform(value) => return Cost::UNIFORM,
+            // Mostly the test of an index, which the engine's access makes itself.
+            Op::Binary(Binary::Lt, _, bound) if matches!(program[bound].op, Op::Query(_)) => {
+                return Cost { closure: Cost::LINEAR.closure, ..Cost::default() };
+            }
+            Op::Binary(Binary::Div | Binary::Rem, ..) if trend != Trend::Varying => {
+                return Cost { engine: Cost::VECTOR.engine, ..Cost::DIVISION };
+            }
+            _ if trend != Trend::Varying && !ty.is_float() => return Cost::LINEAR,
+            Op::Binary(Binary::Div | Binary::Rem, ..) | Op::Call(Intrinsic::Sqrt | Intrinsic::Rsqrt, _) => {
+                return Cost::DIVISION;
+            }
+            Op::Call(intrinsic, ref operands) => Operation::Call(intrinsic, program[operands[0]].ty),
+            _ => return Cost::VECTOR,
+        };
+        match engine::loop_for(operation) {
+            None => Cost::LANE_BY_LANE,
+            Some(is_approximate) if is_approximate => {
+                self.keeps_closure_scalar = true;
+                Cost::FUNCTION
+            }
+            Some(_) => Cost::VECTOR,
+        }
+    }
+
+    fn access(&mut self, address: &Address, value: ValueId) -> Cost {
+        let trend = self.variance.along_row(address);
+        let lanes = self.program[value].lanes as f32;
+        let is_private = |variable: VariableId| matches!(self.program[variable].class, Class::Private | Class::Merge);
+        let one = match address.base {
+            Base::Variable(variable) if is_private(variable) => match trend {
+                // The closure has it in a register.
+                Trend::Uniform if self.variance.needs_mask(variable, value) => Cost::step(0.0, Cost::VECTOR.engine),
+                // Mostly the engine reads or writes it in place.
+                Trend::Uniform => Cost { steps: 0.2, ..Cost::default() },
+                _ => Cost { closure: Cost::GATHER.closure, ..Cost::LANE_BY_LANE },
+            },
+            _ => {
+                let is_own_element = address.index == self.program.ids && address.path.is_empty();
+                let is_constant = address.index.iter().all(|&index| self.variance.is_uniform(index));
+                self.keeps_closure_scalar |= !is_own_element && !is_constant;
+                match trend {
+                    Trend::Uniform => Cost { closure: Cost::VECTOR.closure, ..Cost::UNIFORM },
+                    Trend::Consecutive if self.program[value].ty.bytes() >= 4 => Cost::RUN,
+                    Trend::Consecutive | Trend::Linear => Cost { engine: Cost::GATHER.engine / 2.0, ..Cost::GATHER },
+                    Trend::Varying => Cost::GATHER,
+                }
+            }
+        };
+        let mut all = Cost::default();
+        all.add(one, lanes, 1.0);
+        all
+    }
+}
