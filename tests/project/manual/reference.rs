@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::fs;
 
 /// Those that the system or Cargo sets, and those by which a test talks to its own child process.
-const NO_SETTINGS: [&str; 4] = ["PATH", "OUT_DIR", "FOLDER", "SYCL_RS_TEST_CHILD"];
+const NO_SETTINGS: [&str; 6] = ["PATH", "LD_LIBRARY_PATH", "OUT_DIR", "FOLDER", "THREADS", "SYCL_RS_TEST_CHILD"];
 
 /// The names in the first column of each table under a heading.
 fn listed(heading: &str) -> BTreeSet<String> {

@@ -40,24 +40,34 @@ pub(super) struct State {
     pub effects: Effects,
 }
 
+/// Edges, to which each conflict adds one that carries no failure.
+struct Conflicts(SmallVec<[Edge; 4]>);
+
+impl Extend<NodeId> for Conflicts {
+    #[inline]
+    fn extend<I: IntoIterator<Item = NodeId>>(&mut self, conflicts: I) {
+        for id in conflicts {
+            self.0.push((id, false));
+        }
+    }
+}
+
 impl State {
     /// The nodes that a new command must follow, oldest first. This may add bundles, and changes nothing else.
     pub fn edges(&mut self, command: &Command, dependencies: &[Arc<Signal>]) -> SmallVec<[Edge; 4]> {
-        let mut conflicts = SmallVec::<[NodeId; 8]>::new();
+        let mut found = Conflicts(SmallVec::new());
+        for signal in dependencies {
+            found.0.push((signal.id, true));
+        }
         if let Some(queue) = &command.queue {
-            conflicts.extend(queue.order.lock().conflicts(command.orders_queue()));
+            found.extend(queue.order.lock().conflicts(command.orders_queue()));
         }
         for need in &command.requirements {
             let order = &mut need.allocation.history.lock().order;
-            order.conflicts(need.interval(), need.is_exclusive(), &mut self.nodes, &mut conflicts);
+            order.conflicts(need.interval(), need.is_exclusive(), &mut self.nodes, &mut found);
         }
-        let mut edges = SmallVec::<[Edge; 4]>::new();
-        let named = dependencies.iter().map(|signal| (signal.id, true));
-        for edge in named.chain(conflicts.iter().map(|&id| (id, false))) {
-            if self.nodes.contains(edge.0) {
-                edges.push(edge);
-            }
-        }
+        let Conflicts(mut edges) = found;
+        edges.retain(|edge| self.nodes.contains(edge.0));
         if edges.len() > 1 {
             edges.sort_unstable_by_key(|&(id, explicit)| (id, !explicit));
             edges.dedup_by_key(|edge| edge.0);

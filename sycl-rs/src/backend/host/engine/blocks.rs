@@ -58,7 +58,10 @@ impl<'a> Blocks<'a> {
             return Self::of_groups(geometry, 1);
         }
         let items = space.items();
-        let lanes = preferred_lanes(plan, items.div_ceil(threads * BLOCKS_PER_THREAD));
+        // Narrow blocks cost more than uneven threads do.
+        let for_each_thread = items.div_ceil(threads);
+        let for_each_block = (for_each_thread / BLOCKS_PER_THREAD).max(for_each_thread.min(STREAMING_LANES));
+        let lanes = preferred_lanes(plan, for_each_block);
         if geometry.program.reduction.is_some() {
             let turns = items.div_ceil(lanes * threads * BLOCKS_PER_THREAD).clamp(*TURNS.start(), *TURNS.end());
             return Self::of_groups(geometry.regrouped(lanes, turns.min(items.div_ceil(lanes)).max(1)), lanes);
