@@ -89,3 +89,32 @@ fn an_item_waits_for_the_other_arm_of_a_branch() -> Result<()> {
     }
     Ok(())
 }
+
+/// The inner loop's lanes leave one by one, which must not hide that the outer loop is stuck.
+#[test]
+fn an_item_works_while_it_waits() -> Result<()> {
+    const SIZE: usize = 8;
+    let flag = Buffer::<u32>::new(1)?;
+    let digits = Buffer::<u32>::new(SIZE)?;
+    let count_digits = kernel!(|item: NdItem<1>| {
+        let own = item.local_id(0);
+        if own > 0 {
+            loop {
+                let mut rest = own;
+                digits[own] = 0;
+                while rest > 0 {
+                    rest /= 2;
+                    digits[own] += 1;
+                }
+                if flag.atomic(0).load(Relaxed) == 1 {
+                    break;
+                }
+            }
+        } else {
+            flag.atomic(0).store(1, Relaxed);
+        }
+    });
+    host()?.parallel_for(NdRange::new(SIZE, SIZE), count_digits)?;
+    assert_eq!(digits.to_vec()?, [0, 1, 2, 2, 3, 3, 3, 3]);
+    Ok(())
+}

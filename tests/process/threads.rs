@@ -69,11 +69,21 @@ fn call_back(queue: &Queue) -> Result<()> {
     outcome.recv().unwrap()
 }
 
+fn wait_in_a_callback(queue: &Queue) -> Result<()> {
+    let (sender, outcome) = mpsc::channel();
+    let inner_queue = queue.clone();
+    let run_task = move || inner_queue.submit(|h| h.host_task((), |()| {}))?.wait();
+    let gate = UserEvent::new();
+    gate.event().on_complete(move |_| sender.send(run_task()).unwrap());
+    gate.complete();
+    outcome.recv().unwrap()
+}
+
 pub fn scenario() -> Result<()> {
     let allowed = std::env::var("THREADS").unwrap().parse().unwrap();
     let queue = Queue::builder().async_handler(drop).build()?;
     THREADS_LEFT.store(allowed, Relaxed);
-    let outcomes = [meet(&queue), call_back(&queue), count_up(&queue, 20)];
+    let outcomes = [meet(&queue), call_back(&queue), wait_in_a_callback(&queue), count_up(&queue, 20)];
     assert!(allowed > 1 || outcomes[0].is_err());
     for error in outcomes.into_iter().filter_map(Result::err) {
         assert!(error.root_cause().to_string().contains("thread"), "{error}");

@@ -6,6 +6,7 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io;
+use std::io::ErrorKind::{PermissionDenied, ResourceBusy};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -27,7 +28,8 @@ impl Destination {
         }
         // A file system that has no locks leaves the name to every process.
         let is_claimed = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
-        // As when a parent exits before its child first uses the library.
+        // As when a parent exits before its child first uses the library. It may have replaced the file just now.
+        let metadata = fs::metadata(&path)?;
         let is_fresh =
             metadata.len() > 0 && metadata.modified().is_ok_and(|time| (started..=SystemTime::now()).contains(&time));
         if is_claimed || is_fresh {
@@ -41,26 +43,31 @@ impl Destination {
     }
 
     pub fn write(self, contents: &str) -> io::Result<()> {
-        // On Windows the lock would bar our own write. On Unix a forked child would keep it.
-        if let Some(claim) = &self.claim {
-            let _ = claim.unlock();
-        }
         if fs::metadata(&self.path).is_ok_and(|metadata| !metadata.is_file()) {
             return fs::write(&self.path, contents);
         }
-        drop(self.claim);
+        // On Windows the lock would bar our own write.
+        let claim = self.claim.filter(|_| cfg!(unix));
         // Through a symbolic link, it is the target that is replaced.
-        let target = fs::canonicalize(&self.path).unwrap_or(self.path);
-        let draft = target.with_added_extension(format!("{}.part", std::process::id()));
-        let outcome = fs::write(&draft, contents).and_then(|()| fs::rename(&draft, &target));
-        if outcome.is_err() {
-            let _ = fs::remove_file(&draft);
+        let outcome = replace(&fs::canonicalize(&self.path).unwrap_or(self.path), contents);
+        // Closing it is not enough, since a forked child would keep the lock.
+        if let Some(claim) = claim {
+            let _ = claim.unlock();
         }
-        match outcome {
-            // The file may be ours to write where its folder is not.
-            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => fs::write(&target, contents),
-            _ => outcome,
-        }
+        outcome
+    }
+}
+
+fn replace(target: &Path, contents: &str) -> io::Result<()> {
+    let draft = target.with_added_extension(format!("{}.part", std::process::id()));
+    let outcome = fs::write(&draft, contents).and_then(|()| fs::rename(&draft, target));
+    if outcome.is_err() {
+        let _ = fs::remove_file(&draft);
+    }
+    match outcome {
+        // The file may be ours to write where its folder is not, or be mounted into a container.
+        Err(error) if matches!(error.kind(), PermissionDenied | ResourceBusy) => fs::write(target, contents),
+        _ => outcome,
     }
 }
 

@@ -50,6 +50,9 @@ struct State {
     /// A thread is on its way to the jobs. It summons the next, if it leaves some.
     coming: bool,
     taken: u64,
+    /// Callbacks that got no thread. One thread runs them in turn, so that a chain of them does not deepen its stack.
+    stranded: VecDeque<Callback>,
+    is_running_stranded: bool,
 }
 
 impl Pool {
@@ -82,20 +85,34 @@ impl Pool {
             last_progress.take_if(|(taken, _)| *taken != state.taken);
             let (_, since) = *last_progress.get_or_insert((state.taken, Instant::now()));
             if state.idle.is_empty() && (state.threads == 0 || since.elapsed() > REFUSED_STALL) {
-                state = self.give_up(state, &refusal);
+                return self.give_up(state, &refusal);
             }
         }
         state.coming = false;
     }
 
-    /// Ends all jobs on this thread. It counts as coming meanwhile, so the jobs that these set off only join the list.
-    fn give_up<'a>(&'a self, mut state: MutexGuard<'a, State>, refusal: &Error) -> MutexGuard<'a, State> {
+    /// Ends all jobs on this thread. It counts as coming while the tasks fail, so the jobs that those set off only join the
+    /// list. It does not while a callback runs, since that may submit a task and wait for it.
+    fn give_up<'a>(&'a self, mut state: MutexGuard<'a, State>, refusal: &Error) {
         while let Some(job) = state.jobs.pop_front() {
+            if let Job::Callback(callback) = job {
+                state.stranded.push_back(callback);
+                continue;
+            }
             drop(state);
             job.run(Err(refusal.clone()));
             state = self.0.lock();
         }
-        state
+        state.coming = false;
+        if std::mem::replace(&mut state.is_running_stranded, true) {
+            return;
+        }
+        while let Some(callback) = state.stranded.pop_front() {
+            drop(state);
+            contain(callback);
+            state = self.0.lock();
+        }
+        state.is_running_stranded = false;
     }
 
     /// Waits until the other threads stop taking jobs.

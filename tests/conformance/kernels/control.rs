@@ -212,3 +212,24 @@ fn closures_capture_by_reference_or_by_move() -> Result<()> {
     });
     Ok(())
 }
+
+/// The block's first item skips the branch, and the operand has been stored before.
+#[test]
+fn a_function_of_a_capture_is_right_in_a_branch() -> Result<()> {
+    const SIDE: usize = 64;
+    let power = 2.0f32;
+    let powers = Buffer::<f32, 2>::new([SIDE, SIDE])?;
+    let results = Buffer::<f32, 2>::new([SIDE, SIDE])?;
+    let right_half = kernel!(|id| {
+        powers[id] = power;
+        if id[1] >= SIDE / 2 {
+            results[id] = power.exp();
+        }
+    });
+    Queue::new()?.parallel_for([SIDE, SIDE], right_half)?;
+    for (at, result) in results.to_vec()?.into_iter().enumerate() {
+        let wanted = if at % SIDE >= SIDE / 2 { power.exp() } else { 0.0 };
+        assert!((result - wanted).abs() < 1e-5, "{result} at {at}");
+    }
+    Ok(())
+}

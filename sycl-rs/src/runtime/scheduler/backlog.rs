@@ -35,6 +35,8 @@ pub(super) struct Backlog {
     behind_devices: Vec<(u64, Bell)>,
     /// The number of host tasks, host accessors and user events.
     user_nodes: usize,
+    /// The number of those that have become final.
+    retired_user_nodes: u64,
     /// Threads that wait for a node, or any older one, to become final.
     behind_program: Vec<(NodeId, Bell)>,
     stall: Stall,
@@ -45,9 +47,9 @@ pub(super) struct Backlog {
 struct Stall {
     /// The memory that does not count, because waiting did not free it.
     excused_bytes: usize,
-    /// How long submits have waited in vain since a command last ended.
+    /// How long submits have waited in vain since one of them last ended.
     so_far: Duration,
-    /// The longest wait that did see a command end.
+    /// The longest wait that did see one end.
     longest: Duration,
 }
 
@@ -66,6 +68,7 @@ impl Backlog {
         self.retired += node.weight as u64;
         if !node.command.is_self_propelled() {
             self.user_nodes -= 1;
+            self.retired_user_nodes += 1;
             if self.user_nodes == 0 {
                 self.stall = Stall::default();
             }
@@ -154,14 +157,17 @@ impl Locked<'_> {
         let bell = Bell::new();
         self.backlog.behind_program.push((newest, bell.clone()));
         self.urge_all();
+        let retired_before = self.backlog.retired_user_nodes;
         let start = Instant::now();
         self.unlocked(|| bell.sleep(Some(start + patience)));
 
         let waiters = &mut self.backlog.behind_program;
         let timed_out = waiters.iter().position(|(id, _)| *id == newest).map(|index| waiters.remove(index)).is_some();
+        // The end of a device's command says nothing of how long the program takes.
+        let has_program_moved = self.backlog.retired_user_nodes != retired_before;
         let stall = &mut self.backlog.stall;
         stall.so_far += start.elapsed();
-        if !timed_out {
+        if !timed_out && has_program_moved {
             stall.longest = stall.longest.max(std::mem::take(&mut stall.so_far));
         }
         !timed_out

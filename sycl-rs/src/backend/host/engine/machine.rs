@@ -2,7 +2,7 @@
 
 use super::mask::{Active, Mask};
 use super::memory::{Memory, Refusal, Scratch};
-use super::plan::{Compute, Entry, Masking, Plan, Step};
+use super::plan::{Compute, Entry, Masking, Patience, Plan, Step};
 use super::registers::{Form, Layout, Registers, Width};
 use crate::Result;
 use crate::backend::interpreter::code::{AccessKind, ArrayAccess, Register};
@@ -31,6 +31,16 @@ pub(super) struct Machine<'l> {
     /// All the lanes of its block.
     pub whole: Active,
     scratch: Scratch,
+    /// One for each loop that may never end.
+    streaks: Vec<Streak>,
+}
+
+/// The latest rounds of a loop in which no lane has left it.
+#[derive(Clone, Copy, Default)]
+struct Streak {
+    lanes: usize,
+    /// Summed over the lanes.
+    rounds: usize,
 }
 
 /// Why a machine has stopped.
@@ -62,11 +72,13 @@ impl<'l> Machine<'l> {
             is_in_step: true,
             whole: Active::default(),
             scratch: Scratch { number: plan.registers, offsets: plan.registers + 1 },
+            streaks: vec![Streak::default(); plan.streaks],
         })
     }
 
     pub fn duplicate(&self) -> Result<Self> {
-        Ok(Self { parked: self.parked.clone(), registers: self.registers.duplicate()?, ..*self })
+        let registers = self.registers.duplicate()?;
+        Ok(Self { parked: self.parked.clone(), streaks: self.streaks.clone(), registers, ..*self })
     }
 
     /// Starts a block that has so many items.
@@ -99,8 +111,6 @@ impl<'l> Machine<'l> {
     #[inline(always)]
     fn run_from<'p>(&mut self, position: &mut usize, cx: &Context<'p>) -> Stop<'p> {
         let steps: &[Step] = &cx.entry.steps;
-        let mut rounds = 0;
-        let mut lanes_in_round = 0;
         loop {
             if self.active.count == 0 {
                 *position = cx.entry.block_ends[*position];
@@ -175,19 +185,12 @@ impl<'l> Machine<'l> {
                                     self.active.count = 0;
                                 }
                                 Step::Leave(None) => self.deactivate(),
-                                Step::Repeat { .. } if self.active.count == 0 => {}
                                 Step::Repeat { head, patience } => {
-                                    *position = head;
-                                    if let Some(patience) = patience {
-                                        if std::mem::replace(&mut lanes_in_round, self.active.count)
-                                            != self.active.count
-                                        {
-                                            rounds = 0;
-                                        }
-                                        rounds += self.active.count;
-                                        if rounds >= patience || cx.has_failed.load(Ordering::Relaxed) {
-                                            return Stop::Stalled;
-                                        }
+                                    if self.active.count > 0 {
+                                        *position = head;
+                                    }
+                                    if patience.is_some_and(|patience| self.has_stalled(patience, cx)) {
+                                        return Stop::Stalled;
                                     }
                                 }
                                 _ => match *black_box(step) {
@@ -201,6 +204,22 @@ impl<'l> Machine<'l> {
                 },
             }
         }
+    }
+
+    /// Counts a round of a loop that may never end.
+    #[inline(always)]
+    fn has_stalled(&mut self, patience: Patience, cx: &Context<'_>) -> bool {
+        let lanes = self.active.count;
+        let streak = &mut self.streaks[patience.streak];
+        if streak.lanes != lanes {
+            *streak = Streak { lanes, rounds: 0 };
+        }
+        streak.rounds += lanes;
+        let is_long = streak.rounds >= patience.rounds;
+        if is_long {
+            streak.rounds = 0;
+        }
+        is_long || cx.has_failed.load(Ordering::Relaxed)
     }
 
     #[inline(always)]
@@ -276,7 +295,8 @@ impl<'l> Machine<'l> {
         }
         self.compute_lanes(compute, to);
         if compute.is_approximate && a.is_uniform() && b.is_uniform() {
-            self.registers.set_uniform(to, compute.width, self.registers.lane(to, self.active.area.first_lane));
+            let lane = self.active.mask.last().expect("some lane is active");
+            self.registers.set_uniform(to, compute.width, self.registers.lane(to, lane));
         }
     }
 

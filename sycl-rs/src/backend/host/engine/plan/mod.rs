@@ -35,6 +35,8 @@ pub(super) struct Plan {
     pub first_element: Register,
     pub registers: usize,
     pub parkings: usize,
+    /// The number of loops that have a [`Patience`].
+    pub streaks: usize,
     pub code: &'static Code,
     pub loops: &'static Loops,
 }
@@ -96,13 +98,20 @@ pub(super) enum Step {
     /// Ends a round of a loop. One that may never end gives others a turn after so many rounds.
     Repeat {
         head: usize,
-        patience: Option<usize>,
+        patience: Option<Patience>,
     },
     /// Makes the parked lanes active again.
     Join(Parking),
     End,
     /// It has been taken out.
     Nothing,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Patience {
+    pub rounds: usize,
+    /// Which of a machine's counters is this loop's.
+    pub streak: usize,
 }
 
 /// When an assignment must keep what inactive lanes have.
@@ -239,6 +248,7 @@ impl Plan {
             first_element: 0,
             registers: code.registers + 1,
             parkings: code.parkings,
+            streaks: 0,
             code,
             loops,
         };
@@ -317,11 +327,13 @@ impl Translator<'_> {
                 Instruction::Else(parking) => Step::Else { parking, join: position(joins[&parking]) },
                 Instruction::Leave(parking) => Step::Leave(joins.contains_key(&parking).then_some(parking)),
                 Instruction::Repeat { head, round } => {
-                    let patience = match (round.is_open, round.polls) {
+                    let rounds = match (round.is_open, round.polls) {
                         (true, true) => Some(WAITING_ROUNDS),
                         (false, false) => None,
                         _ => Some(OTHER_ROUNDS),
                     };
+                    let patience = rounds.map(|rounds| Patience { rounds, streak: self.plan.streaks });
+                    self.plan.streaks += usize::from(patience.is_some());
                     Step::Repeat { head: position(head), patience }
                 }
                 Instruction::Join(parking) => Step::Join(parking),
