@@ -144,13 +144,22 @@ impl Kernel {
 
     /// Whether a launch is sure to take no longer than handing it to another thread would, and needs little stack.
     pub fn is_brief(&self, arguments: &Arguments) -> bool {
-        let needs_little_stack = !self.has_large_arrays() && self.native_bytes <= BRIEF_NATIVE_BYTES;
-        (1..=self.brief_items).contains(&arguments.space.items()) && needs_little_stack
+        (1..=self.brief_items).contains(&arguments.space.items()) && self.needs_little_stack()
+    }
+
+    /// Whether its native code can run on any thread.
+    pub fn needs_little_stack(&self) -> bool {
+        !self.has_large_arrays() && self.native_bytes <= BRIEF_NATIVE_BYTES
     }
 
     /// Whether it has a loop in which an item may be waiting for another.
     pub fn may_spin(&self) -> bool {
         self.uniformity.watched.values().any(|watch| watch.waits_for.is_some())
+    }
+
+    /// As [`may_spin`](Self::may_spin), but it also counts a wait that gives up after so many rounds.
+    pub fn may_wait_for_earlier_items(&self) -> bool {
+        self.usage.has_atomics || self.may_spin()
     }
 
     /// Whether a fault of this launch might leave a loop running for ever, if each item runs alone to its end, and

@@ -35,6 +35,7 @@ pub mod limits;
 mod passes;
 
 pub use kernel::Kernel;
+pub use passes::optimise::optimise;
 pub use passes::variance::{Trend, Variance};
 
 // One launch on one device.

@@ -17,6 +17,7 @@
 //! | [`vectorise`] | gives an item several ids, in the lanes of vectors |
 //! | [`narrow`] | computes indices in 32 bits |
 //! | [`unroll`] | marks the loops that index private arrays |
+//! | [`optimise`] | unrolls loops and reuses values, for an interpreter |
 //! | [`rejoin`], [`rotation`], [`veil`] | avoid [drivers' bugs](crate::DriverBugs) |
 
 pub mod dce;
@@ -24,6 +25,7 @@ pub mod faults;
 mod jumps;
 pub mod lockstep;
 pub mod narrow;
+pub mod optimise;
 pub mod proof;
 pub mod rejoin;
 pub mod rotation;

@@ -83,6 +83,7 @@ impl HostMemory {
         // SAFETY: the global allocator has just given this block, with the layout of `size` initialised bytes.
         let mut owner = unsafe { Vec::from_raw_parts(block, size, size) };
         let start = owner.as_mut_ptr().wrapping_add(block.addr().wrapping_neg() % alignment);
+        super::host::prefer_huge_pages(start, bytes);
         Ok(Self { start, owner: Box::new(Block { _bytes: owner }) })
     }
 

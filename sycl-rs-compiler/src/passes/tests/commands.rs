@@ -8,7 +8,7 @@ use crate::passes::uniformity::Uniformity;
 use crate::passes::variance::Variance;
 use crate::passes::watch::Watch;
 use crate::passes::{
-    dce, faults, lockstep, narrow, rejoin, rotation, strip, uniformity, unroll, usage, vectorise, veil,
+    dce, faults, lockstep, narrow, optimise, rejoin, rotation, strip, uniformity, unroll, usage, vectorise, veil,
 };
 use crate::set::Set;
 use std::fmt::Write;
@@ -29,6 +29,7 @@ pub fn run(original: &Program, line: &str) -> String {
             "rotation" => rotation::hide_rotations(&mut program),
             "cut_comparisons" => veil::hide_cut_comparisons(&mut program),
             "chained_remainders" => veil::hide_chained_remainders(&mut program),
+            "optimise" => program = optimise::optimise(&program),
             "unroll" => unroll::unroll(&mut program),
             "faults" => {
                 let kept = program.sites.handles().map(|site| has(&format!("!{}", site.index()))).collect();

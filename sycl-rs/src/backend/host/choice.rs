@@ -3,7 +3,7 @@
 //! The engine runs whatever the closure cannot. Where both can, [an estimate](super::estimate) decides.
 
 use super::engine::InstructionSet;
-use super::estimate::is_faster_in_engine;
+use super::estimate::Cost;
 use crate::backend::KernelCall;
 use crate::compiler::Binding;
 use crate::compiler::ir::{LaunchKind, ResourceId, Space};
@@ -17,7 +17,10 @@ const MOST_NATIVE_BYTES: usize = super::STACK_BYTES / 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Runner {
-    Closure,
+    Closure {
+        /// Those that are worth handing to a thread.
+        fewest_items: usize,
+    },
     Engine(InstructionSet),
 }
 
@@ -51,12 +54,19 @@ fn read_setting() -> Result<Setting> {
 pub(super) fn choose(call: &KernelCall) -> Result<Runner> {
     static SETTING: LazyLock<Result<Setting>> = LazyLock::new(read_setting);
     let setting = SETTING.clone()?;
-    let takes_engine = needs_engine(call)
-        || match setting.prefers_engine {
-            Some(prefers_engine) => prefers_engine,
-            None => is_faster_in_engine(call)?,
-        };
-    Ok(if takes_engine { Runner::Engine(setting.set) } else { Runner::Closure })
+    let engine = Runner::Engine(setting.set);
+    if needs_engine(call) || setting.prefers_engine == Some(true) {
+        return Ok(engine);
+    }
+    // Such a launch does not pay for an estimate.
+    if setting.prefers_engine == Some(false)
+        || call.arguments.space.items() <= 1
+        || call.kernel.is_brief(&call.arguments)
+    {
+        return Ok(Runner::Closure { fewest_items: 1 });
+    }
+    let cost = Cost::of(call.kernel)?;
+    Ok(if cost.is_faster_in_engine(call) { engine } else { Runner::Closure { fewest_items: cost.fewest_items() } })
 }
 
 fn needs_engine(call: &KernelCall) -> bool {

@@ -15,39 +15,28 @@ use std::sync::{Mutex, PoisonError};
 /// Fewer items do not pay for setting up the engine.
 const FEWEST_ITEMS: usize = 64;
 /// About the most lanes that the engine gives a block of a range.
-const RANGE_LANES: usize = 512;
-
-pub(super) fn is_faster_in_engine(call: &KernelCall) -> Result<bool> {
-    let space = &call.arguments.space;
-    if space.items() < FEWEST_ITEMS || call.kernel.is_brief(&call.arguments) {
-        return Ok(false);
-    }
-    let lanes = match call.kernel.program.kind {
-        LaunchKind::NdRange(_) => space.group_size(),
-        LaunchKind::Range(3) => (space.global[1] * space.global[2]).min(RANGE_LANES),
-        _ => space.items().div_ceil(super::threads()).min(RANGE_LANES),
-    };
-    let cost = cost_of(call.kernel)?;
-    let setup = SETUP / space.items() as f32;
-    Ok(cost.engine + cost.steps * STEP / lanes as f32 + setup < cost.closure)
-}
+const RANGE_LANES: usize = 1024;
 
 /// Times in nanoseconds, as measured on one core with AVX2.
 #[derive(Clone, Copy, Debug, Default)]
-struct Cost {
+pub(super) struct Cost {
     /// For one item.
     closure: f32,
     /// For one item, without the cost of starting each step.
     engine: f32,
     steps: f32,
+    /// Some loop has no constant bounds.
+    is_guess: bool,
+    /// Whatever the times say.
+    suits_closure: bool,
 }
 
-const STEP: f32 = 15.0;
+const STEP: f32 = 20.0;
 const SETUP: f32 = 5_000.0;
+/// About what it takes to wake a thread.
+const HANDOVER: f32 = 8_000.0;
 /// The rounds that a loop is taken to make, unless its bounds are constants.
 const ROUNDS: f32 = 16.0;
-/// What is left of the closure's cost in a loop with constant bounds, which rustc unrolls and folds.
-const UNROLLED: f32 = 0.5;
 
 impl Cost {
     const UNIFORM: Self = Self::step(0.03, 0.0);
@@ -59,10 +48,12 @@ impl Cost {
     const RUN: Self = Self::step(0.3, 0.08);
     const GATHER: Self = Self::step(0.3, 0.9);
     const BRANCH: Self = Self::step(0.3, 0.1);
+    /// The closure often mispredicts it.
+    const DIVERGENT_BRANCH: Self = Self::step(1.1, 0.1);
     const ATOMIC: Self = Self::step(4.0, 6.0);
 
     const fn step(closure: f32, engine: f32) -> Self {
-        Self { closure, engine, steps: 1.0 }
+        Self { closure, engine, steps: 1.0, is_guess: false, suits_closure: false }
     }
 
     /// Adds the cost of `rounds` of another, in which the engine also runs `waste` times as many lanes as are active.
@@ -70,37 +61,54 @@ impl Cost {
         // Past this the estimate is no better, and it must stay finite.
         const MOST: f32 = 1e12;
         let rounds = rounds.min(MOST / other.steps.max(1.0));
+        self.is_guess |= other.is_guess;
         self.closure += other.closure * rounds;
         self.engine += other.engine * rounds * waste;
         self.steps += other.steps * rounds * waste;
     }
 }
 
-fn cost_of(kernel: &'static Kernel) -> Result<Cost> {
-    /// By the kernel's address.
-    static COSTS: Mutex<BTreeMap<usize, Cost>> = Mutex::new(BTreeMap::new());
-    let costs = || COSTS.lock().unwrap_or_else(PoisonError::into_inner);
-    let address = std::ptr::from_ref(kernel).addr();
-    if let Some(&cost) = costs().get(&address) {
-        return Ok(cost);
+impl Cost {
+    pub fn of(kernel: &'static Kernel) -> Result<Self> {
+        /// By the kernel's address.
+        static COSTS: Mutex<BTreeMap<usize, Cost>> = Mutex::new(BTreeMap::new());
+        let costs = || COSTS.lock().unwrap_or_else(PoisonError::into_inner);
+        let address = std::ptr::from_ref(kernel).addr();
+        if let Some(&cost) = costs().get(&address) {
+            return Ok(cost);
+        }
+        let cost = on_large_stack(|| estimate(kernel)).map_err(Error::from_compiler)?;
+        Ok(*costs().entry(address).or_insert(cost))
     }
-    let cost = on_large_stack(|| estimate(kernel)).map_err(Error::from_compiler)?;
-    Ok(*costs().entry(address).or_insert(cost))
+
+    pub fn is_faster_in_engine(&self, call: &KernelCall) -> bool {
+        let space = &call.arguments.space;
+        let lanes = match call.kernel.program.kind {
+            LaunchKind::NdRange(_) => space.group_size(),
+            LaunchKind::Range(3) => (space.global[1] * space.global[2]).min(RANGE_LANES),
+            _ => space.items().div_ceil(super::threads()).min(RANGE_LANES),
+        };
+        let setup = SETUP / space.items() as f32;
+        !self.suits_closure
+            && space.items() >= FEWEST_ITEMS
+            && self.engine + self.steps * STEP / lanes as f32 + setup < self.closure
+    }
+
+    /// Those that take the closure long enough to be worth handing to a thread.
+    pub fn fewest_items(&self) -> usize {
+        if self.is_guess { 1 } else { (HANDOVER / self.closure.max(Self::RUN.closure)) as usize }
+    }
 }
 
 fn estimate(kernel: &Kernel) -> Cost {
-    let program = &kernel.program;
+    let program = &engine::program_of(kernel);
     let mut estimator =
         Estimator { program, variance: Variance::of(program), keeps_closure_scalar: false, prints: false };
-    let mut cost = estimator.block(estimator.users_code());
-    if estimator.prints {
-        // The closure prints each item's text in one piece.
-        cost.closure = 0.0;
-    } else if !estimator.keeps_closure_scalar && program.kind.is_range() {
-        // rustc vectorises the closure's loop too, and keeps its values in registers.
-        cost.closure = 0.0;
-    }
-    cost
+    let cost = estimator.block(estimator.users_code());
+    // rustc vectorises such a closure's loop too, and keeps its values in registers.
+    let is_vectorised = !estimator.keeps_closure_scalar && program.kind.is_range();
+    // The closure prints each item's text in one piece.
+    Cost { suits_closure: estimator.prints || is_vectorised, ..cost }
 }
 
 struct Estimator<'p> {
@@ -134,9 +142,10 @@ impl<'p> Estimator<'p> {
                 Statement::Let(value) => total.add(self.value(value), 1.0, 1.0),
                 Statement::Store(ref address, value) => total.add(self.access(address, value), 1.0, 1.0),
                 Statement::If(condition, ref then, ref otherwise) => {
-                    // An item takes one arm, and where they diverge the engine takes both.
-                    let waste = if self.variance.values[condition][2] == Trend::Varying { 2.0 } else { 1.0 };
-                    total.add(Cost::BRANCH, 1.0, waste);
+                    // An item takes one arm, and where they diverge the engine takes both, less the chunks with no item.
+                    let diverges = self.variance.values[condition][2] == Trend::Varying;
+                    let waste = if diverges { 1.5 } else { 1.0 };
+                    total.add(if diverges { Cost::DIVERGENT_BRANCH } else { Cost::BRANCH }, 1.0, waste);
                     total.add(self.block(then), 0.5, waste);
                     total.add(self.block(otherwise), 0.5, waste);
                 }
@@ -145,11 +154,8 @@ impl<'p> Estimator<'p> {
                     let waste = if self.variance.divergent.get(&label) == Some(&Trend::Varying) { 3.0 } else { 1.0 };
                     let rounds = self.constant_rounds(counted).unwrap_or(ROUNDS);
                     total.add(Cost::UNIFORM, rounds, waste);
-                    let mut round = self.block(body);
-                    if self.constant_rounds(counted).is_some() {
-                        round.closure *= UNROLLED;
-                    }
-                    total.add(round, rounds, waste);
+                    total.add(self.block(body), rounds, waste);
+                    total.is_guess |= self.constant_rounds(counted).is_none();
                 }
                 Statement::Labelled(_, ref body) => total.add(self.block(body), 1.0, 1.0),
                 Statement::Report(site, _) => self.prints |= !self.program[site].is_fault(),

@@ -4,10 +4,11 @@ mod bytes;
 mod choice;
 mod engine;
 mod estimate;
+mod shares;
 mod system;
 
 pub(crate) use bytes::{copy_area, copy_bytes, fill_area};
-pub(crate) use system::PunctualWaits;
+pub(crate) use system::{PunctualWaits, prefer_huge_pages};
 
 pub(crate) mod native;
 
@@ -115,7 +116,7 @@ impl Native for Host {
             match work {
                 Work::Nothing => {}
                 Work::Kernel(call) => match choice::choose(call)? {
-                    Runner::Closure => native::run(call, memory, pool()?)?,
+                    Runner::Closure { fewest_items } => native::run(call, memory, fewest_items)?,
                     Runner::Engine(set) => engine::run(call, memory, may_write, set)?,
                 },
                 Work::Copy { from, to } => copy_area(memory[from.slot], from.area, memory[to.slot], to.area),

@@ -1,7 +1,32 @@
-//! What the standard library does not give alike on every system: the size of the memory, waits that end on time, and
-//! a `mul_add` that rounds once.
+//! What the standard library does not give alike on every system: the size of the memory, huge pages, the running core, waits that end on
+//! time, and a `mul_add` that rounds once.
 
 pub(crate) use os::{PunctualWaits, installed_memory};
+
+/// Touching a new page costs several times what a kernel does with it, and Linux mostly gives huge ones only on request.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub(crate) fn prefer_huge_pages(start: *mut u8, bytes: usize) {
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        let skipped = start.addr().wrapping_neg() % HUGE_PAGE;
+        if bytes >= 2 * HUGE_PAGE {
+            let whole_pages = (bytes - skipped) / HUGE_PAGE * HUGE_PAGE;
+            // SAFETY: this advice changes no contents. It may be refused, which does no harm.
+            unsafe { libc::madvise(start.wrapping_add(skipped).cast(), whole_pages, libc::MADV_HUGEPAGE) };
+        }
+    }
+}
+
+/// The core that this thread runs on. Where the system does not say, it is a number that at least stays with the thread.
+pub(super) fn current_core() -> usize {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the call touches no memory of ours.
+    if let Ok(core) = usize::try_from(unsafe { libc::sched_getcpu() }) {
+        return core;
+    }
+    rayon_core::current_thread_index().map_or(0, |index| index + 1)
+}
 
 #[cfg(unix)]
 mod os {

@@ -44,7 +44,7 @@ struct Flattener<'p> {
     unended: Vec<usize>,
 }
 
-pub(super) fn flatten(program: &Program) -> Code {
+pub(crate) fn flatten(program: &Program) -> Code {
     let mut is_used = program.values.table(false);
     program.walk(|statement| statement.for_each_operand(program, |operand| is_used[operand] = true));
     let mut flattener = Flattener {

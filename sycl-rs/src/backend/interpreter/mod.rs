@@ -14,6 +14,7 @@ mod halves;
 pub(super) mod leaf;
 mod sub_group;
 
+pub(super) use flatten::flatten;
 pub(super) use geometry::Geometry;
 pub(super) use sub_group::{Event, State, SubGroup};
 
@@ -52,6 +53,6 @@ pub(super) fn code_of(kernel: &'static Kernel) -> Result<&'static Code> {
     if let Some(code) = codes().get(&address) {
         return Ok(code);
     }
-    let code = on_large_stack(|| flatten::flatten(&kernel.program_with_lines)).map_err(Error::from_compiler)?;
+    let code = on_large_stack(|| flatten(&kernel.program_with_lines)).map_err(Error::from_compiler)?;
     Ok(codes().entry(address).or_insert_with(|| Box::leak(Box::new(code))))
 }

@@ -4,15 +4,17 @@
 
 use super::linear::Linear;
 use super::mask::{Active, CHUNK, MOST_LANES};
-use super::plan::{Plan, Step};
+use super::plan::{Lifetime, Plan};
 use super::registers::{Layout, Registers, Width};
 use crate::backend::interpreter::Geometry;
 use crate::backend::interpreter::code::Register;
 use crate::compiler::ir::{LaunchKind, Query};
 
-/// The lanes of a block share the cost of starting each step, so a range gets as many as it can. But a kernel without a loop
-/// mostly moves memory, and shorter bursts overlap that better with its arithmetic.
-const STREAMING_LANES: usize = 512;
+/// The lanes of a block share the cost of starting each step, so a range gets as many as it can. But a reduction has to join
+/// its lanes, and is faster with this many.
+const REDUCING_LANES: usize = 512;
+/// A block does not get narrower than this for the sake of even threads.
+const WIDE: usize = 512;
 const NARROWEST: usize = 4 * CHUNK;
 /// Registers and items' arrays may take this much, before a block gets narrower still.
 const ARRAY_BYTES: usize = 1 << 20;
@@ -60,7 +62,7 @@ impl<'a> Blocks<'a> {
         let items = space.items();
         // Narrow blocks cost more than uneven threads do.
         let for_each_thread = items.div_ceil(threads);
-        let for_each_block = (for_each_thread / BLOCKS_PER_THREAD).max(for_each_thread.min(STREAMING_LANES));
+        let for_each_block = (for_each_thread / BLOCKS_PER_THREAD).max(for_each_thread.min(WIDE));
         let lanes = preferred_lanes(plan, for_each_block);
         if geometry.program.reduction.is_some() {
             let turns = items.div_ceil(lanes * threads * BLOCKS_PER_THREAD).clamp(*TURNS.start(), *TURNS.end());
@@ -152,8 +154,7 @@ impl Tiling {
 }
 
 fn preferred_lanes(plan: &Plan, for_each_block: usize) -> usize {
-    let has_loops = plan.entries[0].steps.iter().any(|step| matches!(step, Step::Repeat { .. }));
-    let widest = if has_loops && plan.entries.len() == 1 { MOST_LANES } else { STREAMING_LANES };
+    let widest = if plan.entries.len() == 1 { MOST_LANES } else { REDUCING_LANES };
     let for_arrays = ARRAY_BYTES / (plan.registers * size_of::<u32>());
     let lanes = for_each_block.clamp(NARROWEST, widest).min(for_arrays).max(CHUNK);
     1 << lanes.ilog2()
@@ -196,13 +197,15 @@ impl<'a> Starter<'a> {
         Self { blocks, ids }
     }
 
-    /// `all` has every lane of the layout.
-    pub fn start(&mut self, block: usize, registers: &mut Registers<'_>, all: &Active) {
+    /// `all` has every lane of the layout. Returns whether an id has changed that the prologue may read.
+    pub fn start(&mut self, block: usize, registers: &mut Registers<'_>, all: &Active) -> bool {
+        let mut is_prologue_stale = false;
         for id in &mut self.ids {
             let first = self.blocks.first_answer(id.query, block);
             if id.first.replace(first) == Some(first) {
                 continue;
             }
+            is_prologue_stale |= Lifetime::of(id.query, self.blocks.geometry.program) > Lifetime::Block;
             match &id.pattern {
                 Pattern::Linear(linear) => {
                     registers.set_linear(id.register, Width::INDEX, Linear { origin: first, ..*linear })
@@ -212,5 +215,6 @@ impl<'a> Starter<'a> {
                 }
             }
         }
+        is_prologue_stale
     }
 }

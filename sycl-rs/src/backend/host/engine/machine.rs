@@ -6,7 +6,7 @@ use super::plan::{Compute, Entry, Masking, Patience, Plan, Step};
 use super::registers::{Form, Layout, Registers, Width};
 use crate::Result;
 use crate::backend::interpreter::code::{AccessKind, ArrayAccess, Register};
-use crate::compiler::ir::SiteId;
+use crate::compiler::ir::{Primitive, SiteId};
 use std::hint::black_box;
 use std::sync::atomic::{AtomicBool, Ordering, fence};
 
@@ -62,6 +62,12 @@ pub(super) enum Stop<'p> {
     },
 }
 
+/// Flips the sign of a signed integer's leaf, so that leaves compare as their numbers do.
+#[inline(always)]
+fn ordered(leaf: u64, ty: Primitive) -> u64 {
+    leaf ^ u64::from(ty.is_signed()) << (ty.bits() - 1)
+}
+
 impl<'l> Machine<'l> {
     pub fn new(plan: &Plan, layout: &'l Layout) -> Result<Self> {
         Ok(Self {
@@ -81,15 +87,29 @@ impl<'l> Machine<'l> {
         Ok(Self { parked: self.parked.clone(), streaks: self.streaks.clone(), registers, ..*self })
     }
 
-    /// Starts a block that has so many items.
-    pub fn start(&mut self, items: usize) {
+    /// Starts a block that has so many items. Returns whether the last had another number.
+    pub fn start(&mut self, items: usize) -> bool {
         let layout = self.registers.layout;
-        if self.whole.count != items {
+        let has_other_lanes = self.whole.count != items;
+        if has_other_lanes {
             self.whole = Active::new(Mask::of_range(layout.lanes, 0..items), layout);
         }
         self.active = self.whole;
         self.position = 0;
         self.is_in_step = true;
+        has_other_lanes
+    }
+
+    pub fn run_prologue(&mut self, entry: &Entry) {
+        for compute in &entry.prologue {
+            self.compute_apart(compute);
+        }
+    }
+
+    /// For callers outside the loop of steps, so that they share one copy.
+    #[inline(never)]
+    pub fn compute_apart(&mut self, compute: &Compute) {
+        self.compute(compute, compute.to);
     }
 
     pub fn activate(&mut self, lanes: Mask) {
@@ -119,13 +139,16 @@ impl<'l> Machine<'l> {
             *position += 1;
             // No `match` has over three kinds, or it would be an indirect jump: see `call_site`.
             match *step {
-                Step::Compute(ref compute) => match compute.variable {
-                    Some((variable, masking)) if !self.must_mask(masking) => {
-                        self.compute(compute, variable);
+                Step::Compute(ref compute) => {
+                    let mut to = compute.to;
+                    if let Some((variable, masking)) = compute.variable
+                        && !self.must_mask(masking)
+                    {
+                        to = variable;
                         *position += 1;
                     }
-                    _ => self.compute(compute, compute.to),
-                },
+                    self.compute(compute, to);
+                }
                 _ => match *black_box(step) {
                     Step::Load { access, to, width } if self.load_quickly(access, to, width, cx) => {}
                     Step::Access(access) | Step::Load { access, .. } => {
@@ -136,7 +159,7 @@ impl<'l> Machine<'l> {
                     Step::Advance { counter, end, ty, body } => {
                         if let Some(round) = self.registers.uniform(counter)
                             && let next = ty.leaf_of(i128::from(round) + 1)
-                            && self.registers.uniform(end).is_some_and(|end| end != next)
+                            && self.registers.uniform(end).is_some_and(|end| ordered(next, ty) < ordered(end, ty))
                         {
                             self.registers.set_uniform(counter, Width::of(ty), next);
                             *position = body;
@@ -174,8 +197,8 @@ impl<'l> Machine<'l> {
                             Step::Join(parking) if self.parked[parking].is_empty() => {}
                             Step::Join(parking) => self.change_lanes(parking, Mask::absorb),
                             _ => match *black_box(step) {
-                                Step::Meet(ref meeting) => {
-                                    if !self.meet(meeting) {
+                                Step::Meet(ref meeting, ref join) => {
+                                    if !self.meet(meeting, join.as_ref()) {
                                         *position -= 1;
                                         return Stop::Incomplete;
                                     }
@@ -194,9 +217,14 @@ impl<'l> Machine<'l> {
                                     }
                                 }
                                 _ => match *black_box(step) {
-                                    Step::Fence => fence(Ordering::SeqCst),
+                                    Step::Least { from, to, ty } => self.find_least(from, to, ty),
+                                    Step::Products(ref products) => self.sum_products(products, position, cx),
                                     Step::End => return Stop::End,
-                                    _ => {}
+                                    _ => {
+                                        if let Step::Fence = black_box(step) {
+                                            fence(Ordering::SeqCst);
+                                        }
+                                    }
                                 },
                             },
                         },
@@ -204,6 +232,15 @@ impl<'l> Machine<'l> {
                 },
             }
         }
+    }
+
+    #[inline(never)]
+    fn find_least(&mut self, from: Register, to: Register, ty: Primitive) {
+        let least = self.registers.uniform(from).or_else(|| {
+            let leaves = self.active.mask.lanes().map(|lane| ordered(self.registers.lane(from, lane), ty));
+            leaves.min().map(|least| ordered(least, ty))
+        });
+        self.registers.set_uniform(to, Width::of(ty), least.expect("some lane is active"));
     }
 
     /// Counts a round of a loop that may never end.
@@ -269,15 +306,15 @@ impl<'l> Machine<'l> {
         let b = self.registers.slot(b);
         let c = self.registers.slot(c);
         let dearest = a.form as usize | b.form as usize | c.form as usize;
-        if dearest == Form::Uniform as usize && !compute.is_approximate {
+        if dearest == Form::Varying as usize && !(compute.is_select && a.form == Form::Uniform) {
+            self.compute_lanes(compute, to);
+        } else if dearest == Form::Uniform as usize && !compute.always_loops {
             let [a, b, c] = [a.leaf(), b.leaf(), c.leaf()];
             let leaf = compute.site.call(|| compute.function.apply(a, b, c));
             self.registers.set_uniform(to, compute.width, leaf);
         } else if a.form == Form::Uniform && compute.is_select {
             let chosen = compute.operands[if a.leaf() != 0 { 1 } else { 2 }];
             self.registers.copy(chosen, to, compute.width, &self.active);
-        } else if dearest == Form::Varying as usize {
-            self.compute_lanes(compute, to);
         } else {
             self.compute_linear(compute, to);
         }
@@ -294,13 +331,14 @@ impl<'l> Machine<'l> {
             return self.registers.set_linear(to, compute.width, result);
         }
         self.compute_lanes(compute, to);
-        if compute.is_approximate && a.is_uniform() && b.is_uniform() {
+        // Its operands are floats, which are never linear.
+        if compute.always_loops {
             let lane = self.active.mask.last().expect("some lane is active");
             self.registers.set_uniform(to, compute.width, self.registers.lane(to, lane));
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn compute_lanes(&mut self, compute: &Compute, to: Register) {
         let Some(vector) = &compute.vector else { return self.compute_each(compute, to) };
         let repeats = self.registers.run_from(compute.site, vector, compute.operands, self.active.chunks);

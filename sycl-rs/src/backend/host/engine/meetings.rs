@@ -1,7 +1,8 @@
 //! Barriers and collectives. Lanes that run in step have nothing to wait for, so a barrier only counts them.
 
+use super::loops::Loop;
 use super::machine::Machine;
-use super::mask::Mask;
+use super::mask::{CHUNK, Mask};
 use super::registers::Width;
 use crate::backend::interpreter::code::{Exchange, Meeting};
 use crate::compiler::SUB_GROUP_WIDTH;
@@ -10,12 +11,14 @@ use std::ops::Range;
 
 impl Machine<'_> {
     /// Returns false, and does nothing, if some team is here only in part.
-    pub fn meet(&mut self, meeting: &Meeting) -> bool {
+    pub fn meet(&mut self, meeting: &Meeting, join: Option<&Loop>) -> bool {
         if self.active.count != self.whole.count && self.complete_teams(meeting.team) != self.active.mask {
             return false;
         }
-        if let Some(exchange) = &meeting.exchange {
-            self.exchange(meeting.team, exchange);
+        match (&meeting.exchange, join) {
+            (Some(exchange), Some(join)) => self.reduce(exchange, join),
+            (Some(exchange), None) => self.exchange(meeting.team, exchange),
+            (None, _) => {}
         }
         true
     }
@@ -41,6 +44,23 @@ impl Machine<'_> {
         complete
     }
 
+    /// Joins the group's whole chunks by the loop, and then lane by lane what is left.
+    #[inline(never)]
+    fn reduce(&mut self, exchange: &Exchange, join: &Loop) {
+        let [value, _] = exchange.operands;
+        let items = self.whole.count;
+        let chunks = items / CHUNK;
+        let mut folded = 0..0;
+        if chunks > 0 {
+            self.registers.fold(value, exchange.to, join, chunks);
+            folded = 0..CHUNK;
+        }
+        let folded = folded.map(|lane| self.registers.lane(exchange.to, lane));
+        let rest = (chunks * CHUNK..items).map(|lane| self.registers.lane(value, lane));
+        let total = folded.chain(rest).reduce(|a, b| exchange.join.apply(a, b, 0));
+        self.registers.set_uniform(exchange.to, join.result, total.expect("a group has items"));
+    }
+
     #[inline(never)]
     fn exchange(&mut self, team: Team, exchange: &Exchange) {
         let width = Width::of(exchange.ty);
@@ -50,7 +70,10 @@ impl Machine<'_> {
             let leaves = |register| self.registers.leaves(register, members.clone());
             exchange.results(leaves(value), &if is_reduction { Vec::new() } else { leaves(second) })
         };
-        if team == Team::Group && (is_reduction || exchange.kind == Collective::Broadcast) {
+        if team == Team::Group && exchange.kind == Collective::Broadcast {
+            let source = self.registers.lane(second, 0) as usize;
+            self.registers.set_uniform(exchange.to, width, self.registers.lane(value, source));
+        } else if team == Team::Group && is_reduction {
             let result = results_of(0..self.whole.count)[0];
             self.registers.set_uniform(exchange.to, width, result);
         } else {

@@ -7,7 +7,7 @@
 //! |---|---|
 //! | [`plan`] | the steps of a kernel, made once |
 //! | [`blocks`] | the blocks of a launch |
-//! | [`machine`], [`meetings`], [`turns`] | the running of one block |
+//! | [`machine`], [`meetings`], [`products`], [`turns`] | the running of one block |
 //! | [`registers`], [`linear`], [`mask`] | its values, and its sets of lanes |
 //! | [`loops`] | each operation, for each instruction set |
 //! | [`memory`] | its loads, stores and atomics |
@@ -21,17 +21,19 @@ mod mask;
 mod meetings;
 mod memory;
 mod plan;
+mod products;
 mod registers;
 mod turns;
 
 pub(super) use loops::InstructionSet;
 
+use super::shares::{SHARES_PER_THREAD, Shares};
 use crate::backend::interpreter::code::Register;
 use crate::backend::interpreter::{self, Geometry};
 use crate::backend::{KernelCall, output};
-use crate::compiler::Kernel;
 use crate::compiler::ir::{Indexed, Location, Program, SiteId};
 use crate::compiler::report::{self, Output};
+use crate::compiler::{Kernel, on_large_stack, optimise};
 use crate::lang::fault::UNGRANTED;
 use crate::{Error, Result};
 use blocks::{Blocks, Starter};
@@ -42,17 +44,19 @@ use memory::{Global, Memory, Refusal};
 use plan::{Entry, Plan, Target};
 use registers::Layout;
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
-
-/// Each thread takes blocks this many times, so that uneven ones still keep all threads busy.
-const SHARES_PER_THREAD: usize = 16;
 
 const MISSED_MEETING: &str = "only some work-items reached a barrier or a collective";
 
 /// Whether an operation's vector loop is an approximation, if it has one.
 pub(super) fn loop_for(operation: interpreter::arithmetic::Operation) -> Option<bool> {
     loops::vectorised(InstructionSet::Baseline, operation).map(|vector| vector.is_approximate)
+}
+
+/// The program that the engine runs for a kernel. It needs the large stack.
+pub(super) fn program_of(kernel: &Kernel) -> Program {
+    optimise(&kernel.program_with_lines)
 }
 
 /// A kernel's plan, which is made once and kept as long as the kernel is. `set` is the same in every call.
@@ -65,8 +69,8 @@ fn plan_of(kernel: &'static Kernel, set: InstructionSet) -> Result<&'static Plan
     if let Some(plan) = plans().get(&address) {
         return Ok(plan);
     }
-    let plan =
-        Plan::new(&kernel.program_with_lines, interpreter::code_of(kernel)?, LOOPS.get_or_init(|| Loops::new(set)));
+    let code = on_large_stack(|| interpreter::flatten(&program_of(kernel))).map_err(Error::from_compiler)?;
+    let plan = Plan::new(&kernel.program_with_lines, Box::leak(Box::new(code)), LOOPS.get_or_init(|| Loops::new(set)));
     Ok(plans().entry(address).or_insert_with(|| Box::leak(Box::new(plan))))
 }
 
@@ -87,6 +91,7 @@ pub(super) unsafe fn run(
     let launch = Launch {
         program,
         plan,
+        may_wait: call.kernel.may_wait_for_earlier_items(),
         // SAFETY: the caller lends the allocations until this returns.
         global: unsafe { Global::new(&body.geometry, allocations, may_write)? },
         output: Mutex::default(),
@@ -104,6 +109,7 @@ pub(super) unsafe fn run(
 struct Launch {
     program: &'static Program,
     plan: &'static Plan,
+    may_wait: bool,
     global: Global,
     output: Mutex<Output>,
     failure: OnceLock<Error>,
@@ -123,14 +129,11 @@ impl Launch {
             return Ok(());
         }
         let layout = Layout::new(blocks.lanes, blocks.row_length, self.plan.loops);
-        let next = AtomicUsize::new(0);
         let share = blocks.count.div_ceil(threads * SHARES_PER_THREAD);
-        let take_share = || {
-            let first = next.fetch_add(share, Relaxed);
-            (first < blocks.count).then(|| first..blocks.count.min(first + share))
-        };
+        let shares = Shares::new(blocks.count.div_ceil(share), self.may_wait);
+        let blocks_of = |number: usize| number * share..blocks.count.min((number + 1) * share);
         super::on_threads(threads.min(blocks.count), &|| {
-            let mut own_blocks = std::iter::from_fn(take_share).flatten().peekable();
+            let mut own_blocks = shares.take().flat_map(blocks_of).peekable();
             if own_blocks.peek().is_some()
                 && let Err(failure) = self.run_blocks(entry, blocks, items, &layout, &mut own_blocks)
             {
@@ -153,8 +156,11 @@ impl Launch {
         let mut machine = Machine::new(self.plan, layout)?;
         let mut starter = Starter::new(self.plan, blocks, &mut machine.registers);
         for block in own_blocks.take_while(|_| !self.has_failed.load(Relaxed)) {
-            machine.start(blocks.items_in(block));
-            starter.start(block, &mut machine.registers, &machine.whole);
+            let has_other_lanes = machine.start(blocks.items_in(block));
+            let has_other_ids = starter.start(block, &mut machine.registers, &machine.whole);
+            if has_other_lanes || has_other_ids {
+                machine.run_prologue(entry);
+            }
             turns::run_block(&mut machine, &cx, &Reporter { launch: self, blocks, items, block })?;
         }
         Ok(())

@@ -15,6 +15,7 @@ use crate::backend::HostMemory;
 use crate::backend::interpreter::code::Register;
 use crate::backend::interpreter::leaf;
 use crate::compiler::ir::Primitive;
+use std::cell::Cell;
 
 /// The bytes that a chunk of lanes takes in a register. A narrow integer is zero-extended to 32 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -115,15 +116,41 @@ pub(super) struct Registers<'l> {
     /// Each result is made here, and this is then swapped with its register's buffer. So no loop writes its own operand.
     spare: *mut u8,
     pub layout: &'l Layout,
-    _memory: HostMemory,
+    storage: Option<Storage>,
+}
+
+/// The memory of all buffers.
+struct Storage {
+    memory: HostMemory,
+    bytes: usize,
+}
+
+thread_local! {
+    /// That of this thread's last launch. To get and clear new pages would take longer than many a launch does.
+    static KEPT: Cell<Option<Storage>> = const { Cell::new(None) };
+}
+
+const MOST_KEPT_BYTES: usize = 1 << 20;
+
+impl Drop for Registers<'_> {
+    fn drop(&mut self) {
+        let storage = self.storage.take().filter(|storage| storage.bytes <= MOST_KEPT_BYTES);
+        // It fails only while the thread ends.
+        let _ = KEPT.try_with(|kept| kept.set(storage));
+    }
 }
 
 impl<'l> Registers<'l> {
     pub fn new(count: usize, layout: &'l Layout) -> Result<Self> {
         // An odd number of cache lines, so that the buffers' first halves do not compete for the same sets.
         let buffer_bytes = layout.bytes + Width::Long.chunk_bytes() + align_of::<Slot>();
-        let memory = HostMemory::zeroed((count + 1) * buffer_bytes, 1)?;
-        let buffer = |at: usize| memory.start().wrapping_add(at * buffer_bytes);
+        let bytes = (count + 1) * buffer_bytes;
+        let storage = match KEPT.try_with(Cell::take) {
+            Ok(Some(kept)) if kept.bytes >= bytes => kept,
+            _ => Storage { memory: HostMemory::zeroed(bytes, 1)?, bytes },
+        };
+        let start = storage.memory.start();
+        let buffer = |at: usize| start.wrapping_add(at * buffer_bytes);
         let slot = |at| Slot {
             lanes: Stream::NULL,
             form: Form::Uniform,
@@ -131,7 +158,7 @@ impl<'l> Registers<'l> {
             width: Width::Word,
             buffer: buffer(at),
         };
-        Ok(Self { slots: (0..count).map(slot).collect(), spare: buffer(count), layout, _memory: memory })
+        Ok(Self { slots: (0..count).map(slot).collect(), spare: buffer(count), layout, storage: Some(storage) })
     }
 
     pub fn duplicate(&self) -> Result<Self> {
@@ -230,17 +257,18 @@ impl<'l> Registers<'l> {
         self.slots[register].lanes
     }
 
+    #[inline(never)]
     fn expand(&mut self, register: Register, width: Width) {
         let slot = &mut self.slots[register];
-        let repeats = slot.form == Form::Uniform;
+        let is_uniform = slot.form == Form::Uniform;
         // SAFETY: a buffer has room for all chunks.
         unsafe {
-            match repeats {
+            match is_uniform {
                 true => self.layout.loops.splat(slot.buffer, width, slot.linear.origin),
                 false => self.layout.loops.expand(slot.buffer, width, slot.linear, self.layout),
             }
         }
-        slot.lanes = Stream::new(slot.buffer, repeats);
+        slot.lanes = Stream::new(slot.buffer, is_uniform && width != Width::Bit);
         slot.width = width;
     }
 
@@ -263,6 +291,25 @@ impl<'l> Registers<'l> {
         repeats
     }
 
+    /// Joins the first chunks of `from` in a tree, and gives `to` the one that is left.
+    pub fn fold(&mut self, from: Register, to: Register, join: &Loop, mut chunks: usize) {
+        let first = |count: usize| u64::MAX >> (u64::BITS as usize - count) & self.layout.chunks;
+        let width = join.result;
+        assert!(join.operands == [width; 3] && (1..=self.layout.lanes / CHUNK).contains(&chunks));
+        let lanes = self.stream(from, width);
+        // SAFETY: a stream and the spare buffer have all chunks, and a loop reads a chunk before it writes that one.
+        unsafe {
+            self.layout.loops.copy(width).run(self.spare, &[lanes; 3], first(chunks));
+            while chunks > 1 {
+                let pairs = chunks / 2;
+                chunks -= pairs;
+                let [low, high] = [0, chunks].map(|at| Stream::new(self.spare.add(at * width.chunk_bytes()), false));
+                join.run(self.spare, &[low, high, low], first(pairs));
+            }
+        }
+        self.commit(to, width, true);
+    }
+
     /// A register's lanes, one after another.
     #[inline(always)]
     pub fn spread(&mut self, register: Register, width: Width) -> *const u8 {
@@ -272,7 +319,7 @@ impl<'l> Registers<'l> {
 
     /// A register's lanes in its own buffer, so that some of them can be changed.
     #[inline(always)]
-    fn open(&mut self, register: Register, width: Width) -> *mut u8 {
+    pub fn open(&mut self, register: Register, width: Width) -> *mut u8 {
         let lanes = self.stream(register, width);
         if lanes.repeats() || lanes.start != self.slots[register].buffer.cast_const() {
             self.gather_in_buffer(register, width);

@@ -94,7 +94,7 @@ impl<'l> Turns<'_, 'l> {
     }
 
     fn meeting(&self, machine: &Machine<'_>) -> &Meeting {
-        let Step::Meet(meeting) = &self.cx.entry.steps[machine.position] else {
+        let Step::Meet(meeting, _) = &self.cx.entry.steps[machine.position] else {
             panic!("a machine waits at no meeting")
         };
         meeting

@@ -1,7 +1,7 @@
 //! Runs a kernel's own closure on the host's threads.
 //!
-//! The range is halved into *stretches*, and each runs as one plain loop. The halving depends only on the range and
-//! the number of threads, so a reduction joins its values in the same order every time. This file is compiled once;
+//! Threads take the range in *shares*. A share is one *stretch*, or in a reduction several, and each of those runs as one
+//! plain loop. The cuts depend only on the kernel, the range and the number of threads, so a reduction joins its values in the same order every time. This file is compiled once;
 //! only the loops in `range` and `groups` are compiled for each kernel.
 
 mod grants;
@@ -11,6 +11,7 @@ mod range;
 pub(crate) use groups::GroupKernel;
 pub(crate) use range::RangeKernel;
 
+use super::shares::{SHARES_PER_THREAD, Shares};
 use crate::Result;
 use crate::backend::KernelCall;
 use crate::compiler::ir::LaunchKind;
@@ -24,9 +25,6 @@ use std::any::Any;
 use std::cell::Cell;
 use std::ops::Range;
 use std::sync::{Mutex, OnceLock, PoisonError};
-
-/// Stretches for each thread, so that uneven items still keep all threads busy.
-const STRETCHES_PER_THREAD: usize = 16;
 
 /// A [`Held::Partial`].
 type Partial = Box<dyn Any + Send>;
@@ -150,34 +148,64 @@ impl NativeRun<'_> {
         result
     }
 
-    fn run(&self, ids: Range<usize>) -> Option<Partial> {
-        if ids.len() <= self.longest_stretch || self.fault.get().is_some() {
-            return self.attempt(ids, |stretch| self.call.native.run(stretch));
+    /// Halves the ids until they are no more than `length`, and joins what `part` gives for each piece.
+    fn in_halves(
+        &self,
+        ids: Range<usize>,
+        length: usize,
+        part: &mut dyn FnMut(Range<usize>) -> Option<Partial>,
+    ) -> Option<Partial> {
+        if ids.len() <= length {
+            return part(ids);
         }
-        // Stretches start at multiples of their length, which keeps threads off each other's cache lines.
-        let middle = ids.start + (ids.len() / 2).next_multiple_of(self.longest_stretch);
-        let (first, second) = rayon_core::join(|| self.run(ids.start..middle), || self.run(middle..ids.end));
-        let (mut first, second) = (first?, second?);
+        // Pieces start at multiples of their length, which keeps threads off each other's cache lines.
+        let middle = ids.start + (ids.len() / 2).next_multiple_of(length);
+        let mut first = self.in_halves(ids.start..middle, length, part)?;
+        let second = self.in_halves(middle..ids.end, length, part)?;
         if self.call.kernel.reduces() {
             self.attempt(0..0, |_| self.call.native.captures().merge(&mut first, second))?;
         }
         Some(first)
     }
+
+    /// Each thread takes one share after another.
+    fn run(&self, units: usize, share: usize) -> Result<Option<Partial>> {
+        let run_share = |ids| {
+            self.in_halves(ids, self.longest_stretch, &mut |ids| {
+                self.attempt(ids, |stretch| self.call.native.run(stretch))
+            })
+        };
+        if units <= share {
+            return Ok(run_share(0..units));
+        }
+        let results = Vec::from_iter((0..units.div_ceil(share)).map(|_| Mutex::new(None)));
+        let result = |number: usize| results[number].lock().unwrap_or_else(PoisonError::into_inner);
+        let shares = Shares::new(results.len(), self.call.kernel.may_wait_for_earlier_items());
+        super::on_threads(super::threads().min(results.len()), &|| {
+            for number in shares.take() {
+                let first = number * share;
+                let partial = run_share(first..first + share.min(units - first));
+                *result(number) = partial;
+            }
+        })?;
+        Ok(self.in_halves(0..units, share, &mut |ids| result(ids.start / share).take()))
+    }
 }
 
-/// Runs every work-item, and returns the first fault. A launch of one item runs on this thread, and a larger one on
-/// `pool`.
+/// Runs every work-item, and returns the first fault. No thread takes fewer than `fewest_items` at a time.
 ///
 /// # Safety
 /// As for [`Native::run`](crate::backend::Native::run).
-pub(super) unsafe fn run(call: &KernelCall, allocations: &[*mut u8], pool: &rayon_core::ThreadPool) -> Result<()> {
+pub(super) unsafe fn run(call: &KernelCall, allocations: &[*mut u8], fewest_items: usize) -> Result<()> {
     let (kernel, space) = (call.kernel, &call.arguments.space);
     let unit = if let LaunchKind::NdRange(_) = kernel.program.kind { space.group_size() } else { 1 };
     let units = space.items() / unit;
     if units == 0 && !kernel.reduces() {
         return Ok(());
     }
-    let mut longest_stretch = units.div_ceil(STRETCHES_PER_THREAD * pool.current_num_threads()).next_power_of_two();
+    let fewest_units = if kernel.is_brief(&call.arguments) { units } else { fewest_items / unit };
+    let share = units.div_ceil(SHARES_PER_THREAD * super::threads()).max(fewest_units).next_power_of_two();
+    let mut longest_stretch = share;
     if kernel.reduces() {
         let lanes = if let LaunchKind::NdRange(_) = kernel.program.kind { 1 } else { call.native.captures().lanes() };
         longest_stretch = longest_stretch.min((limits::REDUCTION_RUN * lanes).div_ceil(unit));
@@ -195,12 +223,9 @@ pub(super) unsafe fn run(call: &KernelCall, allocations: &[*mut u8], pool: &rayo
     };
     let partial = match units {
         0 => None,
-        // The caller's stack may be too small for large arrays, and its own unwinding would look like a fault.
-        1 if unit == 1 && !kernel.has_large_arrays() && !std::thread::panicking() => launch.run(0..1),
-        _ if kernel.is_brief(&call.arguments) && !std::thread::panicking() => {
-            launch.attempt(0..units, |stretch| call.native.run(stretch))
-        }
-        _ => pool.install(|| launch.run(0..units)),
+        // The caller's stack may be small, and its own unwinding would look like a fault.
+        _ if kernel.needs_little_stack() && !std::thread::panicking() => launch.run(units, share)?,
+        _ => super::pool()?.install(|| launch.run(units, share))?,
     };
     if kernel.reduces() {
         launch.attempt(0..0, |stretch| call.native.captures().deliver(stretch, partial));

@@ -4,16 +4,18 @@
 //! never panic or trap. All instruction sets give the same bits.
 
 mod maths;
+mod products;
 mod rows;
 mod table;
 #[cfg(test)]
 mod tests;
 
-pub(super) use rows::{PIECE, Rows, copy_racy_chunk};
-pub(super) use table::vectorised;
+pub(super) use products::{Factor, ProductLoop, Terms};
+pub(super) use rows::{PIECE, Rows, copy_racy_chunk, end_streams};
+pub(super) use table::{Pair, paired, vectorised};
 
 use super::linear::Linear;
-use super::mask::{CHUNK, Mask, each_chunk};
+use super::mask::{CHUNK, MOST_LANES, Mask, each_chunk};
 use super::registers::{Layout, Width};
 use std::marker::PhantomData;
 
@@ -216,36 +218,47 @@ fn conjure<F: Copy>() -> F {
 struct Lanewise<A, B, C, R, F, Repair>(PhantomData<(A, B, C, R, F, Repair)>);
 
 trait Repairs<A, B, R> {
-    fn repair(a: &[A; CHUNK], b: &[B; CHUNK], results: [R; CHUNK]) -> [R; CHUNK];
+    /// Mends a chunk of results that has been stored.
+    ///
+    /// # Safety
+    /// The three chunks are valid, and `to` is apart from the operands.
+    unsafe fn repair(a: *const u8, b: *const u8, results: &[R; CHUNK], to: *mut u8);
 }
 
 struct Exact;
 
 impl<A, B, R> Repairs<A, B, R> for Exact {
     #[inline(always)]
-    fn repair(_: &[A; CHUNK], _: &[B; CHUNK], results: [R; CHUNK]) -> [R; CHUNK] {
-        results
-    }
+    unsafe fn repair(_: *const u8, _: *const u8, _: &[R; CHUNK], _: *mut u8) {}
 }
 
 struct OrElse<G>(PhantomData<G>);
 
+#[expect(clippy::eq_op, reason = "it tests for a NaN")]
 impl<T: Lane + PartialEq, B: Lane, G: Fn(T, B) -> T + Copy> Repairs<T, B, T> for OrElse<G> {
     #[inline(always)]
-    #[expect(clippy::eq_op, reason = "it tests for a NaN")]
-    fn repair(a: &[T; CHUNK], b: &[B; CHUNK], results: [T; CHUNK]) -> [T; CHUNK] {
+    unsafe fn repair(a: *const u8, b: *const u8, results: &[T; CHUNK], to: *mut u8) {
+        /// It takes addresses, so that the caller's vectors can stay in registers.
         #[cold]
         #[inline(never)]
-        fn slowly<T: Lane + PartialEq, B: Lane>(
-            a: [T; CHUNK],
-            b: [B; CHUNK],
-            results: [T; CHUNK],
+        unsafe fn slowly<T: Lane + PartialEq, B: Lane>(
+            a: *const u8,
+            b: *const u8,
+            to: *mut u8,
             exact: &dyn Fn(T, B) -> T,
-        ) -> [T; CHUNK] {
-            each_lane!(lane => if results[lane] == results[lane] { results[lane] } else { exact(a[lane], b[lane]) })
+        ) {
+            // SAFETY: by the caller's promise.
+            let (a, b, fast) = unsafe { (T::load(a), B::load(b), T::load(to)) };
+            let results =
+                each_lane!(lane => if fast[lane] == fast[lane] { fast[lane] } else { exact(a[lane], b[lane]) });
+            // SAFETY: as above.
+            unsafe { T::store(to, results) };
         }
         let are_nan = each_lane!(lane => if results[lane] == results[lane] { 0 } else { u8::MAX });
-        if top_bits(are_nan) == 0 { results } else { slowly(*a, *b, results, &conjure::<G>()) }
+        if top_bits(are_nan) != 0 {
+            // SAFETY: by the caller's promise.
+            unsafe { slowly(a, b, to, &conjure::<G>()) };
+        }
     }
 }
 
@@ -269,7 +282,9 @@ where
                 let b = B::load(second.chunk(chunk, B::WIDTH));
                 let c = C::load(third.chunk(chunk, C::WIDTH));
                 let results = each_lane!(lane => function(a[lane], b[lane], c[lane]));
-                R::store(to.add(chunk * R::WIDTH.chunk_bytes()), Repair::repair(&a, &b, results));
+                let place = to.add(chunk * R::WIDTH.chunk_bytes());
+                R::store(place, results);
+                Repair::repair(first.chunk(chunk, A::WIDTH), second.chunk(chunk, B::WIDTH), &results, place);
             }
             rest &= rest - 1;
         }
@@ -327,6 +342,7 @@ struct LinearLanes {
     linear: Linear,
     rows: *const i32,
     columns: *const i32,
+    has_whole_chunks_in_rows: bool,
 }
 
 macro_rules! expansions {
@@ -337,6 +353,19 @@ macro_rules! expansions {
             #[inline(always)]
             unsafe fn run<const VECTOR_BYTES: usize>(to: *mut u8, lanes: &LinearLanes, parts: u64) {
                 let Linear { origin, row_step, column_step } = lanes.linear;
+                if lanes.has_whole_chunks_in_rows {
+                    let offsets: [$ty; CHUNK] = each_lane!(lane => (lane as $ty).wrapping_mul(column_step as $ty));
+                    for chunk in each_chunk(parts) {
+                        // SAFETY: the caller promises these chunks.
+                        unsafe {
+                            let (row, column) = (*lanes.rows.add(chunk * CHUNK), *lanes.columns.add(chunk * CHUNK));
+                            let first = lanes.linear.at(row.into(), column.into()) as $ty;
+                            let values = each_lane!(lane => first.wrapping_add(offsets[lane]));
+                            <$ty>::store(to.add(chunk * size_of::<[$ty; CHUNK]>()), values);
+                        }
+                    }
+                    return;
+                }
                 for chunk in each_chunk(parts) {
                     // SAFETY: the caller promises these chunks.
                     unsafe {
@@ -437,13 +466,13 @@ impl Loops {
     }
 
     /// # Safety
-    /// `to` has room for a chunk.
+    /// `to` is a register's buffer. It gets one chunk, or all if they are of bits.
     #[inline(always)]
     pub unsafe fn splat(&self, to: *mut u8, width: Width, leaf: u64) {
         // SAFETY: by the caller's promise.
         unsafe {
             match width {
-                Width::Bit => to.write_bytes(if leaf == 0 { 0 } else { u8::MAX }, Width::Bit.chunk_bytes()),
+                Width::Bit => to.write_bytes(if leaf == 0 { 0 } else { u8::MAX }, MOST_LANES / 8),
                 _ => self.splat[usize::from(width == Width::Long)](to, &leaf, 1),
             }
         }
@@ -453,7 +482,12 @@ impl Loops {
     /// `to` has room for the layout's chunks.
     #[inline(always)]
     pub unsafe fn expand(&self, to: *mut u8, width: Width, linear: Linear, layout: &Layout) {
-        let lanes = LinearLanes { linear, rows: layout.rows.as_ptr(), columns: layout.columns.as_ptr() };
+        let lanes = LinearLanes {
+            linear,
+            rows: layout.rows.as_ptr(),
+            columns: layout.columns.as_ptr(),
+            has_whole_chunks_in_rows: layout.row_length.is_multiple_of(CHUNK),
+        };
         // SAFETY: by the caller's promise.
         unsafe { self.expand[usize::from(width == Width::Long)](to, &lanes, layout.chunks) }
     }

@@ -106,6 +106,43 @@ impl<T: Cell> Body for CopyRows<T> {
     }
 }
 
+/// Stores whole pieces past the caches, where the processor can. `parts` counts them.
+struct StreamPieces;
+
+impl Body for StreamPieces {
+    type Arguments = *const u8;
+
+    #[inline(always)]
+    unsafe fn run<const VECTOR_BYTES: usize>(to: *mut u8, &from: &*const u8, parts: u64) {
+        for at in (0..parts as usize * PIECE).step_by(PIECE) {
+            let (from, to) = (from.wrapping_add(at), to.wrapping_add(at));
+            #[cfg(target_arch = "x86_64")]
+            if VECTOR_BYTES > 16 {
+                // SAFETY: the caller promises both pieces, of which `to` is aligned, and calls `end_streams` in time.
+                unsafe {
+                    std::arch::asm!(
+                        "vmovups ymm0, [{from}]", "vmovups ymm1, [{from} + 32]", "vmovntps [{to}], ymm0", "vmovntps [{to} + 32], ymm1",
+                        from = in(reg) from, to = in(reg) to, out("xmm0") _, out("xmm1") _, options(nostack, preserves_flags),
+                    );
+                }
+                continue;
+            }
+            // SAFETY: the caller promises both pieces.
+            unsafe { copy_piece::<u32, 16>(from, to) };
+        }
+        leave_wide_registers::<VECTOR_BYTES>();
+    }
+}
+
+/// Puts the stores that went past the caches before all later ones, as ordinary stores are.
+pub(in super::super) fn end_streams() {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has SSE.
+    unsafe {
+        std::arch::x86_64::_mm_sfence()
+    };
+}
+
 /// Gives all lanes of each row one number. It writes whole chunks, and so up to a chunk too far.
 struct Broadcast<T>(PhantomData<T>);
 
@@ -132,6 +169,7 @@ impl<T: Cell + Lane> Body for Broadcast<T> {
 pub(in super::super) struct RowLoops {
     copy: [Compiled<Rows>; 2],
     broadcast: [Compiled<Rows>; 2],
+    stream: Compiled<*const u8>,
 }
 
 impl RowLoops {
@@ -139,6 +177,7 @@ impl RowLoops {
         Self {
             copy: [set.compile::<CopyRows<u32>>(), set.compile::<CopyRows<u64>>()],
             broadcast: [set.compile::<Broadcast<u32>>(), set.compile::<Broadcast<u64>>()],
+            stream: set.compile::<StreamPieces>(),
         }
     }
 
@@ -148,6 +187,26 @@ impl RowLoops {
     pub unsafe fn copy<T: Cell>(&self, to: *mut u8, rows: &Rows, count: usize) {
         // SAFETY: by the caller's promise.
         unsafe { self.copy[size_of::<T>() / 8](to, rows, count as u64) }
+    }
+
+    /// Copies one row, of which the whole cache lines go past the caches.
+    ///
+    /// # Safety
+    /// The row is valid on both sides and aligned for `T`, which has 32 or 64 bits. This thread calls [`end_streams`] before it
+    /// loads from the row, or lets another thread know of it.
+    #[inline(always)]
+    pub unsafe fn stream<T: Cell>(&self, to: *mut u8, from: *const u8, columns: usize) {
+        let bytes = columns * size_of::<T>();
+        let head = (to.addr().wrapping_neg() % PIECE).min(bytes);
+        let pieces = (bytes - head) / PIECE;
+        let ends = (0..head).step_by(size_of::<T>()).chain((head + pieces * PIECE..bytes).step_by(size_of::<T>()));
+        // SAFETY: by the caller's promise.
+        unsafe {
+            (self.stream)(to.add(head), &from.add(head), pieces as u64);
+            for at in ends {
+                T::store(to.add(at), from.add(at).cast::<T>().read_unaligned());
+            }
+        }
     }
 
     /// # Safety

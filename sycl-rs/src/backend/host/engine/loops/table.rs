@@ -1,7 +1,7 @@
 //! Which operations have a loop. The others go lane by lane through the interpreter's functions, which also define what
 //! each loop must give.
 
-use super::{Body, CHUNK, InstructionSet, Lane, Loop, Stream, Width, conjure, each_chunk, each_lane, maths};
+use super::{Body, CHUNK, InstructionSet, Lane, Loop, Mask, Stream, Width, conjure, each_chunk, each_lane, maths};
 use crate::backend::interpreter::arithmetic::Operation;
 use crate::compiler::ir::{Binary, Intrinsic, Primitive};
 use std::marker::PhantomData;
@@ -67,25 +67,26 @@ pub(in super::super) fn vectorised(set: InstructionSet, operation: Operation) ->
     })
 }
 
-/// A function of `bool`s, 16 at a time.
+/// A function of `bool`s, a word at a time. No register of them repeats a chunk.
 struct Bitwise<F>(PhantomData<F>);
 
-impl<F: Fn(u16, u16, u16) -> u16 + Copy> Body for Bitwise<F> {
+impl<F: Fn(u64, u64, u64) -> u64 + Copy> Body for Bitwise<F> {
     type Arguments = [Stream; 3];
 
     unsafe fn run<const VECTOR_BYTES: usize>(to: *mut u8, operands: &[Stream; 3], parts: u64) {
         let [a, b, c] = *operands;
-        for chunk in each_chunk(parts) {
-            // SAFETY: the caller promises these chunks.
+        let lanes = (u64::BITS - parts.leading_zeros()) as usize * CHUNK;
+        for word in 0..Mask::words_for(lanes) {
+            // SAFETY: a mask has whole words, and a register has room for far more than a bit a lane.
             unsafe {
-                let read = |operand: Stream| operand.chunk(chunk, Width::Bit).cast::<u16>().read_unaligned();
-                to.cast::<u16>().add(chunk).write_unaligned(conjure::<F>()(read(a), read(b), read(c)));
+                let read = |operand: Stream| operand.start.cast::<u64>().add(word).read_unaligned();
+                to.cast::<u64>().add(word).write_unaligned(conjure::<F>()(read(a), read(b), read(c)));
             }
         }
     }
 }
 
-pub(super) fn bitwise<F: Fn(u16, u16, u16) -> u16 + Copy>(_: F) -> Loop {
+pub(super) fn bitwise<F: Fn(u64, u64, u64) -> u64 + Copy>(_: F) -> Loop {
     Loop { body: Bitwise::<F>::run::<16>, operands: [Width::Bit; 3], result: Width::Bit }
 }
 
@@ -239,6 +240,41 @@ fn float(set: InstructionSet, op: Binary, ty: Primitive) -> Option<Loop> {
         Binary::Le => set.exact(|a: T, b: T, ()| a <= b),
         _ => return None,
     }))
+}
+
+/// `(a first b) second c`, where each is an addition, a subtraction or a multiplication of floats.
+#[derive(Clone, Copy)]
+pub(in super::super) struct Pair {
+    pub ty: Primitive,
+    pub first: Binary,
+    pub second: Binary,
+    /// The second is a subtraction from `c`.
+    pub is_swapped: bool,
+}
+
+impl Pair {
+    /// A small one, which differs between the pairs of one type.
+    pub fn number(self) -> usize {
+        4 * self.first as usize + if self.is_swapped { 3 } else { self.second as usize }
+    }
+}
+
+pub(in super::super) fn paired(set: InstructionSet, pair: Pair) -> Loop {
+    macro_rules! then {
+        ($T:ty, $first:tt) => {
+            match pair.second {
+                Binary::Add => set.exact(|a: $T, b: $T, c: $T| (a $first b) + c),
+                Binary::Mul => set.exact(|a: $T, b: $T, c: $T| (a $first b) * c),
+                _ if pair.is_swapped => set.exact(|a: $T, b: $T, c: $T| c - (a $first b)),
+                _ => set.exact(|a: $T, b: $T, c: $T| (a $first b) - c),
+            }
+        };
+    }
+    by_size!(pair.ty, T = f32 | f64 => match pair.first {
+        Binary::Add => then!(T, +),
+        Binary::Mul => then!(T, *),
+        _ => then!(T, -),
+    })
 }
 
 fn float_intrinsic(set: InstructionSet, intrinsic: Intrinsic, ty: Primitive) -> Option<Vectorised> {

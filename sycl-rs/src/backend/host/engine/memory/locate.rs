@@ -4,7 +4,7 @@ use super::super::loops::Stream;
 use super::super::mask::{Active, CHUNK};
 use super::super::plan::Access;
 use super::super::registers::{Form, Registers, Width};
-use super::{Axis, Refusal, Route};
+use super::{Axis, Memory, Refusal, Route, Sharing};
 use crate::backend::interpreter::code::Register;
 
 #[derive(Clone, Copy)]
@@ -40,6 +40,22 @@ impl Addresses {
                 base.wrapping_add(index * scale)
             }
         }
+    }
+}
+
+impl Memory {
+    /// As [`Route::locate_regular`] for the plan's access number `at`, if no other thread may write its memory.
+    #[inline(always)]
+    pub fn locate_unshared(
+        &self,
+        at: usize,
+        registers: &Registers<'_>,
+        active: &Active,
+    ) -> Option<(*mut u8, [isize; 2])> {
+        let route = &self.routes[at];
+        route
+            .locate_regular(registers, active)
+            .filter(|_| matches!(route.sharing, Sharing::Unchanging | Sharing::Local))
     }
 }
 

@@ -12,18 +12,21 @@ mod transfer;
 
 pub(super) use locate::Scratch;
 
-use super::loops::Stream;
+use super::loops::{Stream, end_streams};
 use super::mask::CHUNK;
 use super::plan::{Access, Plan, Target};
 use super::registers::Width;
 use crate::Result;
 use crate::backend::HostMemory;
 use crate::backend::interpreter::Geometry;
-use crate::backend::interpreter::code::Register;
+use crate::backend::interpreter::code::{AccessKind, Register};
 use crate::compiler::Binding;
 use crate::compiler::ir::{ByResource, Space};
 use std::ops::Range;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
+
+/// An output of this size would not stay in the caches. Stores that go past them need not read their lines first.
+const STREAMED_BYTES: usize = 64 << 20;
 
 /// An unsigned integer in memory that other threads may be using.
 ///
@@ -218,6 +221,8 @@ struct Route {
     value_step: usize,
     sharing: Sharing,
     span: Range<usize>,
+    /// Its runs are stored past the caches.
+    streams: bool,
 }
 
 /// Why an access was not made. Apart from a merged check, only a wrong `unsafe` index or a wrong IR leads to one.
@@ -274,7 +279,28 @@ impl Memory {
             Target::Resource(resource) => Route::to_resource(access, &windows[resource]),
             Target::Shared { start, length } => Route::to_leaves(access, &shared, start..start + length),
         };
-        Ok(Self { routes: plan.accesses.iter().map(route).collect(), _local: local })
+        let mut routes = Vec::from_iter(plan.accesses.iter().map(route));
+        let is_large_output = |access: &Access, route: &Route| {
+            matches!(access.kind, AccessKind::Store) && route.span.len() >= STREAMED_BYTES
+        };
+        for (at, access) in plan.accesses.iter().enumerate() {
+            let span = &routes[at].span;
+            let is_apart = |other: &Route| other.span.end <= span.start || span.end <= other.span.start;
+            routes[at].streams = is_large_output(access, &routes[at])
+                && !plan.code.has_fence(true)
+                && plan.accesses.iter().zip(&routes).all(|(other, route)| match other.kind {
+                    AccessKind::Store => true,
+                    AccessKind::Load => is_apart(route),
+                    AccessKind::Atomic(_) => false,
+                });
+        }
+        Ok(Self { routes, _local: local })
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        end_streams();
     }
 }
 
@@ -303,7 +329,7 @@ impl Route {
         let is_aligned =
             first.addr().is_multiple_of(bytes) && axes.iter().all(|axis| axis.stride.is_multiple_of(bytes));
         assert!(is_never_made || fits && is_aligned, "an access does not suit its accessor's elements");
-        Self { first, axes, value_step: bytes, sharing: window.sharing, span: window.span() }
+        Self { first, axes, value_step: bytes, sharing: window.sharing, span: window.span(), streams: false }
     }
 
     fn to_leaves(access: &Access, shared: &Window, leaves: Range<usize>) -> Self {
@@ -316,6 +342,6 @@ impl Route {
             stride: LEAF_BYTES,
         };
         let first = shared.first.wrapping_add(leaves.start * LEAF_BYTES + low_end);
-        Self { first, axes: vec![axis], value_step: LEAF_BYTES, sharing: shared.sharing, span: 0..0 }
+        Self { first, axes: vec![axis], value_step: LEAF_BYTES, sharing: shared.sharing, span: 0..0, streams: false }
     }
 }

@@ -60,6 +60,20 @@ impl Memory {
                     && active.area.rows == 1
                     && column_step == access.ty.bytes() as isize
                 {
+                    if route.streams
+                        && active.is_dense()
+                        && access.ty.bytes() >= 4
+                        && let [from] = access.values[..]
+                    {
+                        let lanes = registers.spread(from, Width::of(access.ty));
+                        let lanes = lanes.wrapping_add(active.area.first_lane * access.ty.bytes());
+                        let loops = &registers.layout.loops.rows;
+                        // SAFETY: the run is the route's, and no access of the launch loads from a route that streams.
+                        unsafe {
+                            with_cell!(access.ty.bytes(), T => loops.stream::<T>(first, lanes, active.area.columns))
+                        };
+                        return Ok(());
+                    }
                     route.prefetch_after(first, active.area.columns * access.ty.bytes());
                 }
                 let addresses = match addresses {
@@ -304,6 +318,11 @@ unsafe fn for_each_offset<T: Cell>(
             && (1..CHUNK - 1).all(|lane| indices[lane] == indices[0] + lane)
         {
             run(chunk * CHUNK, indices[0] * scale);
+        } else if may_run {
+            // With a constant, the scaling is part of the instruction that makes the access.
+            for (lane, index) in indices.iter().enumerate() {
+                single(chunk * CHUNK + lane, index * size_of::<T>());
+            }
         } else {
             for (lane, index) in indices.iter().enumerate() {
                 single(chunk * CHUNK + lane, index * scale);

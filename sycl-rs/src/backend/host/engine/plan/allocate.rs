@@ -67,6 +67,10 @@ pub(super) fn share_registers(entries: &mut [Entry], plan: &mut Plan, is_lasting
         Vec::from_iter(is_lasting.iter().map(|&is_lasting| if is_lasting { fresh() } else { usize::MAX }));
     let mut free = Vec::new();
     for entry in entries {
+        for compute in &mut entry.prologue {
+            compute.operands = compute.operands.map(|operand| numbers[operand]);
+            compute.to = numbers[compute.to];
+        }
         let last_uses = find_last_uses(entry, plan);
         let mut ending = vec![Vec::new(); entry.steps.len()];
         for (at, step) in entry.steps.iter_mut().enumerate() {

@@ -3,17 +3,24 @@
 //! Each step costs a few nanoseconds however few lanes are active, so [`tidy`] takes out those that it can.
 
 mod allocate;
+mod pairs;
+mod prologue;
 mod tidy;
+
+pub(super) use prologue::Lifetime;
 
 use super::call_site::CallSite;
 use super::linear::{Rule, rule};
 use super::loops::{Loop, Loops, vectorised};
+use super::products::Products;
 use super::registers::Width;
 use crate::backend::interpreter::arithmetic::{Function, Operation};
 use crate::backend::interpreter::code::{
     self, AccessKind, ArrayAccess, Code, Input, Instruction, Meeting, Parking, PartIndex, Register, Registers,
 };
-use crate::compiler::ir::{Binary, Intrinsic, Location, Primitive, Program, Query, ResourceId, SiteId};
+use crate::compiler::ir::{
+    Binary, Collective, Intrinsic, Location, Primitive, Program, Query, ResourceId, SiteId, Team,
+};
 use smallvec::SmallVec;
 use std::collections::HashMap;
 
@@ -42,6 +49,8 @@ pub(super) struct Plan {
 }
 
 pub(super) struct Entry {
+    /// What [outlasts a block](prologue). It is run for all lanes, before the steps.
+    pub prologue: Vec<Compute>,
     pub steps: Vec<Step>,
     /// For each step, the one that ends its block: where to go when no lane is active.
     pub block_ends: Vec<usize>,
@@ -73,7 +82,8 @@ pub(super) enum Step {
         to: Register,
         width: Width,
     },
-    Meet(Box<Meeting>),
+    /// A reduction of a group may have a loop for its operation.
+    Meet(Box<Meeting>, Option<Loop>),
     Fence,
     /// Parks the lanes in which the condition is false. If it is in all, they go on at `otherwise` instead.
     Branch {
@@ -88,9 +98,18 @@ pub(super) enum Step {
     },
     /// Parks all active lanes, or ends their items.
     Leave(Option<Parking>),
+    /// Gives `to` the least integer that an active lane has.
+    Least {
+        from: Register,
+        to: Register,
+        ty: Primitive,
+    },
+    /// Starts a counted loop, and may run all of it.
+    Products(Box<Products>),
     /// A short cut at the end of a counted loop: if all lanes have another round, it starts that at `body`.
     Advance {
         counter: Register,
+        /// The least that a lane has.
         end: Register,
         ty: Primitive,
         body: usize,
@@ -129,7 +148,11 @@ impl Masking {
     }
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Compute {
+    pub operation: Operation,
+    /// In a [pair](pairs), what is done to the first two operands before it.
+    pub first: Option<Binary>,
     pub is_select: bool,
     /// Its own, as far as there are enough.
     pub site: CallSite,
@@ -137,8 +160,8 @@ pub(super) struct Compute {
     pub linear: Option<Rule>,
     /// Without it, the function is applied lane by lane.
     pub vector: Option<Loop>,
-    /// The loop is used for uniform operands too, so that equal operands give equal bits.
-    pub is_approximate: bool,
+    /// The loop is used for uniform operands too, since it approximates the function or does a [pair](pairs).
+    pub always_loops: bool,
     /// Padded with the first.
     pub operands: [Register; 3],
     pub to: Register,
@@ -191,7 +214,7 @@ impl Step {
                 reads.extend(operands);
                 writes.push(to);
             }
-            Self::Assign { from, to, .. } => {
+            Self::Assign { from, to, .. } | Self::Least { from, to, .. } => {
                 reads.push(from);
                 writes.push(to);
             }
@@ -212,7 +235,7 @@ impl Step {
                     }
                 }
             }
-            Self::Meet(meeting) => {
+            Self::Meet(meeting, _) => {
                 if let Some(exchange) = &mut meeting.exchange {
                     reads.extend(&mut exchange.operands);
                     writes.push(&mut exchange.to);
@@ -258,10 +281,12 @@ impl Plan {
         for entry in &mut entries {
             tidy::merge_checks(entry, &mut plan, program);
         }
-        let is_lasting = allocate::find_lasting(&mut entries, &mut plan);
+        let mut is_lasting = allocate::find_lasting(&mut entries, &mut plan);
         for entry in &mut entries {
             tidy::drop_unused(entry, &mut plan, &is_lasting);
             tidy::read_variables_in_place(entry, &mut plan, &is_lasting);
+            prologue::hoist(entry, &plan, program, &mut is_lasting);
+            pairs::pair_up(entry, &mut plan, &is_lasting);
             tidy::close_gaps(entry);
         }
         allocate::share_registers(&mut entries, &mut plan, &is_lasting);
@@ -301,7 +326,17 @@ impl Translator<'_> {
         }
         let mut steps = Vec::new();
         for (at, instruction) in entry.instructions.iter().enumerate() {
-            steps.push(short_cut(&entry.instructions, at, position).unwrap_or(Step::Nothing));
+            let mut short_cut = Step::Nothing;
+            if let Some(Counting { head, counter, mut end, ty }) = Counting::at(&entry.instructions, at) {
+                if !self.plan.inputs.iter().any(|&(input, _)| input == end) {
+                    let least = self.plan.registers;
+                    self.plan.registers += 1;
+                    steps[position(head - 1)] = Step::Least { from: end, to: least, ty };
+                    end = least;
+                }
+                short_cut = Step::Advance { counter, end, ty, body: position(head + 2) };
+            }
+            steps.push(short_cut);
             steps.push(match *instruction {
                 Instruction::Compute { operation, operands, to, .. } => self.compute(operation, operands, to),
                 Instruction::Report { holds, site, ref details } => {
@@ -309,7 +344,7 @@ impl Translator<'_> {
                 }
                 Instruction::Array(ref access) => self.array(access),
                 Instruction::Access(at) => self.resource(&self.plan.code.accesses[at]),
-                Instruction::Meet(ref meeting) => Step::Meet(meeting.clone()),
+                Instruction::Meet(ref meeting) => Step::Meet(meeting.clone(), self.joining_loop(meeting)),
                 Instruction::Fence(fence) if fence.device_wide => Step::Fence,
                 // One thread runs the group.
                 Instruction::Fence(_) => Step::Nothing,
@@ -341,7 +376,7 @@ impl Translator<'_> {
             });
         }
         let block_ends = entry.block_ends.iter().flat_map(|&end| [position(end); 2]).collect();
-        Entry { steps, block_ends }
+        Entry { prologue: Vec::new(), steps, block_ends }
     }
 
     fn constant(&mut self, leaf: u64, width: Width) -> Register {
@@ -371,23 +406,31 @@ impl Translator<'_> {
                 operands[at] = self.constant(leaf, vector.body.operands[at]);
             }
         }
-        let is_approximate = vector.as_ref().is_some_and(|vector| vector.is_approximate);
+        let always_loops = vector.as_ref().is_some_and(|vector| vector.is_approximate);
         let vector = vector.map(|vector| vector.body);
         let known = self.operations.iter().position(|&known| known == operation);
         let site = CallSite::new(known.unwrap_or(self.operations.len()));
         self.operations.extend(known.is_none().then_some(operation));
         Step::Compute(Compute {
+            operation,
+            first: None,
             is_select: matches!(operation, Operation::Select(_)),
             site,
             linear: rule(operation),
             function: operation.function(),
             vector,
-            is_approximate,
+            always_loops,
             operands,
             to,
             width,
             variable: None,
         })
+    }
+
+    fn joining_loop(&self, meeting: &Meeting) -> Option<Loop> {
+        let exchange = meeting.exchange.as_ref().filter(|exchange| exchange.ty.bytes() >= 4)?;
+        let (Team::Group, Collective::Reduce(combiner)) = (meeting.team, exchange.kind) else { return None };
+        Some(vectorised(self.plan.loops.set, Operation::Binary(combiner.binary(), exchange.ty))?.body)
     }
 
     fn access(&mut self, access: Access) -> Step {
@@ -429,11 +472,20 @@ impl Translator<'_> {
     }
 }
 
-/// The step to put before an instruction, if that counts a round of a loop that is sure to end.
-fn short_cut(instructions: &[Instruction], at: usize, position: impl Fn(usize) -> usize) -> Option<Step> {
-    let Instruction::Compute { operation: Operation::Successor(ty), .. } = instructions[at] else { return None };
-    let Instruction::Repeat { head, round } = instructions[at + 1] else { return None };
-    // A counted loop starts with a comparison and a branch.
-    let Instruction::Compute { operands: [counter, end, _], .. } = instructions[head] else { return None };
-    (!round.is_open && !round.polls).then(|| Step::Advance { counter, end, ty, body: position(head + 2) })
+/// A counted loop that is sure to end. It starts with a comparison and a branch, after its counter has been set.
+struct Counting {
+    head: usize,
+    counter: Register,
+    end: Register,
+    ty: Primitive,
+}
+
+impl Counting {
+    /// The loop whose rounds an instruction counts.
+    fn at(instructions: &[Instruction], at: usize) -> Option<Self> {
+        let Instruction::Compute { operation: Operation::Successor(ty), .. } = instructions[at] else { return None };
+        let Instruction::Repeat { head, round } = instructions[at + 1] else { return None };
+        let Instruction::Compute { operands: [counter, end, _], .. } = instructions[head] else { return None };
+        (!round.is_open && !round.polls).then_some(Self { head, counter, end, ty })
+    }
 }

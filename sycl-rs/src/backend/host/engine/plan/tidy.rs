@@ -1,7 +1,7 @@
 //! Takes steps out of an entry. Each leaves a [`Step::Nothing`], so that positions hold until [`close_gaps`].
 
 use super::allocate::find_last_uses;
-use super::{Access, AccessKind, Compute, Entry, Plan, Step, Target, Width};
+use super::{Access, AccessKind, Compute, Entry, Plan, Products, Step, Target, Width};
 use crate::backend::interpreter::code::Register;
 use crate::compiler::ir::{Message, Program, Query};
 use std::collections::HashMap;
@@ -116,6 +116,11 @@ pub(super) fn choose_short_cuts(entry: &mut Entry, plan: &Plan) {
                 }
             }
             _ => {}
+        }
+    }
+    for at in 0..entry.steps.len() {
+        if let Some(products) = Products::starting_at(&entry.steps, at, plan) {
+            entry.steps[at] = Step::Products(Box::new(products));
         }
     }
 }
