@@ -131,7 +131,7 @@ impl Kernel {
         self.program.reduction.is_some()
     }
 
-    pub fn has_large_arrays(&self) -> bool {
+    fn has_large_arrays(&self) -> bool {
         self.usage.private_bytes.max(self.usage.largest_array) + self.usage.constant_bytes + self.usage.largest_element
             > 1024
     }

@@ -220,7 +220,7 @@ fn a_function_of_a_capture_is_right_in_a_branch() -> Result<()> {
     let power = 2.0f32;
     let powers = Buffer::<f32, 2>::new([SIDE, SIDE])?;
     let results = Buffer::<f32, 2>::new([SIDE, SIDE])?;
-    let right_half = kernel!(|id| {
+    let right_half = kernel!(|id: [usize; 2]| {
         powers[id] = power;
         if id[1] >= SIDE / 2 {
             results[id] = power.exp();

@@ -36,6 +36,7 @@ mod long_ranges;
 mod names;
 mod order;
 mod overlapping_borrows;
+mod products;
 mod reductions;
 mod references;
 mod refusals;

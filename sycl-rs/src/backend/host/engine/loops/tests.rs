@@ -1,6 +1,6 @@
 //! Holds every loop, on every instruction set that this processor has, to the interpreter's function.
 
-use super::{CHUNK, InstructionSet, Stream, Width, vectorised};
+use super::{CHUNK, InstructionSet, Pair, Stream, Width, paired, vectorised};
 use crate::backend::interpreter::arithmetic::Operation;
 use crate::compiler::ir::{Binary, Intrinsic, Primitive, TypeClass};
 
@@ -158,4 +158,33 @@ fn every_loop_gives_what_the_interpreter_does() {
         tested += 1;
     }
     assert!(tested > 250, "only {tested} operations have loops");
+}
+
+#[test]
+fn a_pair_gives_what_its_two_operations_do() {
+    use Binary::{Add, Mul, Sub};
+    let mut random = Random(2);
+    for ty in [Primitive::F32, Primitive::F64] {
+        let width = Width::of(ty);
+        let leaves = [1, 6, 2].map(|run| Vec::from_iter((0..LANES).map(|lane| random.leaf(ty, lane / CHUNK / run))));
+        let packed = leaves.each_ref().map(|leaves| pack(leaves, width));
+        let streams = packed.each_ref().map(|bytes| Stream::new(bytes.as_ptr(), false));
+        let apply = |op, a, b| Operation::Binary(op, ty).function().apply(a, b, 0);
+        for first in [Add, Sub, Mul] {
+            for (second, is_swapped) in [(Add, false), (Mul, false), (Sub, false), (Sub, true)] {
+                for set in InstructionSet::available() {
+                    let mut results = vec![0; CHUNKS * width.chunk_bytes()];
+                    let body = paired(set, Pair { ty, first, second, is_swapped });
+                    // SAFETY: each vector has all chunks, at the loop's width.
+                    unsafe { body.run(results.as_mut_ptr(), &streams, u64::MAX) };
+                    for (lane, got) in unpack(&results, width).into_iter().enumerate() {
+                        let [a, b, c] = [0, 1, 2].map(|at| leaves[at][lane]);
+                        let between = apply(first, a, b);
+                        let wanted = if is_swapped { apply(second, c, between) } else { apply(second, between, c) };
+                        assert_eq!(distance(got, wanted, ty), 0, "{first:?}, {second:?} of {a:x}, {b:x}, {c:x}");
+                    }
+                }
+            }
+        }
+    }
 }
