@@ -113,7 +113,7 @@ fn neighbours<T: Float + Lanes<LANES>, const LANES: usize>(
 ) -> Vector<T, LANES> {
     let [rows, columns] = matrix.shape();
     let row = row.min(rows - 1);
-    Vector::from_array(if start + LANES <= columns {
+    Vector::from_array(if columns >= LANES && start <= columns - LANES {
         std::array::from_fn(|lane| matrix[[row, start + lane]])
     } else {
         std::array::from_fn(|lane| matrix[[row, (start + lane).min(columns - 1)]])

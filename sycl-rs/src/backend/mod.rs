@@ -7,6 +7,7 @@
 
 mod call;
 pub(crate) mod checker;
+mod derived;
 pub(crate) mod fork;
 pub(crate) mod host;
 mod info;

@@ -1,6 +1,7 @@
 //! The free functions that a kernel may call.
 
 use super::{Leaf, MemoryScope};
+use std::mem::MaybeUninit;
 use std::sync::atomic::Ordering;
 use sycl_rs_macros::builtin;
 
@@ -57,6 +58,19 @@ pub unsafe fn assume_uniform<T: Leaf>(value: T) -> T {
     value
 }
 
+/// std's own stays out of line, where the host's loop cannot give it wide instructions or drop its checks. After a panic it
+/// leaks the elements so far.
+#[inline(always)]
+pub(super) fn array_from_fn<T, const N: usize>(mut element: impl FnMut(usize) -> T) -> [T; N] {
+    let mut array = MaybeUninit::<[T; N]>::uninit();
+    for at in 0..N {
+        // SAFETY: the position is inside the array.
+        unsafe { array.as_mut_ptr().cast::<T>().add(at).write(element(at)) };
+    }
+    // SAFETY: every element is written.
+    unsafe { array.assume_init() }
+}
+
 /// The twins of std's free functions. A call whose path ends in one of these names gets it, unless a marked function has
 /// the name too.
 #[doc(hidden)]
@@ -104,7 +118,7 @@ pub mod stand_ins {
     impl from_fn {
         #[inline(always)]
         pub fn twin<T, const N: usize, F: FnMut(usize) -> T>(element: F) -> Call<[T; N], impl Describe> {
-            function(array::from_fn(element), || callee::<[(); N]>("array_from_fn", &array::from_fn::<T, N, F>))
+            function(super::array_from_fn(element), || callee::<[(); N]>("array_from_fn", &array::from_fn::<T, N, F>))
         }
     }
 }

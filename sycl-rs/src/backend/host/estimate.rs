@@ -3,14 +3,13 @@
 
 use super::engine;
 use crate::backend::KernelCall;
+use crate::backend::derived::derived;
 use crate::backend::interpreter::arithmetic::Operation;
 use crate::compiler::ir::{
     Address, Base, Binary, Block, Class, Counted, Intrinsic, LaunchKind, Op, Program, Statement, ValueId, VariableId,
 };
 use crate::compiler::{Kernel, Trend, Variance, on_large_stack};
 use crate::{Error, Result};
-use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
 
 /// Fewer items do not pay for setting up the engine.
 const FEWEST_ITEMS: usize = 64;
@@ -70,15 +69,7 @@ impl Cost {
 
 impl Cost {
     pub fn of(kernel: &'static Kernel) -> Result<Self> {
-        /// By the kernel's address.
-        static COSTS: Mutex<BTreeMap<usize, Cost>> = Mutex::new(BTreeMap::new());
-        let costs = || COSTS.lock().unwrap_or_else(PoisonError::into_inner);
-        let address = std::ptr::from_ref(kernel).addr();
-        if let Some(&cost) = costs().get(&address) {
-            return Ok(cost);
-        }
-        let cost = on_large_stack(|| estimate(kernel)).map_err(Error::from_compiler)?;
-        Ok(*costs().entry(address).or_insert(cost))
+        derived(kernel, || on_large_stack(|| estimate(kernel)).map_err(Error::from_compiler)).copied()
     }
 
     pub fn is_faster_in_engine(&self, call: &KernelCall) -> bool {

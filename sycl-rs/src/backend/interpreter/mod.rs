@@ -18,11 +18,10 @@ pub(super) use flatten::flatten;
 pub(super) use geometry::Geometry;
 pub(super) use sub_group::{Event, State, SubGroup};
 
+use super::derived::derived;
 use crate::compiler::{Kernel, SUB_GROUP_WIDTH, on_large_stack};
 use crate::{Error, Result};
 use code::Code;
-use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
 
 pub(super) const WIDTH: usize = SUB_GROUP_WIDTH;
 
@@ -46,13 +45,5 @@ pub(super) use each_lane;
 
 /// A kernel's code, which is made once and kept as long as the kernel is.
 pub(super) fn code_of(kernel: &'static Kernel) -> Result<&'static Code> {
-    /// By the kernel's address.
-    static CODES: Mutex<BTreeMap<usize, &'static Code>> = Mutex::new(BTreeMap::new());
-    let codes = || CODES.lock().unwrap_or_else(PoisonError::into_inner);
-    let address = std::ptr::from_ref(kernel).addr();
-    if let Some(code) = codes().get(&address) {
-        return Ok(code);
-    }
-    let code = on_large_stack(|| flatten(&kernel.program_with_lines)).map_err(Error::from_compiler)?;
-    Ok(codes().entry(address).or_insert_with(|| Box::leak(Box::new(code))))
+    derived(kernel, || on_large_stack(|| flatten(&kernel.program_with_lines)).map_err(Error::from_compiler))
 }

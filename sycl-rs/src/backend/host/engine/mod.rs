@@ -28,6 +28,7 @@ mod turns;
 pub(super) use loops::InstructionSet;
 
 use super::shares::{SHARES_PER_THREAD, Shares};
+use crate::backend::derived::derived;
 use crate::backend::interpreter::code::Register;
 use crate::backend::interpreter::{self, Geometry};
 use crate::backend::{KernelCall, output};
@@ -43,7 +44,6 @@ use mask::Mask;
 use memory::{Global, Memory, Refusal};
 use plan::{Entry, Plan, Target};
 use registers::Layout;
-use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
@@ -62,16 +62,10 @@ pub(super) fn program_of(kernel: &Kernel) -> Program {
 /// A kernel's plan, which is made once and kept as long as the kernel is. `set` is the same in every call.
 fn plan_of(kernel: &'static Kernel, set: InstructionSet) -> Result<&'static Plan> {
     static LOOPS: OnceLock<Loops> = OnceLock::new();
-    /// By the kernel's address.
-    static PLANS: Mutex<BTreeMap<usize, &'static Plan>> = Mutex::new(BTreeMap::new());
-    let plans = || PLANS.lock().unwrap_or_else(PoisonError::into_inner);
-    let address = std::ptr::from_ref(kernel).addr();
-    if let Some(plan) = plans().get(&address) {
-        return Ok(plan);
-    }
-    let code = on_large_stack(|| interpreter::flatten(&program_of(kernel))).map_err(Error::from_compiler)?;
-    let plan = Plan::new(&kernel.program_with_lines, Box::leak(Box::new(code)), LOOPS.get_or_init(|| Loops::new(set)));
-    Ok(plans().entry(address).or_insert_with(|| Box::leak(Box::new(plan))))
+    derived(kernel, || {
+        let code = on_large_stack(|| interpreter::flatten(&program_of(kernel))).map_err(Error::from_compiler)?;
+        Ok(Plan::new(&kernel.program_with_lines, Box::leak(Box::new(code)), LOOPS.get_or_init(|| Loops::new(set))))
+    })
 }
 
 /// Runs every work-item, and returns the first fault.
