@@ -26,7 +26,7 @@
 mod axpy;
 mod check;
 mod chunks;
-mod function;
+
 mod gemm;
 mod histogram;
 mod layout;
@@ -42,7 +42,7 @@ mod sort;
 mod transpose;
 
 pub use axpy::axpy;
-pub use function::Function;
+pub use sycl_rs::Function;
 pub use gemm::gemm;
 pub use histogram::{histogram, histogram_by};
 pub use random::{fill_random, philox};

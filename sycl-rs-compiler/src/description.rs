@@ -11,6 +11,8 @@ use std::collections::HashSet;
 pub struct Description {
     pub body: &'static Body,
     pub facts: Vec<Fact>,
+    /// Types that it names, and that generic code which it calls may know only by their identity.
+    pub types: Vec<(TypeId, Type)>,
     /// The type of the function whose twin it is, if a path can name that.
     pub twin_of: Option<TypeId>,
     /// Whether it is a trait's method, and its type has an unmarked inherent one of the same name.
@@ -62,6 +64,8 @@ pub struct Identity {
     mutable_to_shared: TypeId,
     /// The references around its referent, if the place that names it knows them all.
     pub(crate) layers: Option<usize>,
+    /// Whether it is known to be twice the size of a pointer. If it is a reference, it is then one to a slice.
+    pub(crate) is_wide: bool,
 }
 
 impl Identity {
@@ -73,11 +77,12 @@ impl Identity {
             shared_to_shared: TypeId::of::<&&T>(),
             mutable_to_shared: TypeId::of::<&mut &T>(),
             layers: None,
+            is_wide: false,
         }
     }
 
-    pub fn with_layers(self, layers: Option<usize>) -> Self {
-        Self { layers, ..self }
+    pub fn with_form(self, layers: Option<usize>, bytes: usize) -> Self {
+        Self { layers, is_wide: bytes == size_of::<&[u8]>(), ..self }
     }
 
     /// Each of the types, with the layers of reference that it adds.
@@ -133,6 +138,10 @@ pub enum Fact {
     Method(Method),
     Length(usize),
     Constant(Type, Vec<u64>),
+    /// A constant that is the variant at this position, and has no fields.
+    Variant(Type, usize),
+    /// Why a kernel cannot have a constant.
+    Refusal(&'static str),
     /// A constant of this many bytes, which is too large to be evaluated.
     HugeConstant(usize),
     /// A number in a pattern, in decimal. It has the type of what it is compared with.
@@ -168,6 +177,8 @@ pub enum Captured {
         ty: AccessorType,
         /// The earlier accessor that is the same local memory.
         same_as: Option<usize>,
+        /// Whether it lies inside the next `Data`.
+        is_part: bool,
     },
     Reducer(ReducerType),
 }

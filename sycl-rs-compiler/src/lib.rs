@@ -25,7 +25,7 @@ mod types;
 
 pub use description::{Callee, Captured, Combine, Description, Fact, Identity, Method, ReducerType, SelfMode};
 pub use lower::WORK_GROUP_SCOPE;
-pub use types::{AccessorType, Field, Struct, Type};
+pub use types::{AccessorType, Derives, Field, RangeType, Role, Struct, Type, Unknown, Variant};
 
 // The IR, and what is found out about it.
 mod features;

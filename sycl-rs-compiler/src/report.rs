@@ -13,6 +13,17 @@ pub fn out_of_bounds(indexed: Indexed, index: &[u64], shape: &[u64]) -> String {
     format!("index {} is out of bounds for {indexed} of {size} {}", coordinates(index), coordinates(shape))
 }
 
+/// `end` is the first index past the range, unless the range includes its end and that is out of bounds.
+pub fn bad_range(start: u64, end: u64, length: u64) -> String {
+    if start > length {
+        format!("range start index {start} out of range for slice of length {length}")
+    } else if start > end {
+        format!("slice index starts at {start} but ends at {end}")
+    } else {
+        format!("range end index {end} out of range for slice of length {length}")
+    }
+}
+
 /// The error for a fault, worded alike on every device.
 pub fn fault(kernel: &str, place: impl std::fmt::Display, message: &str, id: &[u64]) -> Error {
     let item = if id.is_empty() { String::new() } else { format!("work-item {} of ", coordinates(id)) };

@@ -34,7 +34,7 @@ pub struct Body {
     pub node: Node,
 }
 
-/// An operator that a user's type can overload.
+/// An operator that a user's type can overload, or a method of one of std's traits that it can implement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operator {
     Add,
@@ -55,6 +55,31 @@ pub enum Operator {
     Ge,
     Neg,
     Not,
+    Clone,
+    Default,
+    PartialCmp,
+    Cmp,
+    Next,
+    From,
+    Index,
+    IndexMut,
+}
+
+/// The ends that a range has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limits {
+    /// `a..b`
+    Exclusive,
+    /// `a..=b`
+    Inclusive,
+    /// `a..`
+    From,
+    /// `..b`
+    To,
+    /// `..=b`
+    ToInclusive,
+    /// `..`
+    Full,
 }
 
 /// An expression or a statement.
@@ -65,8 +90,10 @@ pub enum Node {
     Tuple(&'static [Node]),
     Array(&'static [Node]),
     Repeat(Child, FactId),
+    /// `name` is the last of its path, which picks an enum's variant.
     Struct {
         ty: FactId,
+        name: &'static str,
         fields: &'static [(&'static str, Node)],
         rest: Option<Child>,
     },
@@ -78,9 +105,9 @@ pub enum Node {
     },
     /// The fact is a `bool`. Without it, an end is an integer literal.
     Range {
-        start: Child,
-        end: Child,
-        inclusive: bool,
+        start: Option<Child>,
+        end: Option<Child>,
+        limits: Limits,
         holds_chars: Option<FactId>,
     },
     Closure {
@@ -98,9 +125,13 @@ pub enum Node {
         index: Child,
         name: Indexed,
     },
+    /// `base[range]`.
+    Slice(Child, Child),
     Borrow {
         place: Child,
         mutable: bool,
+        /// Otherwise it may outlast the call that it is for, or be for none.
+        is_argument: bool,
     },
     Deref(Child),
 
@@ -166,6 +197,13 @@ pub enum Node {
         body: Child,
     },
     Break(u32, Option<Child>),
+    /// `operand?`, which may leave `label` with a value of type `result`. `conversion` is the error's `From`.
+    Try {
+        operand: Child,
+        label: u32,
+        result: FactId,
+        conversion: FactId,
+    },
     /// In a built-in: a fault with this message, unless the condition holds.
     Check(Child, &'static str),
 
@@ -210,6 +248,8 @@ pub enum Pattern {
     Any,
     /// A parameter, whose argument rustc coerced to the type which the fact identifies.
     Coerced(FactId, &'static Pattern),
+    /// A parameter that is spelled `&Buffer`. A kernel may give it the accessor that a captured buffer has become.
+    Lent(&'static Pattern),
     /// `ref mut x` is both `mutable` and `by_reference`.
     Bind {
         variable: u32,
@@ -223,13 +263,15 @@ pub enum Pattern {
         end: Option<FactId>,
         inclusive: bool,
     },
-    /// A tuple, a tuple struct or an array. `tail` is what follows `..`.
+    /// A tuple, a tuple struct, an array or a slice. `rest` is for `..`, and `tail` follows that.
     Sequence {
+        /// The last of its path, if it has one.
+        name: &'static str,
         head: &'static [Pattern],
-        has_rest: bool,
+        rest: Option<&'static Pattern>,
         tail: &'static [Pattern],
     },
-    Struct(&'static [(&'static str, Pattern)]),
+    Struct(&'static str, &'static [(&'static str, Pattern)]),
     Some(&'static Pattern),
     None,
     Ok(&'static Pattern),

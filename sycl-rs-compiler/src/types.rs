@@ -5,8 +5,9 @@
 //! capture, a constant or a message, has the leaves of its type [without references](Type::without_references).
 
 use super::description::{Callee, Identity};
-use super::syntax::Operator;
+use super::syntax::{Limits, Operator};
 use crate::ir::{Combiner, ElementType, Primitive, StructField, StructType, Team};
+use std::any::TypeId;
 use std::sync::Arc;
 
 /// The indices that a pointer has room for, after the number of its target.
@@ -25,11 +26,15 @@ pub enum Type {
     Option(Arc<Type>),
     /// A flag, then both payloads.
     Result(Arc<[Type; 2]>),
+    /// An enum too.
     Struct(Arc<Struct>),
-    /// A field-less enum, held as its discriminant.
-    Enum,
-    /// Shared or mutable. A slice is a reference to its array.
+    /// Both ends. One that it lacks is zero.
+    Range(RangeType),
+    /// Shared or mutable. One to a slice also holds the length.
     Reference(Arc<Type>),
+    /// It is only ever behind a reference.
+    Slice(Arc<Type>),
+    Unknown(Unknown),
     /// Held as the number of a resource.
     Accessor(Arc<AccessorType>),
     Item,
@@ -37,8 +42,23 @@ pub enum Type {
     Combiner(Combiner),
 }
 
-/// A user's struct.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RangeType {
+    pub element: Primitive,
+    pub limits: Limits,
+    pub holds_chars: bool,
+}
+
+/// A type that rustc could not describe, as that of the payload in a `None` of a generic `T`. It has no leaves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Unknown {
+    pub owner: TypeId,
+    /// Which of the owner's parts it is, unless it is the owner itself.
+    pub part: Option<usize>,
+}
+
+/// A user's struct or enum. An enum's fields are its discriminant, and then a tuple for each variant that has fields.
+#[derive(Clone, Debug)]
 pub struct Struct {
     /// For messages.
     pub name: &'static str,
@@ -46,18 +66,66 @@ pub struct Struct {
     pub fields: Vec<Field>,
     pub size: usize,
     pub align: usize,
-    /// Its `#[device]` operators with itself, for generic code that cannot name them.
+    /// Its `#[device]` operators with itself and its `#[device]` traits, for generic code that cannot name them.
     pub operator: fn(Operator) -> Option<Callee>,
+    pub derives: Derives,
+    /// A struct has none.
+    pub variants: Vec<Variant>,
+    pub needs_drop: bool,
+    pub role: Role,
+}
+
+/// The traits that are known to be derived, and so to go field by field.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Derives {
+    pub clone: bool,
+    /// Its `clone` is a copy, whatever its fields' are.
+    pub copy: bool,
+    pub default: bool,
+    pub partial_eq: bool,
+    pub partial_ord: bool,
+    pub ord: bool,
+}
+
+/// Whose struct it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Users,
+    /// One of std's, with no behaviour of its own.
+    Standard,
+    Wrapping,
+    Reverse,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Variant {
+    pub name: &'static str,
+    pub discriminant: i64,
+    pub fields: &'static [&'static str],
+    /// The position of its tuple among the enum's fields.
+    pub payload: Option<usize>,
+    pub is_default: bool,
+}
+
+impl Struct {
+    pub fn with_types(&self, types: impl IntoIterator<Item = Type>) -> Type {
+        let fields = self.fields.iter().zip(types).map(|(field, ty)| Field { ty, ..*field }).collect();
+        Type::Struct(Arc::new(Self { fields, variants: self.variants.clone(), ..*self }))
+    }
+
+    pub(crate) fn is_enum(&self) -> bool {
+        !self.variants.is_empty()
+    }
 }
 
 impl PartialEq for Struct {
     fn eq(&self, other: &Self) -> bool {
-        self.identity == other.identity
+        self.identity == other.identity && self.fields == other.fields
     }
 }
 
 /// A field of a user's struct.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Field {
     pub name: &'static str,
     pub ty: Type,
@@ -110,27 +178,54 @@ impl Type {
         if let Self::Reference(target) = self { 1 + target.reference_layers() } else { 0 }
     }
 
-    pub fn holds_reference(&self) -> bool {
+    /// The types that it is made of, or refers to.
+    pub fn inner(&self) -> Vec<&Self> {
         match self {
-            Self::Reference(_) => true,
-            Self::Array(element, _) => element.holds_reference(),
-            _ => self.parts().iter().any(Self::holds_reference),
+            Self::Tuple(parts) => parts.iter().collect(),
+            Self::Result(payloads) => payloads.iter().collect(),
+            Self::Struct(layout) => layout.fields.iter().map(|field| &field.ty).collect(),
+            Self::Array(inner, _) | Self::Option(inner) | Self::Reference(inner) | Self::Slice(inner) => vec![inner],
+            _ => Vec::new(),
         }
+    }
+
+    /// The same type, with each of its [`inner`](Self::inner) ones changed.
+    pub fn map_inner(&self, change: &dyn Fn(&Self) -> Self) -> Self {
+        match self {
+            Self::Tuple(parts) => Self::Tuple(parts.iter().map(change).collect()),
+            Self::Result(payloads) => Self::Result(Arc::new([change(&payloads[0]), change(&payloads[1])])),
+            Self::Struct(layout) => layout.with_types(layout.fields.iter().map(|field| change(&field.ty))),
+            Self::Array(element, length) => Self::array(change(element), *length),
+            Self::Option(payload) => Self::Option(Arc::new(change(payload))),
+            Self::Reference(target) => Self::reference(change(target)),
+            Self::Slice(element) => Self::Slice(Arc::new(change(element))),
+            _ => self.clone(),
+        }
+    }
+
+    /// Whether it, or a type at any depth in it, passes the test.
+    pub fn holds(&self, test: &dyn Fn(&Self) -> bool) -> bool {
+        test(self) || self.inner().into_iter().any(|inner| inner.holds(test))
+    }
+
+    pub fn holds_reference(&self) -> bool {
+        self.holds(&|ty| matches!(ty, Self::Reference(_)))
+    }
+
+    pub fn holds_accessor(&self) -> bool {
+        self.holds(&|ty| matches!(ty, Self::Accessor(_)))
+    }
+
+    /// Whether it can be made again from its leaves, by the host or by another work-item.
+    pub fn is_transferable(&self) -> bool {
+        !self.holds_accessor() && !self.holds(&|ty| matches!(ty, Self::Struct(_)) && ty.holds_reference())
     }
 
     /// The type with each reference in it replaced by its target.
     pub fn without_references(&self) -> Self {
         match self {
             Self::Reference(target) => target.without_references(),
-            Self::Tuple(parts) => Self::Tuple(parts.iter().map(Self::without_references).collect()),
-            Self::Array(element, length) => Self::array(element.without_references(), *length),
-            Self::Option(payload) => Self::Option(Arc::new(payload.without_references())),
-            Self::Result(payloads) => Self::Result(Arc::new(payloads.each_ref().map(Self::without_references))),
-            Self::Struct(layout) => {
-                let fields = layout.fields.iter().map(|field| Field { ty: field.ty.without_references(), ..*field });
-                Self::Struct(Arc::new(Struct { fields: fields.collect(), ..**layout }))
-            }
-            _ => self.clone(),
+            _ => self.map_inner(&Self::without_references),
         }
     }
 
@@ -151,15 +246,16 @@ impl Type {
             Self::Result(payloads) => vec![Self::BOOL, payloads[0].clone(), payloads[1].clone()],
             Self::Struct(layout) => layout.fields.iter().map(|field| field.ty.clone()).collect(),
             Self::Half => vec![Self::Primitive(Primitive::U16)],
-            Self::Enum => vec![Self::Primitive(Primitive::I64)],
-            Self::Reference(_) => {
+            Self::Range(range) => vec![Self::Primitive(range.element); 2],
+            Self::Reference(target) => {
+                let lengths = usize::from(matches!(**target, Self::Slice(_)));
                 let mut parts = vec![Self::Primitive(Primitive::U32)];
-                parts.resize(1 + POINTER_OPERANDS, Self::Primitive(Primitive::USIZE));
+                parts.resize(1 + POINTER_OPERANDS + lengths, Self::Primitive(Primitive::USIZE));
                 parts
             }
             Self::Accessor(_) => vec![Self::Primitive(Primitive::U32)],
             Self::Primitive(_) | Self::Array(..) | Self::Vector(..) => Vec::new(),
-            Self::Item | Self::Team(_) | Self::Combiner(_) => Vec::new(),
+            Self::Item | Self::Team(_) | Self::Combiner(_) | Self::Slice(_) | Self::Unknown(_) => Vec::new(),
         }
     }
 
@@ -174,17 +270,13 @@ impl Type {
             (Self::Struct(layout), _) => format!("_{}", layout.fields[part].name),
             (Self::Option(_), 0) => "_is_some".into(),
             (Self::Result(_), 0) => "_is_ok".into(),
-            (Self::Tuple(_) | Self::Result(_) | Self::Array(..) | Self::Vector(..), _) => format!("_{part}"),
+            (Self::Tuple(_) | Self::Result(_) | Self::Array(..) | Self::Vector(..) | Self::Range(_), _) => format!("_{part}"),
             _ => String::new(),
         }
     }
 
     pub fn holds_users_type(&self) -> bool {
-        match self {
-            Self::Struct(_) | Self::Enum => true,
-            Self::Array(inner, _) | Self::Reference(inner) => inner.holds_users_type(),
-            _ => self.parts().iter().any(Self::holds_users_type),
-        }
+        self.holds(&|ty| matches!(ty, Self::Struct(layout) if layout.role == Role::Users))
     }
 
     pub fn columns(&self) -> Vec<Column> {
@@ -241,7 +333,7 @@ impl Type {
             Self::Half => ElementType::Half,
             Self::Array(element, length) => ElementType::Array(Arc::new(element.to_element()?), *length),
             Self::Vector(lane, lanes) => ElementType::Vector(*lane, *lanes),
-            Self::Struct(layout) => {
+            Self::Struct(layout) if !layout.is_enum() => {
                 let mut fields = Vec::new();
                 for field in &layout.fields {
                     fields.push(StructField { name: field.name, ty: field.ty.to_element()?, offset: field.offset });

@@ -23,11 +23,17 @@ pub fn kernel(input: TokenStream) -> TokenStream {
     or_error(generate::kernel(fragments::bracket(input.into())))
 }
 
+/// Its body may contain what a kernel may.
+#[proc_macro]
+pub fn function(input: TokenStream) -> TokenStream {
+    or_error(generate::function_value(fragments::bracket(input.into())))
+}
+
 /// A marked function is still an ordinary function, and may be in any module or crate.
 #[proc_macro_attribute]
 pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
     parse_macro_input!(arguments as syn::parse::Nothing);
-    or_error(syn::parse2(fragments::bracket(item.into())).and_then(generate::device))
+    or_error(syn::parse2(fragments::bracket(item.into())).map(|item| generate::device(&item)))
 }
 
 /// Makes a `#[repr(C)]` struct, whose fields are all `DeviceCopy`, an element of buffers and a value in kernels.

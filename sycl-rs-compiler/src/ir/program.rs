@@ -47,6 +47,8 @@ pub struct Program {
     /// copy could be told from a real reference if the two show the same memory. A resource paired with itself always
     /// does.
     pub hazards: Set<(ResourceId, ResourceId)>,
+    /// It does what native code cannot, such as holding a `&mut` into an accessor's memory.
+    pub is_only_interpreted: bool,
 }
 
 impl Program {
@@ -71,6 +73,7 @@ impl Program {
             body: Block::new(),
             reduction: None,
             hazards: Set::new(),
+            is_only_interpreted: false,
         }
     }
 

@@ -47,7 +47,7 @@ pub(super) fn binary(emitter: &Emitter<'_>, operator: Operator, a: ValueId, b: V
         Operator::Le => ir.le(a, b),
         Operator::Gt => ir.gt(a, b),
         Operator::Ge => ir.ge(a, b),
-        Operator::Neg | Operator::Not => unary(emitter, operator, a),
+        _ => unary(emitter, operator, a),
     }
 }
 

@@ -9,6 +9,8 @@
 //! out[0] = *first;
 //! ```
 //!
+//! A slice is a real reference, so native code makes one only of memory that the launch does not write.
+//!
 //! Lowering logs borrows, accesses and loops in the order of the text. The hazards err towards too many, which only
 //! keeps a launch from running natively.
 
@@ -22,6 +24,9 @@ pub(super) type Time = usize;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct BorrowId(usize);
+
+/// Stands for every borrow that is a real reference in native code too.
+pub(super) const EXACT: BorrowId = BorrowId(usize::MAX);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Mutability {
@@ -64,6 +69,11 @@ pub(super) struct Borrows {
     borrows: RefCell<Vec<Borrow>>,
     events: RefCell<Vec<(Time, Event)>>,
     loops: RefCell<Vec<Range<Time>>>,
+    /// The resources that slices are made of.
+    sliced: RefCell<Set<ResourceId>>,
+    /// Whether a `&mut` is made of an accessor or a slice of one.
+    lends_accessor: Cell<bool>,
+    needs_interpreter: Cell<bool>,
 }
 
 impl Borrows {
@@ -110,13 +120,35 @@ impl Borrows {
         lowered
     }
 
+    /// `None` if it is chosen at run time.
+    pub fn note_slice(&self, resource: Option<ResourceId>) {
+        match resource {
+            Some(resource) => _ = self.sliced.borrow_mut().insert(resource),
+            None => self.rule_out_native_code(),
+        }
+    }
+
+    pub fn note_lent_accessor(&self) {
+        self.lends_accessor.set(true);
+    }
+
+    pub fn rule_out_native_code(&self) {
+        self.needs_interpreter.set(true);
+    }
+
+    pub fn rules_out_native_code(&self) -> bool {
+        self.needs_interpreter.get() || self.lends_accessor.get() && !self.sliced.borrow().is_empty()
+    }
+
     pub fn note_stored(&self, borrow: BorrowId) {
-        self.borrows.borrow_mut()[borrow.0].is_stored = true;
+        if borrow != EXACT {
+            self.borrows.borrow_mut()[borrow.0].is_stored = true;
+        }
     }
 
     pub fn note_access(&self, access: Access) {
         let now = self.tick();
-        if let Some(through) = access.through {
+        if let Some(through) = access.through.filter(|&through| through != EXACT) {
             let borrow = &mut self.borrows.borrow_mut()[through.0];
             borrow.resources.insert(access.resource);
             borrow.last_use = borrow.last_use.max(now);
@@ -168,6 +200,12 @@ impl Borrows {
             }
         }
         let mut hazards = Set::new();
+        for &sliced in self.sliced.borrow().iter() {
+            hazards.extend(written.iter().map(|&other| (sliced, other)));
+            if let Space::Local(_) = program[sliced].space {
+                hazards.insert((sliced, sliced));
+            }
+        }
         for (number, borrow) in self.borrows.borrow().iter().enumerate() {
             let lifetime = self.lifetime(borrow);
             let since_start = &events[events.partition_point(|event| event.0 < lifetime.start)..];

@@ -1,7 +1,7 @@
 //! Repeats the conversions that rustc made unasked, and refuses any that a device cannot make.
 //!
-//! rustc converts only references: it takes off layers, as from `&&u32` to `&u32`, adds one to a method's receiver, or
-//! goes through a user's `Deref`. The tree gives the [`Identity`] of the type that a value had afterwards. An identity says
+//! rustc converts only references: it takes off layers, as from `&&u32` to `&u32`, adds one to a method's receiver, makes a
+//! slice, or goes through a user's `Deref`. The tree gives the [`Identity`] of the type that a value had afterwards. An identity says
 //! little of a type's form, since stable Rust cannot take a type parameter apart. So lowering learns each type's
 //! [`Outline`] from a value that is known to have it, and with it those of the references to that type.
 //!
@@ -9,7 +9,7 @@
 //! The argument has two, and loses one.
 
 use super::place::Place;
-use super::value::Value;
+use super::value::{Kind, Value};
 use super::{Emitter, Lowered, Memory};
 use crate::description::{Identity, Method, SelfMode};
 use crate::ir::Primitive;
@@ -75,7 +75,11 @@ impl<'a> Coercions<'a> {
             layers += 1;
         }
         // A closure or an iterator has no type here.
-        let mut ty = self.memory.type_at(place).unwrap_or(Type::Item);
+        let mut ty = match (self.memory.type_at(place), place.as_value()) {
+            (Ok(ty), _) => ty,
+            (_, Some(Value::Parts(Kind::Struct(layout), _))) => Type::Struct(layout.clone()),
+            _ => Type::Item,
+        };
         layers += ty.reference_layers();
         while let Type::Reference(target) = ty {
             ty = Type::clone(&target);
@@ -85,7 +89,10 @@ impl<'a> Coercions<'a> {
                 (Referent::Primitive(primitive), Identity::of_primitive(primitive))
             }
             Type::Primitive(primitive) => (Referent::Primitive(primitive), Vec::new()),
-            Type::Struct(layout) => (Referent::Struct(layout.identity.own), vec![layout.identity]),
+            Type::Struct(ref layout) => {
+                self.memory.inference.teach(layout.identity.own, &ty);
+                (Referent::Struct(layout.identity.own), vec![layout.identity])
+            }
             _ => (Referent::Other, Vec::new()),
         };
         for identity in &identities {
@@ -115,6 +122,10 @@ impl<'a> Coercions<'a> {
     pub fn coerce(&self, value: Value, ty: &Identity) -> Lowered<Value> {
         let place = Place::from(value.clone());
         let given = self.outline_at(&place);
+        if ty.is_wide && given.layers > 0 {
+            let slice = Value::Reference(self.memory.as_slice(&self.memory.deref_all(&place)?)?.into());
+            return self.learn(ty, &slice.clone().into()).map(|()| slice);
+        }
         // Without a struct there is no `Deref`, so the referent stays.
         let stated = ty.layers.filter(|_| !matches!(given.referent, Referent::Struct(_)));
         match self.find(ty).or(stated.map(|layers| Outline { layers, ..given })) {

@@ -4,7 +4,7 @@ use super::emitter::Source;
 use super::memory::{self, Dispatch};
 use super::reduction::{self, Reducer};
 use super::value::Value;
-use super::{Borrows, Coercions, Context, Emitter, Joins, Lowered, Memory, Stop, frame, reached};
+use super::{Borrows, Coercions, Context, Emitter, Inference, Joins, Lowered, Memory, Stop, frame, reached};
 use crate::Result;
 use crate::description::{Captured, Description};
 use crate::ir::{
@@ -20,13 +20,31 @@ pub fn lower(
     options: Options,
     captures: &[Captured],
 ) -> Result<Program> {
-    let body = description.body;
-    let ir = Builder::new(Program::new(body.name, location, kind, options));
+    let description = Rc::new(description);
+    let inference = Inference::default();
+    loop {
+        let program = Program::new(description.body.name, location, kind, options);
+        match attempt(program, &description, captures, &inference) {
+            Ok(program) => return Ok(program),
+            Err(Stop::Refused(error)) => return Err(error),
+            Err(_) => {}
+        }
+    }
+}
+
+fn attempt(
+    program: Program,
+    description: &Rc<Description>,
+    captures: &[Captured],
+    inference: &Inference,
+) -> Lowered<Program> {
+    let location = program.location;
+    let ir = Builder::new(program);
     let borrows = Borrows::default();
-    let source = Source { location, checks_overflow: body.checks_overflow, marks_lines: false };
+    let source = Source { location, checks_overflow: description.body.checks_overflow, marks_lines: false };
     let emitter = Emitter::new(&ir, &borrows, source);
     let dispatch = Dispatch::new(&emitter, &borrows);
-    let memory = Memory::new(&emitter, &borrows, &dispatch);
+    let memory = Memory::new(&emitter, &borrows, &dispatch, inference);
     let cx = Context {
         ir: &ir,
         emitter: &emitter,
@@ -36,11 +54,10 @@ pub fn lower(
         borrows: &borrows,
         descriptions: <_>::default(),
     };
-    if let Err(Stop::Refused(error)) = lower_entries(&cx, Rc::new(description), captures) {
-        return Err(error);
-    }
+    reached(lower_entries(&cx, description.clone(), captures))?;
     let mut program = ir.into_program();
     program.hazards = borrows.hazards(&program);
+    program.is_only_interpreted = borrows.rules_out_native_code();
     Ok(program)
 }
 
@@ -76,20 +93,21 @@ fn lower_captures(cx: &Context<'_>, description: &Description, captures: &[Captu
     let mut values = Vec::new();
     let mut by_binding: Vec<Value> = Vec::new();
     let mut next_leaf = 0;
-    for (position, captured) in captures.iter().enumerate() {
+    let mut parts = Vec::new();
+    for captured in captures {
         // The first parameter is the id.
-        let name = frame::parameter_name(description, position + 1).unwrap_or("result");
+        let name = frame::parameter_name(description, values.len() + 1).unwrap_or("result");
         let value = match captured {
             Captured::Data { ty, constant } => {
                 cx.emitter.require_room(&ty.without_references())?;
                 values.push(match constant {
                     Some(leaves) => memory::constant(cx.memory, ty, leaves)?,
-                    None => memory::parameter(cx.ir, name.into(), ty, next_leaf),
+                    None => memory::parameter(cx.ir, name.into(), ty, next_leaf, &mut parts.drain(..)),
                 });
                 next_leaf += ty.without_references().leaf_count();
                 continue;
             }
-            Captured::Accessor { ty, same_as } => {
+            Captured::Accessor { ty, same_as, .. } => {
                 let binding = cx.ir.program_mut().bindings.push(BindingRole::Accessor);
                 let space = if ty.is_local { Space::Local(binding) } else { Space::Global(binding) };
                 match *same_as {
@@ -100,7 +118,7 @@ fn lower_captures(cx: &Context<'_>, description: &Description, captures: &[Captu
             Captured::Reducer(ty) => Value::Reducer(Rc::new(Reducer::new(cx, name, ty)?)),
         };
         by_binding.push(value.clone());
-        values.push(value);
+        if let Captured::Accessor { is_part: true, .. } = captured { parts.push(value) } else { values.push(value) }
     }
     Ok(values)
 }

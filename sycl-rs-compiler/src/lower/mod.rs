@@ -2,8 +2,8 @@
 //!
 //! Lowering is an interpreter whose scalars are IR values. It walks the tree in Rust's order of evaluation, inlines
 //! helpers and closures, and keeps tuples, references, iterators and closures in its own state, so that they cost
-//! nothing on the device. A value carries its type, and the leaves of the tree have theirs from rustc: nothing is
-//! inferred here. The tree has passed rustc, so what lowering refuses is valid Rust that a device cannot run.
+//! nothing on the device. A value carries its type, and the leaves of the tree have theirs from rustc.
+//! The tree has passed rustc, so what lowering refuses is valid Rust that a device cannot run.
 //!
 //! | Part | Its job |
 //! |---|---|
@@ -11,6 +11,7 @@
 //! | [`Memory`] | places, and the values that go in and out of them |
 //! | [`Joins`] | the value of an expression whose paths meet |
 //! | [`Coercions`] | the conversions of references that rustc made unasked |
+//! | [`Inference`] | the few types that rustc could not describe |
 //! | [`Borrows`] | where native code's copy of an element differs from a reference to it |
 //! | [`Frame`](frame::Frame) | the walk over one inlined body; nothing else knows the tree |
 //!
@@ -20,15 +21,19 @@ mod arithmetic;
 mod borrows;
 mod builtins;
 mod coercion;
+mod compare;
 mod emitter;
 mod frame;
+mod inference;
 mod joins;
 mod kernel;
 mod memory;
 mod operator;
 mod place;
 mod reduction;
+mod traits;
 mod value;
+mod variant;
 
 pub use builtins::WORK_GROUP_SCOPE;
 pub use kernel::lower;
@@ -39,6 +44,7 @@ use crate::ir::Builder;
 use borrows::Borrows;
 use coercion::Coercions;
 use emitter::Emitter;
+use inference::Inference;
 use joins::Joins;
 use memory::Memory;
 use std::cell::RefCell;
@@ -50,6 +56,8 @@ enum Stop {
     /// Control has left: by `break`, `return` or a panic.
     Diverged,
     Refused(Error),
+    /// [`Inference`] has learned a type that earlier statements needed, so lowering starts again.
+    Outdated,
 }
 
 type Lowered<T> = Result<T, Stop>;

@@ -1,12 +1,14 @@
 //! Operators and casts on values of any type, with Rust's meaning.
 
 use super::builtins::vector;
+use super::compare::{self, Equality};
+use super::emitter::Source;
 use super::value::{Kind, Value};
 use super::{Context, Lowered, arithmetic, frame};
 use crate::description::{Callee, Description};
-use crate::ir::{Combiner, Intrinsic, Op, Primitive, ValueId};
+use crate::ir::{Combiner, Intrinsic, Op, Primitive};
 use crate::syntax::Operator;
-use crate::types::Type;
+use crate::types::{Role, Type};
 
 /// A user's `#[device]` operator.
 pub(super) fn overloaded(
@@ -45,62 +47,49 @@ pub(super) fn operate(cx: &Context<'_>, operator: Operator, operands: &[Value]) 
         _ => {}
     }
     let types = operands.iter().map(|operand| cx.memory.type_of(operand)).collect::<Lowered<Vec<_>>>()?;
+    match operator {
+        _ if types[0] == Type::Half => return on_halves(cx, operator, &operands),
+        Operator::Eq | Operator::Ne => {
+            let equal = compare::equal(cx, &operands[0], &operands[1], Equality::Trait)?;
+            return Ok(if operator == Operator::Eq { equal } else { cx.ir.not(equal) }.into());
+        }
+        Operator::Lt | Operator::Le | Operator::Gt | Operator::Ge => {
+            return compare::relation(cx, operator, &operands[0], &operands[1]).map(Value::from);
+        }
+        _ => {}
+    }
     for ty in &types {
-        if let Type::Struct(layout) = ty {
-            let own = (layout.operator)(if operator == Operator::Ne { Operator::Eq } else { operator });
-            return match own.filter(|_| types.iter().all(|other| other == ty)) {
-                Some(Callee::Device(describe)) => overloaded(cx, describe, operator, operands),
-                _ => no_operator(cx, layout.name),
-            };
+        let Type::Struct(layout) = ty else { continue };
+        if layout.role == Role::Wrapping {
+            return Ok(Value::typed(ty.clone(), [wrapping(cx, operator, &operands)?]));
         }
-    }
-    match (operator, &types[0]) {
-        (_, Type::Half) => on_halves(cx, operator, &operands),
-        (Operator::Eq | Operator::Ne, _) => {
-            let equal = equal(cx, &operands[0], &operands[1], false)?;
-            Ok(if operator == Operator::Eq { equal } else { cx.ir.not(equal) }.into())
-        }
-        (Operator::Lt | Operator::Le | Operator::Gt | Operator::Ge, Type::Tuple(_) | Type::Array(..)) => {
-            ordered(cx, operator, &operands[0], &operands[1]).map(Value::from)
-        }
-        _ if types.iter().any(|ty| matches!(ty, Type::Vector(..))) => vector::vector_operator(cx, operator, &operands),
-        _ => no_operator(cx, "an enum or an `Option`"),
-    }
-}
-
-/// `a == b`. A pattern compares a struct's fields, whatever its `PartialEq` does.
-pub(super) fn equal(cx: &Context<'_>, a: &Value, b: &Value, in_pattern: bool) -> Lowered<ValueId> {
-    let ir = cx.ir;
-    let ty = cx.memory.type_of(a)?.without_references();
-    if matches!(ty, Type::Primitive(_) | Type::Half) || matches!(ty, Type::Struct(_)) && !in_pattern {
-        let equal = operate(cx, Operator::Eq, &[a.clone(), b.clone()])?;
-        return cx.memory.scalar(&equal);
-    }
-    let a = cx.memory.parts(a)?;
-    let b = cx.memory.parts(b)?;
-    let mut all = ir.number(Primitive::Bool, (a.len() == b.len()).into());
-    for (at, (left, right)) in a.iter().zip(&*b).enumerate() {
-        let absent = match (&ty, at) {
-            (Type::Option(_) | Type::Result(_), 1) => ir.not(cx.memory.scalar(&a[0])?),
-            (Type::Result(_), 2) => cx.memory.scalar(&a[0])?,
-            _ => ValueId::FALSE,
+        return match (layout.operator)(operator).filter(|_| types.iter().all(|other| other == ty)) {
+            Some(Callee::Device(describe)) => overloaded(cx, describe, operator, operands),
+            _ => no_operator(cx, layout.name),
         };
-        let same = || cx.emitter.emit_or(absent, || equal(cx, left, right, in_pattern));
-        all = cx.emitter.emit_and(all, same)?;
     }
-    Ok(all)
+    if types.iter().any(|ty| matches!(ty, Type::Vector(..))) {
+        return vector::vector_operator(cx, operator, &operands);
+    }
+    no_operator(cx, "these types")
 }
 
-/// The lexicographic order: the first parts that differ decide.
-fn ordered(cx: &Context<'_>, operator: Operator, a: &Value, b: &Value) -> Lowered<ValueId> {
-    let a = cx.memory.parts(a)?;
-    let b = cx.memory.parts(b)?;
-    let mut result = arithmetic::binary(cx.emitter, operator, cx.ir.usize(a.len()), cx.ir.usize(b.len()));
-    for (left, right) in a.iter().zip(&*b).rev() {
-        let here = operate(cx, operator, &[left.clone(), right.clone()])?;
-        result = cx.ir.select(equal(cx, left, right, false)?, result, cx.memory.scalar(&here)?);
+/// An operator of `Wrapping`, on the numbers inside.
+fn wrapping(cx: &Context<'_>, operator: Operator, operands: &[Value]) -> Lowered<Value> {
+    let ir = cx.ir;
+    let mut numbers = Vec::new();
+    for operand in operands {
+        numbers.extend(cx.memory.leaves(operand)?);
     }
-    Ok(result)
+    if let (Operator::Div | Operator::Rem, &[a, b]) = (operator, &numbers[..])
+        && ir.ty(a).is_signed()
+    {
+        // The least value over -1 gives what it does over 1.
+        let overflows = ir.and(ir.eq(a, ir.like(a, ir.ty(a).least())), ir.eq(b, ir.like(b, -1)));
+        numbers[1] = ir.select(overflows, ir.like(b, 1), b);
+    }
+    let unchecked = Source { checks_overflow: false, ..cx.emitter.source() };
+    cx.emitter.with_source(unchecked, || operate(cx, operator, &Vec::from_iter(numbers.into_iter().map(Value::from))))
 }
 
 /// `value as ty`, and the conversions that mean the same.
@@ -116,7 +105,7 @@ pub(super) fn convert(cx: &Context<'_>, value: &Value, ty: &Type) -> Lowered<Val
             let single = cx.ir.pure(Primitive::F32, Op::Call(Intrinsic::F16ToF32, cx.memory.scalars(&bits)?.into()));
             convert(cx, &single.into(), ty)
         }
-        (Value::Parts(Kind::Typed(Type::Enum), discriminant), _) => convert(cx, &discriminant[0], ty),
+        (Value::Parts(Kind::Struct(layout), parts), _) if layout.is_enum() => convert(cx, &parts[0], ty),
         _ => cx.emitter.mismatch("a number"),
     }
 }

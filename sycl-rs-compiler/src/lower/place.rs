@@ -15,6 +15,7 @@ pub(super) enum Place {
     Private(Rc<Private>),
     Element(Rc<Element>),
     Indirect(Rc<Indirect>),
+    Slice(Rc<Slice>),
     /// A binding declared without a value. Its first assignment gives it a type.
     Declared(&'static str, Rc<OnceCell<Place>>),
 }
@@ -53,6 +54,14 @@ pub(super) struct Indirect {
     pub path: Vec<Projection>,
 }
 
+/// Neighbouring elements of an array or an accessor.
+#[derive(Clone)]
+pub(super) struct Slice {
+    /// Its last index is where the slice starts. It may be out of bounds if the slice is empty.
+    pub first: Place,
+    pub length: ValueId,
+}
+
 /// A reference in the form that variables can hold.
 #[derive(Clone, Copy)]
 pub(super) struct Pointer {
@@ -66,6 +75,8 @@ pub(super) struct Pointer {
 pub(super) enum Projection {
     Part(usize),
     Element { index: ValueId, guard: ValueId },
+    /// From an element to a later one.
+    Offset { by: ValueId, guard: ValueId },
 }
 
 impl Private {
@@ -126,9 +137,20 @@ impl Pointer {
         [self.target].into_iter().chain(self.operands).collect()
     }
 
-    /// The reference that it stands for, to a `ty`.
-    pub fn reference(self, ty: Type) -> Value {
-        Value::Reference(Place::Indirect(Rc::new(Indirect { ty, pointer: self, path: Vec::new() })))
+    /// What it points to, which is a `ty`.
+    pub fn place(self, ty: Type) -> Place {
+        Place::Indirect(Rc::new(Indirect { ty, pointer: self, path: Vec::new() }))
+    }
+
+    /// The reference to a `ty` that has these parts.
+    pub fn reference(leaves: &[ValueId], ty: &Type) -> Value {
+        let pointer = Self::from_leaves(leaves);
+        Value::Reference(match ty {
+            Type::Slice(element) => {
+                Slice { first: pointer.place(Type::clone(element)), length: leaves[1 + POINTER_OPERANDS] }.into()
+            }
+            _ => pointer.place(ty.clone()),
+        })
     }
 }
 
@@ -141,6 +163,12 @@ impl From<Value> for Place {
 impl From<Private> for Place {
     fn from(private: Private) -> Self {
         Self::Private(Rc::new(private))
+    }
+}
+
+impl From<Slice> for Place {
+    fn from(slice: Slice) -> Self {
+        Self::Slice(Rc::new(slice))
     }
 }
 

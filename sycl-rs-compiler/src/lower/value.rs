@@ -5,8 +5,9 @@ use super::frame::Closure;
 use super::place::{Element, Place};
 use super::reduction::Reducer;
 use crate::ir::{Primitive, ValueId};
-use crate::types::Type;
+use crate::types::{Struct, Type};
 use std::rc::Rc;
+use std::sync::Arc;
 
 /// Arrays up to this long are handled element by element, and longer ones by loops.
 pub(super) const SHORT_ARRAY: usize = 16;
@@ -17,7 +18,7 @@ pub(super) enum Value {
     Scalar(ValueId),
     /// In the order of [`Type::parts`], or the elements of a sequence.
     Parts(Kind, Rc<[Value]>),
-    /// An array in variables that nothing writes again.
+    /// An array in variables that nothing writes again, or what a reference to a slice shows.
     Stored(Place),
     /// Shared or mutable: rustc has already checked which uses are allowed.
     Reference(Place),
@@ -32,12 +33,14 @@ pub(super) enum Value {
     Bin(Rc<Reducer>, Place),
 }
 
-/// What a list of parts makes. The first three may hold things that have no [`Type`].
+/// What a list of parts makes. All but the last take their type from their parts, which may have none.
 #[derive(Clone)]
 pub(super) enum Kind {
     Tuple,
     Array,
     Option,
+    Result,
+    Struct(Arc<Struct>),
     Typed(Type),
 }
 
@@ -73,9 +76,16 @@ impl Value {
         let kind = match ty {
             Type::Tuple(_) => Kind::Tuple,
             Type::Option(_) => Kind::Option,
+            Type::Result(_) => Kind::Result,
+            Type::Struct(layout) => Kind::Struct(layout),
             ty => Kind::Typed(ty),
         };
         Self::Parts(kind, parts.into_iter().collect())
+    }
+
+    /// Whether it is the payload of a variant that is never made.
+    pub fn is_unknown(&self) -> bool {
+        matches!(self, Self::Parts(Kind::Typed(Type::Unknown(_)), _))
     }
 
     /// Builds a value from its leaves, in order. Its type holds no reference.

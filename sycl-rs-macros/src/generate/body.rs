@@ -61,6 +61,8 @@ pub struct Generator<'b> {
     /// The methods that the body calls, by their spelling.
     pub methods: BTreeMap<String, Ident>,
     pub indexings: usize,
+    /// Such a closure borrows the slots that it names, so they are behind references that outlive the call.
+    pub may_return_closure: bool,
     slot_count: usize,
     fact_count: FactId,
     /// The statements that describe the body.
@@ -91,6 +93,7 @@ impl<'b> Generator<'b> {
             confirmations: Confirmations::default(),
             methods: BTreeMap::new(),
             indexings: 0,
+            may_return_closure: false,
             slot_count: 0,
             fact_count: 0,
             facts: Vec::new(),
@@ -98,16 +101,17 @@ impl<'b> Generator<'b> {
     }
 
     /// A slot for a type that holds no lifetime.
-    pub fn plain_slot(&mut self, span: Span) -> Ident {
+    pub fn plain_slot(&mut self, span: Span) -> TokenStream {
         self.slot_count += 1;
-        format_ident!("__slot{}", self.slot_count - 1, span = at(span))
+        let slot = format_ident!("__slot{}", self.slot_count - 1, span = at(span));
+        if self.may_return_closure { quote_spanned!(at(span)=> (*#slot)) } else { slot.into_token_stream() }
     }
 
     /// A slot, written so that a closure that names it captures nothing of its type, which may hold a borrow's lifetime.
     pub fn slot(&mut self, span: Span) -> TokenStream {
         let slot = self.plain_slot(span);
         if self.author == Author::Library {
-            return slot.into_token_stream();
+            return slot;
         }
         let support = blaming(span, &self.support);
         quote_spanned!(at(span)=> (#support::Slot { ty: ::core::marker::PhantomData, ..#slot }))
@@ -165,11 +169,11 @@ impl<'b> Generator<'b> {
         // In a closure of its own, the body's variables take no room while the outer closure describes it. A built-in's
         // twin has other native code, so its body is dead, and only gives the slots their types.
         let run = if self.author == Author::Library {
-            quote_spanned!(at(span)=> {
+            quote_spanned!(at(span)=> #support::run::<_, #result>(__arguments, |__arguments| {
                 #support::never();
-                #[allow(unreachable_code)]
-                { let #arguments = __arguments; #bindings let __result: #result = #native; __result }
-            })
+                #[allow(unreachable_code, unused_braces, unused_mut)]
+                { let #arguments = __arguments; #bindings #native }
+            }))
         } else {
             quote_spanned!(at(span)=>
                 #support::run::<_, #result>(__arguments, #inline |#arguments| { #confirmations #bindings #native })
@@ -177,6 +181,7 @@ impl<'b> Generator<'b> {
         };
         let probes = self.probes();
         let slots = (0..self.slot_count).map(|number| hidden(&format!("__slot{number}")));
+        let borrow = quote!(&).into_iter().filter(|_| self.may_return_closure).collect::<TokenStream>();
         let variables = self.body.variables.iter().map(|variable| &variable.name);
         let line = line(span);
         let checks_overflow = environment::checks_overflow();
@@ -185,7 +190,7 @@ impl<'b> Generator<'b> {
             #[allow(unused_imports)]
             use #support::twins::*;
             #probes
-            #(let #slots = #support::Slot::NEW;)*
+            #(let #slots = #borrow #support::Slot::NEW;)*
             match __mode {
                 #support::Mode::Run(__arguments) => {
                     let __result = #run;

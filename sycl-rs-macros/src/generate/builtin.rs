@@ -6,7 +6,6 @@
 //! - `#[described]`: lowering inlines the body, and native code calls the function of its name instead. In an `extension`
 //!   that is std's, and in a trait each `impl` gives it.
 //! - `#[typed(T)]` reports a type that the arguments do not reveal.
-//! - `#[takes_mut]`: std's method takes `&mut self`, though the twin takes `self`.
 
 use super::device::with_items;
 use super::function::{closure, forward, receiver_type, result_type, twin_holder, with_plain_parameters};
@@ -35,7 +34,6 @@ enum Kind {
 struct Options {
     kind: Kind,
     typed: TokenStream,
-    takes_mut: bool,
 }
 
 impl Options {
@@ -53,7 +51,6 @@ impl Options {
         Ok(Self {
             kind,
             typed: take("typed").map_or(Ok(quote!(())), |attribute| attribute.parse_args())?,
-            takes_mut: take("takes_mut").is_some(),
         })
     }
 }
@@ -78,11 +75,7 @@ impl Twin {
         let support = support();
         let output = result_type(signature);
         let typed = &options.typed;
-        let receiver = if options.takes_mut {
-            quote!(crate::lang::resolution::ByValueForMutable<Self>)
-        } else {
-            receiver_type(signature, &support)
-        };
+        let receiver = receiver_type(signature, &support);
         let builtin = quote!(crate::lang::twin::Builtin<#typed>);
         let line = quote!(crate::lang::fault::Line::of_caller());
         let mut twin = Signature { ident: twin_name(&signature.ident), constness: None, ..signature.clone() };
@@ -108,7 +101,7 @@ impl Twin {
         let output = result_type(signature);
         let receiver = receiver_type(signature, &support);
         let arguments = parameter_names(&self.signature);
-        let types = super::with_dead_code(quote!(#support::Slot::NEW), quote!(#support::Slot::of((#(#arguments,)*))));
+        let types = quote!(crate::lang::twin::Referents::slot((#(&#arguments,)*)));
         let native = &self.body;
         self.body = quote!(crate::lang::twin::derived::<_, #output, _, _>(#types, #native, #closure));
         self.signature.output = parse_quote!(-> #support::Call<#output, impl #support::Describe, #receiver>);
@@ -121,7 +114,7 @@ impl Twin {
             #[doc(hidden)]
             #[inline(always)]
             #[track_caller]
-            #[allow(clippy::missing_safety_doc, clippy::wrong_self_convention)]
+            #[allow(unreachable_code, unused_braces, clippy::missing_safety_doc, clippy::wrong_self_convention)]
             #visibility #signature { #body }
         }
     }

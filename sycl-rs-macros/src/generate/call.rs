@@ -8,12 +8,16 @@ use crate::parse::tree::{Closure, Expr, ExprKind, MethodCall, Mutability, Patter
 use crate::parse::{Author, hidden, hints, is_capitalised, spelling};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::{ExprPath, PathArguments};
+use syn::{ExprPath, QSelf};
 
 const PRIMITIVES: [&str; 15] =
     ["u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize", "f16", "f32", "f64", "bool", "char"];
 /// The free functions of std that kernels have. `lang::functions` has a stand-in of each name.
-const STANDARD_FUNCTIONS: [&str; 5] = ["swap", "replace", "min", "max", "from_fn"];
+const STANDARD_FUNCTIONS: [&str; 10] = ["swap", "replace", "take", "min", "max", "from_fn", "once", "repeat", "successors", "zip"];
+/// The traits of std whose functions may be called by the trait's path. Their twins are in traits of ours.
+const STANDARD_TRAITS: [&str; 8] = ["Clone", "Default", "From", "Into", "Ord", "PartialOrd", "TryFrom", "Iterator"];
+/// As many as `lang::twin::Arguments` has.
+const PASSED_ARGUMENTS: usize = 12;
 /// The built-in methods that can fault with the name of their receiver.
 const INDEXING_METHODS: [&str; 3] = ["atomic", "swap", "combine_at"];
 
@@ -36,6 +40,11 @@ struct Call {
 
 fn is_primitive(name: &Ident) -> bool {
     PRIMITIVES.iter().any(|primitive| name == primitive)
+}
+
+fn is_associated(path: &ExprPath) -> bool {
+    let parent = path.path.segments.iter().rev().nth(1);
+    path.qself.is_some() || parent.is_some_and(|parent| is_capitalised(&parent.ident) || is_primitive(&parent.ident))
 }
 
 /// A statement of its own ends the loans of a call's arguments as soon as it returns. In the tuple, the result is not coerced.
@@ -61,6 +70,9 @@ impl Generator<'_> {
         let Call { name, span, slot, twin, confirmation, arguments, form, .. } = call;
         let waits = call.may_wait && self.can_wait;
         let fact = self.fact(span, "callee", &slot);
+        if name.ends_with("default") {
+            self.note(span, "teach", quote_spanned!(at(span)=> #slot.of_result(), (&#slot.of_result()).type_if_known()));
+        }
         let support = &self.support;
         // The first `break` gives the slot its type, which the confirmation needs.
         let slot = with_dead_code(
@@ -135,8 +147,16 @@ impl Generator<'_> {
 
     /// Dead code calls the function that the path names in Rust, with the twin's types. Lowering compares the two.
     pub fn path_call(&mut self, path: &ExprPath, arguments: &[Expr], span: Span) -> Both {
-        let List { natives, trees } = self.arguments(arguments);
+        let List { mut natives, trees } = self.arguments(arguments);
         let twin = self.twin_path(path, arguments.len(), span);
+        for (position, (argument, native)) in arguments.iter().zip(&mut natives).enumerate().take(PASSED_ARGUMENTS) {
+            let passed = if let ExprKind::Borrow(Mutability::Shared, place) = &argument.kind { place } else { argument };
+            if self.is_capture(passed) && !is_associated(path) {
+                let pass = format_ident!("pass{position}", span = at(argument.span));
+                let pass = self.beside_twin(path, arguments.len(), quote!(#pass), span);
+                *native = quote_spanned!(at(argument.span)=> (#pass)(#native));
+            }
+        }
         let twin_slot = self.slot(span);
         let live_slot = self.live(&twin_slot);
         let twin = quote_spanned!(span=> #live_slot.tie(#twin)(#(#natives),*));
@@ -158,7 +178,7 @@ impl Generator<'_> {
             // SAFETY: it never runs. If the function is unsafe, the call that does run says so.
             unsafe {
                 let _ = #twin_slot.value()(#(#stand_ins),*);
-                #slot.tie_result(#written_slot.tie(#path)(#(#stand_ins),*));
+                (&#slot.beside_result(#written_slot.tie(#path)(#(#stand_ins),*))).settle();
             }
         );
         self.finish_call(Call {
@@ -175,20 +195,32 @@ impl Generator<'_> {
     }
 
     fn twin_path(&self, path: &ExprPath, argument_count: usize, span: Span) -> TokenStream {
-        let support = &self.support;
-        let parent = path.path.segments.iter().rev().nth(1).map(|parent| &parent.ident);
-        let is_type = |name: &Ident| is_capitalised(name) || is_primitive(name);
-        let is_associated = path.qself.is_some() || parent.is_some_and(is_type);
-        let mut path = path.clone();
-        let Some(last) = path.path.segments.last_mut() else { return TokenStream::new() };
-        if is_associated {
-            last.ident = twin_name(&last.ident);
-            return path.into_token_stream();
+        let parent = path.path.segments.iter().rev().nth(1);
+        let is_of_standard_trait = parent.is_some_and(|parent| STANDARD_TRAITS.iter().any(|name| parent.ident == name));
+        let mut renamed = path.clone();
+        let Some(last) = renamed.path.segments.last_mut() else { return TokenStream::new() };
+        if !is_associated(path) {
+            let generics = &last.arguments;
+            return self.beside_twin(path, argument_count, quote!(twin #generics), span);
         }
-        let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
-        let name = &last.ident;
-        let stand_in = match STANDARD_FUNCTIONS.iter().any(|standard| name == standard) {
-            true => quote!(#support::stand_ins::#name),
+        last.ident = twin_name(&last.ident);
+        match &path.qself {
+            Some(QSelf { ty, .. }) if is_of_standard_trait => quote_spanned!(span=> <#ty>::#last),
+            None if is_of_standard_trait => quote_spanned!(span=> <_>::#last),
+            _ => renamed.into_token_stream(),
+        }
+    }
+
+    /// An item of the type that holds a free function's twin.
+    fn beside_twin(&self, path: &ExprPath, argument_count: usize, item: TokenStream, span: Span) -> TokenStream {
+        let support = &self.support;
+        let path = super::confirm::without_arguments(&path.path);
+        let name = super::last_name(&path);
+        let stand_in = match STANDARD_FUNCTIONS.contains(&name.as_str()) {
+            true => {
+                let name = Ident::new(&name, span);
+                quote!(#support::stand_ins::#name)
+            }
             false => quote!(#support::Unmarked<#argument_count>),
         };
         // A marked function has a type of the same name, and importing that hides the stand-in.
@@ -198,7 +230,7 @@ impl Generator<'_> {
             {
                 #[allow(unused_imports)]
                 use #path as __callee;
-                __callee::twin #generics
+                __callee::#item
             }
         })
     }

@@ -15,6 +15,8 @@ const MOST_LAYERS: usize = 3;
 enum Referent {
     Any,
     Array,
+    /// It has one dimension, and so dereferences to a slice.
+    Accessor,
     Slice,
 }
 
@@ -38,7 +40,7 @@ impl Shape {
     fn candidates(&self) -> Vec<Self> {
         let with_layers = |count| Self { layers: self.layers[..count].to_vec(), referent: self.referent };
         let mut steps: Vec<_> = (0..=self.layers.len()).rev().map(with_layers).collect();
-        if self.referent == Referent::Array {
+        if matches!(self.referent, Referent::Array | Referent::Accessor) {
             steps.push(Self::bare(Referent::Slice));
         }
         let mut candidates = Vec::new();
@@ -61,6 +63,7 @@ impl ToTokens for Shape {
         tokens.extend(match self.referent {
             Referent::Any => quote!(T),
             Referent::Array => quote!([T; N]),
+            Referent::Accessor => quote!(Accessor<'r, T, 1, M>),
             Referent::Slice => quote!([T]),
         });
     }
@@ -94,7 +97,11 @@ fn line(
 /// The lines for each way in which a method can take what `receiver` refers to.
 fn lines(receiver: &Shape) -> TokenStream {
     let own = Shape::bare(if receiver.referent == Referent::Any { Referent::Any } else { Referent::Slice });
-    let sized = if receiver.referent == Referent::Array { quote!(T, const N: usize) } else { quote!(T) };
+    let sized = match receiver.referent {
+        Referent::Array => quote!(T, const N: usize),
+        Referent::Accessor => quote!(T, M),
+        Referent::Any | Referent::Slice => quote!(T),
+    };
     let mut lines = TokenStream::new();
     if receiver.referent != Referent::Slice {
         let parameters = if receiver.referent == Referent::Any { quote!(T: ?Sized) } else { sized.clone() };
@@ -108,7 +115,7 @@ fn lines(receiver: &Shape) -> TokenStream {
     }
     // `Self` may be a reference. If the receiver holds that very type, the lines above cover it.
     for mutability in [Shared, Mutable] {
-        if receiver.referent == Referent::Array || receiver.layers.first() != Some(&mutability) {
+        if matches!(receiver.referent, Referent::Array | Referent::Accessor) || receiver.layers.first() != Some(&mutability) {
             let reference = own.borrowed(mutability);
             lines.extend(line(receiver, quote!(ByValue<#reference>), &reference, sized.clone(), quote!(T)));
         }
@@ -117,10 +124,10 @@ fn lines(receiver: &Shape) -> TokenStream {
 }
 
 pub fn table() -> TokenStream {
-    let mut receivers = Vec::from([Referent::Any, Referent::Array, Referent::Slice].map(Shape::bare));
+    let mut receivers = Vec::from([Referent::Any, Referent::Array, Referent::Accessor, Referent::Slice].map(Shape::bare));
     let mut table = TokenStream::new();
     while let Some(receiver) = receivers.pop() {
-        if receiver.layers.len() < MOST_LAYERS {
+        if receiver.layers.len() < if receiver.referent == Referent::Accessor { 1 } else { MOST_LAYERS } {
             receivers.extend([receiver.borrowed(Shared), receiver.borrowed(Mutable)]);
         }
         table.extend(lines(&receiver));

@@ -83,7 +83,7 @@ impl Generator<'_> {
     pub fn coercion_fact(&mut self, span: Span, slot: &TokenStream) -> FactId {
         match self.author {
             Author::User => self.fact(span, "coercion", quote_spanned!(at(span)=> #slot, (&#slot).layers())),
-            Author::Library => self.fact(span, "identity", slot),
+            Author::Library => self.fact(span, "coercion", quote!(#slot, ::core::option::Option::None)),
         }
     }
 

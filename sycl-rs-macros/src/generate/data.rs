@@ -1,46 +1,46 @@
-//! Users' types: `derive(DeviceCopy)`, and `#[device]` on a struct or an enum.
+//! Users' types: `derive(DeviceCopy)`, and `#[device]` on a struct or an enum. `lang::marked` has the traits.
 
-use super::blaming;
+use super::derives::derives;
+use super::{blaming, shadowing};
 use crate::environment::support;
-use crate::parse::{member_name, mentions, refuse};
-use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use crate::parse::{find_tokens, member_name, mentions, refuse, spelling};
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote};
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Fields, Generics, Item, ItemEnum, Result, Type, Visibility, parse_quote_spanned};
+use syn::{
+    Data, DataEnum, DataStruct, DeriveInput, Fields, GenericParam, Generics, Result, Type, Visibility, parse_quote,
+    parse_quote_spanned,
+};
 
-/// The item stays even if it is refused, so that its uses do not add errors.
-pub fn with_value(item: &Item, implementation: Result<TokenStream>) -> TokenStream {
-    let implementation = implementation.unwrap_or_else(syn::Error::into_compile_error);
-    quote!(#item #implementation)
+/// What generic code may look up on a type: its operators with itself, and its methods of std's traits.
+const BINARY: [&str; 5] = ["Add", "Sub", "Mul", "Div", "Eq"];
+const UNARY: [&str; 8] = ["Neg", "Clone", "Default", "PartialCmp", "Cmp", "Next", "Index", "IndexMut"];
+
+/// The bounds that both `u32` and `f32` meet.
+const COMMON_BOUNDS: [&str; 9] =
+    ["Copy", "Clone", "Default", "Debug", "PartialEq", "PartialOrd", "Scalar", "DeviceValue", "DeviceCopy"];
+
+/// What differs between a struct and an enum.
+struct Parts {
+    /// The first fields of `lang::marked::Outline`.
+    outline: TokenStream,
+    unit_variant: TokenStream,
+    /// The compiler's type for each part.
+    types: Vec<TokenStream>,
+    encode: TokenStream,
+    decode: TokenStream,
 }
 
-fn fields(input: &DeriveInput) -> Result<&Fields> {
-    match (&input.data, input.generics.lifetimes().next()) {
-        (Data::Struct(data), None) => Ok(&data.fields),
-        (Data::Struct(_), Some(lifetime)) => refuse(
-            lifetime.span(),
-            "a struct in a kernel cannot borrow; pass the reference or the accessor as an argument",
-        ),
-        _ => refuse(
-            input.ident.span(),
-            "only a struct can be `DeviceCopy`, since every bit pattern must be valid; mark a field-less enum `#[device]` to use it in \
-             kernels, and store it in buffers as an integer",
-        ),
+fn field_types(input: &DeriveInput) -> Vec<&Type> {
+    match &input.data {
+        Data::Struct(data) => data.fields.iter().map(|field| &field.ty).collect(),
+        Data::Enum(data) => data.variants.iter().flat_map(|variant| &variant.fields).map(|field| &field.ty).collect(),
+        Data::Union(_) => Vec::new(),
     }
 }
 
-/// The struct's generics, with a bound on the type of each field.
-fn bounded(input: &DeriveInput, bound: impl Fn(&Type) -> TokenStream) -> Result<Generics> {
-    let mut generics = input.generics.clone();
-    for ty in fields(input)?.iter().map(|field| &field.ty) {
-        let bound = bound(ty);
-        generics.make_where_clause().predicates.push(parse_quote_spanned!(ty.span()=> #ty: #bound));
-    }
-    let (name, (_, arguments, _)) = (&input.ident, input.generics.split_for_impl());
-    if !input.generics.params.is_empty() {
-        generics.make_where_clause().predicates.push(syn::parse_quote!(#name #arguments: Copy));
-    }
-    Ok(generics)
+fn has_repr(input: &DeriveInput, names: &[&str]) -> bool {
+    input.attrs.iter().any(|attribute| attribute.path().is_ident("repr") && mentions(attribute.to_token_stream(), names))
 }
 
 /// The path of the module inside which a field can be named. It is always one around the struct's own.
@@ -53,86 +53,275 @@ fn visible_in(visibility: &Visibility, support: &TokenStream) -> TokenStream {
     quote!(#support::enclosing_module(::core::module_path!(), &[#(#steps),*]))
 }
 
-fn value(input: &DeriveInput, generics: &Generics) -> Result<TokenStream> {
+fn struct_parts(input: &DeriveInput, data: &DataStruct) -> Parts {
+    let support = support();
+    let members: Vec<_> = data.fields.members().collect();
+    let types = field_types(input);
+    let names = members.iter().map(member_name);
+    let visibilities = data.fields.iter().map(|field| visible_in(&field.vis, &support));
+    let is_packed = has_repr(input, &["packed"]);
+    let borrowed = members.iter().map(|member| if is_packed { quote!(&{ self.#member }) } else { quote!(&self.#member) });
+    Parts {
+        outline: quote! {
+            fields: ::std::vec![#((#names, ::core::mem::offset_of!(Self, #members), #visibilities)),*],
+            tag: ::core::option::Option::None,
+            variants: ::std::vec![],
+        },
+        unit_variant: quote!(::core::option::Option::None),
+        types: types.iter().map(|ty| quote!(<#ty as #support::Encode>::device_type())).collect(),
+        encode: quote!(#(#support::Encode::encode_leaves(#borrowed, _encoder);)*),
+        decode: quote!(Self { #(#members: #support::decode_field::<#types>(_leaves)),* }),
+    }
+}
+
+fn enum_parts(input: &DeriveInput, data: &DataEnum) -> Result<Parts> {
+    let support = support();
+    if data.variants.is_empty() {
+        return refuse(input.ident.span(), "an enum in a kernel needs a variant");
+    }
+    let is_plain = data.variants.iter().all(|variant| matches!(variant.fields, Fields::Unit));
+    if let Some(variant) = data.variants.iter().find(|variant| variant.discriminant.is_some() && !is_plain) {
+        return refuse(variant.ident.span(), "in a kernel, an enum with fields cannot choose its discriminants; remove this");
+    }
+    let tag = if is_plain { quote!(i64) } else { quote!(i32) };
+    let mut types = vec![quote!(<#tag as #support::Encode>::device_type())];
+    let mut fields = Vec::new();
+    let mut variants = Vec::new();
+    let mut tags = Vec::new();
+    let mut units = Vec::new();
+    let mut payloads = TokenStream::new();
+    let mut candidates = Vec::new();
+    for (position, variant) in data.variants.iter().enumerate() {
+        let name = &variant.ident;
+        let text = spelling(name);
+        let discriminant = if is_plain { quote!(Self::#name as i64) } else { quote!(#position as i32) };
+        let members: Vec<_> = variant.fields.members().collect();
+        let own_types: Vec<_> = variant.fields.iter().map(|field| &field.ty).collect();
+        let mut payload = quote!(None);
+        if members.is_empty() {
+            units.push(quote!(Self::#name {} => ::core::option::Option::Some(#position)));
+        } else {
+            let place = types.len();
+            payload = quote!(Some(#place));
+            fields.push(quote!((#text, 0, "")));
+            types.push(quote!(#support::Type::Tuple([#(<#own_types as #support::Encode>::device_type()),*].into())));
+            let bound: Vec<_> = (0..members.len()).map(|at| format_ident!("__field{at}")).collect();
+            payloads.extend(quote! {
+                match self {
+                    Self::#name { #(#members: #bound),* } => { #(#support::Encode::encode_leaves(#bound, _encoder);)* }
+                    _ => { #(#support::encode_absent::<#own_types>(_encoder);)* }
+                }
+            });
+        }
+        let names = members.iter().map(member_name);
+        let is_default = variant.attrs.iter().any(|attribute| attribute.path().is_ident("default"));
+        variants.push(quote!(#support::Variant {
+            name: #text,
+            discriminant: ::core::convert::From::from(#discriminant),
+            fields: &[#(#names),*],
+            payload: ::core::option::Option::#payload,
+            is_default: #is_default,
+        }));
+        tags.push(quote!(Self::#name { .. } => #discriminant));
+        candidates.push(quote!((#discriminant, Self::#name { #(#members: #support::decode_field::<#own_types>(_leaves)),* })));
+    }
+    Ok(Parts {
+        outline: quote! {
+            fields: ::std::vec![#(#fields),*],
+            tag: ::core::option::Option::Some(<#tag as #support::Encode>::device_type()),
+            variants: ::std::vec![#(#variants),*],
+        },
+        unit_variant: quote!(match self { #(#units,)* _ => ::core::option::Option::None }),
+        types,
+        encode: quote!(#support::Encode::encode_leaves(&match self { #(#tags),* }, _encoder); #payloads),
+        decode: quote! {
+            let __tag = #support::decode_field::<#tag>(_leaves);
+            let mut __all = ::std::vec![#(#candidates),*];
+            let __position = ::core::iter::Iterator::position(&mut __all.iter(), |__one| __one.0 == __tag);
+            __all.swap_remove(__position.unwrap_or(0)).1
+        },
+    })
+}
+
+/// A trait does not count if an unmarked inherent method hides one of its own.
+fn derived_traits(input: &DeriveInput, keyword: Span) -> TokenStream {
+    let support = support();
+    let derives = derives(&input.attrs, keyword);
+    let has = |name: &str| derives.iter().any(|derived| derived == name);
+    let name = &input.ident;
+    let unless_hidden = |derived: &str, methods: &[&str]| match has(derived) {
+        true if input.generics.params.is_empty() => {
+            let is_hidden = shadowing::hides_any(&parse_quote!(#name), methods);
+            quote!(!#is_hidden)
+        }
+        known => quote!(#known),
+    };
+    let clone = unless_hidden("Clone", &["clone"]);
+    let partial_ord = unless_hidden("PartialOrd", &["partial_cmp"]);
+    let ord = unless_hidden("Ord", &["cmp", "min", "max"]);
+    // The derive copies only a type that has no parameters.
+    let copy = has("Copy") && input.generics.type_params().next().is_none();
+    let default = has("Default");
+    let partial_eq = has("PartialEq");
+    quote!({
+        let clone = #clone;
+        #support::Derives {
+            clone, copy: clone && #copy, default: #default, partial_eq: #partial_eq, partial_ord: #partial_ord, ord: #ord
+        }
+    })
+}
+
+/// Arguments that a generic enum is sure to accept, if its bounds are simple.
+fn instance(generics: &Generics) -> Option<TokenStream> {
+    let mut arguments = Vec::new();
+    for parameter in &generics.params {
+        arguments.push(match parameter {
+            GenericParam::Lifetime(_) => quote!('static),
+            GenericParam::Const(constant) if mentions(constant.ty.to_token_stream(), &["usize"]) => quote!(1),
+            GenericParam::Const(_) => return None,
+            GenericParam::Type(ty) => {
+                let is_float = mentions(ty.bounds.to_token_stream(), &["Float"]);
+                let own: &[&str] = if is_float { &["Float"] } else { &["Integer", "Ord", "Eq"] };
+                let is_other = |run: &[TokenTree]| match &run[0] {
+                    TokenTree::Ident(bound) => !COMMON_BOUNDS.iter().chain(own).any(|known| bound == known),
+                    _ => false,
+                };
+                if find_tokens(ty.bounds.to_token_stream(), &is_other).is_some() {
+                    return None;
+                }
+                if is_float { quote!(f32) } else { quote!(u32) }
+            }
+        });
+    }
+    (generics.where_clause.is_none() && !arguments.is_empty()).then(|| quote!(<#(#arguments),*>))
+}
+
+/// What only an enum needs.
+fn enum_items(input: &DeriveInput, data: &DataEnum) -> TokenStream {
     let support = support();
     let name = &input.ident;
-    let fields = fields(input)?;
-    let members: Vec<_> = fields.members().collect();
-    let types: Vec<_> = fields.iter().map(|field| &field.ty).collect();
-    let names = members.iter().map(member_name);
-    let visibilities = fields.iter().map(|field| visible_in(&field.vis, &support));
-    let operators = ["Add", "Sub", "Mul", "Div", "Eq", "Neg"].map(|operator| {
-        let right = if operator == "Neg" { quote!(()) } else { quote!(Self) };
-        let operator = format_ident!("{operator}");
+    if let Some(arguments) = instance(&input.generics) {
+        return quote!(impl #support::Instance for #name #arguments {});
+    }
+    if !input.generics.params.is_empty() || !data.variants.iter().all(|variant| matches!(variant.fields, Fields::Unit)) {
+        return TokenStream::new();
+    }
+    let variants: Vec<_> = data.variants.iter().map(|variant| &variant.ident).collect();
+    quote! {
+        const _: () = {
+            let are_signed = true #(&& #name::#variants as i128 == #name::#variants as i64 as i128)*;
+            let are_unsigned = true #(&& #name::#variants as i128 == #name::#variants as u64 as i128)*;
+            ::core::assert!(are_signed || are_unsigned, "the discriminants of an enum in a kernel must fit in 64 bits");
+        };
+    }
+}
+
+/// Any such type can be made in a kernel. The host can hand one over if it can hand over each field.
+pub fn marked(input: &DeriveInput) -> Result<TokenStream> {
+    let support = support();
+    let (parts, keyword, items) = match &input.data {
+        Data::Struct(data) => (struct_parts(input, data), data.struct_token.span, TokenStream::new()),
+        Data::Enum(data) => (enum_parts(input, data)?, data.enum_token.span, enum_items(input, data)),
+        Data::Union(data) => return refuse(data.union_token.span, "a kernel cannot have a union; use an enum"),
+    };
+    let Parts { outline, unit_variant, types, encode, decode } = parts;
+    let derives = derived_traits(input, keyword);
+    let operators = BINARY.iter().chain(&UNARY).map(|name| {
+        let right = if BINARY.contains(name) { quote!(Self) } else { quote!(()) };
+        let operator = format_ident!("{name}");
         let operator = quote!(#support::syntax::Operator::#operator);
         quote!(#operator => (&#support::Operands::<{ #operator as u8 }, Self, #right>(#support::Slot::NEW)).find_overload())
     });
-    let (generics, arguments, bounds) = generics.split_for_impl();
+    let field_types = field_types(input);
+    let mut encoded = input.generics.clone();
+    for ty in &field_types {
+        // With `for`, a bound that does not hold leaves the `impl` out, and is no error.
+        encoded.make_where_clause().predicates.push(parse_quote!(for<'__any> #ty: #support::Encode));
+    }
+    let encoded_bounds = &encoded.where_clause;
+    let name = &input.ident;
+    let (generics, arguments, bounds) = input.generics.split_for_impl();
     Ok(quote! {
+        #items
+
         #[automatically_derived]
         impl #generics #support::Concrete for #name #arguments #bounds {}
 
-        // SAFETY: the type and the leaves are those of the fields, in one order, and the bounds make each a `DeviceValue`.
         #[automatically_derived]
-        unsafe impl #generics #support::DeviceValue for #name #arguments #bounds {
-            type Owned = Self;
-
-            fn device_type() -> #support::Type {
+        #[allow(unreachable_patterns, non_local_definitions)]
+        impl #generics #support::Marked for #name #arguments #bounds {
+            fn shell() -> #support::Type {
                 #[allow(unused_imports)]
                 use #support::twins::*;
-                let fields = ::std::vec![#(#support::Field {
-                    name: #names,
-                    ty: <#types as #support::DeviceValue>::device_type(),
-                    offset: ::core::mem::offset_of!(Self, #members),
-                    visible_in: #visibilities,
-                }),*];
-                #support::struct_type::<Self>(fields, |__operator| match __operator { #(#operators,)* _ => ::core::option::Option::None })
+                let operator = |__operator| match __operator { #(#operators,)* _ => ::core::option::Option::None };
+                #support::Outline { #outline derives: #derives, operator }.shell::<Self>()
+            }
+
+            fn unit_variant(&self) -> ::core::option::Option<usize> {
+                #unit_variant
+            }
+        }
+
+        // SAFETY: the type and the leaves are those of the fields, in one order.
+        #[automatically_derived]
+        #[allow(unreachable_patterns)]
+        unsafe impl #generics #support::Encode for #name #arguments #encoded_bounds {
+            type Owned = Self;
+            const IS_PLAIN: bool = true #(&& <#field_types as #support::Encode>::IS_PLAIN)*;
+
+            fn device_type() -> #support::Type {
+                #support::complete::<Self>(::std::vec![#(#types),*])
             }
 
             fn encode_leaves(&self, _encoder: &mut #support::Encoder) {
-                #(#support::DeviceValue::encode_leaves(&{ self.#members }, _encoder);)*
+                #encode
             }
 
             fn decode_leaves(_leaves: &mut #support::Leaves<'_>) -> Self {
-                Self { #(#members: <#types as #support::DeviceValue>::decode_leaves(_leaves)),* }
+                #decode
             }
         }
     })
 }
 
-pub fn value_struct(input: &DeriveInput) -> Result<TokenStream> {
-    let support = support();
-    value(input, &bounded(input, |ty| blaming(ty.span(), &quote!(#support::DeviceValue<Owned = #ty>)))?)
-}
-
 pub fn device_copy(input: &DeriveInput) -> Result<TokenStream> {
     let support = support();
     let name = &input.ident;
-    let mut generics = bounded(input, |ty| blaming(ty.span(), &quote!(#support::DeviceCopy)))?;
-    let has_repr = |names: &[&str]| {
-        input
-            .attrs
-            .iter()
-            .any(|attribute| attribute.path().is_ident("repr") && mentions(attribute.to_token_stream(), names))
+    let Data::Struct(data) = &input.data else {
+        return refuse(
+            name.span(),
+            "only a struct can be `DeviceCopy`, since every bit pattern must be valid; mark an enum `#[device]` to use it in \
+             kernels, and store it in buffers as numbers",
+        );
     };
-    if !has_repr(&["C", "transparent"]) || has_repr(&["packed"]) {
+    if let Some(lifetime) = input.generics.lifetimes().next() {
+        return refuse(lifetime.span(), "a buffer's element cannot borrow; mark the struct `#[device]` instead");
+    }
+    if !has_repr(input, &["C", "transparent"]) || has_repr(input, &["packed"]) {
         return refuse(
             name.span(),
             "a `DeviceCopy` struct needs `#[repr(C)]`, and not `packed`, so that host and device agree on its layout",
         );
     }
-    let fields = fields(input)?;
-    let value = value(input, &generics)?;
-    let members: Vec<_> = fields.members().collect();
-    let types: Vec<_> = fields.iter().map(|field| &field.ty).collect();
+    let marked = marked(input)?;
+    let members: Vec<_> = data.fields.members().collect();
+    let types = field_types(input);
+    let mut generics = input.generics.clone();
+    for ty in &types {
+        let bound = blaming(ty.span(), &quote!(#support::DeviceCopy));
+        generics.make_where_clause().predicates.push(parse_quote_spanned!(ty.span()=> #ty: #bound));
+    }
+    if !generics.params.is_empty() {
+        generics.make_where_clause().predicates.push(parse_quote!(Self: ::core::marker::Copy));
+    }
     for parameter in generics.type_params_mut() {
-        parameter.bounds.push(syn::parse_quote!(::core::marker::Send));
-        parameter.bounds.push(syn::parse_quote!(::core::marker::Sync));
-        parameter.bounds.push(syn::parse_quote!('static));
+        parameter.bounds.push(parse_quote!(::core::marker::Send));
+        parameter.bounds.push(parse_quote!(::core::marker::Sync));
+        parameter.bounds.push(parse_quote!('static));
     }
     let (generics, arguments, bounds) = generics.split_for_impl();
     Ok(quote! {
-        #value
+        #marked
 
         // SAFETY: the bounds make each field `DeviceCopy`, so any bits are valid. It is not packed, so each is aligned.
         #[automatically_derived]
@@ -142,56 +331,6 @@ pub fn device_copy(input: &DeriveInput) -> Result<TokenStream> {
             #[inline(always)]
             fn visit_leaves(_offset: usize, _visit: &mut impl FnMut(usize, usize)) {
                 #(<#types as #support::DeviceCopy>::visit_leaves(_offset + ::core::mem::offset_of!(Self, #members), _visit);)*
-            }
-        }
-    })
-}
-
-pub fn value_enum(item: &ItemEnum) -> Result<TokenStream> {
-    if let Some(variant) = item.variants.iter().find(|variant| !matches!(variant.fields, Fields::Unit)) {
-        return refuse(variant.ident.span(), "an enum in a kernel cannot have fields; use a struct or an `Option`");
-    }
-    let support = support();
-    let name = &item.ident;
-    let variants: Vec<_> = item.variants.iter().map(|variant| &variant.ident).collect();
-    let Some(first) = variants.first() else {
-        return refuse(name.span(), "an enum in a kernel needs a variant");
-    };
-    // A device compares discriminants. A constant can be a pattern only if `PartialEq` is derived, and so does too.
-    let derives_eq = quote_spanned!(super::at(name.span())=> { const FIRST: #name = #name::#first; let _ = ::core::matches!(FIRST, FIRST); });
-    Ok(quote! {
-        const _: () = {
-            #[allow(dead_code)]
-            trait AnEnumInAKernelCannotImplementDeref {}
-            impl<T: ::core::ops::Deref> AnEnumInAKernelCannotImplementDeref for T {}
-            impl AnEnumInAKernelCannotImplementDeref for #name {}
-
-            let are_signed = true #(&& #name::#variants as i128 == #name::#variants as i64 as i128)*;
-            let are_unsigned = true #(&& #name::#variants as i128 == #name::#variants as u64 as i128)*;
-            ::core::assert!(are_signed || are_unsigned, "the discriminants of an enum in a kernel must fit in 64 bits");
-        };
-
-        #[automatically_derived]
-        impl #support::Concrete for #name {}
-
-        // SAFETY: an enum with no fields is its discriminant, and decoding gives only its variants.
-        #[automatically_derived]
-        unsafe impl #support::DeviceValue for #name {
-            type Owned = Self;
-
-            fn device_type() -> #support::Type {
-                #[allow(unreachable_patterns)]
-                #derives_eq
-                #support::Type::Enum
-            }
-
-            fn encode_leaves(&self, _encoder: &mut #support::Encoder) {
-                #support::DeviceValue::encode_leaves(&(*self as i64), _encoder);
-            }
-
-            fn decode_leaves(leaves: &mut #support::Leaves<'_>) -> Self {
-                let discriminant = <i64 as #support::DeviceValue>::decode_leaves(leaves);
-                [#(Self::#variants),*].into_iter().find(|variant| *variant as i64 == discriminant).unwrap_or(Self::#first)
             }
         }
     })

@@ -1,25 +1,35 @@
 //! `#[device]` on functions, `impl` blocks and traits.
 
-use super::function::{Home, plain, twin, twin_holder};
-use super::{data, overload, shadowing, twin_name};
+use super::function::{Home, lenders, plain, twin, twin_holder};
+use super::{data, overload, shadowing, standard, twin_name};
 use crate::parse::{Function, hidden, refuse};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{ImplItem, ImplItemFn, Item, ItemImpl, ItemTrait, Result, TraitItem};
 
-pub fn device(item: Item) -> Result<TokenStream> {
-    match &item {
+/// The item stays even if it is refused, so that its uses on the host do not add errors.
+pub fn device(item: &Item) -> TokenStream {
+    let with_item = |added: Result<TokenStream>| {
+        let added = added.unwrap_or_else(syn::Error::into_compile_error);
+        quote!(#item #added)
+    };
+    match item {
         Item::Fn(item) => {
             let name = &item.sig.ident;
-            let holder = twin_holder(&item.vis, name, &twin(item.into(), hidden("twin"), &Home::Module));
+            let mut twins = twin(item.into(), hidden("twin"), &Home::Module);
+            twins.extend(lenders(&item.sig));
+            let holder = twin_holder(&item.vis, name, &twins);
             let plain = plain(item.into(), quote!(#name::twin));
-            Ok(quote!(#plain #holder))
+            quote!(#plain #holder)
         }
-        Item::Impl(item) => overload::implementation(item).unwrap_or_else(|| Ok(implementation(item))),
-        Item::Trait(item) => Ok(declaration(item)),
-        Item::Struct(definition) => Ok(data::with_value(&item, data::value_struct(&definition.clone().into()))),
-        Item::Enum(definition) => Ok(data::with_value(&item, data::value_enum(definition))),
-        _ => refuse(Span::call_site(), "`#[device]` goes on a function, an `impl`, a trait, a struct or an enum"),
+        Item::Impl(item) => match overload::implementation(item).or_else(|| standard::implementation(item)) {
+            Some(marked) => marked.unwrap_or_else(|error| with_item(Err(error))),
+            None => implementation(item),
+        },
+        Item::Trait(item) => declaration(item),
+        Item::Struct(definition) => with_item(data::marked(&definition.clone().into())),
+        Item::Enum(definition) => with_item(data::marked(&definition.clone().into())),
+        _ => with_item(refuse(Span::call_site(), "`#[device]` goes on a function, an `impl`, a trait, a struct or an enum")),
     }
 }
 

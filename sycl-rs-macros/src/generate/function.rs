@@ -5,11 +5,11 @@ use super::{at, dead_code};
 use crate::environment::support;
 use crate::hygiene::Hygiene;
 use crate::parse::tree::Body;
-use crate::parse::{Author, Function, Recursion, hidden, is_lint, spelling};
+use crate::parse::{Author, Function, Recursion, hidden, is_lint, mentions, spelling};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::parse::ParseStream;
-use syn::{FnArg, GenericParam, Pat, ReceiverKind, Result, ReturnType, Safety, Signature, Visibility, parse_quote};
+use syn::{FnArg, GenericParam, Pat, ReceiverKind, Result, ReturnType, Safety, Signature, Type, Visibility, parse_quote};
 
 /// Where a function is declared.
 #[derive(Clone)]
@@ -68,6 +68,34 @@ impl Home {
 
 pub fn result_type(signature: &Signature) -> TokenStream {
     if let ReturnType::Type(_, ty) = &signature.output { quote!(#ty) } else { quote!(()) }
+}
+
+/// The result's type where a body names it. It cannot name an `impl Trait`.
+fn inner_result_type(signature: &Signature) -> TokenStream {
+    let result = result_type(signature);
+    if mentions(result.clone(), &["impl"]) { quote!(_) } else { result }
+}
+
+/// Whether a parameter is spelled `&Buffer`.
+fn takes_buffer(input: &FnArg) -> bool {
+    let FnArg::Typed(typed) = input else { return false };
+    let Type::Reference(reference) = &*typed.ty else { return false };
+    let Type::Path(target) = &*reference.elem else { return false };
+    reference.mutability.is_none() && target.path.segments.last().is_some_and(|last| last.ident == "Buffer")
+}
+
+/// What a free function's twin has for those. See `lang::twin::Arguments`.
+pub fn lenders(signature: &Signature) -> TokenStream {
+    let support = support();
+    let positions = signature.inputs.iter().enumerate().filter(|(_, input)| takes_buffer(input));
+    let names = positions.map(|(position, _)| format_ident!("pass{position}"));
+    quote!(#(
+        #[doc(hidden)]
+        #[allow(dead_code)]
+        pub fn #names<A: #support::Lend>(argument: A) -> A::Lent {
+            argument.lend()
+        }
+    )*)
 }
 
 /// The type by which a twin says how it takes `self`. See `lang::resolution`.
@@ -137,7 +165,7 @@ fn name_itself(generator: &mut Generator<'_>, signature: &Signature, home: &Home
     let name = &signature.ident;
     let span = name.span();
     let support = generator.support.clone();
-    let result = result_type(signature);
+    let result = inner_result_type(signature);
     let mut statements = TokenStream::new();
     let mut slot_of = |generator: &mut Generator<'_>, prefix: TokenStream| {
         let function = with_generics(signature, quote!(#prefix #name));
@@ -173,6 +201,7 @@ pub fn closure(function: Function<'_>, body: &Body, home: Option<&Home>) -> Toke
     let span = name.span();
     let author = if home.is_some() { Author::User } else { Author::Library };
     let mut generator = Generator::new(body, author, span, function.takes_team());
+    generator.may_return_closure = mentions(result_type(signature), &["impl"]);
     let support = generator.support.clone();
 
     let given: Vec<_> =
@@ -182,13 +211,13 @@ pub fn closure(function: Function<'_>, body: &Body, home: Option<&Home>) -> Toke
     if let Some(home) = home {
         bindings = dead_code(name_itself(&mut generator, signature, home, &given));
     }
-    for (pattern, given) in body.parameters.iter().zip(&given) {
+    for ((pattern, given), input) in body.parameters.iter().zip(&given).zip(&signature.inputs) {
         let Both { native, tree } = generator.parameter(pattern, given);
         bindings.extend(native);
-        parameters.push(tree);
+        parameters.push(if takes_buffer(input) { quote!(Pattern::Lent(&#tree)) } else { tree });
     }
-    let result = result_type(signature);
-    let result_type = home.map(|_| generator.coercion_fact(span, &quote!(#support::Slot::<#result>::NEW)));
+    let result = inner_result_type(signature);
+    let result_type = home.filter(|_| !generator.may_return_closure).map(|_| generator.coercion_fact(span, &quote!(#support::Slot::<#result>::NEW)));
     let outline =
         Outline { name: spelling(name), span, parameters, arguments: quote!((#(#given,)*)), bindings, result };
     generator.into_closure(outline, result_type)
@@ -197,7 +226,7 @@ pub fn closure(function: Function<'_>, body: &Body, home: Option<&Home>) -> Toke
 /// What a twin returns. After an error it still has its type, so that callers do not add errors of their own.
 fn twin_body(function: Function<'_>, home: &Home, arguments: TokenStream, mut hygiene: Hygiene) -> TokenStream {
     let support = support();
-    let result = result_type(function.signature);
+    let result = inner_result_type(function.signature);
     let Function { signature, block, .. } = function;
     let Some(block) = block else { return TokenStream::new() };
     let closure = match function.body(block, Author::User, home.recursion(), &mut hygiene) {

@@ -25,6 +25,8 @@ pub enum Step {
     Field(Member),
     Deref(Span),
     Index(Index),
+    /// By a `Sliced`. No index follows it.
+    Slice(TokenStream, Span),
 }
 
 /// A variable or a temporary, and the way from there.
@@ -53,6 +55,7 @@ fn walk(base: TokenStream, steps: &[Step], index: impl Fn(TokenStream, &Index, u
         place = match step {
             Step::Field(member) => quote!(#place.#member),
             Step::Deref(span) => quote_spanned!(at(*span)=> (*#place)),
+            Step::Slice(range, span) => quote_spanned!(at(*span)=> #place[#range]),
             Step::Index(step) => index(place, step, indices(&steps[..position]).count()),
         };
     }
@@ -163,8 +166,11 @@ impl Place {
     }
 
     /// A place of the same type, for dead code. `root` stands for the root.
-    pub fn stand_in(&self, root: TokenStream) -> TokenStream {
-        walk(root, &self.steps, |place, index, _| quote_spanned!(at(index.span)=> (*#place.index_stand_in())))
+    pub fn stand_in(&self, root: TokenStream, support: &TokenStream) -> TokenStream {
+        let first_slice = self.steps.iter().position(|step| matches!(step, Step::Slice(..)));
+        let steps = &self.steps[..first_slice.unwrap_or(self.steps.len())];
+        let place = walk(root, steps, |place, index, _| quote_spanned!(at(index.span)=> (*#place.index_stand_in())));
+        if first_slice.is_some() { quote!(#place[#support::Sliced::WHOLE]) } else { place }
     }
 
     /// The place itself, through a method that returns a reference or a loan.

@@ -1,9 +1,9 @@
-//! `kernel!`. It expands to a closure, because rustc checks closure arguments last, when the launch's id type is known.
+//! `kernel!` and `function!`. The first expands to a closure, because rustc checks closure arguments last, when the launch's id type is known.
 
 use super::body::{Both, Generator, Outline};
 use super::{at, line};
 use crate::hygiene::Hygiene;
-use crate::parse::tree::Capture;
+use crate::parse::tree::{Body, Capture, Variable};
 use crate::parse::{Author, Kernel, KernelBody, hidden};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -25,9 +25,75 @@ fn list(items: impl DoubleEndedIterator<Item = TokenStream>) -> TokenStream {
 fn take(capture: &Capture, support: &TokenStream) -> TokenStream {
     let source = &capture.source;
     let span = at(source.span());
-    let function = Ident::new(if capture.is_specialized { "specialize" } else { "capture" }, span);
     let collected = hidden("__collected");
-    quote_spanned!(span=> #support::#function(#collected, (&#source).peek_capture().capturable()))
+    let taken = quote_spanned!(span=> (&#source).peek_capture().take_capture(#collected));
+    if capture.is_specialized { quote_spanned!(span=> #support::specialize(#collected, |#collected| #taken)) } else { taken }
+}
+
+fn held(position: usize) -> TokenStream {
+    hidden(&format!("__held{position}")).into_token_stream()
+}
+
+/// The statement that gives a capture its name, and the pattern that does so in the tree.
+fn bind(body: &Body, capture: &Capture, value: TokenStream) -> Both {
+    let Variable { ident, is_mutable, .. } = &body.variables[capture.variable];
+    let keyword = is_mutable.then(|| quote_spanned!(Span::mixed_site()=> mut));
+    let variable = capture.variable as u32;
+    Both {
+        native: quote_spanned!(Span::mixed_site()=> #[allow(unused_mut)] let #keyword #ident = #value;),
+        tree: quote!(Pattern::Bind { variable: #variable, mutable: false, by_reference: false, inner: &Pattern::Any }),
+    }
+}
+
+fn result_type(kernel: &Kernel) -> TokenStream {
+    if let ReturnType::Type(_, ty) = &kernel.closure.output { quote!(#ty) } else { quote!(_) }
+}
+
+pub fn function_value(input: TokenStream) -> Result<TokenStream> {
+    let prepared = prepare_function(input, Hygiene::default())?;
+    Ok(quote!({ #prepared }))
+}
+
+/// A function is called with the list of its captures, and then its input.
+pub fn prepare_function(input: TokenStream, mut hygiene: Hygiene) -> Result<TokenStream> {
+    let kernel: Kernel = syn::parse2(input.clone())?;
+    let body = kernel.function_body(&mut hygiene)?;
+    if !hygiene.is_settled() {
+        return Ok(hygiene.ask(quote!(value #input)));
+    }
+    let span = kernel.span();
+    let mut generator = Generator::new(&body, Author::User, span, false);
+    let support = generator.support.clone();
+    let given = Ident::new("__input", at(span));
+    let Both { native: mut bindings, tree: parameter } = generator.parameter(&body.parameters[0], &given);
+    let mut captures = quote!(Pattern::Any);
+    for (position, capture) in body.captures.iter().enumerate().rev() {
+        let Both { native, tree } = bind(&body, capture, held(position));
+        bindings = quote!(#native #bindings);
+        captures = quote!(Pattern::Sequence { name: "", head: &[#tree, #captures], rest: None, tail: &[] });
+    }
+    let held = list((0..body.captures.len()).map(held));
+    let outline = Outline {
+        name: kernel.name.clone().unwrap_or_else(|| "function".into()),
+        span,
+        parameters: vec![captures, parameter],
+        arguments: quote!((#held, #given)),
+        bindings,
+        result: result_type(&kernel),
+    };
+    let inner = generator.into_closure(outline, None);
+    let keep = |Capture { source, .. }: &Capture| quote_spanned!(at(source.span())=> (&#support::Kept(&#source)).keep());
+    let kept = list(body.captures.iter().map(keep));
+    Ok(quote_spanned!(Span::mixed_site()=> #support::closure(
+        // SAFETY: `Generator` made the closure's code and its tree together.
+        unsafe { #support::Faithful::new() },
+        {
+            #[allow(unused_imports)]
+            use #support::{KeepCopy as _, KeepReference as _};
+            #kept
+        },
+        #inner
+    )))
 }
 
 /// The body of the outer closure, which takes the captures.
@@ -44,15 +110,11 @@ pub fn prepare(environment: &Ident, input: TokenStream, mut hygiene: Hygiene) ->
     let Both { native: id, tree } = generator.pattern(&body.parameters[0]);
     let mut parameters = vec![tree];
     let mut bindings = TokenStream::new();
-    let held = |position| hidden(&format!("__held{position}")).into_token_stream();
     for (position, capture) in body.captures.iter().enumerate() {
-        let name = &body.variables[capture.variable].ident;
         let held = held(position);
-        bindings.extend(quote_spanned!(Span::mixed_site()=> let #name = #held.captured();));
-        let variable = capture.variable as u32;
-        parameters.push(
-            quote!(Pattern::Bind { variable: #variable, mutable: false, by_reference: false, inner: &Pattern::Any }),
-        );
+        let Both { native, tree } = bind(&body, capture, quote_spanned!(Span::mixed_site()=> #held.captured()));
+        bindings.extend(native);
+        parameters.push(tree);
     }
     let given = Ident::new("__id", at(span));
     let held = list((0..body.captures.len()).map(held));
@@ -63,7 +125,7 @@ pub fn prepare(environment: &Ident, input: TokenStream, mut hygiene: Hygiene) ->
         parameters,
         arguments: quote!((#held, #given)),
         bindings: quote_spanned!(at(span)=> #bindings let #id = #given;),
-        result: if let ReturnType::Type(_, ty) = &kernel.closure.output { quote!(#ty) } else { quote!(_) },
+        result: result_type(&kernel),
     };
     let site = generator.site(span, quote!(None));
     let inner = generator.into_closure(outline, None);
@@ -79,7 +141,7 @@ pub fn prepare(environment: &Ident, input: TokenStream, mut hygiene: Hygiene) ->
         #support::Options { contract: #contract, fast_math: #fast_math },
         |__collected| {
             #[allow(unused_imports)]
-            use #support::{Peek as _, PeekReference as _, PeekValue as _};
+            use #support::{Peek as _, Take as _};
             #taken
         },
         #inner

@@ -12,6 +12,7 @@ mod coercion;
 mod confirm;
 mod control;
 mod data;
+mod derives;
 mod device;
 mod expression;
 mod format;
@@ -23,12 +24,13 @@ mod overload;
 mod pattern;
 mod place;
 mod shadowing;
+mod standard;
 
 pub use builtin::{builtin, extension};
 pub use candidates::table as earlier_candidates;
 pub use data::device_copy;
 pub use device::device;
-pub use kernel::kernel;
+pub use kernel::{function_value, kernel};
 pub use shadowing::is_shadowed;
 
 use crate::hygiene::Hygiene;
@@ -37,7 +39,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::{ParseStream, Parser};
 
-/// Takes `[answers] { kernel .. }` or `[answers] { function .. }`.
+/// Takes `[answers] { kernel .. }`, or the same with `value` or `function`.
 pub fn resume(tokens: TokenStream) -> syn::Result<TokenStream> {
     let resume = |input: ParseStream<'_>| {
         let answers;
@@ -45,11 +47,10 @@ pub fn resume(tokens: TokenStream) -> syn::Result<TokenStream> {
         syn::bracketed!(answers in input);
         syn::braced!(rest in input);
         let hygiene = Hygiene::from_answers(answers.parse()?);
-        if rest.parse::<Ident>()? == "kernel" {
-            let environment = rest.parse()?;
-            kernel::prepare(&environment, rest.parse()?, hygiene)
-        } else {
-            function::resume(&rest, hygiene)
+        match rest.parse::<Ident>()?.to_string().as_str() {
+            "kernel" => kernel::prepare(&rest.parse()?, rest.parse()?, hygiene),
+            "value" => kernel::prepare_function(rest.parse()?, hygiene),
+            _ => function::resume(&rest, hygiene),
         }
     };
     resume.parse2(tokens)
@@ -74,6 +75,10 @@ fn blaming(span: Span, path: &TokenStream) -> TokenStream {
         blamed.extend([token]);
     }
     blamed
+}
+
+fn last_name(path: &syn::Path) -> String {
+    path.segments.last().map(|last| spelling(&last.ident)).unwrap_or_default()
 }
 
 fn line(span: Span) -> u32 {

@@ -106,17 +106,36 @@ impl Generator<'_> {
     }
 
     pub fn binary(&mut self, operator: Operator, left: &Expr, right: &Expr, span: Span) -> Both {
+        let are_paths = [left.is_path(), right.is_path()];
         let Both { native: left, tree: left_tree } = self.expression(left);
         let Both { native: right, tree: right_tree } = self.expression(right);
         let symbol = symbol(operator, Form::Plain, span);
         let name = variant_name(operator);
         let tree = |overload| quote!(Node::Operation { operator: Operator::#name, operands: &[#left_tree, #right_tree], overload: #overload });
-        // No user's type has an order in a kernel, and a built-in applies operators only to numbers and vectors.
+        // Lowering finds an order by the operands' type, and likewise every operator in a built-in.
         let is_order = matches!(operator, Operator::Lt | Operator::Le | Operator::Gt | Operator::Ge);
         if is_order || self.author == Author::Library {
             return Both::new(span, quote!(#left #symbol #right), tree(quote!(None))).on_line(span);
         }
         let Overload { slot, fact } = self.overload(operator, Form::Plain, span);
+        // A comparison does not move what it names.
+        if matches!(operator, Operator::Eq | Operator::Ne) && are_paths.contains(&true) {
+            let mut ties = TokenStream::new();
+            let mut sides = [left, right];
+            for ((side, is_path), tie) in sides.iter_mut().zip(are_paths).zip(["tie_left", "tie_right"]) {
+                let tie = Ident::new(tie, at(span));
+                if is_path {
+                    ties.extend(quote_spanned!(at(span)=> #slot.#tie(#side);));
+                } else {
+                    let live = self.live(&slot);
+                    *side = quote_spanned!(at(span)=> #live.#tie(#side));
+                }
+            }
+            let [left, right] = sides;
+            let ties = dead_code(ties);
+            let native = quote_spanned!(at(span)=> ({ #ties }, #left #symbol #right).1);
+            return Both::new(span, native, tree(quote!(Some(#fact)))).on_line(span);
+        }
         // No code of the user's is in the scope of these names, so they can have the user's span.
         let [a, b] = ["__a", "__b"].map(|name| Ident::new(name, span));
         let operation = self.operate(operator, &slot, quote!(&#a, &#b), quote!(#a #symbol #b), span);

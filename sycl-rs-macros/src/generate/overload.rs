@@ -12,8 +12,6 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::{GenericArgument, ImplItem, ItemImpl, Path, PathArguments, PathSegment, Result};
 
 const BINARY: [&str; 10] = ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr"];
-const FOREIGN: [&str; 10] =
-    ["Clone", "Default", "Deref", "From", "Index", "IndexMut", "Into", "Iterator", "Ord", "PartialOrd"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
@@ -23,7 +21,7 @@ enum Kind {
     Equality,
 }
 
-/// `None` if the `impl` does not seem to be of one of std's traits.
+/// `None` if the `impl` does not seem to be of one of std's operators.
 pub fn implementation(item: &ItemImpl) -> Option<Result<TokenStream>> {
     let (path, _) = item.trait_.as_ref()?;
     let last = path.segments.last()?;
@@ -32,10 +30,6 @@ pub fn implementation(item: &ItemImpl) -> Option<Result<TokenStream>> {
         "Neg" | "Not" => (Kind::Unary, name.as_str()),
         "PartialEq" => (Kind::Equality, "Eq"),
         name if BINARY.contains(&name) => (Kind::Binary, name),
-        name if FOREIGN.contains(&name) => {
-            let available = "of std's traits a kernel can use only operators and `PartialEq`";
-            return Some(refuse(last.ident.span(), format!("{available}, not `{name}`; write a `#[device]` method")));
-        }
         name => (Kind::Assigning, name.strip_suffix("Assign").filter(|name| BINARY.contains(name))?),
     };
     Some(overload(item, path, last, kind, &Ident::new(operator, last.ident.span())))

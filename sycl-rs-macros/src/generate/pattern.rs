@@ -1,8 +1,8 @@
 //! Patterns. The parser took a capitalised name for a constant and any other for a binding; rustc is made to confirm both.
 
 use super::body::{Both, FactId, Generator, List};
-use super::{at, optional, variant_name};
-use crate::parse::member_name;
+use super::{at, last_name, optional, variant_name};
+use crate::parse::{Author, member_name};
 use crate::parse::tree::{Brackets, Mutability, Pattern, PatternConstant, PatternKind, VariableId};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -13,7 +13,9 @@ impl Generator<'_> {
         match &pattern.kind {
             PatternKind::Any => Both { native: quote_spanned!(span=> _), tree: quote!(Pattern::Any) },
             PatternKind::Binding { variable, by_reference, inner } => {
-                self.binding(*variable, *by_reference, inner.as_deref(), pattern.span)
+                let Both { native, tree } = self.pattern(inner.as_deref().unwrap_or(&PatternKind::Any.at(pattern.span)));
+                // The brackets keep clippy from calling `name @ _` redundant.
+                self.binding(*variable, *by_reference, Both { native: quote_spanned!(span=> (#native)), tree }, pattern.span)
             }
             PatternKind::Constant(constant) => {
                 let (native, fact) = self.pattern_constant(constant, pattern.span);
@@ -28,15 +30,18 @@ impl Generator<'_> {
                 let tree = quote!(Pattern::Range { start: #start_fact, end: #end_fact, inclusive: #is_inclusive });
                 Both::new(pattern.span, quote!(#start #limits #end), tree)
             }
-            PatternKind::Sequence { brackets, head, tail } => self.sequence(brackets, head, tail.as_deref(), span),
+            PatternKind::Sequence { brackets, head, rest, tail } => {
+                self.sequence(brackets, head, rest.as_deref(), tail.as_deref(), span)
+            }
             PatternKind::Struct { path, fields, has_rest } => {
                 let List { natives, trees } = self.patterns(fields.iter().map(|(_, part)| part));
                 let members = fields.iter().map(|(member, _)| member);
                 let names = members.clone().map(member_name);
                 let rest = has_rest.then(|| quote!(..));
+                let name = last_name(path);
                 Both {
                     native: quote_spanned!(span=> #path { #(#members: #natives,)* #rest }),
-                    tree: quote!(Pattern::Struct(&[#((#names, #trees)),*])),
+                    tree: quote!(Pattern::Struct(#name, &[#((#names, #trees)),*])),
                 }
             }
             PatternKind::Variant(variant, payload) => {
@@ -69,7 +74,7 @@ impl Generator<'_> {
         &mut self,
         variable: VariableId,
         by_reference: Option<Mutability>,
-        inner: Option<&Pattern>,
+        Both { native, tree }: Both,
         span: Span,
     ) -> Both {
         let mutable = self.body.variables[variable].is_mutable;
@@ -77,15 +82,15 @@ impl Generator<'_> {
         let keywords = match by_reference {
             Some(Mutability::Shared) => quote_spanned!(span=> ref),
             Some(Mutability::Mutable) => quote_spanned!(span=> ref mut),
-            None if mutable => quote_spanned!(span=> mut),
+            // So a built-in can call an `impl FnMut`, though a trait's declaration cannot say `mut`.
+            None if mutable || self.author == Author::Library && self.body.parameters.iter().any(|it| it.variables() == [variable]) => quote_spanned!(span=> mut),
             None => quote!(),
         };
         let ident = self.variable(variable, span);
-        let Both { native, tree } = self.pattern(inner.unwrap_or(&PatternKind::Any.at(span)));
         let variable = variable as u32;
         let by_reference = by_reference.is_some();
-        // Before `@`, a name cannot be a constant. The brackets keep clippy from calling that redundant.
-        let confirmation = quote_spanned!(at(span)=> @ (#native));
+        // Before `@`, a name cannot be a constant.
+        let confirmation = quote_spanned!(at(span)=> @ #native);
         Both {
             native: quote!(#keywords #ident #confirmation),
             tree: quote!(Pattern::Bind { variable: #variable, mutable: #mutable, by_reference: #by_reference, inner: &#tree }),
@@ -99,18 +104,25 @@ impl Generator<'_> {
             }
             PatternConstant::Path(path) => {
                 let (value, fact) = self.constant(path, span);
-                self.confirmations.push(quote!(let _ = #value;));
+                let support = &self.support;
+                self.confirmations.push(quote!((&#support::Slot::of(#value)).settle();));
                 (path.to_token_stream(), fact)
             }
         }
     }
 
-    fn sequence(&mut self, brackets: &Brackets, head: &[Pattern], tail: Option<&[Pattern]>, span: Span) -> Both {
+    fn sequence(&mut self, brackets: &Brackets, head: &[Pattern], rest: Option<&Pattern>, tail: Option<&[Pattern]>, span: Span) -> Both {
+        let mut rest_tree = None;
         let has_rest = tail.is_some();
         let List { mut natives, trees: head } = self.patterns(head);
         let List { natives: tail_natives, trees: tail } = self.patterns(tail.unwrap_or_default());
         if has_rest {
-            natives.push(quote_spanned!(span=> ..));
+            let mut both = Both { native: quote_spanned!(span=> ..), tree: quote!(Pattern::Any) };
+            if let Some(&Pattern { kind: PatternKind::Binding { variable, by_reference, .. }, span }) = rest {
+                both = self.binding(variable, by_reference, both, span);
+            }
+            natives.push(both.native);
+            rest_tree = Some(both.tree);
         }
         natives.extend(tail_natives);
         let native = match brackets {
@@ -118,9 +130,11 @@ impl Generator<'_> {
             Brackets::Slice => quote_spanned!(span=> [#(#natives),*]),
             Brackets::TupleStruct(path) => quote_spanned!(span=> #path(#(#natives),*)),
         };
+        let name = if let Brackets::TupleStruct(path) = brackets { last_name(path) } else { String::new() };
+        let rest = super::child(rest_tree);
         Both {
             native,
-            tree: quote!(Pattern::Sequence { head: &[#(#head),*], has_rest: #has_rest, tail: &[#(#tail),*] }),
+            tree: quote!(Pattern::Sequence { name: #name, head: &[#(#head),*], rest: #rest, tail: &[#(#tail),*] }),
         }
     }
 }

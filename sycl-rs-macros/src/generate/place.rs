@@ -53,6 +53,16 @@ impl Generator<'_> {
                 place = self.place(base, position);
                 self.add_index(&mut place, index, name.as_deref(), expr.span);
             }
+            ExprKind::Slice { base, range } => {
+                place = self.place(base, position);
+                let Both { native, tree } = self.expression(range);
+                let site = self.site(expr.span, quote!(None));
+                let support = &self.support;
+                let base = &place.tree;
+                let line = line(expr.span);
+                place.tree = quote!(Node::At(#line, &Node::Slice(&#base, &#tree)));
+                place.steps.push(Step::Slice(quote_spanned!(at(expr.span)=> #support::Sliced(#native, #site)), expr.span));
+            }
             _ => {
                 // Under a `&`, rustc may coerce a block's value before it borrows that.
                 let Both { native, tree } = match expr.kind {
@@ -92,12 +102,14 @@ impl Generator<'_> {
         Both { native: place.read(&self.support), tree: place.tree }
     }
 
+    pub fn is_capture(&self, expr: &Expr) -> bool {
+        matches!(expr.kind, ExprKind::Variable(variable) if self.body.captures.iter().any(|capture| capture.variable == variable))
+    }
+
     /// The left of `+=` and its kind. It can be a capture if that is a reducer, of which any copy serves.
     pub fn updated_place(&mut self, expr: &Expr) -> Place {
         let mut place = self.place(expr, Position::Operand);
-        if let ExprKind::Variable(variable) = expr.kind
-            && self.body.captures.iter().any(|capture| capture.variable == variable)
-        {
+        if self.is_capture(expr) {
             let support = &self.support;
             let capture = &place.root;
             place.root = quote_spanned!(at(expr.span)=> #support::reducer(#capture));
@@ -135,7 +147,7 @@ impl Generator<'_> {
         self.borrow_through("index_borrow_mut", mutability, target, position, span)
     }
 
-    /// An accessor's element can be borrowed mutably for one call.
+    /// Native code can lend a copy of an accessor's element for one call.
     pub fn borrow_as_argument(&mut self, mutability: Mutability, target: &Expr, span: Span) -> Both {
         self.borrow_through("index_argument_mut", mutability, target, Position::Operand, span)
     }
@@ -160,12 +172,15 @@ impl Generator<'_> {
         // This is how a reference usually gets a second layer.
         if target.is_path() {
             let (slot, fact) = self.type_slot(span);
-            let tie = dead_code(quote_spanned!(at(span)=> #slot.tie_target(&#borrowed);));
+            let support = &self.support;
+            let check = (mutable && self.is_capture(target)).then(|| quote_spanned!(at(span)=> #support::changeable(&#borrowed);));
+            let tie = dead_code(quote_spanned!(at(span)=> #slot.tie_target(&#borrowed); #check));
             // A block around the borrow would be a place for rustc to coerce it, and a tuple's field is none.
             native = quote_spanned!(at(span)=> (#native, { #tie }).0);
             tree = quote!(Node::Typed(#fact, &#tree));
         }
-        Both::new(span, native, quote!(Node::Borrow { place: &#tree, mutable: #mutable }))
+        let is_argument = method == "index_argument_mut";
+        Both::new(span, native, quote!(Node::Borrow { place: &#tree, mutable: #mutable, is_argument: #is_argument }))
     }
 
     /// `&7` and `&TABLE` last for ever, but only if nothing comes between the `&` and the constant.
@@ -179,13 +194,13 @@ impl Generator<'_> {
         let support = &self.support;
         let slot = with_dead_code(quote!(#support::Slot::NEW), quote!(#support::Slot::of(#native)));
         let native = quote_spanned!(at(span)=> (#slot).tie_target(&(#constant)));
-        Some(Both::new(span, native, quote!(Node::Borrow { place: &#tree, mutable: false })))
+        Some(Both::new(span, native, quote!(Node::Borrow { place: &#tree, mutable: false, is_argument: false })))
     }
 
     /// What the variable that a place is in seems to hold.
     fn holds(&self, place: &Expr) -> Holds {
         match &place.kind {
-            ExprKind::Field { base, .. } | ExprKind::Index { base, .. } => self.holds(base),
+            ExprKind::Field { base, .. } | ExprKind::Index { base, .. } | ExprKind::Slice { base, .. } => self.holds(base),
             ExprKind::Deref(_) => Holds::MutableArray,
             ExprKind::Variable(variable) => self.body.variables[*variable].hints.holds,
             _ => Holds::Fixed,
@@ -203,7 +218,7 @@ impl Generator<'_> {
             root = quote_spanned!(at(span)=> #slot.value());
         }
         let (slot, fact) = self.type_slot(span);
-        let stand_in = place.stand_in(root);
+        let stand_in = place.stand_in(root, &self.support);
         let holds = self.holds(expr);
         let native = match holds {
             Holds::MutableArray => place.direct(&self.support),

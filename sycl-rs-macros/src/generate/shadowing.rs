@@ -240,6 +240,15 @@ fn isolated(own: &Type, names: &[&Ident], imports: &TokenStream) -> TokenStream 
     }
 }
 
+/// An expression that says whether a type without parameters has an unmarked inherent function of one of these names.
+pub fn hides_any(own: &Type, names: &[&str]) -> TokenStream {
+    let support = support();
+    let names: Vec<_> = names.iter().map(|name| format_ident!("{name}")).collect();
+    let imports = quote!(#[allow(unused_imports)] use #support::{HasReceiver as _, UnknownReceiver as _};);
+    let items = isolated(own, &Vec::from_iter(&names), &imports);
+    quote!({ #items false #(|| __sycl_rs_inherent::Method::#names().0)* })
+}
+
 /// Takes the variable that names a method, the outline of the `impl`, and the trait's list.
 pub fn is_shadowed(input: ParseStream<'_>) -> Result<TokenStream> {
     let asked: Ident = input.parse()?;

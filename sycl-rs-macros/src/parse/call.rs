@@ -6,6 +6,7 @@ use super::tree::{
 };
 use super::{Parser, Recursion, bare, hints, is_capitalised, lone_ident, refuse, spelling};
 use proc_macro2::{Ident, Span};
+use quote::quote_spanned;
 use syn::spanned::Spanned;
 use syn::{ExprLit, ExprPath, Lit, LitStr, Result, ReturnType};
 
@@ -51,6 +52,9 @@ impl Parser<'_> {
             };
             return Ok(kind.at(name.span()));
         }
+        if arguments.is_empty() && (name == "size_of" || name == "align_of") {
+            return Ok(ExprKind::Constant(quote_spanned!(name.span()=> #path())).at(name.span()));
+        }
         match names.next() {
             Some(parent) if ALLOCATING_TYPES.iter().any(|ty| parent == ty) => {
                 return refuse(path.span(), "this allocates, which a device cannot; use an array or a buffer");
@@ -81,7 +85,11 @@ impl Parser<'_> {
         if lone_ident(&call.receiver).is_some_and(|receiver| receiver == "self") {
             self.refuse_recursion(&call.method, Recursion::AsMethod)?;
         }
-        let receiver = self.expression(&call.receiver)?;
+        let receiver =
+            if hints::keeps_receiver(&name) && !hints::changes_slice(&name) { self.lasting(&call.receiver)? } else { self.expression(&call.receiver)? };
+        if hints::changes_slice(&name) && !receiver.has_index() {
+            self.let_change_memory(&receiver);
+        }
         let mut arguments = Vec::new();
         for (position, argument) in call.args.iter().enumerate() {
             let is_last = position + 1 == call.args.len();
@@ -89,7 +97,7 @@ impl Parser<'_> {
                 (syn::Expr::Lit(ExprLit { lit: Lit::Str(message), .. }), _) if name == "expect" => {
                     self.panicking_closure(message, span)
                 }
-                (syn::Expr::Path(path), Some(parameters)) if is_last && may_be_function(path) => {
+                (syn::Expr::Path(path), Some(parameters)) if is_last && self.may_be_function(path, &receiver, &name) => {
                     self.function_argument(argument, parameters)?
                 }
                 _ => self.expression(argument)?,
@@ -99,11 +107,22 @@ impl Parser<'_> {
         Ok(ExprKind::MethodCall(Box::new(call)).at(span))
     }
 
-    /// The twin of `expect` takes `|| panic!(message)`, since a kernel holds no string.
+    /// The twin of `expect` takes `|cause| panic!("{message}{cause}")`, since a kernel holds no string.
     fn panicking_closure(&mut self, message: &LitStr, span: Span) -> Expr {
-        let arguments = vec![(None, FormatArgument::Text(message.clone()))];
-        let body = ExprKind::Format(Sink::Panic, Format { text: LitStr::new("{}", span), arguments }).at(span);
-        self.closure_around(Vec::new(), body)
+        let cause = self.scope.add_hidden("cause".into());
+        let shown = FormatArgument::Value(ExprKind::Variable(cause).at(span));
+        let arguments = vec![(None, FormatArgument::Text(message.clone())), (None, shown)];
+        let body = ExprKind::Format(Sink::Panic, Format { text: LitStr::new("{}{}", span), arguments }).at(span);
+        self.closure_around(vec![cause], body)
+    }
+
+    /// In a kernel, a lone name may also be a capture, for a method of the user's.
+    fn may_be_function(&self, path: &ExprPath, receiver: &Expr, method: &str) -> bool {
+        let Some(last) = path.path.segments.last() else { return false };
+        if is_capitalised(&last.ident) {
+            return ["Some", "Ok", "Err"].iter().any(|variant| last.ident == variant);
+        }
+        path.path.get_ident().is_none() || !self.scope.can_capture() || hints::mostly_takes_function(receiver, method)
     }
 
     /// A function's path becomes a closure that calls it.
@@ -161,8 +180,4 @@ impl Parser<'_> {
         };
         Ok(ExprKind::Closure(Box::new(parsed)).at(closure.inputs_begin.span))
     }
-}
-
-fn may_be_function(path: &ExprPath) -> bool {
-    path.path.segments.last().is_some_and(|last| !is_capitalised(&last.ident) || last.ident == "Some")
 }

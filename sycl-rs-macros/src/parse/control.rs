@@ -4,11 +4,9 @@ use super::hints::Source;
 use super::scope::OpenLabel;
 use super::tree::{
     Arm, Block, Expr, ExprKind, Head, Jump, Label, LabelId, Let, Loop, Pattern, PatternKind, Statement, Unroll,
-    Variant, VariantKind,
 };
 use super::{Parser, lints, refuse, spelling};
-use proc_macro2::{Ident, Span};
-use quote::quote_spanned;
+use proc_macro2::Ident;
 use syn::spanned::Spanned;
 use syn::{Attribute, BinOp, Item, LitInt, Meta, Pat, Result, Stmt, UseName, UseRename, UseTree};
 
@@ -106,7 +104,7 @@ impl Parser<'_> {
             syn::Expr::ForLoop(repeat) => {
                 let source = self.expression(&repeat.expr)?;
                 let head = |this: &mut Self| {
-                    let pattern = this.bind(&repeat.pat, Source { value: Some(&source), ty: None })?;
+                    let pattern = this.bind(&repeat.pat, Source { value: Some(&source), ..Source::default() })?;
                     Ok(Head::For(Box::new(pattern), source))
                 };
                 Ok(self.repeat(&repeat.attrs, &repeat.label, &repeat.body, head)?.at(repeat.for_token.span))
@@ -131,29 +129,9 @@ impl Parser<'_> {
                 self.returns_reference |= value.as_deref().is_some_and(Expr::may_be_reference);
                 Ok(ExprKind::Jump { kind: Jump::Return, target: self.function, value }.at(jump.return_token.span))
             }
-            syn::Expr::Try(attempt) => self.question_mark(&attempt.expr, attempt.question_token.span),
+            syn::Expr::Try(attempt) => Ok(ExprKind::Try(self.boxed(&attempt.expr)?, self.function).at(attempt.question_token.span)),
             _ => refuse(expr.span(), "this expression is not available in a kernel"),
         }
-    }
-
-    /// `match option { Some(value) => value, None => return None }`.
-    fn question_mark(&mut self, option: &syn::Expr, span: Span) -> Result<Expr> {
-        let option = self.boxed(option)?;
-        let variant = |kind| Variant { kind, written: None };
-        let variable = self.scope.add_hidden("value".into());
-        let payload = PatternKind::Binding { variable, by_reference: None, inner: None }.at(span);
-        let present = Arm {
-            pattern: PatternKind::Variant(variant(VariantKind::Some), Some(Box::new(payload))).at(span),
-            guard: None,
-            body: ExprKind::Variable(variable).at(span),
-        };
-        let none = Box::new(ExprKind::Constant(quote_spanned!(span=> ::core::option::Option::None)).at(span));
-        let absent = Arm {
-            pattern: PatternKind::Variant(variant(VariantKind::None), None).at(span),
-            guard: None,
-            body: ExprKind::Jump { kind: Jump::Return, target: self.function, value: Some(none) }.at(span),
-        };
-        Ok(ExprKind::Match(option, vec![present, absent]).at(span))
     }
 
     fn open_label(&mut self, written: Option<&syn::Label>, round: Option<LabelId>) -> Label {
@@ -186,7 +164,7 @@ impl Parser<'_> {
         match condition {
             syn::Expr::Let(test) => {
                 let value = self.boxed(&test.expr)?;
-                let pattern = self.bind(&test.pat, Source { value: Some(&value), ty: None })?;
+                let pattern = self.bind(&test.pat, Source { value: Some(&value), ..Source::default() })?;
                 Ok(ExprKind::Matches(Box::new(pattern), value).at(test.let_token.span))
             }
             syn::Expr::Binary(both) if has_let(condition) => {
@@ -234,7 +212,7 @@ impl Parser<'_> {
         let value = self.optional(init.map(|init| &*init.expr))?.map(|value| *value);
         let diverge = init.and_then(|init| init.diverge.as_ref());
         let otherwise = self.optional(diverge.map(|(_, otherwise)| &**otherwise))?.map(|otherwise| *otherwise);
-        let pattern = self.bind(&local.pat, Source { value: value.as_ref(), ty: None })?;
+        let pattern = self.bind(&local.pat, Source { value: value.as_ref(), ty: None, is_whole: true })?;
         if value.is_none() {
             for variable in pattern.variables() {
                 self.scope.variables[variable].is_deferred = true;

@@ -4,11 +4,11 @@ use super::scope::Resolution;
 use super::tree::{
     Block, Brackets, Expr, ExprKind, Let, Mutability, Operator, Pattern, PatternKind, Statement, Variant, VariantKind,
 };
-use super::{Parser, bare, is_capitalised, lone_ident, member_name, refuse, spelling};
+use super::{Parser, bare, hints, is_capitalised, lone_ident, member_name, refuse, spelling};
 use proc_macro2::{Ident, Span};
 use quote::ToTokens;
 use syn::spanned::Spanned;
-use syn::{BinOp, Lit, Path, RangeLimits, Result, Stmt, UnOp};
+use syn::{BinOp, ExprLit, Lit, Path, RangeLimits, Result, Stmt, UnOp};
 
 /// How deep one body's expressions may nest. rustc itself gives out at a few thousand.
 const DEPTH: usize = 1_000;
@@ -97,6 +97,16 @@ fn with_root(source: &syn::Expr, root: Expr) -> Expr {
     ExprKind::Field { base, member: field.member.clone() }.at(field.member.span())
 }
 
+fn literal_array(expr: &syn::Expr) -> Option<Expr> {
+    let syn::Expr::Array(array) = bare(expr) else { return None };
+    array.elems.iter().all(is_literal).then(|| ExprKind::Literal(array.to_token_stream()).at(array.span()))
+}
+
+fn borrowed(place: Box<Expr>) -> Box<Expr> {
+    let span = place.span;
+    Box::new(ExprKind::Borrow(Mutability::Shared, place).at(span))
+}
+
 impl Variant {
     /// The variant that a path seems to name. A user's enum may have a `None` too, which is then a constant like any other.
     pub(super) fn written(path: &Path) -> Option<Self> {
@@ -147,6 +157,7 @@ impl Parser<'_> {
         let unsupported = |what: &str| refuse(expr.span(), format!("{what} is not available in a kernel"));
         let literal = || Ok(ExprKind::Literal(expr.to_token_stream()).at(expr.span()));
         match expr {
+            syn::Expr::Lit(ExprLit { lit: Lit::ByteStr(_), .. }) => Ok(ExprKind::Constant(expr.to_token_stream()).at(expr.span())),
             syn::Expr::Lit(_) if is_literal(expr) => literal(),
             syn::Expr::Lit(_) => unsupported("a string, other than directly in a message,"),
             syn::Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) && is_literal(expr) => literal(),
@@ -155,9 +166,12 @@ impl Parser<'_> {
             syn::Expr::Path(_) | syn::Expr::Field(_) => self.path_or_field(expr),
             syn::Expr::Index(indexing) => self.index(indexing),
             syn::Expr::Reference(reference) => {
-                let place = self.boxed(&reference.expr)?;
-                if reference.mutability.is_some() {
-                    self.refuse_changing_capture(&place)?;
+                let place = match literal_array(&reference.expr).filter(|_| reference.mutability.is_none()) {
+                    Some(array) => Box::new(array),
+                    None => self.boxed(&reference.expr)?,
+                };
+                if reference.mutability.is_some() && matches!(place.kind, ExprKind::Variable(_)) {
+                    self.let_change_memory(&place);
                 }
                 Ok(ExprKind::Borrow(Mutability::of(reference.mutability), place).at(reference.and_token.span))
             }
@@ -193,11 +207,9 @@ impl Parser<'_> {
                 Ok(ExprKind::Struct { path: literal.path.clone(), fields, rest }.at(literal.path.span()))
             }
             syn::Expr::Range(range) => {
-                let (Some(start), Some(end)) = (&range.start, &range.end) else {
-                    return refuse(range.span(), "a range in a kernel needs both ends");
-                };
-                let is_inclusive = matches!(range.limits, RangeLimits::Closed(_));
-                let kind = ExprKind::Range { start: self.boxed(start)?, end: self.boxed(end)?, is_inclusive };
+                let start = self.optional(range.start.as_deref())?;
+                let end = self.optional(range.end.as_deref())?;
+                let kind = ExprKind::Range { start, end, is_inclusive: matches!(range.limits, RangeLimits::Closed(_)) };
                 Ok(kind.at(range.limits.span()))
             }
             syn::Expr::Macro(call) => self.macro_call(&call.mac),
@@ -233,18 +245,48 @@ impl Parser<'_> {
     }
 
     fn index(&mut self, indexing: &syn::ExprIndex) -> Result<Expr> {
-        if let syn::Expr::Range(range) = bare(&indexing.index) {
-            return refuse(range.span(), "a kernel cannot slice by a range; pass the whole array with the bounds");
-        }
-        let base = self.boxed(&indexing.expr)?;
+        let span = indexing.bracket_token.span.join();
+        let is_sliced = matches!(bare(&indexing.index), syn::Expr::Range(_));
+        let mut base = if is_sliced { Box::new(self.lasting(&indexing.expr)?) } else { self.boxed(&indexing.expr)? };
         let index = self.boxed(&indexing.index)?;
-        Ok(ExprKind::Index { base, index, name: spelled(&indexing.expr) }.at(indexing.bracket_token.span.join()))
+        if hints::is_range(&index, &self.scope.variables) {
+            self.let_change_memory(&base);
+            return Ok(ExprKind::Slice { base, range: index }.at(span));
+        }
+        // Native code may name the way to an index more than once.
+        if let ExprKind::Slice { .. } = base.kind {
+            base = borrowed(base);
+        }
+        Ok(ExprKind::Index { base, index, name: spelled(&indexing.expr) }.at(span))
+    }
+
+    /// What is about to be borrowed. If it is a constant, the borrow may last for ever, as in `let all = TABLE.iter()`.
+    pub(super) fn lasting(&mut self, expr: &syn::Expr) -> Result<Expr> {
+        let place = literal_array(expr).map_or_else(|| self.expression(expr), Ok)?;
+        let span = place.span;
+        let is_table = matches!(place.kind, ExprKind::Constant(_)) || literal_array(expr).is_some();
+        Ok(if is_table { ExprKind::Deref(borrowed(Box::new(place))).at(span) } else { place })
+    }
+
+    /// A `&mut` into an accessor's memory needs a `mut` accessor. Lowering refuses a change to any other capture.
+    pub(super) fn let_change_memory(&mut self, place: &Expr) {
+        if let Some(root) = place.root().filter(|&root| self.scope.is_capture(root)) {
+            self.scope.variables[root].is_mutable = true;
+        }
     }
 
     fn binary(&mut self, binary: &syn::ExprBinary) -> Result<Expr> {
         let syn::ExprBinary { left, right, .. } = binary;
         let kind = match binary_kind(&binary.op)? {
-            BinaryKind::Plain(operator) => ExprKind::Binary(operator, self.boxed(left)?, self.boxed(right)?),
+            BinaryKind::Plain(operator) => {
+                let mut sides = [self.boxed(left)?, self.boxed(right)?];
+                // A slice has no size, and only comparisons take one.
+                if sides.iter().any(|side| matches!(side.kind, ExprKind::Slice { .. })) {
+                    sides = sides.map(borrowed);
+                }
+                let [left, right] = sides;
+                ExprKind::Binary(operator, left, right)
+            }
             BinaryKind::And => ExprKind::And(self.boxed(left)?, self.boxed(right)?),
             BinaryKind::Or => ExprKind::Or(self.boxed(left)?, self.boxed(right)?),
             BinaryKind::Assigning(operator) => {
@@ -253,10 +295,18 @@ impl Parser<'_> {
                 if !REDUCING.contains(&operator) {
                     self.refuse_changing_capture(&place)?;
                 }
+                self.let_change_nested(&place);
                 ExprKind::Update { operator, place, value }
             }
         };
         Ok(kind.at(binary.op.span()))
+    }
+
+    /// `levels[l][i]` may be an element of one of several buffers.
+    fn let_change_nested(&mut self, place: &Expr) {
+        if matches!(&place.kind, ExprKind::Index { base, .. } if base.has_index()) {
+            self.let_change_memory(place);
+        }
     }
 
     fn refuse_changing_capture(&self, place: &Expr) -> Result<()> {
@@ -290,6 +340,7 @@ impl Parser<'_> {
     fn assign(&mut self, place: &syn::Expr, value: Expr, span: Span) -> Result<Expr> {
         let place = self.boxed(place)?;
         self.refuse_changing_capture(&place)?;
+        self.let_change_nested(&place);
         Ok(ExprKind::Assign { place, value: Box::new(value) }.at(span))
     }
 
@@ -332,7 +383,7 @@ impl Parser<'_> {
                 _ => tail.as_mut().unwrap_or(&mut head).push(self.assignee(target, assignments)?),
             }
         }
-        Ok(PatternKind::Sequence { brackets, head, tail })
+        Ok(PatternKind::Sequence { brackets, head, rest: None, tail })
     }
 }
 

@@ -71,7 +71,7 @@ impl Function<'_> {
         let mut parameters = Vec::new();
         for input in &self.signature.inputs {
             parameters.push(match input {
-                FnArg::Typed(typed) => parser.bind(&typed.pat, Source { value: None, ty: Some(&typed.ty) })?,
+                FnArg::Typed(typed) => parser.bind(&typed.pat, Source { ty: Some(&typed.ty), ..Source::default() })?,
                 FnArg::Receiver(own) => {
                     let is_team = is_team(&own.kind);
                     if matches!(own.kind, ReceiverKind::Typed(..)) && !is_team {
@@ -79,7 +79,7 @@ impl Function<'_> {
                     }
                     let is_mutable = own.mutability.is_some();
                     let can_change = is_mutable || matches!(own.kind, ReceiverKind::Reference(_, _, Some(_)));
-                    let hints = Hints { holds: if can_change { Holds::MutableArray } else { Holds::Fixed }, is_team };
+                    let hints = Hints { holds: if can_change { Holds::MutableArray } else { Holds::Fixed }, is_team, is_range: false };
                     let ident = Ident::from(own.self_token);
                     let variable = parser.scope.add(&ident, is_mutable, hints);
                     let name = parser.scope.hygiene.name_of(&ident);

@@ -8,6 +8,7 @@ use quote::ToTokens;
 use syn::Type;
 
 pub const TEAM_TYPES: [&str; 3] = ["NdItem", "Group", "SubGroup"];
+const RANGE_TYPES: [&str; 4] = ["Range", "RangeInclusive", "RangeFrom", "RangeTo"];
 const ACCESSOR_TYPES: [&str; 2] = ["Accessor", "LocalAccessor"];
 
 /// What a variable seems to hold, which decides how a method is called on one of its elements.
@@ -27,6 +28,8 @@ pub struct Hints {
     pub holds: Holds,
     /// Whether it is an item, a group or a sub-group. Only a call that is given one can reach a barrier.
     pub is_team: bool,
+    /// Whether it is a range, with which an index makes a slice.
+    pub is_range: bool,
 }
 
 /// What syntax tells of the value that a pattern takes.
@@ -34,6 +37,8 @@ pub struct Hints {
 pub struct Source<'s> {
     pub value: Option<&'s Expr>,
     pub ty: Option<&'s Type>,
+    /// Whether the pattern takes the value itself, and not an item or a part of it.
+    pub is_whole: bool,
 }
 
 impl Hints {
@@ -55,13 +60,17 @@ impl Hints {
         };
         let is_team =
             type_mentions(&TEAM_TYPES) == Some(true) || source.value.is_some_and(|value| is_team(value, variables));
-        Self { holds, is_team }
+        let is_range = match source.ty {
+            Some(Type::Path(ty)) => ty.path.segments.last().is_some_and(|last| RANGE_TYPES.iter().any(|name| last.ident == name)),
+            _ => source.is_whole && source.value.is_some_and(|value| is_range(value, variables)),
+        };
+        Self { holds, is_team, is_range }
     }
 }
 
 fn iterates_mutably(value: &Expr) -> bool {
     let ExprKind::MethodCall(call) = &value.kind else { return false };
-    call.method == "iter_mut" || iterates_mutably(&call.receiver) || call.arguments.iter().any(iterates_mutably)
+    call.method.to_string().ends_with("_mut") || iterates_mutably(&call.receiver) || call.arguments.iter().any(iterates_mutably)
 }
 
 fn may_be_accessor(value: &Expr, variables: &[Variable]) -> bool {
@@ -70,6 +79,20 @@ fn may_be_accessor(value: &Expr, variables: &[Variable]) -> bool {
         ExprKind::MethodCall(call) => call.method == "read_only",
         other => matches!(other, ExprKind::If { .. } | ExprKind::Match(..) | ExprKind::Field { .. }),
     }
+}
+
+pub fn is_range(value: &Expr, variables: &[Variable]) -> bool {
+    match &value.kind {
+        ExprKind::Variable(variable) => variables[*variable].hints.is_range,
+        ExprKind::MethodCall(call) => call.method == "clone" && is_range(&call.receiver, variables),
+        other => matches!(other, ExprKind::Range { .. }),
+    }
+}
+
+/// Whether a method seems to be one of a slice's that take `&mut self`.
+pub fn changes_slice(method: &str) -> bool {
+    let starts = ["fill", "sort", "reverse", "rotate_", "copy_from_slice", "copy_within", "swap_with_slice"];
+    method.ends_with("_mut") || starts.iter().any(|start| method.starts_with(start))
 }
 
 pub fn is_team(value: &Expr, variables: &[Variable]) -> bool {
@@ -95,14 +118,26 @@ pub fn is_item_method(method: &str) -> bool {
 
 /// Whether what a method returns seems to borrow its receiver.
 pub fn keeps_receiver(method: &str) -> bool {
-    ["iter", "iter_mut"].contains(&method)
+    let starts = ["iter", "chunks", "windows", "get", "first", "last", "split_", "as_"];
+    starts.iter().any(|start| method.starts_with(start))
 }
 
 /// If a method seems to take a function last, the number of that function's parameters.
 pub fn function_parameters(method: &str) -> Option<usize> {
     match method {
-        "map" | "and_then" | "filter" => Some(1),
-        "fold" => Some(2),
-        _ => None,
+        "unwrap_or_else" | "ok_or_else" | "or_else" | "then" | "fill_with" => Some(0),
+        "map" | "and_then" | "filter" | "filter_map" | "flat_map" | "map_while" | "map_or" | "map_err" | "find" | "find_map"
+        | "any" | "all" | "position" | "take_while" | "skip_while" | "for_each" | "is_some_and" | "partition_point" => Some(1),
+        "fold" | "reduce" | "min_by" | "max_by" | "sort_by" | "sort_unstable_by" => Some(2),
+        _ => method.ends_with("_by_key").then_some(1),
     }
+}
+
+/// Whether a lone name that such a method is given is more likely a function than a capture. A group has an `any` too.
+pub fn mostly_takes_function(receiver: &Expr, method: &str) -> bool {
+    let is_iterator = match &receiver.kind {
+        ExprKind::MethodCall(call) => call.method != "group" && call.method != "sub_group",
+        other => matches!(other, ExprKind::Range { .. }),
+    };
+    is_iterator || !["find", "position", "reduce", "then", "any", "all"].contains(&method)
 }

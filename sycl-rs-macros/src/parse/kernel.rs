@@ -1,4 +1,4 @@
-//! The input of `kernel!`: a closure with options.
+//! The input of `kernel!` or `function!`: a closure with options.
 
 use super::expression::field_path;
 use super::hints::{self, Source};
@@ -8,7 +8,7 @@ use super::{Author, Parser, bare, find_tokens, mentions, refuse, refuse_cfg};
 use crate::environment::support;
 use crate::hygiene::Hygiene;
 use proc_macro2::{Span, TokenTree};
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
@@ -44,9 +44,6 @@ impl Parse for Kernel {
                 _ => return refuse(span, "`kernel!` takes a closure written in place, such as `|i| a[i] += 1`"),
             }
         };
-        if let Some(second) = closure.inputs.iter().nth(1) {
-            return refuse(second.span(), "a kernel takes one id; for several dimensions write `|[row, col]|`");
-        }
         let mut kernel = Self { closure, name: None, contract: false, fast_math: false, specialized: Vec::new() };
         for attribute in &attributes {
             kernel.add_option(attribute)?;
@@ -98,15 +95,34 @@ impl Kernel {
     }
 
     pub fn body(&self, hygiene: &mut Hygiene) -> Result<KernelBody> {
+        if let Some(second) = self.closure.inputs.iter().nth(1) {
+            return refuse(second.span(), "a kernel takes one id; for several dimensions write `|[row, col]|`");
+        }
+        self.parse_body(hygiene, self.closure.inputs.first(), self.takes_item())
+    }
+
+    /// The body of `function!`. Its one parameter is a tuple, unless the closure has one.
+    pub fn function_body(&self, hygiene: &mut Hygiene) -> Result<Body> {
+        let inputs = &self.closure.inputs;
+        let split = |input: &Pat| match input {
+            Pat::Type(typed) => (typed.pat.to_token_stream(), typed.ty.to_token_stream()),
+            other => (other.to_token_stream(), quote!(_)),
+        };
+        let (patterns, types): (Vec<_>, Vec<_>) = inputs.iter().map(split).unzip();
+        let tuple = Pat::Type(parse_quote!((#(#patterns,)*): (#(#types,)*)));
+        let parameter = if inputs.len() == 1 { &inputs[0] } else { &tuple };
+        Ok(self.parse_body(hygiene, Some(parameter), false)?.body)
+    }
+
+    fn parse_body(&self, hygiene: &mut Hygiene, parameter: Option<&Pat>, takes_item: bool) -> Result<KernelBody> {
         let mut parser = Parser::new(hygiene, Author::User, true);
-        let takes_item = self.takes_item();
-        let id = match self.closure.inputs.first() {
+        let id = match parameter {
             Some(Pat::Ident(name)) if takes_item => {
                 let support = support();
                 parser.bind(&Pat::Type(parse_quote!(#name: #support::NdItem<_>)), Source::default())?
             }
             Some(pattern) => parser.bind(pattern, Source::default())?,
-            None => PatternKind::Sequence { brackets: Brackets::Tuple, head: Vec::new(), tail: None }.at(self.span()),
+            None => PatternKind::Sequence { brackets: Brackets::Tuple, head: Vec::new(), rest: None, tail: None }.at(self.span()),
         };
         let value = parser.expression(&self.closure.body)?;
         let span = value.span;

@@ -122,7 +122,7 @@ impl Parser<'_> {
         }
         let [left, right] = sides.map(|(_, variable)| Box::new(ExprKind::Variable(variable).at(span)));
         let body = unless(ExprKind::Binary(operator, left, right).at(span), message, span);
-        let pattern = PatternKind::Sequence { brackets: Brackets::Tuple, head, tail: None }.at(span);
+        let pattern = PatternKind::Sequence { brackets: Brackets::Tuple, head, rest: None, tail: None }.at(span);
         Ok(ExprKind::Match(Box::new(operands), vec![Arm { pattern, guard: None, body }]).at(span))
     }
 

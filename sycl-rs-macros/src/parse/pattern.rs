@@ -51,7 +51,7 @@ impl Parser<'_> {
     }
 
     fn pattern(&mut self, pattern: &Pat, source: Source<'_>, bound: &mut Bound) -> Result<Pattern> {
-        let inside = Source { ty: None, ..source };
+        let inside = Source { ty: None, is_whole: false, ..source };
         let kind = match pattern {
             Pat::Wild(_) => PatternKind::Any,
             Pat::Paren(inner) => return self.pattern(&inner.pat, source, bound),
@@ -131,8 +131,17 @@ impl Parser<'_> {
         bound: &mut Bound,
     ) -> Result<PatternKind> {
         let mut head = Vec::new();
+        let mut rest = None;
         let mut tail = None;
         for part in parts {
+            if let Pat::Ident(binding @ PatIdent { subpat: Some((_, inner)), .. }) = part
+                && let Pat::Rest(_) = **inner
+            {
+                let name = PatIdent { subpat: None, ..binding.clone() };
+                rest = Some(Box::new(self.binding(&name, source, bound)?.at(part.span())));
+                tail = Some(Vec::new());
+                continue;
+            }
             if let Pat::Rest(_) = part {
                 tail = Some(Vec::new());
                 continue;
@@ -141,9 +150,9 @@ impl Parser<'_> {
                 Some(ExprKind::Tuple(values)) if tail.is_none() => values.get(head.len()),
                 _ => source.value,
             };
-            let part = self.pattern(part, Source { value, ty: None }, bound)?;
+            let part = self.pattern(part, Source { value, ..Source::default() }, bound)?;
             tail.as_mut().unwrap_or(&mut head).push(part);
         }
-        Ok(PatternKind::Sequence { brackets, head, tail })
+        Ok(PatternKind::Sequence { brackets, head, rest, tail })
     }
 }

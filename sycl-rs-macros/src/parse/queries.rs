@@ -10,7 +10,7 @@ impl Pattern {
             PatternKind::Any | PatternKind::Constant(_) | PatternKind::Range { .. } => Vec::new(),
             PatternKind::Binding { inner, .. } | PatternKind::Variant(_, inner) => Vec::from_iter(inner.as_deref()),
             PatternKind::Reference(_, inner) | PatternKind::Typed(inner, _) => vec![inner],
-            PatternKind::Sequence { head, tail, .. } => head.iter().chain(tail.iter().flatten()).collect(),
+            PatternKind::Sequence { head, rest, tail, .. } => head.iter().chain(rest.as_deref()).chain(tail.iter().flatten()).collect(),
             PatternKind::Struct { fields, .. } => fields.iter().map(|(_, part)| part).collect(),
             PatternKind::Or(alternatives) => alternatives.iter().collect(),
         };
@@ -46,8 +46,17 @@ impl Pattern {
 impl Expr {
     pub fn has_index(&self) -> bool {
         match &self.kind {
-            ExprKind::Field { base, .. } | ExprKind::Deref(base) => base.has_index(),
+            ExprKind::Field { base, .. } | ExprKind::Slice { base, .. } | ExprKind::Deref(base) => base.has_index(),
             other => matches!(other, ExprKind::Index { .. }),
+        }
+    }
+
+    /// The variable that a place is a part of.
+    pub fn root(&self) -> Option<VariableId> {
+        match &self.kind {
+            ExprKind::Field { base, .. } | ExprKind::Index { base, .. } | ExprKind::Slice { base, .. } => base.root(),
+            ExprKind::Variable(variable) => Some(*variable),
+            _ => None,
         }
     }
 
@@ -92,10 +101,10 @@ impl Expr {
             | ExprKind::Index { .. }
             | ExprKind::Deref(_)
             | ExprKind::Borrow(..)
+            | ExprKind::Try(..)
             | ExprKind::Call { .. }
             | ExprKind::MethodCall(_)
             | ExprKind::CallClosure { .. } => true,
-            ExprKind::Literal(tokens) => syn::parse2::<syn::LitByteStr>(tokens.clone()).is_ok(),
             ExprKind::Block(block) => in_block(block),
             ExprKind::If { then, otherwise: Some(otherwise), .. } => in_block(then) || otherwise.may_be_reference(),
             ExprKind::Match(_, arms) => arms.iter().any(|arm| arm.body.may_be_reference()),

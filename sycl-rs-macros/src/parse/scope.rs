@@ -84,6 +84,10 @@ impl<'h> Scope<'h> {
         outer
     }
 
+    pub fn can_capture(&self) -> bool {
+        self.captures.is_some()
+    }
+
     pub fn is_capture(&self, variable: VariableId) -> bool {
         self.captures.iter().flatten().any(|(_, capture)| capture.variable == variable)
     }

@@ -72,6 +72,11 @@ pub enum ExprKind {
         index: Box<Expr>,
         name: Option<String>,
     },
+    /// `base[range]`.
+    Slice {
+        base: Box<Expr>,
+        range: Box<Expr>,
+    },
     Deref(Box<Expr>),
     Borrow(Mutability, Box<Expr>),
 
@@ -92,8 +97,8 @@ pub enum ExprKind {
     },
     Variant(Variant, Box<Expr>),
     Range {
-        start: Box<Expr>,
-        end: Box<Expr>,
+        start: Option<Box<Expr>>,
+        end: Option<Box<Expr>>,
         is_inclusive: bool,
     },
     Closure(Box<Closure>),
@@ -138,6 +143,8 @@ pub enum ExprKind {
     Matches(Box<Pattern>, Box<Expr>),
     Match(Box<Expr>, Vec<Arm>),
     Loop(Box<Loop>),
+    /// `operand?`, which may leave the function with this label.
+    Try(Box<Expr>, LabelId),
     Jump {
         kind: Jump,
         target: LabelId,
@@ -315,10 +322,11 @@ pub enum PatternKind {
         end: Option<PatternConstant>,
         is_inclusive: bool,
     },
-    /// `tail` is what follows `..`, if there is one.
+    /// `tail` is what follows `..`, if there is one, and `rest` the binding in `name @ ..`.
     Sequence {
         brackets: Brackets,
         head: Vec<Pattern>,
+        rest: Option<Box<Pattern>>,
         tail: Option<Vec<Pattern>>,
     },
     Struct {

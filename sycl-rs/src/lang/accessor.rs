@@ -158,7 +158,7 @@ pub(crate) enum Origin {
 ///
 /// Making one tells the task graph what the command needs. Inside a [`kernel!`](crate::kernel) or a
 /// [`#[device]`](macro@crate::device) function it is indexed like an array, as `a[i]` or `a[[row, col]]`, and an index
-/// out of bounds is a fault. It cannot outlive its command group.
+/// out of bounds is a fault. With one dimension it is a slice there too. It cannot outlive its command group.
 ///
 /// ```
 /// # use sycl_rs::prelude::*;
@@ -315,7 +315,7 @@ impl<T: DeviceCopy, const D: usize, M: AccessMode> Held for Accessor<'static, T,
             dimensions: D,
             is_local: matches!(self.origin, Origin::Local { .. }),
         };
-        captures.push(Captured::Accessor { ty, same_as: None });
+        captures.push(Captured::Accessor { ty, same_as: None, is_part: false });
     }
 
     #[inline(always)]

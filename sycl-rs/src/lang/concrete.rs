@@ -32,6 +32,7 @@ concrete! {
     [T, const N: usize] [T; N];
     [T] Option<T>;
     [T, E] Result<T, E>;
+    [] std::cmp::Ordering;
     [T: Lanes<N>, const N: usize] Vector<T, N>;
     u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64 bool char
 }

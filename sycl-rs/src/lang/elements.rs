@@ -1,6 +1,6 @@
 //! The memory behind an accessor, as native code reads and writes it.
 //!
-//! No reference into that memory is ever made, and every access is tested against the bounds and against the
+//! No reference into that memory is made unless it is frozen, and every access is tested against the bounds and against the
 //! binding's [`Grant`]. Nothing here rests on the IR: if a grant was chosen badly, an access faults. Memory on which
 //! threads may race moves by relaxed atomics, so a racy kernel gets wrong numbers and nothing worse.
 //!
@@ -8,7 +8,7 @@
 //! optimiser folds the choice of limit wherever an index is visibly the item's id.
 
 use super::DeviceCopy;
-use super::fault::{Site, UNGRANTED, bad_index};
+use super::fault::{Site, UNGRANTED, bad_index, ungranted};
 use super::held::{Grant, Memory, Races};
 use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
@@ -36,6 +36,8 @@ pub(super) struct Elements<T, const D: usize> {
     owner: [usize; D],
     has_owner: bool,
     is_plain: bool,
+    /// Whether nothing writes the memory while the launch runs.
+    is_frozen: bool,
 }
 
 // SAFETY: the pointer is null outside a launch, and inside one the grants keep plain accesses from racing.
@@ -55,6 +57,7 @@ impl<T, const D: usize> Elements<T, D> {
             owner: [0; D],
             has_owner: false,
             is_plain: false,
+            is_frozen: false,
         }
     }
 
@@ -70,6 +73,7 @@ impl<T, const D: usize> Elements<T, D> {
             Grant::OwnElement => [0, 0, bound],
         };
         self.has_owner = false;
+        self.is_frozen = memory.grant == Grant::Read;
         self.is_plain = races == Races::Impossible || !memory.grant.is_racy();
     }
 
@@ -140,6 +144,18 @@ impl<T, const D: usize> Elements<T, D> {
         };
         // SAFETY: an index in bounds stays inside the allocation.
         Cell { at: unsafe { self.first.add(offset) }, is_plain: self.is_plain }
+    }
+}
+
+impl<T> Elements<T, 1> {
+    /// All of them, if nothing writes them.
+    #[inline(always)]
+    pub fn frozen(&self) -> *const [T] {
+        if !self.is_frozen {
+            ungranted();
+        }
+        let [length] = self.shape;
+        std::ptr::slice_from_raw_parts(if length == 0 { std::ptr::dangling() } else { self.first.cast_const() }, length)
     }
 }
 

@@ -6,12 +6,13 @@
 //! A slot whose type may hold a lifetime is tied only in dead code, which type inference sees and the borrow checker does
 //! not. Otherwise a borrow would last as long as the slot.
 
+use super::marked::Reader;
 use super::resolution::{Receiver, identity};
 use super::twin::Describe;
-use super::{DeviceValue, Encoder};
+use super::{Encode, Encoder};
 use crate::compiler::ir::Leaves;
 use crate::compiler::syntax::{Body, Node};
-use crate::compiler::{Callee, Description, Fact, Method, limits};
+use crate::compiler::{Callee, Description, Fact, Method, Type, limits};
 use std::any::TypeId;
 use std::marker::PhantomData;
 
@@ -94,16 +95,34 @@ impl<T> Slot<T> {
         constant()
     }
 
+    /// The slot for what such a closure gives.
+    pub fn of_constant<V>(self) -> Slot<V>
+    where
+        T: Fn() -> V,
+    {
+        Slot::NEW
+    }
+
     pub fn decode(self, leaves: &mut Leaves<'_>) -> T::Owned
     where
-        T: DeviceValue,
+        T: Encode,
     {
         T::decode_leaves(leaves)
     }
 }
 
-/// The slot of an operator's operands. All its methods are for dead code.
+/// The slot of an operator's operands. All its methods but the first two are for dead code.
 impl<L, R> Slot<(L, R)> {
+    #[inline(always)]
+    pub fn tie_left(self, left: L) -> L {
+        left
+    }
+
+    #[inline(always)]
+    pub fn tie_right(self, right: R) -> R {
+        right
+    }
+
     pub fn tie_operands(self, _: &L, _: &R) {}
 
     pub fn left<'l>(self) -> &'l mut L {
@@ -153,20 +172,28 @@ impl Facts {
         self.0.largest_bytes = self.0.largest_bytes.max(bytes);
     }
 
-    pub fn type_of<T: DeviceValue>(&mut self, _: Slot<T>) {
-        self.push(Fact::Type(T::device_type()), size_of::<T>());
+    pub fn type_of<T: Encode>(&mut self, slot: Slot<T>) {
+        self.marked_type(slot, T::device_type());
+    }
+
+    pub fn marked_type<T>(&mut self, _: Slot<T>, ty: Type) {
+        self.push(Fact::Type(ty), size_of::<T>());
+    }
+
+    pub fn teach<T>(&mut self, _: Slot<T>, ty: Option<Type>) {
+        self.0.types.extend(ty.map(|ty| (identity::<T>().own, ty)));
     }
 
     pub fn identity<T: ?Sized>(&mut self, _: Slot<T>) {
         self.push(Fact::Identity(identity::<T>()), 0);
     }
 
-    pub fn coercion<T: ?Sized>(&mut self, _: Slot<T>, layers: Option<usize>) {
-        self.push(Fact::Identity(identity::<T>().with_layers(layers)), 0);
+    pub fn coercion<T>(&mut self, _: Slot<T>, layers: Option<usize>) {
+        self.push(Fact::Identity(identity::<T>().with_form(layers, size_of::<T>())), 0);
     }
 
     pub fn element_identity<T, const N: usize>(&mut self, _: Slot<[T; N]>) {
-        self.push(Fact::Identity(identity::<T>()), size_of::<[T; N]>());
+        self.push(Fact::Identity(identity::<T>().with_form(None, size_of::<T>())), size_of::<[T; N]>());
     }
 
     pub fn is_char<T>(&mut self, _: Slot<T>) {
@@ -177,23 +204,26 @@ impl Facts {
         self.push(Fact::Length(N), size_of::<[T; N]>());
     }
 
-    pub fn value<T: DeviceValue>(&mut self, value: T) {
+    pub fn value<T: Encode>(&mut self, value: T) {
         self.push(
             Fact::Constant(T::device_type(), leaves_of(&value)),
             T::device_type().without_references().private_bytes(),
         );
     }
 
-    pub fn constant<F: Fn() -> V + Copy, V: DeviceValue>(&mut self, _: Slot<F>) {
+    pub fn constant<F: Fn() -> V + Copy, V>(&mut self, _: Slot<F>, reader: Reader<V>) {
         // Only this function's frame has room for the value.
         #[inline(never)]
-        fn evaluate<F: Fn() -> V + Copy, V: DeviceValue>(facts: &mut Facts) {
-            facts.value(conjure::<F>()());
+        fn evaluate<F: Fn() -> V + Copy, V>(read: fn(&V) -> Fact) -> Fact {
+            read(&conjure::<F>()())
         }
-        match size_of::<V>().max(V::device_type().without_references().private_bytes()) {
-            ..=limits::DESCRIBED_BYTES => evaluate::<F, V>(self),
-            bytes => self.push(Fact::HugeConstant(bytes), bytes),
-        }
+        let bytes = size_of::<V>().max(reader.bytes);
+        let fact = match bytes {
+            _ if std::mem::needs_drop::<V>() => Fact::Refusal("a kernel cannot have a constant that has to be dropped"),
+            ..=limits::DESCRIBED_BYTES => evaluate::<F, V>(reader.read),
+            _ => Fact::HugeConstant(bytes),
+        };
+        self.push(fact, bytes);
     }
 
     pub fn literal(&mut self, text: &'static str) {
@@ -217,10 +247,10 @@ impl Facts {
     }
 }
 
-pub(crate) fn leaves_of(value: &impl DeviceValue) -> Vec<u64> {
+pub(crate) fn leaves_of(value: &impl Encode) -> Vec<u64> {
     let mut encoder = Encoder::default();
     value.encode_leaves(&mut encoder);
-    encoder.0.into_vec()
+    encoder.leaves.into_vec()
 }
 
 pub(crate) fn describe<A, R, F: Fn(Mode<'_, A>) -> Option<R> + Copy>() -> Description {
@@ -233,6 +263,7 @@ pub(crate) fn describe<A, R, F: Fn(Mode<'_, A>) -> Option<R> + Copy>() -> Descri
     let mut facts = Facts(Description {
         body: &UNDESCRIBED,
         facts: Vec::new(),
+        types: Vec::new(),
         twin_of: None,
         is_shadowed: false,
         largest_bytes: size_of::<A>(),

@@ -38,6 +38,12 @@ struct Notes {
 pub(crate) const UNGRANTED: &str =
     "an accessor is used outside its kernel, or in a way that the kernel's analysis missed";
 
+#[cold]
+#[track_caller]
+pub(crate) fn ungranted() -> ! {
+    panic!("{UNGRANTED}")
+}
+
 struct BadIndex {
     index: Vec<u64>,
     shape: Vec<u64>,

@@ -76,15 +76,57 @@ pub(super) fn array_from_fn<T, const N: usize>(mut element: impl FnMut(usize) ->
 #[doc(hidden)]
 #[allow(non_camel_case_types, missing_debug_implementations, reason = "each stands for a function")]
 pub mod stand_ins {
-    use crate::lang::Integer;
     use crate::lang::twin::{Call, Describe, callee, function};
-    use std::{array, cmp, mem};
+    use std::{array, cmp, iter, mem};
 
     pub struct swap;
     pub struct replace;
     pub struct min;
     pub struct max;
     pub struct from_fn;
+    pub struct take;
+    pub struct once;
+    pub struct repeat;
+    pub struct successors;
+    pub struct zip;
+
+    impl take {
+        #[inline(always)]
+        pub fn twin<T: Default>(place: &mut T) -> Call<T, impl Describe> {
+            function(mem::take(place), || callee::<()>("mem_take", &mem::take::<T>))
+        }
+    }
+
+    impl once {
+        #[inline(always)]
+        pub fn twin<T>(item: T) -> Call<iter::Once<T>, impl Describe> {
+            function(iter::once(item), || callee::<()>("iter_once", &iter::once::<T>))
+        }
+    }
+
+    impl repeat {
+        #[inline(always)]
+        pub fn twin<T: Clone>(item: T) -> Call<iter::Repeat<T>, impl Describe> {
+            function(iter::repeat(item), || callee::<()>("iter_repeat", &iter::repeat::<T>))
+        }
+    }
+
+    impl successors {
+        #[inline(always)]
+        pub fn twin<T, F>(first: Option<T>, next: F) -> Call<iter::Successors<T, F>, impl Describe>
+        where
+            F: FnMut(&T) -> Option<T>,
+        {
+            function(iter::successors(first, next), || callee::<()>("iter_successors", &iter::successors::<T, F>))
+        }
+    }
+
+    impl zip {
+        #[inline(always)]
+        pub fn twin<A: IntoIterator, B: IntoIterator>(a: A, b: B) -> Call<iter::Zip<A::IntoIter, B::IntoIter>, impl Describe> {
+            function(iter::zip(a, b), || callee::<()>("iter_zip", &iter::zip::<A, B>))
+        }
+    }
 
     impl swap {
         #[inline(always)]
@@ -103,14 +145,14 @@ pub mod stand_ins {
 
     impl min {
         #[inline(always)]
-        pub fn twin<T: Integer>(a: T, b: T) -> Call<T, impl Describe> {
+        pub fn twin<T: Ord>(a: T, b: T) -> Call<T, impl Describe> {
             function(a.min(b), || callee::<()>("min", &cmp::min::<T>))
         }
     }
 
     impl max {
         #[inline(always)]
-        pub fn twin<T: Integer>(a: T, b: T) -> Call<T, impl Describe> {
+        pub fn twin<T: Ord>(a: T, b: T) -> Call<T, impl Describe> {
             function(a.max(b), || callee::<()>("max", &cmp::max::<T>))
         }
     }

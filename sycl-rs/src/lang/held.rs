@@ -2,7 +2,10 @@
 
 use super::DeviceValue;
 use super::facts::leaves_of;
+use super::fault::ungranted;
 use crate::compiler::{Captured, Type};
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
 /// [`Held::describe`], for captures whose types are erased.
 pub(crate) trait Described {
@@ -29,7 +32,7 @@ pub struct Memory {
 /// What native code may do with one binding. Its accessor enforces that, and faults on anything more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Grant {
-    /// Plain loads. No other thread can store to it.
+    /// Plain loads, and slices. Nothing stores to it.
     Read,
     /// Plain loads and stores. No other thread can touch it.
     Write,
@@ -82,9 +85,12 @@ impl<'m> Memories<'m> {
 pub(crate) const LANES: usize = 512;
 
 /// One capture, or a list of them.
-pub trait Held: Copy + Send + Sync + 'static {
+pub trait Held: Copy + Send + Sync {
     /// What one stretch of the range has reduced so far.
     type Partial: Default + Send + 'static;
+
+    /// Otherwise native code cannot hold it, and the host runs the IR.
+    const IS_NATIVE: bool = true;
 
     /// Whether it has a reducer with [`LANES`], and whether it has one without.
     const HAS_LANES: bool = false;
@@ -121,6 +127,7 @@ impl Held for () {
 impl<First: Held, Rest: Held> Held for (First, Rest) {
     type Partial = (First::Partial, Rest::Partial);
 
+    const IS_NATIVE: bool = First::IS_NATIVE && Rest::IS_NATIVE;
     const HAS_LANES: bool = First::HAS_LANES || Rest::HAS_LANES;
     const LACKS_LANES: bool = First::LACKS_LANES || Rest::LACKS_LANES;
 
@@ -159,32 +166,104 @@ impl<First: Held, Rest: Held> Held for (First, Rest) {
 }
 
 /// A captured value. The body sees a reference to it if that is what the user's variable was.
+///
+/// A value that borrows may be gone by the time of the launch. Its bytes are then never read, since only the IR is run.
 #[derive(Clone, Copy, Debug)]
-pub struct Plain<T, const BY_REFERENCE: bool> {
-    pub(crate) value: T,
+pub struct Plain<T: Copy, const BY_REFERENCE: bool> {
+    pub(crate) value: MaybeUninit<T>,
     pub(crate) is_constant: bool,
 }
 
-impl<T: Copy> Plain<T, false> {
+// SAFETY: the value is read only if it is plain.
+unsafe impl<T: Copy, const BY_REFERENCE: bool> Send for Plain<T, BY_REFERENCE> {}
+// SAFETY: as for `Send`.
+unsafe impl<T: Copy, const BY_REFERENCE: bool> Sync for Plain<T, BY_REFERENCE> {}
+
+impl<T: DeviceValue, const BY_REFERENCE: bool> Plain<T, BY_REFERENCE> {
+    #[inline(always)]
+    fn get(&self) -> &T {
+        if !T::IS_PLAIN {
+            ungranted();
+        }
+        // SAFETY: it is a copy of a value that is only numbers.
+        unsafe { self.value.assume_init_ref() }
+    }
+}
+
+impl<T: DeviceValue> Plain<T, false> {
     #[inline(always)]
     pub fn captured(&self) -> T {
-        self.value
+        *self.get()
     }
 }
 
-impl<T> Plain<T, true> {
+impl<T: DeviceValue> Plain<T, true> {
     #[inline(always)]
     pub fn captured(&self) -> &T {
-        &self.value
+        self.get()
     }
 }
 
-impl<T: DeviceValue + Send + Sync + 'static, const BY_REFERENCE: bool> Held for Plain<T, BY_REFERENCE> {
+impl<T: DeviceValue, const BY_REFERENCE: bool> Held for Plain<T, BY_REFERENCE> {
     type Partial = ();
+
+    const IS_NATIVE: bool = T::IS_PLAIN;
 
     fn describe(&self, captures: &mut Vec<Captured>) {
         let ty = if BY_REFERENCE { Type::reference(T::device_type()) } else { T::device_type() };
-        captures.push(Captured::Data { ty, constant: self.is_constant.then(|| leaves_of(&self.value)) });
+        describe_data(ty, (self.is_constant && T::IS_PLAIN).then(|| leaves_of(self.get())), captures);
+    }
+}
+
+/// A captured value that is not `Copy`. Only the IR has it.
+#[derive(Debug)]
+pub struct Opaque<T> {
+    pub(crate) device_type: fn() -> Type,
+    pub(crate) value: PhantomData<fn() -> T>,
+}
+
+impl<T> Clone for Opaque<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Opaque<T> {}
+
+impl<T> Opaque<T> {
+    pub fn captured(&self) -> T {
+        ungranted()
+    }
+}
+
+impl<T> Held for Opaque<T> {
+    type Partial = ();
+
+    const IS_NATIVE: bool = false;
+
+    fn describe(&self, captures: &mut Vec<Captured>) {
+        describe_data((self.device_type)(), None, captures);
+    }
+}
+
+fn describe_data(ty: Type, constant: Option<Vec<u64>>, captures: &mut Vec<Captured>) {
+    describe_accessors(&ty, captures);
+    captures.push(Captured::Data { ty, constant });
+}
+
+fn describe_accessors(ty: &Type, captures: &mut Vec<Captured>) {
+    match ty {
+        Type::Accessor(ty) => captures.push(Captured::Accessor { ty: (**ty).clone(), same_as: None, is_part: true }),
+        Type::Array(element, length) if element.holds_accessor() => {
+            for _ in 0..*length {
+                describe_accessors(element, captures);
+            }
+        }
+        _ => {
+            for inner in ty.inner() {
+                describe_accessors(inner, captures);
+            }
+        }
     }
 }
 

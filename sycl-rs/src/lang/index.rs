@@ -6,14 +6,14 @@
 
 use super::elements::{Access, Cell};
 use super::facts::never;
-use super::fault::Site;
+use super::fault::{Site, ungranted};
 use super::{AccessMode, Accessor, DeviceCopy, Shape, Writable};
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Index, IndexMut};
 
 /// An index into an array or a vector that names its source line if it is out of bounds.
 #[derive(Debug)]
-pub struct Checked(pub usize, pub &'static Site);
+pub struct Checked<I = usize>(pub I, pub &'static Site);
 
 impl<T> Index<Checked> for [T] {
     type Output = T;
@@ -31,20 +31,20 @@ impl<T> IndexMut<Checked> for [T] {
     }
 }
 
-/// Arrays, slices and vectors.
-pub trait Private<T>: IndexMut<Checked, Output = T> {
+/// Arrays, slices, vectors, and users' types whose `Index` is marked.
+pub trait Private<T: ?Sized, I = usize>: Index<Checked<I>, Output = T> {
     /// For dead code.
     fn index_stand_in(&self) -> &T {
         never()
     }
 
     #[inline(always)]
-    fn index_check<K, P: ?Sized>(&self, index: usize, site: &'static Site, keys: K, project: impl FnOnce(&T, K) -> &P) {
+    fn index_check<K, P: ?Sized>(&self, index: I, site: &'static Site, keys: K, project: impl FnOnce(&T, K) -> &P) {
         project(&self[Checked(index, site)], keys);
     }
 
     #[inline(always)]
-    fn index_get(&self, index: usize, site: &'static Site) -> T
+    fn index_get(&self, index: I, site: &'static Site) -> T
     where
         T: Copy,
     {
@@ -54,7 +54,7 @@ pub trait Private<T>: IndexMut<Checked, Output = T> {
     #[inline(always)]
     fn index_get_part<K, P: Copy>(
         &self,
-        index: usize,
+        index: I,
         site: &'static Site,
         keys: K,
         project: impl FnOnce(&T, K) -> &P,
@@ -63,51 +63,51 @@ pub trait Private<T>: IndexMut<Checked, Output = T> {
     }
 
     #[inline(always)]
-    fn index_set(&mut self, index: usize, site: &'static Site, value: T) {
+    fn index_set(&mut self, index: I, site: &'static Site, value: T) where Self: IndexMut<Checked<I>>, T: Sized {
         self[Checked(index, site)] = value;
     }
 
     #[inline(always)]
     fn index_set_part<K, P>(
         &mut self,
-        index: usize,
+        index: I,
         site: &'static Site,
         keys: K,
         project: impl FnOnce(&mut T, K) -> &mut P,
         value: P,
-    ) {
+    ) where Self: IndexMut<Checked<I>> {
         *project(&mut self[Checked(index, site)], keys) = value;
     }
 
     #[inline(always)]
     fn index_update<K, P>(
         &mut self,
-        index: usize,
+        index: I,
         site: &'static Site,
         keys: K,
         project: impl FnOnce(&mut T, K) -> &mut P,
         update: impl FnOnce(&mut P),
-    ) {
+    ) where Self: IndexMut<Checked<I>> {
         update(project(&mut self[Checked(index, site)], keys));
     }
 
     #[inline(always)]
-    fn index_receiver(&self, index: usize, site: &'static Site) -> &T {
+    fn index_receiver(&self, index: I, site: &'static Site) -> &T {
         &self[Checked(index, site)]
     }
 
     #[inline(always)]
-    fn index_receiver_mut(&mut self, index: usize, site: &'static Site) -> &mut T {
+    fn index_receiver_mut(&mut self, index: I, site: &'static Site) -> &mut T where Self: IndexMut<Checked<I>> {
         &mut self[Checked(index, site)]
     }
 
     #[inline(always)]
-    fn index_argument_mut(&mut self, index: usize, site: &'static Site) -> &mut T {
+    fn index_argument_mut(&mut self, index: I, site: &'static Site) -> &mut T where Self: IndexMut<Checked<I>> {
         &mut self[Checked(index, site)]
     }
 
     #[inline(always)]
-    fn index_borrow_mut(&mut self, index: usize, site: &'static Site) -> &mut T {
+    fn index_borrow_mut(&mut self, index: I, site: &'static Site) -> &mut T where Self: IndexMut<Checked<I>> {
         &mut self[Checked(index, site)]
     }
 }
@@ -189,13 +189,6 @@ impl<T: DeviceCopy, M> Drop for Loan<T, M> {
         }
     }
 }
-
-#[diagnostic::on_unimplemented(
-    message = "`&mut` to an element of an accessor can only be an argument of a call",
-    label = "other work-items may use this memory",
-    note = "assign to the element, as in `a[i].x += 1`, or copy it, change the copy and store it"
-)]
-pub trait LastingBorrow {}
 
 #[doc(hidden)]
 impl<T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'_, T, D, M> {
@@ -292,10 +285,12 @@ impl<T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'_, T, D, M> {
         self.index_receiver(index, site)
     }
 
-    pub fn index_borrow_mut(&self, index: impl Shape<D>, site: &Site) -> Loan<T, M>
+    /// Only the IR can keep a `&mut` to an element.
+    #[allow(clippy::mut_from_ref, reason = "it never returns")]
+    pub fn index_borrow_mut(&self, _: impl Shape<D>, _: &Site) -> &mut T
     where
-        M: LastingBorrow,
+        M: Writable,
     {
-        self.index_receiver(index, site)
+        ungranted()
     }
 }

@@ -10,6 +10,8 @@ mod elements;
 pub(crate) mod facts;
 #[doc(hidden)]
 pub(crate) mod fault;
+#[doc(hidden)]
+pub(crate) mod function;
 pub(crate) mod functions;
 #[doc(hidden)]
 pub(crate) mod held;
@@ -18,6 +20,8 @@ pub(crate) mod index;
 mod item;
 mod joint;
 mod mapped;
+#[doc(hidden)]
+pub(crate) mod marked;
 mod number;
 mod operation;
 #[doc(hidden)]
@@ -26,6 +30,8 @@ mod range;
 pub(crate) mod reducer;
 #[doc(hidden)]
 pub(crate) mod resolution;
+#[doc(hidden)]
+pub(crate) mod slices;
 #[doc(hidden)]
 pub(crate) mod standard;
 #[doc(hidden)]
@@ -36,6 +42,7 @@ pub mod vector;
 pub(crate) use accessor::Origin;
 pub use accessor::{AccessMode, Accessor, Local, LocalAccessor, ReadOnly, ReadWrite, Readable, Writable, WriteOnly};
 pub use atomic::{AtomicElement, AtomicRef, MemoryScope};
+pub use function::Function;
 pub use functions::{assume_uniform, atomic_fence};
 pub(crate) use item::RunningGroup;
 pub use item::{Group, NdItem, SubGroup};
@@ -48,7 +55,7 @@ pub(crate) use range::{PlainId, aligned_right};
 pub(crate) use reducer::Reduction;
 pub use reducer::{ArrayReducer, Reducer};
 pub(crate) use value::to_bytes;
-pub use value::{DeviceCopy, DeviceValue, Encoder, Leaf};
+pub use value::{DeviceCopy, DeviceValue, Encode, Encoder, Leaf, encode_absent};
 
 /// Keeps other crates from implementing a public trait.
 mod sealed {

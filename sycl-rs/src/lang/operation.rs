@@ -3,7 +3,7 @@
 use super::sealed::Sealed;
 use super::twin::{Builtin, Call, Describe};
 use super::vector::{Lanes, Vector};
-use super::{DeviceValue, Encoder, Integer, Scalar};
+use super::{Encode, Encoder, Integer, Scalar};
 use crate::compiler::Type;
 use crate::compiler::ir::{Combiner, Leaves};
 
@@ -118,7 +118,7 @@ macro_rules! operations {
 
         // SAFETY: it has no leaves.
         #[diagnostic::do_not_recommend]
-        unsafe impl DeviceValue for $name {
+        unsafe impl Encode for $name {
             type Owned = Self;
 
             fn device_type() -> Type {

@@ -10,7 +10,10 @@
 use super::facts::Slot;
 use super::resolution::identity;
 use super::twin::{Call, Describe};
+use crate::compiler::syntax::Operator;
 use crate::compiler::{Callee, Type};
+use std::cmp::Ordering;
+use std::ops::{Index, IndexMut};
 
 pub const ASSIGNING: u8 = 32;
 
@@ -34,11 +37,13 @@ macro_rules! standard {
     ($($ty:ty),*) => { $(impl Standard for $ty {})* };
 }
 
-standard!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64, bool, char);
+standard!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64, bool, char, Ordering);
 #[cfg(feature = "f16")]
 standard!(half::f16);
-impl<T: Standard> Standard for &T {}
+impl<T: Standard + ?Sized> Standard for &T {}
 impl<T: Standard> Standard for Option<T> {}
+impl<T: Standard> Standard for [T] {}
+impl<T: Standard> Standard for std::num::Wrapping<T> {}
 impl<T: Standard, const N: usize> Standard for [T; N] {}
 
 #[derive(Debug)]
@@ -61,7 +66,8 @@ pub trait NotOverloaded {
 
 impl<const CODE: u8, L, R> NotOverloaded for &Operands<CODE, L, R> {
     fn find_overload(&self) -> Option<Callee> {
-        let is_plain = identity::<R>() == identity::<L>() || identity::<R>() == identity::<()>();
+        let is_unary = identity::<R>() == identity::<()>() && CODE != Operator::From as u8;
+        let is_plain = identity::<R>() == identity::<L>() || is_unary;
         is_plain.then(|| Callee::Builtin(Type::unit()))
     }
 }
@@ -82,4 +88,53 @@ pub trait AssignTwin<const CODE: u8, Right> {
 
 pub trait EqTwin<const CODE: u8, Right> {
     fn twin(&self, right: &Right) -> Call<bool, impl Describe>;
+}
+
+pub trait CloneTwin: Clone {
+    fn twin(&self) -> Call<Self, impl Describe>;
+}
+
+pub trait DefaultTwin: Default {
+    fn twin() -> Call<Self, impl Describe>;
+}
+
+pub trait PartialOrdTwin: PartialOrd {
+    fn twin(&self, other: &Self) -> Call<Option<Ordering>, impl Describe>;
+}
+
+pub trait OrdTwin: Ord {
+    fn twin(&self, other: &Self) -> Call<Ordering, impl Describe>;
+}
+
+pub trait IteratorTwin: Iterator {
+    fn twin(&mut self) -> Call<Option<Self::Item>, impl Describe>;
+}
+
+pub trait IndexTwin<I>: Index<I> {
+    fn twin(&self, index: I) -> Call<&Self::Output, impl Describe>;
+}
+
+pub trait IndexMutTwin<I>: IndexMut<I> {
+    fn twin(&mut self, index: I) -> Call<&mut Self::Output, impl Describe>;
+}
+
+/// What `?` applies to.
+pub trait Fallible {
+    type Error;
+}
+
+impl<T> Fallible for Option<T> {
+    type Error = ();
+}
+
+impl<T, E> Fallible for Result<T, E> {
+    type Error = E;
+}
+
+/// The operands of the `From` that `?` applies to an error.
+pub fn conversion<Returned: Fallible, Tried: Fallible>(
+    _: Slot<Returned>,
+    _: Slot<Tried>,
+) -> Operands<{ Operator::From as u8 }, Returned::Error, Tried::Error> {
+    Operands(Slot::NEW)
 }

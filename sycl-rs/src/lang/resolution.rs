@@ -6,6 +6,7 @@
 //! the array. To notice that, the body declares a trait with an `is_empty` for every type, and its dead code calls that on
 //! each of the candidates that come [`Earlier`] than the twin's. Any other method there makes the call ambiguous.
 
+use super::Accessor;
 use super::facts::{Slot, never};
 use crate::compiler::{Identity, SelfMode};
 use std::any::TypeId;
@@ -102,28 +103,24 @@ pub trait Receiver {
     /// Its `Self`.
     type Own: ?Sized;
     const MODE: SelfMode;
-    /// How the method that Rust calls takes it.
-    type InRust;
 }
 
 macro_rules! receivers {
-    ($($name:ident: $mode:ident, $in_rust:ident;)*) => {$(
+    ($($name:ident: $mode:ident;)*) => {$(
         #[derive(Debug)]
         pub struct $name<T: ?Sized>(PhantomData<T>);
 
         impl<T: ?Sized> Receiver for $name<T> {
             type Own = T;
             const MODE: SelfMode = SelfMode::$mode;
-            type InRust = $in_rust<T>;
         }
     )*};
 }
 
 receivers! {
-    ByValue: Value, ByValue;
-    ByReference: Shared, ByReference;
-    ByMutable: Mutable, ByMutable;
-    ByValueForMutable: Value, ByMutable;
+    ByValue: Value;
+    ByReference: Shared;
+    ByMutable: Mutable;
 }
 
 /// The slot of a method's call. All its methods are for dead code or for its description.
@@ -137,17 +134,29 @@ impl<R, D, S: Receiver> Slot<(R, D, S)> {
         _receiver: &'r T,
         _: None,
         _: Own,
-    ) -> <S::InRust as Earlier<&'r T, None, Own>>::Candidates
+    ) -> <S as Earlier<&'r T, None, Own>>::Candidates
     where
-        S::InRust: Earlier<&'r T, None, Own>,
+        S: Earlier<&'r T, None, Own>,
     {
         never()
     }
 }
 
 impl<R, D, S> Slot<(R, D, S)> {
-    pub fn tie_result(self, _: R) {}
+    /// A function's result has the type of its twin's, unless both are `impl Trait`s.
+    pub fn beside_result<Written>(self, _: Written) -> Slot<Results<R, Written>> {
+        Slot::NEW
+    }
+
+    pub fn of_result(self) -> Slot<R> {
+        Slot::NEW
+    }
 }
+
+#[derive(Debug)]
+pub struct Results<Twin, Written>(PhantomData<(Twin, Written)>);
+
+impl<R> super::marked::Instance for Results<R, R> {}
 
 /// What the method of a body's own trait returns.
 #[derive(Debug)]

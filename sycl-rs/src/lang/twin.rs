@@ -4,11 +4,10 @@
 //! callee. Running and describing therefore resolve a call once. [`resolution`](super::resolution) confirms that Rust would
 //! have called the function that the twin belongs to.
 
-use super::DeviceValue;
+use super::Encode;
 use super::facts::{Mode, Slot, conjure, describe};
 use super::resolution::identity;
-use crate::compiler::syntax::Operator;
-use crate::compiler::{Callee, Field, Struct, Type};
+use crate::compiler::Callee;
 use std::marker::PhantomData;
 
 /// The promise that a closure's tree says exactly what the closure runs.
@@ -40,7 +39,7 @@ pub trait Describe {
 pub struct Builtin<T = ()>(PhantomData<T>);
 
 #[diagnostic::do_not_recommend]
-impl<T: DeviceValue> Describe for Builtin<T> {
+impl<T: Encode> Describe for Builtin<T> {
     fn callee() -> Callee {
         Callee::Builtin(T::device_type())
     }
@@ -79,6 +78,11 @@ impl<R, D, S> Call<R, D, S> {
     }
 
     #[inline(always)]
+    pub(crate) fn as_method<Receiver>(self) -> Call<R, D, Receiver> {
+        Call(self.0, Slot::NEW)
+    }
+
+    #[inline(always)]
     pub fn result(self, _: Slot<(R, D, S)>) -> R {
         self.0
     }
@@ -97,6 +101,26 @@ pub fn call<A, R, S, F: Fn(Mode<'_, A>) -> Option<R> + Copy>(
     }
 }
 
+/// References to a built-in's arguments. Its description needs their types, with their own lifetimes.
+pub(crate) trait Referents: Sized {
+    type Tuple;
+
+    #[inline(always)]
+    fn slot(self) -> Slot<Self::Tuple> {
+        Slot::NEW
+    }
+}
+
+macro_rules! referents {
+    ($([$($argument:ident)*])*) => {$(
+        impl<$($argument),*> Referents for ($(&$argument,)*) {
+            type Tuple = ($($argument,)*);
+        }
+    )*};
+}
+
+referents!([A] [A B] [A B C] [A B C D]);
+
 /// Gives a derived built-in's result the description of its body, which only the compiler uses.
 #[inline(always)]
 pub(crate) fn derived<A, R, S, F: Fn(Mode<'_, A>) -> Option<R> + Copy>(
@@ -114,7 +138,7 @@ pub(crate) fn function<R, F: Fn() -> Callee + Copy>(result: R, _: F) -> Call<R, 
 }
 
 /// The free function `original`. `T` is a type that its arguments do not reveal.
-pub(crate) fn callee<T: DeviceValue>(name: &'static str, original: &impl Sized) -> Callee {
+pub(crate) fn callee<T: Encode>(name: &'static str, original: &impl Sized) -> Callee {
     fn type_of<F>(_: &F) -> std::any::TypeId {
         identity::<F>().own
     }
@@ -124,21 +148,6 @@ pub(crate) fn callee<T: DeviceValue>(name: &'static str, original: &impl Sized) 
 /// What a twin would describe, without calling it.
 pub fn callee_of<A, R, D: Describe>(_: impl FnOnce(A) -> Call<R, D>) -> Callee {
     D::callee()
-}
-
-/// The type of the user's struct `T`.
-pub fn struct_type<T>(fields: Vec<Field>, operator: fn(Operator) -> Option<Callee>) -> Type {
-    Type::Struct(
-        Struct {
-            name: std::any::type_name::<T>(),
-            identity: identity::<T>(),
-            fields,
-            size: size_of::<T>(),
-            align: align_of::<T>(),
-            operator,
-        }
-        .into(),
-    )
 }
 
 /// Stands in for the twin of a free function that has none, so that the error says what to do.
@@ -162,3 +171,20 @@ macro_rules! unmarked {
 }
 
 unmarked!(12; A B C D E F G H I J K L);
+
+macro_rules! arguments {
+    ($($name:ident)*) => {
+        /// A kernel's capture goes through one of these on its way to a free function. The twin of a function that takes a
+        /// `&Buffer` hides it with an inherent one, which takes the accessor that a captured buffer has become.
+        pub trait Arguments {$(
+            #[inline(always)]
+            fn $name<A>(argument: A) -> A {
+                argument
+            }
+        )*}
+    };
+}
+
+arguments!(pass0 pass1 pass2 pass3 pass4 pass5 pass6 pass7 pass8 pass9 pass10 pass11);
+
+impl<T> Arguments for T {}

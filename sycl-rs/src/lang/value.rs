@@ -1,20 +1,52 @@
 //! The traits of what a kernel can hold and what a buffer can store, and their implementations for std's types.
 
 use crate::compiler::ir::{Leaves, Primitive};
-use crate::compiler::{Type, limits};
+use crate::compiler::syntax::Limits;
+use crate::compiler::{RangeType, Type, limits};
 use smallvec::SmallVec;
+use std::any::{Any, TypeId};
+use std::cmp;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 /// Collects the leaves of values.
 #[derive(Debug, Default)]
 #[doc(hidden)]
-pub struct Encoder(pub(crate) SmallVec<[u64; 8]>);
+pub struct Encoder {
+    pub(crate) leaves: SmallVec<[u64; 8]>,
+    /// What stands for each buffer and accessor among them. Only `api` knows its type.
+    pub(crate) memories: Vec<Box<dyn Any>>,
+    /// Whether one is in a variant that its enum is not.
+    pub(crate) lacks_memory: bool,
+}
+
+/// A type that the host can hand to a kernel.
+///
+/// # Safety
+/// The compiler trusts what it says of a type.
+#[doc(hidden)]
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot hold a value of type `{Self}`",
+    label = "not available on a device",
+    note = "kernels hold numbers, `bool`, `char`, vectors, and tuples, arrays and `Option`s of those; mark a struct or an \
+            enum `#[device]`, and give a type parameter the bound `DeviceValue`"
+)]
+pub unsafe trait Encode: Sized {
+    /// The type without references.
+    type Owned;
+    /// Whether it is only numbers, so that a copy of its bytes stays valid, on any thread.
+    const IS_PLAIN: bool = true;
+    fn device_type() -> Type;
+    fn encode_leaves(&self, encoder: &mut Encoder);
+    fn decode_leaves(leaves: &mut Leaves<'_>) -> Self::Owned;
+}
 
 /// A type that a kernel can capture, keep in a constant, and print.
 ///
 /// These are the numbers, `bool`, `char`, vectors, and tuples, arrays, `Option`s and `Result`s of such types;
-/// every [`DeviceCopy`] struct; and structs and field-less enums marked [`#[device]`](macro@crate::device).
+/// every [`DeviceCopy`] struct; and `Copy` structs and enums marked [`#[device]`](macro@crate::device). It is the one bound
+/// that a type parameter needs to be captured.
 ///
 /// ```
 /// # use sycl_rs::prelude::*;
@@ -39,20 +71,14 @@ pub struct Encoder(pub(crate) SmallVec<[u64; 8]>);
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot hold a value of type `{Self}`",
     label = "not available on a device",
-    note = "kernels hold numbers, `bool`, `char`, vectors, and tuples, arrays and `Option`s of those; give a struct \
-            `#[derive(DeviceCopy)]` or `#[device]`, and a field-less enum `#[device]`"
+    note = "kernels hold numbers, `bool`, `char`, vectors, and tuples, arrays and `Option`s of those; mark a struct or an \
+            enum `#[device]`, and give a type parameter the bound `DeviceValue`"
 )]
-pub unsafe trait DeviceValue: Copy {
-    /// The type without references.
-    #[doc(hidden)]
-    type Owned;
-    #[doc(hidden)]
-    fn device_type() -> Type;
-    #[doc(hidden)]
-    fn encode_leaves(&self, encoder: &mut Encoder);
-    #[doc(hidden)]
-    fn decode_leaves(leaves: &mut Leaves<'_>) -> Self::Owned;
-}
+pub unsafe trait DeviceValue: Encode + Copy {}
+
+// SAFETY: `Encode` makes the promise.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: Encode + Copy> DeviceValue for T {}
 
 /// A type that a buffer can store: every bit pattern is a valid value. It may have padding.
 ///
@@ -128,7 +154,7 @@ macro_rules! leaves {
 
         // SAFETY: the primitive holds every value of the type.
         #[diagnostic::do_not_recommend]
-        unsafe impl DeviceValue for $ty {
+        unsafe impl Encode for $ty {
             type Owned = Self;
 
             fn device_type() -> Type {
@@ -136,7 +162,7 @@ macro_rules! leaves {
             }
 
             fn encode_leaves(&self, encoder: &mut Encoder) {
-                encoder.0.push(self.to_leaf());
+                encoder.leaves.push(self.to_leaf());
             }
 
             fn decode_leaves(leaves: &mut Leaves<'_>) -> Self {
@@ -158,6 +184,7 @@ leaves! {
     f64: F64, |value| value.to_bits(), |leaf| Self::from_bits(leaf);
     bool: Bool, |value| value.into(), |leaf| leaf != 0;
     char: U32, |value| value.into(), |leaf| Self::from_u32(leaf as u32).unwrap_or(Self::REPLACEMENT_CHARACTER);
+    cmp::Ordering: I8, |value| (value as u8).into(), |leaf| (leaf as i8).cmp(&0);
     Ordering: U8, |value| value as u64, |leaf| ORDERINGS.into_iter().find(|known| *known as u64 == leaf).unwrap_or(Self::SeqCst);
 }
 
@@ -185,7 +212,7 @@ stored!(half::f16);
 // SAFETY: the type is its sixteen bits.
 #[cfg(feature = "f16")]
 #[diagnostic::do_not_recommend]
-unsafe impl DeviceValue for half::f16 {
+unsafe impl Encode for half::f16 {
     type Owned = Self;
 
     fn device_type() -> Type {
@@ -203,8 +230,9 @@ unsafe impl DeviceValue for half::f16 {
 
 // SAFETY: what crosses to a device has the leaves of its type without references, which are the target's.
 #[diagnostic::do_not_recommend]
-unsafe impl<T: DeviceValue> DeviceValue for &T {
+unsafe impl<T: Encode> Encode for &T {
     type Owned = T::Owned;
+    const IS_PLAIN: bool = false;
 
     fn device_type() -> Type {
         Type::reference(T::device_type())
@@ -221,8 +249,9 @@ unsafe impl<T: DeviceValue> DeviceValue for &T {
 
 // SAFETY: the leaves are the elements', in order.
 #[diagnostic::do_not_recommend]
-unsafe impl<T: DeviceValue, const N: usize> DeviceValue for [T; N] {
+unsafe impl<T: Encode, const N: usize> Encode for [T; N] {
     type Owned = [T::Owned; N];
+    const IS_PLAIN: bool = T::IS_PLAIN;
 
     fn device_type() -> Type {
         Type::array(T::device_type(), N)
@@ -254,18 +283,45 @@ unsafe impl<T: DeviceCopy, const N: usize> DeviceCopy for [T; N] {
     }
 }
 
-/// An absent payload is zeros.
-fn encode_payload<T: DeviceValue>(payload: Option<&T>, encoder: &mut Encoder) {
+/// The payload of a variant that its enum is not is zeros.
+#[doc(hidden)]
+pub fn encode_absent<T: Encode>(encoder: &mut Encoder) {
+    let ty = T::device_type();
+    encoder.lacks_memory |= ty.holds_accessor();
+    encoder.leaves.extend(std::iter::repeat_n(0, ty.without_references().leaf_count()));
+}
+
+fn encode_payload<T: Encode>(payload: Option<&T>, encoder: &mut Encoder) {
     match payload {
         Some(payload) => payload.encode_leaves(encoder),
-        None => encoder.0.extend(std::iter::repeat_n(0, T::device_type().without_references().leaf_count())),
+        None => encode_absent::<T>(encoder),
+    }
+}
+
+// SAFETY: the leaves are its ends.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: Leaf> Encode for Range<T> {
+    type Owned = Self;
+
+    fn device_type() -> Type {
+        let holds_chars = TypeId::of::<T>() == TypeId::of::<char>();
+        Type::Range(RangeType { element: T::PRIMITIVE, limits: Limits::Exclusive, holds_chars })
+    }
+
+    fn encode_leaves(&self, encoder: &mut Encoder) {
+        [self.start, self.end].encode_leaves(encoder);
+    }
+
+    fn decode_leaves(leaves: &mut Leaves<'_>) -> Self {
+        T::decode_leaves(leaves)..T::decode_leaves(leaves)
     }
 }
 
 // SAFETY: the leaves are a flag and the payload, as `Type::Option` says.
 #[diagnostic::do_not_recommend]
-unsafe impl<T: DeviceValue> DeviceValue for Option<T> {
+unsafe impl<T: Encode> Encode for Option<T> {
     type Owned = Option<T::Owned>;
+    const IS_PLAIN: bool = T::IS_PLAIN;
 
     fn device_type() -> Type {
         Type::Option(Arc::new(T::device_type()))
@@ -283,8 +339,9 @@ unsafe impl<T: DeviceValue> DeviceValue for Option<T> {
 
 // SAFETY: the leaves are a flag and both payloads, as `Type::Result` says.
 #[diagnostic::do_not_recommend]
-unsafe impl<T: DeviceValue, E: DeviceValue> DeviceValue for Result<T, E> {
+unsafe impl<T: Encode, E: Encode> Encode for Result<T, E> {
     type Owned = Result<T::Owned, E::Owned>;
+    const IS_PLAIN: bool = T::IS_PLAIN && E::IS_PLAIN;
 
     fn device_type() -> Type {
         Type::Result(Arc::new([T::device_type(), E::device_type()]))
@@ -307,8 +364,9 @@ macro_rules! tuples {
         // SAFETY: the leaves are the parts', in order.
         #[diagnostic::do_not_recommend]
         #[allow(unused_variables, clippy::unused_unit, reason = "the empty tuple is one of these")]
-        unsafe impl<$($done: DeviceValue),*> DeviceValue for ($($done,)*) {
+        unsafe impl<$($done: Encode),*> Encode for ($($done,)*) {
             type Owned = ($($done::Owned,)*);
+            const IS_PLAIN: bool = true $(&& $done::IS_PLAIN)*;
 
             fn device_type() -> Type {
                 Type::Tuple(Arc::new([$($done::device_type()),*]))
@@ -327,6 +385,8 @@ macro_rules! tuples {
         impl<$($done: super::overload::Standard),*> super::overload::Standard for ($($done,)*) {}
 
         impl<$($done),*> super::concrete::Concrete for ($($done,)*) {}
+
+        impl<$($done),*> super::standard::traits::Composite for ($($done,)*) {}
 
         tuples!(@more [$($done $done_at)*] $($next $next_at $($rest)*)?);
     };

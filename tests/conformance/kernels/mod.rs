@@ -9,6 +9,7 @@ macro_rules! assert_like_rust {
     }};
 }
 
+mod adaptors;
 mod arithmetic;
 mod aspects;
 mod atomics;
@@ -20,8 +21,10 @@ mod data;
 mod divergence;
 mod doubles;
 mod endless_loops;
+mod enums;
 mod faults;
 mod found;
+mod functions;
 mod geometry;
 #[rustfmt::skip]
 mod groups;
@@ -40,6 +43,8 @@ mod products;
 mod reductions;
 mod references;
 mod refusals;
+mod slices;
+mod traits;
 mod vectors;
 mod work_groups;
 

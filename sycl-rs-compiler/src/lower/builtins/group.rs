@@ -130,6 +130,9 @@ pub(super) fn team_method(
         }
     };
     let ty = cx.memory.type_of(&arguments[0])?;
+    if ty.holds_reference() || ty.holds_accessor() {
+        return cx.emitter.refuse("work-items cannot exchange references or accessors; exchange an index");
+    }
     let mut leaves = cx.memory.leaves(&arguments[0])?.into_iter();
     Ok(Value::from_leaves(&ty, &mut |_| leaves.next().map_or(ValueId::FALSE, |leaf| collective(kind, &[leaf, source]))))
 }

@@ -1,22 +1,23 @@
 //! Finds a primitive built-in by its name and the type of its first argument, and lowers the general ones.
 
 mod atomic;
+mod conversion;
 mod group;
 mod iterator;
 mod number;
 mod option;
+mod slice;
 pub(super) mod vector;
 
 pub use atomic::WORK_GROUP_SCOPE;
-pub(super) use iterator::{Sequence, into_iter, iterate, range};
+pub(super) use iterator::{Sequence, for_one_use, into_iter, iterate, resumable};
 
 use super::memory::{Accessor, Bounds};
-use super::place::Place;
-use super::value::{Kind, SHORT_ARRAY, Value};
-use super::{Context, Lowered, Stop, frame, operator};
-use crate::ir::{Class, Indexed, Op, Primitive, ValueId};
+use super::value::{Kind, Value};
+use super::{Context, Lowered, compare, frame, operator, traits};
+use crate::ir::{Indexed, Op, Primitive};
+use crate::syntax::Operator;
 use crate::types::Type;
-use iterator::Items;
 
 /// `ty` is the type that the twin reports, and `spelled` is the receiver's name in the source.
 pub(super) fn call(
@@ -33,7 +34,7 @@ pub(super) fn call(
     let target = cx.memory.deref_all(&arguments[0].clone().into())?;
     if let Some(value) = target.as_value() {
         match value {
-            Value::Iterator(sequence) => return iterator::iterator_method(cx, name, ty, sequence, &arguments[1..]),
+            Value::Iterator(_) => return iterator::iterator_method(cx, name, ty, &arguments),
             Value::Atomic { element, device_wide } => {
                 return atomic::atomic_method(cx, name, element, *device_wide, &arguments[1..]);
             }
@@ -41,23 +42,26 @@ pub(super) fn call(
             Value::Bin(reducer, partial) => {
                 return reducer.contribute(cx, partial, &arguments[1]).map(|()| Value::unit());
             }
-            Value::Parts(Kind::Option, _) => return option::option_method(cx, name, &arguments),
+            Value::Parts(Kind::Option | Kind::Result, _) => return option::option_method(cx, name, &arguments),
             _ => {}
         }
     }
     match cx.memory.type_at(&target)? {
         Type::Option(_) | Type::Result(_) => option::option_method(cx, name, &arguments),
-        Type::Primitive(Primitive::Bool) => option::bool_method(cx, name, &arguments),
         Type::Primitive(_) => number::number_method(cx, name, &arguments),
         Type::Half if name == "to_bits" => Ok(cx.memory.leaves(&arguments[0])?[0].into()),
         Type::Vector(..) => vector::vector_method(cx, name, &arguments),
-        Type::Array(..) => array_method(cx, name, &target, spelled, &arguments[1..]),
+        Type::Range(range) if matches!(name, "contains" | "is_empty") => {
+            iterator::range_method(cx, name, range.limits, &arguments)
+        }
+        Type::Range(_) | Type::Struct(_) => iterator::iterator_method(cx, name, ty, &arguments),
+        Type::Array(..) | Type::Slice(_) => slice::slice_method(cx, name, &target, spelled, &arguments[1..]),
         Type::Accessor(_) => {
             accessor_method(cx, name, cx.memory.accessor(&cx.memory.load(&target)?)?, spelled, &arguments[1..])
         }
         Type::Item => group::item_method(cx, name, &arguments[1..], can_wait),
         Type::Team(team) => group::team_method(cx, name, team, &arguments[1..], can_wait),
-        Type::Half | Type::Tuple(_) | Type::Struct(_) | Type::Enum | Type::Combiner(_) | Type::Reference(_) => {
+        Type::Half | Type::Tuple(_) | Type::Combiner(_) | Type::Reference(_) | Type::Unknown(_) => {
             cx.emitter.unknown(name)
         }
     }
@@ -80,7 +84,30 @@ fn function(cx: &Context<'_>, name: &str, ty: &Type, arguments: &[Value]) -> Low
             old
         }
         ("array_from_fn", Type::Array(_, length)) => {
-            generate(cx, *length, |at| frame::apply(cx, &arguments[0], vec![at.into()]))?
+            slice::generate(cx, *length, &|at| frame::apply(cx, &arguments[0], vec![at.into()]))?
+        }
+        ("iter_once" | "iter_repeat" | "iter_successors", _) => iterator::source(cx, name, arguments)?,
+        ("iter_zip", _) => iterator::iterator_method(cx, "zip", ty, arguments)?,
+        ("clone", _) => traits::clone(cx, &cx.memory.load(&target(0))?)?,
+        ("into_cause" | "into_char", _) => arguments[0].clone(),
+        ("default", _) => traits::default(cx, ty)?,
+        ("mem_take", _) => {
+            let default = traits::default(cx, &cx.memory.type_at(&target(0))?)?;
+            return function(cx, "mem_replace", ty, &[arguments[0].clone(), default]);
+        }
+        ("cmp", _) => compare::order(cx, &arguments[0], &arguments[1], Operator::Cmp)?.into(),
+        ("partial_cmp", _) => compare::partial_order(cx, &arguments[0], &arguments[1])?,
+        ("min" | "max", _) if !matches!(arguments[0], Value::Scalar(a) if cx.ir.ty(a) != Primitive::Bool) && !is_vector(cx, &arguments[0]) => {
+            // Of two that are equal, std takes the first for `min` and the second for `max`.
+            let is_descending = compare::relation(cx, Operator::Lt, &arguments[1], &arguments[0])?;
+            cx.joins.branch(is_descending, |is_descending| Ok(arguments[usize::from(is_descending == (name == "min"))].clone()))?
+        }
+        ("try_from" | "try_into", _) => conversion::try_from(cx, &arguments[0], ty)?,
+        ("to_le_bytes" | "to_be_bytes" | "to_ne_bytes", _) => {
+            conversion::to_bytes(cx, name, cx.memory.scalar(&arguments[0])?)
+        }
+        ("from_le_bytes" | "from_be_bytes" | "from_ne_bytes", &Type::Primitive(ty)) => {
+            conversion::from_bytes(cx, name, &arguments[0], ty)?
         }
         ("assume_uniform", _) => {
             let value = cx.memory.scalar(&arguments[0])?;
@@ -99,59 +126,11 @@ fn function(cx: &Context<'_>, name: &str, ty: &Type, arguments: &[Value]) -> Low
     }))
 }
 
-/// The array whose elements `element` gives, in order.
-fn generate(cx: &Context<'_>, length: usize, mut element: impl FnMut(ValueId) -> Lowered<Value>) -> Lowered<Value> {
-    if length <= SHORT_ARRAY {
-        return (0..length).map(|at| element(cx.ir.usize(at))).collect::<Lowered<Vec<_>>>().map(Value::array);
-    }
-    let mut array = None;
-    cx.emitter.repeat(length, |at| {
-        let value = element(at)?;
-        let ty = Type::array(cx.memory.type_of(&value)?, length);
-        let place = cx.memory.element_at(
-            array.insert(cx.memory.allocate("elements", &ty, Class::Private)?),
-            at,
-            ValueId::TRUE,
-        )?;
-        cx.memory.store(&place, &value)
-    })?;
-    array.map(Value::Stored).ok_or(Stop::Diverged)
+fn is_vector(cx: &Context<'_>, value: &Value) -> bool {
+    matches!(cx.memory.type_of(value), Ok(Type::Vector(..)))
 }
 
-fn array_method(cx: &Context<'_>, name: &str, array: &Place, spelled: Indexed, arguments: &[Value]) -> Lowered<Value> {
-    let ir = cx.ir;
-    let length = cx.memory.part_count(array)?;
-    match name {
-        "len" => return Ok(ir.usize(length).into()),
-        "is_empty" => return Ok(ir.number(Primitive::Bool, (length == 0).into()).into()),
-        "iter" | "iter_mut" => return iterator::elements(cx, array, Items::References).map(Value::Iterator),
-        "map" => {
-            return generate(cx, length, |at| {
-                let element =
-                    cx.memory.element_at(array, at, ValueId::TRUE).and_then(|place| cx.memory.load(&place))?;
-                frame::apply(cx, &arguments[0], vec![element])
-            });
-        }
-        "fill" => cx.memory.fill(array, &arguments[0])?,
-        "swap" => {
-            let indices = cx.memory.scalars(arguments)?;
-            let a = cx.memory.checked_element(array, indices[0], spelled)?;
-            let b = cx.memory.checked_element(array, indices[1], spelled)?;
-            cx.memory.swap(&a, &b)?;
-        }
-        "reverse" => cx.emitter.repeat(length / 2, |at| {
-            let mirror = ir.sub(ir.usize(length - 1), at);
-            cx.memory.swap(
-                &cx.memory.element_at(array, at, ValueId::TRUE)?,
-                &cx.memory.element_at(array, mirror, ValueId::TRUE)?,
-            )
-        })?,
-        _ => return cx.emitter.unknown(name),
-    }
-    Ok(Value::unit())
-}
-
-/// What a reference points to, as `Option::copied` and `Iterator::copied` give it.
+/// What a reference points to, as `Iterator::copied` gives it.
 fn copied(cx: &Context<'_>, reference: &Value) -> Lowered<Value> {
     match reference {
         Value::Reference(target) => cx.memory.load(target),
@@ -192,6 +171,6 @@ fn accessor_method(
         "shape" => Value::array(shape.into_iter().map(Value::from)),
         "len" => length.into(),
         "is_empty" => ir.eq(length, ir.usize(0)).into(),
-        _ => return cx.emitter.unknown(name),
+        _ => slice::slice_method(cx, name, &memory.as_slice(&Value::from(accessor).into())?.into(), spelled, arguments)?,
     })
 }

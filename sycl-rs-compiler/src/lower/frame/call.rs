@@ -1,5 +1,6 @@
 //! Calls, closures and operators.
 
+use super::expression::without_line;
 use super::place::Use;
 use super::{Closure, Frame, apply, inline};
 use crate::description::{Callee, Description, Fact, Method, SelfMode};
@@ -10,8 +11,13 @@ use crate::lower::place::Place;
 use crate::lower::value::Value;
 use crate::lower::{Lowered, builtins, memory, operator, reached};
 use crate::syntax::{CallForm, Node, Operator, Pattern};
-use crate::types::Type;
+use crate::types::{Role, Type};
 use std::rc::Rc;
+
+fn is_place(node: &Node) -> bool {
+    use Node::{Deref, Field, Index, Slice, Variable};
+    matches!(without_line(node), Variable(_) | Field(..) | Index { .. } | Slice(..) | Deref(_))
+}
 
 impl Frame<'_> {
     pub(super) fn lower_call(
@@ -31,7 +37,7 @@ impl Frame<'_> {
             CallForm::Method { receiver, method } => {
                 let Fact::Method(method) = self.fact(method) else { return self.emitter.mismatch("a method") };
                 self.require_same_method(name, callee, method)?;
-                arguments.push(self.lower_receiver(&nodes[0], receiver, method, callee)?);
+                arguments.push(self.lower_receiver(name, &nodes[0], receiver, method, callee)?);
             }
         }
         arguments.extend(self.values(&nodes[arguments.len()..])?);
@@ -87,16 +93,22 @@ impl Frame<'_> {
     }
 
     /// Rust's automatic referencing and dereferencing.
-    fn lower_receiver(&self, node: &'static Node, ty: u32, method: &Method, callee: &Callee) -> Lowered<Value> {
+    fn lower_receiver(&self, name: &str, node: &'static Node, ty: u32, method: &Method, callee: &Callee) -> Lowered<Value> {
         let ty = self.identity_fact(ty)?;
         // `Self` may itself be the `&mut` that is made of the receiver.
         let is_mutable =
             method.mode == SelfMode::Mutable || method.mode == SelfMode::Value && method.own.own == ty.mutable;
         let mutability = if is_mutable { Mutability::Mutable } else { Mutability::Shared };
-        let mut place = self.place_for(node, if is_mutable { Use::ChangeReferent } else { Use::Read })?;
         let is_builtin = match *callee {
             Callee::Device(describe) => self.cx.description(describe).body.is_builtin,
             Callee::Builtin(_) | Callee::Function { .. } => true,
+        };
+        let mut place = if is_mutable && is_builtin && name != "by_ref" && !is_place(node) {
+            // A temporary iterator that a built-in goes through once need not remember how far that came.
+            let value = self.value(node)?;
+            self.temporary(builtins::for_one_use(self.cx, value)?, Use::ChangeReferent)?
+        } else {
+            self.place_for(node, if is_mutable { Use::ChangeReferent } else { Use::Read })?
         };
         let Adjustment::Borrow { derefs } = self.cx.coercions.adjustment(&place, ty, method, is_builtin)? else {
             return self.memory.load(&self.memory.deref_all(&place)?);
@@ -141,11 +153,18 @@ impl Frame<'_> {
     /// The `#[device]` overload of an operator. Refuses one that may be a user's and is not marked.
     fn overload(&self, operator: Operator, fact: u32, operands: &[Place]) -> Lowered<Option<fn() -> Description>> {
         let is_users = |operand| self.memory.type_at(operand).is_ok_and(|ty| ty.holds_users_type());
+        let is_sequence = |operand| {
+            matches!(self.memory.type_at(operand).map(|ty| ty.without_references()), Ok(Type::Array(..) | Type::Slice(_)))
+        };
         // std forwards `==` through references, but a user may define any other operator on them.
         let is_on_reference = !matches!(operator, Operator::Eq | Operator::Ne)
             && matches!(self.memory.type_at(&operands[0]), Ok(Type::Reference(_)));
         match self.fact(fact) {
             Fact::Callee(Some(Callee::Device(describe))) => Ok(Some(*describe)),
+            // Only std can compare arrays with slices, and it compares their elements.
+            Fact::Callee(None) if matches!(operator, Operator::Eq | Operator::Ne) && operands.iter().all(is_sequence) => {
+                Ok(None)
+            }
             Fact::Callee(None) if operands.iter().any(is_users) => operator::no_operator(self.cx, "these types"),
             _ if is_on_reference && is_users(&operands[0]) => operator::no_operator(self.cx, "a reference"),
             _ => Ok(None),
@@ -192,7 +211,9 @@ impl Frame<'_> {
         if let Value::Reducer(_) | Value::Bin(..) = old {
             return operator::no_operator(cx, "a reducer");
         }
-        if let Type::Struct(layout) = self.memory.type_of(&old)? {
+        if let Type::Struct(layout) = self.memory.type_of(&old)?
+            && layout.role != Role::Wrapping
+        {
             return operator::no_operator(cx, layout.name);
         }
         self.memory.store(&place, &operator::operate(cx, operator, &[old, value])?)

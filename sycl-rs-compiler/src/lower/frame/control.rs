@@ -115,7 +115,7 @@ impl Frame<'_> {
         let round = || self.labelled(round, || self.value(body)).map(drop);
         if let Head::For(pattern, source) = *head {
             let sequence = builtins::into_iter(self.cx, self.value(source)?)?;
-            builtins::iterate(self.cx, &sequence, exit, unroll, &mut |item| {
+            builtins::iterate(self.cx, &sequence, exit, unroll, &|item| {
                 self.bind_value(pattern, item)?;
                 round()
             })?;

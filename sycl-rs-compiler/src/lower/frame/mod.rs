@@ -1,6 +1,7 @@
 //! The walk over one inlined body: the kernel's, a helper's or a closure's. Nothing else knows the syntax tree.
 
 mod call;
+mod construct;
 mod control;
 mod expression;
 mod pattern;
@@ -9,7 +10,7 @@ mod place;
 use super::emitter::Source;
 use super::place::Place;
 use super::value::Value;
-use super::{Context, Emitter, Lowered, Memory, Stop, memory};
+use super::{Context, Emitter, Lowered, Memory, Stop, memory, variant};
 use crate::description::{Description, Fact, Identity};
 use crate::ir::{Builder, Label, Location, ValueId};
 use crate::limits;
@@ -60,6 +61,9 @@ pub(super) fn lower_body(
     let body = description.body;
     if let Node::TooLarge = body.node {
         return cx.emitter.too_large(description.native_bytes);
+    }
+    for (identity, ty) in &description.types {
+        cx.memory.inference.teach(*identity, ty);
     }
     let caller = cx.emitter.source();
     let source = match body.is_builtin {
@@ -137,7 +141,15 @@ impl<'a> Frame<'a> {
     ) -> Lowered<Value> {
         // The caller coerces the arguments, and a refusal has its line.
         let mut coerced = Vec::new();
-        for (parameter, argument) in parameters.iter().zip(arguments) {
+        for (mut parameter, mut argument) in parameters.iter().zip(arguments) {
+            if let Pattern::Lent(inner) = *parameter {
+                parameter = inner;
+                let lent = self.memory.deref_all(&argument.clone().into())?;
+                if let Ok(Type::Accessor(_)) = self.memory.type_at(&lent) {
+                    self.cx.borrows.rule_out_native_code();
+                    argument = Value::Reference(lent);
+                }
+            }
             coerced.push(match *parameter {
                 Pattern::Coerced(ty, inner) => (inner, self.cx.coercions.coerce(argument, self.identity_fact(ty)?)?),
                 _ => (parameter, argument),
@@ -208,6 +220,8 @@ impl<'a> Frame<'a> {
     fn constant_fact(&self, id: u32) -> Lowered<Value> {
         match self.fact(id) {
             Fact::Constant(ty, leaves) => memory::constant(self.memory, ty, leaves),
+            Fact::Variant(ty, position) => variant::make(self.cx, ty, *position, None),
+            Fact::Refusal(reason) => self.emitter.refuse(reason),
             Fact::HugeConstant(bytes) => {
                 let limit = limits::CONSTANT_BYTES;
                 self.emitter.refuse(format_args!("this constant has {bytes} bytes, but the limit for all is {limit}"))

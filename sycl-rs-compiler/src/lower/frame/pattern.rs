@@ -6,11 +6,12 @@ use super::place::Use;
 use crate::description::Fact;
 use crate::ir::{Binary, Class, Primitive, ValueId};
 use crate::lower::borrows::Mutability;
-use crate::lower::place::Place;
+use crate::lower::place::{Place, Slice};
 use crate::lower::value::Value;
-use crate::lower::{Lowered, operator, reached};
+use crate::lower::compare::{self, Equality};
+use crate::lower::{Lowered, builtins, reached, variant};
 use crate::syntax::{Arm, Node, Pattern};
-use crate::types::Type;
+use crate::types::{Type, Variant};
 use std::cell::Cell;
 
 struct Binding {
@@ -37,12 +38,13 @@ fn bindings(pattern: &Pattern) -> Vec<Binding> {
             all.extend(bindings(inner));
             all
         }
-        Pattern::Sequence { head, tail, .. } => head.iter().chain(tail).flat_map(bindings).collect(),
-        Pattern::Struct(fields) => fields.iter().flat_map(|(_, part)| bindings(part)).collect(),
+        Pattern::Sequence { head, rest, tail, .. } => head.iter().chain(rest).chain(tail).flat_map(bindings).collect(),
+        Pattern::Struct(_, fields) => fields.iter().flat_map(|(_, part)| bindings(part)).collect(),
         Pattern::Some(inner)
         | Pattern::Ok(inner)
         | Pattern::Err(inner)
         | Pattern::Reference(inner)
+        | Pattern::Lent(inner)
         | Pattern::Coerced(_, inner) => bindings(inner),
         Pattern::Or(alternatives) => bindings(&alternatives[0]),
         Pattern::Any | Pattern::Constant(_) | Pattern::Range { .. } | Pattern::None => Vec::new(),
@@ -56,7 +58,9 @@ impl Frame<'_> {
         let borrows: Vec<_> =
             patterns.iter().flat_map(|pattern| bindings(pattern)).filter_map(|it| it.borrows).collect();
         if borrows.contains(&Mutability::Mutable) {
-            return Ok(self.memory.borrow(&self.place_for(node, Use::Change)?, Mutability::Mutable));
+            let place = self.place_for(node, Use::Change)?;
+            self.note_lasting_borrow(&place);
+            return Ok(self.memory.borrow(&place, Mutability::Mutable));
         }
         let place = self.place(node)?;
         Ok(match place {
@@ -161,13 +165,16 @@ impl Frame<'_> {
     /// A pattern that looks at a value, which is no reference.
     fn destructure(&self, pattern: &'static Pattern, place: &Place, mode: Mode, ways: &Ways) -> Lowered<ValueId> {
         let Self { ir, memory, .. } = *self;
-        let part = |position, pattern| self.lower_pattern(pattern, &memory.part(place, position)?, mode, ways);
+        let payload = |position, pattern| {
+            let payload = memory.part(place, position)?;
+            if self.is_unknown(&payload) { Ok(ValueId::FALSE) } else { self.lower_pattern(pattern, &payload, mode, ways) }
+        };
         let flag = || memory.scalar(&memory.load_part(place, 0)?);
         let mut matches = ValueId::TRUE;
         match *pattern {
             Pattern::Constant(fact) => {
                 let value = memory.load(place)?;
-                matches = operator::equal(self.cx, &value, &self.pattern_constant(fact, &value)?, true)?;
+                matches = compare::equal(self.cx, &value, &self.pattern_constant(fact, &value)?, Equality::Pattern)?;
             }
             Pattern::Range { start, end, inclusive } => {
                 let value = memory.scalar_at(place)?;
@@ -178,29 +185,103 @@ impl Frame<'_> {
                     }
                 }
             }
-            Pattern::Sequence { .. } | Pattern::Struct(_)
-                if matches!(memory.type_at(place), Ok(Type::Enum | Type::Option(_) | Type::Result(_))) =>
+            Pattern::Sequence { .. } | Pattern::Struct(..)
+                if matches!(memory.type_at(place), Ok(Type::Option(_) | Type::Result(_))) =>
             {
-                return self.emitter.refuse("write a variant plainly, as in `Some(x)`, `None` or `Edge::Wrap`");
+                return self.emitter.refuse("write a variant plainly, as in `Some(x)` or `None`");
             }
-            Pattern::Sequence { head, has_rest, tail } => {
-                let spare = memory.part_count(place)?.checked_sub(head.len() + tail.len());
-                // A slice of another length. Nothing is bound, and nothing that the pattern guards is lowered.
-                let Some(spare) = spare.filter(|&spare| has_rest || spare == 0) else { return Ok(ValueId::FALSE) };
-                let parts = head.iter().enumerate().chain((head.len() + spare..).zip(tail));
-                matches = ir.all(parts.map(|(at, pattern)| part(at, pattern)).collect::<Lowered<Vec<_>>>()?);
+            Pattern::Sequence { name, .. } | Pattern::Struct(name, _)
+                if let Some(layout) = memory.layout_at(place).filter(|layout| layout.is_enum()) =>
+            {
+                let variant = &layout.variants[variant::find(self.cx, &layout, name)?];
+                matches = self.lower_variant(pattern, place, variant, mode, ways)?;
             }
-            Pattern::Struct(fields) => {
+            Pattern::Sequence { .. } if let Place::Slice(slice) = place => {
+                matches = self.lower_slice(pattern, slice, mode, ways)?;
+            }
+            Pattern::Sequence { .. } => matches = self.lower_sequence(pattern, place, mode, ways)?,
+            Pattern::Struct(_, fields) => {
                 for (name, pattern) in fields {
                     matches = ir.and(matches, self.lower_pattern(pattern, &memory.field(place, name)?, mode, ways)?);
                 }
             }
-            Pattern::Some(inner) | Pattern::Ok(inner) => matches = ir.and(flag()?, part(1, inner)?),
+            Pattern::Some(inner) | Pattern::Ok(inner) => matches = ir.and(flag()?, payload(1, inner)?),
             Pattern::None => matches = ir.not(flag()?),
-            Pattern::Err(inner) => matches = ir.and(ir.not(flag()?), part(2, inner)?),
-            Pattern::Any | Pattern::Coerced(..) | Pattern::Bind { .. } | Pattern::Reference(_) | Pattern::Or(_) => {
+            Pattern::Err(inner) => matches = ir.and(ir.not(flag()?), payload(2, inner)?),
+            Pattern::Any | Pattern::Coerced(..) | Pattern::Lent(_) | Pattern::Bind { .. } | Pattern::Reference(_) | Pattern::Or(_) => {
                 unreachable!("these do not look through references")
             }
+        }
+        Ok(matches)
+    }
+
+    fn is_unknown(&self, place: &Place) -> bool {
+        matches!(self.memory.type_at(place), Ok(Type::Unknown(_)))
+    }
+
+    /// The parts of a tuple, a struct or an array, by their positions.
+    fn lower_sequence(&self, pattern: &'static Pattern, place: &Place, mode: Mode, ways: &Ways) -> Lowered<ValueId> {
+        let Pattern::Sequence { head, rest, tail, .. } = *pattern else { return self.emitter.mismatch("a tuple") };
+        let memory = self.memory;
+        let Some(spare) = memory.part_count(place)?.checked_sub(head.len() + tail.len()) else {
+            return self.emitter.mismatch("more parts");
+        };
+        let mut matches = ValueId::TRUE;
+        for (at, pattern) in head.iter().enumerate().chain((head.len() + spare..).zip(tail)) {
+            matches = self.ir.and(matches, self.lower_pattern(pattern, &memory.part(place, at)?, mode, ways)?);
+        }
+        if let Some(binding @ Pattern::Bind { .. }) = rest {
+            let Type::Array(element, _) = memory.type_at(place)? else { return self.emitter.mismatch("an array") };
+            let middle = (head.len()..head.len() + spare).map(|at| memory.load_part(place, at));
+            let middle = Value::typed(Type::Array(element, spare), middle.collect::<Lowered<Vec<_>>>()?);
+            self.lower_pattern(binding, &middle.into(), mode, ways)?;
+        }
+        Ok(matches)
+    }
+
+    fn lower_slice(&self, pattern: &'static Pattern, slice: &Slice, mode: Mode, ways: &Ways) -> Lowered<ValueId> {
+        let Pattern::Sequence { head, rest, tail, .. } = *pattern else { return self.emitter.mismatch("a slice") };
+        let Self { ir, memory, .. } = *self;
+        let named = ir.usize(head.len() + tail.len());
+        let mut matches = if rest.is_some() { ir.ge(slice.length, named) } else { ir.eq(slice.length, named) };
+        if matches == ValueId::FALSE {
+            return Ok(matches);
+        }
+        let slice = memory.readable_if(slice, matches)?;
+        let from_start = (0..head.len()).map(|at| ir.usize(at));
+        let from_end = (0..tail.len()).map(|at| ir.sub(slice.length, ir.usize(tail.len() - at)));
+        for (index, pattern) in from_start.chain(from_end).zip(head.iter().chain(tail)) {
+            let element = memory.slice_element(&slice, index, ValueId::TRUE)?;
+            matches = ir.and(matches, self.lower_pattern(pattern, &element, mode, ways)?);
+        }
+        if let Some(rest) = rest {
+            let middle = memory.subslice(&slice, ir.usize(head.len()), ir.sub(slice.length, named))?;
+            self.lower_pattern(rest, &middle.into(), mode, ways)?;
+        }
+        Ok(matches)
+    }
+
+    fn lower_variant(
+        &self,
+        pattern: &'static Pattern,
+        place: &Place,
+        variant: &Variant,
+        mode: Mode,
+        ways: &Ways,
+    ) -> Lowered<ValueId> {
+        let Self { ir, memory, .. } = *self;
+        let mut matches = variant::is(self.cx, memory.scalar(&memory.load_part(place, 0)?)?, variant);
+        let Some(payload) = variant.payload else { return Ok(matches) };
+        let payload = memory.part(place, payload)?;
+        if self.is_unknown(&payload) {
+            return Ok(ValueId::FALSE);
+        }
+        let Pattern::Struct(_, fields) = *pattern else {
+            return Ok(ir.and(matches, self.lower_sequence(pattern, &payload, mode, ways)?));
+        };
+        for (name, pattern) in fields {
+            let position = variant.fields.iter().position(|field| field == name).unwrap_or(usize::MAX);
+            matches = ir.and(matches, self.lower_pattern(pattern, &memory.part(&payload, position)?, mode, ways)?);
         }
         Ok(matches)
     }
@@ -210,7 +291,8 @@ impl Frame<'_> {
         let value = self.memory.load(source)?;
         // What has no type, such as a closure, stays a value, and assigning to it is refused.
         let place = match value {
-            _ if !mutable || self.memory.type_of(&value).is_err() => {
+            _ if mutable && self.memory.type_of(&value).is_err() => builtins::resumable(self.cx, value)?.into(),
+            _ if !mutable => {
                 if !self.description.body.is_builtin {
                     self.name_leaves(&value, name);
                 }

@@ -1,13 +1,13 @@
 //! Expressions as places.
 
-use super::Frame;
+use super::{Frame, inline};
 use crate::ir::Indexed;
-use crate::lower::Lowered;
+use crate::lower::{Lowered, builtins, traits};
 use crate::lower::borrows::Mutability;
 use crate::lower::memory::Bounds;
 use crate::lower::place::Place;
 use crate::lower::value::{Kind, Value};
-use crate::syntax::Node;
+use crate::syntax::{Node, Operator};
 use crate::types::Type;
 
 /// What may be done to a place.
@@ -29,7 +29,14 @@ impl Frame<'_> {
             Node::At(line, inner) => self.at_line(line, || self.place_for(inner, used)),
             Node::Variable(variable) => self.variable(variable),
             Node::Field(base, name) => self.lower_field(&self.base(base, used)?, name),
-            Node::Index { base, index, name } => self.lower_index(self.base(base, used)?, index, name),
+            Node::Index { base, index, name } => self.lower_index(self.base(base, used)?, index, name, used),
+            Node::Slice(base, range) => {
+                let base = self.base(base, used)?;
+                if used != Use::Read && matches!(self.memory.type_at(&base), Ok(Type::Accessor(_))) {
+                    self.cx.borrows.note_lent_accessor();
+                }
+                self.memory.checked_range(&base, &self.value(range)?)
+            }
             Node::Deref(reference) => match self.memory.deref(&self.place(reference)?)? {
                 Some(target) => Ok(target),
                 None => self.emitter.mismatch("a reference"),
@@ -49,7 +56,7 @@ impl Frame<'_> {
         self.memory.deref_all(&self.place_for(node, used)?)
     }
 
-    fn lower_index(&self, base: Place, index: &'static Node, name: Indexed) -> Lowered<Place> {
+    fn lower_index(&self, base: Place, index: &'static Node, name: Indexed, used: Use) -> Lowered<Place> {
         let memory = self.memory;
         let redirections = memory.times_redirected(&base);
         let index = self.value(index)?;
@@ -61,12 +68,21 @@ impl Frame<'_> {
             let accessor = memory.accessor(&memory.load(&base)?)?;
             return Ok(memory.accessors.element(&accessor, memory.leaves(&index)?, Bounds::Checked(name)).into());
         }
+        if let Some(layout) = memory.layout_at(&base) {
+            // Native code may call the methods more often than Rust does, or the other one.
+            self.cx.borrows.rule_out_native_code();
+            let method = if used == Use::Read { Operator::Index } else { Operator::IndexMut };
+            let arguments = vec![Value::Reference(base), index];
+            let element = inline(self.cx, traits::find(self.cx, &layout, method)?, arguments, false)?;
+            return memory.deref(&element.into())?.map_or_else(|| self.emitter.mismatch("a reference"), Ok);
+        }
         let index = memory.scalar(&index)?;
         match base.as_value() {
             Some(Value::Reducer(reducer)) => {
                 Ok(Value::Bin(reducer.clone(), reducer.checked_partial(self.cx, name, index)?).into())
             }
             Some(Value::Parts(Kind::Array, _)) => memory.checked_element(&base, index, name),
+            None if matches!(base, Place::Slice(_)) => memory.checked_element(&base, index, name),
             _ if memory.type_at(&base)?.sequence().is_none() => self.emitter.mismatch("an array"),
             _ => memory.checked_element(&base, index, name),
         }
@@ -74,7 +90,7 @@ impl Frame<'_> {
 
     fn lower_field(&self, base: &Place, name: &str) -> Lowered<Place> {
         // rustc passes over a field that is private to another module, and looks for one behind `Deref`.
-        if let Ok(Type::Struct(layout)) = self.memory.type_at(base)
+        if let Some(layout) = self.memory.layout_at(base)
             && layout
                 .fields
                 .iter()
@@ -86,23 +102,33 @@ impl Frame<'_> {
     }
 
     /// A temporary that may be changed needs variables. What a reference or an accessor leads to has them already.
-    fn temporary(&self, value: Value, used: Use) -> Lowered<Place> {
+    pub(super) fn temporary(&self, value: Value, used: Use) -> Lowered<Place> {
         if used == Use::Read {
             return Ok(value.into());
         }
         match self.memory.type_of(&value) {
             Ok(Type::Reference(_)) if used == Use::ChangeReferent => Ok(value.into()),
             Ok(Type::Accessor(_)) if used == Use::ChangeReferent => Ok(value.into()),
-            Err(_) => Ok(value.into()),
+            Err(_) => Ok(builtins::resumable(self.cx, value)?.into()),
             Ok(_) => self.memory.spill("temporary", &value),
         }
     }
 
+    /// Native code can only lend a copy of an accessor's element, for one call.
+    pub(super) fn note_lasting_borrow(&self, place: &Place) {
+        if matches!(place, Place::Element(element) if element.borrow.is_none()) {
+            self.cx.borrows.rule_out_native_code();
+        }
+    }
+
     pub(super) fn borrow(&self, place: &Place, mutability: Mutability) -> Lowered<Value> {
-        if mutability == Mutability::Mutable && matches!(place.as_value(), Some(Value::Iterator(_))) {
-            return self
-                .emitter
-                .refuse("a kernel takes an iterator by value, and cannot borrow one to use a part of it");
+        if mutability == Mutability::Mutable
+            && matches!(place.as_value(), Some(Value::Iterator(sequence)) if !sequence.is_resumable())
+        {
+            return self.emitter.refuse(
+                "a kernel cannot use a part of an iterator that has `flat_map` or `flatten` in it, or that a `move` closure \
+                 captured; use all of it in one loop",
+            );
         }
         Ok(Value::Reference(self.memory.borrow(place, mutability)))
     }

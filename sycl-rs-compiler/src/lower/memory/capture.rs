@@ -35,6 +35,7 @@ fn references(ty: &Type) -> Vec<(usize, Type)> {
     let mut found = Vec::new();
     match ty {
         Type::Reference(target) => found.push((0, Type::clone(target))),
+        Type::Struct(layout) if layout.is_enum() => {}
         Type::Tuple(_) | Type::Struct(_) => {
             let mut first = 0;
             for part in ty.parts() {

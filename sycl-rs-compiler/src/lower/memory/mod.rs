@@ -10,6 +10,7 @@ mod operand;
 mod pointer;
 mod projection;
 mod reference;
+mod slice;
 mod transfer;
 
 pub(super) use accessor::{Accessor, Accessors, Bounds};
@@ -19,9 +20,9 @@ pub(super) use dispatch::Dispatch;
 
 use super::place::{Place, Private};
 use super::value::{Kind, Value};
-use super::{Borrows, Emitter, Lowered};
+use super::{Borrows, Emitter, Inference, Lowered};
 use crate::ir::{Base, Block, Builder, Class, Primitive};
-use crate::types::Type;
+use crate::types::{Struct, Type};
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -37,6 +38,7 @@ pub(super) struct Memory<'a> {
     borrows: &'a Borrows,
     dispatch: &'a Dispatch<'a>,
     pub accessors: Accessors<'a>,
+    pub inference: &'a Inference,
     targets: pointer::Targets,
     tables: constant::Tables,
     originals: capture::Originals,
@@ -45,12 +47,13 @@ pub(super) struct Memory<'a> {
 }
 
 impl<'a> Memory<'a> {
-    pub fn new(emitter: &'a Emitter<'a>, borrows: &'a Borrows, dispatch: &'a Dispatch<'a>) -> Self {
+    pub fn new(emitter: &'a Emitter<'a>, borrows: &'a Borrows, dispatch: &'a Dispatch<'a>, inference: &'a Inference) -> Self {
         Self {
             ir: emitter.ir,
             emitter,
             borrows,
             dispatch,
+            inference,
             accessors: Accessors::new(emitter, borrows, dispatch),
             targets: pointer::Targets::default(),
             tables: constant::Tables::default(),
@@ -79,6 +82,12 @@ impl<'a> Memory<'a> {
                 Type::array(elements.first().map_or(Ok(Type::unit()), |first| self.type_of(first))?, elements.len())
             }
             Value::Parts(Kind::Option, parts) => Type::Option(Arc::new(self.type_of(&parts[1])?)),
+            Value::Parts(Kind::Result, parts) => {
+                Type::Result(Arc::new([self.type_of(&parts[1])?, self.type_of(&parts[2])?]))
+            }
+            Value::Parts(Kind::Struct(layout), parts) => {
+                layout.with_types(parts.iter().map(|part| self.type_of(part)).collect::<Lowered<Vec<_>>>()?)
+            }
             Value::Stored(place) => self.type_at(place)?,
             Value::Reference(place) => Type::reference(self.type_at(place)?),
             Value::Closure(_) | Value::Iterator(_) | Value::Atomic { .. } | Value::Reducer(_) | Value::Bin(..) => {
@@ -96,7 +105,17 @@ impl<'a> Memory<'a> {
             Place::Private(private) => Ok(private.ty.clone()),
             Place::Element(element) => Ok(element.ty.clone()),
             Place::Indirect(indirect) => Ok(indirect.ty.clone()),
+            Place::Slice(slice) => Ok(Type::Slice(Arc::new(self.type_at(&slice.first)?))),
             Place::Declared(..) => self.emitter.mismatch("a value"),
+        }
+    }
+
+    /// The struct or enum that a place holds, even if a field has no type.
+    pub fn layout_at(&self, place: &Place) -> Option<Arc<Struct>> {
+        match place.as_value() {
+            Some(Value::Parts(Kind::Struct(layout), _)) => Some(layout.clone()),
+            _ if let Ok(Type::Struct(layout)) = self.type_at(place) => Some(layout),
+            _ => None,
         }
     }
 

@@ -123,6 +123,7 @@ pub(super) fn address_of(memory: &Memory<'_>, place: &Place) -> Lowered<Pointer>
             let leaves = access(memory, &indirect, &types, |memory, part| Ok(address_of(memory, part)?.leaves()));
             Ok(Pointer::from_leaves(&leaves))
         }
+        Place::Slice(slice) => address_of(memory, &slice.first),
         Place::Declared(..) => memory.emitter.mismatch("a value"),
     }
 }
@@ -169,6 +170,7 @@ fn project(memory: &Memory<'_>, target: usize, indirect: &Indirect) -> Lowered<P
         place = match *projection {
             Projection::Part(position) => memory.part(&place, position)?,
             Projection::Element { index, guard } => memory.element_at(&place, index, guard)?,
+            Projection::Offset { by, guard } => memory.offset(&place, by, guard)?,
         };
     }
     Ok(place)

@@ -38,14 +38,16 @@ impl Memory<'_> {
             Place::Indirect(indirect) => {
                 indirect.project(indirect.ty.parts().swap_remove(position), Projection::Part(position))
             }
-            Place::Declared(..) => return self.emitter.mismatch("a value"),
+            Place::Slice(_) | Place::Declared(..) => return self.emitter.mismatch("a value"),
         })
     }
 
     pub fn field(&self, place: &Place, name: &str) -> Lowered<Place> {
-        let position = match self.type_at(place) {
-            Ok(Type::Struct(layout)) => layout.fields.iter().position(|field| field.name == name),
-            _ => name.parse().ok(),
+        let position = match self.layout_at(place) {
+            Some(layout) if layout.is_enum() => None,
+            Some(layout) => layout.fields.iter().position(|field| field.name == name),
+            None if let Ok(Type::Range(_)) = self.type_at(place) => ["start", "end"].iter().position(|end| *end == name),
+            None => name.parse().ok(),
         };
         match position {
             Some(position) => self.part(place, position),
@@ -57,6 +59,9 @@ impl Memory<'_> {
     pub fn element_at(&self, place: &Place, index: ValueId, guard: ValueId) -> Lowered<Place> {
         let ir = self.ir;
         let place = place.storage();
+        if let Place::Slice(slice) = &place {
+            return self.slice_element(slice, index, guard);
+        }
         if let Place::Value(value) = &place {
             return match ir.as_integer(index) {
                 Some(position) if (position as usize) < self.part_count(&place)? => {
@@ -74,13 +79,21 @@ impl Memory<'_> {
             }
             Place::Element(element) => element.at(ty, index, ir.and(element.guard, guard)).into(),
             Place::Indirect(indirect) => indirect.project(ty, Projection::Element { index, guard }),
-            Place::Value(_) | Place::Declared(..) => return self.emitter.mismatch("an array"),
+            Place::Value(_) | Place::Slice(_) | Place::Declared(..) => return self.emitter.mismatch("an array"),
         })
     }
 
-    /// `place[index]` for an array or a vector.
+    /// The number of elements of an array, a slice or a vector.
+    pub fn length(&self, place: &Place) -> Lowered<ValueId> {
+        if let Place::Slice(slice) = place.storage() {
+            return Ok(slice.length);
+        }
+        Ok(self.ir.usize(self.part_count(place)?))
+    }
+
+    /// `place[index]` for one of those.
     pub fn checked_element(&self, place: &Place, index: ValueId, indexed: Indexed) -> Lowered<Place> {
-        let length = self.ir.usize(self.part_count(place)?);
+        let length = self.length(place)?;
         let message = Message::OutOfBounds { indexed, dimensions: 1 };
         let guard = self.emitter.check_with(self.ir.lt(index, length), message, [index, length].into_iter().collect());
         self.element_at(place, index, guard)

@@ -9,6 +9,9 @@ use crate::types::Type;
 
 impl Memory<'_> {
     pub fn borrow(&self, place: &Place, mutability: Mutability) -> Place {
+        if mutability == Mutability::Mutable && matches!(self.type_at(place), Ok(Type::Accessor(_))) {
+            self.borrows.note_lent_accessor();
+        }
         match place {
             Place::Element(element) => self.accessors.borrow(element, mutability).into(),
             Place::Declared(..) => place.storage(),

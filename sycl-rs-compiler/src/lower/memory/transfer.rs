@@ -5,7 +5,7 @@ use crate::ir::{Base, Class, Op, Operands, Statement, ValueId};
 use crate::lower::place::{Place, Pointer, Private};
 use crate::lower::value::{SHORT_ARRAY, Value};
 use crate::lower::{Lowered, Stop};
-use crate::types::Type;
+use crate::types::{POINTER_OPERANDS, Type};
 use std::any::TypeId;
 
 impl Memory<'_> {
@@ -13,6 +13,7 @@ impl Memory<'_> {
     pub fn load(&self, place: &Place) -> Lowered<Value> {
         let ty = match place {
             Place::Value(value) => return Ok(Value::clone(value)),
+            Place::Slice(_) => return Ok(Value::Stored(place.clone())),
             Place::Declared(_, assigned) => return self.load(assigned.get().ok_or(Stop::Diverged)?),
             _ => self.type_at(place)?,
         };
@@ -40,9 +41,7 @@ impl Memory<'_> {
                 let parts = (0..self.part_count(place)?).map(|at| self.load_part(place, at));
                 let parts = parts.collect::<Lowered<Vec<_>>>()?;
                 match &ty {
-                    Type::Reference(target) => {
-                        Pointer::from_leaves(&self.scalars(&parts)?).reference(Type::clone(target))
-                    }
+                    Type::Reference(target) => Pointer::reference(&self.scalars(&parts)?, target),
                     _ => Value::typed(ty, parts),
                 }
             }
@@ -66,22 +65,33 @@ impl Memory<'_> {
             Place::Private(private) if !private.is_frozen => &private.ty,
             Place::Element(element) => &element.ty,
             Place::Indirect(indirect) => &indirect.ty,
-            Place::Private(_) | Place::Value(_) => {
+            Place::Private(_) | Place::Value(_) | Place::Slice(_) => {
                 return self.emitter.refuse(
-                    "a kernel cannot assign to what a `move` closure captured, or to a tuple that holds a closure",
+                    "this cannot change in a kernel: it is captured by the kernel or by a `move` closure, lies beside a closure, \
+                     or is the `..` of an array's pattern; copy it to a `mut` variable",
                 );
             }
         };
         if given.reference_layers() > ty.reference_layers() {
             return self.store(place, &self.strip_references(value.clone(), ty.reference_layers())?);
         }
-        if given != *ty && given.without_references() != ty.without_references() {
+        if given != *ty {
+            if let (Type::Reference(target), Value::Reference(whole)) = (ty, value)
+                && matches!(**target, Type::Slice(_))
+                && !matches!(whole, Place::Slice(_))
+            {
+                return self.store(place, &Value::Reference(self.as_slice(whole)?.into()));
+            }
             if struct_behind(&given) != struct_behind(ty) {
                 return self.emitter.mismatch("a reference of the same type");
             }
-            return self.emitter.refuse(
-                "a variable or a branch cannot mix slices of different lengths, or local and global accessors",
-            );
+            self.inference.unify(self.emitter, ty, &given)?;
+            if matches!(ty, Type::Accessor(_)) {
+                return self.emitter.refuse("a variable or a branch cannot mix local and global accessors; use slices");
+            }
+            if matches!(value, Value::Parts(_, parts) if parts.len() != self.part_count(place)?) {
+                return self.emitter.mismatch("a value of the same type");
+            }
         }
         match (place, value) {
             (_, Value::Reference(target)) if given == *ty => self.store_pointer(place, target)?,
@@ -139,6 +149,9 @@ impl Memory<'_> {
         for (position, leaf) in pointer::address_of(self, target)?.leaves().into_iter().enumerate() {
             self.store(&self.part(place, position)?, &leaf.into())?;
         }
+        if let Place::Slice(slice) = target {
+            self.store(&self.part(place, 1 + POINTER_OPERANDS)?, &slice.length.into())?;
+        }
         for variable in std::iter::successors(place.variables().first().copied(), |&copy| self.originals.of(copy)) {
             *self.pointer_stores.borrow_mut().entry(Base::Variable(variable)).or_default() += 1;
         }
@@ -166,10 +179,10 @@ impl Memory<'_> {
         }
     }
 
-    /// Sets every element of an array.
+    /// Sets every element of an array or a slice.
     pub fn fill(&self, array: &Place, value: &Value) -> Lowered<()> {
         self.emitter
-            .repeat(self.part_count(array)?, |at| self.store(&self.element_at(array, at, ValueId::TRUE)?, value))
+            .repeat_until(self.length(array)?, |at| self.store(&self.element_at(array, at, ValueId::TRUE)?, value))
     }
 
     pub fn swap(&self, a: &Place, b: &Place) -> Lowered<()> {

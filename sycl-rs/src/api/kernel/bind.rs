@@ -24,7 +24,11 @@ pub(super) struct Bound {
 impl Prepared {
     pub(super) fn bind(self, space: IndexSpace, target: &Target, handler: Option<&Handler<'_>>) -> Result<Bound> {
         let Taken { site, closure, kind, options, collected, describe, native } = self.0?;
-        let Collected { leaves, sources, mut key, values } = collected;
+        let Collected { encoder, sources, mut key, values } = collected;
+        if encoder.lacks_memory {
+            let cause = "a kernel cannot capture an `Option` or an enum that could hold a buffer and does not; use an empty buffer";
+            return Err(Error::new(ErrorKind::KernelNotSupported, format!("{}:{}: {cause}", site.file, site.line)));
+        }
         let accessor = |origin| {
             let handler = handler
                 .ok_or_else(|| Error::invalid("the kernel captures an accessor; compile it with its handler"))?;
@@ -75,7 +79,8 @@ impl Prepared {
             }
             let with_memory = captures.iter_mut().filter(|captured| !matches!(captured, Captured::Data { .. }));
             for (at, captured) in with_memory.enumerate() {
-                if let Captured::Accessor { same_as, .. } = captured {
+                if let Captured::Accessor { ty, same_as, .. } = captured {
+                    ty.is_local = matches!(bindings[at], Binding::Local { .. });
                     *same_as = first_local(&bindings[..at], &bindings[at]);
                 }
             }
@@ -83,7 +88,7 @@ impl Prepared {
             Kernel::compile(describe, location, kind, options, &captures)
         };
         let kernel = cache::find_or_compile(&(closure, key), &values, target, compile).map_err(Error::from_compiler)?;
-        let call = Box::new(KernelCall { kernel, arguments: Arguments { space, leaves: leaves.0, bindings }, native });
+        let call = Box::new(KernelCall { kernel, arguments: Arguments { space, leaves: encoder.leaves, bindings }, native });
         kernel.check_aliases(&call.arguments).map_err(Error::from_compiler)?;
         Ok(Bound { call, buffers, reducer_slots })
     }

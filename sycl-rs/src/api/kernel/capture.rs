@@ -6,19 +6,22 @@ use super::cache::Values;
 use crate::api::{BoundBuffer, Buffer, Region, Usm};
 use crate::backend::host::native::{GroupKernel, NativeKernel, RangeKernel};
 use crate::compiler::ir::{LaunchKind, Options};
-use crate::compiler::{Binding, Description, ReducerType, limits};
+use crate::compiler::{Binding, Description, ReducerType, Type, limits};
 use crate::lang::facts::{Mode, describe};
 use crate::lang::fault::Site;
-use crate::lang::held::{Held, Plain, Sink};
+use crate::lang::held::{Held, Opaque, Plain, Sink};
+use crate::lang::resolution::identity;
 use crate::lang::twin::Faithful;
 use crate::lang::{
-    AccessMode, Accessor, ArrayReducer, DeviceCopy, DeviceValue, Encoder, NdItem, Operation, Origin, PlainId, Reducer,
+    AccessMode, Accessor, ArrayReducer, DeviceCopy, DeviceValue, Encode, Encoder, NdItem, Operation, Origin, PlainId, Reducer,
     aligned_right,
 };
 use crate::{Error, ErrorKind, Result};
 use smallvec::SmallVec;
 use std::any::TypeId;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+use std::ops::Deref;
 
 /// Where one binding's memory comes from.
 pub(super) enum Source {
@@ -31,7 +34,7 @@ pub(super) enum Source {
 /// The captures of one launch, apart from their types.
 #[derive(Default)]
 pub struct Collected {
-    pub(super) leaves: Encoder,
+    pub(super) encoder: Encoder,
     pub(super) sources: SmallVec<[Source; 3]>,
     /// What the compiled kernel depends on beyond the closure's type.
     pub(super) key: SmallVec<[u64; 4]>,
@@ -64,94 +67,125 @@ pub(super) struct Taken {
     pub(super) native: Box<dyn NativeKernel>,
 }
 
-/// [`Capture`], behind a choice of two implementations. With only one, rustc would take it for a type that does not
-/// fit, and go on to report each of its consequences.
-#[diagnostic::on_unimplemented(
-    message = "a kernel cannot capture a value of type `{Self}`",
-    label = "not available on a device",
-    note = "a kernel captures buffers, accessors, reducers and plain values; move a `Vec` or a slice into a `Buffer`, \
-            give a struct `#[derive(DeviceCopy)]` or `#[device]`, and wrap a function in a closure"
-)]
-pub trait Capturable<const CHOICE: bool, H> {
-    fn take(&self, collected: &mut Collected) -> H;
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: Capture<Held = H>, H> Capturable<true, H> for T {
-    fn take(&self, collected: &mut Collected) -> H {
-        self.capture(collected)
-    }
-}
-
-pub trait Nothing {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Nothing> Capturable<false, ()> for T {
-    fn take(&self, _: &mut Collected) {}
-}
-
+/// Memory, or a reducer.
 pub trait Capture {
     type Held: Held;
 
     fn capture(&self, collected: &mut Collected) -> Self::Held;
 }
 
-// One blanket implementation, so that a literal's type can stay open until the body fixes it.
-#[diagnostic::do_not_recommend]
-impl<T: DeviceValue + Send + Sync + 'static> Capture for T {
-    type Held = Plain<T, false>;
+/// The sink of a kernel that returns nothing.
+impl Capture for () {
+    type Held = ();
 
-    fn capture(&self, collected: &mut Collected) -> Self::Held {
-        self.encode_leaves(&mut collected.leaves);
-        Plain { value: *self, is_constant: false }
+    fn capture(&self, _: &mut Collected) {}
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot capture a value of type `{Self}`",
+    label = "not available on a device",
+    note = "a kernel captures buffers, accessors, reducers and plain values; put a `Vec` or a slice of numbers in a `Buffer`, \
+            and one of buffers in an array",
+    note = "mark a struct or an enum `#[device]`, give a type parameter the bound `DeviceValue`, and make a closure with \
+            `function!`"
+)]
+pub trait Capturable {
+    fn ty() -> Type;
+    fn encode(&self, collected: &mut Collected);
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Encode> Capturable for T {
+    fn ty() -> Type {
+        T::device_type()
+    }
+
+    #[inline]
+    fn encode(&self, collected: &mut Collected) {
+        self.encode_leaves(&mut collected.encoder);
+        if !T::IS_PLAIN {
+            collected.take_memories();
+        }
     }
 }
 
-/// The target of a captured reference.
-#[repr(transparent)]
-pub struct Referenced<T>(T);
+impl Collected {
+    fn take_memories(&mut self) {
+        let sources = self.encoder.memories.drain(..).filter_map(|memory| memory.downcast().ok());
+        self.sources.extend(sources.map(|source| *source));
+    }
 
-#[diagnostic::do_not_recommend]
-impl<T: DeviceValue + Send + Sync + 'static> Capture for Referenced<T> {
-    type Held = Plain<T, true>;
-
-    fn capture(&self, collected: &mut Collected) -> Self::Held {
-        Plain { value: self.0.capture(collected).value, is_constant: false }
+    fn plain<T: DeviceValue, const BY_REFERENCE: bool>(&mut self, value: &T) -> Plain<T, BY_REFERENCE> {
+        value.encode(self);
+        Plain { value: MaybeUninit::new(*value), is_constant: false }
     }
 }
 
-/// Tells a reference to a plain value from any other capture, by the order in which methods are resolved.
+/// A capture. rustc tries one `take_capture` for each [`Layer`] around it, from the outside in, and takes the first whose bounds
+/// hold: for memory, for a reference to a value, for a value that is `Copy`, and for any other.
 pub struct Peeked<'v, T>(&'v T);
+
+pub struct Layer<P>(P);
+
+impl<P> Deref for Layer<P> {
+    type Target = P;
+
+    fn deref(&self) -> &P {
+        &self.0
+    }
+}
 
 /// A method, because rustc reports nothing further about a method of a variable that it cannot find.
 pub trait Peek<'v, T> {
-    fn peek_capture(self) -> Peeked<'v, T>;
+    fn peek_capture(self) -> Layer<Layer<Layer<Peeked<'v, T>>>>;
 }
 
 impl<'v, T> Peek<'v, T> for &'v T {
-    fn peek_capture(self) -> Peeked<'v, T> {
-        Peeked(self)
+    fn peek_capture(self) -> Layer<Layer<Layer<Peeked<'v, T>>>> {
+        Layer(Layer(Layer(Peeked(self))))
     }
 }
 
-pub trait PeekReference<'v, T> {
-    fn capturable(self) -> &'v Referenced<T>;
+pub trait Take<H> {
+    fn take_capture(&self, collected: &mut Collected) -> H;
 }
 
-impl<'v, T: DeviceValue> PeekReference<'v, T> for Peeked<'v, &T> {
-    fn capturable(self) -> &'v Referenced<T> {
-        // SAFETY: the wrapper is transparent.
-        unsafe { &*std::ptr::from_ref::<T>(*self.0).cast() }
+impl<T: Capture> Take<T::Held> for Layer<Layer<Layer<Peeked<'_, T>>>> {
+    fn take_capture(&self, collected: &mut Collected) -> T::Held {
+        self.0.0.0.0.capture(collected)
     }
 }
 
-pub trait PeekValue<'v, T> {
-    fn capturable(&self) -> &'v T;
+impl<T: DeviceValue> Take<Plain<T, true>> for Layer<Layer<Peeked<'_, &T>>> {
+    fn take_capture(&self, collected: &mut Collected) -> Plain<T, true> {
+        collected.plain(*self.0.0.0)
+    }
 }
 
-impl<'v, T> PeekValue<'v, T> for Peeked<'v, T> {
-    fn capturable(&self) -> &'v T {
-        self.0
+impl<T: DeviceValue> Take<Plain<T, false>> for Layer<Peeked<'_, T>> {
+    fn take_capture(&self, collected: &mut Collected) -> Plain<T, false> {
+        collected.plain(self.0.0)
+    }
+}
+
+impl<T> Peeked<'_, T> {
+    pub fn take_capture(&self, collected: &mut Collected) -> Opaque<T>
+    where
+        T: Capturable,
+    {
+        self.0.encode(collected);
+        Opaque { device_type: T::ty, value: PhantomData }
+    }
+}
+
+impl Source {
+    pub(super) fn of<T, const D: usize, M>(accessor: &Accessor<'_, T, D, M>) -> Self {
+        match accessor.origin() {
+            Origin::Local { identity } => {
+                Self::Local(Binding::Local { identity, shape: aligned_right(accessor.shape()), element_bytes: size_of::<T>() })
+            }
+            origin => Self::Accessor(origin),
+        }
     }
 }
 
@@ -160,16 +194,8 @@ impl<T: DeviceCopy, const D: usize, M: AccessMode> Capture for Accessor<'_, T, D
     type Held = Accessor<'static, T, D, M>;
 
     fn capture(&self, collected: &mut Collected) -> Self::Held {
-        let origin = self.origin();
-        collected.sources.push(match origin {
-            Origin::Local { identity } => Source::Local(Binding::Local {
-                identity,
-                shape: aligned_right(self.shape()),
-                element_bytes: size_of::<T>(),
-            }),
-            _ => Source::Accessor(origin),
-        });
-        Accessor::new(origin, self.shape())
+        collected.sources.push(Source::of(self));
+        Accessor::new(self.origin(), self.shape())
     }
 }
 
@@ -220,18 +246,14 @@ macro_rules! reducers {
 
 reducers!(Reducer ArrayReducer);
 
-pub fn capture<C: Capturable<CHOICE, H>, const CHOICE: bool, H>(collected: &mut Collected, value: &C) -> H {
-    value.take(collected)
-}
-
 /// Captures a value that is compiled in.
-pub fn specialize<C, T, const BY_REFERENCE: bool>(collected: &mut Collected, value: &C) -> Plain<T, BY_REFERENCE>
-where
-    C: Capture<Held = Plain<T, BY_REFERENCE>>,
-{
-    let earlier = collected.leaves.0.len();
-    let held = value.capture(collected);
-    collected.values.exact.extend_from_slice(&collected.leaves.0[earlier..]);
+pub fn specialize<T: Copy, const BY_REFERENCE: bool>(
+    collected: &mut Collected,
+    take: impl FnOnce(&mut Collected) -> Plain<T, BY_REFERENCE>,
+) -> Plain<T, BY_REFERENCE> {
+    let earlier = collected.encoder.leaves.len();
+    let held = take(collected);
+    collected.values.exact.extend_from_slice(&collected.encoder.leaves[earlier..]);
     Plain { is_constant: true, ..held }
 }
 
@@ -247,13 +269,15 @@ struct Header {
 impl Header {
     /// `take` copies captures of `bytes` onto the stack, in a frame of its own, so huge ones are refused before it is called.
     #[inline(always)]
-    fn prepare(self, bytes: usize, take: impl FnOnce(&mut Collected) -> Box<dyn NativeKernel>) -> Prepared {
+    fn prepare<'c>(self, bytes: usize, take: impl FnOnce(&mut Collected) -> Box<dyn NativeKernel + 'c>) -> Prepared {
         let Self { site, closure, kind, options, describe } = self;
         if bytes > limits::CAPTURED_BYTES {
             return Prepared(Err(too_large(site, bytes)));
         }
         let mut collected = Collected::default();
         let native = take(&mut collected);
+        // SAFETY: the closure holds nothing, and a `Held` never reads a value that borrows. Only their types have lifetimes.
+        let native = unsafe { std::mem::transmute::<Box<dyn NativeKernel + 'c>, Box<dyn NativeKernel>>(native) };
         Prepared(Ok(Taken { site, closure, kind, options, collected, describe, native }))
     }
 }
@@ -275,9 +299,9 @@ pub fn range_kernel<Id: PlainId, S: Sink + Capture, C: Held, F>(
     body: F,
 ) -> Prepared
 where
-    F: Fn(Mode<'_, (C, Id)>) -> Option<S::Value> + Copy + Send + Sync + 'static,
+    F: Fn(Mode<'_, (C, Id)>) -> Option<S::Value> + Copy + Send + Sync,
 {
-    let header = Header { site, closure: TypeId::of::<F>(), kind: Id::KIND, options, describe: describe::<_, _, F> };
+    let header = Header { site, closure: identity::<F>().own, kind: Id::KIND, options, describe: describe::<_, _, F> };
     header.prepare(size_of::<C>(), |collected| {
         let captures = (take(collected), environment.sink);
         environment.sink.capture(collected);
@@ -294,10 +318,10 @@ pub fn group_kernel<const D: usize, S: Sink + Capture, C: Held, F>(
     body: F,
 ) -> Prepared
 where
-    F: Fn(Mode<'_, (C, NdItem<D>)>) -> Option<S::Value> + Copy + Send + Sync + 'static,
+    F: Fn(Mode<'_, (C, NdItem<D>)>) -> Option<S::Value> + Copy + Send + Sync,
 {
     let kind = LaunchKind::NdRange(D);
-    let header = Header { site, closure: TypeId::of::<F>(), kind, options, describe: describe::<_, _, F> };
+    let header = Header { site, closure: identity::<F>().own, kind, options, describe: describe::<_, _, F> };
     header.prepare(size_of::<C>(), |collected| {
         let captures = (take(collected), environment.sink);
         environment.sink.capture(collected);

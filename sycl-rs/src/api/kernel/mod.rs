@@ -6,6 +6,8 @@ mod cache;
 pub(crate) mod capture;
 #[cfg(test)]
 mod corrupted;
+#[doc(hidden)]
+pub(crate) mod nested;
 mod reduction;
 
 use super::{Command, Device, Event, Handler, Queue};

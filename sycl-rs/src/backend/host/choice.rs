@@ -77,6 +77,8 @@ fn needs_engine(call: &KernelCall) -> bool {
         || has_company && (kernel.waits || kernel.may_spin())
         // The closure's frame has room for an array even in a branch that is never taken, and the limits are the IR's.
         || kernel.native_bytes > MOST_NATIVE_BYTES
+        || kernel.program.is_only_interpreted
+        || !call.native.captures().is_native()
         || has_hazard(call)
         // Where the proof cannot be made, the engine is right in any case.
         || kernel.needs_turns_in_loops(&call.arguments).unwrap_or(true)

@@ -4,7 +4,7 @@ use super::fault::Site;
 use super::index::{Checked, Private};
 use super::number::{FloatSupport, ScalarSupport};
 use super::overload::Standard;
-use super::{DeviceCopy, DeviceValue, Encoder, Float, Scalar};
+use super::{DeviceCopy, Encode, Encoder, Float, Scalar};
 use crate::compiler::Type;
 use crate::compiler::ir::Leaves;
 use std::ops::{Index, IndexMut};
@@ -394,7 +394,7 @@ impl<T: Scalar + Lanes<N>, const N: usize> fmt::Debug for Vector<T, N> {
 
 // SAFETY: the leaves are the lanes.
 #[diagnostic::do_not_recommend]
-unsafe impl<T: Scalar + Lanes<N>, const N: usize> DeviceValue for Vector<T, N> {
+unsafe impl<T: Scalar + Lanes<N>, const N: usize> Encode for Vector<T, N> {
     type Owned = Self;
 
     fn device_type() -> Type {

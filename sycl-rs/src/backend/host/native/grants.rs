@@ -45,10 +45,7 @@ pub(super) fn choose(bindings: &[Binding], verdicts: &[Verdict], threads: Thread
         grants.push(match binding {
             // A group runs on one thread, and has its local memory to itself.
             Binding::Local { .. } => Grant::Write,
-            Binding::Global { .. } if threads == Threads::One => match verdict {
-                Verdict::Reads => Grant::Read,
-                Verdict::WritesOwnElement | Verdict::Writes => Grant::Write,
-            },
+            Binding::Global { .. } if threads == Threads::One && verdict != Verdict::Reads => Grant::Write,
             Binding::Global { view, .. } => among_threads(view, verdict, bindings, verdicts),
         });
     }

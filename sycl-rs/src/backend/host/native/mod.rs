@@ -44,11 +44,16 @@ pub(crate) struct Stretch<'s> {
 pub(crate) trait Captures: Described {
     /// The fewest partial results that a reducer has for a range's ids.
     fn lanes(&self) -> usize;
+    fn is_native(&self) -> bool;
     fn merge(&self, partial: &mut Partial, next: Partial);
     fn deliver(&self, stretch: &Stretch<'_>, partial: Option<Partial>);
 }
 
 impl<H: Held> Captures for H {
+    fn is_native(&self) -> bool {
+        H::IS_NATIVE
+    }
+
     fn lanes(&self) -> usize {
         if H::LACKS_LANES { 1 } else { LANES }
     }

@@ -1,0 +1,59 @@
+//! Finds which of std's traits a type derives. A derived one goes field by field, while one by hand could do anything.
+//!
+//! rustc removes a `#[derive(..)]` before a later macro sees the item, and stable Rust cannot tell a derived `impl` from
+//! another. So the attributes are read from the source file, backwards from `struct` or `enum`. What is not found there counts
+//! as not derived, which can only get a kernel refused.
+
+use proc_macro2::Span;
+use syn::parse::Parser;
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Path, Token};
+
+/// The last name of each derive's path.
+pub fn derives(attributes: &[Attribute], keyword: Span) -> Vec<String> {
+    let written = text_before(keyword).map(|text| attributes_at_end(&text)).unwrap_or_default();
+    let mut names = Vec::new();
+    for attribute in attributes.iter().chain(&written).filter(|attribute| attribute.path().is_ident("derive")) {
+        let paths = attribute.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated).unwrap_or_default();
+        names.extend(paths.iter().filter_map(|path| path.segments.last()).map(|last| last.ident.to_string()));
+    }
+    names
+}
+
+fn text_before(keyword: Span) -> Option<String> {
+    let keyword = keyword.unwrap();
+    let source = std::fs::read_to_string(keyword.local_file()?).ok()?;
+    let mut lines = source.trim_start_matches('\u{feff}').split('\n');
+    let mut text = String::new();
+    for line in lines.by_ref().take(keyword.line().checked_sub(1)?) {
+        // No attribute that matters has `//` in a string.
+        text += line.split("//").next().unwrap_or(line);
+        text.push('\n');
+    }
+    let mut letters = lines.next()?.chars();
+    text.extend(letters.by_ref().take(keyword.column().checked_sub(1)?));
+    ["struct", "enum"].iter().any(|word| letters.as_str().starts_with(word)).then_some(text)
+}
+
+fn attributes_at_end(text: &str) -> Vec<Attribute> {
+    let mut rest = text.trim_end();
+    if rest.ends_with(')') {
+        rest = rest.rsplit_once('(').map_or("", |(before, _)| before.trim_end());
+    }
+    rest = rest.strip_suffix("pub").unwrap_or(rest).trim_end();
+    let mut attributes = Vec::new();
+    while let Some(start) = rest.rfind("#[").filter(|_| rest.ends_with(']')) {
+        // Tokens that do not balance would make rustc report an error of its own.
+        let inside = &rest[start + 2..rest.len() - 1];
+        if inside.contains([']', '{', '}', ';']) {
+            break;
+        }
+        let is_list = |letter: char| letter.is_alphanumeric() || letter.is_whitespace() || "_:,".contains(letter);
+        let list = inside.trim().strip_prefix("derive(").and_then(|list| list.strip_suffix(')'));
+        if list.is_some_and(|list| list.chars().all(is_list)) {
+            attributes.extend(Attribute::parse_outer.parse_str(&rest[start..]).unwrap_or_default());
+        }
+        rest = rest[..start].trim_end();
+    }
+    attributes
+}

@@ -1,0 +1,196 @@
+//! Buffers and accessors inside other values, as in a sparse matrix, and a `&Buffer` that a helper takes.
+//!
+//! To the compiler each is an accessor. Native code cannot reach a `Buffer`'s memory, so the host runs the IR for such a kernel,
+//! and the native methods here only give it its types.
+
+use super::capture::Source;
+use crate::api::{Buffer, Usm};
+use crate::compiler::ir::Leaves;
+use crate::compiler::{AccessorType, Type};
+use crate::lang::fault::{Site, ungranted};
+use crate::lang::index::Checked;
+use crate::lang::marked::Marked;
+use crate::lang::slices::Sliced;
+use crate::lang::{AccessMode, Accessor, AtomicElement, AtomicRef, DeviceCopy, Encode, Encoder, Local, Shape};
+use std::any::TypeId;
+use std::ops::{Index, IndexMut, RangeBounds};
+use std::slice::Iter;
+use std::sync::Arc;
+use sycl_rs_macros::extension;
+
+macro_rules! encoded {
+    ($([$($generics:tt)*] $ty:ty: $dimensions:tt, $is_local:expr, |$memory:ident| $source:expr;)*) => {$(
+        // SAFETY: its one leaf stands for the number of its resource, which lowering supplies.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<T: DeviceCopy, $($generics)*> Encode for $ty {
+            type Owned = ();
+            const IS_PLAIN: bool = false;
+
+            fn device_type() -> Type {
+                Type::Accessor(Arc::new(AccessorType { element: T::device_type(), dimensions: $dimensions, is_local: $is_local }))
+            }
+
+            fn encode_leaves(&self, encoder: &mut Encoder) {
+                let $memory = self;
+                encoder.leaves.push(0);
+                encoder.memories.push(Box::new($source));
+            }
+
+            fn decode_leaves(_: &mut Leaves<'_>) {}
+        }
+    )*};
+}
+
+encoded! {
+    [const D: usize] Buffer<T, D>: D, false, |buffer| Source::Buffer(buffer.region());
+    [K] Usm<T, K>: 1, false, |usm| Source::Buffer(usm.region());
+    [const D: usize, M: AccessMode] Accessor<'_, T, D, M>: D, TypeId::of::<M>() == TypeId::of::<Local>(), |accessor| Source::of(accessor);
+}
+
+/// The methods of `lang::index`.
+#[allow(clippy::mut_from_ref, reason = "none returns")]
+pub trait Stored<T, const D: usize> {
+    fn index_stand_in(&self) -> &T {
+        ungranted()
+    }
+
+    fn index_check<K, P: ?Sized>(&self, _: impl Shape<D>, _: &Site, _: K, _: impl FnOnce(&T, K) -> &P) {
+        ungranted()
+    }
+
+    fn index_get(&self, _: impl Shape<D>, _: &Site) -> T {
+        ungranted()
+    }
+
+    fn index_get_part<K, P>(&self, _: impl Shape<D>, _: &Site, _: K, _: impl FnOnce(&T, K) -> &P) -> P {
+        ungranted()
+    }
+
+    fn index_set(&self, _: impl Shape<D>, _: &Site, _: T) {
+        ungranted()
+    }
+
+    fn index_set_part<K, P>(&self, _: impl Shape<D>, _: &Site, _: K, _: impl FnOnce(&mut T, K) -> &mut P, _: P) {
+        ungranted()
+    }
+
+    fn index_update<K, P>(
+        &self,
+        _: impl Shape<D>,
+        _: &Site,
+        _: K,
+        _: impl FnOnce(&mut T, K) -> &mut P,
+        _: impl FnOnce(&mut P),
+    ) {
+        ungranted()
+    }
+
+    fn index_receiver(&self, _: impl Shape<D>, _: &Site) -> &mut T {
+        ungranted()
+    }
+
+    fn index_receiver_mut(&self, _: impl Shape<D>, _: &Site) -> &mut T {
+        ungranted()
+    }
+
+    fn index_argument_mut(&self, _: impl Shape<D>, _: &Site) -> &mut T {
+        ungranted()
+    }
+
+    fn index_borrow_mut(&self, _: impl Shape<D>, _: &Site) -> &mut T {
+        ungranted()
+    }
+}
+
+impl<T, const D: usize> Stored<T, D> for Buffer<T, D> {}
+impl<T, K> Stored<T, 1> for Usm<T, K> {}
+
+macro_rules! indexed {
+    ($([$($generics:tt)*] $ty:ty: $key:ty => $output:ty;)*) => {$(
+        #[doc(hidden)]
+        #[diagnostic::do_not_recommend]
+        impl<T, $($generics)*> Index<$key> for $ty {
+            type Output = $output;
+
+            fn index(&self, _: $key) -> &$output {
+                ungranted()
+            }
+        }
+
+        #[doc(hidden)]
+        #[diagnostic::do_not_recommend]
+        impl<T, $($generics)*> IndexMut<$key> for $ty {
+            fn index_mut(&mut self, _: $key) -> &mut $output {
+                ungranted()
+            }
+        }
+    )*};
+}
+
+indexed! {
+    [const D: usize, I: Shape<D>] Buffer<T, D>: Checked<I> => T;
+    [R: RangeBounds<usize>] Buffer<T>: Sliced<R> => [T];
+    [K] Usm<T, K>: Checked => T;
+    [K, R: RangeBounds<usize>] Usm<T, K>: Sliced<R> => [T];
+}
+
+#[extension(BufferTwins)]
+impl<T: DeviceCopy, const D: usize> Buffer<T, D> {
+    fn len(&self) -> usize {}
+    fn is_empty(&self) -> bool {}
+    fn shape(&self) -> [usize; D] {}
+
+    fn iter(&self) -> Iter<'_, T> {
+        ungranted()
+    }
+
+    fn atomic(&self, _index: impl Shape<D>) -> AtomicRef<'_, T>
+    where
+        T: AtomicElement,
+    {
+        ungranted()
+    }
+}
+
+/// What a kernel may pass for a parameter that is spelled `&Buffer`, which may be a type of the user's.
+#[diagnostic::on_unimplemented(message = "expected a `&Buffer`, found `{Self}`", label = "pass a buffer that the kernel captures")]
+pub trait Lend {
+    type Lent;
+
+    fn lend(self) -> Self::Lent;
+}
+
+impl<'h, T: 'h, const D: usize> Lend for Accessor<'h, T, D> {
+    type Lent = &'h Buffer<T, D>;
+
+    fn lend(self) -> Self::Lent {
+        ungranted()
+    }
+}
+
+impl<'a, T, const D: usize> Lend for &'a Accessor<'_, T, D> {
+    type Lent = &'a Buffer<T, D>;
+
+    fn lend(self) -> Self::Lent {
+        ungranted()
+    }
+}
+
+macro_rules! themselves {
+    ($([$($generics:tt)*] $ty:ty;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Lend for &$ty {
+            type Lent = Self;
+
+            #[inline(always)]
+            fn lend(self) -> Self {
+                self
+            }
+        }
+    )*};
+}
+
+themselves! {
+    [T: Marked] T;
+    [T, const N: usize] [T; N];
+}

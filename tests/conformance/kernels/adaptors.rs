@@ -1,0 +1,114 @@
+//! Adaptors in any order, and iterators that are used a part at a time. Each closure logs its calls, which must be Rust's too.
+
+use std::iter::{once, repeat, successors, zip};
+use sycl_rs::Result;
+use sycl_rs::prelude::*;
+
+const VALUES: [u32; 9] = [5, 8, 2, 8, 1, 9, 4, 1, 6];
+
+#[device]
+fn mix(digest: u32, number: u32) -> u32 {
+    digest.wrapping_mul(31).wrapping_add(number + 1)
+}
+
+#[device]
+fn digest(items: impl Iterator<Item = u32>) -> u32 {
+    items.fold(0, mix)
+}
+
+#[device]
+fn multiples(of: u32, count: usize) -> impl Iterator<Item = u32> {
+    (1..).map(move |times| times * of).take(count)
+}
+
+#[test]
+fn counting_adaptors_follow_closures() -> Result<()> {
+    assert_like_rust!(10, |i| -> [u32; 7] {
+        let mut log = 0;
+        let large = || VALUES.into_iter().filter(|&value| value > i as u32 / 2);
+        let logged = VALUES.iter().map(|&value| {
+            log = mix(log, value);
+            value
+        });
+        let stepped = digest(logged.skip(i % 3).step_by(2).take(i / 2));
+        [
+            stepped,
+            log,
+            digest(large().enumerate().map(|(at, value)| at as u32 * value)),
+            digest(large().zip(multiples(3, i)).map(|(a, b)| a ^ b)),
+            digest(zip(VALUES, large().rev()).map(|(a, b)| a * b)),
+            digest(large().chain(once(77)).chain(0..i as u32).rev()),
+            digest(VALUES[..i % 4].iter().copied().cycle().zip(repeat(2)).take(7).map(|(a, b)| a * b)),
+        ]
+    });
+    Ok(())
+}
+
+#[test]
+fn adaptors_end_skip_and_nest() -> Result<()> {
+    assert_like_rust!(10, |i| -> [u32; 6] {
+        let limit = i as u32;
+        let running = |sum: &mut u32, value: &u32| {
+            *sum += value;
+            (*sum < 5 * limit).then_some(*sum)
+        };
+        let mut pairs = 0;
+        for (row, column) in (0..limit).flat_map(|row| (0..row).map(move |column| (row, column))) {
+            if column == 2 {
+                continue;
+            }
+            if row + column > 11 {
+                break;
+            }
+            pairs = mix(pairs, 10 * row + column);
+        }
+        [
+            digest((limit..).skip_while(|number| number % 3 != 0).take_while(|number| number * number < 90)),
+            digest(VALUES.iter().filter_map(|value| value.checked_sub(limit))),
+            digest(VALUES.iter().scan(0, running)),
+            digest(successors(Some(limit), |&number| (number < 50).then(|| 2 * number + 1)).map_while(|number| 40u32.checked_sub(number))),
+            digest([[1, 2], [limit, 4]].iter().flatten().copied().rev()),
+            pairs,
+        ]
+    });
+    Ok(())
+}
+
+#[test]
+fn searches_find_what_std_does() -> Result<()> {
+    assert_like_rust!(10, |i| -> [usize; 8] {
+        let early = &VALUES[..i];
+        let place = |found: Option<(usize, &u32)>| found.map_or(99, |(at, _)| at);
+        let reals = early.iter().map(|&value| value as f32 - 4.5);
+        [
+            place(early.iter().enumerate().min_by_key(|(_, value)| **value)),
+            place(early.iter().enumerate().max_by(|a, b| a.1.cmp(b.1))),
+            place(early.iter().enumerate().find(|(at, value)| **value as usize == at / 2)),
+            early.iter().rposition(|&value| value == 8).unwrap_or(99),
+            reals.map(f32::abs).min_by(f32::total_cmp).map_or(99, |least| (2.0 * least) as usize),
+            early.iter().copied().reduce(u32::wrapping_sub).unwrap_or(99) as usize,
+            early.iter().filter(|value| **value > 4).last().or(early.get(1)).map_or(99, |&value| value as usize),
+            (1..).find(|number| number * number > 7 * i).unwrap() + (0..i).step_by(2).nth(2).unwrap_or(0),
+        ]
+    });
+    Ok(())
+}
+
+#[test]
+fn an_iterator_goes_on_from_where_it_was_left() -> Result<()> {
+    assert_like_rust!(8, |i| -> [u32; 6] {
+        let mut odd = VALUES.iter().chain(&VALUES[i..]).copied().filter(|value| value % 4 != 0).skip(1);
+        let first = odd.next().unwrap_or(0);
+        let has_nine = odd.any(|value| value == 9);
+        let few = digest(odd.by_ref().take(i / 2));
+        let mut range = 250..=(248 + i as u8);
+        let ends = u32::from(range.next().unwrap_or(1)) + 1000 * u32::from(range.next_back().unwrap_or(1));
+        let mut both = VALUES[..i].iter();
+        let mut zigzag = 0;
+        while let (Some(low), Some(high)) = (both.next(), both.next_back()) {
+            zigzag = mix(zigzag, 10 * low + high) + both.len() as u32;
+        }
+        [first + u32::from(has_nine), few, digest(odd), ends, digest(range.map(u32::from)), zigzag]
+    });
+    Ok(())
+}
