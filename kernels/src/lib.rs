@@ -42,7 +42,6 @@ mod sort;
 mod transpose;
 
 pub use axpy::axpy;
-pub use sycl_rs::Function;
 pub use gemm::gemm;
 pub use histogram::{histogram, histogram_by};
 pub use random::{fill_random, philox};
@@ -50,4 +49,5 @@ pub use reduce::{argmax, argmin, dot, reduce, transform_reduce};
 pub use scan::{exclusive_scan, inclusive_scan};
 pub use select::select;
 pub use sort::{SortKey, sort, sort_pairs};
+pub use sycl_rs::Function;
 pub use transpose::transpose;

@@ -223,7 +223,8 @@ pub enum CallForm {
     /// `written` identifies the function that the path names in Rust.
     Path { written: FactId },
     /// `receiver` identifies the type of the first argument, which is a place, and `method` says how that is taken.
-    Method { receiver: FactId, method: FactId },
+    /// With `is_kept`, native code's copy of an accessor's element outlasts the call.
+    Method { receiver: FactId, method: FactId, is_kept: bool },
 }
 
 /// What decides whether a loop goes on.

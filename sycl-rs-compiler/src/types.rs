@@ -95,6 +95,8 @@ pub enum Role {
     Standard,
     Wrapping,
     Reverse,
+    /// A 128-bit integer.
+    Wide,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -270,7 +272,9 @@ impl Type {
             (Self::Struct(layout), _) => format!("_{}", layout.fields[part].name),
             (Self::Option(_), 0) => "_is_some".into(),
             (Self::Result(_), 0) => "_is_ok".into(),
-            (Self::Tuple(_) | Self::Result(_) | Self::Array(..) | Self::Vector(..) | Self::Range(_), _) => format!("_{part}"),
+            (Self::Tuple(_) | Self::Result(_) | Self::Array(..) | Self::Vector(..) | Self::Range(_), _) => {
+                format!("_{part}")
+            }
             _ => String::new(),
         }
     }

@@ -72,8 +72,8 @@ pub use half::f16;
 pub use lang::vector::{self, Vector};
 pub use lang::{
     AccessMode, Accessor, ArrayReducer, AtomicElement, AtomicRef, BitAnd, BitOr, BitXor, DeviceCopy, DeviceValue,
-    Float, Function, Group, Integer, LaunchRange, Local, LocalAccessor, LogicalAnd, LogicalOr, Maximum, MemoryScope, Minimum,
-    Multiplies, NdItem, NdRange, Operation, Plus, ReadOnly, ReadWrite, Readable, Reducer, Scalar, Shape,
+    Float, Function, Group, Integer, LaunchRange, Local, LocalAccessor, LogicalAnd, LogicalOr, Maximum, MemoryScope,
+    Minimum, Multiplies, NdItem, NdRange, Operation, Plus, ReadOnly, ReadWrite, Readable, Reducer, Scalar, Shape,
     StandardOperation, SubGroup, Writable, WriteOnly, assume_uniform, atomic_fence,
 };
 /// Lets buffers store a struct.
@@ -108,6 +108,19 @@ pub use sycl_rs_macros::DeviceCopy;
 ///
 #[doc(alias = "SYCL_EXTERNAL")]
 pub use sycl_rs_macros::device;
+/// Makes a [`Function`] of a closure, whose body is a kernel's Rust.
+///
+/// It copies the values that it captures, and borrows buffers. Give its parameters their types. A function of two values
+/// that captures nothing is also an [`Operation`].
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let values = Buffer::from(vec![3, -7, 5]);
+/// let farthest = function!(|a: i32, b: i32| if b.abs() > a.abs() { b } else { a });
+/// assert_eq!(Queue::new()?.reduce(3, farthest, kernel!(|i| values[i]))?, -7);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+pub use sycl_rs_macros::function;
 /// Makes a [`Kernel`] of a closure, which then runs on any device and means what it means in Rust.
 ///
 /// The closure takes nothing for a single task, a `usize` or a `[usize; D]` for a range, and an [`NdItem`] for an
@@ -130,16 +143,3 @@ pub use sycl_rs_macros::device;
 ///
 #[doc(alias = "specialization_id", alias = "stream", alias = "half_precision")]
 pub use sycl_rs_macros::kernel;
-/// Makes a [`Function`] of a closure, whose body is a kernel's Rust.
-///
-/// It copies the values that it captures, and borrows buffers. Give its parameters their types. A function of two values
-/// that captures nothing is also an [`Operation`].
-///
-/// ```
-/// # use sycl_rs::prelude::*;
-/// let values = Buffer::from(vec![3, -7, 5]);
-/// let farthest = function!(|a: i32, b: i32| if b.abs() > a.abs() { b } else { a });
-/// assert_eq!(Queue::new()?.reduce(3, farthest, kernel!(|i| values[i]))?, -7);
-/// # sycl_rs::Result::<()>::Ok(())
-/// ```
-pub use sycl_rs_macros::function;

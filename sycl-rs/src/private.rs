@@ -10,7 +10,7 @@ pub use crate::lang::fault::{Named, Placed, Site, print};
 pub use crate::lang::function::{KeepCopy, KeepReference, Kept, closure};
 pub use crate::lang::functions::stand_ins;
 pub use crate::lang::index::{Checked, Private};
-pub use crate::lang::marked::{Instance, Marked, Outline, complete, decode_field};
+pub use crate::lang::marked::{AssumesNot, HasEquality, HasItems, Instance, Marked, Outline, complete, decode_field};
 pub use crate::lang::overload::{
     ASSIGNING, AssignTwin, BinaryTwin, CloneTwin, DefaultTwin, EqTwin, IndexMutTwin, IndexTwin, IteratorTwin, Operands,
     OrdTwin, Overload, PartialOrdTwin, UnaryTwin, conversion,

@@ -9,7 +9,7 @@
 //! The argument has two, and loses one.
 
 use super::place::Place;
-use super::value::{Kind, Value};
+use super::value::Value;
 use super::{Emitter, Lowered, Memory};
 use crate::description::{Identity, Method, SelfMode};
 use crate::ir::Primitive;
@@ -75,11 +75,8 @@ impl<'a> Coercions<'a> {
             layers += 1;
         }
         // A closure or an iterator has no type here.
-        let mut ty = match (self.memory.type_at(place), place.as_value()) {
-            (Ok(ty), _) => ty,
-            (_, Some(Value::Parts(Kind::Struct(layout), _))) => Type::Struct(layout.clone()),
-            _ => Type::Item,
-        };
+        let untyped = || self.memory.layout_at(place).map_or(Type::Item, Type::Struct);
+        let mut ty = self.memory.type_at(place).unwrap_or_else(|_| untyped());
         layers += ty.reference_layers();
         while let Type::Reference(target) = ty {
             ty = Type::clone(&target);
@@ -90,7 +87,9 @@ impl<'a> Coercions<'a> {
             }
             Type::Primitive(primitive) => (Referent::Primitive(primitive), Vec::new()),
             Type::Struct(ref layout) => {
-                self.memory.inference.teach(layout.identity.own, &ty);
+                if self.memory.type_at(place).is_ok() {
+                    self.memory.inference.teach(layout.identity.own, &ty);
+                }
                 (Referent::Struct(layout.identity.own), vec![layout.identity])
             }
             _ => (Referent::Other, Vec::new()),

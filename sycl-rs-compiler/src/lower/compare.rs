@@ -18,14 +18,14 @@ pub(super) enum Equality {
     Pattern,
 }
 
-/// The two sides behind all their references, and their type.
-fn sides(cx: &Context<'_>, a: &Value, b: &Value) -> Lowered<(Value, Value, Type)> {
+/// The two sides behind all their references, and their type. A pattern may be of another instance of a generic enum.
+fn sides(cx: &Context<'_>, a: &Value, b: &Value, equality: Equality) -> Lowered<(Value, Value, Type)> {
     let a = cx.memory.referent(a.clone())?;
     let b = cx.memory.referent(b.clone())?;
     let ty = cx.memory.type_of(&a)?;
     let other = cx.memory.type_of(&b)?;
     let identity = |ty: &Type| if let Type::Struct(layout) = ty { Some(layout.identity.own) } else { None };
-    if identity(&ty) != identity(&other) {
+    if identity(&ty) != identity(&other) && equality == Equality::Trait {
         return operator::no_operator(cx, "these types");
     }
     Ok((a, b, if let Type::Slice(_) = other { other } else { ty }))
@@ -75,7 +75,7 @@ fn scan(
 /// `a == b`.
 pub(super) fn equal(cx: &Context<'_>, a: &Value, b: &Value, equality: Equality) -> Lowered<ValueId> {
     let ir = cx.ir;
-    let (a, b, ty) = sides(cx, a, b)?;
+    let (a, b, ty) = sides(cx, a, b, equality)?;
     match &ty {
         Type::Primitive(_) | Type::Half => return cx.memory.scalar(&operator::operate(cx, Operator::Eq, &[a, b])?),
         Type::Struct(layout) if equality == Equality::Trait && !layout.derives.partial_eq => {
@@ -137,7 +137,7 @@ fn order_of_numbers(cx: &Context<'_>, a: &Value, b: &Value) -> Lowered<ValueId> 
 /// What `method` says of two values: that is `Cmp` or `PartialCmp`. The first parts that differ decide.
 pub(super) fn order(cx: &Context<'_>, a: &Value, b: &Value, method: Operator) -> Lowered<ValueId> {
     let ir = cx.ir;
-    let (a, b, ty) = sides(cx, a, b)?;
+    let (a, b, ty) = sides(cx, a, b, Equality::Trait)?;
     let alike = ir.number(Primitive::I8, 0);
     match &ty {
         Type::Primitive(_) | Type::Half => return order_of_numbers(cx, &a, &b),
@@ -145,7 +145,8 @@ pub(super) fn order(cx: &Context<'_>, a: &Value, b: &Value, method: Operator) ->
             return cx.memory.scalar(&traits::call_with_references(cx, layout, method, &[a, b])?);
         }
         Type::Struct(layout) if method == Operator::PartialCmp && !layout.derives.partial_ord => {
-            let option = cx.memory.scalars(&cx.memory.parts(&traits::call_with_references(cx, layout, method, &[a, b])?)?)?;
+            let option =
+                cx.memory.scalars(&cx.memory.parts(&traits::call_with_references(cx, layout, method, &[a, b])?)?)?;
             return Ok(ir.select(option[0], option[1], ir.like(alike, UNORDERED)));
         }
         _ if needs_loop(&ty) => {
@@ -185,4 +186,14 @@ pub(super) fn relation(cx: &Context<'_>, operator: Operator, a: &Value, b: &Valu
     let is = |wanted| ir.eq(order, ir.like(order, wanted));
     let strictly = is(if matches!(operator, Operator::Lt | Operator::Le) { -1 } else { 1 });
     Ok(if matches!(operator, Operator::Le | Operator::Ge) { ir.or(strictly, is(0)) } else { strictly })
+}
+
+/// `a.min(b)`, or else `a.max(b)`. Of two that are equal, std takes the first for `min` and the second for `max`.
+pub(super) fn extreme(cx: &Context<'_>, a: &Value, b: &Value, is_min: bool) -> Lowered<Value> {
+    // An unmarked `impl` could have a `min` of its own.
+    if let Some(layout) = cx.memory.layout_at(&a.clone().into()).filter(|layout| !layout.derives.ord) {
+        traits::find(cx, &layout, Operator::Cmp)?;
+    }
+    let is_descending = relation(cx, Operator::Lt, b, a)?;
+    cx.joins.branch(is_descending, |is_descending| Ok(if is_descending == is_min { b } else { a }.clone()))
 }

@@ -34,6 +34,7 @@ mod reduction;
 mod traits;
 mod value;
 mod variant;
+mod wide;
 
 pub use builtins::WORK_GROUP_SCOPE;
 pub use kernel::lower;

@@ -4,7 +4,7 @@ use super::builtins::vector;
 use super::compare::{self, Equality};
 use super::emitter::Source;
 use super::value::{Kind, Value};
-use super::{Context, Lowered, arithmetic, frame};
+use super::{Context, Lowered, arithmetic, frame, wide};
 use crate::description::{Callee, Description};
 use crate::ir::{Combiner, Intrinsic, Op, Primitive};
 use crate::syntax::Operator;
@@ -56,11 +56,12 @@ pub(super) fn operate(cx: &Context<'_>, operator: Operator, operands: &[Value]) 
         Operator::Lt | Operator::Le | Operator::Gt | Operator::Ge => {
             return compare::relation(cx, operator, &operands[0], &operands[1]).map(Value::from);
         }
+        _ if wide::is_wide(&types[0]) => return wide::operate(cx, operator, &types[0], &operands),
         _ => {}
     }
     for ty in &types {
         let Type::Struct(layout) = ty else { continue };
-        if layout.role == Role::Wrapping {
+        if layout.role == Role::Wrapping && !ty.holds(&wide::is_wide) {
             return Ok(Value::typed(ty.clone(), [wrapping(cx, operator, &operands)?]));
         }
         return match (layout.operator)(operator).filter(|_| types.iter().all(|other| other == ty)) {
@@ -88,14 +89,21 @@ fn wrapping(cx: &Context<'_>, operator: Operator, operands: &[Value]) -> Lowered
         let overflows = ir.and(ir.eq(a, ir.like(a, ir.ty(a).least())), ir.eq(b, ir.like(b, -1)));
         numbers[1] = ir.select(overflows, ir.like(b, 1), b);
     }
+    without_checks(cx, operator, &Vec::from_iter(numbers.into_iter().map(Value::from)))
+}
+
+/// As in a crate that has no overflow checks.
+pub(super) fn without_checks(cx: &Context<'_>, operator: Operator, operands: &[Value]) -> Lowered<Value> {
     let unchecked = Source { checks_overflow: false, ..cx.emitter.source() };
-    cx.emitter.with_source(unchecked, || operate(cx, operator, &Vec::from_iter(numbers.into_iter().map(Value::from))))
+    cx.emitter.with_source(unchecked, || operate(cx, operator, operands))
 }
 
 /// `value as ty`, and the conversions that mean the same.
 pub(super) fn convert(cx: &Context<'_>, value: &Value, ty: &Type) -> Lowered<Value> {
     match (cx.memory.referent(value.clone())?, ty) {
         (Value::Scalar(value), &Type::Primitive(ty)) => Ok(cx.ir.cast(value, ty).into()),
+        (number @ Value::Scalar(_), _) if wide::is_wide(ty) => wide::convert(cx, &number, ty),
+        (Value::Parts(Kind::Struct(layout), _), _) if layout.role == Role::Wide => wide::convert(cx, value, ty),
         (Value::Scalar(value), Type::Half) => {
             let single = cx.ir.cast(value, Primitive::F32);
             let bits = cx.ir.pure(Primitive::U16, Op::Call(Intrinsic::F32ToF16, [single].into_iter().collect()));

@@ -1,7 +1,7 @@
 //! Places: what can be read, projected, borrowed and assigned. [`Memory`](super::Memory) does all that.
 
 use super::borrows::BorrowId;
-use super::value::Value;
+use super::value::{Kind, Value};
 use crate::ir::{Address, Base, Operands, ResourceId, Step, ValueId, VariableId};
 use crate::types::{AccessorType, POINTER_OPERANDS, Type};
 use std::cell::OnceCell;
@@ -16,6 +16,8 @@ pub(super) enum Place {
     Element(Rc<Element>),
     Indirect(Rc<Indirect>),
     Slice(Rc<Slice>),
+    /// A `mut` struct or tuple that holds a closure or an iterator. Its other parts have variables.
+    Mixed(Kind, Rc<[Place]>),
     /// A binding declared without a value. Its first assignment gives it a type.
     Declared(&'static str, Rc<OnceCell<Place>>),
 }
@@ -74,9 +76,15 @@ pub(super) struct Pointer {
 #[derive(Clone, Copy)]
 pub(super) enum Projection {
     Part(usize),
-    Element { index: ValueId, guard: ValueId },
+    Element {
+        index: ValueId,
+        guard: ValueId,
+    },
     /// From an element to a later one.
-    Offset { by: ValueId, guard: ValueId },
+    Offset {
+        by: ValueId,
+        guard: ValueId,
+    },
 }
 
 impl Private {

@@ -53,7 +53,9 @@ pub(super) fn clone(cx: &Context<'_>, value: &Value) -> Lowered<Value> {
         return Ok(value.clone());
     }
     let Ok(ty) = cx.memory.type_of(value) else {
-        return cx.emitter.refuse("a kernel cannot clone a closure, or an iterator that counts or is `mut`; make it again");
+        return cx
+            .emitter
+            .refuse("a kernel cannot clone a closure, or an iterator that counts or is `mut`; make it again");
     };
     if !has_own_clone(&ty) {
         return Ok(value.clone());
@@ -69,9 +71,9 @@ pub(super) fn clone(cx: &Context<'_>, value: &Value) -> Lowered<Value> {
     let mut clones = Vec::new();
     for (at, part) in parts.iter().enumerate() {
         clones.push(match activity.as_ref().filter(|_| at > 0) {
-            Some(active) => {
-                cx.joins.branch(active[at - 1], |is_active| if is_active { clone(cx, part) } else { Ok(part.clone()) })?
-            }
+            Some(active) => cx
+                .joins
+                .branch(active[at - 1], |is_active| if is_active { clone(cx, part) } else { Ok(part.clone()) })?,
             None => clone(cx, part)?,
         });
     }
@@ -81,9 +83,9 @@ pub(super) fn clone(cx: &Context<'_>, value: &Value) -> Lowered<Value> {
 pub(super) fn default(cx: &Context<'_>, ty: &Type) -> Lowered<Value> {
     let ty = &cx.memory.inference.resolve(ty);
     match ty {
-        Type::Unknown(_) => {
-            cx.emitter.refuse("a kernel does not know the type of this default; give its parameter the bound `DeviceValue`")
-        }
+        Type::Unknown(_) => cx
+            .emitter
+            .refuse("a kernel does not know the type of this default; give its parameter the bound `DeviceValue`"),
         Type::Struct(layout) if !layout.derives.default => {
             frame::inline(cx, find(cx, layout, Operator::Default)?, Vec::new(), false)
         }

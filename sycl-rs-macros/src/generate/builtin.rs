@@ -12,7 +12,7 @@ use super::function::{closure, forward, receiver_type, result_type, twin_holder,
 use super::twin_name;
 use crate::environment::support;
 use crate::hygiene::Hygiene;
-use crate::parse::{Author, Function, Recursion, hidden, refuse};
+use crate::parse::{Author, Function, Recursion, hidden, mentions, refuse};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{
@@ -48,10 +48,7 @@ impl Options {
         } else {
             Kind::Primitive
         };
-        Ok(Self {
-            kind,
-            typed: take("typed").map_or(Ok(quote!(())), |attribute| attribute.parse_args())?,
-        })
+        Ok(Self { kind, typed: take("typed").map_or(Ok(quote!(())), |attribute| attribute.parse_args())? })
     }
 }
 
@@ -191,7 +188,14 @@ pub fn extension(name: &Ident, mut item: ItemImpl) -> Result<TokenStream> {
             let (signature, arguments) = with_plain_parameters(&method.sig);
             Twin::new(&options, &signature, quote!(Self::#function(#(#arguments),*)))
         } else {
-            Twin::new(&options, &method.sig, method.block.to_token_stream())
+            // In a closure, `return` leaves only the body.
+            let block = &method.block;
+            let returns = mentions(block.to_token_stream(), &["return"]);
+            Twin::new(
+                &options,
+                &method.sig,
+                if returns { quote!(crate::lang::facts::run((), |()| #block)) } else { quote!(#block) },
+            )
         };
         let twin = twin.inlining(&options, &method.sig, &method.block)?;
         definitions.push(twin.with_visibility(quote!()));

@@ -10,10 +10,13 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{ExprPath, QSelf};
 
-const PRIMITIVES: [&str; 15] =
-    ["u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize", "f16", "f32", "f64", "bool", "char"];
+const PRIMITIVES: [&str; 17] = [
+    "u128", "i128", "u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize", "f16", "f32", "f64",
+    "bool", "char",
+];
 /// The free functions of std that kernels have. `lang::functions` has a stand-in of each name.
-const STANDARD_FUNCTIONS: [&str; 10] = ["swap", "replace", "take", "min", "max", "from_fn", "once", "repeat", "successors", "zip"];
+const STANDARD_FUNCTIONS: [&str; 10] =
+    ["swap", "replace", "take", "min", "max", "from_fn", "once", "repeat", "successors", "zip"];
 /// The traits of std whose functions may be called by the trait's path. Their twins are in traits of ours.
 const STANDARD_TRAITS: [&str; 8] = ["Clone", "Default", "From", "Into", "Ord", "PartialOrd", "TryFrom", "Iterator"];
 /// As many as `lang::twin::Arguments` has.
@@ -71,7 +74,11 @@ impl Generator<'_> {
         let waits = call.may_wait && self.can_wait;
         let fact = self.fact(span, "callee", &slot);
         if name.ends_with("default") {
-            self.note(span, "teach", quote_spanned!(at(span)=> #slot.of_result(), (&#slot.of_result()).type_if_known()));
+            self.note(
+                span,
+                "teach",
+                quote_spanned!(at(span)=> #slot.of_result(), (&#slot.of_result()).type_if_known()),
+            );
         }
         let support = &self.support;
         // The first `break` gives the slot its type, which the confirmation needs.
@@ -101,7 +108,7 @@ impl Generator<'_> {
                 name: #name,
                 callee: #callee,
                 arguments: &[#receiver_tree, #(#trees),*],
-                form: CallForm::Method { receiver: #ty, method: #method },
+                form: CallForm::Method { receiver: #ty, method: #method, is_kept: false },
                 waits: false,
             }),
         }
@@ -131,6 +138,7 @@ impl Generator<'_> {
         let probes = self.confirm_method(&call.method, &slot, &receiver);
         let confirmation = quote_spanned!(at(span)=> let #receiver = #stand_in; #probes);
         let method = self.fact(span, "method", quote_spanned!(at(span)=> #slot, (&#slot.self_type()).is_concrete()));
+        let is_kept = hints::keeps_receiver(&name);
         let asks_team = self.is_team(&call.receiver) && !hints::is_query(&name);
         self.finish_call(Call {
             span,
@@ -138,9 +146,9 @@ impl Generator<'_> {
             twin,
             confirmation,
             arguments: trees,
-            form: quote!(CallForm::Method { receiver: #ty, method: #method }),
+            form: quote!(CallForm::Method { receiver: #ty, method: #method, is_kept: #is_kept }),
             may_wait: asks_team || call.arguments.iter().any(|argument| self.is_team(argument)),
-            lends: lends && !hints::keeps_receiver(&name) || call.arguments.iter().any(Self::lends),
+            lends: lends && !is_kept || call.arguments.iter().any(Self::lends),
             name,
         })
     }
@@ -150,7 +158,8 @@ impl Generator<'_> {
         let List { mut natives, trees } = self.arguments(arguments);
         let twin = self.twin_path(path, arguments.len(), span);
         for (position, (argument, native)) in arguments.iter().zip(&mut natives).enumerate().take(PASSED_ARGUMENTS) {
-            let passed = if let ExprKind::Borrow(Mutability::Shared, place) = &argument.kind { place } else { argument };
+            let passed =
+                if let ExprKind::Borrow(Mutability::Shared, place) = &argument.kind { place } else { argument };
             if self.is_capture(passed) && !is_associated(path) {
                 let pass = format_ident!("pass{position}", span = at(argument.span));
                 let pass = self.beside_twin(path, arguments.len(), quote!(#pass), span);

@@ -115,7 +115,9 @@ fn lines(receiver: &Shape) -> TokenStream {
     }
     // `Self` may be a reference. If the receiver holds that very type, the lines above cover it.
     for mutability in [Shared, Mutable] {
-        if matches!(receiver.referent, Referent::Array | Referent::Accessor) || receiver.layers.first() != Some(&mutability) {
+        if matches!(receiver.referent, Referent::Array | Referent::Accessor)
+            || receiver.layers.first() != Some(&mutability)
+        {
             let reference = own.borrowed(mutability);
             lines.extend(line(receiver, quote!(ByValue<#reference>), &reference, sized.clone(), quote!(T)));
         }
@@ -124,7 +126,8 @@ fn lines(receiver: &Shape) -> TokenStream {
 }
 
 pub fn table() -> TokenStream {
-    let mut receivers = Vec::from([Referent::Any, Referent::Array, Referent::Accessor, Referent::Slice].map(Shape::bare));
+    let mut receivers =
+        Vec::from([Referent::Any, Referent::Array, Referent::Accessor, Referent::Slice].map(Shape::bare));
     let mut table = TokenStream::new();
     while let Some(receiver) = receivers.pop() {
         if receiver.layers.len() < if receiver.referent == Referent::Accessor { 1 } else { MOST_LAYERS } {

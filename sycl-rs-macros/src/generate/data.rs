@@ -4,7 +4,7 @@ use super::derives::derives;
 use super::{blaming, shadowing};
 use crate::environment::support;
 use crate::parse::{find_tokens, member_name, mentions, refuse, spelling};
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::spanned::Spanned;
 use syn::{
@@ -40,7 +40,10 @@ fn field_types(input: &DeriveInput) -> Vec<&Type> {
 }
 
 fn has_repr(input: &DeriveInput, names: &[&str]) -> bool {
-    input.attrs.iter().any(|attribute| attribute.path().is_ident("repr") && mentions(attribute.to_token_stream(), names))
+    input
+        .attrs
+        .iter()
+        .any(|attribute| attribute.path().is_ident("repr") && mentions(attribute.to_token_stream(), names))
 }
 
 /// The path of the module inside which a field can be named. It is always one around the struct's own.
@@ -60,7 +63,8 @@ fn struct_parts(input: &DeriveInput, data: &DataStruct) -> Parts {
     let names = members.iter().map(member_name);
     let visibilities = data.fields.iter().map(|field| visible_in(&field.vis, &support));
     let is_packed = has_repr(input, &["packed"]);
-    let borrowed = members.iter().map(|member| if is_packed { quote!(&{ self.#member }) } else { quote!(&self.#member) });
+    let borrowed =
+        members.iter().map(|member| if is_packed { quote!(&{ self.#member }) } else { quote!(&self.#member) });
     Parts {
         outline: quote! {
             fields: ::std::vec![#((#names, ::core::mem::offset_of!(Self, #members), #visibilities)),*],
@@ -81,9 +85,17 @@ fn enum_parts(input: &DeriveInput, data: &DataEnum) -> Result<Parts> {
     }
     let is_plain = data.variants.iter().all(|variant| matches!(variant.fields, Fields::Unit));
     if let Some(variant) = data.variants.iter().find(|variant| variant.discriminant.is_some() && !is_plain) {
-        return refuse(variant.ident.span(), "in a kernel, an enum with fields cannot choose its discriminants; remove this");
+        return refuse(
+            variant.ident.span(),
+            "in a kernel, an enum with fields cannot choose its discriminants; remove this",
+        );
     }
-    let tag = if is_plain { quote!(i64) } else { quote!(i32) };
+    // A derived order compares discriminants as their `repr` does.
+    let tag = match is_plain {
+        true if has_repr(input, &["u64", "usize", "u128"]) => quote!(u64),
+        true => quote!(i64),
+        false => quote!(i32),
+    };
     let mut types = vec![quote!(<#tag as #support::Encode>::device_type())];
     let mut fields = Vec::new();
     let mut variants = Vec::new();
@@ -94,7 +106,7 @@ fn enum_parts(input: &DeriveInput, data: &DataEnum) -> Result<Parts> {
     for (position, variant) in data.variants.iter().enumerate() {
         let name = &variant.ident;
         let text = spelling(name);
-        let discriminant = if is_plain { quote!(Self::#name as i64) } else { quote!(#position as i32) };
+        let discriminant = if is_plain { quote!(Self::#name as #tag) } else { quote!(#position as i32) };
         let members: Vec<_> = variant.fields.members().collect();
         let own_types: Vec<_> = variant.fields.iter().map(|field| &field.ty).collect();
         let mut payload = quote!(None);
@@ -117,13 +129,15 @@ fn enum_parts(input: &DeriveInput, data: &DataEnum) -> Result<Parts> {
         let is_default = variant.attrs.iter().any(|attribute| attribute.path().is_ident("default"));
         variants.push(quote!(#support::Variant {
             name: #text,
-            discriminant: ::core::convert::From::from(#discriminant),
+            discriminant: #discriminant as i64,
             fields: &[#(#names),*],
             payload: ::core::option::Option::#payload,
             is_default: #is_default,
         }));
         tags.push(quote!(Self::#name { .. } => #discriminant));
-        candidates.push(quote!((#discriminant, Self::#name { #(#members: #support::decode_field::<#own_types>(_leaves)),* })));
+        candidates.push(
+            quote!((#discriminant, Self::#name { #(#members: #support::decode_field::<#own_types>(_leaves)),* })),
+        );
     }
     Ok(Parts {
         outline: quote! {
@@ -144,9 +158,9 @@ fn enum_parts(input: &DeriveInput, data: &DataEnum) -> Result<Parts> {
 }
 
 /// A trait does not count if an unmarked inherent method hides one of its own.
-fn derived_traits(input: &DeriveInput, keyword: Span) -> TokenStream {
+fn derived_traits(input: &DeriveInput) -> TokenStream {
     let support = support();
-    let derives = derives(&input.attrs, keyword);
+    let derives = derives(input);
     let has = |name: &str| derives.iter().any(|derived| derived == name);
     let name = &input.ident;
     let unless_hidden = |derived: &str, methods: &[&str]| match has(derived) {
@@ -162,7 +176,19 @@ fn derived_traits(input: &DeriveInput, keyword: Span) -> TokenStream {
     // The derive copies only a type that has no parameters.
     let copy = has("Copy") && input.generics.type_params().next().is_none();
     let default = has("Default");
-    let partial_eq = has("PartialEq");
+    let partial_eq = match &input.data {
+        // The derive may be where `derives` cannot see it. For so few values, the answer can be tried out.
+        Data::Enum(data) if !has("PartialEq") && data.variants.iter().all(|variant| variant.fields.is_empty()) => {
+            let variants = data.variants.iter().map(|variant| &variant.ident);
+            quote!({
+                #[allow(unused_imports)]
+                use #support::{AssumesNot as _, HasEquality as _};
+                !::core::matches!(operator(#support::syntax::Operator::Eq), ::core::option::Option::Some(#support::Callee::Device(_)))
+                    && (&#support::Slot::<Self>::NEW).equals_by_variant(&[#(Self::#variants {}),*])
+            })
+        }
+        _ => has("PartialEq").to_token_stream(),
+    };
     quote!({
         let clone = #clone;
         #support::Derives {
@@ -203,7 +229,8 @@ fn enum_items(input: &DeriveInput, data: &DataEnum) -> TokenStream {
     if let Some(arguments) = instance(&input.generics) {
         return quote!(impl #support::Instance for #name #arguments {});
     }
-    if !input.generics.params.is_empty() || !data.variants.iter().all(|variant| matches!(variant.fields, Fields::Unit)) {
+    if !input.generics.params.is_empty() || !data.variants.iter().all(|variant| matches!(variant.fields, Fields::Unit))
+    {
         return TokenStream::new();
     }
     let variants: Vec<_> = data.variants.iter().map(|variant| &variant.ident).collect();
@@ -216,16 +243,21 @@ fn enum_items(input: &DeriveInput, data: &DataEnum) -> TokenStream {
     }
 }
 
+/// `#[device]` on a type, which adds nothing to `derive(DeviceCopy)`.
+pub fn device(input: &DeriveInput) -> Result<TokenStream> {
+    if derives(input).iter().any(|derived| derived == "DeviceCopy") { Ok(TokenStream::new()) } else { marked(input) }
+}
+
 /// Any such type can be made in a kernel. The host can hand one over if it can hand over each field.
-pub fn marked(input: &DeriveInput) -> Result<TokenStream> {
+fn marked(input: &DeriveInput) -> Result<TokenStream> {
     let support = support();
-    let (parts, keyword, items) = match &input.data {
-        Data::Struct(data) => (struct_parts(input, data), data.struct_token.span, TokenStream::new()),
-        Data::Enum(data) => (enum_parts(input, data)?, data.enum_token.span, enum_items(input, data)),
+    let (parts, items) = match &input.data {
+        Data::Struct(data) => (struct_parts(input, data), TokenStream::new()),
+        Data::Enum(data) => (enum_parts(input, data)?, enum_items(input, data)),
         Data::Union(data) => return refuse(data.union_token.span, "a kernel cannot have a union; use an enum"),
     };
     let Parts { outline, unit_variant, types, encode, decode } = parts;
-    let derives = derived_traits(input, keyword);
+    let derives = derived_traits(input);
     let operators = BINARY.iter().chain(&UNARY).map(|name| {
         let right = if BINARY.contains(name) { quote!(Self) } else { quote!(()) };
         let operator = format_ident!("{name}");

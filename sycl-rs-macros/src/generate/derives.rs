@@ -7,15 +7,34 @@
 use proc_macro2::Span;
 use syn::parse::Parser;
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Path, Token};
+use syn::{Attribute, Data, DeriveInput, Path, Token};
+
+/// The crates whose derives are known.
+const KNOWN: [&str; 3] = ["std", "core", "sycl_rs"];
 
 /// The last name of each derive's path.
-pub fn derives(attributes: &[Attribute], keyword: Span) -> Vec<String> {
+pub fn derives(input: &DeriveInput) -> Vec<String> {
+    let (keyword, fields): (_, Vec<_>) = match &input.data {
+        Data::Struct(data) => (data.struct_token.span, data.fields.iter().collect()),
+        Data::Enum(data) => (data.enum_token.span, data.variants.iter().flat_map(|variant| &variant.fields).collect()),
+        Data::Union(_) => return Vec::new(),
+    };
     let written = text_before(keyword).map(|text| attributes_at_end(&text)).unwrap_or_default();
+    // Another crate's derive of the same name differs from std's by the attributes that it takes.
+    let is_configured = |name: &str| {
+        let helpers = fields.iter().flat_map(|field| &field.attrs).filter_map(|attribute| attribute.path().get_ident());
+        helpers.into_iter().any(|helper| helper.to_string().replace('_', "").eq_ignore_ascii_case(name))
+    };
     let mut names = Vec::new();
-    for attribute in attributes.iter().chain(&written).filter(|attribute| attribute.path().is_ident("derive")) {
-        let paths = attribute.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated).unwrap_or_default();
-        names.extend(paths.iter().filter_map(|path| path.segments.last()).map(|last| last.ident.to_string()));
+    for attribute in input.attrs.iter().chain(&written).filter(|attribute| attribute.path().is_ident("derive")) {
+        for path in attribute.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated).unwrap_or_default() {
+            let segments = Vec::from_iter(path.segments.iter().map(|segment| segment.ident.to_string()));
+            if let Some(name) = segments.last().filter(|name| !is_configured(name))
+                && (segments.len() == 1 || KNOWN.contains(&segments[0].as_str()))
+            {
+                names.push(name.clone());
+            }
+        }
     }
     names
 }

@@ -27,9 +27,12 @@ pub fn device(item: &Item) -> TokenStream {
             None => implementation(item),
         },
         Item::Trait(item) => declaration(item),
-        Item::Struct(definition) => with_item(data::marked(&definition.clone().into())),
-        Item::Enum(definition) => with_item(data::marked(&definition.clone().into())),
-        _ => with_item(refuse(Span::call_site(), "`#[device]` goes on a function, an `impl`, a trait, a struct or an enum")),
+        Item::Struct(definition) => with_item(data::device(&definition.clone().into())),
+        Item::Enum(definition) => with_item(data::device(&definition.clone().into())),
+        _ => with_item(refuse(
+            Span::call_site(),
+            "`#[device]` goes on a function, an `impl`, a trait, a struct or an enum",
+        )),
     }
 }
 

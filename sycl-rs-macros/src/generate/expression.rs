@@ -20,14 +20,18 @@ impl Generator<'_> {
         let span = expr.span;
         match &expr.kind {
             ExprKind::Literal(literal) => self.literal(literal, span),
-            ExprKind::Constant(constant) if self.author == Author::Library && constant.to_string() != "None" => self.literal(constant, span),
+            ExprKind::Constant(constant) if self.author == Author::Library && constant.to_string() != "None" => {
+                self.literal(constant, span)
+            }
             ExprKind::Constant(constant) => {
                 let (native, fact) = self.constant(constant, span);
                 Both::new(span, native, quote!(Node::Constant(#fact)))
             }
-            ExprKind::Variable(_) | ExprKind::Field { .. } | ExprKind::Index { .. } | ExprKind::Slice { .. } | ExprKind::Deref(_) => {
-                self.read(expr)
-            }
+            ExprKind::Variable(_)
+            | ExprKind::Field { .. }
+            | ExprKind::Index { .. }
+            | ExprKind::Slice { .. }
+            | ExprKind::Deref(_) => self.read(expr),
             ExprKind::Borrow(mutability, place) => self.borrow(*mutability, place, position, span),
 
             ExprKind::Tuple(parts) => {
@@ -50,7 +54,9 @@ impl Generator<'_> {
             ExprKind::Struct { path, fields, rest } => self.construct(path, fields, rest.as_deref(), position, span),
             ExprKind::TupleStruct { path, fields } => self.construct_tuple(path, fields, position, span),
             ExprKind::Variant(variant, payload) => self.variant(variant, payload, position, span),
-            ExprKind::Range { start, end, is_inclusive } => self.range(start.as_deref(), end.as_deref(), *is_inclusive, span),
+            ExprKind::Range { start, end, is_inclusive } => {
+                self.range(start.as_deref(), end.as_deref(), *is_inclusive, span)
+            }
             ExprKind::Closure(closure) => {
                 // An expression can have an attribute only as an argument or at the end of a block.
                 let Both { native, tree } = self.closure(closure, span);
@@ -145,7 +151,14 @@ impl Generator<'_> {
         (quote_spanned!(at(span)=> #slot.constant(|| const #block)), fact)
     }
 
-    fn construct(&mut self, path: &Path, fields: &[(Member, Expr)], rest: Option<&Expr>, position: Position, span: Span) -> Both {
+    fn construct(
+        &mut self,
+        path: &Path,
+        fields: &[(Member, Expr)],
+        rest: Option<&Expr>,
+        position: Position,
+        span: Span,
+    ) -> Both {
         let List { natives, trees } = self.parts(fields.iter().map(|(_, value)| value), position);
         let members = fields.iter().map(|(member, _)| member);
         let names = members.clone().map(member_name);

@@ -9,7 +9,9 @@ use crate::parse::{Author, Function, Recursion, hidden, is_lint, mentions, spell
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::parse::ParseStream;
-use syn::{FnArg, GenericParam, Pat, ReceiverKind, Result, ReturnType, Safety, Signature, Type, Visibility, parse_quote};
+use syn::{
+    FnArg, GenericParam, Pat, ReceiverKind, Result, ReturnType, Safety, Signature, Type, Visibility, parse_quote,
+};
 
 /// Where a function is declared.
 #[derive(Clone)]
@@ -217,7 +219,9 @@ pub fn closure(function: Function<'_>, body: &Body, home: Option<&Home>) -> Toke
         parameters.push(if takes_buffer(input) { quote!(Pattern::Lent(&#tree)) } else { tree });
     }
     let result = inner_result_type(signature);
-    let result_type = home.filter(|_| !generator.may_return_closure).map(|_| generator.coercion_fact(span, &quote!(#support::Slot::<#result>::NEW)));
+    let result_type = home
+        .filter(|_| !generator.may_return_closure)
+        .map(|_| generator.coercion_fact(span, &quote!(#support::Slot::<#result>::NEW)));
     let outline =
         Outline { name: spelling(name), span, parameters, arguments: quote!((#(#given,)*)), bindings, result };
     generator.into_closure(outline, result_type)

@@ -27,7 +27,11 @@ fn take(capture: &Capture, support: &TokenStream) -> TokenStream {
     let span = at(source.span());
     let collected = hidden("__collected");
     let taken = quote_spanned!(span=> (&#source).peek_capture().take_capture(#collected));
-    if capture.is_specialized { quote_spanned!(span=> #support::specialize(#collected, |#collected| #taken)) } else { taken }
+    if capture.is_specialized {
+        quote_spanned!(span=> #support::specialize(#collected, |#collected| #taken))
+    } else {
+        taken
+    }
 }
 
 fn held(position: usize) -> TokenStream {
@@ -82,7 +86,8 @@ pub fn prepare_function(input: TokenStream, mut hygiene: Hygiene) -> Result<Toke
         result: result_type(&kernel),
     };
     let inner = generator.into_closure(outline, None);
-    let keep = |Capture { source, .. }: &Capture| quote_spanned!(at(source.span())=> (&#support::Kept(&#source)).keep());
+    let keep =
+        |Capture { source, .. }: &Capture| quote_spanned!(at(source.span())=> (&#support::Kept(&#source)).keep());
     let kept = list(body.captures.iter().map(keep));
     Ok(quote_spanned!(Span::mixed_site()=> #support::closure(
         // SAFETY: `Generator` made the closure's code and its tree together.

@@ -2,8 +2,8 @@
 
 use super::body::{Both, FactId, Generator, List};
 use super::{at, last_name, optional, variant_name};
-use crate::parse::{Author, member_name};
 use crate::parse::tree::{Brackets, Mutability, Pattern, PatternConstant, PatternKind, VariableId};
+use crate::parse::{Author, member_name};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 
@@ -13,9 +13,15 @@ impl Generator<'_> {
         match &pattern.kind {
             PatternKind::Any => Both { native: quote_spanned!(span=> _), tree: quote!(Pattern::Any) },
             PatternKind::Binding { variable, by_reference, inner } => {
-                let Both { native, tree } = self.pattern(inner.as_deref().unwrap_or(&PatternKind::Any.at(pattern.span)));
+                let Both { native, tree } =
+                    self.pattern(inner.as_deref().unwrap_or(&PatternKind::Any.at(pattern.span)));
                 // The brackets keep clippy from calling `name @ _` redundant.
-                self.binding(*variable, *by_reference, Both { native: quote_spanned!(span=> (#native)), tree }, pattern.span)
+                self.binding(
+                    *variable,
+                    *by_reference,
+                    Both { native: quote_spanned!(span=> (#native)), tree },
+                    pattern.span,
+                )
             }
             PatternKind::Constant(constant) => {
                 let (native, fact) = self.pattern_constant(constant, pattern.span);
@@ -83,7 +89,12 @@ impl Generator<'_> {
             Some(Mutability::Shared) => quote_spanned!(span=> ref),
             Some(Mutability::Mutable) => quote_spanned!(span=> ref mut),
             // So a built-in can call an `impl FnMut`, though a trait's declaration cannot say `mut`.
-            None if mutable || self.author == Author::Library && self.body.parameters.iter().any(|it| it.variables() == [variable]) => quote_spanned!(span=> mut),
+            None if mutable
+                || self.author == Author::Library
+                    && self.body.parameters.iter().any(|it| it.variables() == [variable]) =>
+            {
+                quote_spanned!(span=> mut)
+            }
             None => quote!(),
         };
         let ident = self.variable(variable, span);
@@ -111,7 +122,14 @@ impl Generator<'_> {
         }
     }
 
-    fn sequence(&mut self, brackets: &Brackets, head: &[Pattern], rest: Option<&Pattern>, tail: Option<&[Pattern]>, span: Span) -> Both {
+    fn sequence(
+        &mut self,
+        brackets: &Brackets,
+        head: &[Pattern],
+        rest: Option<&Pattern>,
+        tail: Option<&[Pattern]>,
+        span: Span,
+    ) -> Both {
         let mut rest_tree = None;
         let has_rest = tail.is_some();
         let List { mut natives, trees: head } = self.patterns(head);

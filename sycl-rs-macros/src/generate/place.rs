@@ -61,7 +61,9 @@ impl Generator<'_> {
                 let base = &place.tree;
                 let line = line(expr.span);
                 place.tree = quote!(Node::At(#line, &Node::Slice(&#base, &#tree)));
-                place.steps.push(Step::Slice(quote_spanned!(at(expr.span)=> #support::Sliced(#native, #site)), expr.span));
+                place
+                    .steps
+                    .push(Step::Slice(quote_spanned!(at(expr.span)=> #support::Sliced(#native, #site)), expr.span));
             }
             _ => {
                 // Under a `&`, rustc may coerce a block's value before it borrows that.
@@ -173,7 +175,8 @@ impl Generator<'_> {
         if target.is_path() {
             let (slot, fact) = self.type_slot(span);
             let support = &self.support;
-            let check = (mutable && self.is_capture(target)).then(|| quote_spanned!(at(span)=> #support::changeable(&#borrowed);));
+            let check = (mutable && self.is_capture(target))
+                .then(|| quote_spanned!(at(span)=> #support::changeable(&#borrowed);));
             let tie = dead_code(quote_spanned!(at(span)=> #slot.tie_target(&#borrowed); #check));
             // A block around the borrow would be a place for rustc to coerce it, and a tuple's field is none.
             native = quote_spanned!(at(span)=> (#native, { #tie }).0);
@@ -200,7 +203,9 @@ impl Generator<'_> {
     /// What the variable that a place is in seems to hold.
     fn holds(&self, place: &Expr) -> Holds {
         match &place.kind {
-            ExprKind::Field { base, .. } | ExprKind::Index { base, .. } | ExprKind::Slice { base, .. } => self.holds(base),
+            ExprKind::Field { base, .. } | ExprKind::Index { base, .. } | ExprKind::Slice { base, .. } => {
+                self.holds(base)
+            }
             ExprKind::Deref(_) => Holds::MutableArray,
             ExprKind::Variable(variable) => self.body.variables[*variable].hints.holds,
             _ => Holds::Fixed,

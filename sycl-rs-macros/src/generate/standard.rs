@@ -9,19 +9,69 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::{GenericArgument, ImplItem, ItemImpl, Path, PathArguments, Result};
 
-/// The methods of `Iterator` that kernels have, beside `next`.
-const ITERATOR_METHODS: [&str; 41] = [
-    "next", "rev", "cycle", "flatten", "step_by", "skip", "take", "enumerate", "zip", "chain", "filter", "take_while",
-    "skip_while", "inspect", "filter_map", "map_while", "flat_map", "scan", "map", "copied", "cloned", "by_ref", "fold",
-    "for_each", "count", "sum", "product", "nth", "last", "find", "find_map", "any", "all", "position", "reduce", "min_by",
-    "max_by", "min", "max", "min_by_key", "max_by_key",
+/// The methods of `Iterator` that kernels have.
+const ITERATOR_METHODS: [&str; 43] = [
+    "peekable",
+    "try_fold",
+    "next",
+    "rev",
+    "cycle",
+    "flatten",
+    "step_by",
+    "skip",
+    "take",
+    "enumerate",
+    "zip",
+    "chain",
+    "filter",
+    "take_while",
+    "skip_while",
+    "inspect",
+    "filter_map",
+    "map_while",
+    "flat_map",
+    "scan",
+    "map",
+    "copied",
+    "cloned",
+    "by_ref",
+    "fold",
+    "for_each",
+    "count",
+    "sum",
+    "product",
+    "nth",
+    "last",
+    "find",
+    "find_map",
+    "any",
+    "all",
+    "position",
+    "reduce",
+    "min_by",
+    "max_by",
+    "min",
+    "max",
+    "min_by_key",
+    "max_by_key",
 ];
 
 /// Those that kernels have no use for, and std's that they lack.
 const IGNORED: [&str; 6] = ["Copy", "Eq", "Debug", "Display", "Hash", "Error"];
-const LACKING: [&str; 12] = [
-    "Deref", "DerefMut", "Drop", "Into", "TryInto", "IntoIterator", "DoubleEndedIterator", "ExactSizeIterator",
-    "FromIterator", "Sum", "Product", "AsRef",
+const LACKING: [&str; 13] = [
+    "Hasher",
+    "Deref",
+    "DerefMut",
+    "Drop",
+    "Into",
+    "TryInto",
+    "IntoIterator",
+    "DoubleEndedIterator",
+    "ExactSizeIterator",
+    "FromIterator",
+    "Sum",
+    "Product",
+    "AsRef",
 ];
 
 #[derive(Clone, Copy)]
@@ -63,7 +113,8 @@ pub fn implementation(item: &ItemImpl) -> Option<Result<TokenStream>> {
     let (path, _) = item.trait_.as_ref()?;
     let name = &path.segments.last()?.ident;
     let is_std = path.segments.first().is_some_and(|first| first.ident == "std" || first.ident == "core");
-    let has = |method: &str| item.items.iter().any(|member| matches!(member, ImplItem::Fn(own) if own.sig.ident == method));
+    let has =
+        |method: &str| item.items.iter().any(|member| matches!(member, ImplItem::Fn(own) if own.sig.ident == method));
     if let Some(standard) = TRAITS.iter().find(|standard| name == standard.name && has(standard.method)) {
         return Some(marked(item, path, standard));
     }
@@ -71,6 +122,7 @@ pub fn implementation(item: &ItemImpl) -> Option<Result<TokenStream>> {
         return Some(Ok(item.to_token_stream()));
     }
     let is_sure = is_std || ["Deref", "Drop", "Into", "IntoIterator"].iter().any(|sure| name == sure);
+    let is_sure = is_sure || name == "Hasher" && has("write") && has("finish");
     (is_sure && LACKING.iter().any(|lacking| name == lacking)).then(|| {
         let cure = if name == "Into" || name == "TryInto" { "implement `From`" } else { "write a `#[device]` method" };
         refuse(name.span(), format!("a kernel cannot use your own `{name}`; {cure}"))
@@ -84,7 +136,10 @@ fn marked(item: &ItemImpl, path: &Path, standard: &Standard) -> Result<TokenStre
         _ => None,
     };
     if let (Some(other), "PartialOrd") = (argument, standard.name) {
-        return refuse(syn::spanned::Spanned::span(other), "a kernel orders a type only against itself; remove this argument");
+        return refuse(
+            syn::spanned::Spanned::span(other),
+            "a kernel orders a type only against itself; remove this argument",
+        );
     }
     let is_conversion = standard.module == "convert";
     let twin_trait = format_ident!("{}Twin", standard.name);
@@ -111,9 +166,23 @@ fn marked(item: &ItemImpl, path: &Path, standard: &Standard) -> Result<TokenStre
     let plain = with_items(item, plain_items);
     let own = &item.self_ty;
     let (generics, _, bounds) = item.generics.split_for_impl();
-    // Our trait has std's as a supertrait, and the plain `impl` is of the user's path, so another trait of that name does no harm.
+    let [module, real, method] = [standard.module, standard.name, standard.method].map(|name| format_ident!("{name}"));
     let mut items = quote! {
         #plain
+
+        // It compiles only if the trait is std's, and not another of that name.
+        #[allow(dead_code, clippy::extra_unused_lifetimes)]
+        const _: () = {
+            trait Confirmed {
+                fn confirm();
+            }
+
+            impl #generics Confirmed for #own #bounds {
+                fn confirm() {
+                    let _ = [&<Self as #path>::#method, &<Self as ::core::#module::#real<#argument>>::#method];
+                }
+            }
+        };
 
         impl #generics #twin_trait for #own #bounds { #(#twins)* }
     };
@@ -121,6 +190,7 @@ fn marked(item: &ItemImpl, path: &Path, standard: &Standard) -> Result<TokenStre
         let operator = format_ident!("{}", standard.operator);
         let right = if is_conversion { quote!(#argument) } else { quote!(()) };
         let operands: Vec<_> = (0..standard.arguments).map(|at| format_ident!("__operand{at}")).collect();
+        let is_iterator = standard.name == "Iterator";
         let is_concrete = item.generics.params.is_empty() && !standard.called.is_empty();
         let is_hidden = if is_concrete { shadowing::hides_any(own, standard.called) } else { quote!(false) };
         items.extend(quote! {
@@ -128,7 +198,10 @@ fn marked(item: &ItemImpl, path: &Path, standard: &Standard) -> Result<TokenStre
             #[allow(non_local_definitions)]
             unsafe impl #generics #support::Overload<{ #support::syntax::Operator::#operator as u8 }, #right> for #own #bounds {
                 fn callee() -> ::core::option::Option<#support::Callee> {
-                    let is_hidden = #is_hidden;
+                    #[allow(unused_imports)]
+                    use #support::{AssumesNot as _, HasItems as _};
+                    // Lowering takes a reference to an iterator for a `&mut`.
+                    let is_hidden = #is_hidden || #is_iterator && (&#support::Slot::<&Self>::NEW).is_iterable();
                     (!is_hidden).then(|| #support::callee_of(|(#(#operands,)*)| <Self as #twin_trait>::#name(#(#operands),*)))
                 }
             }
@@ -136,7 +209,7 @@ fn marked(item: &ItemImpl, path: &Path, standard: &Standard) -> Result<TokenStre
     }
     // Native code indexes by `lang::index`.
     let key = quote!(#support::Checked<#argument>);
-    let output = quote!(<#own as ::core::ops::Index<#argument>>::Output);
+    let output = quote!(<Self as ::core::ops::Index<#argument>>::Output);
     items.extend(match standard.name {
         "Index" => quote! {
             #[doc(hidden)]

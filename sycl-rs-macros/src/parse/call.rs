@@ -52,7 +52,9 @@ impl Parser<'_> {
             };
             return Ok(kind.at(name.span()));
         }
-        if arguments.is_empty() && (name == "size_of" || name == "align_of") {
+        let has_type = path.path.segments.last().is_some_and(|last| !last.arguments.is_none());
+        let is_in_mem = names.clone().next().is_none_or(|parent| parent == "mem");
+        if (name == "size_of" || name == "align_of") && has_type && is_in_mem && arguments.is_empty() {
             return Ok(ExprKind::Constant(quote_spanned!(name.span()=> #path())).at(name.span()));
         }
         match names.next() {
@@ -85,8 +87,11 @@ impl Parser<'_> {
         if lone_ident(&call.receiver).is_some_and(|receiver| receiver == "self") {
             self.refuse_recursion(&call.method, Recursion::AsMethod)?;
         }
-        let receiver =
-            if hints::keeps_receiver(&name) && !hints::changes_slice(&name) { self.lasting(&call.receiver)? } else { self.expression(&call.receiver)? };
+        let receiver = if hints::keeps_receiver(&name) && !hints::changes_slice(&name) {
+            self.lasting(&call.receiver)?
+        } else {
+            self.expression(&call.receiver)?
+        };
         if hints::changes_slice(&name) && !receiver.has_index() {
             self.let_change_memory(&receiver);
         }
@@ -97,7 +102,9 @@ impl Parser<'_> {
                 (syn::Expr::Lit(ExprLit { lit: Lit::Str(message), .. }), _) if name == "expect" => {
                     self.panicking_closure(message, span)
                 }
-                (syn::Expr::Path(path), Some(parameters)) if is_last && self.may_be_function(path, &receiver, &name) => {
+                (syn::Expr::Path(path), Some(parameters))
+                    if is_last && self.may_be_function(path, &receiver, &name) =>
+                {
                     self.function_argument(argument, parameters)?
                 }
                 _ => self.expression(argument)?,

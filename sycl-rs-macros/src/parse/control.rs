@@ -129,7 +129,9 @@ impl Parser<'_> {
                 self.returns_reference |= value.as_deref().is_some_and(Expr::may_be_reference);
                 Ok(ExprKind::Jump { kind: Jump::Return, target: self.function, value }.at(jump.return_token.span))
             }
-            syn::Expr::Try(attempt) => Ok(ExprKind::Try(self.boxed(&attempt.expr)?, self.function).at(attempt.question_token.span)),
+            syn::Expr::Try(attempt) => {
+                Ok(ExprKind::Try(self.boxed(&attempt.expr)?, self.function).at(attempt.question_token.span))
+            }
             _ => refuse(expr.span(), "this expression is not available in a kernel"),
         }
     }

@@ -16,6 +16,8 @@ const DEPTH: usize = 1_000;
 /// The operators that a reducer may have.
 const REDUCING: [Operator; 5] = [Operator::Add, Operator::Mul, Operator::BitAnd, Operator::BitOr, Operator::BitXor];
 
+const COMPARING: [Operator; 6] = [Operator::Eq, Operator::Ne, Operator::Lt, Operator::Le, Operator::Gt, Operator::Ge];
+
 enum BinaryKind {
     Plain(Operator),
     Assigning(Operator),
@@ -157,7 +159,9 @@ impl Parser<'_> {
         let unsupported = |what: &str| refuse(expr.span(), format!("{what} is not available in a kernel"));
         let literal = || Ok(ExprKind::Literal(expr.to_token_stream()).at(expr.span()));
         match expr {
-            syn::Expr::Lit(ExprLit { lit: Lit::ByteStr(_), .. }) => Ok(ExprKind::Constant(expr.to_token_stream()).at(expr.span())),
+            syn::Expr::Lit(ExprLit { lit: Lit::ByteStr(_), .. }) => {
+                Ok(ExprKind::Constant(expr.to_token_stream()).at(expr.span()))
+            }
             syn::Expr::Lit(_) if is_literal(expr) => literal(),
             syn::Expr::Lit(_) => unsupported("a string, other than directly in a message,"),
             syn::Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) && is_literal(expr) => literal(),
@@ -280,8 +284,15 @@ impl Parser<'_> {
         let kind = match binary_kind(&binary.op)? {
             BinaryKind::Plain(operator) => {
                 let mut sides = [self.boxed(left)?, self.boxed(right)?];
-                // A slice has no size, and only comparisons take one.
-                if sides.iter().any(|side| matches!(side.kind, ExprKind::Slice { .. })) {
+                // A comparison moves nothing, so it also takes a slice, which has no size, and elements that are not `Copy`.
+                let is_element = |side: &Expr| match &side.kind {
+                    ExprKind::Index { base, .. } if let ExprKind::Variable(slice) = base.kind => {
+                        self.scope.variables[slice].hints.is_slice
+                    }
+                    _ => false,
+                };
+                let has_slice = sides.iter().any(|side| matches!(side.kind, ExprKind::Slice { .. }));
+                if COMPARING.contains(&operator) && (has_slice || sides.iter().all(|side| is_element(side))) {
                     sides = sides.map(borrowed);
                 }
                 let [left, right] = sides;

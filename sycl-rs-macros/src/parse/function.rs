@@ -79,7 +79,11 @@ impl Function<'_> {
                     }
                     let is_mutable = own.mutability.is_some();
                     let can_change = is_mutable || matches!(own.kind, ReceiverKind::Reference(_, _, Some(_)));
-                    let hints = Hints { holds: if can_change { Holds::MutableArray } else { Holds::Fixed }, is_team, is_range: false };
+                    let hints = Hints {
+                        holds: if can_change { Holds::MutableArray } else { Holds::Fixed },
+                        is_team,
+                        ..Hints::default()
+                    };
                     let ident = Ident::from(own.self_token);
                     let variable = parser.scope.add(&ident, is_mutable, hints);
                     let name = parser.scope.hygiene.name_of(&ident);

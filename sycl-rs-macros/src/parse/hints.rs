@@ -30,6 +30,8 @@ pub struct Hints {
     pub is_team: bool,
     /// Whether it is a range, with which an index makes a slice.
     pub is_range: bool,
+    /// Whether it is declared as a reference to a slice, whose elements may not be `Copy`.
+    pub is_slice: bool,
 }
 
 /// What syntax tells of the value that a pattern takes.
@@ -61,16 +63,22 @@ impl Hints {
         let is_team =
             type_mentions(&TEAM_TYPES) == Some(true) || source.value.is_some_and(|value| is_team(value, variables));
         let is_range = match source.ty {
-            Some(Type::Path(ty)) => ty.path.segments.last().is_some_and(|last| RANGE_TYPES.iter().any(|name| last.ident == name)),
+            Some(Type::Path(ty)) => {
+                ty.path.segments.last().is_some_and(|last| RANGE_TYPES.iter().any(|name| last.ident == name))
+            }
             _ => source.is_whole && source.value.is_some_and(|value| is_range(value, variables)),
         };
-        Self { holds, is_team, is_range }
+        let is_slice =
+            matches!(source.ty, Some(Type::Reference(reference)) if matches!(*reference.elem, Type::Slice(_)));
+        Self { holds, is_team, is_range, is_slice }
     }
 }
 
 fn iterates_mutably(value: &Expr) -> bool {
     let ExprKind::MethodCall(call) = &value.kind else { return false };
-    call.method.to_string().ends_with("_mut") || iterates_mutably(&call.receiver) || call.arguments.iter().any(iterates_mutably)
+    call.method.to_string().ends_with("_mut")
+        || iterates_mutably(&call.receiver)
+        || call.arguments.iter().any(iterates_mutably)
 }
 
 fn may_be_accessor(value: &Expr, variables: &[Variable]) -> bool {
@@ -118,26 +126,61 @@ pub fn is_item_method(method: &str) -> bool {
 
 /// Whether what a method returns seems to borrow its receiver.
 pub fn keeps_receiver(method: &str) -> bool {
-    let starts = ["iter", "chunks", "windows", "get", "first", "last", "split_", "as_"];
-    starts.iter().any(|start| method.starts_with(start))
+    let shared = method.strip_suffix("_mut").unwrap_or(method);
+    let names = [
+        "iter",
+        "chunks",
+        "chunks_exact",
+        "windows",
+        "get",
+        "first",
+        "last",
+        "split",
+        "chunk_by",
+        "as_slice",
+        "as_mut_slice",
+    ];
+    names.contains(&shared) || ["split_at", "split_at_checked", "split_first", "split_last"].contains(&shared)
 }
 
 /// If a method seems to take a function last, the number of that function's parameters.
 pub fn function_parameters(method: &str) -> Option<usize> {
     match method {
         "unwrap_or_else" | "ok_or_else" | "or_else" | "then" | "fill_with" => Some(0),
-        "map" | "and_then" | "filter" | "filter_map" | "flat_map" | "map_while" | "map_or" | "map_err" | "find" | "find_map"
-        | "any" | "all" | "position" | "take_while" | "skip_while" | "for_each" | "is_some_and" | "partition_point" => Some(1),
+        "map" | "and_then" | "filter" | "filter_map" | "flat_map" | "map_while" | "map_or" | "map_err" | "find"
+        | "find_map" | "any" | "all" | "position" | "take_while" | "skip_while" | "for_each" | "is_some_and"
+        | "partition_point" => Some(1),
         "fold" | "reduce" | "min_by" | "max_by" | "sort_by" | "sort_unstable_by" => Some(2),
-        _ => method.ends_with("_by_key").then_some(1),
+        "min_by_key" | "max_by_key" | "sort_by_key" | "sort_unstable_by_key" | "split" => Some(1),
+        _ => None,
     }
 }
 
-/// Whether a lone name that such a method is given is more likely a function than a capture. A group has an `any` too.
+/// Whether a lone name that such a method is given is more likely a function than a capture, as it is for an iterator or an
+/// `Option`. A type of the user's may have a `find` too, and a group has an `any`.
 pub fn mostly_takes_function(receiver: &Expr, method: &str) -> bool {
-    let is_iterator = match &receiver.kind {
-        ExprKind::MethodCall(call) => call.method != "group" && call.method != "sub_group",
+    const MAKE_ITERATORS: [&str; 12] = [
+        "into_iter",
+        "copied",
+        "cloned",
+        "rev",
+        "enumerate",
+        "zip",
+        "chain",
+        "skip",
+        "take",
+        "step_by",
+        "next",
+        "next_back",
+    ];
+    let is_standard = match &receiver.kind {
+        ExprKind::MethodCall(call) => {
+            let earlier = call.method.to_string();
+            MAKE_ITERATORS.contains(&earlier.as_str())
+                || keeps_receiver(&earlier)
+                || function_parameters(&earlier).is_some()
+        }
         other => matches!(other, ExprKind::Range { .. }),
     };
-    is_iterator || !["find", "position", "reduce", "then", "any", "all"].contains(&method)
+    is_standard || ["map", "and_then", "filter", "fold"].contains(&method)
 }

@@ -122,7 +122,8 @@ impl Kernel {
                 parser.bind(&Pat::Type(parse_quote!(#name: #support::NdItem<_>)), Source::default())?
             }
             Some(pattern) => parser.bind(pattern, Source::default())?,
-            None => PatternKind::Sequence { brackets: Brackets::Tuple, head: Vec::new(), rest: None, tail: None }.at(self.span()),
+            None => PatternKind::Sequence { brackets: Brackets::Tuple, head: Vec::new(), rest: None, tail: None }
+                .at(self.span()),
         };
         let value = parser.expression(&self.closure.body)?;
         let span = value.span;

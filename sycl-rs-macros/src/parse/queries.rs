@@ -10,7 +10,9 @@ impl Pattern {
             PatternKind::Any | PatternKind::Constant(_) | PatternKind::Range { .. } => Vec::new(),
             PatternKind::Binding { inner, .. } | PatternKind::Variant(_, inner) => Vec::from_iter(inner.as_deref()),
             PatternKind::Reference(_, inner) | PatternKind::Typed(inner, _) => vec![inner],
-            PatternKind::Sequence { head, rest, tail, .. } => head.iter().chain(rest.as_deref()).chain(tail.iter().flatten()).collect(),
+            PatternKind::Sequence { head, rest, tail, .. } => {
+                head.iter().chain(rest.as_deref()).chain(tail.iter().flatten()).collect()
+            }
             PatternKind::Struct { fields, .. } => fields.iter().map(|(_, part)| part).collect(),
             PatternKind::Or(alternatives) => alternatives.iter().collect(),
         };

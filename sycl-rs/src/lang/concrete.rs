@@ -34,7 +34,7 @@ concrete! {
     [T, E] Result<T, E>;
     [] std::cmp::Ordering;
     [T: Lanes<N>, const N: usize] Vector<T, N>;
-    u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64 bool char
+    u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64 bool char u128 i128
 }
 
 #[cfg(feature = "f16")]

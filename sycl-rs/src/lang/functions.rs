@@ -123,7 +123,10 @@ pub mod stand_ins {
 
     impl zip {
         #[inline(always)]
-        pub fn twin<A: IntoIterator, B: IntoIterator>(a: A, b: B) -> Call<iter::Zip<A::IntoIter, B::IntoIter>, impl Describe> {
+        pub fn twin<A: IntoIterator, B: IntoIterator>(
+            a: A,
+            b: B,
+        ) -> Call<iter::Zip<A::IntoIter, B::IntoIter>, impl Describe> {
             function(iter::zip(a, b), || callee::<()>("iter_zip", &iter::zip::<A, B>))
         }
     }

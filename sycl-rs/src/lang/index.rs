@@ -63,7 +63,11 @@ pub trait Private<T: ?Sized, I = usize>: Index<Checked<I>, Output = T> {
     }
 
     #[inline(always)]
-    fn index_set(&mut self, index: I, site: &'static Site, value: T) where Self: IndexMut<Checked<I>>, T: Sized {
+    fn index_set(&mut self, index: I, site: &'static Site, value: T)
+    where
+        Self: IndexMut<Checked<I>>,
+        T: Sized,
+    {
         self[Checked(index, site)] = value;
     }
 
@@ -75,7 +79,9 @@ pub trait Private<T: ?Sized, I = usize>: Index<Checked<I>, Output = T> {
         keys: K,
         project: impl FnOnce(&mut T, K) -> &mut P,
         value: P,
-    ) where Self: IndexMut<Checked<I>> {
+    ) where
+        Self: IndexMut<Checked<I>>,
+    {
         *project(&mut self[Checked(index, site)], keys) = value;
     }
 
@@ -87,7 +93,9 @@ pub trait Private<T: ?Sized, I = usize>: Index<Checked<I>, Output = T> {
         keys: K,
         project: impl FnOnce(&mut T, K) -> &mut P,
         update: impl FnOnce(&mut P),
-    ) where Self: IndexMut<Checked<I>> {
+    ) where
+        Self: IndexMut<Checked<I>>,
+    {
         update(project(&mut self[Checked(index, site)], keys));
     }
 
@@ -97,17 +105,26 @@ pub trait Private<T: ?Sized, I = usize>: Index<Checked<I>, Output = T> {
     }
 
     #[inline(always)]
-    fn index_receiver_mut(&mut self, index: I, site: &'static Site) -> &mut T where Self: IndexMut<Checked<I>> {
+    fn index_receiver_mut(&mut self, index: I, site: &'static Site) -> &mut T
+    where
+        Self: IndexMut<Checked<I>>,
+    {
         &mut self[Checked(index, site)]
     }
 
     #[inline(always)]
-    fn index_argument_mut(&mut self, index: I, site: &'static Site) -> &mut T where Self: IndexMut<Checked<I>> {
+    fn index_argument_mut(&mut self, index: I, site: &'static Site) -> &mut T
+    where
+        Self: IndexMut<Checked<I>>,
+    {
         &mut self[Checked(index, site)]
     }
 
     #[inline(always)]
-    fn index_borrow_mut(&mut self, index: I, site: &'static Site) -> &mut T where Self: IndexMut<Checked<I>> {
+    fn index_borrow_mut(&mut self, index: I, site: &'static Site) -> &mut T
+    where
+        Self: IndexMut<Checked<I>>,
+    {
         &mut self[Checked(index, site)]
     }
 }

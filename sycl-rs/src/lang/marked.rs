@@ -49,10 +49,23 @@ pub struct Outline {
 impl Outline {
     pub fn shell<T>(self) -> Type {
         let needs_drop = std::mem::needs_drop::<T>();
-        self.into_shell(std::any::type_name::<T>(), identity::<T>(), std::alloc::Layout::new::<T>(), needs_drop, Role::Users)
+        self.into_shell(
+            std::any::type_name::<T>(),
+            identity::<T>(),
+            std::alloc::Layout::new::<T>(),
+            needs_drop,
+            Role::Users,
+        )
     }
 
-    fn into_shell(self, name: &'static str, identity: Identity, layout: std::alloc::Layout, needs_drop: bool, role: Role) -> Type {
+    fn into_shell(
+        self,
+        name: &'static str,
+        identity: Identity,
+        layout: std::alloc::Layout,
+        needs_drop: bool,
+        role: Role,
+    ) -> Type {
         let Self { tag, variants, derives, operator, .. } = self;
         let mut fields = Vec::from_iter(tag.map(|ty| Field { name: "tag", ty, offset: 0, visible_in: "" }));
         for (name, offset, visible_in) in self.fields {
@@ -60,7 +73,18 @@ impl Outline {
         }
         let size = layout.size();
         let align = layout.align();
-        Type::Struct(Arc::new(Struct { name, identity, fields, size, align, operator, derives, variants, needs_drop, role }))
+        Type::Struct(Arc::new(Struct {
+            name,
+            identity,
+            fields,
+            size,
+            align,
+            operator,
+            derives,
+            variants,
+            needs_drop,
+            role,
+        }))
     }
 }
 
@@ -80,6 +104,7 @@ pub fn decode_field<T: Encode>(leaves: &mut Leaves<'_>) -> T {
     unsafe { std::mem::transmute_copy(&*owned) }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T> Marked for Option<T> {
     fn shell() -> Type {
         Type::Option(Arc::new(unknown(identity::<T>(), None)))
@@ -90,6 +115,7 @@ impl<T> Marked for Option<T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T, E> Marked for Result<T, E> {
     fn shell() -> Type {
         Type::Result(Arc::new([unknown(identity::<T>(), None), unknown(identity::<E>(), None)]))
@@ -137,6 +163,31 @@ macro_rules! wrappers {
 }
 
 wrappers!(Wrapping Reverse);
+
+macro_rules! wide_integers {
+    ($($ty:ident: $high:ident),*) => {$(
+        // SAFETY: the leaves are its halves.
+        #[diagnostic::do_not_recommend]
+        unsafe impl Encode for $ty {
+            type Owned = Self;
+
+            fn device_type() -> Type {
+                let Type::Struct(layout) = standard::<Self>(&["high", "low"], Role::Wide) else { unreachable!("it makes a struct") };
+                layout.with_types([$high::device_type(), u64::device_type()])
+            }
+
+            fn encode_leaves(&self, encoder: &mut Encoder) {
+                ((*self >> u64::BITS) as u64, *self as u64).encode_leaves(encoder);
+            }
+
+            fn decode_leaves(leaves: &mut Leaves<'_>) -> Self {
+                Self::from($high::decode_leaves(leaves)) << u64::BITS | Self::from(u64::decode_leaves(leaves))
+            }
+        }
+    )*};
+}
+
+wide_integers!(u128: u64, i128: i64);
 
 macro_rules! empties {
     ($([$($generics:tt)*] $ty:ty: $owned:ty = $value:expr;)*) => {$(
@@ -254,3 +305,36 @@ pub trait HasNoInstance {
 }
 
 impl<T> HasNoInstance for &Slot<T> {}
+
+/// Questions about std's traits. [`AssumesNot`] answers them for a type that lacks the trait.
+pub trait HasEquality<T> {
+    /// Whether `==` tells these variants apart, which are all that an enum without fields has. So does the derive.
+    fn equals_by_variant(&self, variants: &[T]) -> bool;
+}
+
+impl<T: PartialEq> HasEquality<T> for Slot<T> {
+    fn equals_by_variant(&self, variants: &[T]) -> bool {
+        let numbered = || variants.iter().enumerate();
+        numbered().all(|(i, a)| numbered().all(|(j, b)| (a == b) == (i == j) && (a != b) == (i != j)))
+    }
+}
+
+pub trait HasItems {
+    fn is_iterable(&self) -> bool {
+        true
+    }
+}
+
+impl<T: IntoIterator> HasItems for Slot<T> {}
+
+pub trait AssumesNot<T> {
+    fn equals_by_variant(&self, _: &[T]) -> bool {
+        false
+    }
+
+    fn is_iterable(&self) -> bool {
+        false
+    }
+}
+
+impl<T> AssumesNot<T> for &Slot<T> {}

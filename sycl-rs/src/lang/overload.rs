@@ -37,7 +37,7 @@ macro_rules! standard {
     ($($ty:ty),*) => { $(impl Standard for $ty {})* };
 }
 
-standard!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64, bool, char, Ordering);
+standard!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64, bool, char, Ordering, u128, i128);
 #[cfg(feature = "f16")]
 standard!(half::f16);
 impl<T: Standard + ?Sized> Standard for &T {}

@@ -69,22 +69,22 @@ impl<F: Fn() -> Callee + Copy> Describe for Function<F> {
 
 /// The result of a twin. `D` describes it, and `S` says how it takes `self`.
 #[derive(Debug)]
-pub struct Call<R, D, S = ()>(R, Slot<(D, S)>);
+pub struct Call<R: ?Sized, D, S = ()>(Slot<(D, S)>, R);
 
 impl<R, D, S> Call<R, D, S> {
     #[inline(always)]
     pub(crate) fn builtin(result: R) -> Self {
-        Self(result, Slot::NEW)
+        Self(Slot::NEW, result)
     }
 
     #[inline(always)]
     pub(crate) fn as_method<Receiver>(self) -> Call<R, D, Receiver> {
-        Call(self.0, Slot::NEW)
+        Call(Slot::NEW, self.1)
     }
 
     #[inline(always)]
     pub fn result(self, _: Slot<(R, D, S)>) -> R {
-        self.0
+        self.1
     }
 }
 
@@ -96,7 +96,7 @@ pub fn call<A, R, S, F: Fn(Mode<'_, A>) -> Option<R> + Copy>(
     body: F,
 ) -> Call<R, Described<A, R, F>, S> {
     match body(Mode::Run(arguments)) {
-        Some(result) => Call(result, Slot::NEW),
+        Some(result) => Call(Slot::NEW, result),
         None => unreachable!("a closure that is asked to run gives a result"),
     }
 }
@@ -128,13 +128,13 @@ pub(crate) fn derived<A, R, S, F: Fn(Mode<'_, A>) -> Option<R> + Copy>(
     native: Call<R, Builtin, S>,
     _: F,
 ) -> Call<R, Described<A, R, F>, S> {
-    Call(native.0, Slot::NEW)
+    Call(Slot::NEW, native.1)
 }
 
 /// The result of a free function's twin.
 #[inline(always)]
 pub(crate) fn function<R, F: Fn() -> Callee + Copy>(result: R, _: F) -> Call<R, Function<F>> {
-    Call(result, Slot::NEW)
+    Call(Slot::NEW, result)
 }
 
 /// The free function `original`. `T` is a type that its arguments do not reveal.

@@ -66,7 +66,10 @@ fn adaptors_end_skip_and_nest() -> Result<()> {
             digest((limit..).skip_while(|number| number % 3 != 0).take_while(|number| number * number < 90)),
             digest(VALUES.iter().filter_map(|value| value.checked_sub(limit))),
             digest(VALUES.iter().scan(0, running)),
-            digest(successors(Some(limit), |&number| (number < 50).then(|| 2 * number + 1)).map_while(|number| 40u32.checked_sub(number))),
+            digest(
+                successors(Some(limit), |&number| (number < 50).then(|| 2 * number + 1))
+                    .map_while(|number| 40u32.checked_sub(number)),
+            ),
             digest([[1, 2], [limit, 4]].iter().flatten().copied().rev()),
             pairs,
         ]
@@ -109,6 +112,35 @@ fn an_iterator_goes_on_from_where_it_was_left() -> Result<()> {
             zigzag = mix(zigzag, 10 * low + high) + both.len() as u32;
         }
         [first + u32::from(has_nine), few, digest(odd), ends, digest(range.map(u32::from)), zigzag]
+    });
+    Ok(())
+}
+
+#[test]
+fn iterators_peek_split_and_stop_early() -> Result<()> {
+    assert_like_rust!(12, |i| -> [u32; 5] {
+        let text = b" 12,,7 ,x40 ".split_at(i).1;
+        let mut bytes = text.iter().copied().filter(|byte| *byte != b' ').peekable();
+        let mut numbers = 0;
+        while bytes.peek().is_some() {
+            let mut number = 0;
+            while let Some(digit) = bytes.next_if(|byte| byte.is_ascii_digit()) {
+                number = 10 * number + u32::from(digit - b'0');
+            }
+            numbers = mix(numbers, number);
+            bytes.next();
+        }
+        [
+            numbers,
+            digest(text.split(|&byte| byte == b',').map(|field| field.trim_ascii().len() as u32)),
+            digest(VALUES[i / 2..].chunk_by(|a, b| a < b).map(|run| run.len() as u32)),
+            VALUES[i / 2..]
+                .iter()
+                .try_fold(1u16, |product, &value| product.checked_mul(value as u16))
+                .map_or(7, u32::from),
+            text.strip_prefix(b",")
+                .map_or(99, |rest| rest.iter().map(|byte| u32::from(byte.to_ascii_uppercase())).sum()),
+        ]
     });
     Ok(())
 }

@@ -11,7 +11,10 @@ enum Shape {
     #[default]
     Empty,
     Circle(f32),
-    Box { wide: u8, high: i64 },
+    Box {
+        wide: u8,
+        high: i64,
+    },
 }
 
 #[device]
@@ -51,7 +54,12 @@ fn variants_are_made_matched_changed_and_compared() -> Result<()> {
         let mut shapes = [Shape::number(i), Shape::number(i / 2), Shape::Empty];
         shapes[i % 3].grow();
         let [a, b, _] = shapes;
-        [a.size(), b.size(), u8::from(a == b) as f32, u8::from(a < b) as f32 + 2.0 * u8::from(a >= Shape::Circle(6.0)) as f32]
+        [
+            a.size(),
+            b.size(),
+            u8::from(a == b) as f32,
+            u8::from(a < b) as f32 + 2.0 * u8::from(a >= Shape::Circle(6.0)) as f32,
+        ]
     });
     Ok(())
 }

@@ -40,7 +40,10 @@ struct Sparse {
 impl Sparse {
     fn row(&self, row: usize) -> impl Iterator<Item = (usize, f32)> {
         let entries = self.starts[row]..self.starts[row + 1];
-        self.columns[entries.clone()].iter().zip(&self.values[entries]).map(|(&column, &value)| (column as usize, value))
+        self.columns[entries.clone()]
+            .iter()
+            .zip(&self.values[entries])
+            .map(|(&column, &value)| (column as usize, value))
     }
 
     fn double(&self, entry: usize) {
@@ -56,7 +59,8 @@ fn times(matrix: &Sparse, row: usize, vector: &Buffer<f32>) -> f32 {
 #[test]
 fn a_struct_of_buffers_has_methods() -> Result<()> {
     let queue = Queue::new()?;
-    let matrix = Sparse { starts: vec![0, 2, 3].into(), columns: vec![0, 2, 1].into(), values: vec![1.0, 2.0, 3.0].into() };
+    let matrix =
+        Sparse { starts: vec![0, 2, 3].into(), columns: vec![0, 2, 1].into(), values: vec![1.0, 2.0, 3.0].into() };
     let vector = Buffer::from(vec![1.0, 10.0, 100.0]);
     let result = Buffer::<f32>::new(2)?;
     queue.parallel_for(3, kernel!(|i| matrix.double(i)))?;

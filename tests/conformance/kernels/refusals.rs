@@ -37,10 +37,6 @@ fn mutual_recursion() -> Result<()> {
     Ok(())
 }
 
-#[derive(Clone, Copy, PartialEq, DeviceCopy)]
-#[repr(C)]
-struct Unmarked(u8);
-
 #[derive(Clone, Copy, DeviceCopy)]
 #[repr(C)]
 struct Wrapper(u8);
@@ -64,11 +60,10 @@ impl std::ops::Deref for Wrapper {
 #[allow(clippy::unneeded_struct_pattern, clippy::redundant_pattern_matching, reason = "they are what is refused")]
 fn what_lowering_cannot_express() -> Result<()> {
     let (queue, cells) = (Queue::new()?, Buffer::<u32>::new(2)?);
-    assert_refused(queue.parallel_for(2, kernel!(|i| _ = Unmarked(1) == Unmarked(i as u8))), "mark it `#[device]`");
-    assert_refused(queue.parallel_for(2, kernel!(|i| _ = (if i == 0 { 0..1 } else { 1..2 }).count())), "cannot be chosen at run time");
-    assert_refused(queue.parallel_for(2, kernel!(|i| _ = (0..i).map(|k| k + 1).step_by(2).count())), "`step_by` must come before `map`");
+    assert_refused(queue.parallel_for(2, kernel!(|i| _ = (if i == 0 { (0..1).rev() } else { (1..2).rev() }).count())), "cannot be chosen at run time");
+    assert_refused(queue.parallel_for(2, kernel!(|i| _ = (0..i).map(|k| k + 1).step_by(2).rev().count())), "put `rev` first");
     assert_refused(queue.parallel_for(2, kernel!(|i| { let mut own = [0; 2]; let mut f = move || { own[i] = 1; own[0] }; cells[i] = f(); })), "`move` closure");
-    assert_refused(queue.parallel_for(2, kernel!(|i| { let mut rest = 0..i; (&mut rest).take(1).count(); _ = rest.count(); })), "iterator by value");
+    assert_refused(queue.parallel_for(2, kernel!(|i| { let mut rest = (0..i).flat_map(|k| 0..k); rest.next(); _ = rest.count(); })), "use all of it in one loop");
     assert_refused(queue.parallel_for(2, kernel!(|i| cells[i] = (*Wrapper(7)).count_ones())), "`Deref`");
     assert_refused(queue.single_task(kernel!(|| { let rows = [[1, 2], [3, 4]]; let mut row = &rows[0]; cells[0] = row[{ row = &rows[1]; 0 }] + row[1]; })), "compute it first");
     assert_refused(queue.parallel_for(2, kernel!(|i| { let (a, b) = (&1, &2); let outer = if i == 0 { &a } else { &b }; let read = || **outer; cells[i] = read(); })), "capture the inner one");

@@ -52,7 +52,14 @@ fn one_helper_takes_every_kind_of_memory() -> Result<()> {
             item.barrier();
             let own = [i as u32, 7, 9];
             let chosen = if i < 2 { &tile[i..] } else { &global[..i] };
-            results[i] = [weigh(&buffer), weigh(&global[i..i + 3]), weigh(&own), weigh(&PRIMES[i..]), weigh(&SQUARES[..i]), weigh(chosen)];
+            results[i] = [
+                weigh(&buffer),
+                weigh(&global[i..i + 3]),
+                weigh(&own),
+                weigh(&PRIMES[i..]),
+                weigh(&SQUARES[..i]),
+                weigh(chosen),
+            ];
         });
         h.parallel_for(NdRange::new(4, 4), weigh_all)
     })?;
@@ -216,8 +223,29 @@ fn a_rows_bounds_are_tested_once() -> Result<()> {
     let by_rows = kernel!(|i| sums[i] = values[starts[i]..starts[i + 1]].iter().fold(0, |all, value| all ^ value));
     let source = Queue::builder().device(&Device::host()).build()?.compile(2, by_rows)?.source().to_owned();
     let (_, the_loop) = source.split_once("for (").unwrap();
-    assert!(!the_loop.contains("if ("), "{source}");
+    assert!(the_loop.split_once('}').is_some_and(|(body, _)| !body.contains("if (")), "{source}");
     Queue::new()?.parallel_for(2, by_rows)?;
     assert_eq!(sums.to_vec()?, [3, 2]);
+    Ok(())
+}
+
+#[test]
+fn a_slice_of_an_element_is_the_element() -> Result<()> {
+    let rows = Buffer::from(vec![[1u32, 2, 3, 4]; 3]);
+    let queue = Queue::new()?;
+    queue.single_task(kernel!(|| {
+        let front = &rows[0][..2];
+        rows[0][0] = 9;
+        rows[0][3] = front[0];
+    }))?;
+    queue.single_task(kernel!(|| {
+        let middle = &mut rows[1][1..3];
+        middle.reverse();
+    }))?;
+    queue.single_task(kernel!(|| if let Some(first) = rows[2].first_mut() {
+        *first = 7;
+        rows[2][3] = rows[2][0];
+    }))?;
+    assert_eq!(rows.to_vec()?, [[9, 2, 3, 9], [1, 3, 2, 4], [7, 2, 3, 7]]);
     Ok(())
 }

@@ -179,14 +179,16 @@ fn numbers_convert_as_in_std() -> Result<()> {
         let bytes = word.to_be_bytes();
         let byte = i as u8;
         let letter = char::from_u32(i as u32).unwrap_or('?');
-        let tests = [byte.is_ascii_punctuation(), byte.is_ascii_whitespace(), letter.is_ascii_hexdigit(), letter.is_ascii()];
+        let tests =
+            [byte.is_ascii_punctuation(), byte.is_ascii_whitespace(), letter.is_ascii_hexdigit(), letter.is_ascii()];
         let mut hash = Wrapping(word) * Wrapping(0x0100_0193) - Wrapping(u32::from(byte));
         hash ^= hash << 35;
         hash += 9;
         [
             u32::from_le_bytes(bytes) ^ f32::from_be_bytes((i as f32).to_be_bytes()) as u32,
             <[u8; 2]>::try_from(&bytes[..i % 4]).map_or(1, |two| i16::from_ne_bytes(two) as u32),
-            i8::try_from(i as i64 - 140).map_or(999, |small| small as u32) ^ u32::from(u64::try_from(word as i32).is_ok()),
+            i8::try_from(i as i64 - 140).map_or(999, |small| small as u32)
+                ^ u32::from(u64::try_from(word as i32).is_ok()),
             tests.into_iter().fold(0, |bits, holds| 2 * bits + u32::from(holds)),
             u32::from(letter.to_ascii_uppercase()) + 1000 * u32::from(byte.to_ascii_lowercase()),
             letter.to_digit(17).unwrap_or(99),
@@ -241,5 +243,60 @@ fn an_unmarked_impl_is_refused_and_never_taken_for_a_derive() -> Result<()> {
     assert_refused(queue.single_task(kernel!(|| _ = Hidden(1).max(Hidden(2)))), "does not know `Ord`");
     assert_refused(queue.single_task(kernel!(|| _ = Hidden(1).clone())), "does not know `Clone`");
     assert_refused(queue.single_task(kernel!(|| _ = Hidden::default())), "not marked `#[device]`");
+    Ok(())
+}
+
+#[test]
+#[rustfmt::skip]
+fn integers_of_128_bits_are_rusts() -> Result<()> {
+    const EDGES: [u128; 8] = [0, 1, 77, 1 << 64, u64::MAX as u128, 0x1234_5678_9abc_def0_0fed_cba9_8765_4321, 1 << 127, u128::MAX - 4];
+    assert_like_rust!(64, |i| -> [u64; 20] {
+        let (a, b) = (EDGES[i / 8], EDGES[i % 8]);
+        let (x, y) = (a as i128, b as i128);
+        let count = 2 * i as u32;
+        let results = [
+            a.wrapping_add(b) ^ a.wrapping_sub(b) >> 1,
+            a.wrapping_mul(b),
+            (a / (b | 2)) ^ (a % (b | 2)) << 3,
+            ((x / (y | 2)) ^ (x % (y | 2)) << 3) as u128,
+            a << count | b >> (count + 1),
+            (x >> count) as u128 & !b,
+            u128::from(a as u64) * u128::from(b as u64) + 9,
+            (i128::from(a as i64) * (b as i32 as i128) - 5) as u128,
+            u128::from(a < b) + 2 * u128::from(x < y) + 4 * u128::from(a == b),
+            x.max(-(y >> 1)) as u128,
+        ];
+        std::array::from_fn(|at| (results[at / 2] >> (64 * (at % 2))) as u64)
+    });
+    if cfg!(debug_assertions) {
+        let queue = Queue::new()?;
+        super::assert_fault(queue.parallel_for(6, kernel!(|i| _ = EDGES[i] * EDGES[4])), &["multiply with overflow", "work-item 5 "]);
+        super::assert_fault(queue.parallel_for(3, kernel!(|i| _ = i128::MIN / 2 * (i as i128 + 1))), &["multiply with overflow", "work-item 2 "]);
+        super::assert_fault(queue.parallel_for(3, kernel!(|i| _ = EDGES[7] + EDGES[i])), &["add with overflow", "work-item 2 "]);
+        super::assert_fault(queue.parallel_for(2, kernel!(|i| _ = i128::MIN - i as i128)), &["subtract with overflow", "work-item 1 "]);
+    }
+    Ok(())
+}
+
+#[device]
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[repr(u64)]
+enum Size {
+    Small = 1,
+    Huge = 1 << 63,
+}
+
+#[cfg_attr(test, derive(Clone, Copy, PartialEq))]
+#[device]
+enum Side {
+    Left,
+    Right,
+}
+
+#[test]
+fn plain_enums_compare_as_their_derives_do() -> Result<()> {
+    assert_like_rust!(2, |i| -> [u8; 2] {
+        [u8::from([Size::Small, Size::Huge][i] < Size::Huge), u8::from([Side::Left, Side::Right][i] == Side::Right)]
+    });
     Ok(())
 }

@@ -10,14 +10,14 @@ mod slice;
 pub(super) mod vector;
 
 pub use atomic::WORK_GROUP_SCOPE;
-pub(super) use iterator::{Sequence, for_one_use, into_iter, iterate, resumable};
+pub(super) use iterator::{Sequence, changeable, for_one_use, into_iter, iterate};
 
 use super::memory::{Accessor, Bounds};
 use super::value::{Kind, Value};
-use super::{Context, Lowered, compare, frame, operator, traits};
-use crate::ir::{Indexed, Op, Primitive};
+use super::{Context, Lowered, compare, frame, operator, traits, wide};
+use crate::ir::{Indexed, Op};
 use crate::syntax::Operator;
-use crate::types::Type;
+use crate::types::{Role, Type};
 
 /// `ty` is the type that the twin reports, and `spelled` is the receiver's name in the source.
 pub(super) fn call(
@@ -46,6 +46,9 @@ pub(super) fn call(
             _ => {}
         }
     }
+    if cx.memory.layout_at(&target).is_some_and(|layout| layout.role == Role::Users) {
+        return iterator::iterator_method(cx, name, ty, &arguments);
+    }
     match cx.memory.type_at(&target)? {
         Type::Option(_) | Type::Result(_) => option::option_method(cx, name, &arguments),
         Type::Primitive(_) => number::number_method(cx, name, &arguments),
@@ -54,14 +57,20 @@ pub(super) fn call(
         Type::Range(range) if matches!(name, "contains" | "is_empty") => {
             iterator::range_method(cx, name, range.limits, &arguments)
         }
-        Type::Range(_) | Type::Struct(_) => iterator::iterator_method(cx, name, ty, &arguments),
+        ty if wide::is_wide(&ty) => match name {
+            "wrapping_add" => operator::without_checks(cx, Operator::Add, &arguments),
+            "wrapping_sub" => operator::without_checks(cx, Operator::Sub, &arguments),
+            "wrapping_mul" => operator::without_checks(cx, Operator::Mul, &arguments),
+            _ => cx.emitter.unknown(name),
+        },
+        Type::Range(_) => iterator::iterator_method(cx, name, ty, &arguments),
         Type::Array(..) | Type::Slice(_) => slice::slice_method(cx, name, &target, spelled, &arguments[1..]),
         Type::Accessor(_) => {
             accessor_method(cx, name, cx.memory.accessor(&cx.memory.load(&target)?)?, spelled, &arguments[1..])
         }
         Type::Item => group::item_method(cx, name, &arguments[1..], can_wait),
         Type::Team(team) => group::team_method(cx, name, team, &arguments[1..], can_wait),
-        Type::Half | Type::Tuple(_) | Type::Combiner(_) | Type::Reference(_) | Type::Unknown(_) => {
+        Type::Half | Type::Tuple(_) | Type::Struct(_) | Type::Combiner(_) | Type::Reference(_) | Type::Unknown(_) => {
             cx.emitter.unknown(name)
         }
     }
@@ -97,10 +106,8 @@ fn function(cx: &Context<'_>, name: &str, ty: &Type, arguments: &[Value]) -> Low
         }
         ("cmp", _) => compare::order(cx, &arguments[0], &arguments[1], Operator::Cmp)?.into(),
         ("partial_cmp", _) => compare::partial_order(cx, &arguments[0], &arguments[1])?,
-        ("min" | "max", _) if !matches!(arguments[0], Value::Scalar(a) if cx.ir.ty(a) != Primitive::Bool) && !is_vector(cx, &arguments[0]) => {
-            // Of two that are equal, std takes the first for `min` and the second for `max`.
-            let is_descending = compare::relation(cx, Operator::Lt, &arguments[1], &arguments[0])?;
-            cx.joins.branch(is_descending, |is_descending| Ok(arguments[usize::from(is_descending == (name == "min"))].clone()))?
+        ("min" | "max", _) if !is_numeric(cx, &arguments[0]) => {
+            compare::extreme(cx, &arguments[0], &arguments[1], name == "min")?
         }
         ("try_from" | "try_into", _) => conversion::try_from(cx, &arguments[0], ty)?,
         ("to_le_bytes" | "to_be_bytes" | "to_ne_bytes", _) => {
@@ -126,8 +133,8 @@ fn function(cx: &Context<'_>, name: &str, ty: &Type, arguments: &[Value]) -> Low
     }))
 }
 
-fn is_vector(cx: &Context<'_>, value: &Value) -> bool {
-    matches!(cx.memory.type_of(value), Ok(Type::Vector(..)))
+fn is_numeric(cx: &Context<'_>, value: &Value) -> bool {
+    cx.memory.type_of(value).is_ok_and(|ty| matches!(ty, Type::Primitive(_) | Type::Vector(..)) && ty != Type::BOOL)
 }
 
 /// What a reference points to, as `Iterator::copied` gives it.
@@ -171,6 +178,8 @@ fn accessor_method(
         "shape" => Value::array(shape.into_iter().map(Value::from)),
         "len" => length.into(),
         "is_empty" => ir.eq(length, ir.usize(0)).into(),
-        _ => slice::slice_method(cx, name, &memory.as_slice(&Value::from(accessor).into())?.into(), spelled, arguments)?,
+        _ => {
+            slice::slice_method(cx, name, &memory.as_slice(&Value::from(accessor).into())?.into(), spelled, arguments)?
+        }
     })
 }

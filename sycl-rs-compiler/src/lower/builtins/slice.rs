@@ -8,11 +8,7 @@ use crate::lower::{Context, Lowered, Stop, frame};
 use crate::types::Type;
 
 /// The array whose elements `element` gives, in order.
-pub(super) fn generate(
-    cx: &Context<'_>,
-    length: usize,
-    element: &dyn Fn(ValueId) -> Lowered<Value>,
-) -> Lowered<Value> {
+pub(super) fn generate(cx: &Context<'_>, length: usize, element: &dyn Fn(ValueId) -> Lowered<Value>) -> Lowered<Value> {
     if length <= SHORT_ARRAY {
         return (0..length).map(|at| element(cx.ir.usize(at))).collect::<Lowered<Vec<_>>>().map(Value::array);
     }

@@ -34,10 +34,10 @@ impl Frame<'_> {
         let mut arguments = Vec::new();
         match form {
             CallForm::Path { written } => self.require_same_function(name, callee, written)?,
-            CallForm::Method { receiver, method } => {
+            CallForm::Method { receiver, method, is_kept } => {
                 let Fact::Method(method) = self.fact(method) else { return self.emitter.mismatch("a method") };
                 self.require_same_method(name, callee, method)?;
-                arguments.push(self.lower_receiver(name, &nodes[0], receiver, method, callee)?);
+                arguments.push(self.lower_receiver(name, &nodes[0], receiver, method, callee, is_kept)?);
             }
         }
         arguments.extend(self.values(&nodes[arguments.len()..])?);
@@ -93,7 +93,15 @@ impl Frame<'_> {
     }
 
     /// Rust's automatic referencing and dereferencing.
-    fn lower_receiver(&self, name: &str, node: &'static Node, ty: u32, method: &Method, callee: &Callee) -> Lowered<Value> {
+    fn lower_receiver(
+        &self,
+        name: &str,
+        node: &'static Node,
+        ty: u32,
+        method: &Method,
+        callee: &Callee,
+        is_kept: bool,
+    ) -> Lowered<Value> {
         let ty = self.identity_fact(ty)?;
         // `Self` may itself be the `&mut` that is made of the receiver.
         let is_mutable =
@@ -116,6 +124,9 @@ impl Frame<'_> {
         for _ in 0..derefs {
             let Some(target) = self.memory.deref(&place)? else { return self.emitter.mismatch("a reference") };
             place = target;
+        }
+        if is_kept && is_mutable {
+            self.note_lasting_borrow(&place);
         }
         self.borrow(&place, mutability)
     }
@@ -154,7 +165,10 @@ impl Frame<'_> {
     fn overload(&self, operator: Operator, fact: u32, operands: &[Place]) -> Lowered<Option<fn() -> Description>> {
         let is_users = |operand| self.memory.type_at(operand).is_ok_and(|ty| ty.holds_users_type());
         let is_sequence = |operand| {
-            matches!(self.memory.type_at(operand).map(|ty| ty.without_references()), Ok(Type::Array(..) | Type::Slice(_)))
+            matches!(
+                self.memory.type_at(operand).map(|ty| ty.without_references()),
+                Ok(Type::Array(..) | Type::Slice(_))
+            )
         };
         // std forwards `==` through references, but a user may define any other operator on them.
         let is_on_reference = !matches!(operator, Operator::Eq | Operator::Ne)
@@ -162,7 +176,9 @@ impl Frame<'_> {
         match self.fact(fact) {
             Fact::Callee(Some(Callee::Device(describe))) => Ok(Some(*describe)),
             // Only std can compare arrays with slices, and it compares their elements.
-            Fact::Callee(None) if matches!(operator, Operator::Eq | Operator::Ne) && operands.iter().all(is_sequence) => {
+            Fact::Callee(None)
+                if matches!(operator, Operator::Eq | Operator::Ne) && operands.iter().all(is_sequence) =>
+            {
                 Ok(None)
             }
             Fact::Callee(None) if operands.iter().any(is_users) => operator::no_operator(self.cx, "these types"),
@@ -212,7 +228,7 @@ impl Frame<'_> {
             return operator::no_operator(cx, "a reducer");
         }
         if let Type::Struct(layout) = self.memory.type_of(&old)?
-            && layout.role != Role::Wrapping
+            && layout.role == Role::Users
         {
             return operator::no_operator(cx, layout.name);
         }

@@ -77,12 +77,19 @@ impl Frame<'_> {
     fn convert_error(&self, error: &Value, result: &Type, conversion: u32) -> Lowered<Value> {
         let wanted = self.memory.parts(&memory::zeroed(self.memory, result)?)?[2].clone();
         match (self.fact(conversion), error, wanted) {
-            (&Fact::Callee(Some(Callee::Device(describe))), ..) => inline(self.cx, describe, vec![error.clone()], false),
+            (&Fact::Callee(Some(Callee::Device(describe))), ..) => {
+                inline(self.cx, describe, vec![error.clone()], false)
+            }
             (Fact::Callee(Some(_)), ..) => Ok(error.clone()),
             (_, Value::Scalar(_), Value::Scalar(zero)) => {
                 operator::convert(self.cx, error, &Type::Primitive(self.ir.ty(zero)))
             }
-            (_, _, wanted) if self.memory.type_of(&wanted)? == self.memory.type_of(error)? && !self.memory.type_of(error)?.holds_users_type() => Ok(error.clone()),
+            (_, _, wanted)
+                if self.memory.type_of(&wanted)? == self.memory.type_of(error)?
+                    && !self.memory.type_of(error)?.holds_users_type() =>
+            {
+                Ok(error.clone())
+            }
             _ => self.emitter.refuse("`?` converts its error here by a `From` that is not marked `#[device]`; mark it"),
         }
     }

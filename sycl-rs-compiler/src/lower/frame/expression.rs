@@ -36,9 +36,12 @@ impl Frame<'_> {
         match *node {
             Node::At(line, inner) => self.at_line(line, || self.evaluate(inner)),
             Node::Constant(fact) => self.constant_fact(fact),
-            Node::Variable(_) | Node::Field(..) | Node::Index { .. } | Node::Slice(..) | Node::Deref(_) | Node::Typed(..) => {
-                self.memory.load(&self.place(node)?)
-            }
+            Node::Variable(_)
+            | Node::Field(..)
+            | Node::Index { .. }
+            | Node::Slice(..)
+            | Node::Deref(_)
+            | Node::Typed(..) => self.memory.load(&self.place(node)?),
             Node::Coerced(ty, inner) => self.cx.coercions.coerce(self.evaluate(inner)?, self.identity_fact(ty)?),
             Node::Tuple(parts) => self.values(parts).map(Value::tuple),
             Node::Array(elements) => self.values(elements).map(Value::array),
@@ -99,7 +102,9 @@ impl Frame<'_> {
         for argument in self.values(arguments)? {
             let ty = self.memory.type_of(&argument)?;
             if !ty.is_transferable() {
-                return self.emitter.refuse("a kernel cannot format an accessor, or a struct that borrows; show its numbers");
+                return self
+                    .emitter
+                    .refuse("a kernel cannot format an accessor, or a struct that borrows; show its numbers");
             }
             if ty.without_references().leaf_count() > limit - leaves.len() {
                 return self.emitter.refuse(format_args!("this message formats over {limit} numbers; show fewer"));

@@ -67,7 +67,7 @@ pub(super) fn lower_body(
     }
     let caller = cx.emitter.source();
     let source = match body.is_builtin {
-        true => Source { marks_lines: false, ..caller },
+        true => caller,
         false => Source {
             location: Location { file: body.file, line: body.line },
             checks_overflow: body.checks_overflow,

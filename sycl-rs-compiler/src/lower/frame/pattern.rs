@@ -6,9 +6,9 @@ use super::place::Use;
 use crate::description::Fact;
 use crate::ir::{Binary, Class, Primitive, ValueId};
 use crate::lower::borrows::Mutability;
+use crate::lower::compare::{self, Equality};
 use crate::lower::place::{Place, Slice};
 use crate::lower::value::Value;
-use crate::lower::compare::{self, Equality};
 use crate::lower::{Lowered, builtins, reached, variant};
 use crate::syntax::{Arm, Node, Pattern};
 use crate::types::{Type, Variant};
@@ -167,7 +167,11 @@ impl Frame<'_> {
         let Self { ir, memory, .. } = *self;
         let payload = |position, pattern| {
             let payload = memory.part(place, position)?;
-            if self.is_unknown(&payload) { Ok(ValueId::FALSE) } else { self.lower_pattern(pattern, &payload, mode, ways) }
+            if self.is_unknown(&payload) {
+                Ok(ValueId::FALSE)
+            } else {
+                self.lower_pattern(pattern, &payload, mode, ways)
+            }
         };
         let flag = || memory.scalar(&memory.load_part(place, 0)?);
         let mut matches = ValueId::TRUE;
@@ -208,7 +212,12 @@ impl Frame<'_> {
             Pattern::Some(inner) | Pattern::Ok(inner) => matches = ir.and(flag()?, payload(1, inner)?),
             Pattern::None => matches = ir.not(flag()?),
             Pattern::Err(inner) => matches = ir.and(ir.not(flag()?), payload(2, inner)?),
-            Pattern::Any | Pattern::Coerced(..) | Pattern::Lent(_) | Pattern::Bind { .. } | Pattern::Reference(_) | Pattern::Or(_) => {
+            Pattern::Any
+            | Pattern::Coerced(..)
+            | Pattern::Lent(_)
+            | Pattern::Bind { .. }
+            | Pattern::Reference(_)
+            | Pattern::Or(_) => {
                 unreachable!("these do not look through references")
             }
         }
@@ -291,7 +300,7 @@ impl Frame<'_> {
         let value = self.memory.load(source)?;
         // What has no type, such as a closure, stays a value, and assigning to it is refused.
         let place = match value {
-            _ if mutable && self.memory.type_of(&value).is_err() => builtins::resumable(self.cx, value)?.into(),
+            _ if mutable && self.memory.type_of(&value).is_err() => builtins::changeable(self.cx, name, value)?,
             _ if !mutable => {
                 if !self.description.body.is_builtin {
                     self.name_leaves(&value, name);

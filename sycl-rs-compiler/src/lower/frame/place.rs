@@ -1,12 +1,13 @@
 //! Expressions as places.
 
 use super::{Frame, inline};
+use crate::description::Callee;
 use crate::ir::Indexed;
-use crate::lower::{Lowered, builtins, traits};
 use crate::lower::borrows::Mutability;
 use crate::lower::memory::Bounds;
 use crate::lower::place::Place;
 use crate::lower::value::{Kind, Value};
+use crate::lower::{Lowered, builtins, traits};
 use crate::syntax::{Node, Operator};
 use crate::types::Type;
 
@@ -35,6 +36,7 @@ impl Frame<'_> {
                 if used != Use::Read && matches!(self.memory.type_at(&base), Ok(Type::Accessor(_))) {
                     self.cx.borrows.note_lent_accessor();
                 }
+                self.note_lasting_borrow(&base);
                 self.memory.checked_range(&base, &self.value(range)?)
             }
             Node::Deref(reference) => match self.memory.deref(&self.place(reference)?)? {
@@ -69,6 +71,9 @@ impl Frame<'_> {
             return Ok(memory.accessors.element(&accessor, memory.leaves(&index)?, Bounds::Checked(name)).into());
         }
         if let Some(layout) = memory.layout_at(&base) {
+            if !matches!((layout.operator)(Operator::Index), Some(Callee::Device(_))) {
+                return self.emitter.mismatch("an array, or a type whose `Index` is marked `#[device]`,");
+            }
             // Native code may call the methods more often than Rust does, or the other one.
             self.cx.borrows.rule_out_native_code();
             let method = if used == Use::Read { Operator::Index } else { Operator::IndexMut };
@@ -109,8 +114,7 @@ impl Frame<'_> {
         match self.memory.type_of(&value) {
             Ok(Type::Reference(_)) if used == Use::ChangeReferent => Ok(value.into()),
             Ok(Type::Accessor(_)) if used == Use::ChangeReferent => Ok(value.into()),
-            Err(_) => Ok(builtins::resumable(self.cx, value)?.into()),
-            Ok(_) => self.memory.spill("temporary", &value),
+            _ => builtins::changeable(self.cx, "temporary", value),
         }
     }
 

@@ -62,6 +62,9 @@ pub(in crate::lower) fn capture(memory: &Memory<'_>, place: &Place) -> Lowered<P
             }
             Ok(captured.into())
         }
+        Place::Mixed(kind, parts) => {
+            Ok(Place::Mixed(kind, parts.iter().map(|part| capture(memory, part)).collect::<Lowered<_>>()?))
+        }
         Place::Indirect(indirect) => refuse_nested(memory, &indirect.ty).map(|()| place.clone()),
         _ => Ok(place.clone()),
     }

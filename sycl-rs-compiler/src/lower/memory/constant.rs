@@ -117,7 +117,11 @@ pub(in crate::lower) fn parameter(
                 next_leaf += part.without_references().leaf_count();
             }
             // Only an accessor itself knows whether it is local.
-            if ty.sequence().is_some() && !parts.is_empty() { Value::array(parts) } else { Value::typed(ty.clone(), parts) }
+            if ty.sequence().is_some() && !parts.is_empty() {
+                Value::array(parts)
+            } else {
+                Value::typed(ty.clone(), parts)
+            }
         }
     }
 }

@@ -47,7 +47,12 @@ pub(super) struct Memory<'a> {
 }
 
 impl<'a> Memory<'a> {
-    pub fn new(emitter: &'a Emitter<'a>, borrows: &'a Borrows, dispatch: &'a Dispatch<'a>, inference: &'a Inference) -> Self {
+    pub fn new(
+        emitter: &'a Emitter<'a>,
+        borrows: &'a Borrows,
+        dispatch: &'a Dispatch<'a>,
+        inference: &'a Inference,
+    ) -> Self {
         Self {
             ir: emitter.ir,
             emitter,
@@ -91,12 +96,16 @@ impl<'a> Memory<'a> {
             Value::Stored(place) => self.type_at(place)?,
             Value::Reference(place) => Type::reference(self.type_at(place)?),
             Value::Closure(_) | Value::Iterator(_) | Value::Atomic { .. } | Value::Reducer(_) | Value::Bin(..) => {
-                return self.emitter.refuse(
-                    "a closure, an iterator, an atomic or a reducer cannot be chosen at run time or reassigned; \
-                     choose an index or a flag instead, and use it in each branch",
-                );
+                return self.untyped();
             }
         })
+    }
+
+    pub(super) fn untyped<T>(&self) -> Lowered<T> {
+        self.emitter.refuse(
+            "a closure, an iterator, an atomic or a reducer cannot be chosen at run time or reassigned; choose an index or a \
+             flag instead, and use it in each branch",
+        )
     }
 
     pub fn type_at(&self, place: &Place) -> Lowered<Type> {
@@ -105,6 +114,7 @@ impl<'a> Memory<'a> {
             Place::Private(private) => Ok(private.ty.clone()),
             Place::Element(element) => Ok(element.ty.clone()),
             Place::Indirect(indirect) => Ok(indirect.ty.clone()),
+            Place::Mixed(..) => self.untyped(),
             Place::Slice(slice) => Ok(Type::Slice(Arc::new(self.type_at(&slice.first)?))),
             Place::Declared(..) => self.emitter.mismatch("a value"),
         }
@@ -114,6 +124,7 @@ impl<'a> Memory<'a> {
     pub fn layout_at(&self, place: &Place) -> Option<Arc<Struct>> {
         match place.as_value() {
             Some(Value::Parts(Kind::Struct(layout), _)) => Some(layout.clone()),
+            _ if let Place::Mixed(Kind::Struct(layout), _) = place => Some(layout.clone()),
             _ if let Ok(Type::Struct(layout)) = self.type_at(place) => Some(layout),
             _ => None,
         }

@@ -123,6 +123,7 @@ pub(super) fn address_of(memory: &Memory<'_>, place: &Place) -> Lowered<Pointer>
             let leaves = access(memory, &indirect, &types, |memory, part| Ok(address_of(memory, part)?.leaves()));
             Ok(Pointer::from_leaves(&leaves))
         }
+        Place::Mixed(..) => memory.untyped(),
         Place::Slice(slice) => address_of(memory, &slice.first),
         Place::Declared(..) => memory.emitter.mismatch("a value"),
     }

@@ -12,6 +12,9 @@ impl Memory<'_> {
         if let Some(Value::Parts(_, parts)) = place.as_value() {
             return Ok(parts.len());
         }
+        if let Place::Mixed(_, parts) = place {
+            return Ok(parts.len());
+        }
         let ty = self.type_at(place)?;
         Ok(ty.sequence().map_or_else(|| ty.parts().len(), |(_, length)| length))
     }
@@ -24,6 +27,7 @@ impl Memory<'_> {
         let place = place.storage();
         Ok(match &place {
             Place::Value(value) => self.parts(value)?[position].clone().into(),
+            Place::Mixed(_, parts) => parts[position].clone(),
             _ if self.type_at(&place)?.sequence().is_some() => {
                 self.element_at(&place, self.ir.usize(position), ValueId::TRUE)?
             }
@@ -46,7 +50,9 @@ impl Memory<'_> {
         let position = match self.layout_at(place) {
             Some(layout) if layout.is_enum() => None,
             Some(layout) => layout.fields.iter().position(|field| field.name == name),
-            None if let Ok(Type::Range(_)) = self.type_at(place) => ["start", "end"].iter().position(|end| *end == name),
+            None if let Ok(Type::Range(_)) = self.type_at(place) => {
+                ["start", "end"].iter().position(|end| *end == name)
+            }
             None => name.parse().ok(),
         };
         match position {
@@ -79,7 +85,9 @@ impl Memory<'_> {
             }
             Place::Element(element) => element.at(ty, index, ir.and(element.guard, guard)).into(),
             Place::Indirect(indirect) => indirect.project(ty, Projection::Element { index, guard }),
-            Place::Value(_) | Place::Slice(_) | Place::Declared(..) => return self.emitter.mismatch("an array"),
+            Place::Value(_) | Place::Slice(_) | Place::Mixed(..) | Place::Declared(..) => {
+                return self.emitter.mismatch("an array");
+            }
         })
     }
 

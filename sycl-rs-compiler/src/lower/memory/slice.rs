@@ -4,9 +4,9 @@
 
 use super::{Bounds, Memory, pointer};
 use crate::ir::{Leaves, Message, Sink, Step, ValueId};
-use crate::lower::{Lowered, borrows};
 use crate::lower::place::{Element, Place, Private, Projection, Slice};
 use crate::lower::value::{Kind, Value};
+use crate::lower::{Lowered, borrows};
 use crate::report::bad_range;
 use crate::syntax::Limits;
 use crate::types::Type;

@@ -13,6 +13,12 @@ impl Memory<'_> {
     pub fn load(&self, place: &Place) -> Lowered<Value> {
         let ty = match place {
             Place::Value(value) => return Ok(Value::clone(value)),
+            Place::Mixed(kind, parts) => {
+                return Ok(Value::Parts(
+                    kind.clone(),
+                    parts.iter().map(|part| self.load(part)).collect::<Lowered<_>>()?,
+                ));
+            }
             Place::Slice(_) => return Ok(Value::Stored(place.clone())),
             Place::Declared(_, assigned) => return self.load(assigned.get().ok_or(Stop::Diverged)?),
             _ => self.type_at(place)?,
@@ -65,10 +71,10 @@ impl Memory<'_> {
             Place::Private(private) if !private.is_frozen => &private.ty,
             Place::Element(element) => &element.ty,
             Place::Indirect(indirect) => &indirect.ty,
-            Place::Private(_) | Place::Value(_) | Place::Slice(_) => {
+            Place::Private(_) | Place::Value(_) | Place::Slice(_) | Place::Mixed(..) => {
                 return self.emitter.refuse(
-                    "this cannot change in a kernel: it is captured by the kernel or by a `move` closure, lies beside a closure, \
-                     or is the `..` of an array's pattern; copy it to a `mut` variable",
+                    "this cannot change in a kernel: it is captured by the kernel or by a `move` closure, or is the `..` of an \
+                     array's pattern; copy it to a `mut` variable",
                 );
             }
         };

@@ -88,7 +88,8 @@ impl Prepared {
             Kernel::compile(describe, location, kind, options, &captures)
         };
         let kernel = cache::find_or_compile(&(closure, key), &values, target, compile).map_err(Error::from_compiler)?;
-        let call = Box::new(KernelCall { kernel, arguments: Arguments { space, leaves: encoder.leaves, bindings }, native });
+        let call =
+            Box::new(KernelCall { kernel, arguments: Arguments { space, leaves: encoder.leaves, bindings }, native });
         kernel.check_aliases(&call.arguments).map_err(Error::from_compiler)?;
         Ok(Bound { call, buffers, reducer_slots })
     }

@@ -13,8 +13,8 @@ use crate::lang::held::{Held, Opaque, Plain, Sink};
 use crate::lang::resolution::identity;
 use crate::lang::twin::Faithful;
 use crate::lang::{
-    AccessMode, Accessor, ArrayReducer, DeviceCopy, DeviceValue, Encode, Encoder, NdItem, Operation, Origin, PlainId, Reducer,
-    aligned_right,
+    AccessMode, Accessor, ArrayReducer, DeviceCopy, DeviceValue, Encode, Encoder, NdItem, Operation, Origin, PlainId,
+    Reducer, aligned_right,
 };
 use crate::{Error, ErrorKind, Result};
 use smallvec::SmallVec;
@@ -181,9 +181,11 @@ impl<T> Peeked<'_, T> {
 impl Source {
     pub(super) fn of<T, const D: usize, M>(accessor: &Accessor<'_, T, D, M>) -> Self {
         match accessor.origin() {
-            Origin::Local { identity } => {
-                Self::Local(Binding::Local { identity, shape: aligned_right(accessor.shape()), element_bytes: size_of::<T>() })
-            }
+            Origin::Local { identity } => Self::Local(Binding::Local {
+                identity,
+                shape: aligned_right(accessor.shape()),
+                element_bytes: size_of::<T>(),
+            }),
             origin => Self::Accessor(origin),
         }
     }

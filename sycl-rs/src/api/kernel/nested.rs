@@ -153,7 +153,10 @@ impl<T: DeviceCopy, const D: usize> Buffer<T, D> {
 }
 
 /// What a kernel may pass for a parameter that is spelled `&Buffer`, which may be a type of the user's.
-#[diagnostic::on_unimplemented(message = "expected a `&Buffer`, found `{Self}`", label = "pass a buffer that the kernel captures")]
+#[diagnostic::on_unimplemented(
+    message = "expected a `&Buffer`, found `{Self}`",
+    label = "pass a buffer that the kernel captures"
+)]
 pub trait Lend {
     type Lent;
 

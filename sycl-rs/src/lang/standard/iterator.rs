@@ -4,12 +4,12 @@ use crate::lang::mapped::Mapped;
 use crate::lang::{Encode, Scalar};
 use std::cmp::Ordering;
 use std::iter::{
-    Chain, Cloned, Copied, Cycle, Enumerate, Filter, FilterMap, FlatMap, Flatten, Inspect, MapWhile, Product, Rev, Scan,
-    Skip, SkipWhile, StepBy, Sum, Take, TakeWhile, Zip, empty, once,
+    Chain, Cloned, Copied, Cycle, Enumerate, Filter, FilterMap, FlatMap, Flatten, Inspect, MapWhile, Product, Rev,
+    Scan, Skip, SkipWhile, StepBy, Sum, Take, TakeWhile, Zip, empty, once,
 };
 use std::ops::{Range, RangeInclusive};
 use std::slice::ChunksExact;
-use sycl_rs_macros::extension;
+use sycl_rs_macros::{device, extension};
 
 #[extension(RangeTwins)]
 impl<T: PartialOrd> Range<T> {
@@ -38,13 +38,61 @@ impl<I: IntoIterator> I {
     fn into_iter(self) -> I::IntoIter {}
 }
 
+/// What `try_fold` can stop at.
+#[device]
+pub trait Attempt: Sized {
+    type Value;
+
+    fn succeed(value: Self::Value) -> Self;
+    /// The value, or else itself.
+    fn outcome(self) -> Result<Self::Value, Self>;
+}
+
+#[device]
+impl<T> Attempt for Option<T> {
+    type Value = T;
+
+    fn succeed(value: T) -> Self {
+        Some(value)
+    }
+
+    fn outcome(self) -> Result<T, Self> {
+        self.ok_or(None)
+    }
+}
+
+#[device]
+impl<T, E> Attempt for Result<T, E> {
+    type Value = T;
+
+    fn succeed(value: T) -> Self {
+        Ok(value)
+    }
+
+    fn outcome(self) -> Result<T, Self> {
+        self.map_err(Err)
+    }
+}
+
 #[extension(IteratorTwins)]
 impl<I: Iterator> I {
-    fn rev(self) -> Rev<I> where I: DoubleEndedIterator {}
+    fn rev(self) -> Rev<I>
+    where
+        I: DoubleEndedIterator,
+    {
+    }
 
-    fn cycle(self) -> Cycle<I> where I: Clone {}
+    fn cycle(self) -> Cycle<I>
+    where
+        I: Clone,
+    {
+    }
 
-    fn flatten(self) -> Flatten<I> where I::Item: IntoIterator {}
+    fn flatten(self) -> Flatten<I>
+    where
+        I::Item: IntoIterator,
+    {
+    }
 
     fn step_by(self, step: usize) -> StepBy<I> {}
     fn skip(self, count: usize) -> Skip<I> {}
@@ -65,12 +113,22 @@ impl<I: Iterator> I {
         Mapped(self, change)
     }
 
-    fn copied<'a, T: Copy + 'a>(self) -> Copied<I> where I: Iterator<Item = &'a T> {}
+    fn copied<'a, T: Copy + 'a>(self) -> Copied<I>
+    where
+        I: Iterator<Item = &'a T>,
+    {
+    }
 
-    fn cloned<'a, T: Clone + 'a>(self) -> Cloned<I> where I: Iterator<Item = &'a T> {}
+    fn cloned<'a, T: Clone + 'a>(self) -> Cloned<I>
+    where
+        I: Iterator<Item = &'a T>,
+    {
+    }
 
     #[described]
-    fn by_ref(&mut self) -> &mut I { self }
+    fn by_ref(&mut self) -> &mut I {
+        self
+    }
 
     // The loops are written out, for the reason that `Mapped` gives.
     #[derived]
@@ -92,10 +150,15 @@ impl<I: Iterator> I {
     }
 
     #[derived]
-    fn count(self) -> usize { self.fold(0usize, |count, _| count.wrapping_add(1)) }
+    fn count(self) -> usize {
+        self.fold(0usize, |count, _| count.wrapping_add(1))
+    }
 
     #[typed(S)]
-    fn sum<S: Scalar + Sum<I::Item>>(self) -> S where I::Item: Encode<Owned = S> {
+    fn sum<S: Scalar + Sum<I::Item>>(self) -> S
+    where
+        I::Item: Encode<Owned = S>,
+    {
         // std's own sums keep its zero, and the overflow checks of the kernel's crate.
         let mut total = <S as Sum>::sum(empty());
         for item in self {
@@ -105,25 +168,47 @@ impl<I: Iterator> I {
     }
 
     #[typed(S)]
-    fn product<S: Scalar + Product<I::Item>>(self) -> S where I::Item: Encode<Owned = S> {}
+    fn product<S: Scalar + Product<I::Item>>(self) -> S
+    where
+        I::Item: Encode<Owned = S>,
+    {
+    }
 
     #[described]
-    fn next(&mut self) -> Option<I::Item> { self.find_map(|item| Some(item)) }
+    fn next(&mut self) -> Option<I::Item> {
+        self.find_map(|item| Some(item))
+    }
 
     #[described]
-    fn next_back(&mut self) -> Option<I::Item> where I: DoubleEndedIterator { self.rev().next() }
+    fn next_back(&mut self) -> Option<I::Item>
+    where
+        I: DoubleEndedIterator,
+    {
+        self.rev().next()
+    }
 
     #[described]
-    fn nth(&mut self, position: usize) -> Option<I::Item> { self.skip(position).next() }
+    fn nth(&mut self, position: usize) -> Option<I::Item> {
+        self.skip(position).next()
+    }
 
     #[described]
-    fn last(self) -> Option<I::Item> { self.fold(None, |_, item| Some(item)) }
+    fn last(self) -> Option<I::Item> {
+        self.fold(None, |_, item| Some(item))
+    }
 
     #[described]
-    fn find(&mut self, test: impl FnMut(&I::Item) -> bool) -> Option<I::Item> { self.find_map(|item| Some(item).filter(|item| test(item))) }
+    fn find(&mut self, test: impl FnMut(&I::Item) -> bool) -> Option<I::Item> {
+        self.find_map(|item| Some(item).filter(|item| test(item)))
+    }
 
     #[described]
-    fn rfind(&mut self, test: impl FnMut(&I::Item) -> bool) -> Option<I::Item> where I: DoubleEndedIterator { self.rev().find(test) }
+    fn rfind(&mut self, test: impl FnMut(&I::Item) -> bool) -> Option<I::Item>
+    where
+        I: DoubleEndedIterator,
+    {
+        self.rev().find(test)
+    }
 
     #[described]
     fn find_map<U>(&mut self, change: impl FnMut(I::Item) -> Option<U>) -> Option<U> {
@@ -134,6 +219,19 @@ impl<I: Iterator> I {
             }
         }
         None
+    }
+
+    #[derived]
+    fn try_fold<U, R: Attempt<Value = U>>(&mut self, initial: U, step: impl FnMut(U, I::Item) -> R) -> R {
+        let mut next = step;
+        let mut total = initial;
+        for item in self {
+            total = match next(total, item).outcome() {
+                Ok(value) => value,
+                Err(failure) => return failure,
+            };
+        }
+        R::succeed(total)
     }
 
     #[described]
@@ -149,13 +247,20 @@ impl<I: Iterator> I {
     }
 
     #[described]
-    fn all(&mut self, test: impl FnMut(I::Item) -> bool) -> bool { !self.any(|item| !test(item)) }
+    fn all(&mut self, test: impl FnMut(I::Item) -> bool) -> bool {
+        !self.any(|item| !test(item))
+    }
 
     #[described]
-    fn position(&mut self, test: impl FnMut(I::Item) -> bool) -> Option<usize> { self.enumerate().find_map(|(at, item)| test(item).then_some(at)) }
+    fn position(&mut self, test: impl FnMut(I::Item) -> bool) -> Option<usize> {
+        self.enumerate().find_map(|(at, item)| test(item).then_some(at))
+    }
 
     #[described]
-    fn rposition(&mut self, test: impl FnMut(I::Item) -> bool) -> Option<usize> where I: DoubleEndedIterator + ExactSizeIterator {
+    fn rposition(&mut self, test: impl FnMut(I::Item) -> bool) -> Option<usize>
+    where
+        I: DoubleEndedIterator + ExactSizeIterator,
+    {
         let last = (*self).len().wrapping_sub(1);
         self.rev().position(test).map(|from_end| last.wrapping_sub(from_end))
     }
@@ -171,23 +276,43 @@ impl<I: Iterator> I {
     // Of equal items, std takes the first for the least and the last for the greatest.
     #[described]
     fn min_by(self, compare: impl FnMut(&I::Item, &I::Item) -> Ordering) -> Option<I::Item> {
-        self.reduce(|best, item| match compare(&best, &item) { Ordering::Greater => item, _ => best })
+        self.reduce(|best, item| match compare(&best, &item) {
+            Ordering::Greater => item,
+            _ => best,
+        })
     }
 
     #[described]
     fn max_by(self, compare: impl FnMut(&I::Item, &I::Item) -> Ordering) -> Option<I::Item> {
-        self.reduce(|best, item| match compare(&best, &item) { Ordering::Greater => best, _ => item })
+        self.reduce(|best, item| match compare(&best, &item) {
+            Ordering::Greater => best,
+            _ => item,
+        })
     }
 
     #[described]
-    fn min(self) -> Option<I::Item> where I::Item: Ord { self.min_by(|a, b| a.cmp(b)) }
+    fn min(self) -> Option<I::Item>
+    where
+        I::Item: Ord,
+    {
+        self.min_by(|a, b| a.cmp(b))
+    }
 
     #[described]
-    fn max(self) -> Option<I::Item> where I::Item: Ord { self.max_by(|a, b| a.cmp(b)) }
+    fn max(self) -> Option<I::Item>
+    where
+        I::Item: Ord,
+    {
+        self.max_by(|a, b| a.cmp(b))
+    }
 
     #[described]
-    fn min_by_key<K: Ord>(self, key: impl FnMut(&I::Item) -> K) -> Option<I::Item> { self.map(|item| (key(&item), item)).min_by(|(a, _), (b, _)| a.cmp(b)).map(|best| best.1) }
+    fn min_by_key<K: Ord>(self, key: impl FnMut(&I::Item) -> K) -> Option<I::Item> {
+        self.map(|item| (key(&item), item)).min_by(|(a, _), (b, _)| a.cmp(b)).map(|best| best.1)
+    }
 
     #[described]
-    fn max_by_key<K: Ord>(self, key: impl FnMut(&I::Item) -> K) -> Option<I::Item> { self.map(|item| (key(&item), item)).max_by(|(a, _), (b, _)| a.cmp(b)).map(|best| best.1) }
+    fn max_by_key<K: Ord>(self, key: impl FnMut(&I::Item) -> K) -> Option<I::Item> {
+        self.map(|item| (key(&item), item)).max_by(|(a, _), (b, _)| a.cmp(b)).map(|best| best.1)
+    }
 }

@@ -8,9 +8,11 @@
 mod iterator;
 mod number;
 mod option;
+mod pieces;
 mod slice;
 mod sort;
 pub(crate) mod traits;
+mod wide;
 
 pub mod all {
     pub use super::super::concrete::{IsConcrete as _, IsSized as _, MayBeParameter as _, MayBeUnsized as _};
@@ -33,10 +35,12 @@ pub mod all {
     pub use super::option::{
         BoolTwins as _, NestedOptionTwins as _, OptionReferenceTwins as _, OptionTwins as _, ResultTwins as _,
     };
-    pub use super::slice::{ArrayTwins as _, SliceTwins as _};
+    pub use super::pieces::{PeekTwins as _, PieceTwins as _};
+    pub use super::slice::{ArrayTwins as _, ByteTwins as _, SliceTwins as _};
     pub use super::sort::SortTwins as _;
     pub use super::traits::{
         CloneTwins as _, CompositeTwins as _, DefaultTwins as _, FromTwin as _, IntoTwins as _, OrdTwins as _,
         OrderingTwins as _, PartialOrdTwins as _, TryFromTwin as _,
     };
+    pub use super::wide::WideTwins as _;
 }

@@ -161,12 +161,14 @@ macro_rules! ascii {
 
             #[described]
             fn to_ascii_lowercase(&self) -> $ty {
-                if self.is_ascii_uppercase() { (*self as u8 | CASE_BIT) as $ty } else { *self }
+                let letter = *self;
+                if letter.is_ascii_uppercase() { (letter as u8 | CASE_BIT) as $ty } else { letter }
             }
 
             #[described]
             fn to_ascii_uppercase(&self) -> $ty {
-                if self.is_ascii_lowercase() { (*self as u8 ^ CASE_BIT) as $ty } else { *self }
+                let letter = *self;
+                if letter.is_ascii_lowercase() { (letter as u8 ^ CASE_BIT) as $ty } else { letter }
             }
 
             #[described]

@@ -17,6 +17,7 @@ impl<E: Debug> Display for Cause<E> {
 }
 
 // SAFETY: it is its field.
+#[diagnostic::do_not_recommend]
 unsafe impl<E: Encode> Encode for Cause<E> {
     type Owned = Cause<E::Owned>;
 
@@ -56,54 +57,106 @@ impl<E> IntoCause<E> for Option<E> {
 #[extension(BoolTwins)]
 impl bool {
     #[described]
-    fn then_some<U>(self, value: U) -> Option<U> { Some(value).filter(|_| self) }
+    fn then_some<U>(self, value: U) -> Option<U> {
+        Some(value).filter(|_| self)
+    }
 
     #[described]
-    fn then<U>(self, make: impl FnOnce() -> U) -> Option<U> { match self { true => Some(make()), false => None } }
+    fn then<U>(self, make: impl FnOnce() -> U) -> Option<U> {
+        match self {
+            true => Some(make()),
+            false => None,
+        }
+    }
 }
 
 #[extension(OptionTwins)]
 impl<T> Option<T> {
     /// The macros turn the message into a closure that panics with it.
     #[derived]
-    fn expect(self, panic: impl FnOnce(Cause<()>) -> T) -> T { self.unwrap_or_else(|| panic(NO_CAUSE)) }
+    fn expect(self, panic: impl FnOnce(Cause<()>) -> T) -> T {
+        self.unwrap_or_else(|| panic(NO_CAUSE))
+    }
 
     fn is_some(&self) -> bool {}
     fn unwrap(self) -> T {}
     fn filter(self, test: impl FnOnce(&T) -> bool) -> Option<T> {}
 
     #[described]
-    fn is_none(&self) -> bool { !self.is_some() }
+    fn is_none(&self) -> bool {
+        !self.is_some()
+    }
 
     #[described]
-    fn is_some_and(self, test: impl FnOnce(T) -> bool) -> bool { self.map_or(false, test) }
+    fn is_some_and(self, test: impl FnOnce(T) -> bool) -> bool {
+        self.map_or(false, test)
+    }
 
     #[described]
-    fn is_none_or(self, test: impl FnOnce(T) -> bool) -> bool { self.map_or(true, test) }
+    fn is_none_or(self, test: impl FnOnce(T) -> bool) -> bool {
+        self.map_or(true, test)
+    }
 
     #[described]
-    fn as_ref(&self) -> Option<&T> { match self { Some(value) => Some(value), None => None } }
+    fn as_ref(&self) -> Option<&T> {
+        match self {
+            Some(value) => Some(value),
+            None => None,
+        }
+    }
 
     #[described]
-    fn as_mut(&mut self) -> Option<&mut T> { match self { Some(value) => Some(value), None => None } }
+    fn as_mut(&mut self) -> Option<&mut T> {
+        match self {
+            Some(value) => Some(value),
+            None => None,
+        }
+    }
 
     #[described]
-    fn unwrap_or(self, default: T) -> T { match self { Some(value) => value, None => default } }
+    fn unwrap_or(self, default: T) -> T {
+        match self {
+            Some(value) => value,
+            None => default,
+        }
+    }
 
     #[described]
-    fn unwrap_or_else(self, default: impl FnOnce() -> T) -> T { match self { Some(value) => value, None => default() } }
+    fn unwrap_or_else(self, default: impl FnOnce() -> T) -> T {
+        match self {
+            Some(value) => value,
+            None => default(),
+        }
+    }
 
     #[described]
-    fn unwrap_or_default(self) -> T where T: Default { self.unwrap_or_else(|| T::default()) }
+    fn unwrap_or_default(self) -> T
+    where
+        T: Default,
+    {
+        self.unwrap_or_else(|| T::default())
+    }
 
     #[described]
-    fn or(self, other: Option<T>) -> Option<T> { match self { Some(_) => self, None => other } }
+    fn or(self, other: Option<T>) -> Option<T> {
+        match self {
+            Some(_) => self,
+            None => other,
+        }
+    }
 
     #[described]
-    fn or_else(self, other: impl FnOnce() -> Option<T>) -> Option<T> { match self { Some(_) => self, None => other() } }
+    fn or_else(self, other: impl FnOnce() -> Option<T>) -> Option<T> {
+        match self {
+            Some(_) => self,
+            None => other(),
+        }
+    }
 
     #[described]
-    fn and<U>(self, other: Option<U>) -> Option<U> { self.and_then(|_| other) }
+    fn and<U>(self, other: Option<U>) -> Option<U> {
+        self.and_then(|_| other)
+    }
 
     #[described]
     fn xor(self, other: Option<T>) -> Option<T> {
@@ -112,31 +165,64 @@ impl<T> Option<T> {
     }
 
     #[described]
-    fn zip<U>(self, other: Option<U>) -> Option<(T, U)> { self.and_then(|first| other.map(|second| (first, second))) }
+    fn zip<U>(self, other: Option<U>) -> Option<(T, U)> {
+        self.and_then(|first| other.map(|second| (first, second)))
+    }
 
     #[described]
-    fn map<U>(self, change: impl FnOnce(T) -> U) -> Option<U> { match self { Some(value) => Some(change(value)), None => None } }
+    fn map<U>(self, change: impl FnOnce(T) -> U) -> Option<U> {
+        match self {
+            Some(value) => Some(change(value)),
+            None => None,
+        }
+    }
 
     #[described]
-    fn and_then<U>(self, change: impl FnOnce(T) -> Option<U>) -> Option<U> { match self { Some(value) => change(value), None => None } }
+    fn and_then<U>(self, change: impl FnOnce(T) -> Option<U>) -> Option<U> {
+        match self {
+            Some(value) => change(value),
+            None => None,
+        }
+    }
 
     #[described]
-    fn map_or<U>(self, default: U, change: impl FnOnce(T) -> U) -> U { match self { Some(value) => change(value), None => default } }
+    fn map_or<U>(self, default: U, change: impl FnOnce(T) -> U) -> U {
+        match self {
+            Some(value) => change(value),
+            None => default,
+        }
+    }
 
     #[described]
-    fn map_or_else<U>(self, default: impl FnOnce() -> U, change: impl FnOnce(T) -> U) -> U { match self { Some(value) => change(value), None => default() } }
+    fn map_or_else<U>(self, default: impl FnOnce() -> U, change: impl FnOnce(T) -> U) -> U {
+        match self {
+            Some(value) => change(value),
+            None => default(),
+        }
+    }
 
     #[described]
-    fn ok_or<E>(self, error: E) -> Result<T, E> { self.ok_or_else(|| error) }
+    fn ok_or<E>(self, error: E) -> Result<T, E> {
+        self.ok_or_else(|| error)
+    }
 
     #[described]
-    fn ok_or_else<E>(self, error: impl FnOnce() -> E) -> Result<T, E> { match self { Some(value) => Ok(value), None => Err(error()) } }
+    fn ok_or_else<E>(self, error: impl FnOnce() -> E) -> Result<T, E> {
+        match self {
+            Some(value) => Ok(value),
+            None => Err(error()),
+        }
+    }
 
     #[described]
-    fn take(&mut self) -> Option<T> { std::mem::replace(self, None) }
+    fn take(&mut self) -> Option<T> {
+        std::mem::replace(self, None)
+    }
 
     #[described]
-    fn replace(&mut self, value: T) -> Option<T> { std::mem::replace(self, Some(value)) }
+    fn replace(&mut self, value: T) -> Option<T> {
+        std::mem::replace(self, Some(value))
+    }
 
     #[described]
     fn get_or_insert(&mut self, value: T) -> &mut T {
@@ -150,63 +236,122 @@ impl<T> Option<T> {
 #[extension(OptionReferenceTwins)]
 impl<T> Option<&T> {
     #[described]
-    fn copied(self) -> Option<T> where T: Copy { self.map(|value| *value) }
+    fn copied(self) -> Option<T>
+    where
+        T: Copy,
+    {
+        self.map(|value| *value)
+    }
 
     #[described]
-    fn cloned(self) -> Option<T> where T: Clone { self.map(|value| value.clone()) }
+    fn cloned(self) -> Option<T>
+    where
+        T: Clone,
+    {
+        self.map(|value| value.clone())
+    }
 }
 
 #[extension(NestedOptionTwins)]
 impl<T> Option<Option<T>> {
     #[described]
-    fn flatten(self) -> Option<T> { self.and_then(|inner| inner) }
+    fn flatten(self) -> Option<T> {
+        self.and_then(|inner| inner)
+    }
 }
 
 #[extension(ResultTwins)]
 impl<T, E> Result<T, E> {
     #[derived]
-    fn expect(self, panic: impl FnOnce(Cause<E>) -> T) -> T { self.unwrap_or_else(|error| panic(Some(error).into_cause())) }
+    fn expect(self, panic: impl FnOnce(Cause<E>) -> T) -> T {
+        self.unwrap_or_else(|error| panic(Some(error).into_cause()))
+    }
 
     fn is_ok(&self) -> bool {}
 
     #[described]
-    fn is_err(&self) -> bool { !self.is_ok() }
+    fn is_err(&self) -> bool {
+        !self.is_ok()
+    }
 
     #[described]
-    fn is_ok_and(self, test: impl FnOnce(T) -> bool) -> bool { self.ok().map_or(false, test) }
+    fn is_ok_and(self, test: impl FnOnce(T) -> bool) -> bool {
+        self.ok().map_or(false, test)
+    }
 
     #[described]
-    fn ok(self) -> Option<T> { match self { Ok(value) => Some(value), Err(_) => None } }
+    fn ok(self) -> Option<T> {
+        match self {
+            Ok(value) => Some(value),
+            Err(_) => None,
+        }
+    }
 
     #[described]
-    fn err(self) -> Option<E> { match self { Ok(_) => None, Err(error) => Some(error) } }
+    fn err(self) -> Option<E> {
+        match self {
+            Ok(_) => None,
+            Err(error) => Some(error),
+        }
+    }
 
     #[described]
-    fn unwrap(self) -> T where E: Debug + Encode<Owned: Debug> {
+    fn unwrap(self) -> T
+    where
+        E: Debug + Encode<Owned: Debug>,
+    {
         self.unwrap_or_else(|error| panic!("called `Result::unwrap()` on an `Err` value: {:?}", error))
     }
 
     #[described]
-    fn unwrap_or(self, default: T) -> T { self.unwrap_or_else(|_| default) }
+    fn unwrap_or(self, default: T) -> T {
+        self.unwrap_or_else(|_| default)
+    }
 
     #[described]
-    fn unwrap_or_else(self, default: impl FnOnce(E) -> T) -> T { match self { Ok(value) => value, Err(error) => default(error) } }
+    fn unwrap_or_else(self, default: impl FnOnce(E) -> T) -> T {
+        match self {
+            Ok(value) => value,
+            Err(error) => default(error),
+        }
+    }
 
     #[described]
-    fn unwrap_or_default(self) -> T where T: Default { self.ok().unwrap_or_default() }
+    fn unwrap_or_default(self) -> T
+    where
+        T: Default,
+    {
+        self.ok().unwrap_or_default()
+    }
 
     #[described]
-    fn map<U>(self, change: impl FnOnce(T) -> U) -> Result<U, E> { self.and_then(|value| Ok(change(value))) }
+    fn map<U>(self, change: impl FnOnce(T) -> U) -> Result<U, E> {
+        self.and_then(|value| Ok(change(value)))
+    }
 
     #[described]
-    fn map_err<F>(self, change: impl FnOnce(E) -> F) -> Result<T, F> { self.or_else(|error| Err(change(error))) }
+    fn map_err<F>(self, change: impl FnOnce(E) -> F) -> Result<T, F> {
+        self.or_else(|error| Err(change(error)))
+    }
 
     #[described]
-    fn map_or<U>(self, default: U, change: impl FnOnce(T) -> U) -> U { self.ok().map_or(default, change) }
+    fn map_or<U>(self, default: U, change: impl FnOnce(T) -> U) -> U {
+        self.ok().map_or(default, change)
+    }
 
     #[described]
-    fn and_then<U>(self, change: impl FnOnce(T) -> Result<U, E>) -> Result<U, E> { match self { Ok(value) => change(value), Err(error) => Err(error) } }
+    fn and_then<U>(self, change: impl FnOnce(T) -> Result<U, E>) -> Result<U, E> {
+        match self {
+            Ok(value) => change(value),
+            Err(error) => Err(error),
+        }
+    }
 
     #[described]
-    fn or_else<F>(self, change: impl FnOnce(E) -> Result<T, F>) -> Result<T, F> { match self { Ok(value) => Ok(value), Err(error) => change(error) } }
+    fn or_else<F>(self, change: impl FnOnce(E) -> Result<T, F>) -> Result<T, F> {
+        match self {
+            Ok(value) => Ok(value),
+            Err(error) => change(error),
+        }
+    }
 }

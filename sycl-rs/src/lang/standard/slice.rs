@@ -48,31 +48,49 @@ impl<T> [T] {
     }
 
     #[described]
-    fn get<I: SliceIndex<[T]>>(&self, key: I) -> Option<&I::Output> { self.has(key).then(|| self.known(key)) }
+    fn get<I: SliceIndex<[T]>>(&self, key: I) -> Option<&I::Output> {
+        self.has(key).then(|| self.known(key))
+    }
 
     #[described]
-    fn get_mut<I: SliceIndex<[T]>>(&mut self, key: I) -> Option<&mut I::Output> { self.has(key).then(|| self.known_mut(key)) }
+    fn get_mut<I: SliceIndex<[T]>>(&mut self, key: I) -> Option<&mut I::Output> {
+        self.has(key).then(|| self.known_mut(key))
+    }
 
     #[described]
-    fn first(&self) -> Option<&T> { self.get(0) }
+    fn first(&self) -> Option<&T> {
+        self.get(0)
+    }
 
     #[described]
-    fn first_mut(&mut self) -> Option<&mut T> { self.get_mut(0) }
+    fn first_mut(&mut self) -> Option<&mut T> {
+        self.get_mut(0)
+    }
 
     #[described]
-    fn last(&self) -> Option<&T> { self.get(self.len().wrapping_sub(1)) }
+    fn last(&self) -> Option<&T> {
+        self.get(self.len().wrapping_sub(1))
+    }
 
     #[described]
-    fn last_mut(&mut self) -> Option<&mut T> { self.get_mut(self.len().wrapping_sub(1)) }
+    fn last_mut(&mut self) -> Option<&mut T> {
+        self.get_mut(self.len().wrapping_sub(1))
+    }
 
     #[described]
-    fn split_first(&self) -> Option<(&T, &[T])> { self.first().map(|first| (first, self.known(1..))) }
+    fn split_first(&self) -> Option<(&T, &[T])> {
+        self.first().map(|first| (first, self.known(1..)))
+    }
 
     #[described]
-    fn split_first_mut(&mut self) -> Option<(&mut T, &mut [T])> { self.first_mut().map(|first| (first, self.known_mut(1..))) }
+    fn split_first_mut(&mut self) -> Option<(&mut T, &mut [T])> {
+        self.first_mut().map(|first| (first, self.known_mut(1..)))
+    }
 
     #[described]
-    fn split_last(&self) -> Option<(&T, &[T])> { self.last().map(|last| (last, self.known(..self.len().wrapping_sub(1)))) }
+    fn split_last(&self) -> Option<(&T, &[T])> {
+        self.last().map(|last| (last, self.known(..self.len().wrapping_sub(1))))
+    }
 
     #[described]
     fn split_at(&self, middle: usize) -> (&[T], &[T]) {
@@ -89,16 +107,49 @@ impl<T> [T] {
     }
 
     #[described]
-    fn split_at_checked(&self, middle: usize) -> Option<(&[T], &[T])> { (middle <= self.len()).then(|| self.split_at(middle)) }
+    fn split_at_checked(&self, middle: usize) -> Option<(&[T], &[T])> {
+        (middle <= self.len()).then(|| self.split_at(middle))
+    }
 
     #[described]
-    fn contains(&self, wanted: &T) -> bool where T: PartialEq { self.iter().any(|element| element == wanted) }
+    fn contains(&self, wanted: &T) -> bool
+    where
+        T: PartialEq,
+    {
+        self.iter().any(|element| element == wanted)
+    }
 
     #[described]
-    fn starts_with(&self, start: &[T]) -> bool where T: PartialEq { start.len() <= self.len() && start == self.known(..start.len()) }
+    fn starts_with(&self, start: &[T]) -> bool
+    where
+        T: PartialEq,
+    {
+        start.len() <= self.len() && start == self.known(..start.len())
+    }
 
     #[described]
-    fn ends_with(&self, end: &[T]) -> bool where T: PartialEq { end.len() <= self.len() && end == self.known(self.len().wrapping_sub(end.len())..) }
+    fn ends_with(&self, end: &[T]) -> bool
+    where
+        T: PartialEq,
+    {
+        end.len() <= self.len() && end == self.known(self.len().wrapping_sub(end.len())..)
+    }
+
+    #[described]
+    fn strip_prefix(&self, start: &[T]) -> Option<&[T]>
+    where
+        T: PartialEq,
+    {
+        self.starts_with(start).then(|| self.known(start.len()..))
+    }
+
+    #[described]
+    fn strip_suffix(&self, end: &[T]) -> Option<&[T]>
+    where
+        T: PartialEq,
+    {
+        self.ends_with(end).then(|| self.known(..self.len().wrapping_sub(end.len())))
+    }
 
     #[described]
     fn reverse(&mut self) {
@@ -133,7 +184,10 @@ impl<T> [T] {
     }
 
     #[derived]
-    fn copy_from_slice(&mut self, source: &[T]) where T: Copy {
+    fn copy_from_slice(&mut self, source: &[T])
+    where
+        T: Copy,
+    {
         if source.len() != self.len() {
             panic!(
                 "copy_from_slice: source slice length ({}) does not match destination slice length ({})",
@@ -147,7 +201,10 @@ impl<T> [T] {
     }
 
     #[derived]
-    fn copy_within(&mut self, source: std::ops::Range<usize>, to: usize) where T: Copy {
+    fn copy_within(&mut self, source: std::ops::Range<usize>, to: usize)
+    where
+        T: Copy,
+    {
         let from = source.start;
         let count = (&self[source.start..source.end]).len();
         assert!(to <= self.len() - count, "dest is out of bounds");
@@ -167,13 +224,45 @@ impl<T> [T] {
     }
 }
 
+#[extension(ByteTwins)]
+impl [u8] {
+    #[described]
+    fn is_ascii(&self) -> bool {
+        self.iter().all(|byte| byte.is_ascii())
+    }
+
+    #[described]
+    fn eq_ignore_ascii_case(&self, other: &[u8]) -> bool {
+        self.len() == other.len() && self.iter().zip(other).all(|(a, b)| a.eq_ignore_ascii_case(b))
+    }
+
+    #[described]
+    fn trim_ascii_start(&self) -> &[u8] {
+        self.known(self.iter().position(|byte| !byte.is_ascii_whitespace()).unwrap_or(self.len())..)
+    }
+
+    #[described]
+    fn trim_ascii_end(&self) -> &[u8] {
+        self.known(..self.iter().rposition(|byte| !byte.is_ascii_whitespace()).map_or(0, |last| last.wrapping_add(1)))
+    }
+
+    #[described]
+    fn trim_ascii(&self) -> &[u8] {
+        self.trim_ascii_start().trim_ascii_end()
+    }
+}
+
 #[extension(ArrayTwins)]
 impl<T, const N: usize> [T; N] {
     fn map<U>(self, change: impl FnMut(T) -> U) -> [U; N] {}
 
     #[described]
-    fn as_slice(&self) -> &[T] { self.known(..) }
+    fn as_slice(&self) -> &[T] {
+        self.known(..)
+    }
 
     #[described]
-    fn as_mut_slice(&mut self) -> &mut [T] { self.known_mut(..) }
+    fn as_mut_slice(&mut self) -> &mut [T] {
+        self.known_mut(..)
+    }
 }

@@ -57,7 +57,12 @@ impl Sort {
 #[extension(SortTwins)]
 impl<T> [T] {
     #[derived]
-    fn sort_unstable(&mut self) where T: Ord { Sort::unstably(self, &mut |a: &T, b: &T| a < b); }
+    fn sort_unstable(&mut self)
+    where
+        T: Ord,
+    {
+        Sort::unstably(self, &mut |a: &T, b: &T| a < b);
+    }
 
     #[derived]
     fn sort_unstable_by(&mut self, compare: impl FnMut(&T, &T) -> Ordering) {
@@ -73,19 +78,36 @@ impl<T> [T] {
 
     // A device has no heap for a merge, so these take quadratic time there.
     #[described]
-    fn sort(&mut self) where T: Ord { Sort::by_insertion(self, &mut |a: &T, b: &T| a < b); }
+    fn sort(&mut self)
+    where
+        T: Ord,
+    {
+        Sort::by_insertion(self, &mut |a: &T, b: &T| a < b);
+    }
 
     #[described]
-    fn sort_by(&mut self, compare: impl FnMut(&T, &T) -> Ordering) { Sort::by_insertion(self, &mut |a: &T, b: &T| compare(a, b) == Ordering::Less); }
+    fn sort_by(&mut self, compare: impl FnMut(&T, &T) -> Ordering) {
+        Sort::by_insertion(self, &mut |a: &T, b: &T| compare(a, b) == Ordering::Less);
+    }
 
     #[described]
-    fn sort_by_key<K: Ord>(&mut self, key: impl FnMut(&T) -> K) { Sort::by_insertion(self, &mut |a: &T, b: &T| key(a) < key(b)); }
+    fn sort_by_key<K: Ord>(&mut self, key: impl FnMut(&T) -> K) {
+        Sort::by_insertion(self, &mut |a: &T, b: &T| key(a) < key(b));
+    }
 
     #[described]
-    fn is_sorted(&self) -> bool where T: PartialOrd { self.windows(2).all(|pair| &pair[0] <= &pair[1]) }
+    fn is_sorted(&self) -> bool
+    where
+        T: PartialOrd,
+    {
+        self.windows(2).all(|pair| &pair[0] <= &pair[1])
+    }
 
     #[described]
-    fn binary_search_by<'a>(&'a self, compare: impl FnMut(&'a T) -> Ordering) -> Result<usize, usize> where T: 'a {
+    fn binary_search_by<'a>(&'a self, compare: impl FnMut(&'a T) -> Ordering) -> Result<usize, usize>
+    where
+        T: 'a,
+    {
         if self.is_empty() {
             return Err(0);
         }
@@ -105,10 +127,20 @@ impl<T> [T] {
     }
 
     #[described]
-    fn binary_search(&self, wanted: &T) -> Result<usize, usize> where T: Ord { self.binary_search_by(|element| element.cmp(wanted)) }
+    fn binary_search(&self, wanted: &T) -> Result<usize, usize>
+    where
+        T: Ord,
+    {
+        self.binary_search_by(|element| element.cmp(wanted))
+    }
 
     #[described]
-    fn binary_search_by_key<'a, K: Ord>(&'a self, wanted: &K, key: impl FnMut(&'a T) -> K) -> Result<usize, usize> where T: 'a { self.binary_search_by(|element| key(element).cmp(wanted)) }
+    fn binary_search_by_key<'a, K: Ord>(&'a self, wanted: &K, key: impl FnMut(&'a T) -> K) -> Result<usize, usize>
+    where
+        T: 'a,
+    {
+        self.binary_search_by(|element| key(element).cmp(wanted))
+    }
 
     #[described]
     fn partition_point(&self, is_before: impl FnMut(&T) -> bool) -> usize {

@@ -42,37 +42,59 @@ impl<T: Ord + Composite> T {
 #[extension(OrderingTwins)]
 impl Ordering {
     #[described]
-    fn is_eq(self) -> bool { self == Ordering::Equal }
+    fn is_eq(self) -> bool {
+        self == Ordering::Equal
+    }
 
     #[described]
-    fn is_ne(self) -> bool { self != Ordering::Equal }
+    fn is_ne(self) -> bool {
+        self != Ordering::Equal
+    }
 
     #[described]
-    fn is_lt(self) -> bool { self == Ordering::Less }
+    fn is_lt(self) -> bool {
+        self == Ordering::Less
+    }
 
     #[described]
-    fn is_le(self) -> bool { self != Ordering::Greater }
+    fn is_le(self) -> bool {
+        self != Ordering::Greater
+    }
 
     #[described]
-    fn is_gt(self) -> bool { self == Ordering::Greater }
+    fn is_gt(self) -> bool {
+        self == Ordering::Greater
+    }
 
     #[described]
-    fn is_ge(self) -> bool { self != Ordering::Less }
+    fn is_ge(self) -> bool {
+        self != Ordering::Less
+    }
 
     #[described]
-    fn reverse(self) -> Ordering { Ordering::Equal.cmp(&self) }
+    fn reverse(self) -> Ordering {
+        Ordering::Equal.cmp(&self)
+    }
 
     #[described]
-    fn then(self, other: Ordering) -> Ordering { if self == Ordering::Equal { other } else { self } }
+    fn then(self, other: Ordering) -> Ordering {
+        if self == Ordering::Equal { other } else { self }
+    }
 
     #[described]
-    fn then_with(self, other: impl FnOnce() -> Ordering) -> Ordering { match self { Ordering::Equal => other(), _ => self } }
+    fn then_with(self, other: impl FnOnce() -> Ordering) -> Ordering {
+        match self {
+            Ordering::Equal => other(),
+            _ => self,
+        }
+    }
 }
 
 /// Stands for a type of which only the identity is known.
 struct Unbounded<T>(PhantomData<T>);
 
 // SAFETY: an unknown type has no leaves.
+#[diagnostic::do_not_recommend]
 unsafe impl<T> Encode for Unbounded<T> {
     type Owned = ();
 
@@ -145,7 +167,9 @@ pub trait IntoTwins: Sized {
     }
 
     #[inline(always)]
-    fn try_into_with_device_attribute<U: TryFromTwin<Self>>(self) -> Call<Result<U, U::Error>, impl Describe, ByValue<Self>> {
+    fn try_into_with_device_attribute<U: TryFromTwin<Self>>(
+        self,
+    ) -> Call<Result<U, U::Error>, impl Describe, ByValue<Self>> {
         U::try_from_with_device_attribute(self).as_method()
     }
 }

@@ -54,7 +54,9 @@ impl Driver<'_> {
                 })
             }
             Sequence::RangeIn(ref place) => self.range_in(place, exit, consume),
-            Sequence::Optional(is_some, ref item) => self.block(exit, || emitter.emit_if(is_some, || consume(item.clone()))),
+            Sequence::Optional(is_some, ref item) => {
+                self.block(exit, || emitter.emit_if(is_some, || consume(item.clone())))
+            }
             Sequence::ForOneUse(ref inner) => self.drive(inner, exit, consume),
             Sequence::Chain(ref first, ref second, ref are_ended) => self.block(exit, || {
                 let mut halves = [(first, are_ended[0]), (second, are_ended[1])];
@@ -99,7 +101,10 @@ impl Driver<'_> {
         let Context { ir, memory, .. } = *self.cx;
         let ty @ Type::Range(range) = memory.type_at(place)? else { return self.cx.emitter.mismatch("a range") };
         if range.holds_chars {
-            return self.cx.emitter.refuse("a kernel cannot use a part of a range of `char`s; use all of it in one loop");
+            return self
+                .cx
+                .emitter
+                .refuse("a kernel cannot use a part of a range of `char`s; use all of it in one loop");
         }
         let start = memory.scalar(&memory.load_part(place, 0)?)?;
         let end = memory.scalar(&memory.load_part(place, 1)?)?;

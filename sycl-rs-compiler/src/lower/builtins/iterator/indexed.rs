@@ -17,10 +17,18 @@ const SURROGATES: i128 = 0x800;
 
 pub(in crate::lower) enum Indexed {
     /// Without an end it goes on for ever.
-    Range { start: ValueId, end: Option<ValueId>, inclusive: bool },
+    Range {
+        start: ValueId,
+        end: Option<ValueId>,
+        inclusive: bool,
+    },
     Repeat(Value),
     Elements(Slice),
-    Pieces { slice: Slice, size: ValueId, cut: Cut },
+    Pieces {
+        slice: Slice,
+        size: ValueId,
+        cut: Cut,
+    },
     Adapted(Rc<Indexed>, Adaptor),
 }
 
@@ -133,7 +141,8 @@ impl Indexed {
             [start, end] = [start, end].map(|letter| ir.sub(letter, surrogates_before(ir, letter)));
         }
         let plain = Self::Range { start, end: (!is_open).then_some(end), inclusive: range.limits == Limits::Inclusive };
-        let is_far_from_overflow = range.element.bits() == 64 && ir.as_integer(start).is_some_and(|start| start < 1 << 32);
+        let is_far_from_overflow =
+            range.element.bits() == 64 && ir.as_integer(start).is_some_and(|start| start < 1 << 32);
         Ok(if range.holds_chars {
             Self::Adapted(Rc::new(plain), Adaptor::Each(Change::Chars))
         } else if is_open && cx.emitter.source().checks_overflow && !is_far_from_overflow {
@@ -196,7 +205,9 @@ impl Indexed {
         let (inner, adaptor) = match *self {
             Self::Range { start, .. } => return Ok(ir.add(start, ir.cast(at, ir.ty(start))).into()),
             Self::Repeat(ref item) => return traits::clone(cx, item),
-            Self::Elements(ref slice) => return cx.memory.slice_element(slice, at, ValueId::TRUE).map(Value::Reference),
+            Self::Elements(ref slice) => {
+                return cx.memory.slice_element(slice, at, ValueId::TRUE).map(Value::Reference);
+            }
             Self::Pieces { ref slice, size, cut } => {
                 let start = if cut == Cut::Windows { at } else { ir.mul(at, size) };
                 let length = if cut == Cut::Chunks { ir.min(size, ir.sub(slice.length, start)) } else { size };

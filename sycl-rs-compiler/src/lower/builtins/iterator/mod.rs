@@ -23,13 +23,23 @@ use std::rc::Rc;
 pub(in crate::lower) enum Sequence {
     Indexed(Rc<Indexed>),
     /// The positions from `front` up to `back` are left.
-    Cursor { items: Rc<Indexed>, front: VariableId, back: VariableId },
+    Cursor {
+        items: Rc<Indexed>,
+        front: VariableId,
+        back: VariableId,
+    },
     RangeIn(Place),
     /// An item, if the condition holds.
     Optional(ValueId, Value),
     /// A user's iterator.
-    Own { state: Place, next: fn() -> Description },
-    Successors { state: Place, next: Value },
+    Own {
+        state: Place,
+        next: fn() -> Description,
+    },
+    Successors {
+        state: Place,
+        next: Value,
+    },
     /// With a flag for the end of each half.
     Chain(Rc<Sequence>, Rc<Sequence>, [VariableId; 2]),
     Adapted(Rc<Sequence>, Stage),
@@ -48,7 +58,10 @@ pub(in crate::lower) enum Stage {
     WhileSome,
     Enumerate(VariableId),
     /// It drops `left` items now, and `between` after each that it passes on.
-    Skip { left: VariableId, between: ValueId },
+    Skip {
+        left: VariableId,
+        between: ValueId,
+    },
     Take(VariableId),
     TakeWhile(Value, VariableId),
     SkipWhile(Value, VariableId),
@@ -112,14 +125,15 @@ impl From<Sequence> for Value {
     }
 }
 
-/// The value with every iterator in it made resumable.
-pub(in crate::lower) fn resumable(cx: &Context<'_>, value: Value) -> Lowered<Value> {
+/// A place that starts as `value`, and in which all that can change does: its iterators are resumable.
+pub(in crate::lower) fn changeable(cx: &Context<'_>, name: &str, value: Value) -> Lowered<Place> {
     Ok(match value {
-        Value::Iterator(sequence) => Value::Iterator(sequence.resumable(cx)),
-        Value::Parts(kind, parts) => {
-            Value::Parts(kind, parts.iter().map(|part| resumable(cx, part.clone())).collect::<Lowered<_>>()?)
+        _ if cx.memory.type_of(&value).is_ok() => cx.memory.spill(name, &value)?,
+        Value::Iterator(sequence) => Value::Iterator(sequence.resumable(cx)).into(),
+        Value::Parts(kind @ (Kind::Tuple | Kind::Struct(_)), parts) => {
+            Place::Mixed(kind, parts.iter().map(|part| changeable(cx, name, part.clone())).collect::<Lowered<_>>()?)
         }
-        other => other,
+        other => other.into(),
     })
 }
 
@@ -160,6 +174,7 @@ pub(in crate::lower) fn into_iter(cx: &Context<'_>, source: Value) -> Lowered<Rc
     let indexed = |items| Sequence::Indexed(Rc::new(items));
     let ty = match place.as_value() {
         Some(Value::Parts(Kind::Option, _)) => Type::Option(Type::unit().into()),
+        _ if let Some(layout) = memory.layout_at(&place) => Type::Struct(layout),
         _ => memory.type_at(&place)?,
     };
     Ok(Rc::new(match ty {
@@ -181,7 +196,7 @@ pub(in crate::lower) fn into_iter(cx: &Context<'_>, source: Value) -> Lowered<Rc
         }
         Type::Struct(layout) => {
             let next = traits::find(cx, &layout, Operator::Next)?;
-            let state = if is_borrowed { place } else { memory.spill("iterator", &memory.load(&place)?)? };
+            let state = if is_borrowed { place } else { changeable(cx, "iterator", memory.load(&place)?)? };
             Sequence::Own { state, next }
         }
         _ => return cx.emitter.refuse("a kernel iterates over ranges, slices, `Option`s and `#[device]` iterators"),
@@ -216,7 +231,8 @@ pub(super) fn range_method(cx: &Context<'_>, name: &str, limits: Limits, argumen
 pub(super) fn iterator_method(cx: &Context<'_>, name: &str, ty: &Type, arguments: &[Value]) -> Lowered<Value> {
     let ir = cx.ir;
     // These only look at it.
-    let source = if let "len" | "remainder" = name { cx.memory.referent(arguments[0].clone())? } else { arguments[0].clone() };
+    let source =
+        if let "len" | "remainder" = name { cx.memory.referent(arguments[0].clone())? } else { arguments[0].clone() };
     let sequence = into_iter(cx, source)?;
     match (name, &*sequence) {
         ("sum" | "product", _) => total(cx, &sequence, if name == "sum" { Operator::Add } else { Operator::Mul }, ty),

@@ -1,7 +1,0 @@
-use sycl_rs::prelude::*;
-
-fn main() -> sycl_rs::Result<()> {
-    let (queue, cells) = (Queue::new()?, Buffer::<u32>::new(4)?);
-    queue.parallel_for(4, kernel!(|i| cells[i] = [1, 2, 3][1..][0]))?;
-    Ok(())
-}
