@@ -66,8 +66,9 @@ pub struct Struct {
     pub fields: Vec<Field>,
     pub size: usize,
     pub align: usize,
-    /// Its `#[device]` operators with itself and its `#[device]` traits, for generic code that cannot name them.
-    pub operator: fn(Operator) -> Option<Callee>,
+    /// Its `#[device]` operators with itself and its `#[device]` traits, for generic code that cannot name them. Only a
+    /// [bundle](Role::Bundle) looks at the types of the operands.
+    pub operator: fn(Operator, &[Type]) -> Option<Callee>,
     pub derives: Derives,
     /// A struct has none.
     pub variants: Vec<Variant>,
@@ -97,6 +98,8 @@ pub enum Role {
     Reverse,
     /// A 128-bit integer.
     Wide,
+    /// Another crate's vector, matrix or the like. An operator that it calls built in goes number by number.
+    Bundle,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -333,6 +336,7 @@ impl Type {
     /// Its layout in a resource, unless it is a type that no buffer can hold.
     pub fn to_element(&self) -> Option<ElementType> {
         Some(match self {
+            Self::Primitive(Primitive::Bool) => ElementType::Scalar(Primitive::U8),
             Self::Primitive(ty) => ElementType::Scalar(*ty),
             Self::Half => ElementType::Half,
             Self::Array(element, length) => ElementType::Array(Arc::new(element.to_element()?), *length),

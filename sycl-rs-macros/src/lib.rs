@@ -9,6 +9,7 @@ mod fragments;
 mod generate;
 mod hygiene;
 mod parse;
+mod source;
 
 use proc_macro::TokenStream;
 use syn::parse_macro_input;

@@ -91,7 +91,7 @@ pub use lang::{
 /// ```
 ///
 pub use sycl_rs_macros::DeviceCopy;
-/// Lets kernels use a function, the methods of an `impl` or a trait, an operator, a struct or a field-less enum.
+/// Lets kernels use a function, the methods of an `impl` or a trait, an operator, a struct or an enum.
 ///
 /// ```
 /// # use sycl_rs::prelude::*;

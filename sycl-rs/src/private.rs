@@ -21,14 +21,17 @@ pub use crate::lang::resolution::{
     is_rival, macros_that_kernels_have,
 };
 pub use crate::lang::slices::{Sliced, changeable};
+pub use crate::lang::standard::totals::{ProductTwin, SumTwin};
 pub use crate::lang::standard::traits::{FromTwin, TryFromTwin};
-pub use crate::lang::twin::{Call, Describe, Faithful, Unmarked, call, callee_of};
+pub use crate::lang::twin::{Call, Describe, Faithful, MarkedDevice, Unmarked, call, callee_of};
 pub use crate::lang::{DeviceCopy, Encode, Encoder, NdItem, encode_absent};
 pub use sycl_rs_macros::{is_shadowed, resume};
 
 /// The traits that a body needs in scope.
 pub mod twins {
     pub use crate::api::kernel::nested::{BufferTwins as _, Stored as _};
+    #[cfg(any(feature = "glam", feature = "num-complex"))]
+    pub use crate::lang::foreign::twins::*;
     pub use crate::lang::standard::all::*;
     pub use crate::lang::twin::Arguments as _;
 }

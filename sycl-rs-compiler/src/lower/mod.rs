@@ -20,6 +20,7 @@
 mod arithmetic;
 mod borrows;
 mod builtins;
+mod bundle;
 mod coercion;
 mod compare;
 mod emitter;

@@ -4,7 +4,7 @@ use super::builtins::vector;
 use super::compare::{self, Equality};
 use super::emitter::Source;
 use super::value::{Kind, Value};
-use super::{Context, Lowered, arithmetic, frame, wide};
+use super::{Context, Lowered, arithmetic, bundle, frame, wide};
 use crate::description::{Callee, Description};
 use crate::ir::{Combiner, Intrinsic, Op, Primitive};
 use crate::syntax::Operator;
@@ -64,7 +64,10 @@ pub(super) fn operate(cx: &Context<'_>, operator: Operator, operands: &[Value]) 
         if layout.role == Role::Wrapping && !ty.holds(&wide::is_wide) {
             return Ok(Value::typed(ty.clone(), [wrapping(cx, operator, &operands)?]));
         }
-        return match (layout.operator)(operator).filter(|_| types.iter().all(|other| other == ty)) {
+        let is_bundle = layout.role == Role::Bundle;
+        return match (layout.operator)(operator, &types).filter(|_| is_bundle || types.iter().all(|other| other == ty))
+        {
+            Some(Callee::Builtin(_)) if is_bundle => bundle::operate(cx, operator, ty, &operands),
             Some(Callee::Device(describe)) => overloaded(cx, describe, operator, operands),
             _ => no_operator(cx, layout.name),
         };

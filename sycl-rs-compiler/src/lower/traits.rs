@@ -8,7 +8,7 @@ use crate::types::{Struct, Type};
 
 /// The marked method. An unmarked one has no description, and could do anything.
 pub(super) fn find(cx: &Context<'_>, layout: &Struct, method: Operator) -> Lowered<fn() -> Description> {
-    if let Some(Callee::Device(describe)) = (layout.operator)(method) {
+    if let Some(Callee::Device(describe)) = (layout.operator)(method, &[]) {
         return Ok(describe);
     }
     let (name, cure) = match method {

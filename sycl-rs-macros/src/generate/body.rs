@@ -8,7 +8,7 @@ use crate::parse::tree::{BODY_LABEL, Body, LabelId};
 use crate::parse::{Author, hidden};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// The position of a fact in a body's description.
 pub type FactId = u32;
@@ -60,6 +60,8 @@ pub struct Generator<'b> {
     pub confirmations: Confirmations,
     /// The methods that the body calls, by their spelling.
     pub methods: BTreeMap<String, Ident>,
+    /// Those that it calls with no type, as in `Default::default()`. Only one trait in scope may have such a twin.
+    pub inferred_functions: HashSet<String>,
     pub indexings: usize,
     /// Such a closure borrows the slots that it names, so they are behind references that outlive the call.
     pub may_return_closure: bool,
@@ -92,6 +94,7 @@ impl<'b> Generator<'b> {
             label_types: HashMap::new(),
             confirmations: Confirmations::default(),
             methods: BTreeMap::new(),
+            inferred_functions: HashSet::new(),
             indexings: 0,
             may_return_closure: false,
             slot_count: 0,

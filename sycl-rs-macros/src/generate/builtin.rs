@@ -157,7 +157,9 @@ fn inherent_methods(item: &ItemImpl) -> Result<TokenStream> {
 }
 
 fn trait_methods(mut item: ItemTrait) -> Result<TokenStream> {
-    let owner = &item.ident;
+    let name = &item.ident;
+    let (_, arguments, _) = item.generics.split_for_impl();
+    let owner = quote!(#name #arguments);
     let mut twins = Vec::new();
     for member in &mut item.items {
         let TraitItem::Fn(method) = member else { continue };

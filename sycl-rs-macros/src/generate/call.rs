@@ -5,18 +5,14 @@ use super::coercion::Position;
 use super::place::Receiver;
 use super::{at, dead_code, twin_name, with_dead_code};
 use crate::parse::tree::{Closure, Expr, ExprKind, MethodCall, Mutability, Pattern, PatternKind};
-use crate::parse::{Author, hidden, hints, is_capitalised, spelling};
+use crate::parse::{Author, hidden, hints, is_capitalised, is_primitive, spelling};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{ExprPath, QSelf};
 
-const PRIMITIVES: [&str; 17] = [
-    "u128", "i128", "u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize", "f16", "f32", "f64",
-    "bool", "char",
-];
 /// The free functions of std that kernels have. `lang::functions` has a stand-in of each name.
-const STANDARD_FUNCTIONS: [&str; 10] =
-    ["swap", "replace", "take", "min", "max", "from_fn", "once", "repeat", "successors", "zip"];
+const STANDARD_FUNCTIONS: [&str; 11] =
+    ["swap", "replace", "take", "min", "max", "from_fn", "once", "repeat", "repeat_with", "successors", "zip"];
 /// The traits of std whose functions may be called by the trait's path. Their twins are in traits of ours.
 const STANDARD_TRAITS: [&str; 8] = ["Clone", "Default", "From", "Into", "Ord", "PartialOrd", "TryFrom", "Iterator"];
 /// As many as `lang::twin::Arguments` has.
@@ -39,10 +35,6 @@ struct Call {
     form: TokenStream,
     may_wait: bool,
     lends: bool,
-}
-
-fn is_primitive(name: &Ident) -> bool {
-    PRIMITIVES.iter().any(|primitive| name == primitive)
 }
 
 fn is_associated(path: &ExprPath) -> bool {
@@ -203,7 +195,7 @@ impl Generator<'_> {
         })
     }
 
-    fn twin_path(&self, path: &ExprPath, argument_count: usize, span: Span) -> TokenStream {
+    fn twin_path(&mut self, path: &ExprPath, argument_count: usize, span: Span) -> TokenStream {
         let parent = path.path.segments.iter().rev().nth(1);
         let is_of_standard_trait = parent.is_some_and(|parent| STANDARD_TRAITS.iter().any(|name| parent.ident == name));
         let mut renamed = path.clone();
@@ -211,6 +203,11 @@ impl Generator<'_> {
         if !is_associated(path) {
             let generics = &last.arguments;
             return self.beside_twin(path, argument_count, quote!(twin #generics), span);
+        }
+        if is_of_standard_trait {
+            self.inferred_functions.insert(spelling(&last.ident));
+        } else if self.author == Author::User {
+            self.add_method(&last.ident);
         }
         last.ident = twin_name(&last.ident);
         match &path.qself {
@@ -227,7 +224,9 @@ impl Generator<'_> {
         let name = super::last_name(&path);
         let stand_in = match STANDARD_FUNCTIONS.contains(&name.as_str()) {
             true => {
-                let name = Ident::new(&name, span);
+                // `array` has one of that name too.
+                let is_iterator = name == "from_fn" && path.segments.iter().any(|segment| segment.ident == "iter");
+                let name = Ident::new(if is_iterator { "iter_from_fn" } else { &name }, span);
                 quote!(#support::stand_ins::#name)
             }
             false => quote!(#support::Unmarked<#argument_count>),

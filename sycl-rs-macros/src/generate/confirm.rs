@@ -1,7 +1,7 @@
 //! Dead code that compiles only if a name means what the parser took it to mean.
 
 use super::body::Generator;
-use super::{at, candidates, variant_name};
+use super::{at, candidates, twin_name, variant_name};
 use crate::parse::tree::{Variant, VariantKind};
 use crate::parse::{Author, is_capitalised, spelling};
 use proc_macro2::{Ident, Span, TokenStream};
@@ -108,8 +108,11 @@ impl Generator<'_> {
         let mut modules = TokenStream::new();
         for method in self.methods.values() {
             let module = probe_module(method);
+            let twin = twin_name(method);
             let mut method = method.clone();
             method.set_span(at(method.span()));
+            let is_inferred = self.inferred_functions.contains(&spelling(&method));
+            let import = (!is_inferred).then(|| quote!(#[allow(unused_imports)] use #module::InKernels as _;));
             modules.extend(quote_spanned!(method.span()=>
                 #[allow(dead_code)]
                 mod #module {
@@ -123,15 +126,25 @@ impl Generator<'_> {
                     impl NoCandidate {
                         pub fn #method(self) -> #support::NoUnmarkedMethod { #support::NoUnmarkedMethod }
                     }
+
+                    // No type has it. Where there is no twin, rustc reports this bound, with its message. It does so only
+                    // if the bound is on the receiver's very type, and `&mut` keeps that from being generalised.
+                    pub trait InKernels { fn #twin(&mut self) {} }
+                    impl<T: ?::core::marker::Sized + #support::MarkedDevice> InKernels for T {}
                 }
+                #import
             ));
         }
         modules
     }
 
+    pub fn add_method(&mut self, method: &Ident) {
+        self.methods.entry(spelling(method)).or_insert_with(|| method.clone());
+    }
+
     /// Confirms that Rust finds no method of this name before it gets to the one whose twin `call` describes.
     pub fn confirm_method(&mut self, method: &Ident, call: &TokenStream, receiver: &Ident) -> TokenStream {
-        self.methods.entry(spelling(method)).or_insert_with(|| method.clone());
+        self.add_method(method);
         let support = &self.support;
         let module = probe_module(method);
         let positions = (0..candidates::TESTED as u32).map(|index| syn::Index { index, span: at(method.span()) });

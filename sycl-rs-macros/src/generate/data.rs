@@ -183,7 +183,7 @@ fn derived_traits(input: &DeriveInput) -> TokenStream {
             quote!({
                 #[allow(unused_imports)]
                 use #support::{AssumesNot as _, HasEquality as _};
-                !::core::matches!(operator(#support::syntax::Operator::Eq), ::core::option::Option::Some(#support::Callee::Device(_)))
+                !::core::matches!(operator(#support::syntax::Operator::Eq, &[]), ::core::option::Option::Some(#support::Callee::Device(_)))
                     && (&#support::Slot::<Self>::NEW).equals_by_variant(&[#(Self::#variants {}),*])
             })
         }
@@ -285,7 +285,7 @@ fn marked(input: &DeriveInput) -> Result<TokenStream> {
             fn shell() -> #support::Type {
                 #[allow(unused_imports)]
                 use #support::twins::*;
-                let operator = |__operator| match __operator { #(#operators,)* _ => ::core::option::Option::None };
+                let operator = |__operator, _: &[#support::Type]| match __operator { #(#operators,)* _ => ::core::option::Option::None };
                 #support::Outline { #outline derives: #derives, operator }.shell::<Self>()
             }
 
@@ -322,7 +322,7 @@ pub fn device_copy(input: &DeriveInput) -> Result<TokenStream> {
     let Data::Struct(data) = &input.data else {
         return refuse(
             name.span(),
-            "only a struct can be `DeviceCopy`, since every bit pattern must be valid; mark an enum `#[device]` to use it in \
+            "only a struct can be `DeviceCopy`; mark an enum `#[device]` to use it in \
              kernels, and store it in buffers as numbers",
         );
     };
@@ -355,10 +355,11 @@ pub fn device_copy(input: &DeriveInput) -> Result<TokenStream> {
     Ok(quote! {
         #marked
 
-        // SAFETY: the bounds make each field `DeviceCopy`, so any bits are valid. It is not packed, so each is aligned.
+        // SAFETY: the bounds make each field `DeviceCopy`. It is not packed, so each is aligned.
         #[automatically_derived]
         unsafe impl #generics #support::DeviceCopy for #name #arguments #bounds {
             const PADDED: bool = ::core::mem::size_of::<Self>() != 0 #(+ ::core::mem::size_of::<#types>())* #(|| <#types as #support::DeviceCopy>::PADDED)*;
+            const HOLDS_BOOL: bool = false #(|| <#types as #support::DeviceCopy>::HOLDS_BOOL)*;
 
             #[inline(always)]
             fn visit_leaves(_offset: usize, _visit: &mut impl FnMut(usize, usize)) {

@@ -4,6 +4,7 @@
 //! another. So the attributes are read from the source file, backwards from `struct` or `enum`. What is not found there counts
 //! as not derived, which can only get a kernel refused.
 
+use crate::source;
 use proc_macro2::Span;
 use syn::parse::Parser;
 use syn::punctuated::Punctuated;
@@ -40,18 +41,10 @@ pub fn derives(input: &DeriveInput) -> Vec<String> {
 }
 
 fn text_before(keyword: Span) -> Option<String> {
-    let keyword = keyword.unwrap();
-    let source = std::fs::read_to_string(keyword.local_file()?).ok()?;
-    let mut lines = source.trim_start_matches('\u{feff}').split('\n');
-    let mut text = String::new();
-    for line in lines.by_ref().take(keyword.line().checked_sub(1)?) {
-        // No attribute that matters has `//` in a string.
-        text += line.split("//").next().unwrap_or(line);
-        text.push('\n');
-    }
-    let mut letters = lines.next()?.chars();
-    text.extend(letters.by_ref().take(keyword.column().checked_sub(1)?));
-    ["struct", "enum"].iter().any(|word| letters.as_str().starts_with(word)).then_some(text)
+    let (before, rest) = source::split_at(keyword)?;
+    // No attribute that matters has `//` in a string.
+    let lines = Vec::from_iter(before.split('\n').map(|line| line.split("//").next().unwrap_or(line)));
+    ["struct", "enum"].iter().any(|word| rest.starts_with(word)).then(|| lines.join("\n"))
 }
 
 fn attributes_at_end(text: &str) -> Vec<Attribute> {

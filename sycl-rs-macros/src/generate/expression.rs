@@ -3,10 +3,9 @@
 use super::body::{Both, FactId, Generator, List};
 use super::coercion::Position;
 use super::{at, child, dead_code, last_name, optional};
-use crate::parse::Author;
-use crate::parse::member_name;
 use crate::parse::tree::{Expr, ExprKind, LabelId, Variant, VariantKind};
-use proc_macro2::{Span, TokenStream};
+use crate::parse::{Author, hints, member_name};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Member, Path};
 
@@ -143,8 +142,9 @@ impl Generator<'_> {
     /// The native code for a constant, and its fact. `const { }` has rustc confirm that it is one.
     pub fn constant(&mut self, constant: impl ToTokens, span: Span) -> (TokenStream, FactId) {
         let slot = self.plain_slot(span);
-        let fact = self.fact(span, "constant", quote_spanned!(at(span)=> #slot, (&#slot.of_constant()).reader()));
         let mut block = constant.into_token_stream();
+        let reader = Ident::new(if hints::is_of_parameter(&block) { "associated_reader" } else { "reader" }, at(span));
+        let fact = self.fact(span, "constant", quote_spanned!(at(span)=> #slot, (&#slot.of_constant()).#reader()));
         if syn::parse2::<syn::Block>(block.clone()).is_err() {
             block = quote_spanned!(at(span)=> { #block });
         }

@@ -185,7 +185,7 @@ fn name_itself(generator: &mut Generator<'_>, signature: &Signature, home: &Home
     match home {
         Home::Trait(_) if signature.receiver().is_some() => {
             let name = spelling(name);
-            generator.note(span, "is_shadowed", quote!(#prefix implemented_with_device_attribute(#name)));
+            generator.note(span, "is_shadowed", quote!(#prefix device_attribute_on_the_impl(#name)));
         }
         Home::TraitOrInherent(_) => {
             let preferred = slot_of(generator, quote!(Self::));

@@ -56,9 +56,9 @@ pub fn resume(tokens: TokenStream) -> syn::Result<TokenStream> {
     resume.parse2(tokens)
 }
 
-/// The name of a method's twin. It is what rustc shows as missing when a kernel calls an unmarked method.
+/// The name of a method's twin. rustc may show it in the notes of an error.
 fn twin_name(method: &Ident) -> Ident {
-    Ident::new(&format!("{}_with_device_attribute", spelling(method)), method.span())
+    Ident::new(&format!("{}_in_kernels", spelling(method)), method.span())
 }
 
 /// A span for our own tokens. Errors point at the user's, while lints see macro output and stay quiet, and no variable of

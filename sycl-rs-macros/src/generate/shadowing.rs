@@ -25,7 +25,7 @@ pub fn declaration() -> TokenStream {
     quote! {
         #[doc(hidden)]
         #[allow(dead_code)]
-        fn implemented_with_device_attribute(is_shadowed: &::core::primitive::str) -> ::core::primitive::bool;
+        fn device_attribute_on_the_impl(is_shadowed: &::core::primitive::str) -> ::core::primitive::bool;
     }
 }
 
@@ -187,7 +187,7 @@ pub fn test_in_impl(item: &ItemImpl, implemented: &Path) -> TokenStream {
     );
     quote! {
         #[allow(unused_variables)]
-        fn implemented_with_device_attribute(__method: &::core::primitive::str) -> ::core::primitive::bool {
+        fn device_attribute_on_the_impl(__method: &::core::primitive::str) -> ::core::primitive::bool {
             #list! { [#support::is_shadowed] __method #outline }
         }
     }

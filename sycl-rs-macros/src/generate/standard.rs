@@ -4,14 +4,17 @@ use super::device::with_items;
 use super::function::{Home, plain, twin};
 use super::{shadowing, twin_name};
 use crate::environment::support;
-use crate::parse::{hidden, refuse};
+use crate::parse::{hidden, mentions, refuse};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::{GenericArgument, ImplItem, ItemImpl, Path, PathArguments, Result};
 
 /// The methods of `Iterator` that kernels have.
-const ITERATOR_METHODS: [&str; 43] = [
+const ITERATOR_METHODS: [&str; 46] = [
     "peekable",
+    "try_for_each",
+    "eq",
+    "is_sorted",
     "try_fold",
     "next",
     "rev",
@@ -58,7 +61,7 @@ const ITERATOR_METHODS: [&str; 43] = [
 
 /// Those that kernels have no use for, and std's that they lack.
 const IGNORED: [&str; 6] = ["Copy", "Eq", "Debug", "Display", "Hash", "Error"];
-const LACKING: [&str; 13] = [
+const LACKING: [&str; 11] = [
     "Hasher",
     "Deref",
     "DerefMut",
@@ -69,8 +72,6 @@ const LACKING: [&str; 13] = [
     "DoubleEndedIterator",
     "ExactSizeIterator",
     "FromIterator",
-    "Sum",
-    "Product",
     "AsRef",
 ];
 
@@ -95,7 +96,7 @@ const fn standard(
     Standard { name, module, method, operator, arguments, called }
 }
 
-const TRAITS: [Standard; 9] = [
+const TRAITS: [Standard; 11] = [
     standard(["clone", "Clone", "clone"], "Clone", 1, &["clone"]),
     standard(["default", "Default", "default"], "Default", 0, &[]),
     standard(["cmp", "PartialOrd", "partial_cmp"], "PartialCmp", 2, &["partial_cmp"]),
@@ -104,6 +105,8 @@ const TRAITS: [Standard; 9] = [
     standard(["ops", "Index", "index"], "Index", 2, &[]),
     standard(["ops", "IndexMut", "index_mut"], "IndexMut", 2, &[]),
     standard(["convert", "From", "from"], "From", 1, &[]),
+    standard(["iter", "Sum", "sum"], "", 1, &[]),
+    standard(["iter", "Product", "product"], "", 1, &[]),
     standard(["convert", "TryFrom", "try_from"], "", 1, &[]),
 ];
 
@@ -115,7 +118,10 @@ pub fn implementation(item: &ItemImpl) -> Option<Result<TokenStream>> {
     let is_std = path.segments.first().is_some_and(|first| first.ident == "std" || first.ident == "core");
     let has =
         |method: &str| item.items.iter().any(|member| matches!(member, ImplItem::Fn(own) if own.sig.ident == method));
-    if let Some(standard) = TRAITS.iter().find(|standard| name == standard.name && has(standard.method)) {
+    let is_own_total = (name == "Sum" || name == "Product") && !mentions(item.to_token_stream(), &["Iterator"]);
+    if let Some(standard) =
+        TRAITS.iter().find(|standard| name == standard.name && has(standard.method) && !is_own_total)
+    {
         return Some(marked(item, path, standard));
     }
     if IGNORED.iter().any(|ignored| name == ignored) && (is_std || has("fmt") || name == "Copy" || name == "Eq") {
@@ -142,10 +148,14 @@ fn marked(item: &ItemImpl, path: &Path, standard: &Standard) -> Result<TokenStre
         );
     }
     let is_conversion = standard.module == "convert";
+    let is_total = matches!(standard.name, "Sum" | "Product");
+    let itself = syn::parse_quote!(Self);
+    let argument = argument.or(is_total.then_some(&itself));
     let twin_trait = format_ident!("{}Twin", standard.name);
     let twin_trait = quote!(#support::#twin_trait<#argument>);
     let (name, home) = match is_conversion {
         true => (twin_name(&hidden(standard.method)), Home::Trait(path.to_token_stream())),
+        false if is_total => (twin_name(&hidden(&format!("{}_of", standard.method))), Home::Operator),
         false => (hidden("twin"), Home::Operator),
     };
     let mut plain_items = Vec::new();
@@ -167,6 +177,7 @@ fn marked(item: &ItemImpl, path: &Path, standard: &Standard) -> Result<TokenStre
     let own = &item.self_ty;
     let (generics, _, bounds) = item.generics.split_for_impl();
     let [module, real, method] = [standard.module, standard.name, standard.method].map(|name| format_ident!("{name}"));
+    let items_type = is_total.then(|| quote!(::<::core::iter::Empty<#argument>>));
     let mut items = quote! {
         #plain
 
@@ -179,7 +190,7 @@ fn marked(item: &ItemImpl, path: &Path, standard: &Standard) -> Result<TokenStre
 
             impl #generics Confirmed for #own #bounds {
                 fn confirm() {
-                    let _ = [&<Self as #path>::#method, &<Self as ::core::#module::#real<#argument>>::#method];
+                    let _ = [&<Self as #path>::#method #items_type, &<Self as ::core::#module::#real<#argument>>::#method #items_type];
                 }
             }
         };

@@ -4,7 +4,8 @@ use super::scope::Resolution;
 use super::tree::{
     Closure, Expr, ExprKind, Format, FormatArgument, MethodCall, PatternKind, Sink, Variant, VariantKind,
 };
-use super::{Parser, Recursion, bare, hints, is_capitalised, lone_ident, refuse, spelling};
+use super::{Parser, Recursion, bare, hints, is_capitalised, is_primitive, lone_ident, refuse, spelling};
+use crate::source::Surroundings;
 use proc_macro2::{Ident, Span};
 use quote::quote_spanned;
 use syn::spanned::Spanned;
@@ -30,7 +31,7 @@ impl Parser<'_> {
 
     pub(super) fn call(&mut self, call: &syn::ExprCall) -> Result<Expr> {
         let callee = self.callee(&call.func)?;
-        let arguments = self.expressions(&call.args)?;
+        let arguments = call.args.iter().map(|argument| self.argument(argument)).collect::<Result<_>>()?;
         match callee {
             Callee::Path(path) => self.path_call(path, arguments),
             Callee::Value(closure) => {
@@ -62,10 +63,43 @@ impl Parser<'_> {
                 return refuse(path.span(), "this allocates, which a device cannot; use an array or a buffer");
             }
             Some(parent) if parent == "Self" => self.refuse_recursion(name, Recursion::AsMethod)?,
+            None if self.scope.can_capture() && self.is_outer_variable(name) => {
+                let cure =
+                    format!("define it inside the kernel, or make it with `function!` and write `{name}.call(..)`");
+                return refuse(name.span(), format!("`{name}` is a closure from outside the kernel; {cure}"));
+            }
             None if path.qself.is_none() => self.refuse_recursion(name, Recursion::AsFunction)?,
             _ => {}
         }
         Ok(ExprKind::Call { path: Box::new(path.clone()), arguments }.at(name.span()))
+    }
+
+    fn is_outer_variable(&self, name: &Ident) -> bool {
+        self.surroundings.as_ref().is_some_and(|file| file.has_variable(&spelling(name)))
+    }
+
+    /// It may be a function's path.
+    fn argument(&mut self, argument: &syn::Expr) -> Result<Expr> {
+        match self.parameters_of_function(argument) {
+            Some(parameters) => self.function_argument(argument, parameters),
+            None => self.expression(argument),
+        }
+    }
+
+    fn parameters_of_function(&self, argument: &syn::Expr) -> Option<usize> {
+        let syn::Expr::Path(path) = bare(argument) else { return None };
+        let mut names = path.path.segments.iter().rev().map(|segment| &segment.ident);
+        let last = names.next().filter(|last| !is_capitalised(last))?;
+        let name = spelling(last);
+        match names.next() {
+            Some(parent) if is_primitive(parent) => Some(hints::parameters_of_primitive(&name)),
+            Some(_) => Surroundings::of(last.span())?.parameters_of(&name),
+            None if self.scope.has_spelling(&name) => None,
+            None => {
+                let file = self.surroundings.as_ref()?;
+                file.parameters_of(&name).filter(|_| !self.scope.can_capture() || file.lacks_variable(&name))
+            }
+        }
     }
 
     /// Lowering finds recursion too, but rustc would first stumble over the twin's own type.
@@ -107,7 +141,7 @@ impl Parser<'_> {
                 {
                     self.function_argument(argument, parameters)?
                 }
-                _ => self.expression(argument)?,
+                _ => self.argument(argument)?,
             });
         }
         let call = MethodCall { receiver, method: call.method.clone(), turbofish: call.turbofish.clone(), arguments };
@@ -129,7 +163,9 @@ impl Parser<'_> {
         if is_capitalised(&last.ident) {
             return ["Some", "Ok", "Err"].iter().any(|variant| last.ident == variant);
         }
-        path.path.get_ident().is_none() || !self.scope.can_capture() || hints::mostly_takes_function(receiver, method)
+        path.path.get_ident().is_none()
+            || !self.scope.can_capture()
+            || hints::mostly_takes_function(receiver, method, &self.scope.variables)
     }
 
     /// A function's path becomes a closure that calls it.

@@ -66,7 +66,7 @@ impl Function<'_> {
             return refuse(keyword.span, "`async` code is not available in a kernel");
         }
         refuse_cfg(block.to_token_stream())?;
-        let mut parser = Parser::new(hygiene, author, false);
+        let mut parser = Parser::new(hygiene, author, false, self.signature.ident.span());
         parser.own_name = Some((self.signature.ident.clone(), recursion));
         let mut parameters = Vec::new();
         for input in &self.signature.inputs {

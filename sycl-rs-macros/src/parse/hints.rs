@@ -4,6 +4,7 @@
 
 use super::mentions;
 use super::tree::{Expr, ExprKind, Mutability, Variable};
+use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::Type;
 
@@ -32,6 +33,8 @@ pub struct Hints {
     pub is_range: bool,
     /// Whether it is declared as a reference to a slice, whose elements may not be `Copy`.
     pub is_slice: bool,
+    /// Whether it is an iterator or an `Option`, whose methods take functions.
+    pub is_standard: bool,
 }
 
 /// What syntax tells of the value that a pattern takes.
@@ -70,7 +73,8 @@ impl Hints {
         };
         let is_slice =
             matches!(source.ty, Some(Type::Reference(reference)) if matches!(*reference.elem, Type::Slice(_)));
-        Self { holds, is_team, is_range, is_slice }
+        let is_standard = source.is_whole && source.value.is_some_and(|value| is_standard(value, variables));
+        Self { holds, is_team, is_range, is_slice, is_standard }
     }
 }
 
@@ -99,8 +103,34 @@ pub fn is_range(value: &Expr, variables: &[Variable]) -> bool {
 
 /// Whether a method seems to be one of a slice's that take `&mut self`.
 pub fn changes_slice(method: &str) -> bool {
-    let starts = ["fill", "sort", "reverse", "rotate_", "copy_from_slice", "copy_within", "swap_with_slice"];
+    let starts = [
+        "fill",
+        "sort",
+        "reverse",
+        "rotate_",
+        "copy_from_slice",
+        "copy_within",
+        "swap_with_slice",
+        "select_nth_",
+        "make_ascii_",
+    ];
     method.ends_with("_mut") || starts.iter().any(|start| method.starts_with(start))
+}
+
+/// Whether a constant's path seems to be like `T::ZERO`. A variant's name has small letters.
+pub fn is_of_parameter(constant: &TokenStream) -> bool {
+    let Ok(path) = syn::parse2::<syn::Path>(constant.clone()) else { return false };
+    let [parent, name] = &Vec::from_iter(path.segments.iter().map(|segment| segment.ident.to_string()))[..] else {
+        return false;
+    };
+    (parent == "Self" || parent.len() == 1) && name.len() > 1 && !name.contains(char::is_lowercase)
+}
+
+/// The number of parameters of a function of a primitive type, such as `f32::abs`.
+pub fn parameters_of_primitive(function: &str) -> usize {
+    let binary = ["min", "max", "powf", "hypot", "atan2", "cmp", "abs_diff", "midpoint", "rem_euclid"];
+    let endings = ["_add", "_sub", "_mul", "_div", "_cmp"];
+    1 + usize::from(binary.contains(&function) || endings.iter().any(|ending| function.ends_with(ending)))
 }
 
 pub fn is_team(value: &Expr, variables: &[Variable]) -> bool {
@@ -140,7 +170,9 @@ pub fn keeps_receiver(method: &str) -> bool {
         "as_slice",
         "as_mut_slice",
     ];
-    names.contains(&shared) || ["split_at", "split_at_checked", "split_first", "split_last"].contains(&shared)
+    names.contains(&shared)
+        || ["split_at", "split_at_checked", "split_first", "split_last"].contains(&shared)
+        || shared.starts_with("select_nth_")
 }
 
 /// If a method seems to take a function last, the number of that function's parameters.
@@ -149,17 +181,24 @@ pub fn function_parameters(method: &str) -> Option<usize> {
         "unwrap_or_else" | "ok_or_else" | "or_else" | "then" | "fill_with" => Some(0),
         "map" | "and_then" | "filter" | "filter_map" | "flat_map" | "map_while" | "map_or" | "map_err" | "find"
         | "find_map" | "any" | "all" | "position" | "take_while" | "skip_while" | "for_each" | "is_some_and"
-        | "partition_point" => Some(1),
-        "fold" | "reduce" | "min_by" | "max_by" | "sort_by" | "sort_unstable_by" => Some(2),
+        | "partition_point" | "rposition" | "rfind" | "is_none_or" | "try_for_each" => Some(1),
+        "fold"
+        | "reduce"
+        | "min_by"
+        | "max_by"
+        | "sort_by"
+        | "sort_unstable_by"
+        | "select_nth_unstable_by"
+        | "rfold"
+        | "try_fold" => Some(2),
         "min_by_key" | "max_by_key" | "sort_by_key" | "sort_unstable_by_key" | "split" => Some(1),
         _ => None,
     }
 }
 
-/// Whether a lone name that such a method is given is more likely a function than a capture, as it is for an iterator or an
-/// `Option`. A type of the user's may have a `find` too, and a group has an `any`.
-pub fn mostly_takes_function(receiver: &Expr, method: &str) -> bool {
-    const MAKE_ITERATORS: [&str; 12] = [
+/// Whether a value seems to be an iterator or an `Option`.
+fn is_standard(value: &Expr, variables: &[Variable]) -> bool {
+    const MAKE_ITERATORS: [&str; 18] = [
         "into_iter",
         "copied",
         "cloned",
@@ -172,15 +211,27 @@ pub fn mostly_takes_function(receiver: &Expr, method: &str) -> bool {
         "step_by",
         "next",
         "next_back",
+        "peekable",
+        "cycle",
+        "scan",
+        "inspect",
+        "flatten",
+        "by_ref",
     ];
-    let is_standard = match &receiver.kind {
+    match &value.kind {
         ExprKind::MethodCall(call) => {
-            let earlier = call.method.to_string();
-            MAKE_ITERATORS.contains(&earlier.as_str())
-                || keeps_receiver(&earlier)
-                || function_parameters(&earlier).is_some()
+            let method = call.method.to_string();
+            MAKE_ITERATORS.contains(&method.as_str())
+                || keeps_receiver(&method)
+                || function_parameters(&method).is_some()
         }
+        ExprKind::Variable(variable) => variables[*variable].hints.is_standard,
         other => matches!(other, ExprKind::Range { .. }),
-    };
-    is_standard || ["map", "and_then", "filter", "fold"].contains(&method)
+    }
+}
+
+/// Whether a lone name that such a method is given is more likely a function than a capture. A type of the user's may have a
+/// `find` too, and a group has an `any`.
+pub fn mostly_takes_function(receiver: &Expr, method: &str, variables: &[Variable]) -> bool {
+    is_standard(receiver, variables) || ["map", "and_then", "filter", "fold"].contains(&method)
 }

@@ -115,7 +115,7 @@ impl Kernel {
     }
 
     fn parse_body(&self, hygiene: &mut Hygiene, parameter: Option<&Pat>, takes_item: bool) -> Result<KernelBody> {
-        let mut parser = Parser::new(hygiene, Author::User, true);
+        let mut parser = Parser::new(hygiene, Author::User, true, self.closure.inputs_begin.span);
         let id = match parameter {
             Some(Pat::Ident(name)) if takes_item => {
                 let support = support();

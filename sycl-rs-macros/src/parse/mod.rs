@@ -21,11 +21,17 @@ pub use kernel::{Kernel, KernelBody};
 pub use scope::hidden;
 
 use crate::hygiene::Hygiene;
+use crate::source::Surroundings;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use scope::Scope;
 use syn::ext::IdentExt;
 use syn::{Attribute, Ident, Member, Result};
 use tree::{BODY_LABEL, Body, Expr, LabelId, Pattern};
+
+const PRIMITIVES: [&str; 17] = [
+    "u128", "i128", "u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize", "f16", "f32", "f64",
+    "bool", "char",
+];
 
 /// Whose code a body is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,10 +53,12 @@ struct Parser<'h> {
     label_count: LabelId,
     /// How many expressions the parser is inside.
     depth: usize,
+    /// Those of a user's body, if its file can be read.
+    surroundings: Option<Surroundings>,
 }
 
 impl<'h> Parser<'h> {
-    fn new(hygiene: &'h mut Hygiene, author: Author, can_capture: bool) -> Self {
+    fn new(hygiene: &'h mut Hygiene, author: Author, can_capture: bool, start: Span) -> Self {
         Self {
             scope: Scope::new(hygiene, can_capture),
             author,
@@ -59,6 +67,7 @@ impl<'h> Parser<'h> {
             returns_reference: false,
             label_count: BODY_LABEL + 1,
             depth: 0,
+            surroundings: (author == Author::User).then(|| Surroundings::of(start)).flatten(),
         }
     }
 
@@ -148,4 +157,8 @@ pub fn is_lint(attribute: &Attribute) -> bool {
 
 fn lints(attributes: &[Attribute]) -> Vec<Attribute> {
     attributes.iter().filter(|attribute| is_lint(attribute)).cloned().collect()
+}
+
+pub fn is_primitive(name: &Ident) -> bool {
+    PRIMITIVES.iter().any(|primitive| name == primitive)
 }

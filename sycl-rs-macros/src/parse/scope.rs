@@ -88,6 +88,11 @@ impl<'h> Scope<'h> {
         self.captures.is_some()
     }
 
+    /// Whether some variable so far is spelled so.
+    pub fn has_spelling(&self, name: &str) -> bool {
+        self.variables.iter().any(|variable| variable.name == name)
+    }
+
     pub fn is_capture(&self, variable: VariableId) -> bool {
         self.captures.iter().flatten().any(|(_, capture)| capture.variable == variable)
     }

@@ -117,7 +117,7 @@ impl<T: DeviceCopy, const D: usize> Buffer<T, D> {
     /// The same bytes as elements of another type.
     ///
     /// # Errors
-    /// [`Invalid`](crate::ErrorKind::Invalid) if either type has padding, if the bytes are not a whole number of `U`,
+    /// [`Invalid`](crate::ErrorKind::Invalid) if either type has padding or a `bool`, if the bytes are not a whole number of `U`,
     /// or if this is a sub-buffer whose offset is not aligned for `U`.
     /// [`MemoryAllocation`](crate::ErrorKind::MemoryAllocation) if the memory must move to be aligned, and cannot.
     pub fn reinterpret<U: DeviceCopy>(&self) -> Result<Buffer<U>> {
@@ -127,6 +127,9 @@ impl<T: DeviceCopy, const D: usize> Buffer<T, D> {
         };
         if T::PADDED || U::PADDED {
             return refuse(format!("`{}` has padding", if T::PADDED { type_name::<T>() } else { type_name::<U>() }));
+        }
+        if T::HOLDS_BOOL || U::HOLDS_BOOL {
+            return refuse("not every byte is a `bool`".into());
         }
         if area.bytes().checked_rem(size_of::<U>()) != Some(0) {
             return refuse(format!("{} bytes are not a whole number of elements of {}", area.bytes(), size_of::<U>()));

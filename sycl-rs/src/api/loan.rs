@@ -32,7 +32,7 @@ impl Loan {
         Ok(Self { start: packed.start(), len, packed: Some((packed, writes.then_some((memory, area)))) })
     }
 
-    /// The elements, which are valid for any bits and so for any bytes that the allocation holds.
+    /// The elements. They are valid, since an allocation holds unspecified bytes only if any bits are.
     pub(super) fn elements<T: DeviceCopy>(&self) -> *mut [T] {
         std::ptr::slice_from_raw_parts_mut(self.start.cast(), self.len)
     }

@@ -89,7 +89,7 @@ impl Region {
         placement: Placement,
     ) -> Self {
         let bytes = shape.iter().product::<usize>() * size_of::<T>();
-        Self::packed::<T, D>(Allocation::new(bytes, align_of::<T>(), contents, placement), 0, shape)
+        Self::packed::<T, D>(Allocation::new(bytes, rules_of::<T>(), contents, placement), 0, shape)
     }
 
     /// Elements with no gaps. They must lie in the allocation, and `offset` must be aligned.
@@ -146,4 +146,8 @@ impl Region {
         // It needs no memory, so it is refused only where every use of the data is.
         let _ = scheduler().submit(Command::forgive(Arc::clone(&self.allocation), self.area()), &[]);
     }
+}
+
+pub(super) fn rules_of<T: DeviceCopy>() -> crate::runtime::ElementRules {
+    crate::runtime::ElementRules { alignment: align_of::<T>(), take_any_bits: !T::HOLDS_BOOL }
 }

@@ -219,13 +219,14 @@ impl<T: DeviceCopy> Cell<T> {
             // SAFETY: the cell is valid, and nothing races on it.
             return unsafe { self.at.read() };
         }
-        let mut value = MaybeUninit::<T>::uninit();
+        // What is padding to us may be a lane of a register, as in glam's `Vec3A`.
+        let mut value = MaybeUninit::<T>::zeroed();
         let (private, shared) = (value.as_mut_ptr().cast::<u8>(), self.at.cast::<u8>());
         // SAFETY: a launch that writes sees its memory as one type, so racing accesses have the same size.
         T::visit_leaves(0, &mut |offset, size| unsafe {
             transfer(private.add(offset), shared.add(offset), size, false)
         });
-        // SAFETY: every leaf is written, and any bits are valid.
+        // SAFETY: every leaf is written, with a value that some leaf of its type had.
         unsafe { value.assume_init() }
     }
 

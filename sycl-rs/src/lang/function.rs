@@ -92,16 +92,16 @@ where
 {
     #[inline]
     fn call(self, input: In) -> Out {
-        self.call_with_device_attribute(input).result(Slot::NEW)
+        self.call_in_kernels(input).result(Slot::NEW)
     }
 
     #[inline(always)]
-    fn call_with_device_attribute(self, input: In) -> Call<Out, impl Describe, ByValue<Self>> {
+    fn call_in_kernels(self, input: In) -> Call<Out, impl Describe, ByValue<Self>> {
         // SAFETY: whoever made this value gave that promise for `F`.
         call(unsafe { Faithful::new() }, (self.captures, input), conjure::<F>())
     }
 
-    fn implemented_with_device_attribute(_: &str) -> bool {
+    fn device_attribute_on_the_impl(_: &str) -> bool {
         false
     }
 }

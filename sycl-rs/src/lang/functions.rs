@@ -89,6 +89,22 @@ pub mod stand_ins {
     pub struct repeat;
     pub struct successors;
     pub struct zip;
+    pub struct iter_from_fn;
+    pub struct repeat_with;
+
+    impl iter_from_fn {
+        #[inline(always)]
+        pub fn twin<T, F: FnMut() -> Option<T>>(next: F) -> Call<iter::FromFn<F>, impl Describe> {
+            function(iter::from_fn(next), || callee::<()>("iter_from_fn", &iter::from_fn::<T, F>))
+        }
+    }
+
+    impl repeat_with {
+        #[inline(always)]
+        pub fn twin<T, F: FnMut() -> T>(next: F) -> Call<iter::RepeatWith<F>, impl Describe> {
+            function(iter::repeat_with(next), || callee::<()>("iter_repeat_with", &iter::repeat_with::<T, F>))
+        }
+    }
 
     impl take {
         #[inline(always)]

@@ -43,29 +43,28 @@ pub struct Outline {
     pub tag: Option<Type>,
     pub variants: Vec<Variant>,
     pub derives: Derives,
-    pub operator: fn(Operator) -> Option<Callee>,
+    pub operator: fn(Operator, &[Type]) -> Option<Callee>,
 }
 
 impl Outline {
     pub fn shell<T>(self) -> Type {
-        let needs_drop = std::mem::needs_drop::<T>();
-        self.into_shell(
-            std::any::type_name::<T>(),
-            identity::<T>(),
-            std::alloc::Layout::new::<T>(),
-            needs_drop,
-            Role::Users,
-        )
+        Type::Struct(self.layout::<T>(Role::Users))
     }
 
-    fn into_shell(
+    pub(super) fn layout<T>(self, role: Role) -> Arc<Struct> {
+        // What std's wrappers hold is looked at by itself.
+        let needs_drop = role == Role::Users && std::mem::needs_drop::<T>();
+        self.into_layout(std::any::type_name::<T>(), identity::<T>(), std::alloc::Layout::new::<T>(), needs_drop, role)
+    }
+
+    fn into_layout(
         self,
         name: &'static str,
         identity: Identity,
         layout: std::alloc::Layout,
         needs_drop: bool,
         role: Role,
-    ) -> Type {
+    ) -> Arc<Struct> {
         let Self { tag, variants, derives, operator, .. } = self;
         let mut fields = Vec::from_iter(tag.map(|ty| Field { name: "tag", ty, offset: 0, visible_in: "" }));
         for (name, offset, visible_in) in self.fields {
@@ -73,18 +72,7 @@ impl Outline {
         }
         let size = layout.size();
         let align = layout.align();
-        Type::Struct(Arc::new(Struct {
-            name,
-            identity,
-            fields,
-            size,
-            align,
-            operator,
-            derives,
-            variants,
-            needs_drop,
-            role,
-        }))
+        Arc::new(Struct { name, identity, fields, size, align, operator, derives, variants, needs_drop, role })
     }
 }
 
@@ -126,8 +114,8 @@ impl<T, E> Marked for Result<T, E> {
 fn standard<T>(fields: &[&'static str], role: Role) -> Type {
     let derives = Derives { clone: true, copy: false, default: true, partial_eq: true, partial_ord: true, ord: true };
     let fields = fields.iter().map(|&name| (name, 0, "")).collect();
-    let outline = Outline { fields, tag: None, variants: Vec::new(), derives, operator: |_| None };
-    outline.into_shell(std::any::type_name::<T>(), identity::<T>(), std::alloc::Layout::new::<T>(), false, role)
+    let outline = Outline { fields, tag: None, variants: Vec::new(), derives, operator: |_, _| None };
+    Type::Struct(outline.layout::<T>(role))
 }
 
 macro_rules! wrappers {
@@ -289,6 +277,41 @@ pub trait MayBeMarked<T> {
 }
 
 impl<T> MayBeMarked<T> for &Slot<T> {}
+
+/// For a constant that a type parameter's bound declares, as `T::ZERO`. rustc may know nothing of its type where it is named.
+pub trait IsAssociated<T> {
+    fn associated_reader(&self) -> Reader<T>;
+}
+
+impl<T> IsAssociated<T> for Slot<T>
+where
+    Self: IsConstant<T>,
+{
+    fn associated_reader(&self) -> Reader<T> {
+        IsConstant::reader(self)
+    }
+}
+
+pub trait MayBeNumber<T> {
+    fn associated_reader(&self) -> Reader<T> {
+        fn read<T>(value: &T) -> Fact {
+            macro_rules! numbers {
+                ($($ty:ty)*) => {$(
+                    if identity::<T>() == identity::<$ty>() {
+                        // SAFETY: it is that type.
+                        let number = unsafe { &*std::ptr::from_ref(value).cast::<$ty>() };
+                        return Fact::Constant(<$ty>::device_type(), leaves_of(number));
+                    }
+                )*};
+            }
+            numbers!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64 bool);
+            Fact::Refusal("a kernel cannot read a constant of this generic type; give that the bound `DeviceValue`")
+        }
+        Reader { bytes: 0, read: read::<T> }
+    }
+}
+
+impl<T> MayBeNumber<T> for &Slot<T> {}
 
 /// The form that `settle` gives a generic type, if inference has left that possible. In a pattern, `Shape::Empty` says nothing of
 /// its parameters, and any will do.

@@ -10,6 +10,9 @@ mod elements;
 pub(crate) mod facts;
 #[doc(hidden)]
 pub(crate) mod fault;
+#[cfg(any(feature = "glam", feature = "num-complex"))]
+#[doc(hidden)]
+pub(crate) mod foreign;
 #[doc(hidden)]
 pub(crate) mod function;
 pub(crate) mod functions;

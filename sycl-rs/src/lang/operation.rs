@@ -44,10 +44,10 @@ pub trait Operation<T>: 'static {
     fn combine(a: T, b: T) -> T;
 
     #[doc(hidden)]
-    fn combine_with_device_attribute(a: T, b: T) -> Call<T, impl Describe>;
+    fn combine_in_kernels(a: T, b: T) -> Call<T, impl Describe>;
 
     #[doc(hidden)]
-    fn implemented_with_device_attribute(is_shadowed: &str) -> bool;
+    fn device_attribute_on_the_impl(is_shadowed: &str) -> bool;
 }
 
 /// What `#[device]` on an `impl` of a trait asks of the trait: the list of its methods that take `self`.
@@ -95,11 +95,11 @@ macro_rules! implement {
             }
 
             #[inline(always)]
-            fn combine_with_device_attribute(a: $ty, b: $ty) -> Call<$ty, impl Describe> {
+            fn combine_in_kernels(a: $ty, b: $ty) -> Call<$ty, impl Describe> {
                 Call::<_, Builtin<Self>>::builtin(Self::combine(a, b))
             }
 
-            fn implemented_with_device_attribute(_: &str) -> bool {
+            fn device_attribute_on_the_impl(_: &str) -> bool {
                 false
             }
         }
@@ -212,7 +212,7 @@ operations! {
     /// ```
     #[doc(alias = "bit_xor")]
     BitXor: Integer, T::ZERO, |a, b| a ^ b;
-    /// `&&`, for collectives. A reduction cannot store a `bool`, so use [`BitAnd`] there.
+    /// `&&`.
     ///
     /// ```
     /// # use sycl_rs::prelude::*;
@@ -227,7 +227,7 @@ operations! {
     /// ```
     #[doc(alias = "logical_and")]
     LogicalAnd: , true, |a, b| a && b;
-    /// `||`, for collectives. A reduction cannot store a `bool`, so use [`BitOr`] there.
+    /// `||`.
     ///
     /// ```
     /// # use sycl_rs::prelude::*;

@@ -34,6 +34,14 @@ pub trait Describe {
     fn callee() -> Callee;
 }
 
+/// Nothing implements it. It gives its words to the error for a method that has no twin.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot call this method of `{Self}`",
+    label = "neither built in nor marked `#[device]`",
+    note = "if the method is yours, put `#[device]` on its `impl`; the manual's page on kernels lists those of std that are built in"
+)]
+pub trait MarkedDevice {}
+
 /// Stands for a function that the compiler knows by name. `T` is a type that its arguments do not reveal.
 #[derive(Debug)]
 pub struct Builtin<T = ()>(PhantomData<T>);
@@ -78,8 +86,13 @@ impl<R, D, S> Call<R, D, S> {
     }
 
     #[inline(always)]
-    pub(crate) fn as_method<Receiver>(self) -> Call<R, D, Receiver> {
+    pub(crate) fn into_method<Receiver>(self) -> Call<R, D, Receiver> {
         Call(Slot::NEW, self.1)
+    }
+
+    #[cfg(feature = "glam")]
+    pub(crate) fn into_function(self) -> Call<R, D> {
+        self.into_method()
     }
 
     #[inline(always)]
@@ -120,6 +133,10 @@ macro_rules! referents {
 }
 
 referents!([A] [A B] [A B C] [A B C D]);
+
+impl Referents for () {
+    type Tuple = ();
+}
 
 /// Gives a derived built-in's result the description of its body, which only the compiler uses.
 #[inline(always)]

@@ -80,9 +80,9 @@ pub unsafe trait DeviceValue: Encode + Copy {}
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Encode + Copy> DeviceValue for T {}
 
-/// A type that a buffer can store: every bit pattern is a valid value. It may have padding.
+/// A type that a buffer can store. It may have padding.
 ///
-/// These are the numbers, vectors, arrays of such types, and structs that derive the trait.
+/// These are the numbers, `bool`, vectors, arrays of such types, and structs that derive the trait.
 ///
 /// ```
 /// # use sycl_rs::prelude::*;
@@ -105,12 +105,14 @@ unsafe impl<T: Encode + Copy> DeviceValue for T {}
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be stored in device memory",
     label = "not `DeviceCopy`",
-    note = "every bit pattern must be valid: use numbers, vectors, arrays, or structs with `#[derive(DeviceCopy)]`, and \
-            store a `bool` or an enum as an integer"
+    note = "use numbers, `bool`, vectors, arrays, or structs with `#[derive(DeviceCopy)]`, and store an enum as an integer"
 )]
 pub unsafe trait DeviceCopy: DeviceValue<Owned = Self> + Send + Sync + 'static {
     #[doc(hidden)]
     const PADDED: bool;
+    /// Zeros are a valid value, and without a `bool` any bits are.
+    #[doc(hidden)]
+    const HOLDS_BOOL: bool = false;
     /// Visits the offset and size of each primitive in a value that starts at `offset`.
     #[doc(hidden)]
     fn visit_leaves(offset: usize, visit: &mut impl FnMut(usize, usize));
@@ -191,11 +193,12 @@ leaves! {
 const ORDERINGS: [Ordering; 4] = [Ordering::Relaxed, Ordering::Release, Ordering::Acquire, Ordering::AcqRel];
 
 macro_rules! stored {
-    ($($ty:ty),*) => {$(
-        // SAFETY: every bit pattern is a number.
+    ($holds_bool:literal: $($ty:ty),*) => {$(
+        // SAFETY: every bit pattern is a number, and a `bool` says that it is none.
         #[diagnostic::do_not_recommend]
         unsafe impl DeviceCopy for $ty {
             const PADDED: bool = false;
+            const HOLDS_BOOL: bool = $holds_bool;
 
             #[inline(always)]
             fn visit_leaves(offset: usize, visit: &mut impl FnMut(usize, usize)) {
@@ -205,9 +208,10 @@ macro_rules! stored {
     )*};
 }
 
-stored!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64);
+stored!(true: bool);
+stored!(false: u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64);
 #[cfg(feature = "f16")]
-stored!(half::f16);
+stored!(false: half::f16);
 
 // SAFETY: the type is its sixteen bits.
 #[cfg(feature = "f16")]
@@ -276,6 +280,7 @@ unsafe impl<T: Encode, const N: usize> Encode for [T; N] {
 #[diagnostic::do_not_recommend]
 unsafe impl<T: DeviceCopy, const N: usize> DeviceCopy for [T; N] {
     const PADDED: bool = T::PADDED;
+    const HOLDS_BOOL: bool = T::HOLDS_BOOL;
 
     #[inline(always)]
     fn visit_leaves(offset: usize, visit: &mut impl FnMut(usize, usize)) {

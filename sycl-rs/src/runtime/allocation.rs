@@ -29,11 +29,20 @@ pub(crate) enum Placement {
     Host(Option<Place>),
 }
 
+/// What an allocation's elements ask of it.
+#[derive(Clone, Copy)]
+pub(crate) struct ElementRules {
+    pub alignment: usize,
+    /// If not, as with `bool`s, its contents are never discarded, so that no copy of it holds unspecified bytes.
+    pub take_any_bits: bool,
+}
+
 pub(crate) struct Allocation {
     /// Unique in the process.
     pub id: u64,
     pub bytes: usize,
     pub placement: Placement,
+    pub(super) may_discard: bool,
     pub(super) history: Mutex<History>,
     /// Whether any byte is spoiled, which spares a look at the history.
     pub(super) spoiled: AtomicBool,
@@ -75,14 +84,16 @@ impl Residence {
 
 impl Allocation {
     /// Without `contents` it reads as zeros, and takes no memory until it is used.
-    pub fn new(bytes: usize, alignment: usize, contents: Option<HostMemory>, placement: Placement) -> Arc<Self> {
+    pub fn new(bytes: usize, rules: ElementRules, contents: Option<HostMemory>, placement: Placement) -> Arc<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let validity = Validity::new(bytes, contents.is_some().then_some(Place::HOST));
         let (devices, arriving, waiting) = Default::default();
+        let ElementRules { alignment, take_any_bits: may_discard } = rules;
         Arc::new(Self {
             id: NEXT_ID.fetch_add(1, Relaxed),
             bytes,
             placement,
+            may_discard,
             history: Mutex::new(History { order: Tracker::new(bytes), spoilage: Spoilage::new() }),
             spoiled: AtomicBool::new(false),
             residence: Mutex::new(Residence { validity, host: contents, alignment, devices, arriving, waiting }),

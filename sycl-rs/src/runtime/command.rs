@@ -52,6 +52,10 @@ impl Requirement {
         matches!(self.mode, Mode::Update | Mode::Overwrite)
     }
 
+    pub(super) fn discards(&self) -> bool {
+        self.mode == Mode::Overwrite && self.allocation.may_discard
+    }
+
     /// The interval by which it is ordered. An empty area counts as the nearest byte, so that it keeps its order.
     pub(super) fn interval(&self) -> Range<usize> {
         let nearest = self.area.offset.min(self.allocation.bytes.saturating_sub(1));
@@ -62,7 +66,7 @@ impl Requirement {
     pub(super) fn to_fetch(&self) -> Range<usize> {
         match self.mode {
             Mode::Read | Mode::Update => self.area.bounds(),
-            Mode::Overwrite if !self.area.is_contiguous() => self.area.bounds(),
+            Mode::Overwrite if !self.area.is_contiguous() || !self.discards() => self.area.bounds(),
             _ => 0..0,
         }
     }

@@ -4,7 +4,7 @@
 //! starts leaves its data as it was.
 
 use super::allocation::Placement;
-use super::command::{Action, Command, Mode};
+use super::command::{Action, Command};
 use super::observe::Transfers;
 use crate::backend::{Address, Backend, Driver, Handover, HostPointer, Job, PreparedWork, SlotData, Ticket, host};
 use crate::graph::Place;
@@ -126,7 +126,7 @@ impl Command {
         }
         let data = |slot: usize| {
             let need = &self.requirements[slot];
-            let discards = need.mode == Mode::Overwrite;
+            let discards = need.discards();
             let is_stale = discards && !need.allocation.look_up(need.area.bounds(), self.place_of(slot)).1;
             SlotData { area: need.area, discards, was_fetched: stale.contains(&slot), is_stale }
         };

@@ -29,7 +29,7 @@ mod sync;
 mod interleavings;
 mod process;
 
-pub(crate) use allocation::{Allocation, Placement};
+pub(crate) use allocation::{Allocation, ElementRules, Placement};
 pub(crate) use command::{Command, Label, Mode, Requirement, Requirements, Task};
 pub(crate) use failure::AsyncHandler;
 pub(crate) use owner::Owner;

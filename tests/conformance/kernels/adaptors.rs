@@ -90,7 +90,7 @@ fn searches_find_what_std_does() -> Result<()> {
             early.iter().rposition(|&value| value == 8).unwrap_or(99),
             reals.map(f32::abs).min_by(f32::total_cmp).map_or(99, |least| (2.0 * least) as usize),
             early.iter().copied().reduce(u32::wrapping_sub).unwrap_or(99) as usize,
-            early.iter().filter(|value| **value > 4).last().or(early.get(1)).map_or(99, |&value| value as usize),
+            early.iter().skip_while(|value| **value > 4).last().or(early.get(1)).map_or(99, |&value| value as usize),
             (1..).find(|number| number * number > 7 * i).unwrap() + (0..i).step_by(2).nth(2).unwrap_or(0),
         ]
     });
@@ -140,6 +140,34 @@ fn iterators_peek_split_and_stop_early() -> Result<()> {
                 .map_or(7, u32::from),
             text.strip_prefix(b",")
                 .map_or(99, |rest| rest.iter().map(|byte| u32::from(byte.to_ascii_uppercase())).sum()),
+        ]
+    });
+    Ok(())
+}
+
+#[test]
+fn closures_are_sources_and_sequences_compare() -> Result<()> {
+    assert_like_rust!(12, |i| -> [u32; 6] {
+        let digits = [1u32, 2, i as u32 % 4, 2, 1];
+        let mut rest = 37 * i as u32;
+        let halves = std::iter::from_fn(|| {
+            rest /= 2;
+            (rest > 0).then_some(rest)
+        });
+        let total = halves.sum();
+        let mut seen = 0;
+        let stopped = digits.iter().try_for_each(|&digit| (digit != 3).then(|| seen += digit));
+        let doubles = std::iter::repeat_with(|| {
+            seen *= 2;
+            seen
+        });
+        [
+            total,
+            doubles.take(i).last().unwrap_or(0) + u32::from(stopped.is_some()),
+            u32::from(digits.iter().eq(digits.iter().rev())) + 2 * u32::from((0..i).eq(0..4)),
+            u32::from(digits.iter().take(3).is_sorted()),
+            digits.iter().rfold(0, |number, digit| 4 * number + digit),
+            digits.into_iter().peekable().nth(i).or((0..9).nth_back(i)).unwrap_or(99),
         ]
     });
     Ok(())

@@ -122,3 +122,23 @@ fn a_generic_capture_needs_one_bound() -> Result<()> {
     assert_eq!(count([&1, &2, &3], &2)?, 1);
     Ok(())
 }
+
+#[device]
+fn parabola(x: i32) -> i32 {
+    x * x - 9
+}
+
+#[device]
+fn over_range(first: impl Fn(i32) -> i32, join: impl Fn(i32, i32) -> i32, end: i32) -> i32 {
+    (0..end).map(first).fold(0, join)
+}
+
+#[test]
+fn a_function_is_an_argument_unless_a_variable_has_its_name() -> Result<()> {
+    let queue = Queue::new()?;
+    assert_eq!(queue.reduce(1, Plus, kernel!(|_| over_range(parabola, i32::wrapping_add, 3)))?, -22);
+    assert_like_rust!(6, |i| -> i32 { over_range(self::parabola, i32::min, i as i32) });
+    let (parabola, _) = (4, ());
+    assert_eq!(queue.reduce(1, Plus, kernel!(|_| over_range(i32::abs, i32::max, parabola)))?, 3);
+    Ok(())
+}

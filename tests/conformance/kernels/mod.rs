@@ -23,6 +23,7 @@ mod doubles;
 mod endless_loops;
 mod enums;
 mod faults;
+mod flags;
 mod found;
 mod functions;
 mod geometry;

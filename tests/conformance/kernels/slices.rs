@@ -106,7 +106,7 @@ fn sorts_agree_with_std() -> Result<()> {
     });
     assert_changes_like_rust!(2, 60, |i, values| {
         values[30 * i..30 * i + 30].sort_by_key(|value| value % 4);
-        values[30 * i..30 * i + 9].sort_unstable_by(|a, b| (b / 8).cmp(&(a / 8)));
+        values[30 * i..30 * i + 9].sort_unstable_by(|a, b| (b / 8).cmp(&(a / 8)).then((a % 2).cmp(&(b % 2))));
     });
     Ok(())
 }
@@ -247,5 +247,23 @@ fn a_slice_of_an_element_is_the_element() -> Result<()> {
         rows[2][3] = rows[2][0];
     }))?;
     assert_eq!(rows.to_vec()?, [[9, 2, 3, 9], [1, 3, 2, 4], [7, 2, 3, 7]]);
+    Ok(())
+}
+
+#[test]
+fn an_element_is_selected_and_letters_change_case() -> Result<()> {
+    assert_like_rust!(7, |i| -> [u32; 4] {
+        let mut values = [5u32, 1, 9, i as u32, 7, 3, 3];
+        let (before, &mut chosen, _) = values.select_nth_unstable(i);
+        let below = before.iter().sum();
+        let mut text = *b"aB1z";
+        text[..i % 4].make_ascii_uppercase();
+        if let Some((last, rest)) = text.split_last_mut() {
+            *last = char::from_digit(3 * i as u32, 16).map_or(rest[0], |digit| digit as u8);
+        }
+        let mut best = None;
+        *best.get_or_insert_with(|| (i as u32).checked_ilog2().unwrap_or(9)) += 1;
+        [chosen, below, u32::from_le_bytes(text), best.unwrap()]
+    });
     Ok(())
 }

@@ -147,7 +147,7 @@ impl TryFrom<usize> for Version {
     type Error = ();
 
     fn try_from(number: usize) -> Result<Self, ()> {
-        Ok(Self { major: (60 * number).try_into().map_err(|_| ())?, minor: Default::default() })
+        Ok(Self { major: (60 * number).try_into().ok().ok_or(())?, minor: Default::default() })
     }
 }
 
@@ -297,6 +297,54 @@ enum Side {
 fn plain_enums_compare_as_their_derives_do() -> Result<()> {
     assert_like_rust!(2, |i| -> [u8; 2] {
         [u8::from([Size::Small, Size::Huge][i] < Size::Huge), u8::from([Side::Left, Side::Right][i] == Side::Right)]
+    });
+    Ok(())
+}
+
+#[device]
+#[derive(Clone, Copy)]
+struct Cents(i64);
+
+#[device]
+impl std::iter::Sum for Cents {
+    fn sum<I: Iterator<Item = Self>>(items: I) -> Self {
+        Self(items.map(|item| item.0).sum())
+    }
+}
+
+#[device]
+impl<'a> std::iter::Product<&'a i64> for Cents {
+    fn product<I: Iterator<Item = &'a i64>>(items: I) -> Self {
+        Self(items.fold(100, |total, item| total * item))
+    }
+}
+
+#[device]
+trait Monoid: Copy {
+    const NEUTRAL: Self;
+    fn join(self, other: Self) -> Self;
+}
+
+#[device]
+impl Monoid for i64 {
+    const NEUTRAL: Self = -1;
+
+    fn join(self, other: Self) -> Self {
+        self & other
+    }
+}
+
+#[device]
+fn join_all<M: Monoid>(items: &[M]) -> M {
+    items.iter().copied().fold(M::NEUTRAL, M::join)
+}
+
+#[test]
+fn a_type_has_its_own_totals_and_constants() -> Result<()> {
+    assert_like_rust!(4, |i| -> [i64; 3] {
+        let all = [7i64, 6, 3];
+        let items = &all[..i];
+        [items.iter().map(|&item| Cents(item)).sum::<Cents>().0, items.iter().product::<Cents>().0, join_all(items)]
     });
     Ok(())
 }

@@ -3,5 +3,5 @@
 use sycl_rs_random_generator::{Number, Overflow, build};
 
 fn main() -> std::io::Result<()> {
-    build(15..27, &[Number::U64], Overflow::Wrapping)
+    build(15..36, &[Number::U64], Overflow::Wrapping)
 }

@@ -14,7 +14,7 @@ pub(super) use iterator::{Sequence, changeable, for_one_use, into_iter, iterate}
 
 use super::memory::{Accessor, Bounds};
 use super::value::{Kind, Value};
-use super::{Context, Lowered, compare, frame, operator, traits, wide};
+use super::{Context, Lowered, bundle, compare, frame, operator, traits, wide};
 use crate::ir::{Indexed, Op};
 use crate::syntax::Operator;
 use crate::types::{Role, Type};
@@ -95,7 +95,9 @@ fn function(cx: &Context<'_>, name: &str, ty: &Type, arguments: &[Value]) -> Low
         ("array_from_fn", Type::Array(_, length)) => {
             slice::generate(cx, *length, &|at| frame::apply(cx, &arguments[0], vec![at.into()]))?
         }
-        ("iter_once" | "iter_repeat" | "iter_successors", _) => iterator::source(cx, name, arguments)?,
+        ("iter_once" | "iter_repeat" | "iter_successors" | "iter_from_fn" | "iter_repeat_with", _) => {
+            iterator::source(cx, name, arguments)?
+        }
         ("iter_zip", _) => iterator::iterator_method(cx, "zip", ty, arguments)?,
         ("clone", _) => traits::clone(cx, &cx.memory.load(&target(0))?)?,
         ("into_cause" | "into_char", _) => arguments[0].clone(),
@@ -121,6 +123,11 @@ fn function(cx: &Context<'_>, name: &str, ty: &Type, arguments: &[Value]) -> Low
             cx.ir.pure(cx.ir.ty(value), Op::Uniform(value)).into()
         }
         ("atomic_fence", _) => atomic::atomic_fence(cx, &arguments[0], &arguments[1])?,
+        ("to_lanes" | "from_lanes" | "to_columns" | "from_columns", _) => bundle::regroup(cx, &arguments[0], ty)?,
+        ("from" | "into", _) if bundle::is_bundle(ty) || bundle::is_bundle(&cx.memory.type_of(&arguments[0])?) => {
+            bundle::regroup(cx, &arguments[0], ty)?
+        }
+        ("value_of", _) => cx.memory.referent(arguments[0].clone())?,
         ("cast" | "from" | "into" | "from_f32" | "to_f32", _) => {
             vector::lanewise(cx, arguments, |lanes| operator::convert(cx, &lanes[0], ty))?
         }

@@ -41,7 +41,10 @@ impl Frame<'_> {
             let fields = layout.variants[position].fields.iter().copied().enumerate().map(field);
             return variant::make(self.cx, ty, position, Some(Value::tuple(fields.collect::<Lowered<Vec<_>>>()?)));
         }
-        variant::require_no_drop(self.cx, layout)?;
+        // A built-in's struct has nothing to drop but the iterator that it was given.
+        if !self.description.body.is_builtin {
+            variant::require_no_drop(self.cx, layout)?;
+        }
         let fields = layout.fields.iter().map(|field| field.name).enumerate().map(field);
         Ok(Value::typed(ty.clone(), fields.collect::<Lowered<Vec<_>>>()?))
     }

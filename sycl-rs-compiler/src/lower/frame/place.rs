@@ -71,7 +71,7 @@ impl Frame<'_> {
             return Ok(memory.accessors.element(&accessor, memory.leaves(&index)?, Bounds::Checked(name)).into());
         }
         if let Some(layout) = memory.layout_at(&base) {
-            if !matches!((layout.operator)(Operator::Index), Some(Callee::Device(_))) {
+            if !matches!((layout.operator)(Operator::Index, &[]), Some(Callee::Device(_))) {
                 return self.emitter.mismatch("an array, or a type whose `Index` is marked `#[device]`,");
             }
             // Native code may call the methods more often than Rust does, or the other one.

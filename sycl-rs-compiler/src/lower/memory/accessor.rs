@@ -5,7 +5,8 @@
 
 use super::dispatch::{Dispatch, NO_RESOURCE, Tag};
 use crate::ir::{
-    Atomic, Builder, Indexed, Message, Op, Operands, Primitive, Query, Resource, ResourceId, Space, Statement, ValueId,
+    Atomic, Builder, ElementType, Indexed, Message, Op, Operands, Primitive, Query, Resource, ResourceId, Space,
+    Statement, ValueId,
 };
 use crate::lower::borrows::{Access, Mutability};
 use crate::lower::place::Element;
@@ -109,12 +110,17 @@ impl<'a> Accessors<'a> {
 
     /// Loads a number, or a vector whole.
     pub fn load(&self, element: &Element, ty: Primitive, lanes: usize) -> ValueId {
+        // A `bool` is a byte there, which in local memory may start as any.
+        if ty == Primitive::Bool {
+            return self.ir.ne(self.load(element, Primitive::U8, 1), self.ir.number(Primitive::U8, 0));
+        }
         let results = self.access(element, Action::Load { ty, lanes });
         if let [only] = results[..] { only } else { self.ir.evaluate(ty, lanes, Op::Pack(results)) }
     }
 
     pub fn store(&self, element: &Element, value: ValueId) {
-        self.access(element, Action::Store(value));
+        let stored = if element.ty == Type::BOOL { self.ir.cast(value, Primitive::U8) } else { value };
+        self.access(element, Action::Store(stored));
     }
 
     /// Returns the old value.
@@ -137,7 +143,7 @@ impl<'a> Accessors<'a> {
     }
 
     fn first_leaf(&self, element: &Element) -> Option<(Element, Primitive)> {
-        if let Type::Primitive(ty) = element.ty {
+        if let Some(ElementType::Scalar(ty)) = element.ty.to_element() {
             return Some((element.clone(), ty));
         }
         match element.ty.sequence() {

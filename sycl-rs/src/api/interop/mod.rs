@@ -214,6 +214,7 @@ impl<T: DeviceCopy, const D: usize> Buffer<T, D> {
     /// `memory` is a live `cl_mem`, and nothing is still writing it. Until the buffer and its commands are gone, other
     /// code does not write it, and reads it only when it is current and no command or host accessor is writing it.
     /// Another buffer over the same bytes counts as other code. Host memory that the `cl_mem` uses stays valid as long.
+    /// Each `bool` in it is 0 or 1.
     ///
     /// # Errors
     /// [`Invalid`](crate::ErrorKind::Invalid) if it is too small, of another context, not a buffer, not readable and
@@ -224,7 +225,8 @@ impl<T: DeviceCopy, const D: usize> Buffer<T, D> {
         let bytes = bytes_of::<T, D>(shape)?;
         // SAFETY: the caller vouches for the memory.
         let memory = unsafe { driver.adopt_memory(memory, bytes)? };
-        let allocation = Allocation::new(bytes, align_of::<T>(), None, crate::runtime::Placement::Roaming);
+        let allocation =
+            Allocation::new(bytes, super::region::rules_of::<T>(), None, crate::runtime::Placement::Roaming);
         if let Backend::Driver(driver) = &device.0 {
             allocation.adopt(driver, memory);
         }

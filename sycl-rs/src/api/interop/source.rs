@@ -187,6 +187,7 @@ impl Handler<'_> {
     /// # Safety
     /// The kernel touches only its accessors' elements, in the ways that their modes allow, and does nothing else that
     /// OpenCL leaves undefined. Each struct or `typedef` among its parameters is laid out as the type that it is given.
+    /// It leaves each `bool`, which is a `uchar` there, 0 or 1.
     #[doc(alias = "set_args")]
     pub unsafe fn launch_source<R: LaunchRange>(
         &self,

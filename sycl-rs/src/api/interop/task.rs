@@ -117,7 +117,8 @@ impl<'h> Handler<'h> {
     /// # Safety
     /// The task's work touches only its accessors' elements, in the ways that their modes allow, and is all on the queue
     /// or ordered before something that is. Neither the queue nor the memory is used after the task has returned. The task
-    /// does not wait for anything of this crate's, and so submits nothing, as a submit may wait for a backlog.
+    /// does not wait for anything of this crate's, and so submits nothing, as a submit may wait for a backlog. It leaves
+    /// each `bool` 0 or 1.
     #[doc(alias = "interop_handle", alias = "get_native_mem", alias = "get_native_queue")]
     pub unsafe fn native_task<V, R, F>(&self, views: V, task: F) -> Command
     where

@@ -157,6 +157,8 @@ like_std! {
         (Self::BITS - 1).wrapping_sub(self.leading_zeros())
     }
 
+    fn checked_ilog2(self) -> Option<u32> { (self > Self::ZERO).then(|| self.ilog2()) }
+    fn checked_ilog10(self) -> Option<u32> { (self > Self::ZERO).then(|| self.ilog10()) }
     fn ilog10(self) -> u32 { self.ilog(10u8.cast::<Self>()) }
 
     fn ilog(self, base: Self) -> u32 {

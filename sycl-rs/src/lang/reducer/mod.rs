@@ -55,7 +55,7 @@ impl<T: DeviceCopy, O: Operation<T>> Reduction<T, O> {
 
     #[inline(always)]
     fn combine(old: T, value: T) -> T {
-        O::combine_with_device_attribute(old, value).result(Slot::NEW)
+        O::combine_in_kernels(old, value).result(Slot::NEW)
     }
 
     #[inline(always)]
@@ -91,7 +91,7 @@ impl<T: DeviceCopy, O: Operation<T>> Reduction<T, O> {
     }
 
     fn describe(&self) -> Captured {
-        let combine = match callee_of(|(a, b)| O::combine_with_device_attribute(a, b)) {
+        let combine = match callee_of(|(a, b)| O::combine_in_kernels(a, b)) {
             Callee::Builtin(Type::Combiner(combiner)) => Combine::Standard(combiner),
             Callee::Device(describe) => Combine::Device(describe),
             Callee::Builtin(_) | Callee::Function { .. } => unreachable!("only the standard operations are built in"),

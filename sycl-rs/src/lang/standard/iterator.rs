@@ -1,11 +1,10 @@
 //! Ranges and iterators. Lowering knows the adaptors by name, and the consumers are loops.
 
 use crate::lang::mapped::Mapped;
-use crate::lang::{Encode, Scalar};
 use std::cmp::Ordering;
 use std::iter::{
-    Chain, Cloned, Copied, Cycle, Enumerate, Filter, FilterMap, FlatMap, Flatten, Inspect, MapWhile, Product, Rev,
-    Scan, Skip, SkipWhile, StepBy, Sum, Take, TakeWhile, Zip, empty, once,
+    Chain, Cloned, Copied, Cycle, Enumerate, Filter, FilterMap, FlatMap, Flatten, Inspect, MapWhile, Rev, Scan, Skip,
+    SkipWhile, StepBy, Take, TakeWhile, Zip,
 };
 use std::ops::{Range, RangeInclusive};
 use std::slice::ChunksExact;
@@ -154,26 +153,6 @@ impl<I: Iterator> I {
         self.fold(0usize, |count, _| count.wrapping_add(1))
     }
 
-    #[typed(S)]
-    fn sum<S: Scalar + Sum<I::Item>>(self) -> S
-    where
-        I::Item: Encode<Owned = S>,
-    {
-        // std's own sums keep its zero, and the overflow checks of the kernel's crate.
-        let mut total = <S as Sum>::sum(empty());
-        for item in self {
-            total = <S as Sum>::sum([total, <S as Sum<I::Item>>::sum(once(item))].into_iter());
-        }
-        total
-    }
-
-    #[typed(S)]
-    fn product<S: Scalar + Product<I::Item>>(self) -> S
-    where
-        I::Item: Encode<Owned = S>,
-    {
-    }
-
     #[described]
     fn next(&mut self) -> Option<I::Item> {
         self.find_map(|item| Some(item))
@@ -232,6 +211,63 @@ impl<I: Iterator> I {
             };
         }
         R::succeed(total)
+    }
+
+    #[derived]
+    fn try_for_each<R: Attempt<Value = ()>>(&mut self, step: impl FnMut(I::Item) -> R) -> R {
+        let mut visit = step;
+        for item in self {
+            if let Err(failure) = visit(item).outcome() {
+                return failure;
+            }
+        }
+        R::succeed(())
+    }
+
+    #[described]
+    fn rfold<U>(self, initial: U, step: impl FnMut(U, I::Item) -> U) -> U
+    where
+        I: DoubleEndedIterator,
+    {
+        self.rev().fold(initial, step)
+    }
+
+    #[described]
+    fn nth_back(&mut self, position: usize) -> Option<I::Item>
+    where
+        I: DoubleEndedIterator,
+    {
+        self.rev().nth(position)
+    }
+
+    // Only for items of one type: a user's `PartialEq` between two could not be found.
+    #[described]
+    fn eq<J: IntoIterator<Item = I::Item>>(self, other: J) -> bool
+    where
+        I::Item: PartialEq,
+    {
+        let mut rest = other.into_iter();
+        for item in self {
+            if !rest.next().is_some_and(|counterpart| item == counterpart) {
+                return false;
+            }
+        }
+        rest.next().is_none()
+    }
+
+    #[described]
+    fn is_sorted(self) -> bool
+    where
+        I::Item: PartialOrd,
+    {
+        let mut last = None;
+        for item in self {
+            if last.is_some_and(|earlier: I::Item| !(earlier <= item)) {
+                return false;
+            }
+            last = Some(item);
+        }
+        true
     }
 
     #[described]

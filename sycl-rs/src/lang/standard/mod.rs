@@ -11,6 +11,7 @@ mod option;
 mod pieces;
 mod slice;
 mod sort;
+pub(crate) mod totals;
 pub(crate) mod traits;
 mod wide;
 
@@ -18,7 +19,8 @@ pub mod all {
     pub use super::super::concrete::{IsConcrete as _, IsSized as _, MayBeParameter as _, MayBeUnsized as _};
     pub use super::super::index::{Part as _, Private as _};
     pub use super::super::marked::{
-        HasInstance as _, HasNoInstance as _, IsConstant as _, IsEncoded as _, MayBeMarked as _,
+        HasInstance as _, HasNoInstance as _, IsAssociated as _, IsConstant as _, IsEncoded as _, MayBeMarked as _,
+        MayBeNumber as _,
     };
     pub use super::super::number::{Float as _, Integer as _, Scalar as _, Signed as _, Unsigned as _};
     pub use super::super::overload::{NotOverloaded as _, Overloaded as _};
@@ -33,11 +35,13 @@ pub mod all {
         SingleTwins as _,
     };
     pub use super::option::{
-        BoolTwins as _, NestedOptionTwins as _, OptionReferenceTwins as _, OptionTwins as _, ResultTwins as _,
+        BoolTwins as _, NestedOptionTwins as _, OptionReferenceTwins as _, OptionTwins as _, OptionalResultTwins as _,
+        ResultTwins as _,
     };
     pub use super::pieces::{PeekTwins as _, PieceTwins as _};
     pub use super::slice::{ArrayTwins as _, ByteTwins as _, SliceTwins as _};
     pub use super::sort::SortTwins as _;
+    pub use super::totals::TotalTwins as _;
     pub use super::traits::{
         CloneTwins as _, CompositeTwins as _, DefaultTwins as _, FromTwin as _, IntoTwins as _, OrdTwins as _,
         OrderingTwins as _, PartialOrdTwins as _, TryFromTwin as _,

@@ -201,6 +201,18 @@ impl char {
     }
 
     #[derived]
+    fn from_digit(digit: u32, radix: u32) -> Option<char> {
+        assert!(radix <= 36, "from_digit: radix is too high (maximum 36)");
+        let first = if digit < 10 { b'0' } else { b'a' - 10 };
+        (digit < radix).then_some(first.wrapping_add(digit as u8) as char)
+    }
+
+    #[described]
+    fn is_digit(self, radix: u32) -> bool {
+        self.to_digit(radix).is_some()
+    }
+
+    #[derived]
     fn to_digit(self, radix: u32) -> Option<u32> {
         assert!((2..=36).contains(&radix), "to_digit: invalid radix -- radix must be in the range 2 to 36 inclusive");
         let code = self.to_ascii_lowercase() as u32;

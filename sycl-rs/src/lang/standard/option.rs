@@ -38,12 +38,10 @@ const NO_CAUSE: Cause<()> = Cause(None);
 
 #[extension(CauseSupport)]
 impl<E> Option<E> {
-    fn into_cause(self) -> Cause<E> {
-        Cause(self)
-    }
+    fn into_cause(self) -> Cause<E> {}
 }
 
-/// For native code.
+/// To lowering, a cause is the `Option` in it.
 trait IntoCause<E> {
     fn into_cause(self) -> Cause<E>;
 }
@@ -225,9 +223,20 @@ impl<T> Option<T> {
     }
 
     #[described]
+    fn insert(&mut self, value: T) -> &mut T {
+        *self = Some(value);
+        self.as_mut().unwrap()
+    }
+
+    #[described]
     fn get_or_insert(&mut self, value: T) -> &mut T {
+        self.get_or_insert_with(|| value)
+    }
+
+    #[described]
+    fn get_or_insert_with(&mut self, make: impl FnOnce() -> T) -> &mut T {
         if self.is_none() {
-            *self = Some(value);
+            *self = Some(make());
         }
         self.as_mut().unwrap()
     }
@@ -260,8 +269,26 @@ impl<T> Option<Option<T>> {
     }
 }
 
+#[extension(OptionalResultTwins)]
+impl<T, E> Option<Result<T, E>> {
+    #[described]
+    fn transpose(self) -> Result<Option<T>, E> {
+        self.map_or(Ok(None), |result| result.map(Some))
+    }
+}
+
 #[extension(ResultTwins)]
 impl<T, E> Result<T, E> {
+    #[described]
+    fn is_err_and(self, test: impl FnOnce(E) -> bool) -> bool {
+        self.err().is_some_and(test)
+    }
+
+    #[described]
+    fn map_or_else<U>(self, default: impl FnOnce(E) -> U, change: impl FnOnce(T) -> U) -> U {
+        self.map(change).unwrap_or_else(default)
+    }
+
     #[derived]
     fn expect(self, panic: impl FnOnce(Cause<E>) -> T) -> T {
         self.unwrap_or_else(|error| panic(Some(error).into_cause()))

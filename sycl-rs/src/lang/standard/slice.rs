@@ -93,6 +93,12 @@ impl<T> [T] {
     }
 
     #[described]
+    fn split_last_mut(&mut self) -> Option<(&mut T, &mut [T])> {
+        let end = self.len().wrapping_sub(1);
+        self.last_mut().map(|last| (last, self.known_mut(..end)))
+    }
+
+    #[described]
     fn split_at(&self, middle: usize) -> (&[T], &[T]) {
         assert!(middle <= self.len(), "mid > len");
         let middle = middle.min(self.len());
@@ -206,7 +212,8 @@ impl<T> [T] {
         T: Copy,
     {
         let from = source.start;
-        let count = (&self[source.start..source.end]).len();
+        let moved = &self[source.start..source.end];
+        let count = moved.len();
         assert!(to <= self.len() - count, "dest is out of bounds");
         for step in 0..count {
             // No element is overwritten before it has moved.
@@ -234,6 +241,20 @@ impl [u8] {
     #[described]
     fn eq_ignore_ascii_case(&self, other: &[u8]) -> bool {
         self.len() == other.len() && self.iter().zip(other).all(|(a, b)| a.eq_ignore_ascii_case(b))
+    }
+
+    #[described]
+    fn make_ascii_lowercase(&mut self) {
+        for byte in self {
+            *byte = (*byte).to_ascii_lowercase();
+        }
+    }
+
+    #[described]
+    fn make_ascii_uppercase(&mut self) {
+        for byte in self {
+            *byte = (*byte).to_ascii_uppercase();
+        }
     }
 
     #[described]

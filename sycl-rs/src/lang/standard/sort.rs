@@ -52,6 +52,20 @@ impl Sort {
             Sort::sink(&mut slice[..end], 0, is_less);
         }
     }
+
+    /// Sorting it all is one way to put an element in its place.
+    #[derived]
+    fn around<'s, T>(
+        slice: &'s mut [T],
+        position: usize,
+        is_less: &mut impl FnMut(&T, &T) -> bool,
+    ) -> (&'s mut [T], &'s mut T, &'s mut [T]) {
+        assert!(position < slice.len(), "partition_at_index index greater than length of slice");
+        Sort::unstably(slice, is_less);
+        let (before, rest) = slice.split_at_mut(position);
+        let (middle, after) = rest.split_at_mut(1);
+        (before, &mut middle[0], after)
+    }
 }
 
 #[extension(SortTwins)]
@@ -74,6 +88,24 @@ impl<T> [T] {
     fn sort_unstable_by_key<K: Ord>(&mut self, key: impl FnMut(&T) -> K) {
         let mut key_of = key;
         Sort::unstably(self, &mut |a: &T, b: &T| key_of(a) < key_of(b));
+    }
+
+    #[derived]
+    fn select_nth_unstable_by(
+        &mut self,
+        position: usize,
+        compare: impl FnMut(&T, &T) -> Ordering,
+    ) -> (&mut [T], &mut T, &mut [T]) {
+        let mut order = compare;
+        Sort::around(self, position, &mut |a: &T, b: &T| order(a, b) == Ordering::Less)
+    }
+
+    #[derived]
+    fn select_nth_unstable(&mut self, position: usize) -> (&mut [T], &mut T, &mut [T])
+    where
+        T: Ord,
+    {
+        Sort::around(self, position, &mut |a: &T, b: &T| a < b)
     }
 
     // A device has no heap for a merge, so these take quadratic time there.
@@ -101,6 +133,14 @@ impl<T> [T] {
         T: PartialOrd,
     {
         self.windows(2).all(|pair| &pair[0] <= &pair[1])
+    }
+
+    #[described]
+    fn is_sorted_by<'a>(&'a self, are_in_order: impl FnMut(&'a T, &'a T) -> bool) -> bool
+    where
+        T: 'a,
+    {
+        self.windows(2).all(|pair| are_in_order(&pair[0], &pair[1]))
     }
 
     #[described]

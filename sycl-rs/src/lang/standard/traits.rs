@@ -109,7 +109,7 @@ unsafe impl<T> Encode for Unbounded<T> {
 
 pub trait DefaultTwins: Default {
     #[inline(always)]
-    fn default_with_device_attribute() -> Call<Self, impl Describe> {
+    fn default_in_kernels() -> Call<Self, impl Describe> {
         function(Self::default(), || callee::<Unbounded<Self>>("default", &Self::default))
     }
 }
@@ -123,13 +123,13 @@ impl<T: Default> DefaultTwins for T {}
     note = "kernels have `From` between numbers, and each `impl From` that is marked `#[device]`"
 )]
 pub trait FromTwin<T>: Sized {
-    fn from_with_device_attribute(value: T) -> Call<Self, impl Describe>;
+    fn from_in_kernels(value: T) -> Call<Self, impl Describe>;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Leaf + Into<U>, U: Leaf> FromTwin<T> for U {
     #[inline(always)]
-    fn from_with_device_attribute(value: T) -> Call<U, impl Describe> {
+    fn from_in_kernels(value: T) -> Call<U, impl Describe> {
         Call::<_, Builtin<U>>::builtin(value.into())
     }
 }
@@ -141,13 +141,13 @@ impl<T: Leaf + Into<U>, U: Leaf> FromTwin<T> for U {
     note = "kernels have `TryFrom` between integers, from a slice to an array, and each `impl` that is marked `#[device]`"
 )]
 pub trait TryFromTwin<T>: TryFrom<T> {
-    fn try_from_with_device_attribute(value: T) -> Call<Result<Self, Self::Error>, impl Describe>;
+    fn try_from_in_kernels(value: T) -> Call<Result<Self, Self::Error>, impl Describe>;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Integer, U: Integer + TryFrom<T, Error: Encode>> TryFromTwin<T> for U {
     #[inline(always)]
-    fn try_from_with_device_attribute(value: T) -> Call<Result<U, U::Error>, impl Describe> {
+    fn try_from_in_kernels(value: T) -> Call<Result<U, U::Error>, impl Describe> {
         Call::<_, Builtin<Result<U, U::Error>>>::builtin(U::try_from(value))
     }
 }
@@ -155,22 +155,20 @@ impl<T: Integer, U: Integer + TryFrom<T, Error: Encode>> TryFromTwin<T> for U {
 #[diagnostic::do_not_recommend]
 impl<'a, T: Encode + Copy, const N: usize> TryFromTwin<&'a [T]> for [T; N] {
     #[inline(always)]
-    fn try_from_with_device_attribute(value: &'a [T]) -> Call<Result<Self, Self::Error>, impl Describe> {
+    fn try_from_in_kernels(value: &'a [T]) -> Call<Result<Self, Self::Error>, impl Describe> {
         Call::<_, Builtin<Result<Self, Self::Error>>>::builtin(Self::try_from(value))
     }
 }
 
 pub trait IntoTwins: Sized {
     #[inline(always)]
-    fn into_with_device_attribute<U: FromTwin<Self>>(self) -> Call<U, impl Describe, ByValue<Self>> {
-        U::from_with_device_attribute(self).as_method()
+    fn into_in_kernels<U: FromTwin<Self>>(self) -> Call<U, impl Describe, ByValue<Self>> {
+        U::from_in_kernels(self).into_method()
     }
 
     #[inline(always)]
-    fn try_into_with_device_attribute<U: TryFromTwin<Self>>(
-        self,
-    ) -> Call<Result<U, U::Error>, impl Describe, ByValue<Self>> {
-        U::try_from_with_device_attribute(self).as_method()
+    fn try_into_in_kernels<U: TryFromTwin<Self>>(self) -> Call<Result<U, U::Error>, impl Describe, ByValue<Self>> {
+        U::try_from_in_kernels(self).into_method()
     }
 }
 

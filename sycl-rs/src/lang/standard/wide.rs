@@ -26,7 +26,7 @@ macro_rules! wide_integers {
         #[diagnostic::do_not_recommend]
         impl<T: Leaf + Into<$ty>> FromTwin<T> for $ty {
             #[inline(always)]
-            fn from_with_device_attribute(value: T) -> Call<Self, impl Describe> {
+            fn from_in_kernels(value: T) -> Call<Self, impl Describe> {
                 Call::<_, Builtin<Self>>::builtin(value.into())
             }
         }
@@ -34,9 +34,9 @@ macro_rules! wide_integers {
 }
 
 wide_integers! {
-    wrapping_add_with_device_attribute wrapping_add,
-    wrapping_sub_with_device_attribute wrapping_sub,
-    wrapping_mul_with_device_attribute wrapping_mul,
-    min_with_device_attribute min,
-    max_with_device_attribute max,
+    wrapping_add_in_kernels wrapping_add,
+    wrapping_sub_in_kernels wrapping_sub,
+    wrapping_mul_in_kernels wrapping_mul,
+    min_in_kernels min,
+    max_in_kernels max,
 }

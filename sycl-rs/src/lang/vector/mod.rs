@@ -12,8 +12,6 @@ use std::{array, fmt};
 use sycl_rs_macros::{builtin, device};
 
 mod aliases;
-#[cfg(feature = "glam")]
-mod conversions;
 mod operators;
 
 pub use aliases::*;
@@ -89,7 +87,7 @@ lanes!(usize, isize: To8 To16 To32 To64;);
 /// ```
 ///
 /// With the `glam` feature, `From` converts both ways between vectors of 2, 3 or 4 lanes of `f32`, `f64`, `i32` or `u32`
-/// and those of glam 0.34, including `Vec3A`. The conversions are for host code.
+/// and those of glam 0.34, including `Vec3A`.
 ///
 /// ```
 /// # #[cfg(feature = "glam")] {

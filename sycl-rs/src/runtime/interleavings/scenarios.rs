@@ -55,7 +55,12 @@ fn check(scenario: fn(World)) {
 }
 
 fn cell(value: u8) -> Cell {
-    Allocation::new(1, 1, Some(HostMemory::adopt(vec![value])), Placement::Roaming)
+    Allocation::new(
+        1,
+        crate::runtime::ElementRules { alignment: 1, take_any_bits: true },
+        Some(HostMemory::adopt(vec![value])),
+        Placement::Roaming,
+    )
 }
 
 fn need(cell: &Cell, mode: Mode) -> Requirement {

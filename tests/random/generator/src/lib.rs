@@ -34,12 +34,15 @@ pub enum Overflow {
 pub const OUTPUTS: usize = 32;
 /// The items of a group, for a kernel that runs in groups.
 pub const GROUP: usize = 8;
+/// From here on, every seed is about slices, iterators or variants.
+pub const LIBRARY_SEEDS: u64 = 1_000_000;
 /// The values of each type in a row of input.
 pub const COLUMNS: usize = 4;
 
 /// Source that defines `CASES`: a random kernel for each seed, and kernels for every method of each type in `tables`.
 pub fn batch(seeds: impl IntoIterator<Item = u64>, tables: &[Number], overflow: Overflow) -> String {
     let random = seeds.into_iter().map(|seed| match seed % 3 {
+        _ if seed >= LIBRARY_SEEDS => declarations::library_kernel(seed),
         2 => declarations::kernel(seed, seed as usize / 3),
         _ => writer::Writer::new(seed, overflow).kernel(seed),
     });

@@ -78,6 +78,9 @@ impl Driver<'_> {
                 let option = frame::inline(self.cx, next, vec![Value::Reference(state.clone())], false)?;
                 consume(self.some_or_leave(&option, exit)?)
             }),
+            Sequence::Calls(ref next) => {
+                emitter.emit_loop(exit, self.unroll, || consume(frame::apply(self.cx, next, Vec::new())?))
+            }
             Sequence::Successors { ref state, ref next } => emitter.emit_loop(exit, self.unroll, || {
                 let item = self.some_or_leave(&self.cx.memory.load(state)?, exit)?;
                 let successor = frame::apply(self.cx, next, vec![Value::Reference(item.clone().into())])?;

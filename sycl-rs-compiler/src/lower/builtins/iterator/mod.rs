@@ -40,6 +40,8 @@ pub(in crate::lower) enum Sequence {
         state: Place,
         next: Value,
     },
+    /// What a closure gives, without end.
+    Calls(Value),
     /// With a flag for the end of each half.
     Chain(Rc<Sequence>, Rc<Sequence>, [VariableId; 2]),
     Adapted(Rc<Sequence>, Stage),
@@ -209,6 +211,8 @@ pub(super) fn source(cx: &Context<'_>, name: &str, arguments: &[Value]) -> Lower
     Ok(match name {
         "iter_once" => Sequence::Optional(ValueId::TRUE, first).into(),
         "iter_repeat" => Indexed::Repeat(first).into(),
+        "iter_repeat_with" => Sequence::Calls(first).into(),
+        "iter_from_fn" => Sequence::Adapted(Rc::new(Sequence::Calls(first)), Stage::WhileSome).into(),
         _ => Sequence::Successors { state: cx.memory.spill("successor", &first)?, next: arguments[1].clone() }.into(),
     })
 }

@@ -14,10 +14,13 @@ mod derefs;
 mod enums;
 mod generics;
 mod grammar;
+mod iterators;
 mod macros;
 mod operators;
 mod shadowing;
+mod slices;
 mod traits;
+mod variants;
 
 use crate::Random;
 use crate::source::{Kernel, Launch, Outputs, mentions};
@@ -36,7 +39,7 @@ struct Topic {
     locals: &'static [Declaration],
 }
 
-const TOPICS: [&Topic; 9] = [
+const TOPICS: [&Topic; 12] = [
     &generics::TOPIC,
     &operators::TOPIC,
     &traits::TOPIC,
@@ -46,6 +49,9 @@ const TOPICS: [&Topic; 9] = [
     &borrows::TOPIC,
     &aliases::TOPIC,
     &derefs::TOPIC,
+    &slices::TOPIC,
+    &iterators::TOPIC,
+    &variants::TOPIC,
 ];
 
 /// What every topic may use.
@@ -111,6 +117,11 @@ const TEMPORARIES: [&str; 16] = [
 const STATEMENTS: usize = 3;
 /// One kernel in this many of those about `Deref` goes through one. Few do, since a refusal compares nothing.
 const THROUGH_DEREF: usize = 3;
+
+/// A kernel whose main topic is one of the last three, which are about std's types and traits.
+pub fn library_kernel(seed: u64) -> Kernel {
+    kernel(seed, TOPICS.len() - 1 - seed as usize % 3)
+}
 
 /// The kernel of a seed. Consecutive values of `turn` take each topic in turn as the main one.
 pub fn kernel(seed: u64, turn: usize) -> Kernel {
