@@ -52,10 +52,16 @@ impl Surroundings {
         matches!(self.meaning(name), Meaning::Item | Meaning::Open)
     }
 
+    /// Whether the text is in the file, and is not the end of a longer name.
+    pub fn has(&self, text: &str) -> bool {
+        let starts_word =
+            |part: &str, at: usize| !part[..at].ends_with(|last: char| last.is_alphanumeric() || last == '_');
+        [&self.before, &self.rest].iter().any(|part| part.match_indices(text).any(|(at, _)| starts_word(part, at)))
+    }
+
     /// The number of parameters of the first function of that name.
     pub fn parameters_of(&self, name: &str) -> Option<usize> {
-        let headers = [format!("fn {name}("), format!("fn {name}<")];
-        let is_declared = headers.iter().any(|header| self.before.contains(header) || self.rest.contains(header));
+        let is_declared = self.has(&format!("fn {name}(")) || self.has(&format!("fn {name}<"));
         count_parameters(is_declared.then(|| self.tokens())?, name)
     }
 

@@ -5,6 +5,7 @@ pub use crate::{
     Trace, UserEvent, Usm,
 };
 
+pub use crate::Function as _;
 pub use crate::vector::*;
 pub use crate::{
     Accessor, BitAnd, BitOr, BitXor, DeviceCopy, Float, Group, Integer, Kernel, LocalAccessor, LogicalAnd, LogicalOr,

@@ -13,18 +13,32 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 #[derive(Default)]
-pub(super) struct Inference(RefCell<HashMap<Unknown, Type>>);
+pub(super) struct Inference {
+    learned: RefCell<HashMap<Unknown, Type>>,
+    /// What stands unless lowering starts again.
+    refusal: RefCell<Option<Stop>>,
+}
 
 impl Inference {
     /// Takes note of what a whole type is.
     pub fn teach(&self, owner: TypeId, ty: &Type) {
-        self.0.borrow_mut().entry(Unknown { owner, part: None }).or_insert_with(|| ty.clone());
+        self.learned.borrow_mut().entry(Unknown { owner, part: None }).or_insert_with(|| ty.clone());
+    }
+
+    /// For a value that is needed before its type is known. Lowering goes on without it, since a later store may tell.
+    pub fn refuse_unless_learned(&self, refusal: Lowered<()>) {
+        let mut kept = self.refusal.borrow_mut();
+        *kept = kept.take().or(refusal.err());
+    }
+
+    pub fn take_refusal(&self) -> Option<Stop> {
+        self.refusal.take()
     }
 
     /// The type with all that is known filled in.
     pub fn resolve(&self, ty: &Type) -> Type {
         let Type::Unknown(unknown) = ty else { return ty.map_inner(&|inner| self.resolve(inner)) };
-        let learned = self.0.borrow().get(unknown).cloned();
+        let learned = self.learned.borrow().get(unknown).cloned();
         match learned {
             Some(learned) => self.resolve(&learned),
             None if unknown.part.is_none() => primitive(unknown.owner).map_or_else(|| ty.clone(), Type::Primitive),
@@ -41,7 +55,7 @@ impl Inference {
                 if self.resolve(known).holds(&is_itself) {
                     return emitter.refuse("a type in a kernel cannot refer to itself; use an index");
                 }
-                self.0.borrow_mut().entry(*unknown).or_insert_with(|| known.clone());
+                self.learned.borrow_mut().entry(*unknown).or_insert_with(|| known.clone());
                 Err(Stop::Outdated)
             }
             _ => a.inner().into_iter().zip(b.inner()).try_for_each(|(a, b)| self.unify(emitter, a, b)),

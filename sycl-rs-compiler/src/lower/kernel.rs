@@ -24,10 +24,11 @@ pub fn lower(
     let inference = Inference::default();
     loop {
         let program = Program::new(description.body.name, location, kind, options);
-        match attempt(program, &description, captures, &inference) {
-            Ok(program) => return Ok(program),
-            Err(Stop::Refused(error)) => return Err(error),
-            Err(_) => {}
+        match (attempt(program, &description, captures, &inference), inference.take_refusal()) {
+            (Err(Stop::Outdated), _) => {}
+            (_, Some(Stop::Refused(error))) | (Err(Stop::Refused(error)), _) => return Err(error),
+            (Ok(program), _) => return Ok(program),
+            (Err(_), _) => {}
         }
     }
 }

@@ -83,9 +83,11 @@ pub(super) fn clone(cx: &Context<'_>, value: &Value) -> Lowered<Value> {
 pub(super) fn default(cx: &Context<'_>, ty: &Type) -> Lowered<Value> {
     let ty = &cx.memory.inference.resolve(ty);
     match ty {
-        Type::Unknown(_) => cx
-            .emitter
-            .refuse("a kernel does not know the type of this default; give its parameter the bound `DeviceValue`"),
+        Type::Unknown(_) => {
+            let reason = "a kernel does not know the type of this default; give its parameter the bound `DeviceValue`";
+            cx.memory.inference.refuse_unless_learned(cx.emitter.refuse(reason));
+            memory::zeroed(cx.memory, ty)
+        }
         Type::Struct(layout) if !layout.derives.default => {
             frame::inline(cx, find(cx, layout, Operator::Default)?, Vec::new(), false)
         }

@@ -2,12 +2,13 @@
 
 use super::coercion::Position;
 use super::confirm::Confirmations;
+use super::slots::Slots;
 use super::{at, blaming, dead_code, line, with_dead_code};
 use crate::environment;
+use crate::parse::Author;
 use crate::parse::tree::{BODY_LABEL, Body, LabelId};
-use crate::parse::{Author, hidden};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// The position of a fact in a body's description.
@@ -63,9 +64,7 @@ pub struct Generator<'b> {
     /// Those that it calls with no type, as in `Default::default()`. Only one trait in scope may have such a twin.
     pub inferred_functions: HashSet<String>,
     pub indexings: usize,
-    /// Such a closure borrows the slots that it names, so they are behind references that outlive the call.
-    pub may_return_closure: bool,
-    slot_count: usize,
+    pub slots: Slots,
     fact_count: FactId,
     /// The statements that describe the body.
     facts: Vec<TokenStream>,
@@ -96,8 +95,7 @@ impl<'b> Generator<'b> {
             methods: BTreeMap::new(),
             inferred_functions: HashSet::new(),
             indexings: 0,
-            may_return_closure: false,
-            slot_count: 0,
+            slots: Slots::default(),
             fact_count: 0,
             facts: Vec::new(),
         }
@@ -105,9 +103,7 @@ impl<'b> Generator<'b> {
 
     /// A slot for a type that holds no lifetime.
     pub fn plain_slot(&mut self, span: Span) -> TokenStream {
-        self.slot_count += 1;
-        let slot = format_ident!("__slot{}", self.slot_count - 1, span = at(span));
-        if self.may_return_closure { quote_spanned!(at(span)=> (*#slot)) } else { slot.into_token_stream() }
+        self.slots.add(at(span))
     }
 
     /// A slot, written so that a closure that names it captures nothing of its type, which may hold a borrow's lifetime.
@@ -183,8 +179,8 @@ impl<'b> Generator<'b> {
             )
         };
         let probes = self.probes();
-        let slots = (0..self.slot_count).map(|number| hidden(&format!("__slot{number}")));
-        let borrow = quote!(&).into_iter().filter(|_| self.may_return_closure).collect::<TokenStream>();
+        let slots = self.slots.declarations(support);
+        let unpacking = self.slots.unpacking();
         let variables = self.body.variables.iter().map(|variable| &variable.name);
         let line = line(span);
         let checks_overflow = environment::checks_overflow();
@@ -193,7 +189,7 @@ impl<'b> Generator<'b> {
             #[allow(unused_imports)]
             use #support::twins::*;
             #probes
-            #(let #slots = #borrow #support::Slot::NEW;)*
+            #slots
             match __mode {
                 #support::Mode::Run(__arguments) => {
                     let __result = #run;
@@ -216,6 +212,7 @@ impl<'b> Generator<'b> {
                         };
                         &BODY
                     });
+                    #unpacking
                     #(#facts)*
                     ::core::option::Option::None
                 }

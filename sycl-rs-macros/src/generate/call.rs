@@ -11,8 +11,20 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{ExprPath, QSelf};
 
 /// The free functions of std that kernels have. `lang::functions` has a stand-in of each name.
-const STANDARD_FUNCTIONS: [&str; 11] =
-    ["swap", "replace", "take", "min", "max", "from_fn", "once", "repeat", "repeat_with", "successors", "zip"];
+const STANDARD_FUNCTIONS: [&str; 12] = [
+    "swap",
+    "replace",
+    "take",
+    "min",
+    "max",
+    "from_fn",
+    "once",
+    "repeat",
+    "repeat_n",
+    "repeat_with",
+    "successors",
+    "zip",
+];
 /// The traits of std whose functions may be called by the trait's path. Their twins are in traits of ours.
 const STANDARD_TRAITS: [&str; 8] = ["Clone", "Default", "From", "Into", "Ord", "PartialOrd", "TryFrom", "Iterator"];
 /// As many as `lang::twin::Arguments` has.

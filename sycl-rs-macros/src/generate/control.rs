@@ -2,6 +2,7 @@
 
 use super::body::{Both, FactId, Generator, List};
 use super::coercion::Position;
+use super::slots::Outer;
 use super::{at, child, dead_code, optional};
 use crate::parse::tree::{
     Arm, Block, Expr, ExprKind, Head, Jump, LabelId, Let, Loop, Mutability, PatternKind, Statement, Unroll,
@@ -18,33 +19,48 @@ impl Generator<'_> {
         self.label_types.extend(label.map(|label| label.id).zip(coerced_to));
         let outside = self.confirm_not_hidden(block);
         let mut natives = TokenStream::new();
+        // The statements since a batch of slots was opened, or else since the start.
+        let mut run = TokenStream::new();
+        let mut outer_batch = None;
         let mut trees = Vec::new();
         for statement in &block.statements {
+            if self.slots.is_batch_full() {
+                natives.extend(self.end_run(outer_batch.take(), std::mem::take(&mut run)));
+                outer_batch = Some(self.slots.open_batch());
+            }
             let Both { native, tree } = match statement {
                 Statement::Let(declaration) => self.declaration(declaration),
                 Statement::Expr(expr) => self.translate(expr, Position::Discarded, None),
                 Statement::Item(item) => {
-                    natives.extend(quote!(#item));
+                    run.extend(quote!(#item));
                     continue;
                 }
             };
-            natives.extend(quote_spanned!(span=> #native;));
+            run.extend(quote_spanned!(span=> #native;));
             trees.push(tree);
         }
         let List { natives: tail, trees: mut tail_tree } =
             block.tail.iter().map(|tail| self.translate(tail, position, coerced_to)).collect();
-        let confirmations = std::mem::replace(&mut self.confirmations, outer_confirmations);
-        let confirmations = (!confirmations.is_empty()).then(|| dead_code(confirmations));
+        natives.extend(self.end_run(outer_batch, run));
+        self.confirmations = outer_confirmations;
 
         let name = label.and_then(|label| label.name.as_ref()).map(|name| quote!(#name:));
         let keyword = block.is_unsafe.then(|| quote_spanned!(block.span=> unsafe));
-        let mut native = quote_spanned!(span=> #name #keyword { #confirmations #natives #(#tail)* });
+        let mut native = quote_spanned!(span=> #name #keyword { #natives #(#tail)* });
         if let Some(outside) = outside {
             native = quote_spanned!(span=> { #outside #native });
         }
         let label = optional(label.map(|label| label.id));
         let tail = child(tail_tree.pop());
         Both { native, tree: quote!(Node::Block { label: #label, statements: &[#(#trees),*], tail: #tail }) }
+    }
+
+    /// The statements, after their slots and their confirmations.
+    fn end_run(&mut self, outer_batch: Option<Outer>, statements: TokenStream) -> TokenStream {
+        let slots = outer_batch.map(|outer| self.slots.close_batch(outer, &self.support));
+        let confirmations = std::mem::take(&mut self.confirmations);
+        let confirmations = (!confirmations.is_empty()).then(|| dead_code(confirmations));
+        quote!(#slots #confirmations #statements)
     }
 
     /// A glob may import an item with the name of a variable from outside its block. A constant is no binding, and a

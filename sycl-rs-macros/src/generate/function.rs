@@ -203,7 +203,7 @@ pub fn closure(function: Function<'_>, body: &Body, home: Option<&Home>) -> Toke
     let span = name.span();
     let author = if home.is_some() { Author::User } else { Author::Library };
     let mut generator = Generator::new(body, author, span, function.takes_team());
-    generator.may_return_closure = mentions(result_type(signature), &["impl"]);
+    generator.slots.are_borrowed = mentions(result_type(signature), &["impl"]);
     let support = generator.support.clone();
 
     let given: Vec<_> =
@@ -220,7 +220,7 @@ pub fn closure(function: Function<'_>, body: &Body, home: Option<&Home>) -> Toke
     }
     let result = inner_result_type(signature);
     let result_type = home
-        .filter(|_| !generator.may_return_closure)
+        .filter(|_| !generator.slots.are_borrowed)
         .map(|_| generator.coercion_fact(span, &quote!(#support::Slot::<#result>::NEW)));
     let outline =
         Outline { name: spelling(name), span, parameters, arguments: quote!((#(#given,)*)), bindings, result };

@@ -24,6 +24,7 @@ mod overload;
 mod pattern;
 mod place;
 mod shadowing;
+mod slots;
 mod standard;
 
 pub use builtin::{builtin, extension};

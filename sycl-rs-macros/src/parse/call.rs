@@ -161,7 +161,11 @@ impl Parser<'_> {
     fn may_be_function(&self, path: &ExprPath, receiver: &Expr, method: &str) -> bool {
         let Some(last) = path.path.segments.last() else { return false };
         if is_capitalised(&last.ident) {
-            return ["Some", "Ok", "Err"].iter().any(|variant| last.ident == variant);
+            // Any other may be a constant or a variant with no fields.
+            let name = spelling(&last.ident);
+            let is_called = || Surroundings::of(last.ident.span()).is_some_and(|file| file.has(&format!("{name}(")));
+            return ["Some", "Ok", "Err", "Reverse", "Wrapping"].contains(&name.as_str())
+                || method.contains("map") && is_called();
         }
         path.path.get_ident().is_none()
             || !self.scope.can_capture()

@@ -232,6 +232,13 @@ impl Parser<'_> {
                 Resolution::Outer(name) => {
                     return Ok(ExprKind::Variable(self.scope.capture(name, path, expr)).at(root.span()));
                 }
+                // What is not `Copy` cannot be moved out of one.
+                Resolution::Item
+                    if self.surroundings.as_ref().is_some_and(|file| file.has(&format!("static {root}:"))) =>
+                {
+                    let reference = ExprKind::Constant(quote::quote!(&#root)).at(root.span());
+                    ExprKind::Deref(Box::new(reference)).at(root.span())
+                }
                 Resolution::Item => ExprKind::Constant(root.to_token_stream()).at(root.span()),
             };
             return Ok(with_root(expr, root));

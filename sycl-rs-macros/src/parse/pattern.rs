@@ -62,6 +62,12 @@ impl Parser<'_> {
             }
             Pat::Ident(binding) => self.binding(binding, source, bound)?,
             Pat::Path(path) => named(path.clone()),
+            Pat::Lit(syn::ExprLit { lit: Lit::ByteStr(text), .. }) => {
+                let byte = |byte| {
+                    Pat::Lit(syn::ExprLit { attrs: Vec::new(), lit: Lit::Byte(syn::LitByte::new(byte, text.span())) })
+                };
+                self.sequence(Brackets::Slice, &Vec::from_iter(text.value().into_iter().map(byte)), source, bound)?
+            }
             Pat::Lit(constant) => PatternKind::Constant(literal(&constant.lit)?),
             Pat::Range(range) => PatternKind::Range {
                 start: range_end(&range.start)?,

@@ -81,6 +81,14 @@ impl<T> Slot<T> {
         value
     }
 
+    /// For a tuple of slots.
+    pub fn slots(self) -> T
+    where
+        T: Copy,
+    {
+        conjure()
+    }
+
     /// For dead code.
     pub fn value(self) -> T {
         never()

@@ -91,6 +91,14 @@ pub mod stand_ins {
     pub struct zip;
     pub struct iter_from_fn;
     pub struct repeat_with;
+    pub struct repeat_n;
+
+    impl repeat_n {
+        #[inline(always)]
+        pub fn twin<T: Copy>(item: T, count: usize) -> Call<iter::RepeatN<T>, impl Describe> {
+            function(iter::repeat_n(item, count), || callee::<()>("iter_repeat_n", &iter::repeat_n::<T>))
+        }
+    }
 
     impl iter_from_fn {
         #[inline(always)]

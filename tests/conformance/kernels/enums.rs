@@ -221,3 +221,30 @@ fn what_has_to_be_dropped_is_refused() -> Result<()> {
     super::assert_refused(Queue::new()?.single_task(kernel!(|| _ = Noisy {})), "has to be dropped");
     Ok(())
 }
+
+#[device]
+enum Rule {
+    Verdict(u8),
+    Test { limit: u8, below: usize },
+}
+
+static RULES: [Rule; 3] = [Rule::Test { limit: b'a', below: 2 }, Rule::Verdict(7), Rule::Verdict(9)];
+
+#[device]
+fn verdict(word: &[u8]) -> u8 {
+    let mut rule = &RULES[0];
+    while let Rule::Test { limit, below } = *rule {
+        rule = &RULES[if word[0] < limit { below } else { 1 }];
+    }
+    match (word, word.iter().copied().map(Rule::Verdict).last(), rule) {
+        (b"no" | b"N", ..) => 0,
+        (_, Some(Rule::Verdict(last)), Rule::Verdict(verdict)) => last ^ verdict,
+        _ => 1,
+    }
+}
+
+#[test]
+fn a_static_holds_them_and_a_variant_is_a_function() -> Result<()> {
+    assert_like_rust!(4, |i| -> u8 { verdict(&b"noNo!"[i..i + 2]) });
+    Ok(())
+}

@@ -348,3 +348,21 @@ fn a_type_has_its_own_totals_and_constants() -> Result<()> {
     });
     Ok(())
 }
+
+#[device]
+fn padded<T: Copy + Default>(first: Option<T>) -> [T; 2] {
+    let mut pair = [T::default(); 2];
+    if let Some(first) = first {
+        pair[0] = first;
+    }
+    pair
+}
+
+#[test]
+fn a_default_takes_its_type_from_a_later_store() -> Result<()> {
+    assert_like_rust!(4, |i| -> usize {
+        let [first, second] = padded((i > 1).then_some((i, true)));
+        std::iter::repeat_n(first.0 + second.0, i).sum::<usize>() + usize::from(first.1)
+    });
+    Ok(())
+}

@@ -98,6 +98,10 @@ fn function(cx: &Context<'_>, name: &str, ty: &Type, arguments: &[Value]) -> Low
         ("iter_once" | "iter_repeat" | "iter_successors" | "iter_from_fn" | "iter_repeat_with", _) => {
             iterator::source(cx, name, arguments)?
         }
+        ("iter_repeat_n", _) => {
+            let repeated = iterator::source(cx, "iter_repeat", arguments)?;
+            iterator::iterator_method(cx, "take", ty, &[repeated, arguments[1].clone()])?
+        }
         ("iter_zip", _) => iterator::iterator_method(cx, "zip", ty, arguments)?,
         ("clone", _) => traits::clone(cx, &cx.memory.load(&target(0))?)?,
         ("into_cause" | "into_char", _) => arguments[0].clone(),

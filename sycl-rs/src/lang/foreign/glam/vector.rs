@@ -183,29 +183,38 @@ pub trait FloatVector<const N: usize>: AnyVector<N> + Normed<N> {
         self.each(|lane| lane.signum())
     }
 
+    /// With SSE2, glam rounds by way of integers, which have no negative zero.
+    #[derived]
+    fn as_rounded(self) -> Self {
+        if Self::IS_SIMD && cfg!(target_feature = "sse2") {
+            return self + Self::splat(Self::Lane::ZERO);
+        }
+        self
+    }
+
     #[derived]
     fn floor(self) -> Self {
-        self.each(|lane| lane.floor())
+        self.each(|lane| lane.floor()).as_rounded()
     }
 
     #[derived]
     fn ceil(self) -> Self {
-        self.each(|lane| lane.ceil())
+        self.each(|lane| lane.ceil()).as_rounded()
     }
 
     #[derived]
     fn round(self) -> Self {
-        self.each(|lane| lane.round())
+        self.each(|lane| lane.round()).as_rounded()
     }
 
     #[derived]
     fn trunc(self) -> Self {
-        self.each(|lane| lane.trunc())
+        self.each(|lane| lane.trunc()).as_rounded()
     }
 
     #[derived]
     fn fract(self) -> Self {
-        self.each(|lane| lane.fract())
+        self - self.trunc()
     }
 
     #[derived]
