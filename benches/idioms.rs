@@ -8,6 +8,9 @@ use sycl_rs::prelude::*;
 
 type Result<T, E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 
+/// It writes the buffer that it is given.
+type Form<'f> = &'f dyn Fn(&Buffer<f32>) -> sycl_rs::Result<Event>;
+
 const TURNS: usize = 41;
 
 fn draw(at: usize) -> usize {
@@ -22,8 +25,7 @@ fn size(queue: &Queue, on_cpu: usize) -> usize {
     if queue.device().has(Aspect::Gpu) { 16 * on_cpu } else { on_cpu }
 }
 
-/// Each form writes the buffer that it is given.
-fn compare(name: &str, count: usize, forms: [&dyn Fn(&Buffer<f32>) -> sycl_rs::Result<Event>; 2]) -> Result<()> {
+fn compare(name: &str, count: usize, forms: [Form<'_>; 2]) -> Result<()> {
     let result = Buffer::new(count)?;
     let mut results = Vec::new();
     for form in forms {

@@ -12,5 +12,6 @@
 #[doc = include_str!("../docs/architecture.md")]
 #[doc = include_str!("../docs/checker.md")]
 #[doc = include_str!("../docs/compiler.md")]
+#[doc = include_str!("../docs/kernels.md")]
 #[doc = include_str!("../docs/proof.md")]
 struct Readme;

@@ -29,8 +29,9 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `f16` | the `f16` type of the `half` crate, in buffers and kernels |
-//! | `glam` | conversions between [`Vector`] and the vectors of `glam` |
+//! | `glam` | the vectors, quaternions and matrices of `glam`, in buffers and kernels |
 //! | `ndarray` | buffers from and to the arrays of `ndarray` |
+//! | `num-complex` | the `Complex` of `num-complex`, in buffers and kernels |
 //! | `ocl` | the handles of [`interop`] as types of `ocl-core`; it links OpenCL at build time |
 //! | `hardware-counters` | the processor's event counters as [`metrics`], on Linux |
 //! | `tracing` | spans and events for the `tracing` crate |

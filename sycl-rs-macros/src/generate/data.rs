@@ -281,6 +281,7 @@ fn marked(input: &DeriveInput) -> Result<TokenStream> {
 
         #[automatically_derived]
         #[allow(unreachable_patterns, non_local_definitions)]
+        #[diagnostic::do_not_recommend]
         impl #generics #support::Marked for #name #arguments #bounds {
             fn shell() -> #support::Type {
                 #[allow(unused_imports)]

@@ -67,6 +67,8 @@ pub(super) fn lower_body(
     }
     let caller = cx.emitter.source();
     let source = match body.is_builtin {
+        // The loops of a number's method are no branches of the user's, as those of an iterator's are.
+        true if matches!(arguments.first(), Some(Value::Scalar(_))) => Source { marks_lines: false, ..caller },
         true => caller,
         false => Source {
             location: Location { file: body.file, line: body.line },

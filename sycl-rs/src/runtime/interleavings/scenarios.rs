@@ -1,6 +1,6 @@
 //! The races that are checked.
 
-use super::allocation::{Allocation, Placement};
+use super::allocation::{Allocation, ElementRules, Placement};
 use super::command::{Command, Mode, Requirement};
 use super::driver::{FAULTS, REFUSED, Simulated};
 use super::queue::QueueState;
@@ -57,7 +57,7 @@ fn check(scenario: fn(World)) {
 fn cell(value: u8) -> Cell {
     Allocation::new(
         1,
-        crate::runtime::ElementRules { alignment: 1, take_any_bits: true },
+        ElementRules { alignment: 1, take_any_bits: true },
         Some(HostMemory::adopt(vec![value])),
         Placement::Roaming,
     )

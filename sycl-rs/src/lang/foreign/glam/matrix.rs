@@ -337,7 +337,7 @@ pub trait Matrix4: FloatMatrix<4, Column: Four> {
                 }))
             };
             let minor = part(0).dot(part(1).cross(part(2)));
-            if (row + column) % 2 == 0 { minor } else { -minor }
+            if (row + column).is_multiple_of(2) { minor } else { -minor }
         }))
     }
 }
