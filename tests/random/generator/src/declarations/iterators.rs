@@ -47,11 +47,19 @@ pub const TOPIC: Topic = Topic {
                 ".zip(@source@reversible).map(|(a, b)| blend(a, b) % 16)",
                 ".take_while(|&x| x != n)",
                 ".skip_while(|&x| x < n)",
+                ".scan(n, |sum, x| { *sum = blend(*sum, x) % 16; Some(*sum) })",
+            ],
+        ),
+        ("stage", &["@resumable", "@resumable", "@resumable", "@for_one_use"]),
+        // What follows a `None` is unspecified.
+        (
+            "for_one_use",
+            &[
+                ".flat_map(|x| «0..x % 3¦[x, n]¦x.checked_sub(n)»)",
                 ".map_while(|x| 7u32.checked_sub(x))",
                 ".scan(n, |sum, x| { *sum = blend(*sum, x) % 16; (*sum != 3).then_some(*sum) })",
             ],
         ),
-        ("stage", &["@resumable", "@resumable", "@resumable", ".flat_map(|x| «0..x % 3¦[x, n]¦x.checked_sub(n)»)"]),
         // std's `zip` may or may not take one more from a source that it can index.
         ("logged", &["filter(|&x| { log = blend(log, x); «true¦x != n» })", "inspect(|&x| log = blend(log, x))"]),
         (
@@ -84,7 +92,7 @@ pub const TOPIC: Topic = Topic {
         "#[device] struct Halving(u32);
 #[device] impl Iterator for Halving {
     type Item = u32;
-    fn next(&mut self) -> Option<u32> { self.0 /= 2; «(self.0 > 0).then_some(self.0)¦(self.0 % 8 != 0).then_some(self.0)» }
+    fn next(&mut self) -> Option<u32> { self.0 /= 2; (self.0 > «0¦2»).then_some(self.0) }
 }",
     )],
     locals: &[],
