@@ -18,6 +18,8 @@ pub struct Choices {
 pub struct Dialect {
     pub sub_groups: SubGroups,
     pub exact_divide_sqrt: bool,
+    /// It has the host's memory model, in which an aligned load is atomic.
+    pub is_cpu: bool,
     pub device_fence: Option<CVersion>,
     pub bugs: DriverBugs,
 }
@@ -25,6 +27,11 @@ pub struct Dialect {
 impl Dialect {
     pub fn has_inline_ptx(self) -> bool {
         self.sub_groups == SubGroups::Ptx
+    }
+
+    /// On NVIDIA's driver, reading a report costs as much as a launch, and a buffer that launches share orders none of them.
+    pub fn has_alarm(self) -> bool {
+        self.has_inline_ptx()
     }
 }
 
@@ -37,6 +44,8 @@ pub struct Layout {
     pub has_offsets: bool,
     pub ids: Ids,
     pub transfer: Transfer,
+    /// A CPU driver should not vectorise the body.
+    pub is_scalar: bool,
     /// Each group of the body has one item.
     pub has_lone_items: bool,
     /// Which of the kernel's geometries is compiled in.

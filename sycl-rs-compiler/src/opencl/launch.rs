@@ -23,6 +23,9 @@ impl Planner {
         source: Arc<Source>,
         stated_group: usize,
     ) -> Result<Plan> {
+        if let Some(own) = self.for_cpu(target)? {
+            return own.plan(arguments, target, source, stated_group);
+        }
         let reduces = self.kernel.reduces();
         let promised = source.large_group.filter(|_| target.bugs.nvidia_understates_groups);
         let limit = self.kernel.group_limit(stated_group.max(promised.unwrap_or(0)).min(target.max_group_size));
@@ -62,7 +65,28 @@ impl Planner {
         } else {
             0
         };
-        Ok(Plan { source, passes, scratch_bytes, report_bytes })
+        let replaced = if report_bytes == 0 && !reduces { self.replaced_slots(arguments) } else { SmallVec::new() };
+        Ok(Plan { source, passes, scratch_bytes, report_bytes, replaced })
+    }
+
+    /// For a launch that cannot fault.
+    fn replaced_slots(&self, arguments: &Arguments) -> SmallVec<[usize; 2]> {
+        let program = &self.kernel.program;
+        let dimensions = program.kind.dimensions();
+        let mut slots = SmallVec::new();
+        for (resource, declared) in program.resources.enumerate() {
+            let Space::Global(binding) = declared.space else { continue };
+            let Binding::Global { slot, .. } = arguments[binding] else { continue };
+            let has_slot = |other: &&Binding| matches!(**other, Binding::Global { slot: own, .. } if own == slot);
+            if self.replaced[resource]
+                && (0..dimensions)
+                    .all(|axis| arguments[binding].extent(axis, dimensions) == arguments.space.global[axis])
+                && arguments.bindings.iter().filter(has_slot).count() == 1
+            {
+                slots.push(slot);
+            }
+        }
+        slots
     }
 }
 
@@ -141,6 +165,7 @@ impl Launch<'_> {
             Input::IdsPerItem => size(shape.turns),
             Input::Exchange => Argument::Local(8 * shape.local.iter().product::<usize>()),
             Input::Report => Argument::Report,
+            Input::Alarm => Argument::Alarm,
         }
     }
 }

@@ -25,7 +25,11 @@ mod variants;
 pub use plan::{Argument, Pass, Plan, Source};
 pub use report::REPORT_HEADER_BYTES;
 
-use crate::{Arguments, Kernel, Result, Target};
+use crate::ir::ByResource;
+use crate::passes::optimise::unroll_for_driver;
+use crate::passes::replaced::replaced_at_ids;
+use crate::{Arguments, Kernel, Result, Target, on_large_stack};
+use once_cell::sync::OnceCell;
 use proofs::Proofs;
 use std::sync::Arc;
 use tuning::Tuning;
@@ -38,13 +42,29 @@ pub struct Planner {
     tuning: Tuning,
     proofs: Proofs,
     variants: Variants,
+    replaced: ByResource<bool>,
+    /// That of the same kernel with its short loops unrolled, if it has any.
+    unrolled: OnceCell<Option<Box<Self>>>,
 }
 
 impl Planner {
     pub fn new(kernel: &'static Kernel) -> Self {
         let tuning = Tuning::new(&kernel.program);
         let proofs = Proofs::new(kernel);
-        Self { kernel, tuning, proofs, variants: Variants::default() }
+        let replaced = replaced_at_ids(&kernel.program);
+        Self { kernel, tuning, proofs, variants: Variants::default(), replaced, unrolled: OnceCell::new() }
+    }
+
+    /// The planner that takes this one's place on a CPU, whose drivers unroll too late to vectorise what is left.
+    fn for_cpu(&self, target: &Target) -> Result<Option<&Self>> {
+        if !target.is_cpu || !self.tuning.has_loops {
+            return Ok(None);
+        }
+        let unroll = || {
+            let kernel = Kernel::analyse(unroll_for_driver(&self.kernel.program_with_lines)?).ok()?;
+            Some(Box::new(Self { unrolled: OnceCell::with_value(None), ..Self::new(Box::leak(Box::new(kernel))) }))
+        };
+        Ok(self.unrolled.get_or_try_init(|| on_large_stack(unroll))?.as_deref())
     }
 
     /// The program whose limit on groups stands for the kernel's. It is the launch's own, unless that requires one size.

@@ -15,6 +15,7 @@ use crate::passes::strip::strip_barriers;
 use crate::passes::unroll::unroll;
 use crate::passes::vectorise::vectorise;
 use crate::passes::veil::{hide_chained_remainders, hide_cut_comparisons};
+use crate::passes::version::version_loops;
 
 /// What a variant takes from a proof. It serves every launch that needs no more.
 #[derive(Debug, PartialEq)]
@@ -36,7 +37,13 @@ impl Planner {
         };
         let barriers =
             Barriers { attendance, must_be_in_every_round: dialect.bugs.pocl_loses_branches_between_barriers };
-        let mut program = faults::resolve(&self.kernel.program, &assumed.sites, uniformity, barriers);
+        // A vector body tests a check once for all its lanes, and has a scalar body to fall back on.
+        let mut program = if matches!(layout.ids, Ids::Consecutive(_)) {
+            faults::resolve(&self.kernel.program, &assumed.sites, uniformity, barriers)
+        } else {
+            let (versioned, uniformity) = version_loops(&self.kernel.program, &assumed.sites, uniformity);
+            faults::resolve(&versioned, &assumed.sites, &uniformity, barriers)
+        };
         eliminate_dead_code(&mut program);
         if attendance == Attendance::Lockstep {
             program = lockstep(&program);
@@ -49,6 +56,7 @@ impl Planner {
                 _ if dialect.bugs.pocl_breaks_uniform_loops => choices.layout.ids = Ids::Tested,
                 _ => choices.layout.ids = Ids::TestedAtEdges,
             }
+            choices.layout.is_scalar = choices.layout.ids == layout.ids;
             eliminate_dead_code(&mut program);
         }
         if layout.has_lone_items {

@@ -46,6 +46,8 @@ pub enum Argument {
     /// It also stands in for an empty accessor.
     Scratch,
     Report,
+    /// Eight bytes that were zero. Until a launch faults they stay so.
+    Alarm,
 }
 
 /// One enqueue. Sizes are in OpenCL's order, and never zero.
@@ -68,4 +70,6 @@ pub struct Plan {
     /// Device memory to hand to [`Source::read_report`] afterwards: zero if the launch can neither fault nor print,
     /// [`REPORT_HEADER_BYTES`](super::REPORT_HEADER_BYTES) if it can only fault, and about a megabyte if it prints.
     pub report_bytes: usize,
+    /// The slots in which it is sure to write every element, and reads none.
+    pub replaced: SmallVec<[usize; 2]>,
 }

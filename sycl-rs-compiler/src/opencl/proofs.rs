@@ -18,6 +18,7 @@ pub(super) struct Proofs {
     slice: Slice,
     /// Whether items may wait for each other.
     waits: bool,
+    of_nothing: Arc<Proof>,
     memory: Mutex<Memory>,
 }
 
@@ -38,14 +39,20 @@ struct Entry {
 impl Proofs {
     pub fn new(kernel: &Kernel) -> Self {
         let waits = kernel.uniformity.survives_faults(&kernel.program);
-        Self { slice: Slice::new(&kernel.program), waits, memory: <_>::default() }
+        Self {
+            slice: Slice::new(&kernel.program),
+            waits,
+            of_nothing: Arc::new(Proof::of_nothing(&kernel.program)),
+            memory: <_>::default(),
+        }
     }
 
     fn lock(&self) -> MutexGuard<'_, Memory> {
         self.memory.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn of(&self, program: &Program, arguments: &Arguments) -> Arc<Proof> {
+    /// A launch that is slight may get a proof of nothing, once the kernel's have proved to be ever new and to keep checks.
+    pub fn of(&self, program: &Program, arguments: &Arguments, is_slight: bool) -> Arc<Proof> {
         let givens = self.slice.intervals(program, arguments);
         let mut memory = self.lock();
         // A proof for wider ids or lengths would hold too, but might keep a check that this launch can drop.
@@ -58,6 +65,10 @@ impl Proofs {
         if let Some(at) = memory.entries.iter().rposition(|entry| covers(&entry.givens)) {
             memory.entries[at..].rotate_left(1);
             return memory.entries[memory.entries.len() - 1].proof.clone();
+        }
+        let keeps_checks = |entry: &Entry| program.can_fault(&entry.proof.sites);
+        if is_slight && memory.misses > REMEMBERED && memory.entries.last().is_some_and(keeps_checks) {
+            return self.of_nothing.clone();
         }
         memory.misses += 1;
         let latest = memory

@@ -13,6 +13,7 @@ use crate::ir::{Base, LaunchKind, Op, Program, Query, Space, Statement};
 use crate::on_large_stack;
 use crate::passes::dce::eliminate_dead_code;
 use crate::passes::faults::{self, Barriers};
+use crate::passes::irregular::has_irregular_rows;
 use crate::passes::vectorise::{Costs, RUNS_PER_ROW, vectorise};
 use crate::target::{SUB_GROUP_WIDTH, SubGroups, Target};
 use once_cell::sync::OnceCell;
@@ -43,7 +44,8 @@ const PROMISED_GROUP: usize = 256;
 /// What the choices need to know of a kernel, found once.
 #[derive(Debug)]
 pub(super) struct Tuning {
-    has_loops: bool,
+    pub has_loops: bool,
+    has_irregular_rows: bool,
     /// It does little but move memory.
     is_light: bool,
     /// Neighbouring ids reach different rows of some accessor, as in a transposition.
@@ -69,6 +71,7 @@ impl Tuning {
         };
         Self {
             has_loops,
+            has_irregular_rows: has_loops && has_irregular_rows(program),
             is_light: program.values.len() <= LIGHT_KERNEL && !has_loops && !program.contains(is_atomic),
             crosses_rows: program.contains(crosses_rows),
             costs: OnceCell::new(),
@@ -119,6 +122,7 @@ impl Planner {
             dialect: Dialect {
                 sub_groups: self.sub_groups(arguments, target),
                 exact_divide_sqrt: target.exact_divide_sqrt,
+                is_cpu: target.is_cpu,
                 device_fence: target.device_fence,
                 bugs: target.bugs,
             },
@@ -127,6 +131,7 @@ impl Planner {
                 has_offsets: views(arguments).any(|view| view.offset != 0),
                 ids,
                 transfer,
+                is_scalar: is_vectorised || is_range && target.is_cpu && self.tuning.has_irregular_rows,
                 has_lone_items: is_range && target.is_cpu && self.kernel.reduces(),
                 geometry,
                 requires_group: geometry.is_some() && may_require_group,

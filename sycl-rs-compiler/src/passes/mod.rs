@@ -6,28 +6,33 @@
 //! | [`uniformity`] | which items take the same path |
 //! | [`variance`] | how values change between neighbouring items, and what needs a mask when they run in step |
 //! | [`watch`], [`rounds`] | the loops that a fault could leave running for ever |
+//! | [`replaced`] | the accessors whose old contents a launch does not need |
+//! | [`irregular`] | loops that a CPU driver should not vectorise |
 //! | [`proof`] | the checks that one launch cannot fail, and the integers that stay small in it |
 //!
 //! | Transformation | Does |
 //! |---|---|
 //! | [`strip`] | removes source lines, or barriers |
 //! | [`dce`] | dead code elimination |
+//! | [`version`] | gives a loop a copy without its checks |
 //! | [`faults`] | turns checks into branches |
 //! | [`lockstep`] | brings the whole group to what only some sub-groups would reach |
 //! | [`vectorise`] | gives an item several ids, in the lanes of vectors |
 //! | [`narrow`] | computes indices in 32 bits |
 //! | [`unroll`] | marks the loops that index private arrays |
-//! | [`optimise`] | unrolls loops and reuses values, for an interpreter |
+//! | [`optimise`] | unrolls loops and reuses values, for an interpreter or a CPU driver |
 //! | [`rejoin`], [`rotation`], [`veil`] | avoid [drivers' bugs](crate::DriverBugs) |
 
 pub mod dce;
 pub mod faults;
+pub mod irregular;
 mod jumps;
 pub mod lockstep;
 pub mod narrow;
 pub mod optimise;
 pub mod proof;
 pub mod rejoin;
+pub mod replaced;
 pub mod rotation;
 mod rounds;
 pub mod strip;
@@ -39,4 +44,5 @@ pub mod usage;
 pub mod variance;
 pub mod vectorise;
 pub mod veil;
+pub mod version;
 pub mod watch;

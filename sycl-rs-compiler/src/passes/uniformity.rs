@@ -31,7 +31,7 @@ impl From<Team> for Level {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Uniformity {
     /// Who agrees on whether a site reports.
     pub sites: BySite<Level>,

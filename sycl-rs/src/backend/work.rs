@@ -47,6 +47,11 @@ pub(crate) trait Launch: Any + Send + Sync {
     fn report_bytes(&self) -> usize {
         0
     }
+
+    /// The slots in which it is sure to write every element, and reads none.
+    fn replaced(&self) -> &[usize] {
+        &[]
+    }
 }
 
 impl dyn Launch {

@@ -26,6 +26,8 @@ pub(crate) enum Mode {
     Read,
     /// Writes, and keeps what it does not write.
     Update,
+    /// Was to be an update, and turns out to keep nothing. It fetches nothing, but spoiled data still fails it.
+    Replace,
     /// Writes, and needs nothing of what was there.
     Overwrite,
     /// Touches no data, but makes it count as sound again.
@@ -49,11 +51,11 @@ impl Requirement {
     }
 
     pub fn writes(&self) -> bool {
-        matches!(self.mode, Mode::Update | Mode::Overwrite)
+        matches!(self.mode, Mode::Update | Mode::Replace | Mode::Overwrite)
     }
 
     pub(super) fn discards(&self) -> bool {
-        self.mode == Mode::Overwrite && self.allocation.may_discard
+        matches!(self.mode, Mode::Replace | Mode::Overwrite) && self.allocation.may_discard
     }
 
     /// The interval by which it is ordered. An empty area counts as the nearest byte, so that it keeps its order.
@@ -66,14 +68,15 @@ impl Requirement {
     pub(super) fn to_fetch(&self) -> Range<usize> {
         match self.mode {
             Mode::Read | Mode::Update => self.area.bounds(),
-            Mode::Overwrite if !self.area.is_contiguous() || !self.discards() => self.area.bounds(),
+            Mode::Replace | Mode::Overwrite if !self.area.is_contiguous() || !self.discards() => self.area.bounds(),
             _ => 0..0,
         }
     }
 
     /// Why the data that it needs is spoiled. Only under the scheduler's lock.
     pub(super) fn spoiled_by(&self) -> Option<Failure> {
-        let at_risk = self.allocation.spoiled.load(Relaxed) && matches!(self.mode, Mode::Read | Mode::Update);
+        let at_risk =
+            self.allocation.spoiled.load(Relaxed) && matches!(self.mode, Mode::Read | Mode::Update | Mode::Replace);
         at_risk.then(|| self.allocation.history.lock().spoilage.cause(self.area).cloned())?
     }
 }
@@ -149,6 +152,13 @@ impl Command {
             Backend::Native(_) => Action::Native(work),
             Backend::Driver(driver) => route(driver, work, requirements)?,
         };
+        if let Action::Enqueue(Work::Kernel(launch)) = &action {
+            for &slot in launch.replaced() {
+                if requirements[slot].mode == Mode::Update {
+                    requirements[slot].mode = Mode::Replace;
+                }
+            }
+        }
         Ok(Self::new(Some(queue), action, requirements))
     }
 

@@ -7,7 +7,7 @@ use super::range::Question;
 use super::statement::Printer;
 use super::tables::Tables;
 use super::types::stored;
-use super::{Directions, Ids, Unit};
+use super::{Directions, Unit};
 use crate::ir::{
     Block, LaunchKind, ParameterId, Program, Query, ResourceId, Space, Statement, Team, VariableId, contains,
 };
@@ -54,6 +54,8 @@ pub enum Input {
     /// Eight bytes of local memory for each item of the group.
     Exchange,
     Report,
+    /// A word that many launches share. A fault sets it, so that while it is zero none of their reports has to be read.
+    Alarm,
 }
 
 pub struct Printed {
@@ -160,6 +162,7 @@ impl<'p> Unit<'p> {
             Input::IdsPerItem => "ids_per_item".into(),
             Input::Exchange => "exchange".into(),
             Input::Report => "report".into(),
+            Input::Alarm => "alarm".into(),
         }
     }
 
@@ -265,7 +268,7 @@ impl<'p> Unit<'p> {
                 format!("{wrapper} {name}")
             }
             Input::Exchange => format!("local ulong* {name}"),
-            Input::Report => format!("global ulong* {name}"),
+            Input::Report | Input::Alarm => format!("global ulong* {name}"),
             Input::Offset(_)
             | Input::Extent(..)
             | Input::Stride(..)
@@ -306,8 +309,7 @@ impl<'p> Unit<'p> {
             }
         }
         // The vectoriser of Intel's CPU driver would take a vectorised entry's vectors apart.
-        let is_vectorised = body.entry == Entry::Body && matches!(self.layout.ids, Ids::Consecutive(_));
-        let hint = if is_vectorised {
+        let hint = if body.entry == Entry::Body && self.layout.is_scalar {
             "#ifdef cl_intel_vec_len_hint\n__attribute__((intel_vec_len_hint(1)))\n#endif\n"
         } else {
             ""

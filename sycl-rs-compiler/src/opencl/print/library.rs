@@ -143,6 +143,9 @@ impl Unit<'_> {
                      \"memory\");\nreturn as_{c}(x);"
                 );
             }
+            if op == Atomic::Load && unit.dialect.is_cpu {
+                return "return *cell;".into();
+            }
             let on_bits = |call: String| format!("return as_{c}({prefix}_{call});");
             let update = match op {
                 Atomic::Load => return on_bits(format!("or({cell}, ({bits})0)")),
@@ -163,8 +166,9 @@ impl Unit<'_> {
                 );
             }
             let new = unit.combined(update, ty, &format!("as_{c}(old)"), "x");
+            let load = unit.atomic_function(Atomic::Load, ty, space);
             body + &format!(
-                "{bits} old, seen = {prefix}_or({cell}, ({bits})0);\ndo {{\n    old = seen;\n    \
+                "{bits} old, seen = as_{bits}({load}(cell));\ndo {{\n    old = seen;\n    \
                  seen = {prefix}_cmpxchg({cell}, old, as_{bits}({new}));\n}} while (seen != old);\nreturn as_{c}(old);"
             )
         })

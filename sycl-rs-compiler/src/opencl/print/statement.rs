@@ -324,6 +324,10 @@ impl<'u, 'p> Printer<'u, 'p> {
         let (target, first) = if self.program[site].is_fault() {
             let claim = self.unit.fault_function();
             self.effect(format!("if ({claim}({report}, {})) {{ {place}", site.index()));
+            if self.unit.dialect.has_alarm() {
+                let alarm = self.input(Input::Alarm);
+                self.line(format!("    *{alarm} = 1;"));
+            }
             (report, 1)
         } else {
             self.flush();

@@ -40,6 +40,17 @@ pub fn is_worth_unrolling(program: &Program, rounds: i128, body: &[Statement]) -
         .is_some_and(|rounds| rounds < FEWEST_PRODUCTS || !looks_like_sum_of_products(program, body))
 }
 
+/// Whether a driver would gain by copies of it, and not only take longer to build them.
+pub fn is_plain(program: &Program, body: &[Statement]) -> bool {
+    !contains(body, &|statement| match *statement {
+        Statement::Loop { counted, .. } => {
+            counted.and_then(|counted| program.as_integer(counted.end)).is_none_or(|end| end > MOST_ROUNDS as i128)
+        }
+        Statement::Let(value) if matches!(program[value].op, Op::Atomic(..)) => true,
+        _ => statement.team(program).is_some(),
+    })
+}
+
 /// Whether a loop is an innermost one, and its rounds have work in common.
 pub fn is_worth_peeling(program: &Program, counted: Counted, body: &[Statement]) -> bool {
     if program.is_open_ended(Some(counted))

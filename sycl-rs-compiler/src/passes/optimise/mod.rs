@@ -30,6 +30,27 @@ pub fn optimise(original: &Program) -> Program {
     program
 }
 
+/// The program with its short loops unrolled, if it has any. Its checks are as they were, but for those that now cannot fail.
+/// A reduction's loops stay, since their form decides the order in which values are joined.
+pub fn unroll_for_driver(original: &Program) -> Option<Program> {
+    if original.reduction.is_some() {
+        return None;
+    }
+    let count_loops = |program: &Program| {
+        let mut loops = 0;
+        program.walk(|statement| loops += usize::from(matches!(statement, Statement::Loop { .. })));
+        loops
+    };
+    let mut program = rebuild(original, Goal::Print);
+    if count_loops(&program) >= count_loops(original) {
+        return None;
+    }
+    split_arrays(&mut program);
+    eliminate_dead_code(&mut program);
+    // What was stored in the arrays now reaches their loads.
+    Some(rebuild(&program, Goal::Print))
+}
+
 /// Gives each element of a private array a variable of its own, if all indices into the array are constants.
 fn split_arrays(program: &mut Program) {
     let mut can_split = program.variables.map(|variable| variable.class == Class::Private && variable.length.is_some());

@@ -4,7 +4,7 @@
 //! A store to a scalar variable is put off until control flow begins or ends. So of several in a row only the last is made.
 
 use super::constant_index;
-use super::loops::{Effects, changes_resources, is_worth_peeling, is_worth_unrolling, size};
+use super::loops::{Effects, changes_resources, is_plain, is_worth_peeling, is_worth_unrolling, size};
 use crate::ir::{
     Address, Base, Block, Builder, ByValue, ByVariable, Class, Counted, Definition, Destination, Label, Location, Op,
     Operands, Program, SideTable, SiteId, Statement, Unroll, ValueId, VariableId, contains, walk,
@@ -13,11 +13,15 @@ use std::collections::{BTreeMap, HashMap};
 
 /// The operations that copies of loops may add to a program in all.
 const MOST_GROWTH: usize = 8192;
+/// A driver takes long over a large program, and a proof gives up on one.
+const MOST_PRINTED_GROWTH: usize = 1024;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Goal {
     Unroll,
     Peel,
+    /// It unrolls too, for a machine that may go on after a fault. Names, comments and the user's `#[unroll]` stay.
+    Print,
 }
 
 pub fn rebuild(old: &Program, goal: Goal) -> Program {
@@ -34,7 +38,7 @@ pub fn rebuild(old: &Program, goal: Goal) -> Program {
         old,
         goal,
         ir: Builder::new(program),
-        room: MOST_GROWTH,
+        room: if goal == Goal::Print { MOST_PRINTED_GROWTH } else { MOST_GROWTH },
         accesses,
         values: old.values.handles().collect(),
         variables: old.variables.handles().collect(),
@@ -134,7 +138,11 @@ impl Rebuilder<'_> {
             self.loads = HashMap::new();
         }
         match *statement {
-            Statement::Let(value) => self.values[value] = self.evaluate(value),
+            Statement::Let(value) => {
+                let new = self.evaluate(value);
+                self.values[value] = new;
+                self.keep_name(value, new);
+            }
             Statement::Store(ref address, value) => self.store(address, self.values[value]),
             Statement::If(condition, ref then, ref otherwise) => match self.values[condition] {
                 ValueId::TRUE => return self.block(then),
@@ -145,8 +153,14 @@ impl Rebuilder<'_> {
                     self.ir.push(Statement::If(condition, then, otherwise));
                 }
             },
+            Statement::Loop { label, counted: Some(counted), unroll, ref body }
+                if self.goal == Goal::Print && unroll != Unroll::Auto =>
+            {
+                let counted = Counted { start: self.values[counted.start], end: self.values[counted.end], ..counted };
+                self.repeat(label, Some(counted), unroll, body);
+            }
             Statement::Loop { label, counted: Some(counted), ref body, .. } => return self.count(label, counted, body),
-            Statement::Loop { label, counted: None, ref body, .. } => self.repeat(label, None, body),
+            Statement::Loop { label, counted: None, ref body, .. } => self.repeat(label, None, Unroll::Auto, body),
             Statement::Labelled(label, ref body) => return self.labelled(label, body, |this| this.block(body)),
             Statement::Break(label) => {
                 self.make_stores();
@@ -157,6 +171,7 @@ impl Rebuilder<'_> {
                 self.ir.push(Statement::Report(site, details.iter().map(|&detail| self.values[detail]).collect()));
             }
             Statement::Barrier(..) | Statement::Fence(_) => self.ir.push(statement.clone()),
+            Statement::Comment(_) if self.goal == Goal::Print => self.ir.push(statement.clone()),
             Statement::Comment(_) | Statement::At(_) => {}
         }
         Flow::GoesOn
@@ -184,9 +199,10 @@ impl Rebuilder<'_> {
         let takes_ids = |statement: &Statement| matches!(*statement, Statement::Let(value) if self.is_linear_id(value));
         let may_copy = !contains(body, &takes_ids);
         if may_copy
-            && self.goal == Goal::Unroll
+            && self.goal != Goal::Peel
             && let (Some(first), Some(past)) = (self.ir.as_integer(start), self.ir.as_integer(end))
             && is_worth_unrolling(self.old, past - first, body)
+            && (self.goal == Goal::Unroll || is_plain(self.old, body))
             && self.make_room((past - first).max(0) as usize, body)
         {
             return self.labelled(label, body, |this| {
@@ -204,14 +220,14 @@ impl Rebuilder<'_> {
                 this.labelled(label, body, |this| {
                     if this.round(counted.counter, start, body) == Flow::GoesOn {
                         let second = this.ir.add(start, this.ir.like(start, 1));
-                        this.repeat(label, Some(Counted { start: second, end, ..counted }), body);
+                        this.repeat(label, Some(Counted { start: second, end, ..counted }), Unroll::Auto, body);
                     }
                     Flow::GoesOn
                 });
             });
             self.ir.push(Statement::If(has_rounds, rounds, Block::new()));
         } else {
-            self.repeat(label, Some(Counted { start, end, ..counted }), body);
+            self.repeat(label, Some(Counted { start, end, ..counted }), Unroll::Auto, body);
         }
         Flow::GoesOn
     }
@@ -249,7 +265,7 @@ impl Rebuilder<'_> {
     }
 
     /// Keeps a loop. Its bounds are new values, and its counter is the old one.
-    fn repeat(&mut self, label: Label, counted: Option<Counted>, body: &[Statement]) {
+    fn repeat(&mut self, label: Label, counted: Option<Counted>, unroll: Unroll, body: &[Statement]) {
         self.make_stores();
         let effects = Effects::of(self.old, body);
         for base in effects.written {
@@ -266,10 +282,11 @@ impl Rebuilder<'_> {
         let counted = counted.map(|counted| {
             let counter = self.ir.define(self.old[counted.counter].ty, 1, Op::Counter);
             self.values[counted.counter] = counter;
+            self.keep_name(counted.counter, counter);
             Counted { counter, ..counted }
         });
         let body = self.nested(|this| _ = this.block(body));
-        self.ir.push(Statement::Loop { label: new_label, counted, unroll: Unroll::Auto, body });
+        self.ir.push(Statement::Loop { label: new_label, counted, unroll, body });
     }
 }
 
@@ -281,21 +298,27 @@ impl Rebuilder<'_> {
         op.rewrite(&|operand| self.values[operand]);
         match op {
             _ if self.is_linear_id(value) => self.ir.evaluate(ty, lanes, op),
+            Op::Check { holds: ValueId::TRUE, .. } => ValueId::TRUE,
             Op::Check { holds, .. } => {
-                if holds != ValueId::TRUE {
-                    let at_any_site = Op::Check { holds, site: SiteId::new(0), details: Operands::new() };
-                    self.ir.cse(ty, at_any_site, || op);
-                }
-                ValueId::TRUE
+                let at_any_site = Op::Check { holds, site: SiteId::new(0), details: Operands::new() };
+                let check = self.ir.cse(ty, at_any_site, || op);
+                if self.goal == Goal::Print { check } else { ValueId::TRUE }
             }
-            Op::Promised(_) => ValueId::TRUE,
-            Op::Uniform(operand) => operand,
+            Op::Promised(_) if self.goal != Goal::Print => ValueId::TRUE,
+            Op::Uniform(operand) if self.goal != Goal::Print => operand,
             Op::Load(address) => self.load(value, address),
             _ if op.has_effect() || lanes > 1 => {
                 self.note_line();
                 self.ir.evaluate(ty, lanes, op)
             }
             _ => self.ir.pure(ty, op),
+        }
+    }
+
+    fn keep_name(&self, old: ValueId, new: ValueId) {
+        let definition = &mut self.ir.program_mut()[new];
+        if self.goal == Goal::Print && definition.name.is_none() && !definition.op.is_global() {
+            definition.name.clone_from(&self.old[old].name);
         }
     }
 

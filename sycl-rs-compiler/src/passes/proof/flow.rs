@@ -4,7 +4,7 @@ use super::form::Form;
 use super::interval::Interval;
 use super::knowledge::{self, PathFacts};
 use super::merge::Path;
-use super::{Fit, Prover};
+use super::{Fit, Prover, Survival};
 use crate::ir::{Base, Block, Label, Op, Statement, ValueId, VariableId};
 
 /// A point on the current path, to which it can be wound back.
@@ -136,7 +136,7 @@ impl Prover<'_> {
             }
             Statement::Report(site, _) => {
                 self.note_site(site);
-                self.survives_faults || !self.program[site].is_fault()
+                self.survival == Survival::All || !self.program[site].is_fault()
             }
             Statement::Barrier(..) | Statement::Fence(_) | Statement::Comment(_) | Statement::At(_) => true,
         }
@@ -163,7 +163,9 @@ impl Prover<'_> {
             return true;
         }
         self.note_site(site);
-        let goes_on = self.survives_faults || self.known.assume(&holds, true);
+        let survives =
+            self.survival == Survival::All || self.survival == Survival::Deferred && self.slice.deferred[value];
+        let goes_on = survives || self.known.assume(&holds, true);
         self.forms[value] = holds;
         goes_on
     }

@@ -8,7 +8,7 @@
 
 use super::form::Form;
 use super::interval::Interval;
-use super::{Fit, Prover};
+use super::{Fit, Prover, Survival};
 use crate::ir::{Block, Counted, Label, Primitive, ValueId, VariableId};
 
 /// No integer can be doubled more often.
@@ -123,13 +123,14 @@ impl Prover<'_> {
     /// Walks one round, or leaves before it. Returns whether another can follow.
     fn round(&mut self, rounds: &Rounds<'_>, count: Option<Form>) -> bool {
         // After a fault, a stop flag may end any loop here.
-        if self.survives_faults {
+        let may_be_stopped = self.survival == Survival::All;
+        if may_be_stopped {
             self.arrive(rounds.exit);
         }
         if let Some((counter, count)) = rounds.counter.as_ref().zip(count) {
             let top = self.mark();
             let past_end = count.minus(&counter.end);
-            if !self.survives_faults && past_end.clone().is_none_or(|past_end| self.known.state(past_end)) {
+            if !may_be_stopped && past_end.clone().is_none_or(|past_end| self.known.state(past_end)) {
                 self.arrive(rounds.exit);
             }
             self.undo(top);

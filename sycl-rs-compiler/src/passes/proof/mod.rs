@@ -23,7 +23,7 @@ mod values;
 pub use interval::Interval;
 pub use slice::{Given, Slice};
 
-use crate::ir::{BySite, ByValue, ByVariable, Program, Query, SiteId, ValueId, VariableId};
+use crate::ir::{BySite, ByValue, ByVariable, Definition, Op, Program, Query, SiteId, ValueId, VariableId};
 use form::Form;
 use knowledge::Knowledge;
 
@@ -86,7 +86,7 @@ struct Prover<'p> {
     program: &'p Program,
     slice: &'p Slice,
     /// Whether an item goes on after a fault.
-    survives_faults: bool,
+    survival: Survival,
     /// The sites that induction alone could not rule out.
     doubtful: &'p BySite<bool>,
     known: Knowledge,
@@ -107,17 +107,42 @@ struct Prover<'p> {
 /// The proof for all launches whose [`Slice::givens`] lie in these intervals. `waits` says whether items wait for each
 /// other, and so go on after a fault.
 pub fn prove(program: &Program, slice: &Slice, waits: bool, givens: &[Interval]) -> Proof {
-    let run = |survives_faults, doubtful: &BySite<bool>| Prover::run(program, slice, survives_faults, doubtful, givens);
+    let run = |survival, doubtful: &BySite<bool>| Prover::run(program, slice, survival, doubtful, givens);
     // Until the first fault no item has survived one, so if none can be the first there is none.
-    let mut proof = run(false, &program.sites.table(false));
+    let mut proof = run(Survival::None, &program.sites.table(false));
     let doubtful = proof.sites.clone();
     if slice.loops.values().any(|summary| summary.is_worth_stepping(&doubtful)) {
-        proof.improve(&run(false, &doubtful));
+        proof.improve(&run(Survival::None, &doubtful));
     }
-    if waits && program.can_fault(&proof.sites) { run(true, &doubtful) } else { proof }
+    let is_deferred = |(value, definition): (ValueId, &Definition)| {
+        slice.deferred[value] && matches!(definition.op, Op::Check { site, .. } if proof.sites[site])
+    };
+    if waits && program.can_fault(&proof.sites) {
+        run(Survival::All, &doubtful)
+    } else if program.values.enumerate().any(is_deferred) {
+        run(Survival::Deferred, &doubtful)
+    } else {
+        proof
+    }
+}
+
+/// The faults after which an item goes on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Survival {
+    None,
+    /// Those that a loop puts off.
+    Deferred,
+    All,
 }
 
 impl Proof {
+    /// It holds for every launch.
+    pub fn of_nothing(program: &Program) -> Self {
+        let fits =
+            ByInteger { values: program.values.table(Fit::Unknown), variables: program.variables.table(Fit::Unknown) };
+        Self { sites: program.sites.table(true), fits }
+    }
+
     /// Adds what another proof of the same launches shows.
     fn improve(&mut self, other: &Self) {
         for (own, other) in self.sites.iter_mut().zip(&other.sites) {
@@ -133,7 +158,7 @@ impl<'p> Prover<'p> {
     fn run(
         program: &'p Program,
         slice: &'p Slice,
-        survives_faults: bool,
+        survival: Survival,
         doubtful: &'p BySite<bool>,
         givens: &[Interval],
     ) -> Proof {
@@ -163,7 +188,7 @@ impl<'p> Prover<'p> {
         let mut prover = Self {
             program,
             slice,
-            survives_faults,
+            survival,
             doubtful,
             known,
             forms: program.values.handles().map(initial).collect(),

@@ -6,6 +6,7 @@ use crate::ir::{
     Base, Binary, Block, BySite, ByValue, ByVariable, Class, Counted, Label, LaunchKind, Op, Primitive, Program, Query,
     SiteId, Statement, ValueId, VariableId, walk,
 };
+use crate::passes::version::deferred_checks;
 use crate::set::Set;
 use std::collections::HashMap;
 
@@ -49,6 +50,8 @@ pub struct Slice {
     /// For an array that only ever holds constants, their range.
     pub(super) tables: ByVariable<Option<Interval>>,
     pub(super) loops: HashMap<Label, Loop>,
+    /// The checks that a loop's [fast copy](crate::passes::version) may go past.
+    pub(super) deferred: ByValue<bool>,
 }
 
 impl Slice {
@@ -77,6 +80,7 @@ impl Slice {
             variables: program.variables.table(false),
             tables: stored.enumerate().map(|(at, stored)| entries(program, at, stored)).collect(),
             loops: HashMap::new(),
+            deferred: deferred_checks(program),
         };
         while let Some(value) = wanted.pop() {
             if program[value].ty.is_float() || std::mem::replace(&mut slice.values[value], true) {

@@ -8,7 +8,8 @@ use crate::passes::uniformity::Uniformity;
 use crate::passes::variance::Variance;
 use crate::passes::watch::Watch;
 use crate::passes::{
-    dce, faults, lockstep, narrow, optimise, rejoin, rotation, strip, uniformity, unroll, usage, vectorise, veil,
+    dce, faults, irregular, lockstep, narrow, optimise, rejoin, replaced, rotation, strip, uniformity, unroll, usage,
+    vectorise, veil, version,
 };
 use crate::set::Set;
 use std::fmt::Write;
@@ -30,6 +31,18 @@ pub fn run(original: &Program, line: &str) -> String {
             "cut_comparisons" => veil::hide_cut_comparisons(&mut program),
             "chained_remainders" => veil::hide_chained_remainders(&mut program),
             "optimise" => program = optimise::optimise(&program),
+            "unroll_for_driver" => program = optimise::unroll_for_driver(&program).unwrap_or(program),
+            "version" => {
+                let kept = program.sites.handles().map(|site| has(&format!("!{}", site.index()))).collect();
+                let (versioned, uniformity) = version::version_loops(&program, &kept, &uniformity_of(&program));
+                program = faults::resolve(&versioned, &kept, &uniformity, Barriers::default());
+            }
+            "irregular" => return format!("{}\n", irregular::has_irregular_rows(&program)),
+            "replaced" => {
+                let replaced = replaced::replaced_at_ids(&program);
+                let names = program.resources.enumerate().filter(|(at, _)| replaced[*at]).map(|(_, it)| &*it.name);
+                return format!("{:?}\n", Vec::from_iter(names));
+            }
             "unroll" => unroll::unroll(&mut program),
             "faults" => {
                 let kept = program.sites.handles().map(|site| has(&format!("!{}", site.index()))).collect();

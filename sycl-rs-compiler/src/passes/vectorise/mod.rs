@@ -118,7 +118,9 @@ struct Vectoriser<'w> {
 /// The program with `lanes` ids an item, a power of two. Where it had an id along the last dimension, or a reduction's
 /// linear id, it now has the number of a run of `lanes` ids. It tests its ids against the range itself.
 pub fn vectorise(program: &Program, lanes: usize) -> Option<(Program, Costs)> {
-    if !program.kind.is_range() || program.values.len() > MOST_VALUES {
+    let mut values = 0;
+    program.walk(|statement| values += usize::from(matches!(statement, Statement::Let(_))));
+    if !program.kind.is_range() || values > MOST_VALUES {
         return None;
     }
     let mut mixed = HashSet::new();

@@ -131,7 +131,9 @@ impl Queue {
             }
             h.run(Ok(space), Reducer(h.reduce_into(&result, false, false), PhantomData), kernel)
         })?;
+        // The read goes straight behind the kernel, so the device is waited for once. The kernel's own failure says more.
+        let value = result.host_read().map(|result| result[0]);
         event.wait()?;
-        Ok(result.host_read()?[0])
+        value
     }
 }

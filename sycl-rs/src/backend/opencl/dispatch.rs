@@ -9,7 +9,7 @@ use super::request::{OpenClLaunch, Operation, Request};
 use super::transfer::Channels;
 use super::{OpenCl, builtin, process};
 use crate::Result;
-use crate::backend::{Address, Driver, Finished, Handle, Handover, Job, Ticket, Work};
+use crate::backend::{Address, Driver, Finished, Handover, Job, Ticket, Work};
 use crate::profile;
 use std::sync::Arc;
 
@@ -159,7 +159,7 @@ impl OpenCl {
     fn report_for(&self, job: &Request<'_>) -> Result<Option<Report>> {
         match job.operation {
             Operation::Planned(plan) if plan.report_bytes > 0 && !plan.passes.is_empty() => {
-                self.reports.take(self.context()?, &plan.source, plan.report_bytes).map(Some)
+                self.reports.take(self.context()?, plan).map(Some)
             }
             _ => Ok(None),
         }
@@ -180,7 +180,6 @@ impl OpenCl {
             match job.operation {
                 Operation::Planned(plan) if !plan.passes.is_empty() => {
                     let scratch = context.scratch(scratch, plan.scratch_bytes)?;
-                    let report = report.map_or(Handle::NULL, |report| report.memory.handle());
                     calls.kernel(self.programs.get(context, &plan.source)?, plan, job.memory, scratch, report)
                 }
                 Operation::Copy { from, to } => match (job.memory[from.slot], job.memory[to.slot]) {

@@ -7,6 +7,7 @@ use super::builtin;
 use super::context::{Context, Memory};
 use super::ffi::{Kind, Owned, Raw, call};
 use super::program::{Kernel, Program, Value};
+use super::report::Report;
 use crate::backend::{Address, Handle};
 use crate::compiler::opencl::{Argument, Plan};
 use crate::graph::Area;
@@ -108,7 +109,7 @@ impl<'a> Calls<'a> {
         plan: &Plan,
         memory: &[Address],
         scratch: Handle,
-        report: Handle,
+        report: Option<&Report>,
     ) -> Result<()> {
         for (index, pass) in plan.passes.iter().enumerate() {
             let mut kernel = program.kernel(pass.entry);
@@ -118,7 +119,8 @@ impl<'a> Calls<'a> {
                     Argument::Memory(slot) => Value::Memory(on_device(memory[*slot])?),
                     Argument::Local(bytes) => Value::Local(*bytes),
                     Argument::Scratch => Value::Memory(scratch),
-                    Argument::Report => Value::Memory(report),
+                    Argument::Report => Value::Memory(report.map_or(Handle::NULL, |report| report.memory.handle())),
+                    Argument::Alarm => Value::Memory(report.map_or(Handle::NULL, Report::alarm)),
                 };
                 // SAFETY: the compiler made the arguments and the kernel's signature together.
                 unsafe { kernel.set(position, value)? };

@@ -1,11 +1,15 @@
 //! The memory in which a kernel records its fault and what it prints.
 //!
 //! Every pooled report has a zero header. One that a kernel wrote to is read and released, never reused.
+//!
+//! Where the compiler gives launches an *alarm*, they share one until it has been set. While it has not, none of them has
+//! faulted, so one read serves for all that have ended.
 
 use super::context::{Context, Memory};
 use super::ffi::lock;
 use super::transfer::{self, Channels};
-use crate::compiler::opencl::{REPORT_HEADER_BYTES, Source};
+use crate::backend::Handle;
+use crate::compiler::opencl::{Argument, Plan, REPORT_HEADER_BYTES, Source};
 use crate::compiler::report::Output;
 use crate::{Error, Result};
 use std::sync::{Arc, Mutex};
@@ -17,11 +21,30 @@ const KEPT_BYTES: usize = 16 << 20;
 pub(super) struct Report {
     pub memory: Memory,
     source: Arc<Source>,
+    alarm: Option<Arc<Memory>>,
 }
 
-/// Idle reports, by their size.
+impl Report {
+    pub fn alarm(&self) -> Handle {
+        self.alarm.as_ref().map_or(Handle::NULL, |alarm| alarm.handle())
+    }
+
+    /// What has to be read first. Output sets no alarm.
+    fn summary(&self) -> Handle {
+        if self.alarm.is_some() && self.memory.bytes == REPORT_HEADER_BYTES {
+            self.alarm()
+        } else {
+            self.memory.handle()
+        }
+    }
+}
+
 #[derive(Default)]
-pub(super) struct Reports(Mutex<Vec<(usize, Vec<Memory>)>>);
+pub(super) struct Reports {
+    /// By their size.
+    idle: Mutex<Vec<(usize, Vec<Memory>)>>,
+    alarm: Mutex<Option<Arc<Memory>>>,
+}
 
 /// Prints what a launch printed, and returns its fault if it had one.
 fn deliver(source: &Source, report: &[u8]) -> Result<()> {
@@ -32,14 +55,23 @@ fn deliver(source: &Source, report: &[u8]) -> Result<()> {
 }
 
 impl Reports {
-    pub fn take(&self, context: &Context, source: &Arc<Source>, bytes: usize) -> Result<Report> {
-        let idle = lock(&self.0).iter_mut().find(|(size, _)| *size == bytes).and_then(|(_, idle)| idle.pop());
+    pub fn take(&self, context: &Context, plan: &Plan) -> Result<Report> {
+        let bytes = plan.report_bytes;
+        let idle = lock(&self.idle).iter_mut().find(|(size, _)| *size == bytes).and_then(|(_, idle)| idle.pop());
         let memory = idle.map_or_else(|| context.memory_holding(&vec![0; bytes]), Ok)?;
-        Ok(Report { memory, source: source.clone() })
+        let has_alarm = plan.passes.iter().any(|pass| pass.arguments.contains(&Argument::Alarm));
+        Ok(Report { memory, source: plan.source.clone(), alarm: has_alarm.then(|| self.alarm(context)).transpose()? })
+    }
+
+    fn alarm(&self, context: &Context) -> Result<Arc<Memory>> {
+        match &mut *lock(&self.alarm) {
+            Some(alarm) => Ok(alarm.clone()),
+            none => Ok(none.insert(Arc::new(context.memory_holding(&[0; REPORT_HEADER_BYTES])?)).clone()),
+        }
     }
 
     fn put_back(&self, memory: Memory) {
-        let mut pools = lock(&self.0);
+        let mut pools = lock(&self.idle);
         match pools.iter_mut().find(|(size, _)| *size == memory.bytes) {
             Some((size, idle)) if idle.len() * *size < KEPT_BYTES => idle.push(memory),
             Some(_) => {}
@@ -49,13 +81,26 @@ impl Reports {
 
     /// Reads the reports of launches that have ended, with one wait for all, and returns each launch's outcome.
     pub fn read(&self, context: &Context, channels: &Channels, pin: bool, reports: Vec<Report>) -> Vec<Result<()>> {
-        let handles = Vec::from_iter(reports.iter().map(|report| report.memory.handle()));
-        // SAFETY: a report is at least a header long, and a header starts with a small number.
-        let headers = match channels.with(context, |channel| unsafe { channel.read_heads(context, pin, &handles) }) {
+        let mut summaries = Vec::from_iter(reports.iter().map(Report::summary));
+        summaries.dedup_by_key(|summary| summary.raw);
+        let read_heads = |handles: &[Handle]| {
+            // SAFETY: a report or an alarm is at least a header long, and starts with a small number.
+            channels
+                .with(context, |channel| unsafe { channel.read_heads::<REPORT_HEADER_BYTES>(context, pin, handles) })
+        };
+        let headers = read_heads(&summaries).and_then(|heads| {
+            if heads.iter().all(|head| *head == [0; REPORT_HEADER_BYTES]) {
+                return Ok(vec![[0; REPORT_HEADER_BYTES]; reports.len()]);
+            }
+            // It may have been set.
+            let _spent = lock(&self.alarm).take();
+            read_heads(&Vec::from_iter(reports.iter().map(|report| report.memory.handle())))
+        });
+        let headers = match headers {
             Ok(headers) => headers,
             Err(error) => return vec![Err(error); reports.len()],
         };
-        let outcome = |(Report { memory, source }, header): (Report, &[u8; REPORT_HEADER_BYTES])| {
+        let outcome = |(Report { memory, source, .. }, header): (Report, &[u8; REPORT_HEADER_BYTES])| {
             if *header == [0; REPORT_HEADER_BYTES] {
                 self.put_back(memory);
                 return Ok(());

@@ -35,6 +35,13 @@ impl Launch for OpenClLaunch {
             Self::Source(_) | Self::Task(_) => 0,
         }
     }
+
+    fn replaced(&self) -> &[usize] {
+        match self {
+            Self::Planned { plan, .. } => &plan.replaced,
+            Self::Source(_) | Self::Task(_) => &[],
+        }
+    }
 }
 
 /// The calls to make on a queue.
