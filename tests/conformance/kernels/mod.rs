@@ -14,6 +14,7 @@ mod arithmetic;
 mod aspects;
 mod atomics;
 mod captures;
+mod checked_loops;
 mod coercions;
 mod collectives;
 mod control;

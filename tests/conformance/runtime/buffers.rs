@@ -177,3 +177,37 @@ fn buffers_overlap_where_they_share_a_byte() -> Result<()> {
     assert!(grid.overlaps(&grid.clone()) && !grid.overlaps(&Buffer::<u32, 2>::new([3, 2])?));
     Ok(())
 }
+
+/// A device need not zero what a kernel replaces whole, so each of these first leaves other bytes in memory for it to use again.
+#[test]
+fn what_a_kernel_does_not_write_stays_zero() -> Result<()> {
+    const LENGTH: usize = 5000;
+    let queue = Queue::new()?;
+    let written = |launch: &dyn Fn(&Buffer<[u32; 2]>) -> Result<Event>| -> Result<u32> {
+        queue.fill(&Buffer::new(LENGTH)?, [1000u32; 2])?.wait()?;
+        let pairs = Buffer::new(LENGTH)?;
+        launch(&pairs)?;
+        Ok(pairs.to_vec()?.as_flattened().iter().sum())
+    };
+    assert_eq!(written(&|pairs| queue.parallel_for(LENGTH, kernel!(|i| pairs[i] = [1, 1])))?, 10_000);
+    assert_eq!(written(&|pairs| queue.parallel_for(LENGTH - 1, kernel!(|i| pairs[i] = [1, 1])))?, 9998);
+    assert_eq!(written(&|pairs| queue.parallel_for(LENGTH, kernel!(|i| pairs[i][1] = 1)))?, 5000);
+    assert_eq!(written(&|pairs| queue.parallel_for(LENGTH, kernel!(|i| pairs[i][i % 2] = 1)))?, 5000);
+    assert_eq!(written(&|pairs| queue.parallel_for(LENGTH, kernel!(|i| pairs[i] = [pairs[i][1] + 1, 0])))?, 5000);
+    let all_but_one = |pairs: &Buffer<[u32; 2]>| {
+        let leave_early = kernel!(|i| {
+            if i == 7 {
+                return;
+            }
+            pairs[i] = [1, 1];
+        });
+        queue.parallel_for(LENGTH, leave_early)
+    };
+    assert_eq!(written(&all_but_one)?, 9998);
+    let through_another = |pairs: &Buffer<[u32; 2]>| {
+        let same = pairs.clone();
+        queue.parallel_for(LENGTH, kernel!(|i| pairs[i] = [same[i][0] + 1, 0]))
+    };
+    assert_eq!(written(&through_another)?, 5000);
+    Ok(())
+}

@@ -278,6 +278,12 @@ impl Printer<'_, '_> {
                     self.unit.exchange_function(ty)
                 ));
             }
+            Collective::Reduce(combiner) if team == Team::Group && self.unit.dialect.is_cpu => {
+                return Code::closed(format!(
+                    "{}({x}, {cells}, {own}, {size})",
+                    self.unit.total_function(combiner, ty)
+                ));
+            }
             Collective::Reduce(combiner) => (combiner, end),
             Collective::InclusiveScan(combiner) => (combiner, format!("{own} + 1")),
             Collective::ExclusiveScan(combiner) => (combiner, own.clone()),

@@ -268,6 +268,26 @@ impl Unit<'_> {
         })
     }
 
+    /// `total(x, cells, own, size)`: joins the `x` of the whole group. On a CPU the items take turns anyway, so one does it all,
+    /// four cells at a time.
+    pub(super) fn total_function(&mut self, combiner: Combiner, ty: Primitive) -> String {
+        let c = stored(ty);
+        let local = self.shared_cells();
+        let barrier = self.group_barrier();
+        let parameters = format!("{c} x, {local} {c}* cells, uint own, uint size");
+        self.function(format!("group_total_{}_{ty}", word(combiner)), c, &parameters, |unit| {
+            let mut join = |a: &str, b: &str| format!("({})", unit.combined(combiner.binary(), ty, a, b));
+            let pairs = [join("cells[at]", "cells[at + 1]"), join("cells[at + 2]", "cells[at + 3]")];
+            let four = join(&pairs[0], &pairs[1]);
+            format!(
+                "cells[own] = x;\n{barrier}\nif (own == 0) {{\n    uint at = 1;\n    for (; at + 4 <= size; at += 4) x = {};\n    \
+                 for (; at < size; at++) x = {};\n    cells[0] = x;\n}}\n{barrier}\nx = cells[0];\n{barrier}\nreturn x;",
+                join("x", &four),
+                join("x", "cells[at]"),
+            )
+        })
+    }
+
     /// `is_first_fault(report, site)` claims the fault record.
     pub(super) fn fault_function(&mut self) -> String {
         self.function("is_first_fault".into(), "bool", "global ulong* report, uint site", |_| {
