@@ -1,7 +1,7 @@
 //! Twelve applications in plain, safe code, not tuned for any device: `cargo bench --bench apps [-- ROW...]`.
 //!
 //! Each prints its time, and a checksum of its result. `scripts/compare --bench apps` holds both against those of the same
-//! application in SYCL, from `benches/peers/dpcpp_apps.cpp`. A GPU gets larger sizes.
+//! application in SYCL or CUDA, from `benches/peers`. A GPU gets larger sizes.
 
 mod bfs;
 mod cg;

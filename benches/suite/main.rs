@@ -9,6 +9,7 @@ mod commands;
 mod dot;
 mod first_launch;
 mod input;
+mod launches;
 mod matmul;
 mod measure;
 mod nbody;
@@ -24,6 +25,10 @@ const JOBS: &[(&str, rows::Job)] = &[
     ("chain", commands::chain),
     ("fan_out", commands::fan_out),
     ("round_trip", commands::round_trip),
+    ("launch", launches::proved),
+    ("launch_checked", launches::checked),
+    ("launch_temporary", launches::temporary),
+    ("launch_reduced", launches::reduced),
     ("triad", triad::power_of_two),
     ("triad_prime", triad::prime),
     ("dot", dot::run),
