@@ -108,6 +108,7 @@ pub fn reduced(name: &str, queue: &Queue) -> Result<()> {
         *total += queue.reduce(ITEMS, Plus, kernel!(|i| ones[i]))?;
         Ok(())
     };
-    let ours = side(0, run, |&mut total, runs| if total == runs * ITEMS { Ok(()) } else { Err("the sum is wrong".into()) });
+    let ours =
+        side(0, run, |&mut total, runs| if total == runs * ITEMS { Ok(()) } else { Err("the sum is wrong".into()) });
     Row { name, unit: "us", repeats: 5, value: &|seconds| seconds * 1e6 }.measure_in_bursts(101, ours, None)
 }

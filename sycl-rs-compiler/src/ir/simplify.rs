@@ -24,6 +24,12 @@ pub fn simplify(program: &Program, ty: Primitive, op: &Op) -> Option<ValueId> {
         Op::Binary(Binary::Mul | Binary::Div, a, b) if is(b, 1) => a,
         Op::Binary(Binary::Mul, a, b) if is(a, 1) => b,
         Op::Binary(Binary::Mul, a, _) if is(a, 0) => a,
+        // The length of `a[i..i + n]`.
+        Op::Binary(Binary::Sub, sum, term) if !ty.is_float() => match program[sum].op {
+            Op::Binary(Binary::Add, a, b) if a == term && program[b].lanes == program[sum].lanes => b,
+            Op::Binary(Binary::Add, a, b) if b == term && program[a].lanes == program[sum].lanes => a,
+            _ => return None,
+        },
         _ => return None,
     })
 }

@@ -29,7 +29,7 @@ impl Dialect {
         self.sub_groups == SubGroups::Ptx
     }
 
-    /// On NVIDIA's driver, reading a report costs as much as a launch, and a buffer that launches share orders none of them.
+    /// On NVIDIA's driver, reading a report costs as much as a launch.
     pub fn has_alarm(self) -> bool {
         self.has_inline_ptx()
     }

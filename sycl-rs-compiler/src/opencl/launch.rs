@@ -23,7 +23,7 @@ impl Planner {
         source: Arc<Source>,
         stated_group: usize,
     ) -> Result<Plan> {
-        if let Some(own) = self.for_cpu(target)? {
+        if let Some(own) = self.substitute(target)? {
             return own.plan(arguments, target, source, stated_group);
         }
         let reduces = self.kernel.reduces();
@@ -66,7 +66,7 @@ impl Planner {
             0
         };
         let replaced = if report_bytes == 0 && !reduces { self.replaced_slots(arguments) } else { SmallVec::new() };
-        Ok(Plan { source, passes, scratch_bytes, report_bytes, replaced })
+        Ok(Plan { source, passes, scratch_bytes, report_bytes, replaced, is_slight: self.is_slight(arguments, target) })
     }
 
     /// For a launch that cannot fault.

@@ -55,16 +55,18 @@ impl Planner {
         Self { kernel, tuning, proofs, variants: Variants::default(), replaced, unrolled: OnceCell::new() }
     }
 
-    /// The planner that takes this one's place on a CPU, whose drivers unroll too late to vectorise what is left.
-    fn for_cpu(&self, target: &Target) -> Result<Option<&Self>> {
-        if !target.is_cpu || !self.tuning.has_loops {
+    /// The planner that takes this one's place. A CPU's driver unrolls too late to vectorise what is left. A GPU's unrolls
+    /// well, so there it serves only a kernel that it makes light.
+    fn substitute(&self, target: &Target) -> Result<Option<&Self>> {
+        if !self.tuning.has_loops || !target.is_cpu && !self.kernel.program.kind.is_range() {
             return Ok(None);
         }
         let unroll = || {
             let kernel = Kernel::analyse(unroll_for_driver(&self.kernel.program_with_lines)?).ok()?;
             Some(Box::new(Self { unrolled: OnceCell::with_value(None), ..Self::new(Box::leak(Box::new(kernel))) }))
         };
-        Ok(self.unrolled.get_or_try_init(|| on_large_stack(unroll))?.as_deref())
+        let unrolled = self.unrolled.get_or_try_init(|| on_large_stack(unroll))?.as_deref();
+        Ok(unrolled.filter(|unrolled| target.is_cpu || unrolled.tuning.is_light))
     }
 
     /// The program whose limit on groups stands for the kernel's. It is the launch's own, unless that requires one size.

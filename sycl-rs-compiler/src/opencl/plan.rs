@@ -72,4 +72,6 @@ pub struct Plan {
     pub report_bytes: usize,
     /// The slots in which it is sure to write every element, and reads none.
     pub replaced: SmallVec<[usize; 2]>,
+    /// It is sure to take the device only microseconds.
+    pub is_slight: bool,
 }

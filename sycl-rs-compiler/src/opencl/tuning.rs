@@ -9,7 +9,7 @@ use super::print::{Geometry, Ids, Transfer};
 use super::shape::{self, Shape, Sweep};
 use crate::Result;
 use crate::arguments::{Arguments, Binding, View};
-use crate::ir::{Base, LaunchKind, Op, Program, Query, Space, Statement};
+use crate::ir::{Base, LaunchKind, Op, Program, Query, Space, Statement, contains};
 use crate::on_large_stack;
 use crate::passes::dce::eliminate_dead_code;
 use crate::passes::faults::{self, Barriers};
@@ -35,7 +35,9 @@ const GPU_IDS_PER_ITEM: usize = 4;
 /// A row must fill a group of such items.
 const GPU_SHORTEST_ROW: usize = 1024;
 /// The most values that a light kernel computes.
-const LIGHT_KERNEL: usize = 200;
+const LIGHT_KERNEL: usize = 170;
+/// With no loop, so many ids take a CPU, or one compute unit of a GPU, less time than a proof or an event.
+const SLIGHT_ITEMS: usize = 4096;
 /// The range must still give each compute unit this many items.
 const ITEMS_PER_UNIT: usize = 4096;
 /// The group that fits however many registers a kernel takes.
@@ -45,9 +47,11 @@ const PROMISED_GROUP: usize = 256;
 #[derive(Debug)]
 pub(super) struct Tuning {
     pub has_loops: bool,
+    /// The work for one id has a loop. A reduction's loop over the ids does not count.
+    loops_for_each_id: bool,
     has_irregular_rows: bool,
     /// It does little but move memory.
-    is_light: bool,
+    pub is_light: bool,
     /// Neighbouring ids reach different rows of some accessor, as in a transposition.
     crosses_rows: bool,
     costs: OnceCell<Option<Costs>>,
@@ -69,10 +73,13 @@ impl Tuning {
                     && program.ids.last().is_some_and(|id| rows.contains(id))
             })
         };
+        let mut computed_values = 0;
+        program.walk(|statement| computed_values += usize::from(matches!(statement, Statement::Let(_))));
         Self {
             has_loops,
+            loops_for_each_id: loops_for_each_id(program),
             has_irregular_rows: has_loops && has_irregular_rows(program),
-            is_light: program.values.len() <= LIGHT_KERNEL && !has_loops && !program.contains(is_atomic),
+            is_light: computed_values <= LIGHT_KERNEL && !has_loops && !program.contains(is_atomic),
             crosses_rows: program.contains(crosses_rows),
             costs: OnceCell::new(),
             geometries: <_>::default(),
@@ -82,6 +89,16 @@ impl Tuning {
     pub fn geometry(&self, at: usize) -> Option<&Geometry> {
         self.geometries[at].get()
     }
+}
+
+fn loops_for_each_id(program: &Program) -> bool {
+    let Some(id_loop) = program.id_loop() else { return program.has_loops() };
+    let is_loop = |statement: &Statement| matches!(statement, Statement::Loop { .. });
+    let takes_id = |statement: &Statement| matches!(*statement, Statement::Let(value) if value == id_loop.linear_id);
+    program.contains(|statement| match statement {
+        Statement::Loop { body, .. } => contains(body, &takes_id) && contains(body, &is_loop),
+        _ => false,
+    })
 }
 
 fn views(arguments: &Arguments) -> impl Iterator<Item = &View> {
@@ -141,6 +158,12 @@ impl Planner {
             unrolls: !target.is_cpu,
             narrows: !target.is_cpu && !is_vectorised && arguments.bindings.iter().all(Binding::has_int_offsets),
         })
+    }
+
+    /// Whether the launch is sure to take the device only microseconds.
+    pub(super) fn is_slight(&self, arguments: &Arguments, target: &Target) -> bool {
+        let units = if target.is_cpu { 1 } else { target.compute_units };
+        !self.tuning.loops_for_each_id && arguments.space.items() <= SLIGHT_ITEMS * units
     }
 
     /// The device's own, wherever they are those of every other device.

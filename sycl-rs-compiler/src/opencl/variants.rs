@@ -22,8 +22,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 const CHECK_SETS: usize = 4;
 /// For each set of checks, besides the empty set.
 const SMALL_SETS: usize = 2;
-/// With no loop, all the checks of so few items take less time than a proof.
-const SLIGHT_ITEMS: usize = 4096;
 /// The proofs that a variant knows by their address.
 const KNOWN_PROOFS: usize = 8;
 
@@ -79,11 +77,11 @@ impl Variants {
 impl Planner {
     /// The program for this launch on this device.
     pub fn source(&self, arguments: &Arguments, target: &Target) -> Result<Arc<Source>> {
-        if let Some(own) = self.for_cpu(target)? {
+        if let Some(own) = self.substitute(target)? {
             return own.source(arguments, target);
         }
         let choices = self.choose(arguments, target)?;
-        let is_slight = !self.tuning.has_loops && arguments.space.items() <= SLIGHT_ITEMS;
+        let is_slight = self.is_slight(arguments, target) && !self.kernel.reduces();
         let proof = self.proofs.of(&self.kernel.program, arguments, is_slight);
         // Held while printing, so that two threads neither print the same nor pass the limits together.
         let mut variants = self.variants.lock();

@@ -115,11 +115,11 @@ impl OpenCl {
         waits: &[Raw],
         stamps: Option<Stamps>,
     ) -> Result<u64> {
-        let report = self.report_for(job)?;
+        let report = self.report_for(job, Some(lane))?;
         let small = job.operation.is_small();
         let mut backlog = lane.lock();
         let queue = lane.queue(&mut backlog, self.context()?)?;
-        let may_take_long = !waits.is_empty() || !job.is_brief;
+        let may_take_long = !waits.is_empty() || !job.is_brief && !job.operation.is_slight();
         if !small || !lane.is_in_stream(&backlog) && may_take_long {
             // Whoever waits for an earlier job must not have to wait for this one.
             backlog.mark()?;
@@ -144,7 +144,7 @@ impl OpenCl {
     /// # Safety
     /// As for [`Driver::enqueue`], with nothing in `after`.
     unsafe fn run_here(&self, immediate: &Channels, job: &Request<'_>) -> Result<Handover> {
-        let report = self.report_for(job)?;
+        let report = self.report_for(job, None)?;
         let entry = immediate.with(self.context()?, |channel| {
             let mut calls = Calls::new(&channel.queue, &[], job.profiled, job.profiled);
             // SAFETY: the caller makes the same promise, and the queue and the scratch memory are one channel's.
@@ -156,10 +156,10 @@ impl OpenCl {
         Ok(Handover::Ended(finished.map_or(Ok(None), |finished| finished.result)))
     }
 
-    fn report_for(&self, job: &Request<'_>) -> Result<Option<Report>> {
+    fn report_for(&self, job: &Request<'_>, lane: Option<&Lane>) -> Result<Option<Report>> {
         match job.operation {
             Operation::Planned(plan) if plan.report_bytes > 0 && !plan.passes.is_empty() => {
-                self.reports.take(self.context()?, plan).map(Some)
+                self.reports.take(self.context()?, plan, lane.map(|lane| lane.id)).map(Some)
             }
             _ => Ok(None),
         }

@@ -2,8 +2,9 @@
 //!
 //! Every pooled report has a zero header. One that a kernel wrote to is read and released, never reused.
 //!
-//! Where the compiler gives launches an *alarm*, they share one until it has been set. While it has not, none of them has
-//! faulted, so one read serves for all that have ended.
+//! Where the compiler gives launches an *alarm*, those of a lane share one until it has been set. While it has not,
+//! none of them has faulted, so one read serves for all that have ended. Lanes share none, since the driver would then
+//! run their kernels one at a time.
 
 use super::context::{Context, Memory};
 use super::ffi::lock;
@@ -12,6 +13,7 @@ use crate::backend::Handle;
 use crate::compiler::opencl::{Argument, Plan, REPORT_HEADER_BYTES, Source};
 use crate::compiler::report::Output;
 use crate::{Error, Result};
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::sync::{Arc, Mutex};
 
 /// The most memory that idle reports keep.
@@ -43,7 +45,8 @@ impl Report {
 pub(super) struct Reports {
     /// By their size.
     idle: Mutex<Vec<(usize, Vec<Memory>)>>,
-    alarm: Mutex<Option<Arc<Memory>>>,
+    /// By their lane.
+    alarms: Mutex<BTreeMap<Option<u32>, Arc<Memory>>>,
 }
 
 /// Prints what a launch printed, and returns its fault if it had one.
@@ -55,18 +58,21 @@ fn deliver(source: &Source, report: &[u8]) -> Result<()> {
 }
 
 impl Reports {
-    pub fn take(&self, context: &Context, plan: &Plan) -> Result<Report> {
+    pub fn take(&self, context: &Context, plan: &Plan, lane: Option<u32>) -> Result<Report> {
         let bytes = plan.report_bytes;
         let idle = lock(&self.idle).iter_mut().find(|(size, _)| *size == bytes).and_then(|(_, idle)| idle.pop());
         let memory = idle.map_or_else(|| context.memory_holding(&vec![0; bytes]), Ok)?;
         let has_alarm = plan.passes.iter().any(|pass| pass.arguments.contains(&Argument::Alarm));
-        Ok(Report { memory, source: plan.source.clone(), alarm: has_alarm.then(|| self.alarm(context)).transpose()? })
+        let alarm = has_alarm.then(|| self.alarm(context, lane)).transpose()?;
+        Ok(Report { memory, source: plan.source.clone(), alarm })
     }
 
-    fn alarm(&self, context: &Context) -> Result<Arc<Memory>> {
-        match &mut *lock(&self.alarm) {
-            Some(alarm) => Ok(alarm.clone()),
-            none => Ok(none.insert(Arc::new(context.memory_holding(&[0; REPORT_HEADER_BYTES])?)).clone()),
+    fn alarm(&self, context: &Context, lane: Option<u32>) -> Result<Arc<Memory>> {
+        match lock(&self.alarms).entry(lane) {
+            Entry::Occupied(alarm) => Ok(alarm.get().clone()),
+            Entry::Vacant(none) => {
+                Ok(none.insert(Arc::new(context.memory_holding(&[0; REPORT_HEADER_BYTES])?)).clone())
+            }
         }
     }
 
@@ -92,8 +98,8 @@ impl Reports {
             if heads.iter().all(|head| *head == [0; REPORT_HEADER_BYTES]) {
                 return Ok(vec![[0; REPORT_HEADER_BYTES]; reports.len()]);
             }
-            // It may have been set.
-            let _spent = lock(&self.alarm).take();
+            // Any of them may have been set.
+            let _spent = std::mem::take(&mut *lock(&self.alarms));
             read_heads(&Vec::from_iter(reports.iter().map(|report| report.memory.handle())))
         });
         let headers = match headers {

@@ -63,11 +63,15 @@ pub(super) enum Operation<'a> {
 }
 
 impl Operation<'_> {
+    pub fn is_slight(self) -> bool {
+        matches!(self, Self::Planned(plan) if plan.is_slight)
+    }
+
     pub fn is_small(self) -> bool {
         let items = |global: [usize; 3]| global.into_iter().fold(1, usize::saturating_mul);
         match self {
             Self::Marker => true,
-            Self::Planned(plan) => plan.passes.iter().all(|pass| items(pass.global) <= SMALL),
+            Self::Planned(plan) => plan.is_slight || plan.passes.iter().all(|pass| items(pass.global) <= SMALL),
             Self::Copy { to, .. } | Self::Fill { to, .. } => to.area.bytes() <= SMALL,
             Self::TaskEnd | Self::Source(_) => false,
         }

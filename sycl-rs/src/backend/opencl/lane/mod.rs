@@ -195,8 +195,9 @@ impl Lane {
 
     /// Whether the next job, if it is small, can go without an event.
     pub fn can_spare_event(&self, backlog: &Backlog) -> bool {
-        // A program that read the last job's result will most likely read this one's.
-        let is_read = self.read_behind.load(Relaxed) == backlog.newest() && backlog.newest() > 0;
+        // A program that has just read a result will most likely end these jobs with a read too.
+        let last_read = self.read_behind.load(Relaxed);
+        let is_read = last_read > 0 && backlog.newest() < last_read + STREAM;
         (self.is_in_stream(backlog) || is_read) && backlog.unmarked < LONGEST_UNMARKED
     }
 
