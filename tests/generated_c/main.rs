@@ -5,7 +5,7 @@
 mod proofs;
 
 use insta::assert_snapshot;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use sycl_rs::prelude::*;
 use sycl_rs::{LaunchRange, Result};
 
@@ -23,6 +23,18 @@ fn an_index_by_id_has_no_check() -> Result<()> {
             |i| y[i] += a * x[i]
         )
     )?);
+    Ok(())
+}
+
+#[test]
+fn only_a_relaxed_load_on_a_cpu_is_a_plain_read() -> Result<()> {
+    let flags = Buffer::<u32>::new(1)?;
+    let seen = Buffer::<u32>::new(8)?;
+    let queue = Queue::builder().device(&Device::host()).build()?;
+    let relaxed = queue.compile(8, kernel!(|i| seen[i] = flags.atomic(0).load(Relaxed)))?;
+    let acquiring = queue.compile(8, kernel!(|i| seen[i] = flags.atomic(0).load(Acquire)))?;
+    assert!(!relaxed.source().contains("atomic_or"));
+    assert!(acquiring.source().contains("atomic_or"));
     Ok(())
 }
 

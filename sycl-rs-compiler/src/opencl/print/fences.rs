@@ -1,6 +1,6 @@
 //! Fences. OpenCL C 1.2 has only `mem_fence`, which acquires and releases within a work-group.
 //!
-//! That serves for `SeqCst` within a group too: every atomic, even a load, is printed as a read-modify-write, and those
+//! That serves for `SeqCst` within a group too: beside a fence, even a load is printed as a read-modify-write, and those
 //! that all acquire and release are sequentially consistent. A wider fence is built in the version of OpenCL C that
 //! [`Target::device_fence`](crate::Target::device_fence) names. Only a processor whose atomics order all its accesses
 //! is left with `mem_fence` there.

@@ -5,7 +5,7 @@ use super::Unit;
 use super::names::may_be_users;
 use super::types::{primitive, stored};
 use crate::SUB_GROUP_WIDTH;
-use crate::ir::{Atomic, Binary, Combiner, Primitive, Team};
+use crate::ir::{Atomic, Binary, Combiner, Primitive, Statement, Team};
 use crate::limits::OUTPUT_BYTES;
 use crate::opencl::REPORT_HEADER_BYTES;
 use crate::target::SubGroups;
@@ -143,7 +143,9 @@ impl Unit<'_> {
                      \"memory\");\nreturn as_{c}(x);"
                 );
             }
-            if op == Atomic::Load && unit.dialect.is_cpu {
+            // `fences` relies on a load that orders other accesses, which a `volatile` one does not.
+            let is_fence = |statement: &Statement| matches!(statement, Statement::Fence(_));
+            if op == Atomic::Load && unit.dialect.is_cpu && !unit.program.contains(is_fence) {
                 return "return *cell;".into();
             }
             let on_bits = |call: String| format!("return as_{c}({prefix}_{call});");

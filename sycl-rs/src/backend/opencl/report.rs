@@ -3,8 +3,8 @@
 //! Every pooled report has a zero header. One that a kernel wrote to is read and released, never reused.
 //!
 //! Where the compiler gives launches an *alarm*, those of a lane share one until it has been set. While it has not,
-//! none of them has faulted, so one read serves for all that have ended. Lanes share none, since the driver would then
-//! run their kernels one at a time.
+//! none of them has faulted, so one read serves for all that have ended. Lanes share none, since OpenCL does not
+//! define what two queues do that write one buffer at once.
 
 use super::context::{Context, Memory};
 use super::ffi::lock;

@@ -10,8 +10,7 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-/// A stream of launches that each make a temporary frees this many at once.
-const MOST_BLOCKS: usize = 1024;
+const MOST_BLOCKS: usize = 64;
 
 pub(super) struct Spares {
     /// The most that spare blocks may hold.
