@@ -27,18 +27,6 @@ fn an_index_by_id_has_no_check() -> Result<()> {
 }
 
 #[test]
-fn only_a_relaxed_load_on_a_cpu_is_a_plain_read() -> Result<()> {
-    let flags = Buffer::<u32>::new(1)?;
-    let seen = Buffer::<u32>::new(8)?;
-    let queue = Queue::builder().device(&Device::host()).build()?;
-    let relaxed = queue.compile(8, kernel!(|i| seen[i] = flags.atomic(0).load(Relaxed)))?;
-    let acquiring = queue.compile(8, kernel!(|i| seen[i] = flags.atomic(0).load(Acquire)))?;
-    assert!(!relaxed.source().contains("atomic_or"));
-    assert!(acquiring.source().contains("atomic_or"));
-    Ok(())
-}
-
-#[test]
 fn an_index_from_memory_is_checked() -> Result<()> {
     let (values, bins) = (Buffer::<u8>::new(1000)?, Buffer::<u32>::new(10)?);
     let histogram = kernel!(
@@ -136,5 +124,17 @@ fn a_kernel_is_printed_in_few_ways_however_its_range_changes() -> Result<()> {
         sources.insert(source(NdRange::new(n, n), kernel!(|item: NdItem<1>| values[0] = item.local_range(0) as f32))?);
     }
     assert_eq!(sources.len(), ways + 4);
+    Ok(())
+}
+
+#[test]
+fn only_a_relaxed_load_on_a_cpu_is_a_plain_read() -> Result<()> {
+    let flags = Buffer::<u32>::new(1)?;
+    let seen = Buffer::<u32>::new(8)?;
+    let queue = Queue::builder().device(&Device::host()).build()?;
+    let relaxed = queue.compile(8, kernel!(|i| seen[i] = flags.atomic(0).load(Relaxed)))?;
+    let acquiring = queue.compile(8, kernel!(|i| seen[i] = flags.atomic(0).load(Acquire)))?;
+    assert!(!relaxed.source().contains("atomic_or"));
+    assert!(acquiring.source().contains("atomic_or"));
     Ok(())
 }

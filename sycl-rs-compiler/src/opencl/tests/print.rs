@@ -75,9 +75,9 @@ fn nvidia_cuts_16_bits_in_assembly() {
 fn an_unrolled_loop_has_a_pragma_and_a_hidden_copy_a_function() {
     let shifts = "
         global @a[_]: f32
-        private $window: [f32; 4]
+        private $window: [f32; 256]
         body {
-            '0: for %j: u64 in 0u64 .. 4u64 {
+            '0: for %j: u64 in 0u64 .. 256u64 {
                 %x: f32 = load $window[0u64]
                 store $window[%j], %x
                 store @a[%j], %x
