@@ -44,8 +44,8 @@ pub struct Layout {
     pub has_offsets: bool,
     pub ids: Ids,
     pub transfer: Transfer,
-    /// A CPU driver should not vectorise the body.
-    pub is_scalar: bool,
+    /// How many items Intel's CPU driver should put in its own vectors, where it would choose badly.
+    pub driver_lanes: Option<usize>,
     /// Each group of the body has one item.
     pub has_lone_items: bool,
     /// Which of the kernel's geometries is compiled in.

@@ -56,7 +56,7 @@ impl Planner {
                 _ if dialect.bugs.pocl_breaks_uniform_loops => choices.layout.ids = Ids::Tested,
                 _ => choices.layout.ids = Ids::TestedAtEdges,
             }
-            choices.layout.is_scalar = choices.layout.ids == layout.ids;
+            choices.layout.driver_lanes = layout.driver_lanes.filter(|_| choices.layout.ids == layout.ids);
             eliminate_dead_code(&mut program);
         }
         if layout.has_lone_items {

@@ -148,7 +148,7 @@ impl Planner {
                 has_offsets: views(arguments).any(|view| view.offset != 0),
                 ids,
                 transfer,
-                is_scalar: is_vectorised || is_range && target.is_cpu && self.tuning.has_irregular_rows,
+                driver_lanes: self.driver_lanes(target, is_vectorised),
                 has_lone_items: is_range && target.is_cpu && self.kernel.reduces(),
                 geometry,
                 requires_group: geometry.is_some() && may_require_group,
@@ -158,6 +158,22 @@ impl Planner {
             unrolls: !target.is_cpu,
             narrows: !target.is_cpu && !is_vectorised && arguments.bindings.iter().all(Binding::has_int_offsets),
         })
+    }
+
+    fn driver_lanes(&self, target: &Target, is_vectorised: bool) -> Option<usize> {
+        let kernel = self.kernel;
+        match kernel.program.kind {
+            // It would take our vectors apart.
+            _ if is_vectorised => Some(1),
+            _ if !target.is_cpu => None,
+            LaunchKind::Line | LaunchKind::Range(_) => self.tuning.has_irregular_rows.then_some(1),
+            // One atomic makes it leave a group's loops scalar. Items that wait for each other must not share a vector.
+            LaunchKind::NdRange(_) => {
+                let gains = self.tuning.has_loops && kernel.usage.has_atomics && !self.tuning.has_irregular_rows;
+                (gains && !kernel.may_spin()).then_some(CPU_LANES)
+            }
+            LaunchKind::Single => None,
+        }
     }
 
     /// Whether the launch is sure to take the device only microseconds.

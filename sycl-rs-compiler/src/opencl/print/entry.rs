@@ -308,11 +308,12 @@ impl<'p> Unit<'p> {
                 );
             }
         }
-        // The vectoriser of Intel's CPU driver would take a vectorised entry's vectors apart.
-        let hint = if body.entry == Entry::Body && self.layout.is_scalar {
-            "#ifdef cl_intel_vec_len_hint\n__attribute__((intel_vec_len_hint(1)))\n#endif\n"
-        } else {
-            ""
+        // A processor with narrower vectors ignores the hint. A size of sub-groups would contradict it.
+        let hint = match self.layout.driver_lanes {
+            Some(lanes) if body.entry == Entry::Body && !body.uses_sub_groups => {
+                format!("#ifdef cl_intel_vec_len_hint\n__attribute__((intel_vec_len_hint({lanes})))\n#endif\n")
+            }
+            _ => String::new(),
         };
         let group = self.group_attribute(body.entry);
         // Otherwise the driver chooses a width for each kernel.

@@ -22,7 +22,10 @@ impl OpenCl {
             self.calibrate_if_idle();
         }
         let is_brief = work.is_brief();
-        let request = |operation| Request { operation, is_brief, memory, after, profiled, tag };
+        let request = |operation| {
+            let is_brief = is_brief || Operation::is_slight(operation);
+            Request { operation, is_brief, memory, after, profiled, tag }
+        };
         let job = &request(match *work {
             Work::Nothing => Operation::Marker,
             Work::Copy { from, to } => Operation::Copy { from, to },
@@ -61,7 +64,7 @@ impl OpenCl {
                 lane.ticket_for(serial)
             }
         };
-        if !is_brief || !events.is_empty() {
+        if !job.is_brief || !events.is_empty() {
             lane.note_long(ticket.serial);
         }
         self.spares.start_keeping();
@@ -119,7 +122,7 @@ impl OpenCl {
         let small = job.operation.is_small();
         let mut backlog = lane.lock();
         let queue = lane.queue(&mut backlog, self.context()?)?;
-        let may_take_long = !waits.is_empty() || !job.is_brief && !job.operation.is_slight();
+        let may_take_long = !waits.is_empty() || !job.is_brief;
         if !small || !lane.is_in_stream(&backlog) && may_take_long {
             // Whoever waits for an earlier job must not have to wait for this one.
             backlog.mark()?;

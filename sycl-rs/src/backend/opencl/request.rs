@@ -81,6 +81,7 @@ impl Operation<'_> {
 /// A [`Job`](crate::backend::Job) on its way to a queue.
 pub(super) struct Request<'a> {
     pub operation: Operation<'a>,
+    /// It is over too soon to gain by a lane of its own.
     pub is_brief: bool,
     pub memory: &'a [Address],
     pub after: &'a [Ticket],
