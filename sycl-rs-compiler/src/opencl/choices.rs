@@ -29,8 +29,8 @@ impl Dialect {
         self.sub_groups == SubGroups::Ptx
     }
 
-    /// On NVIDIA's driver, reading a report costs as much as a launch.
-    pub fn has_alarm(self) -> bool {
+    /// NVIDIA's driver takes longer to enqueue a small kernel than to run it, and longer for each argument.
+    pub fn has_dear_launches(self) -> bool {
         self.has_inline_ptx()
     }
 }
@@ -56,4 +56,6 @@ pub struct Layout {
     pub large_group: Option<usize>,
     /// The launch may take several enqueues, so each is told where its groups lie in the whole.
     pub is_split: bool,
+    /// The last group to end does a reduction's finishing step, which then needs no enqueue of its own.
+    pub last_group_finishes: bool,
 }

@@ -1,7 +1,7 @@
 //! The plan for one launch on an OpenCL device: its program, its enqueues and their arguments.
 
 use super::plan::{Argument, Pass, Plan, Source};
-use super::print::{Entry, Input};
+use super::print::{Entry, Input, Signature};
 use super::shape::{self, Shape};
 use super::split::{MOST_ENQUEUES, Piece, pieces};
 use super::{Planner, REPORT_HEADER_BYTES};
@@ -30,10 +30,11 @@ impl Planner {
         let promised = source.large_group.filter(|_| target.bugs.nvidia_understates_groups);
         let limit = self.kernel.group_limit(stated_group.max(promised.unwrap_or(0)).min(target.max_group_size));
         let shape = self.shape(arguments, source.ids_per_item, target, limit);
-        let launch = Launch { kernel: self.kernel, arguments, shape };
+        let signature = &source.signature;
+        let launch = Launch { kernel: self.kernel, signature, arguments, shape };
         let mut passes = SmallVec::new();
         let mut add = |entry: Entry, piece: Piece| {
-            let arguments = source.inputs.iter().map(|&input| launch.argument(input, piece)).collect();
+            let arguments = launch.arguments(piece);
             let Piece { shape, .. } = piece;
             passes.push(Pass { entry: entry.position(), global: shape.global(), local: shape.local, arguments });
         };
@@ -41,7 +42,7 @@ impl Planner {
             if let LaunchKind::NdRange(_) = self.kernel.program.kind {
                 self.kernel.check_group_size(arguments, limit)?;
             }
-            if source.inputs.contains(&Input::FirstGroup(0)) {
+            if signature.has(Input::FirstGroup(0)) {
                 let most = target.max_enqueued_items.saturating_mul(MOST_ENQUEUES);
                 self.kernel.at_most(ErrorKind::NdRange, shape.items(), most, "work-items on this device")?;
                 for piece in pieces(shape, target.max_enqueued_items) {
@@ -51,10 +52,10 @@ impl Planner {
                 add(Entry::Body, Piece::whole(shape));
             }
         }
-        if reduces {
+        if reduces && !signature.has(Input::EndedGroups) {
             add(Entry::Finish, Piece::whole(shape::finishing(target, limit)));
         }
-        let report_bytes = match source.inputs.contains(&Input::Report) {
+        let report_bytes = match signature.has(Input::Report) {
             true => REPORT_HEADER_BYTES + if self.kernel.usage.prints { OUTPUT_BYTES } else { 0 },
             false => 0,
         };
@@ -92,6 +93,7 @@ impl Planner {
 
 struct Launch<'a> {
     kernel: &'a Kernel,
+    signature: &'a Signature,
     arguments: &'a Arguments,
     shape: Shape,
 }
@@ -102,17 +104,37 @@ impl Launch<'_> {
         self.shape.groups.iter().product()
     }
 
-    /// The scratch memory that the first `count` resources take.
+    /// The scratch memory up to the end of the first `count` resources, which follow the count of ended groups.
     fn scratch_of_first(&self, count: usize) -> usize {
         let bytes = self.kernel.program.resources.iter().take(count).filter_map(|resource| match resource.space {
             Space::Scratch { columns } => Some(self.rows().saturating_mul(columns * resource.element.bytes())),
             _ => None,
         });
-        bytes.map(|bytes| (bytes / MEMORY_ALIGN + 1).saturating_mul(MEMORY_ALIGN)).fold(0, usize::saturating_add)
+        bytes
+            .map(|bytes| (bytes / MEMORY_ALIGN + 1).saturating_mul(MEMORY_ALIGN))
+            .fold(MEMORY_ALIGN, usize::saturating_add)
+    }
+
+    fn arguments(&self, piece: Piece) -> SmallVec<[Argument; 8]> {
+        let Signature { inputs, packed } = self.signature;
+        let mut arguments: SmallVec<_> = inputs.iter().map(|&input| self.argument(input, piece)).collect();
+        if packed.is_empty() {
+            return arguments;
+        }
+        let mut pack = SmallVec::with_capacity(8 * packed.len());
+        let mut widest = 1;
+        for &input in packed {
+            let Argument::Bytes(field) = self.argument(input, piece) else { unreachable!("only numbers are packed") };
+            widest = widest.max(field.len());
+            pack.extend_from_slice(&field);
+        }
+        pack.resize(pack.len().next_multiple_of(widest), 0);
+        arguments.push(Argument::Bytes(pack));
+        arguments
     }
 
     fn argument(&self, input: Input, piece: Piece) -> Argument {
-        let Self { kernel: Kernel { program, program_with_lines, .. }, arguments, shape } = self;
+        let Self { kernel: Kernel { program, program_with_lines, .. }, signature, arguments, shape } = self;
         let size = |size: usize| Argument::Bytes(SmallVec::from_slice(&size.to_ne_bytes()));
         match input {
             Input::Pointer(at) => match program[at].space {
@@ -164,8 +186,10 @@ impl Launch<'_> {
             Input::GroupCount(axis) => size(shape.groups[axis]),
             Input::IdsPerItem => size(shape.turns),
             Input::Exchange => Argument::Local(8 * shape.local.iter().product::<usize>()),
+            Input::Report if signature.has(Input::ReportPage) => Argument::ReportStart,
             Input::Report => Argument::Report,
-            Input::Alarm => Argument::Alarm,
+            Input::ReportPage => Argument::ReportPage,
+            Input::EndedGroups => Argument::Scratch,
         }
     }
 }

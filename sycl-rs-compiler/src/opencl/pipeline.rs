@@ -4,7 +4,7 @@ use super::Planner;
 use super::choices::Choices;
 use super::print::Ids;
 use crate::SubGroups;
-use crate::ir::{BySite, Program};
+use crate::ir::{BySite, Label, Program, Statement, contains};
 use crate::passes::dce::eliminate_dead_code;
 use crate::passes::faults::{self, Attendance, Barriers};
 use crate::passes::lockstep::lockstep;
@@ -26,7 +26,7 @@ pub(super) struct Assumed {
 }
 
 impl Planner {
-    /// The program to print. If it cannot be vectorised after all, `choices` is changed to say so.
+    /// The program to print. If it does not allow one of the `choices` after all, that is changed.
     pub(super) fn run_passes(&self, choices: &mut Choices, assumed: &Assumed) -> Program {
         let Choices { dialect, layout, unrolls, narrows } = *choices;
         let uniformity = &self.kernel.uniformity;
@@ -86,6 +86,9 @@ impl Planner {
             hide_chained_remainders(&mut program);
         }
         mark_no_overflow(&mut program, &assumed.small);
+        // A group that returned would never be counted.
+        let returns = |statement: &Statement| matches!(statement, Statement::Break(Label::ENTRY));
+        choices.layout.last_group_finishes &= !contains(&program.body, &returns);
         program
     }
 }

@@ -1,6 +1,6 @@
 //! What an OpenCL back end must do for one launch, as plain data.
 
-use super::print::Input;
+use super::print::Signature;
 use super::report::Reader;
 use crate::Result;
 use crate::report::Output;
@@ -16,7 +16,7 @@ pub struct Source {
     pub options: String,
     /// The names of its `kernel` functions.
     pub entries: Vec<String>,
-    pub(super) inputs: Vec<Input>,
+    pub(super) signature: Signature,
     /// How many ids of the range each item takes at a time.
     pub(super) ids_per_item: usize,
     /// The size of group that it leaves registers for, if that is more than the driver would promise.
@@ -46,8 +46,10 @@ pub enum Argument {
     /// It also stands in for an empty accessor.
     Scratch,
     Report,
-    /// Eight bytes that were zero. Until a launch faults they stay so.
-    Alarm,
+    /// Memory that holds the reports of many launches. Its first word is their *alarm*: it is zero until one faults.
+    ReportPage,
+    /// Where the report starts in that page: a `u32` that counts words of eight bytes.
+    ReportStart,
 }
 
 /// One enqueue. Sizes are in OpenCL's order, and never zero.
@@ -65,7 +67,8 @@ pub struct Pass {
 pub struct Plan {
     pub source: Arc<Source>,
     pub passes: SmallVec<[Pass; 1]>,
-    /// Device memory that only this launch uses, with any contents; zero if it needs none.
+    /// Device memory that only this launch uses; zero if it needs none. It may hold anything but in its first word, which
+    /// a launch finds and leaves zero.
     pub scratch_bytes: usize,
     /// Device memory to hand to [`Source::read_report`] afterwards: zero if the launch can neither fault nor print,
     /// [`REPORT_HEADER_BYTES`](super::REPORT_HEADER_BYTES) if it can only fault, and about a megabyte if it prints.

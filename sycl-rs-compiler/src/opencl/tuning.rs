@@ -135,14 +135,19 @@ impl Planner {
         let large_group = large_group(arguments, target);
         // A driver may give a required size as the program's limit, which would also narrow a reduction's finishing step.
         let may_require_group = target.wants_group_sizes && (!self.kernel.reduces() || large_group.is_some());
+        let dialect = Dialect {
+            sub_groups: self.sub_groups(arguments, target),
+            exact_divide_sqrt: target.exact_divide_sqrt,
+            is_cpu: target.is_cpu,
+            device_fence: target.device_fence,
+            bugs: target.bugs,
+        };
+        let items = self.shape(arguments, 1, target, usize::MAX).items();
+        let is_split = items > target.max_enqueued_items;
+        // Over a range, the groups have the size that the finishing step would get, so the result has the same bits.
+        let has_last_group = is_range && self.kernel.reduces() && items > 0 && !is_split;
         Ok(Choices {
-            dialect: Dialect {
-                sub_groups: self.sub_groups(arguments, target),
-                exact_divide_sqrt: target.exact_divide_sqrt,
-                is_cpu: target.is_cpu,
-                device_fence: target.device_fence,
-                bugs: target.bugs,
-            },
+            dialect,
             layout: Layout {
                 has_aliases,
                 has_offsets: views(arguments).any(|view| view.offset != 0),
@@ -153,7 +158,8 @@ impl Planner {
                 geometry,
                 requires_group: geometry.is_some() && may_require_group,
                 large_group,
-                is_split: self.shape(arguments, 1, target, usize::MAX).items() > target.max_enqueued_items,
+                is_split,
+                last_group_finishes: has_last_group && dialect.has_dear_launches(),
             },
             unrolls: !target.is_cpu,
             narrows: !target.is_cpu && !is_vectorised && arguments.bindings.iter().all(Binding::has_int_offsets),

@@ -118,13 +118,13 @@ impl Planner {
             qualifiers: &Qualifiers::of(&program, &choices),
             usage: &self.kernel.usage,
         };
-        let Printed { text, options, entries, inputs } = print(&program, directions);
+        let Printed { text, options, entries, signature } = print(&program, directions);
         Source {
             id: SOURCES.fetch_add(1, Ordering::Relaxed),
             text,
             options,
             entries,
-            inputs,
+            signature,
             ids_per_item: layout.ids.per_item(),
             large_group: layout.large_group,
             reader: Reader { program: &self.kernel.program },

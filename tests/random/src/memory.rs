@@ -128,6 +128,7 @@ pub struct Memory<'a> {
     pub words: &'a mut Matrix<u64>,
     pub singles: &'a mut Matrix<f32>,
     pub doubles: &'a mut Matrix<f64>,
+    pub marks: &'a mut [[u32; 2]],
     pub table: &'a [u32],
     pub grid: &'a Matrix<u32>,
 }
@@ -139,6 +140,7 @@ pub struct Buffers {
     pub words: Buffer<u64, 2>,
     pub singles: Buffer<f32, 2>,
     pub doubles: Buffer<f64, 2>,
+    pub marks: Buffer<[u32; 2]>,
     pub table: Buffer<u32>,
     pub grid: Buffer<u32, 2>,
 }
@@ -157,21 +159,28 @@ pub(crate) struct State {
     pub words: Matrix<u64>,
     pub singles: Matrix<f32>,
     pub doubles: Matrix<f64>,
+    pub marks: Vec<[u32; 2]>,
 }
 
 impl State {
-    /// The outputs start as an unlikely number, so that a missing write shows.
+    /// The outputs start as an unlikely number, so that a missing write shows. The marks start as a new buffer does.
     pub fn new(rows: Vec<Row>) -> Self {
         fn filled<T: DeviceCopy>(rows: usize, value: T) -> Matrix<T> {
             Matrix { elements: vec![value; rows * OUTPUTS], shape: [rows, OUTPUTS] }
         }
         let items = rows.len();
-        Self { rows, words: filled(items, 54321), singles: filled(items, 54321.0), doubles: filled(items, 54321.0) }
+        Self {
+            rows,
+            words: filled(items, 54321),
+            singles: filled(items, 54321.0),
+            doubles: filled(items, 54321.0),
+            marks: vec![[0; 2]; items],
+        }
     }
 
     pub fn memory<'a>(&'a mut self, shared: &'a Shared) -> Memory<'a> {
-        let Self { rows, words, singles, doubles } = self;
-        Memory { rows, words, singles, doubles, table: &shared.table, grid: &shared.grid }
+        let Self { rows, words, singles, doubles, marks } = self;
+        Memory { rows, words, singles, doubles, marks, table: &shared.table, grid: &shared.grid }
     }
 
     pub fn transpose_outputs(&mut self) {
@@ -187,6 +196,7 @@ impl State {
             words: self.words.buffer()?,
             singles: self.singles.buffer()?,
             doubles: self.doubles.buffer()?,
+            marks: Buffer::new(self.marks.len())?,
             table: Buffer::from_slice(&shared.table),
             grid: shared.grid.buffer()?,
         })
@@ -197,6 +207,7 @@ impl State {
         self.words.elements = buffers.words.to_vec()?;
         self.singles.elements = buffers.singles.to_vec()?;
         self.doubles.elements = buffers.doubles.to_vec()?;
+        self.marks = buffers.marks.to_vec()?;
         Ok(())
     }
 }

@@ -6,7 +6,7 @@ use std::cell::Cell;
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
-use sycl_rs::{Error, ErrorKind, Queue};
+use sycl_rs::{Buffer, Error, ErrorKind, Queue};
 use sycl_rs_random_generator::{COLUMNS, Number, OUTPUTS};
 
 #[derive(Default)]
@@ -108,6 +108,10 @@ impl Trial<'_> {
         let is_transposed = matches!(self.case.inputs, Inputs::Random { is_long: true, .. });
         is_transposed.then(|| state.transpose_outputs());
         let buffers = state.buffers(shared)?;
+        if self.case.text.contains("marks[") {
+            // The marks will get this memory, which must not be zero by luck.
+            self.queue.fill(&Buffer::new(rows.len())?, [u32::MAX; 2])?.wait()?;
+        }
         (self.case.launch)(self.queue, rows.len(), &buffers, &shared.given)?.wait()?;
         state.read(&buffers)?;
         is_transposed.then(|| state.transpose_outputs());
@@ -151,6 +155,12 @@ impl Trial<'_> {
         let describe = |place: String, number: Number, [expected, got]: [u64; 2]| {
             format!("{place} is {} in Rust and {} on the device", number.literal(expected), number.literal(got))
         };
+        if plain.marks[item] != device.marks[item] {
+            return Some(format!(
+                "marks[i] is {:?} in Rust and {:?} on the device",
+                plain.marks[item], device.marks[item]
+            ));
+        }
         for (name, number) in [("words", Number::U64), ("singles", Number::F32), ("doubles", Number::F64)] {
             for column in 0..OUTPUTS {
                 let values = [plain.output(number, item, column), device.output(number, item, column)];

@@ -1,16 +1,15 @@
-//! The `kernel` functions: their parameters, their ids, and the source file around them.
+//! The `kernel` functions: their ids, and the source file around them.
 //!
 //! Ids and sizes are read once, at the top. PoCL 3.1 miscompiles some loops with barriers that read them again.
 
 use super::names::{Owner, comment};
+use super::parameters::{Input, Signature, list};
 use super::range::Question;
 use super::statement::Printer;
 use super::tables::Tables;
 use super::types::stored;
 use super::{Directions, Unit};
-use crate::ir::{
-    Block, LaunchKind, ParameterId, Program, Query, ResourceId, Space, Statement, Team, VariableId, contains,
-};
+use crate::ir::{Block, LaunchKind, Program, Query, Statement, Team, VariableId, contains};
 use crate::set::Set;
 use crate::target::{CVersion, SUB_GROUP_WIDTH, SubGroups};
 use std::fmt::Write;
@@ -37,41 +36,20 @@ impl Entry {
     }
 }
 
-/// One parameter of every entry. The numbers are dimensions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Input {
-    Pointer(ResourceId),
-    /// In bytes.
-    Offset(ResourceId),
-    Extent(ResourceId, usize),
-    Stride(ResourceId, usize),
-    Parameter(ParameterId),
-    Range(usize),
-    /// Of a split launch, in OpenCL's order: where this enqueue starts, and how many groups the whole has.
-    FirstGroup(usize),
-    GroupCount(usize),
-    IdsPerItem,
-    /// Eight bytes of local memory for each item of the group.
-    Exchange,
-    Report,
-    /// A word that many launches share. A fault sets it, so that while it is zero none of their reports has to be read.
-    Alarm,
-}
-
 pub struct Printed {
     pub text: String,
     pub options: String,
     pub entries: Vec<String>,
-    pub inputs: Vec<Input>,
+    pub signature: Signature,
 }
 
 /// An entry's body, with what must come before it.
-struct Body {
+pub(super) struct Body {
     entry: Entry,
-    text: String,
-    queries: Set<Query>,
-    locals: Set<VariableId>,
-    uses_sub_groups: bool,
+    pub text: String,
+    pub queries: Set<Query>,
+    pub locals: Set<VariableId>,
+    pub uses_sub_groups: bool,
 }
 
 pub fn print(program: &Program, directions: Directions<'_>) -> Printed {
@@ -89,13 +67,17 @@ pub fn print(program: &Program, directions: Directions<'_>) -> Printed {
         declared: <_>::default(),
         inputs: Set::new(),
     };
-    let mut blocks = vec![(Entry::Body, &program.body)];
-    if let Some(reduction) = &program.reduction {
-        blocks.push((Entry::Finish, &reduction.finish));
+    let mut entries = vec![unit.entry_name(Entry::Body)];
+    if program.reduction.is_some() && !layout.last_group_finishes {
+        entries.push(unit.entry_name(Entry::Finish));
     }
-    let entries = blocks.iter().map(|&(entry, _)| unit.entry_name(entry)).collect();
     // All entries take the same parameters, which are known only once every body is printed.
-    let bodies: Vec<_> = blocks.iter().map(|&(entry, block)| unit.body(entry, block)).collect();
+    let body = unit.body(Entry::Body, &program.body);
+    let bodies = match program.reduction.as_ref().map(|reduction| unit.body(Entry::Finish, &reduction.finish)) {
+        Some(finish) if layout.last_group_finishes => vec![unit.finish_in_last_group(body, finish)],
+        Some(finish) => vec![body, finish],
+        None => vec![body],
+    };
     let functions: Vec<_> = bodies.iter().map(|body| unit.entry(body)).collect();
 
     let mut text = format!("/* {} */\n", comment(&program.name));
@@ -128,44 +110,10 @@ pub fn print(program: &Program, directions: Directions<'_>) -> Printed {
     if let Some(group) = layout.large_group.filter(|_| dialect.bugs.nvidia_understates_groups) {
         _ = write!(options, " -cl-nv-maxrregcount={}", NVIDIA_GROUP_REGISTERS / group);
     }
-    Printed { text, options, entries, inputs: unit.passed_inputs() }
+    Printed { text, options, entries, signature: unit.signature() }
 }
 
 impl<'p> Unit<'p> {
-    /// The name of an input, which becomes a parameter by being asked for.
-    pub(super) fn input(&mut self, input: Input) -> String {
-        self.inputs.insert(input);
-        let resource = |at: ResourceId| &self.program[at];
-        match input {
-            Input::Pointer(at) => {
-                if matches!(resource(at).space, Space::Scratch { .. })
-                    || self.layout.has_offsets && matches!(resource(at).space, Space::Global(_))
-                {
-                    self.inputs.insert(Input::Offset(at));
-                }
-                self.names.of(Owner::Resource(at), &resource(at).name)
-            }
-            Input::Offset(at) => self.names.of(Owner::Offset(at), &format!("{}_offset", resource(at).name)),
-            Input::Extent(at, _) if resource(at).dimensions == 1 => {
-                self.names.of(Owner::Extent(at, 0), &format!("{}_len", resource(at).name))
-            }
-            Input::Extent(at, axis) => {
-                self.names.of(Owner::Extent(at, axis), &format!("{}_shape{axis}", resource(at).name))
-            }
-            Input::Stride(at, axis) => {
-                self.names.of(Owner::Stride(at, axis), &format!("{}_stride{axis}", resource(at).name))
-            }
-            Input::Parameter(at) => self.names.of(Owner::Parameter(at), &self.program[at].name),
-            Input::Range(axis) => format!("range{axis}"),
-            Input::FirstGroup(axis) => format!("first_group{axis}"),
-            Input::GroupCount(axis) => format!("group_count{axis}"),
-            Input::IdsPerItem => "ids_per_item".into(),
-            Input::Exchange => "exchange".into(),
-            Input::Report => "report".into(),
-            Input::Alarm => "alarm".into(),
-        }
-    }
-
     pub(super) fn query_name(&mut self, query: Query) -> String {
         match query {
             Query::Range(axis) => self.input(Input::Range(axis)),
@@ -232,7 +180,7 @@ impl<'p> Unit<'p> {
     }
 
     fn body(&mut self, entry: Entry, block: &'p Block) -> Body {
-        let Printer { output: text, mut queries, locals, .. } = Printer::print(self, block);
+        let Printer { output: text, mut queries, locals, .. } = Printer::print(self, entry, block);
         let asks_of_sub_groups = queries.iter().any(|query| query.is_of_sub_groups());
         if asks_of_sub_groups {
             queries.extend([Query::LocalLinearId, Query::GroupSize]);
@@ -243,55 +191,10 @@ impl<'p> Unit<'p> {
         Body { entry, text, queries, locals, uses_sub_groups }
     }
 
-    fn parameter(&mut self, input: Input, is_of_entry: bool) -> String {
-        let name = self.input(input);
-        let program = self.program;
-        match input {
-            Input::Pointer(at) => {
-                let resource = &program[at];
-                let qualifiers = self.qualifiers.resources[at];
-                let space = if matches!(resource.space, Space::Local(_)) { "local" } else { "global" };
-                let constant = if qualifiers.is_const { "const " } else { "" };
-                let restrict = if is_of_entry && qualifiers.is_restrict { " restrict" } else { "" };
-                format!("{space} {constant}{}*{restrict} {name}", self.element_type(&resource.element))
-            }
-            Input::Parameter(at) => {
-                let parameter = &program[at];
-                let ty = stored(parameter.ty);
-                let length = parameter.leaves.len().max(1);
-                if !parameter.is_array {
-                    return format!("{ty} {name}");
-                }
-                let wrapper = self.declare(format!("{ty}_array{length}"), |_, name| {
-                    format!("typedef struct {{ {ty} at[{length}]; }} {name};")
-                });
-                format!("{wrapper} {name}")
-            }
-            Input::Exchange => format!("local ulong* {name}"),
-            Input::Report | Input::Alarm => format!("global ulong* {name}"),
-            Input::Offset(_)
-            | Input::Extent(..)
-            | Input::Stride(..)
-            | Input::Range(_)
-            | Input::FirstGroup(_)
-            | Input::GroupCount(_)
-            | Input::IdsPerItem => format!("{SIZE} {name}"),
-        }
-    }
-
-    /// The inputs that are parameters, and not compiled in.
-    pub(super) fn passed_inputs(&self) -> Vec<Input> {
-        self.inputs.iter().copied().filter(|&input| self.fixed_size(input).is_none()).collect()
-    }
-
-    /// Only an entry's own are `restrict`.
-    pub(super) fn parameters(&mut self, is_of_entry: bool) -> Vec<String> {
-        self.passed_inputs().into_iter().map(|input| self.parameter(input, is_of_entry)).collect()
-    }
-
     fn entry(&mut self, body: &Body) -> String {
         let name = self.entry_name(body.entry);
-        let mut top = self.fixed_inputs();
+        let (parameters, unpacking) = self.entry_parameters();
+        let mut top = unpacking + &self.fixed_inputs();
         for &at in body.locals.iter() {
             let variable = &self.program[at];
             let name = self.names.of(Owner::Variable(at), &variable.name);
@@ -322,7 +225,7 @@ impl<'p> Unit<'p> {
         } else {
             String::new()
         };
-        let signature = format!("{hint}{group}{width}kernel void {name}({})", list(&self.parameters(true)));
+        let signature = format!("{hint}{group}{width}kernel void {name}({})", list(&parameters));
         if let Some((function, calls)) = self.as_calls(&body.text) {
             return format!("{function}\n\n{signature} {{\n{top}{calls}}}");
         }
@@ -336,13 +239,5 @@ impl<'p> Unit<'p> {
             }
         }
         format!("{signature} {{\n{top}{}{}}}", self.range_test(body.entry), body.text)
-    }
-}
-
-pub(super) fn list(parameters: &[String]) -> String {
-    if parameters.iter().map(String::len).sum::<usize>() < 60 {
-        parameters.join(", ")
-    } else {
-        format!("\n    {}\n", parameters.join(",\n    "))
     }
 }

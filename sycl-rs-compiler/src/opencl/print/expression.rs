@@ -1,6 +1,6 @@
 //! Values as C expressions. Each has exactly the C type of its IR type, so overloads and shifts resolve as meant.
 
-use super::entry::Input;
+use super::Input;
 use super::library::symbol;
 use super::names::Owner;
 use super::statement::Printer;

@@ -1,8 +1,8 @@
 //! The sizes of a group and of its local memory, compiled in. A driver can then unroll over them, fold local addresses
 //! into offsets, and read neighbouring elements of local memory together.
 
-use super::Unit;
-use super::entry::{Entry, Input, SIZE};
+use super::entry::{Entry, SIZE};
+use super::{Input, Unit};
 use crate::MEMORY_ALIGN;
 use crate::arguments::{Arguments, Binding};
 use crate::ir::{Query, ResourceId, Space};

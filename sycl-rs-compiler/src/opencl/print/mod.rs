@@ -9,16 +9,19 @@ mod floats;
 mod geometry;
 mod intrinsics;
 mod lanes;
+mod last_group;
 mod library;
 mod names;
+mod parameters;
 mod range;
 mod statement;
 mod tables;
 mod types;
 
-pub use entry::{Entry, Input, Printed, print};
+pub use entry::{Entry, Printed, print};
 pub use geometry::Geometry;
 pub use lanes::Transfer;
+pub use parameters::{Input, Signature};
 pub use range::Ids;
 
 use super::choices::{Dialect, Layout};

@@ -1,7 +1,8 @@
 //! How the items of a range kernel get their ids, and skip those past the range, which is padded to whole groups.
 
 use super::Unit;
-use super::entry::{Entry, Input, SIZE, list};
+use super::entry::{Entry, SIZE};
+use super::parameters::{Input, list};
 use crate::ir::{LaunchKind, Query};
 use crate::set::Set;
 use std::fmt::Write;
@@ -92,7 +93,7 @@ impl Unit<'_> {
         let ids = (0..=last).map(|axis| format!("id{axis}"));
         let each = self.layout.ids.per_item();
         let parameters: Vec<_> =
-            self.parameters(false).into_iter().chain(ids.clone().map(|id| format!("{SIZE} {id}"))).collect();
+            self.inner_parameters().into_iter().chain(ids.clone().map(|id| format!("{SIZE} {id}"))).collect();
         let function =
             format!("static inline __attribute__((always_inline)) void work_item({}) {{\n{body}}}", list(&parameters));
         let arguments: Vec<_> = self.passed_inputs().into_iter().map(|input| self.input(input)).chain(ids).collect();

@@ -3,12 +3,11 @@
 //! A value with no name and one use waits in `pending` to be written inside that use. Whatever still waits when a
 //! statement with an effect comes is given a line of its own first, so nothing moves across an effect.
 
-use super::Unit;
-use super::entry::Input;
 use super::expression::Code;
 use super::library::BARRIER;
 use super::names::comment;
 use super::types::{primitive, stored, vector};
+use super::{Entry, Input, Unit};
 use crate::ir::{
     Base, Block, ByValue, ByVariable, Class, Label, Primitive, Program, Query, SiteId, Statement, Team, Unroll,
     ValueId, VariableId, walk,
@@ -41,6 +40,8 @@ pub(super) struct Printer<'u, 'p> {
     loops: Vec<OpenLoop>,
     /// The labels that need a name in C, numbered in the order of their first use.
     gotos: HashMap<Label, usize>,
+    /// How their names start. Two entries may end up in one function.
+    goto_prefix: &'static str,
 }
 
 /// The labels that C's own jumps would leave in a loop.
@@ -77,10 +78,10 @@ fn homes(program: &Program, entry: &Block) -> HashMap<*const Statement, Vec<Vari
 }
 
 impl<'u, 'p> Printer<'u, 'p> {
-    pub fn print(unit: &'u mut Unit<'p>, entry: &'p Block) -> Self {
+    pub fn print(unit: &'u mut Unit<'p>, entry: Entry, block: &'p Block) -> Self {
         let program = unit.program;
         let mut uses = program.values.table(0);
-        walk(entry, &mut |statement| statement.for_each_operand(program, |operand| uses[operand] += 1));
+        walk(block, &mut |statement| statement.for_each_operand(program, |operand| uses[operand] += 1));
         let mut printer = Self {
             unit,
             program,
@@ -92,11 +93,12 @@ impl<'u, 'p> Printer<'u, 'p> {
             pending: Vec::new(),
             temporaries: HashMap::new(),
             held: 0,
-            homes: homes(program, entry),
+            homes: homes(program, block),
             loops: Vec::new(),
             gotos: HashMap::new(),
+            goto_prefix: if entry == Entry::Finish { "finish_after" } else { "after" },
         };
-        printer.block(entry);
+        printer.block(block);
         printer
     }
 
@@ -257,7 +259,7 @@ impl<'u, 'p> Printer<'u, 'p> {
                 _ => {
                     let next = self.gotos.len() + 1;
                     let number = *self.gotos.entry(*label).or_insert(next);
-                    self.effect(format!("goto after{number};"));
+                    self.effect(format!("goto {}{number};", self.goto_prefix));
                 }
             },
             Statement::Report(site, details) => self.report(*site, details),
@@ -283,7 +285,7 @@ impl<'u, 'p> Printer<'u, 'p> {
     }
 
     fn close(&mut self, label: Label) {
-        let target = self.gotos.get(&label).map_or(String::new(), |number| format!(" after{number}:;"));
+        let target = self.gotos.get(&label).map_or(String::new(), |number| format!(" {}{number}:;", self.goto_prefix));
         self.line(format!("}}{target}"));
     }
 
@@ -324,9 +326,9 @@ impl<'u, 'p> Printer<'u, 'p> {
         let (target, first) = if self.program[site].is_fault() {
             let claim = self.unit.fault_function();
             self.effect(format!("if ({claim}({report}, {})) {{ {place}", site.index()));
-            if self.unit.dialect.has_alarm() {
-                let alarm = self.input(Input::Alarm);
-                self.line(format!("    *{alarm} = 1;"));
+            if self.unit.dialect.has_dear_launches() && !self.unit.usage.prints {
+                let page = self.input(Input::ReportPage);
+                self.line(format!("    {page}[0] = 1;"));
             }
             (report, 1)
         } else {

@@ -44,6 +44,6 @@ fn a_capture_that_changes_at_every_launch_keeps_the_check_that_it_needs() {
     );
     for shift in (0..1100).chain((0..1100).rev()) {
         let source = planner.source_for(&cpu(), &format!("range=10 a=1000 shift={shift}"));
-        assert_eq!(source.inputs.contains(&Input::Report), shift > 990, "{shift}");
+        assert_eq!(source.signature.has(Input::Report), shift > 990, "{shift}");
     }
 }

@@ -102,13 +102,13 @@ impl Context {
         unsafe { self.create(0, bytes, null()) }
     }
 
-    /// At least this much of a queue's scratch memory, which grows if it must.
+    /// At least this much of a queue's scratch memory, which grows if it must. It starts as zeros.
     pub fn scratch(&self, kept: &mut Option<Memory>, bytes: usize) -> Result<Handle> {
         match kept {
             _ if bytes == 0 => Ok(Handle::NULL),
             Some(scratch) if scratch.bytes >= bytes => Ok(scratch.handle()),
             // The driver keeps the old one until the jobs that use it have ended.
-            _ => self.memory(bytes.next_power_of_two()).map(|larger| kept.insert(larger).handle()),
+            _ => self.memory_holding(&vec![0; bytes.next_power_of_two()]).map(|larger| kept.insert(larger).handle()),
         }
     }
 

@@ -23,8 +23,8 @@ impl OpenCl {
         }
         let is_brief = work.is_brief();
         let request = |operation| {
-            let is_brief = is_brief || Operation::is_slight(operation);
-            Request { operation, is_brief, memory, after, profiled, tag }
+            let is_slight = is_brief || matches!(operation, Operation::Planned(plan) if plan.is_slight);
+            Request { operation, is_slight, memory, after, profiled, tag }
         };
         let job = &request(match *work {
             Work::Nothing => Operation::Marker,
@@ -52,7 +52,7 @@ impl OpenCl {
         // A deferred job is accepted, and may yet fail to start.
         let may_defer = || (0..memory.len()).all(|slot| !data(slot).is_stale);
         let ticket = match (&self.feeder, job.operation) {
-            (Some(feeder), Operation::Planned(plan)) if events.is_empty() && lane.is_streaming() && may_defer() => {
+            (Some(feeder), Operation::Planned(plan)) if events.is_empty() && lane.wants_feeder() && may_defer() => {
                 // SAFETY: the caller makes the same promise, and nothing on another lane is still to be waited for.
                 unsafe { self.defer(feeder, lane, plan, job) }
             }
@@ -64,7 +64,7 @@ impl OpenCl {
                 lane.ticket_for(serial)
             }
         };
-        if !job.is_brief || !events.is_empty() {
+        if !job.is_slight || !events.is_empty() {
             lane.note_long(ticket.serial);
         }
         self.spares.start_keeping();
@@ -72,9 +72,9 @@ impl OpenCl {
     }
 
     /// A chain stays on its lane, where order is free. Other work takes an idle lane, so that it can overlap, unless it
-    /// is too brief to gain by that.
+    /// is too slight to gain by that.
     pub(super) fn choose_lane(&self, job: &Request<'_>) -> &Lane {
-        let is_brief = job.is_brief;
+        let is_slight = job.is_slight;
         let width = self.lanes.len() / 2;
         let candidates = &self.lanes[if job.profiled { width..2 * width } else { 0..width }];
         let preceding = || {
@@ -82,11 +82,11 @@ impl OpenCl {
             tickets.filter(|(lane, _)| lane.profiled == job.profiled)
         };
         let is_next =
-            |(lane, serial): &(&Lane, u64)| lane.newest() == *serial || is_brief && lane.is_quick_after(*serial);
+            |(lane, serial): &(&Lane, u64)| lane.newest() == *serial || is_slight && lane.is_quick_after(*serial);
         if let Some((lane, _)) = preceding().find(is_next) {
             return lane;
         }
-        let needs_no_other = is_brief && job.after.is_empty();
+        let needs_no_other = is_slight && job.after.is_empty();
         if let Some(lane) = candidates.iter().find(|lane| needs_no_other && lane.is_quick_after(0)) {
             return lane;
         }
@@ -119,16 +119,14 @@ impl OpenCl {
         stamps: Option<Stamps>,
     ) -> Result<u64> {
         let report = self.report_for(job, Some(lane))?;
-        let small = job.operation.is_small();
         let mut backlog = lane.lock();
         let queue = lane.queue(&mut backlog, self.context()?)?;
-        let may_take_long = !waits.is_empty() || !job.is_brief;
-        if !small || !lane.is_in_stream(&backlog) && may_take_long {
+        if !job.is_slight || !waits.is_empty() {
             // Whoever waits for an earlier job must not have to wait for this one.
             backlog.mark()?;
         }
         let is_fill = matches!(job.operation, Operation::Fill { .. });
-        let needs_event = job.profiled || !small || is_fill && !self.found.maker.fills_without_events();
+        let needs_event = job.profiled || !job.is_slight || is_fill && !self.found.maker.fills_without_events();
         let is_timed = job.profiled && stamps.is_none();
         let mut calls = Calls::new(&queue, waits, is_timed, needs_event || !lane.can_spare_event(&backlog));
         // SAFETY: the caller makes the same promise, and the queue and the scratch memory are one lane's.

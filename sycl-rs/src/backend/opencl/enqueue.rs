@@ -111,6 +111,7 @@ impl<'a> Calls<'a> {
         scratch: Handle,
         report: Option<&Report>,
     ) -> Result<()> {
+        let report_start = report.map_or(0, Report::first_word).to_ne_bytes();
         for (index, pass) in plan.passes.iter().enumerate() {
             let mut kernel = program.kernel(pass.entry);
             for (position, argument) in pass.arguments.iter().enumerate() {
@@ -119,8 +120,10 @@ impl<'a> Calls<'a> {
                     Argument::Memory(slot) => Value::Memory(on_device(memory[*slot])?),
                     Argument::Local(bytes) => Value::Local(*bytes),
                     Argument::Scratch => Value::Memory(scratch),
-                    Argument::Report => Value::Memory(report.map_or(Handle::NULL, |report| report.memory.handle())),
-                    Argument::Alarm => Value::Memory(report.map_or(Handle::NULL, Report::alarm)),
+                    Argument::Report | Argument::ReportPage => {
+                        Value::Memory(report.map_or(Handle::NULL, Report::handle))
+                    }
+                    Argument::ReportStart => Value::Bytes(&report_start),
                 };
                 // SAFETY: the compiler made the arguments and the kernel's signature together.
                 unsafe { kernel.set(position, value)? };

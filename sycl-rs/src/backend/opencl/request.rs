@@ -5,9 +5,6 @@ use crate::backend::{Address, Launch, Operand, Ticket};
 use crate::compiler::opencl::Plan;
 use crate::compiler::{Arguments, Kernel};
 
-/// The most work-items or bytes in a job that may go without an event of its own.
-const SMALL: usize = 4096;
-
 /// What an OpenCL device can be given as a kernel.
 #[expect(clippy::large_enum_variant, reason = "it is always in an `Arc`, and nearly always the large one")]
 pub(crate) enum OpenClLaunch {
@@ -62,27 +59,11 @@ pub(super) enum Operation<'a> {
     },
 }
 
-impl Operation<'_> {
-    pub fn is_slight(self) -> bool {
-        matches!(self, Self::Planned(plan) if plan.is_slight)
-    }
-
-    pub fn is_small(self) -> bool {
-        let items = |global: [usize; 3]| global.into_iter().fold(1, usize::saturating_mul);
-        match self {
-            Self::Marker => true,
-            Self::Planned(plan) => plan.is_slight || plan.passes.iter().all(|pass| items(pass.global) <= SMALL),
-            Self::Copy { to, .. } | Self::Fill { to, .. } => to.area.bytes() <= SMALL,
-            Self::TaskEnd | Self::Source(_) => false,
-        }
-    }
-}
-
 /// A [`Job`](crate::backend::Job) on its way to a queue.
 pub(super) struct Request<'a> {
     pub operation: Operation<'a>,
-    /// It is over too soon to gain by a lane of its own.
-    pub is_brief: bool,
+    /// It is sure to take the device only microseconds, and so needs neither a lane nor an event of its own.
+    pub is_slight: bool,
     pub memory: &'a [Address],
     pub after: &'a [Ticket],
     pub profiled: bool,

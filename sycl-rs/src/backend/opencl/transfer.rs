@@ -178,15 +178,15 @@ impl Channel {
         ffi::wait(&event)
     }
 
-    /// Reads the first `N` bytes of each memory.
+    /// Reads `N` bytes of each memory, at the offset beside it.
     ///
     /// # Safety
-    /// Each memory has that many bytes, and they are never all ones.
+    /// Each memory has those bytes, and they are never all ones.
     pub unsafe fn read_heads<const N: usize>(
         &mut self,
         context: &Context,
         pin: bool,
-        all: &[Handle],
+        all: &[(Handle, usize)],
     ) -> Result<Vec<[u8; N]>> {
         let landing = self.landing(context, pin)?;
         let (queue, mut heads) = (self.queue.raw(), Vec::with_capacity(all.len()));
@@ -195,9 +195,9 @@ impl Channel {
             unsafe {
                 // Only the last read is waited for, so any other that failed shows by leaving this.
                 landing.write_bytes(u8::MAX, batch.len() * N);
-                for (index, memory) in batch.iter().enumerate() {
+                for (index, &(memory, offset)) in batch.iter().enumerate() {
                     let (to, blocks) = (landing.add(index * N).cast(), u32::from(index + 1 == batch.len()));
-                    call!(clEnqueueReadBuffer(queue, memory.raw, blocks, 0, N, to, 0, null(), null_mut()))?;
+                    call!(clEnqueueReadBuffer(queue, memory.raw, blocks, offset, N, to, 0, null(), null_mut()))?;
                 }
                 heads.extend_from_slice(std::slice::from_raw_parts(landing.cast::<[u8; N]>(), batch.len()));
             }

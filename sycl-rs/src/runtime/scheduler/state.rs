@@ -29,7 +29,7 @@ pub(super) struct State {
     pub workers: Workers,
     pub lanes: Vec<Lane>,
     /// The number of commands that were enqueued inside their submit.
-    pub streamed: u64,
+    pub submits: u64,
     pub holders: Holders,
     pub backlog: Backlog,
     /// The number of nodes that are on their way to an end with no help from the user.

@@ -3,7 +3,7 @@
 //! *Workers* run ready commands. A *watcher* looks after each busy lane: it polls once a tick, which also starts work
 //! on a driver that waits for a flush, and blocks in the driver only while something is waiting for the lane.
 //!
-//! While commands stream in, the watcher leaves the poll to the next thread that submits. A second thread inside
+//! While submits are frequent, the watcher leaves the poll to the next thread that submits. A second thread inside
 //! NVIDIA's driver doubles the cost of a launch, and memory is cheapest to free where it was allocated.
 
 use super::super::bell::Bell;
@@ -24,8 +24,8 @@ use std::time::{Duration, Instant};
 
 /// How often a busy lane is flushed and polled.
 const TICK: Duration = Duration::from_micros(450);
-/// The number of submits in one tick that make a stream.
-const STREAM: u64 = 8;
+/// After this many submits in one tick, another is so likely that the poll is left to it.
+const FREQUENT_SUBMITS: u64 = 8;
 /// The ticks for which a watcher stays awake on an idle lane, so that a submit seldom has to wake it.
 const IDLE_TICKS: u32 = 24;
 /// How long a sleeping thread stays.
@@ -201,7 +201,7 @@ impl Locked<'_> {
 
     /// Counts a submit to a driver, and makes one of that driver's polls if one was left for it.
     pub fn tend_lanes(&mut self, place: Place) {
-        self.streamed += 1;
+        self.submits += 1;
         if let Some(lane) = self.lanes.iter_mut().find(|lane| lane.due && lane.driver.place() == place) {
             lane.due = false;
             let (driver, id) = (lane.driver.clone(), lane.id);
@@ -298,16 +298,16 @@ impl Scheduler {
             idle_ticks = if busy { 0 } else { idle_ticks + 1 };
             (lane.bell, lane.dormant) = (Some(bell.clone()), idle_ticks > IDLE_TICKS);
             let deadline = Instant::now() + if lane.dormant { LINGER } else { TICK };
-            let (newest, streamed) = (lane.newest, state.streamed);
+            let (newest, submits) = (lane.newest, state.submits);
             state.unlocked(|| bell.sleep(Some(deadline)));
 
-            let is_stream = state.streamed - streamed >= STREAM && !state.backlog.has_waiters();
+            let are_frequent = state.submits - submits >= FREQUENT_SUBMITS && !state.backlog.has_waiters();
             let Some(lane) = state.lane(id) else { return };
             lane.bell = None;
             let was_ignored = std::mem::take(&mut lane.due);
             if lane.collected < lane.newest {
                 idle_ticks = 0;
-                lane.due = is_stream && lane.newest > newest && !was_ignored;
+                lane.due = are_frequent && lane.newest > newest && !was_ignored;
                 if lane.urgent <= lane.collected && !lane.due {
                     state.collect(&*driver, id, Patience::Poll);
                 }

@@ -144,13 +144,13 @@ for at in (item.local_id(0)..table.len()).step_by({GROUP}) {{ tile[at] = table[a
                 ),
             ),
         };
-        let used = ["rows", "columns", "words", "singles", "doubles", "table", "grid"].into_iter();
+        let used = ["rows", "columns", "words", "singles", "doubles", "marks", "table", "grid"].into_iter();
         let used: String = used.filter(|name| mentions(&launch, name)).map(|name| format!("{name}, ")).collect();
 
         let plain = as_plain(&format!(
             "{items}
 fn plain(i: usize, memory: Memory<'_>, given: &Row) {{
-let Memory {{ rows, words, singles, doubles, table, grid }} = memory;
+let Memory {{ rows, words, singles, doubles, marks, table, grid }} = memory;
 {prologue}
 {captures}
 {before}{body}{after}

@@ -1,7 +1,7 @@
 //! A lane: one in-order native queue, and the jobs on it that have not been collected.
 //!
-//! An event costs about 2 us on NVIDIA, so small jobs in a stream go without. Such a job is known to be done
-//! when a later event is, and a marker supplies one where there is none.
+//! An event costs about 2 us on NVIDIA, so slight jobs in a stream go without. Such a job is known to be done
+//! when a later event is, and a marker supplies one where there is none. A *stream* is the jobs since the last pause or wait.
 //!
 //! A job that is deferred to the feeder has a ticket, and no entry until it is in the driver. Whatever here takes a
 //! serial must be given one that has an entry, or had.
@@ -14,7 +14,7 @@ mod collect;
 
 use super::context::{Context, Memory};
 use super::enqueue::Calls;
-use super::feeder::Inbox;
+use super::feeder::{Apart, Deferred, Inbox};
 use super::ffi::{self, Owned, lock};
 use super::queue::Queue;
 use super::report::Report;
@@ -25,8 +25,10 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering::*};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-/// The number of jobs that make a stream, if they come with no pause and no wait between them.
-const STREAM: u64 = 8;
+/// The length from which a stream's slight jobs share events.
+const SHARING_STREAM: u64 = 8;
+/// The length from which a stream is worth waking the feeder for.
+const FED_STREAM: u64 = 32;
 /// The most jobs in a row without an event, and so the most that a wait can overshoot.
 const LONGEST_UNMARKED: usize = 32;
 
@@ -121,21 +123,13 @@ impl Backlog {
     }
 }
 
-/// Keeps what the feeder writes at each job off the cache lines that the submitter does.
-#[derive(Default)]
-#[repr(align(128))]
-pub(super) struct Apart<T>(pub T);
-
 #[derive(Default)]
 pub(super) struct Lane {
     pub id: u32,
     pub profiled: bool,
     backlog: Apart<Mutex<Backlog>>,
-    pub inbox: Inbox,
-    /// The serial of the last job that has a ticket.
-    newest: Apart<AtomicU64>,
-    /// Copies of the backlog's serials, for choosing a lane without locking any.
-    issued: Apart<AtomicU64>,
+    pub inbox: Inbox<Deferred>,
+    /// A copy of the backlog's, for choosing a lane without locking any.
     collected: AtomicU64,
     /// The serial of the last job before the last pause or wait.
     paused_at: AtomicU64,
@@ -167,45 +161,36 @@ impl Lane {
     }
 
     pub fn newest(&self) -> u64 {
-        self.newest.0.load(SeqCst)
-    }
-
-    /// The serial of the last job that is in the driver.
-    pub fn issued(&self) -> u64 {
-        self.issued.0.load(Acquire)
+        self.inbox.newest()
     }
 
     pub fn oldest(&self) -> u64 {
         self.collected.load(Relaxed) + 1
     }
 
-    pub fn has_deferred(&self) -> bool {
-        self.issued() < self.newest()
+    /// The length of the stream that ends with this job.
+    fn stream_up_to(&self, serial: u64) -> u64 {
+        serial.saturating_sub(self.paused_at.load(Relaxed))
     }
 
-    /// Whether jobs are coming with no pause, and so many that another thread is worth waking for them.
-    pub fn is_streaming(&self) -> bool {
-        self.newest() >= self.paused_at.load(Relaxed) + 4 * STREAM || self.has_deferred()
+    /// Whether the next kernel should be left to the feeder.
+    pub fn wants_feeder(&self) -> bool {
+        self.stream_up_to(self.newest()) >= FED_STREAM || self.inbox.has_deferred()
     }
 
-    /// Whether the next job continues a stream, in which a wait may overshoot.
-    pub fn is_in_stream(&self, backlog: &Backlog) -> bool {
-        backlog.newest() >= self.paused_at.load(Relaxed) + STREAM
-    }
-
-    /// Whether the next job, if it is small, can go without an event.
+    /// Whether the next job, if it is slight, can go without an event.
     pub fn can_spare_event(&self, backlog: &Backlog) -> bool {
         // A program that has just read a result will most likely end these jobs with a read too.
         let last_read = self.read_behind.load(Relaxed);
-        let is_read = last_read > 0 && backlog.newest() < last_read + STREAM;
-        (self.is_in_stream(backlog) || is_read) && backlog.unmarked < LONGEST_UNMARKED
+        let is_read = last_read > 0 && backlog.newest() < last_read + SHARING_STREAM;
+        (self.stream_up_to(backlog.newest()) >= SHARING_STREAM || is_read) && backlog.unmarked < LONGEST_UNMARKED
     }
 
     pub fn note_read_behind(&self, serial: u64) {
         self.read_behind.fetch_max(serial, Release);
     }
 
-    /// Whether all of its jobs that are later than this one, and not done, are brief.
+    /// Whether all of its jobs that are later than this one, and not done, are slight.
     pub fn is_quick_after(&self, serial: u64) -> bool {
         self.last_long.load(Relaxed) <= serial.max(self.collected.load(Relaxed))
     }
@@ -214,14 +199,9 @@ impl Lane {
         self.last_long.fetch_max(serial, Relaxed);
     }
 
-    /// The ticket of a job that has just joined the inbox.
-    pub fn next_ticket(&self) -> Ticket {
-        Ticket { lane: self.id, serial: self.newest.0.fetch_add(1, SeqCst) + 1 }
-    }
-
     /// The ticket of a job that went straight to the driver.
     pub fn ticket_for(&self, serial: u64) -> Ticket {
-        self.newest.0.fetch_max(serial, SeqCst);
+        self.inbox.note_direct(serial);
         Ticket { lane: self.id, serial }
     }
 
@@ -237,7 +217,7 @@ impl Lane {
     pub fn push(&self, backlog: &mut Backlog, entry: Entry) -> u64 {
         backlog.unmarked = if entry.event.is_some() { 0 } else { backlog.unmarked + 1 };
         backlog.entries.push_back(entry);
-        self.issued.0.store(backlog.newest(), Release);
+        self.inbox.note_issued(backlog.newest());
         backlog.newest()
     }
 
