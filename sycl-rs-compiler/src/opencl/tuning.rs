@@ -159,7 +159,8 @@ impl Planner {
                 requires_group: geometry.is_some() && may_require_group,
                 large_group,
                 is_split,
-                last_group_finishes: has_last_group && dialect.has_dear_launches(),
+                // A long reduction loses 5 to 10% to the fence in each group.
+                last_group_finishes: has_last_group && dialect.has_dear_launches() && self.is_slight(arguments, target),
             },
             unrolls: !target.is_cpu,
             narrows: !target.is_cpu && !is_vectorised && arguments.bindings.iter().all(Binding::has_int_offsets),

@@ -14,8 +14,10 @@ use super::state::State;
 use super::{Effects, Locked};
 use std::time::{Duration, Instant};
 
-/// The weight at which a submit waits for the devices to retire half of it.
+/// The weight at which a submit waits for the devices.
 pub(super) const BACKLOG: usize = 512;
+/// How much of it they must retire. News of that takes a millisecond, in which a GPU must not run out of launches.
+const RELIEF: u64 = BACKLOG as u64 / 8;
 /// The memory that commands may keep while some of them wait for the program.
 pub(in super::super) const HELD_BYTES: usize = 64 << 20;
 /// What a node and its command take, roughly.
@@ -129,7 +131,7 @@ impl Locked<'_> {
         }
     }
 
-    /// Sleeps until half a backlog has been retired, or all that is left waits for the program. Other threads cannot put
+    /// Sleeps until [`RELIEF`] has been retired, or all that is left waits for the program. Other threads cannot put
     /// either off.
     fn wait_for_devices(&mut self) {
         let is_idle = self.active == 0;
@@ -143,7 +145,7 @@ impl Locked<'_> {
             return;
         }
         let bell = Bell::new();
-        backlog.behind_devices.push((backlog.retired + BACKLOG as u64 / 2, bell.clone()));
+        backlog.behind_devices.push((backlog.retired + RELIEF, bell.clone()));
         self.unlocked(|| bell.sleep(None));
     }
 
