@@ -131,7 +131,7 @@ fn type_parameters_need_no_bounds() -> Result<()> {
                 stack.push((size - size / 2, false));
             }
         }
-        [rises(&[3, i, 2, 4]), rises(&[(1.5, i), (1.5, 2)]), visits]
+        [rises(&[3, i, 2, 4]), rises(&[(1.5f32, i), (1.5, 2)]), visits]
     });
     Ok(())
 }
