@@ -13,6 +13,8 @@ heavy_tests=(
   a_capture_that_must_be_compiled_in_has_a_limit_on_its_values
   a_long_chain_fails_and_is_freed_on_a_small_stack
   random_programs_agree_with_a_sequential_model
+  random_programs_replay_as_they_run
+  the_algorithms_are_recorded
 )
 
 # Usage: install_from_debian PACKAGE...     Installs those that are absent.

@@ -621,6 +621,8 @@ static Row join() {
     return {ms, checksum(matches.download())};
 }
 
+// cuda_graphs.cu has its own.
+#ifndef WITHOUT_MAIN
 int main(int argc, char **argv) {
     const std::pair<std::string, Row (*)()> rows[] = {
         {"spmv", spmv}, {"cg", cg}, {"lbm", lbm}, {"softmax", softmax}, {"nw", nw}, {"pipeline", pipeline},
@@ -641,3 +643,4 @@ int main(int argc, char **argv) {
         }
     }
 }
+#endif

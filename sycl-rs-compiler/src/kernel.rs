@@ -3,7 +3,10 @@
 use crate::arguments::{Arguments, Binding, View};
 use crate::description::{Captured, Description};
 use crate::features::Feature;
-use crate::ir::{BindingId, BindingRole, LaunchKind, Location, Options, Program, Resource, Space, round_doubles_early};
+use crate::ir::{
+    BindingId, BindingRole, LaunchKind, Location, Options, Parameter, Program, Resource, Space, round_doubles_early,
+};
+use crate::passes::contract::contract;
 use crate::passes::dce::eliminate_dead_code;
 use crate::passes::proof::{Slice, prove};
 use crate::passes::strip::strip_lines;
@@ -17,7 +20,7 @@ pub struct Kernel {
     /// What the analyses speak of, and what code is generated from.
     pub program: Program,
     /// The same with the source line of each access, branch and loop, for interpreters. Its handles are the same,
-    /// but it keeps the `f64`s that the other has rounded early.
+    /// but it is not contracted, and keeps the `f64`s that the other has rounded early.
     pub program_with_lines: Program,
     /// Whether its own code has a barrier or a collective. A reduction's may count too.
     pub waits: bool,
@@ -68,6 +71,7 @@ impl Kernel {
         strip_lines(&mut program);
         // Before dead code goes: native code still makes the loads and arrays that nothing uses.
         let Usage { bindings, largest_array, .. } = usage::analyse(&program);
+        contract(&mut program);
         eliminate_dead_code(&mut program);
         round_doubles_early(&mut program);
         let usage = Usage { bindings, largest_array, ..usage::analyse(&program) };
@@ -77,6 +81,13 @@ impl Kernel {
         let kernel = Self { program, program_with_lines, waits, usage, uniformity, brief_items, native_bytes: 0 };
         kernel.check_sizes()?;
         Ok(kernel)
+    }
+
+    /// The program with its lines, for passes whose result is analysed again and goes to a driver.
+    pub(crate) fn contracted(&self) -> Program {
+        let mut program = self.program_with_lines.clone();
+        contract(&mut program);
+        program
     }
 
     pub fn refusal(&self, kind: ErrorKind, reason: fmt::Arguments<'_>) -> Error {
@@ -94,11 +105,7 @@ impl Kernel {
     /// The limits that are the same on every device.
     fn check_sizes(&self) -> Result<()> {
         let Self { program, usage, .. } = self;
-        let values: usize = program
-            .parameters
-            .iter()
-            .map(|value| (value.ty.bytes() * value.leaves.len()).max(1).next_multiple_of(8))
-            .sum();
+        let values: usize = program.parameters.iter().map(Parameter::argument_bytes).sum();
         let memory: usize = program.resources.iter().map(|resource| 8 * (1 + 2 * resource.dimensions)).sum();
         let launch = 8 * (program.kind.dimensions() + 3);
         self.at_most(
@@ -129,6 +136,15 @@ impl Kernel {
 
     pub fn reduces(&self) -> bool {
         self.program.reduction.is_some()
+    }
+
+    /// Whether it has a reduction whose result could change if its values were joined in another order. Only the standard
+    /// operations on one integer are known not to.
+    pub fn depends_on_order_of_joining(&self) -> bool {
+        let program = &self.program;
+        let targets = program.bindings.iter().filter(|&&role| role == BindingRole::ReductionTarget).count();
+        let accumulators = program.id_loop().map_or(&[][..], |id_loop| &id_loop.accumulators);
+        accumulators.iter().filter(|accumulator| !program[accumulator.variable].ty.is_float()).count() < targets
     }
 
     fn has_large_arrays(&self) -> bool {

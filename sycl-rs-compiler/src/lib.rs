@@ -9,6 +9,7 @@
 //!   Nothing after it knows of Rust's syntax or types.
 //! - A [`Kernel`] is that program with what holds in all its launches, such as which memory it writes. It refuses
 //!   [`Arguments`] that a device cannot run, and an interpreter needs nothing else.
+//! - [`fusion`] joins the kernels of several launches into one, where that changes no result.
 //! - An [`opencl::Planner`] proves which checks a launch cannot fail, runs the passes, and prints the program that is
 //!   left. Only that module knows of OpenCL.
 //!
@@ -37,6 +38,9 @@ mod passes;
 pub use kernel::Kernel;
 pub use passes::optimise::optimise;
 pub use passes::variance::{Trend, Variance};
+
+// Several launches as one.
+pub mod fusion;
 
 // One launch on one device.
 mod arguments;

@@ -28,3 +28,14 @@ pub const REDUCTION_RUN: usize = 4096;
 pub const CAPTURED_BYTES: usize = 2 * CONSTANT_BYTES;
 /// The same for a constant, or a body's arguments and result, which describing it puts on the compiler's stack.
 pub const DESCRIBED_BYTES: usize = 16 * PRIVATE_BYTES;
+
+/// The width of the tree in which a group joins its items' results: a power of two that fits 2 KiB of local memory.
+pub const fn tree_slots(element_bytes: usize) -> usize {
+    const TREE_BYTES: usize = 2048;
+    const MOST_SLOTS: usize = 256;
+    match TREE_BYTES / (element_bytes + 1) {
+        0 => 1,
+        MOST_SLOTS.. => MOST_SLOTS,
+        fitting => 1 << fitting.ilog2(),
+    }
+}

@@ -3,6 +3,7 @@
 use crate::ir::{Indexed, Leaves, Message, Sink, Site};
 use crate::limits::OUTPUT_BYTES;
 use crate::{Error, ErrorKind};
+use std::collections::btree_map::{BTreeMap, Entry};
 
 pub fn coordinates(values: &[u64]) -> String {
     if let [only] = values { only.to_string() } else { format!("{values:?}") }
@@ -30,15 +31,30 @@ pub fn fault(kernel: &str, place: impl std::fmt::Display, message: &str, id: &[u
     Error::new(ErrorKind::KernelFault, format!("{place}: {message} (in {item}kernel `{kernel}`)"))
 }
 
-/// What one launch printed.
+/// What one launch printed, and the first fault of each of its parts.
 #[derive(Debug, Default)]
 pub struct Output {
     pub stdout: String,
     pub stderr: String,
     pub is_cut: bool,
+    pub faults_of_parts: BTreeMap<usize, Error>,
 }
 
 impl Output {
+    /// Takes what a site reports that does not end the launch. It returns `None` if the details are too few.
+    pub fn note(&mut self, site: &Site, details: &mut Leaves<'_>) -> Option<()> {
+        let Message::OfPart { kernel, dimensions, fault: original } = &site.message else {
+            self.push(site.sink(), &text(site, details)?);
+            return Some(());
+        };
+        let (&part, details) = details.as_slice().split_first()?;
+        if let Entry::Vacant(first) = self.faults_of_parts.entry(part as usize) {
+            let (id, details) = details.split_at_checked(*dimensions)?;
+            first.insert(fault(kernel, site.location, &text(original, &mut details.iter())?, id));
+        }
+        Some(())
+    }
+
     pub fn push(&mut self, sink: Sink, text: &str) {
         self.is_cut |= self.stdout.len() + self.stderr.len() + text.len() > OUTPUT_BYTES;
         if !self.is_cut {
@@ -47,7 +63,7 @@ impl Output {
     }
 }
 
-/// What a site says, given its details. It is `None` if they are too few.
+/// What a site says, given its details. It is `None` if they are too few, or are a part's.
 pub fn text(site: &Site, details: &mut Leaves<'_>) -> Option<String> {
     Some(match site.message {
         Message::Fixed(text) => text.into(),
@@ -55,6 +71,7 @@ pub fn text(site: &Site, details: &mut Leaves<'_>) -> Option<String> {
             let (index, shape) = details.as_slice().get(..2 * dimensions)?.split_at(dimensions);
             out_of_bounds(indexed, index, shape)
         }
+        Message::OfPart { .. } => return None,
         // The user's `Display` runs here, on a thread of the runtime.
         Message::Formatted(_, format) => {
             let formatted = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| format(details)));

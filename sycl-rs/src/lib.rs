@@ -58,9 +58,9 @@ mod runtime;
 use sycl_rs_compiler as compiler;
 
 pub use api::{
-    Aspect, BoundBuffer, Buffer, Command, CommandEnd, CommandStart, CommandStatus, CommandSubmit, Data, Device, Event,
-    EventFuture, GroupOutcome, Handler, HostAccessor, HostVisible, OnDevice, OnHost, Platform, ProfilingInfo, Queue,
-    QueueBuilder, Ranges, Shared, TaskOutcome, UserEvent, Usm, Views, Window,
+    Aspect, BoundBuffer, Buffer, Command, CommandEnd, CommandGraph, CommandStart, CommandStatus, CommandSubmit, Data,
+    Device, Event, EventFuture, GroupOutcome, Handler, HostAccessor, HostVisible, OnDevice, OnHost, Platform,
+    ProfilingInfo, Queue, QueueBuilder, Ranges, Shared, TaskOutcome, UserEvent, Usm, Views, Window,
 };
 pub use api::{checker, interop};
 pub use error::{Error, ErrorKind, Result};

@@ -109,7 +109,7 @@ intrinsics! {
     Logb       "logb"        (Float) -> Float,                SCALARS_ONLY,  Unbounded;
 
     Sqrt       "sqrt"        (Float) -> Float,                VECTORS,       Unbounded;
-    /// One over the square root.
+    /// One over the square root. It and all those down to `Lgamma` are inexact.
     Rsqrt      "rsqrt"       (Float) -> Float,                VECTORS,       Unbounded;
     Cbrt       "cbrt"        (Float) -> Float,                VECTORS,       Unbounded;
     Hypot      "hypot"       (Float, Float) -> Float,         VECTORS,       Unbounded;
@@ -175,6 +175,11 @@ impl Intrinsic {
     /// Whether it also takes vectors, lane by lane.
     pub fn has_vector_form(self) -> bool {
         self.row().has_vector_form
+    }
+
+    /// Whether its result is defined to the last bit.
+    pub fn is_exact(self) -> bool {
+        !(Self::Rsqrt as usize..=Self::Lgamma as usize).contains(&(self as usize))
     }
 
     pub fn range(self) -> ResultRange {

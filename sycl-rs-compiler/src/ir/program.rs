@@ -49,6 +49,10 @@ pub struct Program {
     pub hazards: Set<(ResourceId, ResourceId)>,
     /// It does what native code cannot, such as holding a `&mut` into an accessor's memory.
     pub is_only_interpreted: bool,
+    /// The most parts that can report a fault of their own. It is zero unless kernels with checks were fused.
+    pub parts: usize,
+    /// It stands for native code, so an interpreter must give the bits of std's functions.
+    pub keeps_std_maths: bool,
 }
 
 impl Program {
@@ -74,6 +78,8 @@ impl Program {
             reduction: None,
             hazards: Set::new(),
             is_only_interpreted: false,
+            parts: 0,
+            keeps_std_maths: false,
         }
     }
 
@@ -263,6 +269,13 @@ pub struct Parameter {
     pub is_array: bool,
     /// Where its numbers lie in a launch's [`leaves`](crate::Arguments::leaves).
     pub leaves: Vec<usize>,
+}
+
+impl Parameter {
+    /// What it takes of [`ARGUMENT_BYTES`](crate::limits::ARGUMENT_BYTES).
+    pub fn argument_bytes(&self) -> usize {
+        (self.ty.bytes() * self.leaves.len()).max(1).next_multiple_of(8)
+    }
 }
 
 /// Why a kernel has a binding.

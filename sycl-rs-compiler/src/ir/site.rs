@@ -35,6 +35,7 @@ impl Site {
         match self.message {
             Message::Fixed(_) | Message::OutOfBounds { .. } => Sink::Panic,
             Message::Formatted(sink, _) => sink,
+            Message::OfPart { .. } => Sink::Part,
         }
     }
 
@@ -55,6 +56,13 @@ pub enum Message {
         dimensions: usize,
     },
     Formatted(Sink, Formatter),
+    /// The fault of one of the kernels that were [fused](crate::fusion). The details are that part's number, the item's id
+    /// in each of its dimensions, and then those of `fault`.
+    OfPart {
+        kernel: &'static str,
+        dimensions: usize,
+        fault: Box<Site>,
+    },
 }
 
 /// What a message calls the thing that an index is out of bounds for.
@@ -81,4 +89,6 @@ pub enum Sink {
     Panic,
     Stdout,
     Stderr,
+    /// It fails one part of a fused kernel. As after printing, the item and the launch go on.
+    Part,
 }

@@ -10,14 +10,11 @@ use super::value::Value;
 use super::{Context, Lowered, frame, operator};
 use crate::description::{Combine, ReducerType};
 use crate::ir::{Accumulator, BindingRole, Class, Indexed, Message, Primitive, Query, Space, Statement, Team, ValueId};
+use crate::limits::tree_slots;
 use crate::types::Type;
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
-
-/// The local memory that one reduction's tree may take.
-const TREE_BYTES: usize = 2048;
-const MOST_TREE_SLOTS: usize = 256;
 
 pub(super) struct Reducer {
     ty: ReducerType,
@@ -142,8 +139,7 @@ impl Reducer {
         let own = ir.query(Query::LocalLinearId);
         let size = ir.query(Query::GroupSize);
         let barrier = || ir.push(Statement::Barrier(Team::Group, emitter.location()));
-        let slot_bytes = self.ty.element.to_element().map_or(0, |element| element.bytes()) + 1;
-        let levels = (TREE_BYTES / slot_bytes).clamp(1, MOST_TREE_SLOTS).ilog2() as usize;
+        let levels = tree_slots(self.ty.element.to_element().map_or(0, |element| element.bytes())).ilog2() as usize;
         let slots = ir.usize(1 << levels);
         let tree_type = Type::array(self.partial_type(), 1 << levels);
         let tree = memory.allocate(&format!("{}_tree", self.name), &tree_type, Class::Local)?;

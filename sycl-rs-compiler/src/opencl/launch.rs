@@ -56,7 +56,8 @@ impl Planner {
             add(Entry::Finish, Piece::whole(shape::finishing(target, limit)));
         }
         let report_bytes = match signature.has(Input::Report) {
-            true => REPORT_HEADER_BYTES + if self.kernel.usage.prints { OUTPUT_BYTES } else { 0 },
+            true if self.kernel.usage.prints => REPORT_HEADER_BYTES + OUTPUT_BYTES,
+            true => REPORT_HEADER_BYTES * (1 + self.kernel.program.parts),
             false => 0,
         };
         let scratch_bytes = if reduces {

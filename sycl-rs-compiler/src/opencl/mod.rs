@@ -62,7 +62,7 @@ impl Planner {
             return Ok(None);
         }
         let unroll = || {
-            let kernel = Kernel::analyse(unroll_for_driver(&self.kernel.program_with_lines)?).ok()?;
+            let kernel = Kernel::analyse(unroll_for_driver(&self.kernel.contracted())?).ok()?;
             Some(Box::new(Self { unrolled: OnceCell::with_value(None), ..Self::new(Box::leak(Box::new(kernel))) }))
         };
         let unrolled = self.unrolled.get_or_try_init(|| on_large_stack(unroll))?.as_deref();

@@ -26,8 +26,8 @@ pub(super) struct Assumed {
 }
 
 impl Planner {
-    /// The program to print. If it does not allow one of the `choices` after all, that is changed.
-    pub(super) fn run_passes(&self, choices: &mut Choices, assumed: &Assumed) -> Program {
+    /// The program to print, and its [borders](super::Source). If it does not allow one of the `choices` after all, that is changed.
+    pub(super) fn run_passes(&self, choices: &mut Choices, assumed: &Assumed) -> (Program, usize) {
         let Choices { dialect, layout, unrolls, narrows } = *choices;
         let uniformity = &self.kernel.uniformity;
         let attendance = match dialect.sub_groups {
@@ -49,9 +49,12 @@ impl Planner {
             program = lockstep(&program);
             eliminate_dead_code(&mut program);
         }
+        let mut borders = 0;
         if let Ids::Consecutive(lanes) = layout.ids {
             match vectorise(&program, lanes) {
-                Some((vectorised, costs)) if !self.is_miscompiled(&costs, choices) => program = vectorised,
+                Some((vectorised, costs)) if !self.is_miscompiled(&costs, choices) => {
+                    (program, borders) = (vectorised, costs.borders)
+                }
                 // Some check of this variant comes after a write, or is too much for the driver.
                 _ if dialect.bugs.pocl_breaks_uniform_loops => choices.layout.ids = Ids::Tested,
                 _ => choices.layout.ids = Ids::TestedAtEdges,
@@ -89,6 +92,6 @@ impl Planner {
         // A group that returned would never be counted.
         let returns = |statement: &Statement| matches!(statement, Statement::Break(Label::ENTRY));
         choices.layout.last_group_finishes &= !contains(&program.body, &returns);
-        program
+        (program, borders)
     }
 }

@@ -19,6 +19,8 @@ pub struct Source {
     pub(super) signature: Signature,
     /// How many ids of the range each item takes at a time.
     pub(super) ids_per_item: usize,
+    /// The places within the range at which an item takes its ids one by one.
+    pub(super) borders: usize,
     /// The size of group that it leaves registers for, if that is more than the driver would promise.
     pub(super) large_group: Option<usize>,
     pub(super) reader: Reader,
@@ -71,10 +73,23 @@ pub struct Plan {
     /// a launch finds and leaves zero.
     pub scratch_bytes: usize,
     /// Device memory to hand to [`Source::read_report`] afterwards: zero if the launch can neither fault nor print,
-    /// [`REPORT_HEADER_BYTES`](super::REPORT_HEADER_BYTES) if it can only fault, and about a megabyte if it prints.
+    /// [`REPORT_HEADER_BYTES`](super::REPORT_HEADER_BYTES) if it can only fault, that again for each part
+    /// of a fused kernel, and about a megabyte if it prints.
     pub report_bytes: usize,
     /// The slots in which it is sure to write every element, and reads none.
     pub replaced: SmallVec<[usize; 2]>,
     /// It is sure to take the device only microseconds.
     pub is_slight: bool,
+}
+
+impl Plan {
+    /// For a fused kernel, whether it takes the ids of a part in the same vectors as that would alone, and those of a reduction
+    /// in the same groups. A fault of another part would break a vector up.
+    pub fn rounds_like(&self, part: &Self) -> bool {
+        let vectors = |plan: &Self| (plan.source.ids_per_item, plan.source.borders);
+        let groups = |plan: &Self| plan.passes.first().map(|pass| (pass.global, pass.local));
+        vectors(self) == vectors(part)
+            && (self.source.ids_per_item == 1 || self.report_bytes == 0)
+            && (part.source.reader.program.reduction.is_none() || groups(self) == groups(part))
+    }
 }

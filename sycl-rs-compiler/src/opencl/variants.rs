@@ -109,7 +109,7 @@ impl Planner {
 
     fn make_source(&self, mut choices: Choices, assumed: &Assumed) -> Source {
         static SOURCES: AtomicUsize = AtomicUsize::new(0);
-        let program = self.run_passes(&mut choices, assumed);
+        let (program, borders) = self.run_passes(&mut choices, assumed);
         let Choices { dialect, layout, .. } = choices;
         let directions = Directions {
             dialect,
@@ -126,6 +126,7 @@ impl Planner {
             entries,
             signature,
             ids_per_item: layout.ids.per_item(),
+            borders,
             large_group: layout.large_group,
             reader: Reader { program: &self.kernel.program },
         }

@@ -14,6 +14,7 @@
 //! |---|---|
 //! | [`strip`] | removes source lines, or barriers |
 //! | [`dce`] | dead code elimination |
+//! | [`contract`] | fuses products into sums, where the user allows it |
 //! | [`version`] | gives a loop a copy without its checks |
 //! | [`faults`] | turns checks into branches |
 //! | [`lockstep`] | brings the whole group to what only some sub-groups would reach |
@@ -23,6 +24,7 @@
 //! | [`optimise`] | unrolls loops and reuses values, for an interpreter or a CPU driver |
 //! | [`rejoin`], [`rotation`], [`veil`] | avoid [drivers' bugs](crate::DriverBugs) |
 
+pub mod contract;
 pub mod dce;
 pub mod faults;
 pub mod irregular;

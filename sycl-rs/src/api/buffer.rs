@@ -170,6 +170,7 @@ impl<T: DeviceCopy, const D: usize> Buffer<T, D> {
         if !is_whole || !self.region.allocation.has_vec::<T>() {
             return self.to_vec();
         }
+        super::recording::refuse_host_access(&self.region.allocation)?;
         // Unmapped, so that the data comes back into the vector itself.
         drop(scheduler().access(&self.region().require(Mode::Read), None)?);
         self.region.allocation.take_vec().map_or_else(|| self.to_vec(), Ok)

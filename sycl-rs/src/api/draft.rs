@@ -2,16 +2,59 @@
 
 use crate::backend::{Launch, Operand, Work};
 use crate::compiler::View;
-use crate::runtime::{Label, Mode, Requirements, Signal, Task};
+use crate::runtime::{Command, Label, Mode, QueueState, Requirements, Signal, Task};
 use crate::{Error, Result};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
 pub(super) enum Action {
+    Repeatable(Repeatable),
+    Task(Task),
+}
+
+/// An action that can be submitted any number of times.
+#[derive(Clone)]
+pub(super) enum Repeatable {
     Work(Work),
     /// A kernel that only the queue's driver understands.
     Prepared(Arc<dyn Launch>),
-    Task(Task),
+    Task(SharedTask),
+}
+
+pub(super) type SharedTask = Arc<dyn Fn(&[*mut u8]) -> Result<()> + Send + Sync>;
+
+impl From<Work> for Action {
+    fn from(work: Work) -> Self {
+        Self::Repeatable(Repeatable::Work(work))
+    }
+}
+
+impl Action {
+    pub fn prepared(launch: Arc<dyn Launch>) -> Self {
+        Self::Repeatable(Repeatable::Prepared(launch))
+    }
+
+    /// It takes the requirements.
+    #[inline]
+    pub fn into_command(
+        self,
+        queue: &Arc<QueueState>,
+        requirements: &mut Requirements,
+        label: Option<Box<Label>>,
+    ) -> Result<Arc<Command>> {
+        let command = match self {
+            Self::Repeatable(Repeatable::Work(work)) => Command::work(queue, work, requirements)?,
+            Self::Repeatable(Repeatable::Prepared(launch)) => Command::prepared(queue, launch, requirements)?,
+            Self::Repeatable(Repeatable::Task(task)) => {
+                Command::task(queue, Box::new(move |memory| task(memory)), requirements)
+            }
+            Self::Task(task) => Command::task(queue, task, requirements),
+        };
+        match label {
+            Some(label) => command.labelled(label),
+            None => Ok(command),
+        }
+    }
 }
 
 pub(super) type Dependencies = SmallVec<[Arc<Signal>; 2]>;
@@ -43,7 +86,7 @@ impl Draft {
     pub fn fill(&mut self, to: usize, pattern: Vec<u8>) -> Action {
         self.requirements[to].mode = Mode::Overwrite;
         let to = self.operand(to);
-        Action::Work(if to.area.bytes() == 0 { Work::Nothing } else { Work::Fill { to, pattern } })
+        Action::from(if to.area.bytes() == 0 { Work::Nothing } else { Work::Fill { to, pattern } })
     }
 
     pub fn copy(&mut self, from: usize, to: usize) -> Result<Action> {
@@ -58,6 +101,6 @@ impl Draft {
             self.requirements[to].mode = Mode::Overwrite;
         }
         let (from, to) = (self.operand(from), self.operand(to));
-        Ok(Action::Work(if from.area.bytes() == 0 { Work::Nothing } else { Work::Copy { from, to } }))
+        Ok(Action::from(if from.area.bytes() == 0 { Work::Nothing } else { Work::Copy { from, to } }))
     }
 }

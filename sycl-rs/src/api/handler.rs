@@ -4,7 +4,7 @@
 //! joined the graph.
 
 use super::device::Device;
-use super::draft::{Action, Dependencies, Draft};
+use super::draft::{Action, Draft};
 use super::event::Event;
 use super::host_accessor::duplicate;
 use super::region::{Data, Region};
@@ -12,7 +12,7 @@ use crate::backend::{HostMemory, KernelCall, Work};
 use crate::compiler::View;
 use crate::lang::{self, Accessor, DeviceCopy, Origin, ReadOnly, ReadWrite, Readable, Writable, WriteOnly};
 use crate::metrics::Meter;
-use crate::runtime::{self, Mode, Placement, QueueState};
+use crate::runtime::{Mode, Placement};
 use crate::{Error, Result};
 use std::cell::RefCell;
 use std::fmt;
@@ -93,11 +93,8 @@ impl<'q> Group<'q> {
         Handler { group: self, brand: PhantomData }
     }
 
-    pub fn finish(
-        &mut self,
-        returned: Result<Command>,
-        queue: &Arc<QueueState>,
-    ) -> Result<(Arc<runtime::Command>, Dependencies)> {
+    /// The group's action, and the rest of its draft.
+    pub fn finish(&mut self, returned: Result<Command>) -> Result<(Action, &mut Draft)> {
         let draft = self.draft.get_mut();
         if let Some(error) = draft.error.take() {
             return Err(error);
@@ -105,18 +102,11 @@ impl<'q> Group<'q> {
         if draft.unused_reducers > 0 && returned.is_ok() {
             return Err(Error::invalid("the command group has a reducer that its kernel does not use"));
         }
-        let (is_own, requirements) = (returned?.group == self.id, &mut draft.requirements);
-        let command = match draft.action.take().filter(|_| is_own) {
-            Some(Action::Work(work)) => runtime::Command::work(queue, work, requirements)?,
-            Some(Action::Prepared(launch)) => runtime::Command::prepared(queue, launch, requirements)?,
-            Some(Action::Task(task)) => runtime::Command::task(queue, task, requirements),
-            None => return Err(Error::invalid("the command group returned the command of another group")),
-        };
-        let command = match draft.label.take() {
-            Some(label) => command.labelled(label)?,
-            None => command,
-        };
-        Ok((command, std::mem::take(&mut draft.dependencies)))
+        let is_own = returned?.group == self.id;
+        match draft.action.take().filter(|_| is_own) {
+            Some(action) => Ok((action, draft)),
+            None => Err(Error::invalid("the command group returned the command of another group")),
+        }
     }
 }
 
@@ -183,8 +173,8 @@ impl<'h> Handler<'h> {
     }
 
     /// Makes a kernel the group's action. An error becomes that of `submit`.
-    pub(crate) fn launch(&self, call: Result<Box<KernelCall>>) -> Command {
-        self.act(call.map(|call| Action::Work(Work::Kernel(call))))
+    pub(crate) fn launch(&self, call: Result<Arc<KernelCall>>) -> Command {
+        self.act(call.map(|call| Work::Kernel(call).into()))
     }
 
     /// Keeps an error for `submit` to return, unless there is an earlier one.
@@ -302,7 +292,7 @@ impl<'h> Handler<'h> {
     /// The action that does nothing. Its event ends after the events that it depends on and the commands that its
     /// accessors conflict with, and once their data is on the device.
     pub fn marker(&self) -> Command {
-        self.act(Ok(Action::Work(Work::Nothing)))
+        self.act(Ok(Work::Nothing.into()))
     }
 
     /// The action that sets every element to `value`. It replaces the data, whatever the accessor's mode.

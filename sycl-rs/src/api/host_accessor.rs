@@ -42,6 +42,7 @@ pub struct HostAccessor<T, const D: usize = 1, M = ReadWrite> {
 impl<T: DeviceCopy, const D: usize, M> HostAccessor<T, D, M> {
     /// The region holds `T`, and `mode` is one that writes unless `M` is `ReadOnly`.
     pub(super) fn new(region: Region, mode: Mode) -> Result<Self> {
+        super::recording::refuse_host_access(&region.allocation)?;
         let (shape, area, len) = (region.shape(), region.area(), region.len());
         let access = scheduler().access(&region.require(mode), Some(align_of::<T>()))?;
         // SAFETY: the access is the grant, and outlives the loan.

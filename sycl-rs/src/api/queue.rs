@@ -1,9 +1,10 @@
 //! Queues: where commands are submitted for one device.
 
 use super::device::Device;
-use super::draft::Dependencies;
+use super::draft::{Action, Dependencies, Draft};
 use super::event::Event;
 use super::handler::{Group, GroupOutcome, Handler};
+use super::recording::{self, Order, Recorder};
 use super::region::{Data, Region};
 use crate::backend::{HostMemory, fork};
 use crate::lang::DeviceCopy;
@@ -35,9 +36,11 @@ const UNCOPIED_BYTES: usize = 1 << 20;
 #[doc(alias = "queue")]
 pub struct Queue {
     device: Device,
-    state: Arc<QueueState>,
+    pub(super) state: Arc<QueueState>,
     /// What every command through this handle depends on.
-    after: Vec<Arc<Signal>>,
+    pub(super) after: Vec<Arc<Signal>>,
+    /// Takes the commands of this handle in the scheduler's place.
+    pub(super) recorder: Option<Arc<Recorder>>,
 }
 
 /// The properties of a new [`Queue`].
@@ -96,7 +99,7 @@ impl QueueBuilder {
         }
         runtime::guard_exit();
         let state = Arc::new(QueueState::new(device.0.clone(), self.in_order, self.profiled, self.handler));
-        Ok(Queue { device, state, after: Vec::new() })
+        Ok(Queue { device, state, after: Vec::new(), recorder: None })
     }
 }
 
@@ -159,20 +162,53 @@ impl Queue {
     /// The group's own error, its first misuse, a kernel that does not build, or memory that cannot be had. Nothing has
     /// then been submitted. What goes wrong later fails the event.
     pub fn submit<O: GroupOutcome>(&self, group: impl for<'h> FnOnce(Handler<'h>) -> O) -> Result<Event> {
-        let (command, dependencies) = self.record(group)?;
+        self.describe(group, |action, draft| self.take(action, draft, Order::OfQueue))
+    }
+
+    /// Submits or records a command.
+    fn take(&self, action: Action, draft: &mut Draft, order: Order) -> Result<Event> {
+        if let Some(recorder) = &self.recorder {
+            return recorder.add(action, draft, order);
+        }
+        let (command, dependencies) = self.command(action, draft)?;
+        let command = if order == Order::Barrier { command.into_barrier() } else { command };
         scheduler().submit(command, &dependencies).map(Event)
     }
 
-    fn record<O: GroupOutcome>(
+    /// Calls `group`, and hands what it describes to `take`.
+    fn describe<O: GroupOutcome, R>(
+        &self,
+        group: impl for<'h> FnOnce(Handler<'h>) -> O,
+        take: impl FnOnce(Action, &mut Draft) -> Result<R>,
+    ) -> Result<R> {
+        fork::refuse_child()?;
+        let mut described = Group::new(&self.device);
+        let returned = group(described.handler()).into_command();
+        let (action, draft) = described.finish(returned)?;
+        self.after.iter().for_each(|signal| draft.dependencies.push(signal.clone()));
+        take(action, draft)
+    }
+
+    /// The command that `group` describes, to be submitted now.
+    fn prepare<O: GroupOutcome>(
         &self,
         group: impl for<'h> FnOnce(Handler<'h>) -> O,
     ) -> Result<(Arc<runtime::Command>, Dependencies)> {
-        fork::refuse_child()?;
-        let mut draft = Group::new(&self.device);
-        let returned = group(draft.handler()).into_command();
-        let (command, mut dependencies) = draft.finish(returned, &self.state)?;
-        self.after.iter().for_each(|signal| dependencies.push(signal.clone()));
-        Ok((command, dependencies))
+        self.describe(group, |action, draft| self.command(action, draft))
+    }
+
+    fn command(&self, action: Action, draft: &mut Draft) -> Result<(Arc<runtime::Command>, Dependencies)> {
+        recording::refuse_stray_command(&self.state, &draft.dependencies)?;
+        let command = action.into_command(&self.state, &mut draft.requirements, draft.label.take())?;
+        Ok((command, std::mem::take(&mut draft.dependencies)))
+    }
+
+    pub(super) fn refuse_if_recording(&self, attempt: &str) -> Result<()> {
+        if self.recorder.is_some() {
+            Err(recording::refusal(attempt))
+        } else {
+            recording::refuse_on_this_thread(attempt)
+        }
     }
 
     /// Waits for all that has been submitted so far, and hands each failure since the last call to the async handler.
@@ -182,6 +218,7 @@ impl Queue {
     /// own host accessor or host task.
     #[doc(alias = "wait_and_throw", alias = "throw_asynchronous")]
     pub fn wait(&self) -> Result<()> {
+        self.refuse_if_recording("wait for a queue")?;
         scheduler().wait_for_queue(&self.state)?;
         self.state.deliver_failures()
     }
@@ -193,8 +230,7 @@ impl Queue {
     /// As for [`submit`](Self::submit).
     #[doc(alias = "ext_oneapi_submit_barrier")]
     pub fn barrier(&self) -> Result<Event> {
-        let (command, dependencies) = self.record(|h| h.marker())?;
-        scheduler().submit(command.into_barrier(), &dependencies).map(Event)
+        self.describe(|h| h.marker(), |action, draft| self.take(action, draft, Order::Barrier))
     }
 
     /// Submits a [`barrier`](Self::barrier) whose event has times, also if this queue has no profiling. Two of them time
@@ -213,7 +249,10 @@ impl Queue {
     /// As for [`submit`](Self::submit).
     #[doc(alias = "submit_profiling_tag")]
     pub fn profiling_tag(&self) -> Result<Event> {
-        let (command, dependencies) = self.record(|h| h.marker())?;
+        if self.recorder.is_some() {
+            return Err(Error::invalid("a profiling tag cannot be recorded; submit one on each side of the replay"));
+        }
+        let (command, dependencies) = self.prepare(|h| h.marker())?;
         scheduler().submit(command.into_barrier().into_profiled(), &dependencies).map(Event)
     }
 
@@ -247,12 +286,12 @@ impl Queue {
     /// # Errors
     /// As for [`submit`](Self::submit).
     pub fn copy_from_slice<T: DeviceCopy, const D: usize>(&self, from: &[T], to: impl Data<T, D>) -> Result<Event> {
-        if size_of_val(from) >= UNCOPIED_BYTES {
+        if size_of_val(from) >= UNCOPIED_BYTES && self.recorder.is_none() {
             // SAFETY: only the command below gets this memory, to read, and it is final or was not submitted before the
             // borrow ends.
             let borrowed = unsafe { HostMemory::new(from.as_ptr().cast_mut().cast(), ()) };
             let from = Region::allocate::<T, 1>([from.len()], Some(borrowed), Placement::Host(None));
-            let (command, dependencies) = self.record(|h| {
+            let (command, dependencies) = self.prepare(|h| {
                 let from = h.require(from, false);
                 let to = h.slot(h.write(&to).origin())?;
                 Ok(h.act(h.inspect(|draft| draft.copy(from, to))))
@@ -269,11 +308,12 @@ impl Queue {
     /// # Errors
     /// As for [`submit`](Self::submit) and [`Event::wait`]. The slice may then have been written in part.
     pub fn copy_to_slice<T: DeviceCopy, const D: usize>(&self, from: impl Data<T, D>, to: &mut [T]) -> Result<Event> {
+        self.refuse_if_recording("copy to a slice")?;
         // SAFETY: only the command below gets this memory, and it is final or was refused before the borrow ends.
         let borrowed = unsafe { HostMemory::new(to.as_mut_ptr().cast(), ()) };
         let len = to.len().min(from.locate()?.len());
         let to = Region::allocate::<T, 1>([len], Some(borrowed), Placement::Host(None));
-        let (command, dependencies) = self.record(|h| {
+        let (command, dependencies) = self.prepare(|h| {
             let from = h.slot(h.read(from).origin())?;
             let to = h.require(to, true);
             Ok(h.act(h.inspect(|draft| draft.copy(from, to))))

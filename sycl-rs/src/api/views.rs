@@ -44,7 +44,7 @@ pub trait Listed {
 }
 
 /// Turns loans into slices.
-pub trait Lend: Send + 'static {
+pub trait Lend: Clone + Send + Sync + 'static {
     type Slices<'a>;
     /// What a native task is given instead.
     type Memories;
@@ -57,6 +57,7 @@ pub trait Lend: Send + 'static {
 }
 
 /// The layout of one accessor.
+#[derive(Clone)]
 pub struct Slice<T, const WRITES: bool>(PhantomData<T>);
 
 fn next<T: DeviceCopy>(loans: &mut Iter<'_, Loan>) -> *mut [T] {

@@ -9,7 +9,8 @@ use crate::{Error, Result};
 pub(crate) struct KernelCall {
     pub kernel: &'static Kernel,
     pub arguments: Arguments,
-    pub native: Box<dyn NativeKernel>,
+    /// A fused kernel has none.
+    pub native: Option<Box<dyn NativeKernel>>,
 }
 
 impl KernelCall {

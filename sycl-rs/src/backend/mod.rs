@@ -20,6 +20,7 @@ mod work;
 pub(crate) use call::KernelCall;
 pub(crate) use info::{DeviceInfo, DeviceKind, PlatformInfo};
 pub(crate) use memory::{Address, DeviceMemory, Handle, HostMemory, HostPointer};
+pub(crate) use output::FaultsOfParts;
 pub(crate) use work::{Launch, Operand, PreparedWork, Work};
 
 use crate::Result;

@@ -13,7 +13,8 @@ const BRIEF_BYTES: usize = 4096;
 /// What a command does. A slot is a position among its requirements.
 ///
 /// A kernel is behind a pointer, because a command is moved many times on its way to the graph.
-pub(crate) enum Work<K = Box<KernelCall>> {
+#[derive(Clone)]
+pub(crate) enum Work<K = Arc<KernelCall>> {
     Nothing,
     Kernel(K),
     /// The areas are not empty and do not overlap, and `to` is no smaller than `from`.
@@ -51,6 +52,16 @@ pub(crate) trait Launch: Any + Send + Sync {
     /// The slots in which it is sure to write every element, and reads none.
     fn replaced(&self) -> &[usize] {
         &[]
+    }
+
+    /// Whether it can run more than once.
+    fn is_repeatable(&self) -> bool {
+        true
+    }
+
+    /// For a fused kernel, whether it takes the ids of one of its parts in the same vectors and groups as that would alone.
+    fn rounds_like(&self, _part: &dyn Launch) -> bool {
+        true
     }
 }
 

@@ -199,6 +199,23 @@ impl Profile {
         }
     }
 
+    /// From the first of some frozen profiles to the last.
+    pub(crate) fn spanning<'p>(mut all: impl Iterator<Item = &'p Self>) -> Option<Self> {
+        let mut span = Self { raw: None, repair: None, readings: None, ..all.next()?.clone() };
+        for next in all {
+            span.handed = span.handed.min(next.handed);
+            span.start = span.start.min(next.start);
+            span.end = span.end.max(next.end);
+            span.complete = span.complete.max(next.complete);
+            span.uncertainty = span.uncertainty.max(next.uncertainty);
+            span.transfers.extend_from_slice(&next.transfers);
+            if span.source == TimeSource::Host || next.source == TimeSource::Fallback {
+                span.source = next.source;
+            }
+        }
+        Some(span)
+    }
+
     /// Places the command between its hand-over or `predecessors_end`, whichever is later, and the moment that it was
     /// seen to be done. It is shifted first, which keeps the measured duration, and shortened only if it cannot fit.
     pub(crate) fn freeze(&mut self, submit: u64, predecessors_end: u64, now: u64) {

@@ -37,6 +37,12 @@ pub(crate) struct ElementRules {
     pub take_any_bits: bool,
 }
 
+impl ElementRules {
+    pub fn of_bytes() -> Self {
+        Self { alignment: 1, take_any_bits: true }
+    }
+}
+
 pub(crate) struct Allocation {
     /// Unique in the process.
     pub id: u64,
@@ -47,6 +53,7 @@ pub(crate) struct Allocation {
     /// Whether any byte is spoiled, which spares a look at the history.
     pub(super) spoiled: AtomicBool,
     residence: Mutex<Residence>,
+    pub(super) is_disowned: AtomicBool,
     /// Set when its owners have gone, if commands still have it.
     pub(super) orphan: OnceLock<Orphan>,
 }
@@ -54,6 +61,8 @@ pub(crate) struct Allocation {
 pub(super) struct History {
     pub order: Tracker<NodeId>,
     pub spoilage: Spoilage<Failure>,
+    /// It was made without contents, and no command has been submitted for it.
+    pub is_blank: bool,
 }
 
 struct Residence {
@@ -82,10 +91,27 @@ impl Residence {
     }
 }
 
+static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+
 impl Allocation {
+    /// Those that are made from now on have this id or a higher one.
+    pub fn next_id() -> u64 {
+        NEXT_ID.load(Relaxed)
+    }
+
+    /// Whether it is sure to read as zeros.
+    pub fn is_blank(&self) -> bool {
+        self.history.lock().is_blank
+    }
+
+    /// Whether a failure is known to have spoiled some of it.
+    pub fn is_spoiled(&self) -> bool {
+        self.spoiled.load(Relaxed)
+    }
+
     /// Without `contents` it reads as zeros, and takes no memory until it is used.
     pub fn new(bytes: usize, rules: ElementRules, contents: Option<HostMemory>, placement: Placement) -> Arc<Self> {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        let is_blank = contents.is_none();
         let validity = Validity::new(bytes, contents.is_some().then_some(Place::HOST));
         let (devices, arriving, waiting) = Default::default();
         let ElementRules { alignment, take_any_bits: may_discard } = rules;
@@ -94,15 +120,17 @@ impl Allocation {
             bytes,
             placement,
             may_discard,
-            history: Mutex::new(History { order: Tracker::new(bytes), spoilage: Spoilage::new() }),
+            history: Mutex::new(History { order: Tracker::new(bytes), spoilage: Spoilage::new(), is_blank }),
             spoiled: AtomicBool::new(false),
             residence: Mutex::new(Residence { validity, host: contents, alignment, devices, arriving, waiting }),
+            is_disowned: AtomicBool::new(false),
             orphan: OnceLock::new(),
         })
     }
 
     /// Makes this memory the copy on a device, and all of it current. Only for an allocation that is new.
     pub fn adopt(&self, driver: &Arc<dyn Driver>, memory: DeviceMemory) {
+        self.history.lock().is_blank = false;
         let mut residence = self.residence.lock();
         residence.devices.push((driver.place(), driver.clone(), memory));
         residence.validity.written(0..self.bytes, driver.place());

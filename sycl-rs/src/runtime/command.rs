@@ -4,7 +4,9 @@
 
 use super::allocation::{Allocation, Placement};
 use super::failure::Failure;
+use super::parts::Part;
 use super::queue::QueueState;
+use super::signal::Signal;
 use super::sync::Mutex;
 use crate::backend::{Backend, Driver, HostMemory, Launch, Operand, PreparedWork, Work};
 use crate::graph::{Area, Place};
@@ -99,6 +101,8 @@ pub(super) enum Action {
     },
     Task(Mutex<Option<Task>>),
     Realign(Mutex<Option<HostMemory>>),
+    /// The end of a replay, which has the first failure and the span of these commands.
+    Conclude(Vec<Arc<Signal>>),
     /// A host accessor.
     Access,
     /// A user event.
@@ -118,11 +122,13 @@ pub(crate) struct Command {
 }
 
 /// What few commands have.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Label {
     pub name: Option<String>,
     /// Is read around the command.
     pub meter: Option<Meter>,
+    /// The commands that a fused kernel stands for.
+    pub parts: Option<Arc<[Part]>>,
 }
 
 impl Command {
@@ -187,6 +193,12 @@ impl Command {
         matches!(self.action, Action::Pass) && self.queue.is_none() && self.requirements.is_empty()
     }
 
+    /// It is in no queue's order, so that a queue's next command need not wait for the host to hear of these.
+    pub fn conclusion(members: Vec<Arc<Signal>>, is_profiled: bool) -> Arc<Self> {
+        let command = Self::internal(Action::Conclude(members), []);
+        if is_profiled { command.into_profiled() } else { command }
+    }
+
     /// Makes spoiled bytes of the area readable again.
     pub fn forgive(allocation: Arc<Allocation>, area: Area) -> Arc<Self> {
         Self::internal(Action::Pass, [Requirement { allocation, area, mode: Mode::Forgive }])
@@ -234,7 +246,13 @@ impl Command {
 
     /// The time, if it is timed.
     pub(super) fn stamp(&self) -> Option<u64> {
-        self.is_timed.then(profile::now)
+        match &self.action {
+            _ if !self.is_timed => None,
+            Action::Conclude(members) if let Some(first) = members.first().and_then(|first| first.submitted) => {
+                Some(first)
+            }
+            _ => Some(profile::now()),
+        }
     }
 
     pub(super) fn name(&self) -> Option<&str> {
@@ -257,6 +275,10 @@ impl Command {
             && !std::thread::panicking()
     }
 
+    pub(super) fn parts(&self) -> Option<&[Part]> {
+        self.label.as_ref()?.parts.as_deref()
+    }
+
     pub(super) fn meter(&self) -> Option<&Meter> {
         self.label.as_ref()?.meter.as_ref()
     }
@@ -267,7 +289,7 @@ impl Command {
     }
 
     /// The kernel that a back end is given, if one is.
-    pub(super) fn launch(&self) -> Option<&dyn Launch> {
+    pub fn launch(&self) -> Option<&dyn Launch> {
         match &self.action {
             Action::Native(Work::Kernel(call)) => Some(&**call),
             Action::Enqueue(Work::Kernel(launch)) => Some(&**launch),
@@ -324,7 +346,7 @@ impl Command {
     }
 
     /// Allocates all the memory that it uses, so that running out is an error of `submit` and spoils nothing.
-    pub(super) fn reserve(&self, make_room: impl Fn()) -> Result<()> {
+    pub fn reserve(&self, make_room: impl Fn()) -> Result<()> {
         for (slot, Requirement { allocation, mode, .. }) in self.requirements.iter().enumerate() {
             match self.driver_of(slot) {
                 Some(driver) => _ = allocation.on_device(driver, &make_room)?,

@@ -185,7 +185,9 @@ impl Command {
                 // SAFETY: the command's one requirement excludes all others from the allocation.
                 better.map_or(Ok(()), |better| unsafe { self.requirements[0].allocation.realign(better) })?;
             }
-            Action::Pass | Action::Enqueue(..) | Action::Access | Action::Gate => unreachable!("these are not run"),
+            Action::Pass | Action::Conclude(_) | Action::Enqueue(..) | Action::Access | Action::Gate => {
+                unreachable!("these are not run")
+            }
         }
         Ok(handed.zip(start).map(|(handed, start)| {
             let ran = Profile::on_host(start, profile::now());

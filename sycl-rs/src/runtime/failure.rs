@@ -134,9 +134,9 @@ impl Failure {
         self.0.error.clone()
     }
 
-    /// Its text, for a log. That does not count as being seen.
-    pub(super) fn message(&self) -> String {
-        self.0.error.to_string()
+    /// The error, for a log or for the scheduler. That does not count as being seen.
+    pub(super) fn error(&self) -> &Error {
+        &self.0.error
     }
 
     pub(super) fn report_if_unseen(&self) {

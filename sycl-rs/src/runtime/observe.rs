@@ -8,7 +8,7 @@ use crate::compiler::{Arguments, Binding};
 use crate::graph::Place;
 use crate::profile::metrics::totals;
 use crate::profile::trace::{self, BufferUse, Kind, QueueUse, Record, Site, Submitted};
-use crate::profile::{self, Transfer};
+use crate::profile::{self, Profile, Transfer};
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -59,7 +59,10 @@ impl Command {
             serial: signal.id.serial,
             at: signal.submitted.unwrap_or_else(profile::now),
             kind: self.kind(),
-            name: self.name().map(|name| Cow::Owned(name.into())).or(self.kernel_name().map(Cow::Borrowed)),
+            name: match self.action {
+                Action::Conclude(_) => Some(Cow::Borrowed("end of a replay")),
+                _ => self.name().map(|name| Cow::Owned(name.into())).or(self.kernel_name().map(Cow::Borrowed)),
+            },
             device: site(self.driver()),
             queue: queue.map(|queue| QueueUse {
                 id: queue.id,
@@ -121,8 +124,13 @@ impl Command {
             totals::add_device_time(profile.duration());
         }
         if trace::is_on() {
-            let outcome = outcome.as_ref().map(|profile| profile.as_deref().cloned());
-            trace::emit(Record::Final { serial, outcome: outcome.map_err(|failure| failure.message()) });
+            // A replay's launches are in the trace themselves, so its end is only a moment.
+            let shown = |profile: &Profile| match self.action {
+                Action::Conclude(_) => Profile { submit: profile.submit, ..Profile::on_host(profile.end, profile.end) },
+                _ => profile.clone(),
+            };
+            let outcome = outcome.as_ref().map(|profile| profile.as_deref().map(shown));
+            trace::emit(Record::Final { serial, outcome: outcome.map_err(|failure| failure.error().to_string()) });
         }
     }
 
@@ -139,7 +147,7 @@ impl Command {
                 "complete"
             ),
             Some(Err(failure)) => {
-                tracing::warn!(target: "sycl_rs", command = %self, id = signal.id.serial, error = failure.message(), "failed");
+                tracing::warn!(target: "sycl_rs", command = %self, id = signal.id.serial, error = %failure.error(), "failed");
             }
             None => {}
         }

@@ -17,20 +17,37 @@ pub(super) fn orphaned_bytes() -> usize {
 }
 
 /// Counts some bytes as orphaned for as long as it lives.
-pub(super) struct Orphan(usize);
+#[derive(Default)]
+pub(super) struct Orphan(AtomicUsize);
 
 impl Orphan {
     fn new(bytes: usize) -> Self {
         // However large they are, a few can be in flight.
         let counted = bytes.min(HELD_BYTES / 4);
         ORPHANED_BYTES.fetch_add(counted, Relaxed);
-        Self(counted)
+        Self(counted.into())
+    }
+
+    fn stop_counting(&self) {
+        ORPHANED_BYTES.fetch_sub(self.0.swap(0, Relaxed), Relaxed);
     }
 }
 
 impl Drop for Orphan {
     fn drop(&mut self) {
-        ORPHANED_BYTES.fetch_sub(self.0, Relaxed);
+        self.stop_counting();
+    }
+}
+
+impl Allocation {
+    /// Whether the program still has a handle to it.
+    pub fn has_owner(&self) -> bool {
+        !self.is_disowned.load(Relaxed)
+    }
+
+    /// Says that a recording keeps it. No wait would free it, so it is never an orphan.
+    pub fn keep_for_replays(&self) {
+        self.orphan.get_or_init(Orphan::default).stop_counting();
     }
 }
 
@@ -63,6 +80,7 @@ impl Deref for Owner {
 
 impl Drop for Hold {
     fn drop(&mut self) {
+        self.0.is_disowned.store(true, Relaxed);
         if Arc::strong_count(&self.0) > 1 {
             self.0.orphan.get_or_init(|| Orphan::new(self.0.bytes));
         } else if fork::is_child() {

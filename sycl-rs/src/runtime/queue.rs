@@ -40,7 +40,7 @@ impl QueueState {
     /// Hands each failure since the last call to the handler, and returns the one that was submitted first.
     pub fn deliver_failures(&self) -> Result<()> {
         let mut failures = std::mem::take(&mut *self.failures.lock());
-        failures.sort_unstable_by_key(|(id, _)| *id);
+        failures.sort_by_key(|(id, _)| *id);
         let first = failures.first().map(|(_, failure)| failure.reveal());
         if let Some(handler) = &self.handler {
             failures.iter().for_each(|(_, failure)| handler(failure.reveal()));

@@ -3,7 +3,9 @@
 //! It moves one way, from submitted through running to final, and only under the scheduler's lock. It is read with none.
 
 use super::failure::Failure;
+use crate::Error;
 use crate::profile::Profile;
+use std::num::NonZeroU32;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -24,17 +26,29 @@ pub(crate) struct Signal {
     pub submitted: Option<u64>,
     /// Its user asked for its times. Others are timed only for a trace or a metric, which must not change the program.
     pub profiled: bool,
+    /// For a command that was only recorded: which recording has it, and its position there.
+    pub recorded: Option<(NonZeroU32, u32)>,
     started: AtomicBool,
     outcome: OnceLock<Verdict>,
 }
 
 impl Signal {
     pub(super) fn new(id: NodeId, submitted: Option<u64>, profiled: bool) -> Self {
-        Self { id, submitted, profiled, started: AtomicBool::new(false), outcome: OnceLock::new() }
+        Self { id, submitted, profiled, recorded: None, started: AtomicBool::new(false), outcome: OnceLock::new() }
     }
 
     pub fn of_no_command(outcome: Verdict) -> Self {
         Self { outcome: outcome.into(), ..Self::new(NodeId { serial: 0, slot: 0 }, None, false) }
+    }
+
+    /// It stands for no execution, so whatever asks for its outcome gets `refusal`.
+    pub fn of_recorded(recording: NonZeroU32, position: u32, refusal: Error) -> Self {
+        Self { recorded: Some((recording, position)), ..Self::of_no_command(Err(Failure::new(refusal))) }
+    }
+
+    /// Whether it is the default event's.
+    pub fn is_of_nothing(&self) -> bool {
+        self.id.serial == 0 && matches!(self.outcome(), Some(Ok(_)))
     }
 
     pub fn has_started(&self) -> bool {

@@ -9,6 +9,7 @@ mod metrics;
 mod model;
 mod ordering;
 mod profiling;
+mod recorded;
 mod transfers;
 
 use std::fmt::Debug;

@@ -229,6 +229,7 @@ impl<'p> Text<'p> {
                     format!("out_of_bounds({dimensions}) phrase {words:?}")
                 }
                 Message::Formatted(sink, _) => format!("formatted {}", word(&sink)),
+                Message::OfPart { kernel, .. } => format!("part {kernel:?}"),
             };
             self.line(0, &format!("site !{}: {message}{}", id.index(), self.location(site.location)));
         }

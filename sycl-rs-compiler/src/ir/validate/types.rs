@@ -153,6 +153,7 @@ pub fn details(program: &Program, site: SiteId, details: &[ValueId]) -> Checked 
         Message::Fixed(_) => details.len() == ids,
         Message::OutOfBounds { dimensions, .. } => details.len() == ids + 2 * dimensions,
         Message::Formatted(..) => details.len() >= ids,
+        Message::OfPart { dimensions, .. } => details.len() > dimensions,
     };
     ensure(are_all_there, "a site gets the details that its message reads")
 }

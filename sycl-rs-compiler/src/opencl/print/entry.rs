@@ -81,8 +81,7 @@ pub fn print(program: &Program, directions: Directions<'_>) -> Printed {
     let functions: Vec<_> = bodies.iter().map(|body| unit.entry(body)).collect();
 
     let mut text = format!("/* {} */\n", comment(&program.name));
-    let contract = program.options.contract || program.options.fast_math;
-    _ = writeln!(text, "#pragma OPENCL FP_CONTRACT {}", if contract { "ON" } else { "OFF" });
+    _ = writeln!(text, "#pragma OPENCL FP_CONTRACT {}", if program.options.fast_math { "ON" } else { "OFF" });
     let extensions =
         [("fp64", usage.fp64), ("int64_base_atomics", usage.atomic64), ("int64_extended_atomics", usage.atomic64)];
     for (extension, is_used) in extensions {

@@ -297,6 +297,18 @@ impl Unit<'_> {
         })
     }
 
+    /// `start_part_fault(report, site, part)` gives room for the details of a part's first fault, and null for later ones.
+    pub(super) fn part_fault_function(&mut self) -> String {
+        let words = REPORT_HEADER_BYTES / 8;
+        let claim = self.fault_function();
+        self.function("start_part_fault".into(), "global ulong*", "global ulong* report, uint site, uint part", |_| {
+            format!(
+                "global ulong* record = report + {words} * (part + 1);\nif (!{claim}(record, site)) return 0;\n\
+                 atomic_or((volatile global uint*)report + 1, 1u);\nreturn record + 1;"
+            )
+        })
+    }
+
     /// `start_message(report, site, count)` gives room for `count` values, or null once the output is full.
     pub(super) fn message_function(&mut self) -> String {
         let start = REPORT_HEADER_BYTES / 8;

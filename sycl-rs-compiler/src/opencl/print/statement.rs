@@ -9,7 +9,7 @@ use super::names::comment;
 use super::types::{primitive, stored, vector};
 use super::{Entry, Input, Unit};
 use crate::ir::{
-    Base, Block, ByValue, ByVariable, Class, Label, Primitive, Program, Query, SiteId, Statement, Team, Unroll,
+    Base, Block, ByValue, ByVariable, Class, Label, Primitive, Program, Query, Sink, SiteId, Statement, Team, Unroll,
     ValueId, VariableId, walk,
 };
 use crate::set::Set;
@@ -315,7 +315,7 @@ impl<'u, 'p> Printer<'u, 'p> {
     }
 
     fn report(&mut self, site: SiteId, details: &[ValueId]) {
-        let leaves: Vec<_> = details.iter().map(|&detail| self.leaf(detail)).collect();
+        let mut leaves: Vec<_> = details.iter().map(|&detail| self.leaf(detail)).collect();
         let report = self.input(Input::Report);
         let location = self.program[site].location;
         let place = format!(
@@ -333,7 +333,12 @@ impl<'u, 'p> Printer<'u, 'p> {
             (report, 1)
         } else {
             self.flush();
-            let room = format!("{}({report}, {}, {})", self.unit.message_function(), site.index(), leaves.len());
+            let room = match self.program[site].sink() {
+                Sink::Part => {
+                    format!("{}({report}, {}, {})", self.unit.part_fault_function(), site.index(), leaves.remove(0))
+                }
+                _ => format!("{}({report}, {}, {})", self.unit.message_function(), site.index(), leaves.len()),
+            };
             self.held += 1;
             let message = format!("message{}", self.held);
             self.line(format!("global ulong* {message} = {room};"));

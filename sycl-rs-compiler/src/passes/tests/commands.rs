@@ -8,8 +8,8 @@ use crate::passes::uniformity::Uniformity;
 use crate::passes::variance::Variance;
 use crate::passes::watch::Watch;
 use crate::passes::{
-    dce, faults, irregular, lockstep, narrow, optimise, rejoin, replaced, rotation, strip, uniformity, unroll, usage,
-    vectorise, veil, version,
+    contract, dce, faults, irregular, lockstep, narrow, optimise, rejoin, replaced, rotation, strip, uniformity,
+    unroll, usage, vectorise, veil, version,
 };
 use crate::set::Set;
 use std::fmt::Write;
@@ -22,6 +22,7 @@ pub fn run(original: &Program, line: &str) -> String {
         let has = |wanted: &str| words.split_whitespace().any(|word| word == wanted);
         match name {
             "dce" => dce::eliminate_dead_code(&mut program),
+            "contract" => contract::contract(&mut program),
             "strip_lines" => strip::strip_lines(&mut program),
             "strip_barriers" => strip::strip_barriers(&mut program),
             "rejoin" => rejoin::rejoin(&mut program, has("knows_size")),

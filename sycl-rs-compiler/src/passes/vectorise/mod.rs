@@ -55,6 +55,8 @@ pub struct Costs {
     pub has_16_bit_lanes: bool,
     /// Values of the launch that divide the id. The vector body bails out at each multiple, so they must be large.
     pub divisors: Vec<Op>,
+    /// The tests of the id at which it bails out.
+    pub borders: usize,
 }
 
 /// How a value differs between the lanes.
@@ -212,7 +214,7 @@ fn attempt(mut program: Program, lanes: usize, mixed: &HashSet<VariableId>) -> A
     } else {
         entry = both_bodies;
     }
-    let costs = vectoriser.costs;
+    let costs = Costs { borders: vectoriser.border_tests.len() + vectoriser.costs.divisors.len(), ..vectoriser.costs };
     Ok((Program { body: entry, phase: Phase::Vectorised, ..ir.into_program() }, costs))
 }
 

@@ -8,6 +8,7 @@ pub use future::EventFuture;
 pub use moments::{CommandEnd, CommandStart, CommandSubmit, ProfilingInfo};
 pub use user::UserEvent;
 
+use super::recording::refuse_on_this_thread;
 use crate::backend::fork;
 use crate::profile::Profile;
 use crate::runtime::{Signal, Stage, scheduler};
@@ -17,6 +18,8 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+
+const WAIT: &str = "wait for an event";
 
 /// How far a command has come. It only ever moves down this list, and may skip `Running`.
 ///
@@ -97,6 +100,7 @@ impl Event {
     /// accessor or host task.
     #[doc(alias = "wait_and_throw")]
     pub fn wait(&self) -> Result<()> {
+        refuse_on_this_thread(WAIT)?;
         scheduler().wait(&[&self.0], None)?;
         self.result()
     }
@@ -106,6 +110,7 @@ impl Event {
     /// # Errors
     /// As for [`wait`](Self::wait).
     pub fn wait_timeout(&self, timeout: Duration) -> Result<bool> {
+        refuse_on_this_thread(WAIT)?;
         scheduler().wait(&[&self.0], Instant::now().checked_add(timeout))?;
         self.outcome().transpose().map(|outcome| outcome.is_some())
     }
@@ -115,6 +120,7 @@ impl Event {
     /// # Errors
     /// As for [`wait`](Self::wait), of the first in the list that failed.
     pub fn wait_all<'a>(events: impl IntoIterator<Item = &'a Event>) -> Result<()> {
+        refuse_on_this_thread(WAIT)?;
         let events = Vec::from_iter(events);
         scheduler().wait(&events.iter().map(|event| &*event.0).collect::<Vec<_>>(), None)?;
         events.into_iter().try_for_each(Event::result)

@@ -263,13 +263,13 @@ impl Handler<'_> {
         }
         let space = range.index_space()?;
         if space.items() == 0 {
-            return Ok(Action::Work(Work::Nothing));
+            return Ok(Work::Nothing.into());
         }
         let reversed = |sizes: [usize; 3]| Vec::from_iter(sizes[..R::DIMENSIONS].iter().rev().copied());
         let (global, asked) = (reversed(space.global), R::HAS_GROUPS.then(|| reversed(space.local)));
         let local = group_for(signature, device, &global, asked).map_err(|why| refusal(ErrorKind::NdRange, why))?;
         let launch = SourceLaunch { program: program.built.clone(), entry: *entry, arguments: passed, global, local };
-        Ok(Action::Prepared(Arc::new(OpenClLaunch::Source(launch))))
+        Ok(Action::prepared(Arc::new(OpenClLaunch::Source(launch))))
     }
 }
 

@@ -150,7 +150,7 @@ impl<'h> Handler<'h> {
                     }
                 }
             };
-            Ok(Action::Prepared(Arc::new(OpenClLaunch::Task(NativeTask::new(Box::new(run))))))
+            Ok(Action::prepared(Arc::new(OpenClLaunch::Task(NativeTask::new(Box::new(run))))))
         });
         self.name_by_default("native task");
         self.act(action)

@@ -8,6 +8,7 @@ use crate::compiler::ir::{BindingId, LaunchKind, Location};
 use crate::compiler::{Arguments, Binding, Captured, IndexSpace, Kernel, Target};
 use crate::{Error, ErrorKind, Result};
 use smallvec::SmallVec;
+use std::sync::Arc;
 
 /// The first of the bindings that is the same local memory as this one.
 fn first_local(bindings: &[Binding], binding: &Binding) -> Option<usize> {
@@ -16,7 +17,7 @@ fn first_local(bindings: &[Binding], binding: &Binding) -> Option<usize> {
 
 /// A launch whose captured buffers have no slots yet.
 pub(super) struct Bound {
-    pub call: Box<KernelCall>,
+    pub call: KernelCall,
     buffers: SmallVec<[(usize, Region); 3]>,
     reducer_slots: SmallVec<[usize; 1]>,
 }
@@ -88,8 +89,8 @@ impl Prepared {
             Kernel::compile(describe, location, kind, options, &captures)
         };
         let kernel = cache::find_or_compile(&(closure, key), &values, target, compile).map_err(Error::from_compiler)?;
-        let call =
-            Box::new(KernelCall { kernel, arguments: Arguments { space, leaves: encoder.leaves, bindings }, native });
+        let arguments = Arguments { space, leaves: encoder.leaves, bindings };
+        let call = KernelCall { kernel, arguments, native: Some(native) };
         kernel.check_aliases(&call.arguments).map_err(Error::from_compiler)?;
         Ok(Bound { call, buffers, reducer_slots })
     }
@@ -98,7 +99,7 @@ impl Prepared {
 impl Bound {
     /// Adds the captured buffers to the command group, each in the mode that the kernel uses it in.
     #[inline]
-    pub fn require(self, handler: &Handler<'_>) -> Box<KernelCall> {
+    pub fn require(self, handler: &Handler<'_>) -> Arc<KernelCall> {
         let Self { mut call, buffers, reducer_slots } = self;
         for (at, region) in buffers {
             call.arguments.bindings[at] = Binding::Global {
@@ -109,6 +110,6 @@ impl Bound {
         if !reducer_slots.is_empty() {
             handler.inspect(|draft| draft.unused_reducers = draft.unused_reducers.saturating_sub(reducer_slots.len()));
         }
-        call
+        Arc::new(call)
     }
 }

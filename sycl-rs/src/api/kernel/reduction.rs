@@ -124,6 +124,7 @@ impl Queue {
         _operation: O,
         kernel: impl Kernel<R::Id, Reducer<'static, T, O>>,
     ) -> Result<T> {
+        self.refuse_if_recording("wait for `reduce`, though `Handler::reduction` can leave its result in a buffer,")?;
         let (space, result) = (range.index_space()?, Buffer::<T>::new(1)?);
         let event = self.submit(|h| {
             if space.items() == 0 {

@@ -2,11 +2,13 @@
 //!
 //! The engine runs whatever the closure cannot. Where both can, [an estimate](super::estimate) decides.
 
-use super::engine::InstructionSet;
+use super::engine::{self, InstructionSet};
 use super::estimate::Cost;
+use super::native;
 use crate::backend::KernelCall;
 use crate::compiler::Binding;
 use crate::compiler::ir::{LaunchKind, ResourceId, Space};
+use crate::lang::held::LANES;
 use crate::{Error, Result};
 use std::sync::LazyLock;
 
@@ -69,6 +71,20 @@ pub(super) fn choose(call: &KernelCall) -> Result<Runner> {
     Ok(if cost.is_faster_in_engine(call) { engine } else { Runner::Closure { fewest_items: cost.fewest_items() } })
 }
 
+/// Whether the host runs this launch by its closure, and so with std's functions.
+pub(crate) fn runs_closure(call: &KernelCall) -> Result<bool> {
+    choose(call).map(|runner| matches!(runner, Runner::Closure { .. }))
+}
+
+/// For two launches of one reduction over one range, whether they join its values in the same order.
+pub(crate) fn joins_alike(first: &KernelCall, second: &KernelCall) -> Result<bool> {
+    let lanes = |call: &KernelCall| match choose(call)? {
+        Runner::Engine(set) => engine::reducing_lanes(call.kernel, set).map(Some),
+        Runner::Closure { .. } => Ok(native::joins_like_engine(call).then_some(LANES)),
+    };
+    Ok(lanes(first)?.zip(lanes(second)?).is_some_and(|(first, second)| first == second))
+}
+
 fn needs_engine(call: &KernelCall) -> bool {
     let kernel = call.kernel;
     let has_company = matches!(kernel.program.kind, LaunchKind::NdRange(_)) && call.arguments.space.group_size() > 1;
@@ -78,7 +94,7 @@ fn needs_engine(call: &KernelCall) -> bool {
         // The closure's frame has room for an array even in a branch that is never taken, and the limits are the IR's.
         || kernel.native_bytes > MOST_NATIVE_BYTES
         || kernel.program.is_only_interpreted
-        || !call.native.captures().is_native()
+        || !call.native.as_ref().is_some_and(|native| native.captures().is_native())
         || has_hazard(call)
         // Where the proof cannot be made, the engine is right in any case.
         || kernel.needs_turns_in_loops(&call.arguments).unwrap_or(true)

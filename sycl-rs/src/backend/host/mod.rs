@@ -8,6 +8,7 @@ mod shares;
 mod system;
 
 pub(crate) use bytes::{copy_area, copy_bytes, fill_area};
+pub(crate) use choice::{joins_alike, runs_closure};
 pub(crate) use system::{PunctualWaits, prefer_huge_pages};
 
 pub(crate) mod native;

@@ -75,8 +75,7 @@ pub(super) struct Reports {
 fn deliver(source: &Source, report: &[u8]) -> Result<()> {
     let mut output = Output::default();
     let outcome = source.read_report(report, &mut output);
-    crate::backend::output::print(&output, source.kernel_name());
-    outcome.map_err(Error::from_compiler)
+    outcome.map_err(Error::from_compiler).and(crate::backend::output::deliver(output, source.kernel_name()))
 }
 
 impl Reports {

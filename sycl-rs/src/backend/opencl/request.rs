@@ -39,6 +39,17 @@ impl Launch for OpenClLaunch {
             Self::Source(_) | Self::Task(_) => &[],
         }
     }
+
+    fn is_repeatable(&self) -> bool {
+        !matches!(self, Self::Task(_))
+    }
+
+    fn rounds_like(&self, other: &dyn Launch) -> bool {
+        match (self, other.downcast()) {
+            (Self::Planned { plan, .. }, Ok(Self::Planned { plan: other, .. })) => plan.rounds_like(other),
+            _ => false,
+        }
+    }
 }
 
 /// The calls to make on a queue.

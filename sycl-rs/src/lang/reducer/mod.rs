@@ -230,10 +230,18 @@ impl<T: DeviceCopy, O: Operation<T>> Held for Reducer<'static, T, O> {
     fn join_lanes(partial: &mut Joined<T>) {
         if Self::HAS_LANES {
             // SAFETY: binding filled the lanes.
-            let mut lanes = unsafe { std::slice::from_raw_parts_mut(partial.lanes.as_mut_ptr().cast::<T>(), LANES) };
+            let lanes = unsafe { std::slice::from_raw_parts_mut(partial.lanes.as_mut_ptr().cast::<T>(), LANES) };
+            let join = |low: &mut [T], high: &[T]| {
+                low.iter_mut().zip(high).for_each(|(low, high)| *low = Reduction::<T, O>::combine(*low, *high));
+            };
+            // The order is that of a group in the IR.
+            let (mut lanes, rest) = lanes.split_at_mut(const { crate::compiler::limits::tree_slots(size_of::<T>()) });
+            for turn in rest.chunks(lanes.len()) {
+                join(lanes, turn);
+            }
             while lanes.len() > 1 {
                 let (low, high) = lanes.split_at_mut(lanes.len() / 2);
-                low.iter_mut().zip(high).for_each(|(low, high)| *low = Reduction::<T, O>::combine(*low, *high));
+                join(low, high);
                 lanes = low;
             }
             partial.result = [Some(lanes[0])];

@@ -20,6 +20,8 @@ mod failure;
 mod observe;
 #[path = "../owner.rs"]
 mod owner;
+#[path = "../parts.rs"]
+mod parts;
 #[path = "../pool.rs"]
 mod pool;
 #[path = "../queue.rs"]

@@ -9,6 +9,7 @@ mod backlog;
 mod node;
 mod state;
 mod threads;
+mod verdict;
 mod wait;
 
 pub(crate) use access::HostAccess;
@@ -302,7 +303,9 @@ impl Scheduler {
                 }
             }
         }
-        let is_visible = |node: &&Node| node.command.queue.is_some() || matches!(node.command.action, Action::Gate);
+        let is_visible = |node: &&Node| {
+            node.command.queue.is_some() || matches!(node.command.action, Action::Gate | Action::Conclude(_))
+        };
         found.into_values().filter(is_visible).map(|node| node.signal.clone()).collect()
     }
 

@@ -103,12 +103,14 @@ impl Node {
         matches!(self.phase, Phase::Ready | Phase::Busy | Phase::Enqueued) && self.command.is_self_propelled()
     }
 
-    /// The failure that it inherits, as far as its final predecessors show.
+    /// The failure that it inherits, as far as its final predecessors show. Spoiled data fails only some parts of a fused
+    /// kernel, which runs for the sake of the others.
     pub fn inherited(&self) -> Option<Failure> {
-        self.doom
-            .as_ref()
-            .map(|(_, failure)| failure.clone())
-            .or_else(|| self.command.requirements.iter().find_map(|need| need.spoiled_by()))
+        match &self.doom {
+            Some((_, failure)) => Some(failure.clone()),
+            None if self.command.parts().is_some() => None,
+            None => self.command.requirements.iter().find_map(|need| need.spoiled_by()),
+        }
     }
 }
 

@@ -4,9 +4,9 @@
 //! submission, and each finds its data spoiled or sound exactly as if all had run one after another.
 //! Changes spread through an agenda, never by recursion.
 
-use super::super::command::{Action, Command, Mode};
+use super::super::command::{Action, Command};
 use super::super::execute::Outcome;
-use super::super::failure::{Failure, WeakFailure};
+use super::super::failure::WeakFailure;
 use super::super::signal::{NodeId, Signal};
 use super::backlog::Backlog;
 use super::node::{Edge, Nodes, Phase};
@@ -15,11 +15,9 @@ use super::wait::Holders;
 use super::{Effects, Stage};
 use crate::backend::Ticket;
 use crate::profile::{self, Profile, trace};
-use crate::{Error, ErrorKind};
 use smallvec::SmallVec;
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 #[derive(Default)]
 pub(super) struct State {
@@ -94,8 +92,9 @@ impl State {
             queue.order.lock().record(id, command.orders_queue(), |other| self.nodes.contains(other));
         }
         for need in &command.requirements {
-            let order = &mut need.allocation.history.lock().order;
-            order.record(need.interval(), id, need.is_exclusive(), &mut self.nodes);
+            let mut history = need.allocation.history.lock();
+            history.is_blank = false;
+            history.order.record(need.interval(), id, need.is_exclusive(), &mut self.nodes);
         }
         // A host accessor's own thread is about to wait for its predecessors.
         let is_unattended = !matches!(command.action, Action::Access);
@@ -152,6 +151,7 @@ impl State {
                     self.effects.ring(&mut node.watchers);
                     self.set_phase(id, Phase::Busy);
                 }
+                Action::Conclude(_) => self.finalize(id),
                 _ if self.closed || node.inherited().is_some() => self.finalize(id),
                 Action::Pass => {
                     let now = node.signal.submitted.map(|_| profile::now());
@@ -244,37 +244,13 @@ impl State {
         self.dismiss_threads();
     }
 
-    /// Removes a node whose predecessors are all final. If it has no outcome, it is not going to run.
+    /// Removes a node whose predecessors are all final.
     fn finalize(&mut self, id: NodeId) {
         let mut node = self.nodes.remove(id);
         self.backlog.retire(&node, &mut self.effects);
-        let command = &node.command;
-        let outcome = match (node.inherited(), node.outcome.take()) {
-            // A host accessor's thread has dealt with spoiled data itself.
-            (Some(cause), _) if !matches!(command.action, Action::Access) => {
-                let why = if node.doom.is_some() { "an event that it depends on" } else { "the writer of its data" };
-                Err(cause.derive(format_args!("{command} failed because {why} did")))
-            }
-            (_, Some(Ok(mut profile))) => {
-                if let Some((profile, submit)) = profile.as_mut().zip(node.signal.submitted) {
-                    profile.freeze(submit, node.floor, profile::now());
-                    profile.transfers = node.transfers.drain(..).map(|(_, transfer)| transfer).collect();
-                }
-                Ok(profile)
-            }
-            (_, Some(Err(error))) => Err(Failure::new(error)),
-            (_, None) => {
-                let failure = Failure::new(Error::new(
-                    ErrorKind::Runtime,
-                    format!("the process is exiting, so {command} did not run"),
-                ));
-                // Nobody need be told.
-                failure.reveal();
-                Err(failure)
-            }
-        };
+        let outcome = self.judge(&mut node);
         let failure = outcome.as_ref().err();
-        self.record_outcome(id, command, failure);
+        let command = &node.command;
 
         let end = if let Ok(Some(profile)) = &outcome { profile.end } else { node.floor };
         for &(after, explicit) in &node.successors {
@@ -308,30 +284,5 @@ impl State {
             self.effects.rare().failures.push(doom);
         }
         self.effects.finished.push((node.command, node.signal));
-    }
-
-    /// Spoils what a failed command was to write and tells its queue, or mends what a sound one overwrote.
-    fn record_outcome(&mut self, id: NodeId, command: &Command, failure: Option<&Failure>) {
-        for need in &command.requirements {
-            let allocation = &need.allocation;
-            let changes = match failure {
-                Some(_) => need.writes(),
-                None => matches!(need.mode, Mode::Overwrite | Mode::Forgive) && allocation.spoiled.load(Relaxed),
-            };
-            if changes {
-                let spoilage = &mut allocation.history.lock().spoilage;
-                spoilage.set(need.area, failure.map(Failure::root), |old| self.effects.rare().failures.push(old));
-                allocation.spoiled.store(!spoilage.is_clean(), Relaxed);
-            }
-        }
-        let Some(failure) = failure.filter(|_| !matches!(command.action, Action::Gate)) else { return };
-        if self.failures.len() == self.failures.capacity() {
-            self.failures.retain(WeakFailure::is_alive);
-            self.failures.reserve(self.failures.len());
-        }
-        self.failures.extend(failure.assign(command.queue.as_ref().and_then(|queue| queue.handler.as_ref())));
-        if let Some(queue) = &command.queue {
-            queue.record(id, failure);
-        }
     }
 }

@@ -148,8 +148,8 @@ pub(super) fn run(
         watch: Watch::default(),
     };
     let outcome = launch.run_entries(seed);
-    crate::backend::output::print(&launch.output, call.name());
-    launch.suspicion.map_or(outcome, |(_, error)| Err(error))?;
+    let delivered = crate::backend::output::deliver(launch.output, call.name());
+    launch.suspicion.map_or(outcome, |(_, error)| Err(error)).and(delivered)?;
     let lines = code.lines.iter().copied().zip(launch.counts);
     lock(ledger).note_launch(call.name(), program.location, call.arguments.space.items(), lines);
     Ok(Coverage { regions: launch.regions, windows: launch.windows })

@@ -107,12 +107,12 @@ impl CheckedRun<'_, '_> {
     fn report(&mut self, sub: &SubGroup, lanes: Mask, site: SiteId, details: &[Register]) -> Result<()> {
         let site = &self.call.kernel.program[site];
         for &lane in self.lanes.iter().filter(|&lane| lanes >> lane & 1 != 0) {
-            let text = sub.text(site, details, lane);
             if site.is_fault() {
+                let text = sub.text(site, details, lane);
                 let id = self.geometry.id(sub.items[lane]);
                 return Err(Error::from_compiler(report::fault(self.call.name(), site.location, &text, &id)));
             }
-            self.output.push(site.sink(), &text);
+            self.output.note(site, &mut sub.leaves(details, lane).iter()).expect("a site has its details");
         }
         Ok(())
     }

@@ -9,10 +9,8 @@ use super::registers::{Layout, Registers, Width};
 use crate::backend::interpreter::Geometry;
 use crate::backend::interpreter::code::Register;
 use crate::compiler::ir::{LaunchKind, Query};
+use crate::lang::held::LANES;
 
-/// The lanes of a block share the cost of starting each step, so a range gets as many as it can. But a reduction has to join
-/// its lanes, and is faster with this many.
-const REDUCING_LANES: usize = 512;
 /// A block does not get narrower than this for the sake of even threads.
 const WIDE: usize = 512;
 const NARROWEST: usize = 4 * CHUNK;
@@ -63,11 +61,12 @@ impl<'a> Blocks<'a> {
         // Narrow blocks cost more than uneven threads do.
         let for_each_thread = items.div_ceil(threads);
         let for_each_block = (for_each_thread / BLOCKS_PER_THREAD).max(for_each_thread.min(WIDE));
-        let lanes = preferred_lanes(plan, for_each_block);
         if geometry.program.reduction.is_some() {
-            let turns = items.div_ceil(lanes * threads * BLOCKS_PER_THREAD).clamp(*TURNS.start(), *TURNS.end());
-            return Self::of_groups(geometry.regrouped(lanes, turns.min(items.div_ceil(lanes)).max(1)), lanes);
+            let lanes = reducing_lanes(plan);
+            return Self::of_groups(geometry.regrouped(lanes, reducing_turns(items, lanes, threads)), lanes);
         }
+        // The lanes of a block share the cost of starting each step, so a range gets as many as it can.
+        let lanes = fitting_lanes(plan, for_each_block.clamp(NARROWEST, MOST_LANES));
         let sides = aligned_right(space.global, kind.dimensions()).map(|side| side.max(1));
         let tile = if sides[2] > lanes / 2 {
             let pieces = sides[2].div_ceil(lanes);
@@ -153,11 +152,20 @@ impl Tiling {
     }
 }
 
-fn preferred_lanes(plan: &Plan, for_each_block: usize) -> usize {
-    let widest = if plan.entries.len() == 1 { MOST_LANES } else { REDUCING_LANES };
+fn fitting_lanes(plan: &Plan, wanted: usize) -> usize {
     let for_arrays = ARRAY_BYTES / (plan.registers * size_of::<u32>());
-    let lanes = for_each_block.clamp(NARROWEST, widest).min(for_arrays).max(CHUNK);
-    1 << lanes.ilog2()
+    1 << wanted.min(for_arrays).max(CHUNK).ilog2()
+}
+
+/// As many as the closure has, if they fit.
+pub(super) fn reducing_lanes(plan: &Plan) -> usize {
+    fitting_lanes(plan, LANES)
+}
+
+/// The ids that each lane of a reduction's block takes.
+pub(in super::super) fn reducing_turns(items: usize, lanes: usize, threads: usize) -> usize {
+    let turns = items.div_ceil(lanes * threads * BLOCKS_PER_THREAD).clamp(*TURNS.start(), *TURNS.end());
+    turns.min(items.div_ceil(lanes)).max(1)
 }
 
 enum Pattern {

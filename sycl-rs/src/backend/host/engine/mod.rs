@@ -25,6 +25,7 @@ mod products;
 mod registers;
 mod turns;
 
+pub(super) use blocks::reducing_turns;
 pub(super) use loops::InstructionSet;
 
 use super::shares::{SHARES_PER_THREAD, Shares};
@@ -68,6 +69,11 @@ fn plan_of(kernel: &'static Kernel, set: InstructionSet) -> Result<&'static Plan
     })
 }
 
+/// The partial results that a reduction over a range has in each block.
+pub(super) fn reducing_lanes(kernel: &'static Kernel, set: InstructionSet) -> Result<usize> {
+    plan_of(kernel, set).map(blocks::reducing_lanes)
+}
+
 /// Runs every work-item, and returns the first fault.
 ///
 /// # Safety
@@ -96,8 +102,8 @@ pub(super) unsafe fn run(
     if let Some(finish) = plan.entries.get(1) {
         launch.run_entry(finish, &body.finishing(), Items::Ours, 1)?;
     }
-    output::print(&launch.output.into_inner().unwrap_or_else(PoisonError::into_inner), call.name());
-    launch.failure.into_inner().map_or(Ok(()), Err)
+    let delivered = output::deliver(launch.output.into_inner().unwrap_or_else(PoisonError::into_inner), call.name());
+    launch.failure.into_inner().map_or(delivered, Err)
 }
 
 struct Launch {
@@ -182,11 +188,12 @@ impl Reporter<'_> {
         let site = &self.launch.program[site];
         for lane in lanes.lanes() {
             let leaves = Vec::from_iter(details.iter().map(|&register| machine.registers.lane(register, lane)));
-            let text = report::text(site, &mut leaves.iter()).expect("a site has its details");
             if site.is_fault() {
+                let text = report::text(site, &mut leaves.iter()).expect("a site has its details");
                 return Err(self.error(machine, lane, site.location, &text));
             }
-            self.launch.output.lock().unwrap_or_else(PoisonError::into_inner).push(site.sink(), &text);
+            let mut output = self.launch.output.lock().unwrap_or_else(PoisonError::into_inner);
+            output.note(site, &mut leaves.iter()).expect("a site has its details");
         }
         Ok(())
     }

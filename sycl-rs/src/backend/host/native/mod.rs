@@ -7,9 +7,11 @@
 mod grants;
 mod groups;
 mod range;
+mod rows;
 
 pub(crate) use groups::GroupKernel;
 pub(crate) use range::RangeKernel;
+pub(super) use rows::joins_like_engine;
 
 use super::shares::{SHARES_PER_THREAD, Shares};
 use crate::Result;
@@ -18,7 +20,7 @@ use crate::compiler::ir::LaunchKind;
 use crate::compiler::report::{self, Output};
 use crate::compiler::{Binding, IndexSpace, MEMORY_ALIGN, limits};
 use crate::lang::fault::{Alarm, contain};
-use crate::lang::held::{Described, Grant, Held, LANES, Memories, Memory, Races};
+use crate::lang::held::{Described, Grant, Held, Memories, Memory, Races};
 use grants::{Threads, Verdict};
 use smallvec::SmallVec;
 use std::any::Any;
@@ -42,8 +44,8 @@ pub(crate) struct Stretch<'s> {
 
 /// A kernel's captures, with their types erased.
 pub(crate) trait Captures: Described {
-    /// The fewest partial results that a reducer has for a range's ids.
-    fn lanes(&self) -> usize;
+    /// Whether each of its reducers has a partial result for each lane.
+    fn has_lanes(&self) -> bool;
     fn is_native(&self) -> bool;
     fn merge(&self, partial: &mut Partial, next: Partial);
     fn deliver(&self, stretch: &Stretch<'_>, partial: Option<Partial>);
@@ -54,8 +56,8 @@ impl<H: Held> Captures for H {
         H::IS_NATIVE
     }
 
-    fn lanes(&self) -> usize {
-        if H::LACKS_LANES { 1 } else { LANES }
+    fn has_lanes(&self) -> bool {
+        !H::LACKS_LANES
     }
 
     fn merge(&self, partial: &mut Partial, next: Partial) {
@@ -90,6 +92,7 @@ fn unravel(linear: usize, sizes: [usize; 3]) -> [usize; 3] {
 
 struct NativeRun<'l> {
     call: &'l KernelCall,
+    native: &'l dyn NativeKernel,
     allocations: &'l [*mut u8],
     /// By binding.
     grants: SmallVec<[Grant; 8]>,
@@ -168,17 +171,19 @@ impl NativeRun<'_> {
         let mut first = self.in_halves(ids.start..middle, length, part)?;
         let second = self.in_halves(middle..ids.end, length, part)?;
         if self.call.kernel.reduces() {
-            self.attempt(0..0, |_| self.call.native.captures().merge(&mut first, second))?;
+            self.merge(&mut first, second)?;
         }
         Some(first)
+    }
+
+    fn merge(&self, first: &mut Partial, second: Partial) -> Option<()> {
+        self.attempt(0..0, |_| self.native.captures().merge(first, second))
     }
 
     /// Each thread takes one share after another.
     fn run(&self, units: usize, share: usize) -> Result<Option<Partial>> {
         let run_share = |ids| {
-            self.in_halves(ids, self.longest_stretch, &mut |ids| {
-                self.attempt(ids, |stretch| self.call.native.run(stretch))
-            })
+            self.in_halves(ids, self.longest_stretch, &mut |ids| self.attempt(ids, |stretch| self.native.run(stretch)))
         };
         if units <= share {
             return Ok(run_share(0..units));
@@ -202,6 +207,7 @@ impl NativeRun<'_> {
 /// # Safety
 /// As for [`Native::run`](crate::backend::Native::run).
 pub(super) unsafe fn run(call: &KernelCall, allocations: &[*mut u8], fewest_items: usize) -> Result<()> {
+    let native = call.native.as_deref().expect("a kernel with no closure goes to the engine");
     let (kernel, space) = (call.kernel, &call.arguments.space);
     let unit = if let LaunchKind::NdRange(_) = kernel.program.kind { space.group_size() } else { 1 };
     let units = space.items() / unit;
@@ -210,15 +216,12 @@ pub(super) unsafe fn run(call: &KernelCall, allocations: &[*mut u8], fewest_item
     }
     let fewest_units = if kernel.is_brief(&call.arguments) { units } else { fewest_items / unit };
     let share = units.div_ceil(SHARES_PER_THREAD * super::threads()).max(fewest_units).next_power_of_two();
-    let mut longest_stretch = share;
-    if kernel.reduces() {
-        let lanes = if let LaunchKind::NdRange(_) = kernel.program.kind { 1 } else { call.native.captures().lanes() };
-        longest_stretch = longest_stretch.min((limits::REDUCTION_RUN * lanes).div_ceil(unit));
-    }
+    let longest_stretch = if kernel.reduces() { share.min(limits::REDUCTION_RUN.div_ceil(unit)) } else { share };
     let verdicts: SmallVec<[_; 8]> = call.arguments.binding_ids().map(|binding| Verdict::of(kernel, binding)).collect();
     let threads = if units <= 1 { Threads::One } else { Threads::Many };
     let launch = NativeRun {
         call,
+        native,
         allocations,
         grants: grants::choose(&call.arguments.bindings, &verdicts, threads),
         longest_stretch,
@@ -226,15 +229,17 @@ pub(super) unsafe fn run(call: &KernelCall, allocations: &[*mut u8], fewest_item
         fault: OnceLock::new(),
         alarm: Alarm::default(),
     };
+    let run = || if joins_like_engine(call) { launch.run_rows(units, share) } else { launch.run(units, share) };
     let partial = match units {
         0 => None,
         // The caller's stack may be small, and its own unwinding would look like a fault.
-        _ if kernel.needs_little_stack() && !std::thread::panicking() => launch.run(units, share)?,
-        _ => super::pool()?.install(|| launch.run(units, share))?,
+        _ if kernel.needs_little_stack() && !std::thread::panicking() => run()?,
+        _ => super::pool()?.install(run)?,
     };
     if kernel.reduces() {
-        launch.attempt(0..0, |stretch| call.native.captures().deliver(stretch, partial));
+        launch.attempt(0..0, |stretch| native.captures().deliver(stretch, partial));
     }
-    crate::backend::output::print(&launch.output.into_inner().unwrap_or_else(PoisonError::into_inner), call.name());
-    launch.fault.into_inner().map_or(Ok(()), Err)
+    let output = launch.output.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let delivered = crate::backend::output::deliver(output, call.name());
+    launch.fault.into_inner().map_or(delivered, Err)
 }

@@ -401,6 +401,7 @@ impl Translator<'_> {
             _ => {}
         }
         let vector = vectorised(self.plan.loops.set, operation);
+        let vector = vector.filter(|vector| !(vector.is_approximate && self.program.keeps_std_maths));
         if let Some(vector) = &vector {
             for (at, &leaf) in (operation.arity()..).zip(&vector.constants) {
                 operands[at] = self.constant(leaf, vector.body.operands[at]);
