@@ -8,6 +8,7 @@
 #[doc = include_str!("../docs/interop.md")]
 #[doc = include_str!("../docs/porting.md")]
 #[doc = include_str!("../docs/runtime.md")]
+#[doc = include_str!("../docs/recorded.md")]
 #[doc = include_str!("../docs/traces.md")]
 #[doc = include_str!("../docs/architecture.md")]
 #[doc = include_str!("../docs/checker.md")]
