@@ -140,7 +140,8 @@ fn interpret(kernel: impl Kernel<usize>, corrupt: impl FnOnce(&mut Program)) -> 
         let resource = program.resources.handles().next().unwrap();
         program.hazards.insert((resource, resource));
         corrupt(&mut program);
-        call.kernel = Box::leak(Box::new(compiler::Kernel::analyse(program).unwrap()));
+        std::sync::Arc::get_mut(&mut call).unwrap().kernel =
+            Box::leak(Box::new(compiler::Kernel::analyse(program).unwrap()));
         h.launch(Ok(call))
     })?;
     event.wait()
