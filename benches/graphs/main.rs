@@ -3,6 +3,7 @@
 //! The rows do what the applications of the same names do. `scripts/compare --bench graphs` adds their peers. A row that ends
 //! in `_plain` submits the same commands one by one.
 
+#[expect(dead_code, reason = "the applications use the rest")]
 #[path = "../apps/input.rs"]
 mod input;
 #[path = "../apps/measure.rs"]

@@ -286,7 +286,8 @@ impl<'l> Copier<'l> {
                 }
                 return ValueId::TRUE;
             }
-            Op::Promised(_) => return ValueId::TRUE,
+            // The promise may rest on an earlier part, which may have failed.
+            Op::Promised(holds) => return self.value(holds),
             Op::Load(ref address) => Op::Load(self.address(address, definition.ty)),
             Op::Atomic(atomic, ref address, ref operands) => {
                 let operands = operands.iter().map(|&operand| self.value(operand)).collect();

@@ -2,8 +2,8 @@
 
 use super::Obstacle;
 use crate::ir::{
-    Base, Binary, Block, ByResource, BySite, ByValue, ByVariable, Class, ElementType, Intrinsic, LaunchKind, Op,
-    Program, ResourceId, SiteId, Statement, Step, ValueId, contains, walk,
+    Base, Binary, Block, ByResource, BySite, ByValue, ByVariable, Class, Counted, ElementType, Intrinsic, LaunchKind,
+    Op, Program, ResourceId, SiteId, Statement, Step, ValueId, contains, walk,
 };
 use crate::passes::proof::{Interval, Slice, prove};
 use crate::passes::replaced::replaced_at_ids;
@@ -11,6 +11,8 @@ use crate::{Arguments, Kernel, Target};
 
 /// A call of a function such as `exp`, or a division, counts as this many operations.
 const DEAR_OPERATION: usize = 16;
+/// A loop that may end early is bearable at its full length if that is a constant up to this.
+const MOST_SEARCH_ROUNDS: i128 = 4096;
 
 pub(super) struct Survey {
     kernel: &'static Kernel,
@@ -44,8 +46,9 @@ impl Survey {
             _ => false,
         };
         let mut sites_in_loops = Vec::new();
-        let outer_loops = usize::from(program.id_loop().is_some());
-        find_sites_in_loops(program, &program.body, outer_loops, &mut sites_in_loops);
+        for_each_users_loop(program, &mut |_, body| {
+            walk(body, &mut |inner| sites_in_loops.extend(site_of(program, inner)));
+        });
         Self {
             kernel,
             obstacle: obstacle(kernel),
@@ -105,7 +108,7 @@ fn obstacle(kernel: &Kernel) -> Option<Obstacle> {
         _ if kernel.usage.prints => Obstacle::Prints,
         _ if matches!(program.kind, LaunchKind::NdRange(_)) => Obstacle::HasGroups,
         _ if program.options.fast_math => Obstacle::FastMath,
-        _ if loops_on_data(program) => Obstacle::LoopsOnData,
+        _ if loops_on_data(program) || has_long_search(program) => Obstacle::LoopsOnData,
         Some(reduction) if has_sites(&reduction.finish) => Obstacle::CombinerCanFault,
         Some(reduction) if reduction.id_loop.is_none() => Obstacle::OtherRange,
         _ => return None,
@@ -158,31 +161,47 @@ fn follow_data(program: &Program, block: &Block, values: &mut ByValue<bool>, var
     });
 }
 
-/// `outer_loops` is how many may still be entered before a site counts.
-fn find_sites_in_loops(program: &Program, block: &Block, outer_loops: usize, sites: &mut Vec<SiteId>) {
-    for statement in block {
-        match statement {
-            Statement::Loop { body, .. } if outer_loops > 0 => {
-                find_sites_in_loops(program, body, outer_loops - 1, sites)
+/// Whether a loop may rely on leaving early, as `for k in 0..u64::MAX` does.
+fn has_long_search(program: &Program) -> bool {
+    let mut found = false;
+    for_each_users_loop(program, &mut |counted, body| {
+        let mut inner_labels = Vec::new();
+        let mut leaves = false;
+        walk(body, &mut |statement| match *statement {
+            Statement::Loop { label, .. } | Statement::Labelled(label, _) => inner_labels.push(label),
+            Statement::Break(target) => leaves |= !inner_labels.contains(&target),
+            _ => {}
+        });
+        found |= leaves && constant_rounds(program, counted).is_none_or(|rounds| rounds > MOST_SEARCH_ROUNDS);
+    });
+    found
+}
+
+/// Visits each loop but a reduction's outermost, which the compiler has added.
+fn for_each_users_loop(program: &Program, visit: &mut dyn FnMut(Option<Counted>, &Block)) {
+    fn search(block: &Block, is_users: bool, visit: &mut dyn FnMut(Option<Counted>, &Block)) {
+        for statement in block {
+            let is_loop = matches!(statement, Statement::Loop { .. });
+            if is_users && let Statement::Loop { counted, body, .. } = statement {
+                visit(*counted, body);
             }
-            Statement::Loop { body, .. } => walk(body, &mut |inner| sites.extend(site_of(program, inner))),
-            _ => {
-                for inner in statement.blocks() {
-                    find_sites_in_loops(program, inner, outer_loops, sites);
-                }
+            for inner in statement.blocks() {
+                search(inner, is_users || is_loop, visit);
             }
         }
     }
+    search(&program.body, program.id_loop().is_none(), visit);
+}
+
+fn constant_rounds(program: &Program, counted: Option<Counted>) -> Option<i128> {
+    Some((program.as_integer(counted?.end)? - program.as_integer(counted?.start)?).max(0))
 }
 
 fn work(program: &Program, block: &Block) -> Option<Work> {
     let mut total = Work::default();
     for statement in block {
         let rounds = match *statement {
-            Statement::Loop { counted, .. } => {
-                let rounds = program.as_integer(counted?.end)? - program.as_integer(counted?.start)?;
-                usize::try_from(rounds.max(0)).ok()?
-            }
+            Statement::Loop { counted, .. } => usize::try_from(constant_rounds(program, counted)?).ok()?,
             _ => 1,
         };
         for inner in statement.blocks() {

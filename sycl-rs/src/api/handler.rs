@@ -217,6 +217,9 @@ impl<'h> Handler<'h> {
             self.refuse(error);
             Region::allocate::<T, D>([0; D], None, Placement::Roaming)
         });
+        if mode == Mode::Overwrite {
+            region.allocation.may_have_holes.store(true, std::sync::atomic::Ordering::Relaxed);
+        }
         let shape = region.shape();
         (Origin::Requirement { group: self.group(), slot: self.add(region, mode) }, shape)
     }

@@ -198,7 +198,8 @@ impl Queue {
     }
 
     fn command(&self, action: Action, draft: &mut Draft) -> Result<(Arc<runtime::Command>, Dependencies)> {
-        recording::refuse_stray_command(&self.state, &draft.dependencies)?;
+        let allocations = draft.requirements.iter().map(|need| &need.allocation);
+        recording::refuse_stray_command(&self.state, &draft.dependencies, allocations)?;
         let command = action.into_command(&self.state, &mut draft.requirements, draft.label.take())?;
         Ok((command, std::mem::take(&mut draft.dependencies)))
     }

@@ -143,6 +143,9 @@ impl Region {
     }
 
     pub(super) fn clear_error(&self) {
+        if super::recording::fail_on_this_thread("call `clear_error`") {
+            return;
+        }
         // It needs no memory, so it is refused only where every use of the data is.
         let _ = scheduler().submit(Command::forgive(Arc::clone(&self.allocation), self.area()), &[]);
     }

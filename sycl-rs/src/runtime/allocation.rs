@@ -17,7 +17,7 @@ use crate::profile::metrics::totals;
 use crate::profile::{self, Direction, Transfer};
 use crate::{Error, ErrorKind, Result};
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 /// Where copies and fills find an allocation.
@@ -54,6 +54,10 @@ pub(crate) struct Allocation {
     pub(super) spoiled: AtomicBool,
     residence: Mutex<Residence>,
     pub(super) is_disowned: AtomicBool,
+    /// The recording whose own commands use it: zero for none, and `u32::MAX` for several.
+    pub(super) recording: AtomicU32,
+    /// A command has taken it with `no_init`, and so may have left some of it unwritten.
+    pub may_have_holes: AtomicBool,
     /// Set when its owners have gone, if commands still have it.
     pub(super) orphan: OnceLock<Orphan>,
 }
@@ -124,6 +128,8 @@ impl Allocation {
             spoiled: AtomicBool::new(false),
             residence: Mutex::new(Residence { validity, host: contents, alignment, devices, arriving, waiting }),
             is_disowned: AtomicBool::new(false),
+            recording: AtomicU32::new(0),
+            may_have_holes: AtomicBool::new(false),
             orphan: OnceLock::new(),
         })
     }

@@ -6,6 +6,7 @@
 use super::allocation::Allocation;
 use super::scheduler::HELD_BYTES;
 use crate::backend::fork;
+use std::num::NonZeroU32;
 use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -40,9 +41,16 @@ impl Drop for Orphan {
 }
 
 impl Allocation {
-    /// Whether the program still has a handle to it.
-    pub fn has_owner(&self) -> bool {
-        !self.is_disowned.load(Relaxed)
+    /// Whether the program has no handle to it, and only one recording has commands for it.
+    pub fn is_private_to_recording(&self) -> bool {
+        self.is_disowned.load(Relaxed) && self.recording.load(Relaxed) != u32::MAX
+    }
+
+    /// Says that a command of this recording uses it.
+    pub fn note_recording(&self, id: NonZeroU32) {
+        if self.recording.compare_exchange(0, id.get(), Relaxed, Relaxed).is_err_and(|other| other != id.get()) {
+            self.recording.store(u32::MAX, Relaxed);
+        }
     }
 
     /// Says that a recording keeps it. No wait would free it, so it is never an orphan.

@@ -67,7 +67,7 @@ impl fmt::Display for Cut {
             Self::Obstacle(obstacle) => obstacle.fmt(f),
             Self::AfterLoner => f.write_str("that kernel cannot be fused"),
             Self::Metered => f.write_str("it has a meter"),
-            Self::Events => f.write_str("an event ties it to a command that it cannot be fused with"),
+            Self::Events => f.write_str("events tie one of them to other commands"),
             Self::Restarts => f.write_str("it starts afresh a buffer that those use"),
             Self::RoundsOtherwise { .. } => {
                 f.write_str("a reduction or an inexact function could then give other bits")

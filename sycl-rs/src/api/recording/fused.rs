@@ -53,7 +53,9 @@ pub(super) fn launch(
     for (at, entry) in commands.clone().zip(entries).filter(|_| kind == Kind::Elements) {
         for Fresh { allocation, may_be_zeros, .. } in &entry.fresh {
             let ends_here = commands.contains(&planner.last_uses[&(at, allocation.id)]);
-            temporaries.extend((*may_be_zeros && ends_here && !allocation.has_owner()).then_some(allocation.id));
+            if *may_be_zeros && ends_here && allocation.is_private_to_recording() {
+                temporaries.push(allocation.id);
+            }
         }
     }
     let Fusion { recipe, mut arguments, table, private } =
@@ -88,7 +90,7 @@ pub(super) fn launch(
 
     let fresh = entries.iter().flat_map(|entry| &entry.fresh).filter(|fresh| !is_private(fresh.allocation.id));
     let fresh = fresh.cloned().collect();
-    let entry = Entry { template: Arc::new(template), after: Vec::new(), fresh, is_end_of_graph: false };
+    let entry = Entry { template: Arc::new(template), after: entries[0].after.clone(), fresh, is_end_of_graph: false };
     let temporaries = private.iter().map(|&(_, name)| name).collect();
     Ok(Launch { entry, commands, kind: Some(kind), temporaries, cut: None })
 }
@@ -154,7 +156,7 @@ fn parts_of(entries: &[Entry], first: usize, is_private: &dyn Fn(u64) -> bool) -
     let mut last_writers = HashMap::new();
     let mut parts = Vec::with_capacity(entries.len());
     for (number, Entry { template, after, .. }) in entries.iter().enumerate() {
-        let events = after.iter().map(|earlier| Need::Event(earlier - first));
+        let events = after.iter().filter_map(|earlier| earlier.checked_sub(first)).map(Need::Event);
         let data = template.requirements.iter().filter_map(|need| match need.mode {
             _ if !is_private(need.allocation.id) => Some(Need::Data(need.clone())),
             Mode::Overwrite => None,

@@ -19,15 +19,18 @@ mod plan;
 mod recorder;
 
 pub(super) use entry::Order;
-pub(super) use recorder::{Recorder, refusal, refuse_host_access, refuse_on_this_thread, refuse_stray_command};
+pub(super) use recorder::{
+    Recorder, fail_on_this_thread, refusal, refuse_host_access, refuse_on_this_thread, refuse_stray_command,
+};
 
 use super::{Event, Queue};
 use crate::backend::fork;
 use crate::runtime::{Allocation, Command, Signal, scheduler};
-use crate::{Error, Result};
+use crate::{Aspect, Error, Result};
 use entry::Entry;
 use plan::Launch;
 use std::fmt;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// Commands that were [recorded](Queue::record), ready to be [replayed](Queue::replay).
@@ -89,6 +92,8 @@ impl Queue {
     /// they become part of that recording.
     ///
     /// The event ends after all of them, with the first failure. Its times run from the first one's start to the last one's end.
+    /// Kernels that were fused start together, so after a failure what any of them was to write is
+    /// [unspecified](crate::Buffer::clear_error) where it is spoiled.
     ///
     /// # Errors
     /// [`Invalid`](crate::ErrorKind::Invalid) if the graph was recorded for another device.
@@ -107,11 +112,14 @@ impl Queue {
         if let Some(recorder) = &self.recorder {
             return recorder.add_graph(graph, &self.after);
         }
-        refuse_stray_command(&self.state, &self.after)?;
+        refuse_stray_command(&self.state, &self.after, graph.allocations.iter())?;
 
         let turns = Vec::from_iter(graph.turns.iter().map(|turn| turn.lock().unwrap_or_else(PoisonError::into_inner)));
-        // A command that needs spoiled data must not start, which a part of a fused kernel would.
-        let mut signals = if graph.allocations.iter().any(|allocation| allocation.is_spoiled()) {
+        // A command that needs spoiled data must not start, which a part of a fused kernel would. And the checking device
+        // blames a whole launch for a read of what was never written.
+        let is_checked = own.has(Aspect::Checking);
+        let is_suspect = |data: &Arc<Allocation>| data.is_spoiled() || is_checked && data.may_have_holes.load(Relaxed);
+        let mut signals = if graph.allocations.iter().any(is_suspect) {
             self.submit_all(graph.entries.iter())?
         } else {
             self.submit_all(graph.launches.iter().map(|launch| &launch.entry))?

@@ -48,13 +48,12 @@ pub(super) fn launch_of(call: &KernelCall) -> fusion::Launch<'_> {
 }
 
 /// Marks where temporaries start afresh, fuses, and builds and allocates all that a replay needs.
-pub(super) fn plan(queue: &Queue, entries: &mut Vec<Entry>, first_allocation: u64) -> Result<Vec<Launch>> {
+pub(super) fn plan(queue: &Queue, entries: &mut [Entry], first_allocation: u64) -> Result<Vec<Launch>> {
     let runner = match queue.state.backend {
         Backend::Native(_) => Runner::Host,
         Backend::Driver(_) if queue.device().has(Aspect::Checking) => Runner::Checker,
         Backend::Driver(_) => Runner::Driver,
     };
-    forget_unused_ends(entries);
     let work = || {
         let mut fuser = Fuser::new(queue.device().target(), runner);
         fresh::mark_starts(entries, first_allocation, &queue.state, &mut fuser)?;
@@ -68,28 +67,6 @@ pub(super) fn plan(queue: &Queue, entries: &mut Vec<Entry>, first_allocation: u6
         }
     }
     Ok(launches)
-}
-
-/// The end of an inner graph that nothing depends on would only keep kernels apart.
-fn forget_unused_ends(entries: &mut Vec<Entry>) {
-    let mut is_kept = Vec::from_iter(entries.iter().map(|entry| !entry.is_end_of_graph));
-    for (at, entry) in entries.iter().enumerate().rev() {
-        if is_kept[at] {
-            for &earlier in &entry.after {
-                is_kept[earlier] = true;
-            }
-        }
-    }
-    let mut positions = Vec::with_capacity(entries.len());
-    for (mut entry, is_kept) in std::mem::take(entries).into_iter().zip(is_kept) {
-        positions.push(entries.len());
-        if is_kept {
-            for earlier in &mut entry.after {
-                *earlier = positions[*earlier];
-            }
-            entries.push(entry);
-        }
-    }
 }
 
 /// Only a run that starts at `first_start` or later goes past it.
@@ -119,6 +96,7 @@ impl<'p> Planner<'p> {
         let mut last_dependents = Vec::from_iter(0..entries.len());
         let mut last_uses = HashMap::<_, usize>::new();
         let mut starts = HashMap::new();
+        let mut latest_users = HashMap::<u64, usize>::new();
         let mut fences = HashMap::new();
         for (at, Entry { template, after, fresh, .. }) in entries.iter().enumerate() {
             candidates.push(match template.call() {
@@ -138,12 +116,12 @@ impl<'p> Planner<'p> {
                 last_dependents[earlier] = at;
             }
             // A run can start a buffer afresh only before its first use of it.
-            let earlier_use = |id: u64| last_uses.get(&(*starts.get(&id)?, id)).copied();
-            if let Some(last) = fresh.iter().filter_map(|fresh| earlier_use(fresh.allocation.id)).max() {
+            if let Some(last) = fresh.iter().filter_map(|fresh| latest_users.get(&fresh.allocation.id)).max() {
                 fences.insert(at, Fence { first_start: last + 1, cut: Cut::Restarts });
             }
             starts.extend(fresh.iter().map(|fresh| (fresh.allocation.id, at)));
             for id in template.requirements.iter().map(|need| need.allocation.id) {
+                latest_users.insert(id, at);
                 last_uses.extend(starts.get(&id).map(|&start| ((start, id), at)));
             }
         }
@@ -184,7 +162,7 @@ impl<'p> Planner<'p> {
                 return (alone, if length == 0 { Some(Cut::AfterLoner) } else { cut });
             }
             // Each failure takes some entries out or cuts the run, for good.
-            if self.exclude_tied(commands.clone()) {
+            if self.cut_at_events(commands.clone()) {
                 continue;
             }
             let parts = Vec::from_iter(self.candidates[commands.clone()].iter().flatten().copied());
@@ -212,28 +190,23 @@ impl<'p> Planner<'p> {
         (kind, run.length, run.obstacle.map(Cut::Obstacle).or_else(fence))
     }
 
-    /// A part has no event of its own, so it can be tied by events only to other parts. Returns whether some were not.
-    fn exclude_tied(&mut self, commands: Range<usize>) -> bool {
-        let mut is_excluded = vec![false; commands.len()];
-        let is_outside = |at: usize, is_excluded: &[bool]| !commands.contains(&at) || is_excluded[at - commands.start];
-        // An event carries failure along a chain, so what is tied to an excluded entry goes with it.
-        for at in commands.clone().rev() {
-            let is_tied = is_outside(self.last_dependents[at], &is_excluded) || is_excluded[at - commands.start];
-            if is_tied {
-                is_excluded[at - commands.start] = true;
-                for &earlier in self.entries[at].after.iter().filter(|earlier| commands.contains(earlier)) {
-                    is_excluded[earlier - commands.start] = true;
-                }
-            }
+    /// A part has no event of its own. So events tie it only to other parts, unless the run is a *chain*: each part then follows
+    /// the one before, and the launch's event can stand for the last one's. Returns whether it had to cut the run.
+    fn cut_at_events(&mut self, commands: Range<usize>) -> bool {
+        let (entries, last_dependents) = (self.entries, &self.last_dependents);
+        let is_tied_outside = |at: usize| {
+            entries[at].after.iter().any(|&earlier| earlier < commands.start) || last_dependents[at] >= commands.end
+        };
+        let has_events = |at: usize| !entries[at].after.is_empty() || last_dependents[at] > at;
+        let is_link = |at: usize| entries[at].after == [at - 1] && last_dependents[at - 1] == at;
+        if !commands.clone().any(is_tied_outside) {
+            return false;
         }
-        for at in commands.clone() {
-            if self.entries[at].after.iter().any(|&earlier| is_outside(earlier, &is_excluded)) {
-                is_excluded[at - commands.start] = true;
-            }
+        let mut is_cut = false;
+        for at in commands.skip(1).filter(|&at| !is_link(at) && (has_events(at - 1) || has_events(at))) {
+            self.fences.insert(at, Fence { first_start: at, cut: Cut::Events });
+            is_cut = true;
         }
-        for (candidate, _) in self.candidates[commands].iter_mut().zip(&is_excluded).filter(|(_, is)| **is) {
-            *candidate = Err(Some(Cut::Events));
-        }
-        is_excluded.contains(&true)
+        is_cut
     }
 }

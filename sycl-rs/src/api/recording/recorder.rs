@@ -34,6 +34,8 @@ struct Contents {
     entries: Vec<Entry>,
     allocations: BTreeMap<u64, Arc<Allocation>>,
     turns: Vec<Turn>,
+    /// That of a call that has no result to return it in.
+    refusal: Option<Error>,
 }
 
 /// What a recorder has at its end.
@@ -73,7 +75,9 @@ impl Recorder {
         queue.recorder = Some(ending.0.clone());
         commands(&queue)?;
 
-        let Contents { entries, allocations, turns } = ending.0.lock().take().unwrap_or_default();
+        let Contents { mut entries, allocations, turns, refusal } = ending.0.lock().take().unwrap_or_default();
+        refusal.map_or(Ok(()), Err)?;
+        forget_unused_ends(&mut entries);
         queue.recorder = None;
         queue.after.clear();
         Ok(Recording { queue, entries, allocations: allocations.into_values().collect(), first_allocation, turns })
@@ -87,6 +91,7 @@ impl Recorder {
         _ = JOINED.try_with(|joined| {
             let mut joined = joined.borrow_mut();
             if !joined.iter().any(|known| std::ptr::eq(known.as_ptr(), &**self)) {
+                joined.retain(|known| known.strong_count() > 0);
                 joined.push(Arc::downgrade(self));
             }
         });
@@ -118,6 +123,9 @@ impl Recorder {
             None => {}
         }
         self.append(1, |contents| {
+            for need in &template.requirements {
+                need.allocation.note_recording(self.id);
+            }
             contents.keep(template.requirements.iter().map(|need| &need.allocation));
             contents.entries.push(Entry { template, after, fresh: Vec::new(), is_end_of_graph: false });
         })
@@ -194,15 +202,37 @@ impl Contents {
     }
 }
 
+/// The end of an inner graph that nothing depends on would only keep kernels apart.
+fn forget_unused_ends(entries: &mut Vec<Entry>) {
+    let mut is_kept = Vec::from_iter(entries.iter().map(|entry| !entry.is_end_of_graph));
+    for (at, entry) in entries.iter().enumerate().rev() {
+        if is_kept[at] {
+            for &earlier in &entry.after {
+                is_kept[earlier] = true;
+            }
+        }
+    }
+    let mut positions = Vec::with_capacity(entries.len());
+    for (mut entry, is_kept) in std::mem::take(entries).into_iter().zip(is_kept) {
+        positions.push(entries.len());
+        if is_kept {
+            for earlier in &mut entry.after {
+                *earlier = positions[*earlier];
+            }
+            entries.push(entry);
+        }
+    }
+}
+
 /// Whether the test holds for any recording that this thread is in.
 #[inline]
-fn is_in_recording(test: impl Fn(&Recorder, &Contents) -> bool) -> bool {
+fn is_in_recording(test: impl Fn(&Recorder, &mut Contents) -> bool) -> bool {
     let any = |joined: &RefCell<Vec<Weak<Recorder>>>| {
         let mut found = false;
         joined.borrow_mut().retain(|recorder| {
             let Some(recorder) = recorder.upgrade() else { return false };
-            let contents = recorder.lock();
-            found |= contents.as_ref().is_some_and(|contents| test(&recorder, contents));
+            let mut contents = recorder.lock();
+            found |= contents.as_mut().is_some_and(|contents| test(&recorder, contents));
             contents.is_some()
         });
         found
@@ -227,13 +257,31 @@ pub(crate) fn refuse_host_access(allocation: &Allocation) -> Result<()> {
     if is_refused { Err(refusal("read or write a buffer on the host")) } else { Ok(()) }
 }
 
+/// Makes the recordings fail that this thread is in, and returns whether there are any.
+pub(crate) fn fail_on_this_thread(attempt: &str) -> bool {
+    is_in_recording(|_, contents| {
+        contents.refusal.get_or_insert_with(|| refusal(attempt));
+        true
+    })
+}
+
 /// For a command that is about to be submitted, and not recorded.
-pub(crate) fn refuse_stray_command(queue: &Arc<QueueState>, dependencies: &[Arc<Signal>]) -> Result<()> {
+pub(crate) fn refuse_stray_command<'a>(
+    queue: &Arc<QueueState>,
+    dependencies: &[Arc<Signal>],
+    allocations: impl Iterator<Item = &'a Arc<Allocation>> + Clone,
+) -> Result<()> {
     if dependencies.iter().any(|event| event.recorded.is_some()) {
         return Err(Error::invalid("only a command of the same recording can depend on a recorded event"));
     }
+    if !is_in_recording(|_, _| true) {
+        return Ok(());
+    }
     if is_in_recording(|recorder, _| Arc::ptr_eq(&recorder.queue, queue)) {
         return Err(Error::invalid("this queue is being recorded; submit to the one that `record` has lent"));
+    }
+    if is_in_recording(|_, contents| allocations.clone().any(|used| contents.allocations.contains_key(&used.id))) {
+        return Err(refusal("use a recorded command's data on another queue"));
     }
     Ok(())
 }

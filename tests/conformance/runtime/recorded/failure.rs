@@ -75,3 +75,74 @@ fn spoiled_data_fails_only_the_parts_that_need_it() -> Result<()> {
     assert_eq!((output.to_vec()?, apart.to_vec()?), (vec![5; 4], vec![4; 4]));
     Ok(())
 }
+
+#[test]
+fn a_chain_of_events_is_fused_and_carries_a_failure() -> Result<()> {
+    let queue = quiet_queue()?;
+    let [limit, counter, apart, last] = [100u32, 0, 0, 0].map(|value| Buffer::from(vec![value]));
+    let graph = queue.record(|q| {
+        let mut event = q.fill(&counter, 0)?;
+        for _ in 0..50 {
+            let count = kernel!(|| {
+                assert!(counter[0] < limit[0], "past the limit");
+                counter[0] += 1;
+            });
+            event = q.after([&event]).single_task(count)?;
+        }
+        event = add(&q.after([&event]), &apart, 1)?;
+        q.after([&event]).fill(&last, 1).map(drop)
+    })?;
+    assert_launches(&graph, 3, "51 kernels");
+    queue.replay(&graph)?.wait()?;
+    assert_eq!([counter.to_vec()?, apart.to_vec()?, last.to_vec()?], [[50], [1], [1]]);
+
+    queue.fill(&limit, 20)?;
+    assert_fails(queue.replay(&graph)?.wait(), ErrorKind::KernelFault, "past the limit");
+    for spoiled in [counter, apart, last] {
+        assert_fails(spoiled.to_vec(), ErrorKind::DependencyFailed, "past the limit");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_promise_that_rests_on_a_failed_part_reaches_no_memory() -> Result<()> {
+    let queue = quiet_queue()?;
+    let (table, places) = (Buffer::from(vec![0u32; 4]), Buffer::from(vec![1usize << 45]));
+    let graph = queue.record(|q| {
+        let tested = q.single_task(kernel!(|| assert!(places[0] < 4, "too far")))?;
+        // SAFETY: it follows a kernel that has tested the index.
+        q.after([&tested]).single_task(kernel!(|| unsafe { table.set_unchecked(places[0], 1) })).map(drop)
+    })?;
+    assert_launches(&graph, 1, "2 kernels");
+    assert_fails(queue.replay(&graph)?.wait(), ErrorKind::KernelFault, "too far");
+    Ok(())
+}
+
+#[test]
+fn a_search_that_a_failed_part_could_make_endless_stays_apart() -> Result<()> {
+    let (queue, cells) = (Queue::new()?, Buffer::from(vec![3u32]));
+    let graph = queue.record(|q| {
+        double(q, &cells)?;
+        let search = kernel!(|i| cells[i] = (0..u32::MAX).find(|&k| k.wrapping_mul(2) == cells[i]).unwrap_or(0));
+        q.parallel_for(1, search).map(drop)
+    })?;
+    assert_launches(&graph, 2, "a loop whose length depends on data");
+    Ok(())
+}
+
+#[test]
+fn the_checker_blames_the_part_that_reads_what_was_never_written() -> Result<()> {
+    let queue = Queue::builder().device(&Device::checker()).async_handler(drop).build()?;
+    let [before, holey, output] = [(); 3].map(|()| Buffer::from(vec![1u32; 4]));
+    queue.submit(|h| {
+        let holey = h.write_no_init(&holey);
+        h.parallel_for(2, kernel!(|i| holey[i] = 5))
+    })?;
+    let graph = queue.record(|q| {
+        double(q, &before)?;
+        q.parallel_for(4, kernel!(|i| output[i] = holey[i] / 2)).map(drop)
+    })?;
+    assert_fails(queue.replay(&graph)?.wait(), ErrorKind::KernelFault, "holey");
+    assert_eq!(before.to_vec()?, [2; 4]);
+    Ok(())
+}

@@ -194,3 +194,38 @@ fn a_trace_names_the_kernels_of_each_launch() -> Result<()> {
     assert!(json.contains("traced_set + traced_flip") && json.contains("end of a replay"));
     Ok(())
 }
+
+#[test]
+fn a_temporary_that_another_graph_reads_is_written() -> Result<()> {
+    let (queue, input, output) = (Queue::new()?, Buffer::from(vec![3u32; 4]), Buffer::<u32>::new(4)?);
+    let mut reader = None;
+    let writer = queue.record(|q| {
+        let temporary = Buffer::<u32>::new(4)?;
+        q.parallel_for(4, kernel!(|i| temporary[i] = input[i]))?;
+        double(q, &temporary)?;
+        reader = Some(q.record(|q| q.copy(&temporary, &output).map(drop))?);
+        Ok(())
+    })?;
+    queue.replay(&writer)?;
+    queue.replay(&reader.unwrap())?;
+    assert_eq!(output.to_vec()?, [6; 4]);
+    Ok(())
+}
+
+#[test]
+fn an_inner_graph_starts_its_buffer_afresh_only_after_earlier_kernels_have_read_it() -> Result<()> {
+    let (queue, output) = (Queue::new()?, Buffer::<u32>::new(4)?);
+    let mut kept = None;
+    let inner = queue.record(|q| add(q, kept.insert(Buffer::new(4)?), 7).map(drop))?;
+    let kept = kept.unwrap();
+    let commands = |q: &Queue| {
+        q.parallel_for(4, kernel!(|i| output[i] = kept[i]))?;
+        q.replay(&inner).map(drop)
+    };
+    let mut outer = queue.record(commands)?;
+    outer.update(commands)?;
+    queue.replay(&inner)?;
+    queue.replay(&outer)?;
+    assert_eq!(output.to_vec()?, [7; 4]);
+    Ok(())
+}

@@ -4,6 +4,7 @@
 
 use super::*;
 use fastrand::Rng;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
 /// Each program has some buffers from the start, and makes more.
@@ -44,8 +45,12 @@ impl Program {
     fn submit(queue: &Queue, seed: u64, data: &Data) -> Result<Data> {
         let length = data.words[0].len();
         let mut program = Self { random: Rng::with_seed(seed), data: data.clone(), length, events: Vec::new() };
+        let is_chained = program.random.u8(..4) == 0;
         for _ in 0..program.random.usize(2..10) {
-            let dependency = program.random.choice(&program.events).filter(|_| program.random.u8(..8) == 0);
+            let dependency = match program.random.u8(..8) {
+                0 => program.random.choice(&program.events),
+                _ => program.events.last().filter(|_| is_chained),
+            };
             let event = program.command(&queue.after(dependency))?;
             program.events.push(event);
         }
@@ -73,8 +78,8 @@ impl Program {
         let all = self.length;
         let n = if random.u8(..6) == 0 { random.usize(..=all) } else { all };
         let (k, bad) = (random.u32(..), if random.u8(..3) == 0 { random.usize(..all) } else { all });
-        let kind = random.u8(..22);
-        if kind >= 17 {
+        let kind = random.u8(..25);
+        if (17..22).contains(&kind) {
             let [f, g] = Self::pair(random, &mut data.floats, 0.25)?;
             let words = &data.words[data.words.len() - 1];
             return match kind {
@@ -133,7 +138,17 @@ impl Program {
             13 => queue.fill(d.window(..n), k),
             14 => queue.copy(&s, &d),
             15 => queue.submit(|h| h.repeatable_host_task((h.read(&s), h.read_write(&d)), |(s, d)| d[0] ^= s[0])),
-            _ => queue.barrier(),
+            16 => queue.barrier(),
+            22 => queue.parallel_for(n, kernel!(|i| _ = d.atomic(i % 3 % all).fetch_xor(s[i], Ordering::Relaxed))),
+            23 => {
+                let shape = if all.is_multiple_of(5) { [all / 5, 5] } else { [1, all] };
+                let (s, d) = (s.reshape(shape)?, d.reshape(shape)?);
+                queue.parallel_for(shape, kernel!(|[row, column]| d[[row, column]] = s[[row, column]] ^ row as u32))
+            }
+            _ => {
+                let signed = d.reinterpret::<i32>()?;
+                queue.parallel_for(n, kernel!(|i| signed[i] = signed[i].wrapping_sub(s[i] as i32) >> 1))
+            }
         }
     }
 }
@@ -171,7 +186,10 @@ fn check(seeds: std::ops::Range<u64>) -> Result<()> {
         let mut explanation = String::new();
         let replayed = observe(seed, |queue, data, between| {
             let mut left = data.clone();
-            let graph = queue.record(|q| Program::submit(q, seed, data).map(|data| left = data))?;
+            let mut graph = queue.record(|q| Program::submit(q, seed, data).map(|data| left = data))?;
+            if seed.is_multiple_of(3) {
+                graph.update(|q| Program::submit(q, seed, data).map(|data| left = data))?;
+            }
             let twice = queue.record(|q| q.replay(&graph).and_then(|_| q.replay(&graph)).map(drop))?;
             queue.replay(&graph)?;
             between();

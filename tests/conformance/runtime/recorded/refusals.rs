@@ -2,13 +2,21 @@
 
 use super::*;
 
+type Attempt<'a> = &'a dyn Fn(&Queue) -> Result<()>;
+
 /// DPC++'s `invalid_queue_wait`, `invalid_event_wait` and `invalid_depends_on`. With no way to add an edge later, there is no
 /// cycle to refuse.
 #[test]
 fn what_a_replay_could_not_repeat_is_invalid() -> Result<()> {
     let (queue, cells) = (Queue::new()?, Buffer::from(vec![1u32]));
     let outside = queue.fill(&cells, 2)?;
-    let attempts: [(&str, &dyn Fn(&Queue) -> Result<()>); 11] = [
+    let other = Queue::new()?;
+    let attempts: [(&str, Attempt); 13] = [
+        ("on another queue", &|_| double(&other, &cells).map(drop)),
+        ("`clear_error`", &|_| {
+            cells.clear_error();
+            Ok(())
+        }),
         ("wait for a queue", &|q| q.wait()),
         ("wait for a queue", &|_| queue.wait()),
         ("wait for an event", &|q| double(q, &cells)?.wait()),
