@@ -63,7 +63,8 @@ fn a_narrowed_index_has_narrowed_strides() {
 fn nvidia_gets_its_numbers_in_one_argument_and_its_report_in_a_page() {
     let parts =
         ["global ulong* report_page", "uint report_start", "Pack pack", "= pack.range0;", "report_page[0] = 1;"];
-    assert_prints(CHECKS_KEYS, &nvidia(), "range=1000 keys=10", &parts);
+    let with_two_numbers = CHECKS_KEYS.replace("9u64", "extent(@marks, 0)");
+    assert_prints(&with_two_numbers, &nvidia(), "range=1000 keys=10", &parts);
 }
 
 #[test]
