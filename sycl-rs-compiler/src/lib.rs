@@ -51,7 +51,7 @@ mod target;
 
 pub use arguments::{Arguments, Binding, IndexSpace, View};
 pub use driver_bugs::{DriverBugs, DriverFamily};
-pub use target::{CVersion, MEMORY_ALIGN, SUB_GROUP_WIDTH, SubGroups, Target};
+pub use target::{CVersion, MEMORY_ALIGN, OwnVectors, SUB_GROUP_WIDTH, SubGroups, Target};
 
 // What all of them use.
 mod error;

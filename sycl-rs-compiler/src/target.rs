@@ -43,6 +43,7 @@ pub struct Target {
     pub exact_divide_sqrt: bool,
     /// A store can go past the caches, which then need not read its line first.
     pub streams_stores: bool,
+    pub own_vectors: OwnVectors,
     pub bugs: DriverBugs,
     pub sub_groups: SubGroups,
     pub max_group_size: usize,
@@ -61,6 +62,17 @@ pub struct Target {
     pub cache_bytes: usize,
 }
 
+/// Where a driver itself runs neighbouring items well in the lanes of vectors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OwnVectors {
+    /// Or it is a GPU's, or nothing is known of it.
+    Everywhere,
+    /// Not in a loop that holds a barrier, like Intel's CPU driver.
+    BetweenBarriers,
+    /// Only where they neither loop nor call a function, like PoCL.
+    InStraightCode,
+}
+
 impl Target {
     /// The host device. Its groups are as large as most GPUs allow.
     pub fn host(threads: usize) -> Self {
@@ -74,6 +86,7 @@ impl Target {
             groups_progress: false,
             exact_divide_sqrt: true,
             streams_stores: cfg!(target_arch = "x86_64"),
+            own_vectors: OwnVectors::Everywhere,
             bugs: DriverBugs::of(DriverFamily::Other),
             sub_groups: SubGroups::Emulated,
             max_group_size: 1024,

@@ -97,11 +97,15 @@ impl<'r> Linker<'r> {
         self.leaf("steps", Primitive::USIZE, self.recipe.first_own_leaf + 1)
     }
 
-    /// The same value, of which a driver knows nothing. It would compute `exp` of a constant in its own way.
-    fn hidden(&self, value: ValueId) -> ValueId {
+    /// The same value, of which a driver knows nothing. It would compute `exp` of a constant in its own way. On a CPU it also
+    /// seems to depend on the id, or a vector would compute it once, as a scalar.
+    fn hidden(&self, value: ValueId, ids: &[ValueId]) -> ValueId {
         let ir = &self.ir;
         let ty = ir.ty(value);
-        let zero = ir.cast(self.leaf("zero", Primitive::U32, self.recipe.first_own_leaf), ty.unsigned());
+        let mut zero = ir.cast(self.leaf("zero", Primitive::U32, self.recipe.first_own_leaf), ty.unsigned());
+        if let Some(&id) = ids.last().filter(|_| self.recipe.is_cpu) {
+            zero = ir.and(zero, ir.cast(id, ty.unsigned()));
+        }
         ir.bits(ir.xor(ir.bits(value, ty.unsigned()), zero), ty)
     }
 
@@ -312,7 +316,7 @@ impl<'l> Copier<'l> {
         let may_be_constant = memory.is_some_and(|memory| self.inherited.contains(&memory));
         let must_hide = may_be_constant && self.part.is_inexact && self.linker.recipe.runner == Runner::Driver;
         if must_hide && definition.ty != Primitive::Bool && definition.lanes == 1 {
-            self.linker.hidden(new)
+            self.linker.hidden(new, &self.setting.ids)
         } else {
             new
         }

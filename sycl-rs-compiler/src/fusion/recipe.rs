@@ -23,6 +23,7 @@ pub struct Recipe {
     /// Where the leaves start that belong to no part.
     pub(super) first_own_leaf: usize,
     pub(super) runner: Runner,
+    pub(super) is_cpu: bool,
     pub(super) maths: Maths,
 }
 
@@ -178,7 +179,15 @@ impl Fuser<'_> {
         };
         let inexact = launches.iter().find(|launch| self.is_inexact(launch.kernel));
         let maths = inexact.map_or(Maths::Own, |launch| launch.maths);
-        let recipe = Recipe { layout, parts, is_private, first_own_leaf, runner: self.runner, maths };
+        let recipe = Recipe {
+            layout,
+            parts,
+            is_private,
+            first_own_leaf,
+            runner: self.runner,
+            is_cpu: self.target.is_cpu,
+            maths,
+        };
         let mut table = Vec::new();
         if kind == Kind::Steps {
             table = steps::table(&recipe, launches, &copy_of_launch);

@@ -12,7 +12,7 @@ use crate::{Arguments, Kernel, Target};
 /// A call of a function such as `exp`, or a division, counts as this many operations.
 const DEAR_OPERATION: usize = 16;
 /// A loop that may end early is bearable at its full length if that is a constant up to this.
-const MOST_SEARCH_ROUNDS: i128 = 4096;
+const MOST_SEARCH_ROUNDS: usize = 4096;
 
 pub(super) struct Survey {
     kernel: &'static Kernel,
@@ -172,7 +172,8 @@ fn has_long_search(program: &Program) -> bool {
             Statement::Break(target) => leaves |= !inner_labels.contains(&target),
             _ => {}
         });
-        found |= leaves && constant_rounds(program, counted).is_none_or(|rounds| rounds > MOST_SEARCH_ROUNDS);
+        let rounds = counted.and_then(|counted| program.constant_rounds(counted));
+        found |= leaves && rounds.is_none_or(|rounds| rounds > MOST_SEARCH_ROUNDS);
     });
     found
 }
@@ -193,15 +194,11 @@ fn for_each_users_loop(program: &Program, visit: &mut dyn FnMut(Option<Counted>,
     search(&program.body, program.id_loop().is_none(), visit);
 }
 
-fn constant_rounds(program: &Program, counted: Option<Counted>) -> Option<i128> {
-    Some((program.as_integer(counted?.end)? - program.as_integer(counted?.start)?).max(0))
-}
-
 fn work(program: &Program, block: &Block) -> Option<Work> {
     let mut total = Work::default();
     for statement in block {
         let rounds = match *statement {
-            Statement::Loop { counted, .. } => usize::try_from(constant_rounds(program, counted)?).ok()?,
+            Statement::Loop { counted, .. } => program.constant_rounds(counted?)?,
             _ => 1,
         };
         for inner in statement.blocks() {

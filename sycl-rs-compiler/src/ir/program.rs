@@ -1,8 +1,8 @@
 //! A program, and the memory and inputs that it declares.
 
 use super::{
-    Arena, Binary, Block, Definition, Destination, ElementType, Handle, Lines, Location, Op, Operands, Primitive,
-    SideTable, Site, ValueId,
+    Arena, Binary, Block, Counted, Definition, Destination, ElementType, Handle, Lines, Location, Op, Operands,
+    Primitive, SideTable, Site, ValueId,
 };
 use crate::set::Set;
 use std::ops::{Index, IndexMut};
@@ -97,6 +97,11 @@ impl Program {
             Definition { ty: Primitive::F64, op: Op::Constant(leaf), .. } => Some(f64::from_bits(leaf)),
             _ => None,
         }
+    }
+
+    /// How often a counted loop runs at most, if its bounds are constants.
+    pub fn constant_rounds(&self, counted: Counted) -> Option<usize> {
+        usize::try_from((self.as_integer(counted.end)? - self.as_integer(counted.start)?).max(0)).ok()
     }
 
     /// Panics if `step` has left the program invalid. It does nothing without debug assertions.

@@ -7,6 +7,8 @@ use crate::{CVersion, DriverBugs, SubGroups};
 pub struct Choices {
     pub dialect: Dialect,
     pub layout: Layout,
+    /// The ids that each item takes under masks, if the variant allows it. The layout then changes.
+    pub masked_lanes: Option<usize>,
     /// Private arrays must become registers.
     pub unrolls: bool,
     /// Indices are computed in 32 bits. No accessor may span more elements than an `int` counts.

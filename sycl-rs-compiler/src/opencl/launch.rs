@@ -29,7 +29,7 @@ impl Planner {
         let reduces = self.kernel.reduces();
         let promised = source.large_group.filter(|_| target.bugs.nvidia_understates_groups);
         let limit = self.kernel.group_limit(stated_group.max(promised.unwrap_or(0)).min(target.max_group_size));
-        let shape = self.shape(arguments, source.ids_per_item, target, limit);
+        let shape = self.shape(arguments, source.ids.per_item(), target, limit);
         let signature = &source.signature;
         let launch = Launch { kernel: self.kernel, signature, arguments, shape };
         let mut passes = SmallVec::new();

@@ -1,7 +1,7 @@
 //! All that the compiler knows of OpenCL. A back end keeps one [`Planner`] for each kernel, and launches in three
 //! steps.
 //!
-//! 1. [`Planner::source`] gives the OpenCL C. `tuning` makes the `choices` for this device, `proofs` finds the checks
+//! 1. [`Planner::source`] gives the OpenCL C. `tuning` and `masking` make the `choices` for this device, `proofs` finds the checks
 //!    that this launch cannot fail, and `variants` finds such a program. If there is none, `pipeline` runs the passes,
 //!    `qualifiers` decides what to say of memory, and `print` writes it.
 //! 2. The driver builds that source, and says how large a group may be.
@@ -9,6 +9,7 @@
 
 mod choices;
 mod launch;
+mod masking;
 mod pipeline;
 mod plan;
 mod print;

@@ -1,14 +1,16 @@
 //! The passes that make one variant of a kernel, in their order.
 
 use super::Planner;
-use super::choices::Choices;
-use super::print::Ids;
+use super::choices::{Choices, Layout};
+use super::print::{Ids, Transfer};
 use crate::SubGroups;
 use crate::ir::{BySite, Label, Program, Statement, contains};
 use crate::passes::dce::eliminate_dead_code;
 use crate::passes::faults::{self, Attendance, Barriers};
 use crate::passes::lockstep::lockstep;
+use crate::passes::masked::mask;
 use crate::passes::narrow::{Small, mark_no_overflow, narrow};
+use crate::passes::rebase::rebase;
 use crate::passes::rejoin::{meet_after_choices, rejoin};
 use crate::passes::rotation::hide_rotations;
 use crate::passes::strip::strip_barriers;
@@ -28,7 +30,7 @@ pub(super) struct Assumed {
 impl Planner {
     /// The program to print, and its [borders](super::Source). If it does not allow one of the `choices` after all, that is changed.
     pub(super) fn run_passes(&self, choices: &mut Choices, assumed: &Assumed) -> (Program, usize) {
-        let Choices { dialect, layout, unrolls, narrows } = *choices;
+        let Choices { dialect, layout, masked_lanes, unrolls, narrows } = *choices;
         let uniformity = &self.kernel.uniformity;
         let attendance = match dialect.sub_groups {
             SubGroups::Ptx | SubGroups::Intel => Attendance::SubGroup,
@@ -37,9 +39,18 @@ impl Planner {
         };
         let barriers =
             Barriers { attendance, must_be_in_every_round: dialect.bugs.pocl_loses_branches_between_barriers };
-        // A vector body tests a check once for all its lanes, and has a scalar body to fall back on.
-        let mut program = if matches!(layout.ids, Ids::Consecutive(_)) {
-            faults::resolve(&self.kernel.program, &assumed.sites, uniformity, barriers)
+        let resolved = || faults::resolve(&self.kernel.program, &assumed.sites, uniformity, barriers);
+        let masked = masked_lanes.filter(|_| attendance != Attendance::Lockstep).and_then(|lanes| {
+            let mut program = resolved();
+            eliminate_dead_code(&mut program);
+            Some((mask(&program, lanes)?.0, Ids::Masked(lanes)))
+        });
+        // Vectors test a check once for all their lanes.
+        let mut program = if let Some((program, ids)) = masked {
+            choices.layout = Layout { ids, transfer: Transfer::Cached, driver_lanes: Some(1), ..layout };
+            program
+        } else if matches!(layout.ids, Ids::Consecutive(_)) {
+            resolved()
         } else {
             let (versioned, uniformity) = version_loops(&self.kernel.program, &assumed.sites, uniformity);
             faults::resolve(&versioned, &assumed.sites, &uniformity, barriers)
@@ -70,6 +81,10 @@ impl Planner {
         }
         if dialect.bugs.pocl_adds_barriers_in_branches && attendance == Attendance::Lockstep {
             meet_after_choices(&mut program);
+        }
+        // Elsewhere it could make a loop differ between items that now run it alike.
+        if dialect.is_cpu && program.kind.is_range() && self.tuning.has_irregular_rows {
+            rebase(&mut program);
         }
         if unrolls {
             unroll(&mut program);

@@ -1,6 +1,6 @@
 //! What an OpenCL back end must do for one launch, as plain data.
 
-use super::print::Signature;
+use super::print::{Ids, Signature};
 use super::report::Reader;
 use crate::Result;
 use crate::report::Output;
@@ -17,8 +17,7 @@ pub struct Source {
     /// The names of its `kernel` functions.
     pub entries: Vec<String>,
     pub(super) signature: Signature,
-    /// How many ids of the range each item takes at a time.
-    pub(super) ids_per_item: usize,
+    pub(super) ids: Ids,
     /// The places within the range at which an item takes its ids one by one.
     pub(super) borders: usize,
     /// The size of group that it leaves registers for, if that is more than the driver would promise.
@@ -86,10 +85,11 @@ impl Plan {
     /// For a fused kernel, whether it takes the ids of a part in the same vectors as that would alone, and those of a reduction
     /// in the same groups. A fault of another part would break a vector up.
     pub fn rounds_like(&self, part: &Self) -> bool {
-        let vectors = |plan: &Self| (plan.source.ids_per_item, plan.source.borders);
+        let vectors =
+            |plan: &Self| (plan.source.ids.per_item(), matches!(plan.source.ids, Ids::Masked(_)), plan.source.borders);
         let groups = |plan: &Self| plan.passes.first().map(|pass| (pass.global, pass.local));
         vectors(self) == vectors(part)
-            && (self.source.ids_per_item == 1 || self.report_bytes == 0)
+            && (self.source.ids.per_item() == 1 || self.report_bytes == 0)
             && (part.source.reader.program.reduction.is_none() || groups(self) == groups(part))
     }
 }

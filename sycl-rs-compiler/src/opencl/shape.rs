@@ -80,8 +80,10 @@ pub(super) fn reversed(kind: LaunchKind, sizes: [usize; 3]) -> [usize; 3] {
     std::array::from_fn(|axis| kind.dimensions().checked_sub(axis + 1).map_or(1, |at| sizes[at]))
 }
 
-pub(super) fn of_groups(kind: LaunchKind, space: &IndexSpace) -> Shape {
-    Shape { groups: reversed(kind, space.groups()), local: reversed(kind, space.local), turns: 1 }
+pub(super) fn of_groups(kind: LaunchKind, space: &IndexSpace, ids_per_item: usize) -> Shape {
+    let mut local = reversed(kind, space.local);
+    local[0] /= ids_per_item;
+    Shape { groups: reversed(kind, space.groups()), local, turns: 1 }
 }
 
 /// A range, and how its kernel goes through it.

@@ -21,9 +21,9 @@ use once_cell::sync::OnceCell;
 /// The first geometries that a kernel is launched with are compiled in. Later ones share a general program.
 const GEOMETRIES: usize = 3;
 /// On a CPU, a range of fewer ids than this takes less time than its launch, unless the kernel loops.
-const SHORT_RANGE: usize = 1 << 14;
+pub(super) const SHORT_RANGE: usize = 1 << 14;
 /// The lanes on a CPU: a cache line of `f32`s. Half as many serve for 64 bits.
-const CPU_LANES: usize = 16;
+pub(super) const CPU_LANES: usize = 16;
 /// In a shorter row, too many vectors would lie across its ends.
 const SHORTEST_ROW: usize = RUNS_PER_ROW * CPU_LANES;
 /// A launch that touches this much, and twice the cache, would only flush the cache by writing through it.
@@ -49,12 +49,15 @@ pub(super) struct Tuning {
     pub has_loops: bool,
     /// The work for one id has a loop. A reduction's loop over the ids does not count.
     loops_for_each_id: bool,
-    has_irregular_rows: bool,
+    pub has_irregular_rows: bool,
+    pub meets_in_loop: bool,
+    pub has_inexact_calls: bool,
     /// It does little but move memory.
     pub is_light: bool,
     /// Neighbouring ids reach different rows of some accessor, as in a transposition.
     crosses_rows: bool,
     costs: OnceCell<Option<Costs>>,
+    pub gain_by_masks: OnceCell<f32>,
     geometries: [OnceCell<Geometry>; GEOMETRIES],
 }
 
@@ -63,6 +66,10 @@ impl Tuning {
         let has_loops = program.has_loops();
         let is_atomic = |statement: &Statement| match *statement {
             Statement::Let(value) => matches!(program[value].op, Op::Atomic(..)),
+            _ => false,
+        };
+        let is_inexact_call = |statement: &Statement| match *statement {
+            Statement::Let(value) => matches!(program[value].op, Op::Call(intrinsic, _) if !intrinsic.is_exact()),
             _ => false,
         };
         let crosses_rows = |statement: &Statement| {
@@ -79,9 +86,12 @@ impl Tuning {
             has_loops,
             loops_for_each_id: loops_for_each_id(program),
             has_irregular_rows: has_loops && has_irregular_rows(program),
+            meets_in_loop: meets_in_loop(program),
+            has_inexact_calls: program.contains(is_inexact_call),
             is_light: computed_values <= LIGHT_KERNEL && !has_loops && !program.contains(is_atomic),
             crosses_rows: program.contains(crosses_rows),
             costs: OnceCell::new(),
+            gain_by_masks: OnceCell::new(),
             geometries: <_>::default(),
         }
     }
@@ -89,6 +99,11 @@ impl Tuning {
     pub fn geometry(&self, at: usize) -> Option<&Geometry> {
         self.geometries[at].get()
     }
+}
+
+fn meets_in_loop(program: &Program) -> bool {
+    let meets = |statement: &Statement| statement.team(program).is_some();
+    program.contains(|statement| matches!(statement, Statement::Loop { body, .. } if contains(body, &meets)))
 }
 
 fn loops_for_each_id(program: &Program) -> bool {
@@ -131,6 +146,7 @@ impl Planner {
             false => (Ids::Exact, Transfer::Unaligned),
         };
         let is_vectorised = matches!(ids, Ids::Consecutive(_));
+        let masked_lanes = if is_vectorised { None } else { self.masked_lanes(arguments, target)? };
         let geometry = self.geometry(arguments, target);
         let large_group = large_group(arguments, target);
         // A driver may give a required size as the program's limit, which would also narrow a reduction's finishing step.
@@ -162,6 +178,7 @@ impl Planner {
                 // A long reduction loses 5 to 10% to the fence in each group.
                 last_group_finishes: has_last_group && dialect.has_dear_launches() && self.is_slight(arguments, target),
             },
+            masked_lanes,
             unrolls: !target.is_cpu,
             narrows: !target.is_cpu && !is_vectorised && arguments.bindings.iter().all(Binding::has_int_offsets),
         })
@@ -216,7 +233,7 @@ impl Planner {
                 shape::of_range(sweep, target, limit)
             }
             LaunchKind::Single => Shape::line(1, 1, 1),
-            LaunchKind::NdRange(_) => shape::of_groups(kind, space),
+            LaunchKind::NdRange(_) => shape::of_groups(kind, space, ids_per_item),
         }
     }
 
@@ -231,7 +248,7 @@ impl Planner {
     }
 
     /// The ids in a row of the range, whose ends split an item's lanes.
-    fn width(&self, arguments: &Arguments) -> usize {
+    pub(super) fn width(&self, arguments: &Arguments) -> usize {
         arguments.space.global[self.kernel.program.kind.dimensions() - 1]
     }
 

@@ -125,7 +125,7 @@ impl Planner {
             options,
             entries,
             signature,
-            ids_per_item: layout.ids.per_item(),
+            ids: layout.ids,
             borders,
             large_group: layout.large_group,
             reader: Reader { program: &self.kernel.program },

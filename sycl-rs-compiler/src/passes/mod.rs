@@ -19,6 +19,8 @@
 //! | [`faults`] | turns checks into branches |
 //! | [`lockstep`] | brings the whole group to what only some sub-groups would reach |
 //! | [`vectorise`] | gives an item several ids, in the lanes of vectors |
+//! | [`masked`] | the same, where the ids part ways or meet in a group |
+//! | [`rebase`] | counts a loop by the index that it uses |
 //! | [`narrow`] | computes indices in 32 bits |
 //! | [`unroll`] | marks the loops that index private arrays |
 //! | [`optimise`] | unrolls loops and reuses values, for an interpreter or a CPU driver |
@@ -29,10 +31,13 @@ pub mod dce;
 pub mod faults;
 pub mod irregular;
 mod jumps;
+mod lanes;
 pub mod lockstep;
+pub mod masked;
 pub mod narrow;
 pub mod optimise;
 pub mod proof;
+pub mod rebase;
 pub mod rejoin;
 pub mod replaced;
 pub mod rotation;

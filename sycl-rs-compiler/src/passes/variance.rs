@@ -37,6 +37,8 @@ const VARYING: Trends = [Trend::Varying; 3];
 #[derive(Debug, Default)]
 pub struct Variance {
     pub values: ByValue<Trends>,
+    /// What is stored in each, once anything is.
+    variables: ByVariable<Trends>,
     /// The loops and labelled blocks that some items leave before others, each with the worst trend that decides it.
     pub divergent: HashMap<Label, Trend>,
     /// The stores that need a mask, because items that are waiting elsewhere still need what the variable holds.
@@ -45,10 +47,19 @@ pub struct Variance {
 
 impl Variance {
     pub fn of(program: &Program) -> Self {
+        Self::from_ids(program, program.values.map(|value| initial(program, &value.op)))
+    }
+
+    /// For items that run in step only with others of their row.
+    pub fn within_rows(program: &Program) -> Self {
+        let along_row = |op: &Op| [Trend::Uniform, Trend::Uniform, initial(program, op)[2]];
+        Self::from_ids(program, program.values.map(|value| along_row(&value.op)))
+    }
+
+    fn from_ids(program: &Program, values: ByValue<Trends>) -> Self {
         let mut analysis = Analysis {
             program,
-            result: Self { values: program.values.map(|value| initial(program, &value.op)), ..Self::default() },
-            variables: program.variables.table(UNIFORM),
+            result: Self { values, variables: program.variables.table(UNIFORM), ..Self::default() },
             homes: find_homes(program),
             has_store: program.variables.table(false),
             labels: HashMap::new(),
@@ -66,6 +77,10 @@ impl Variance {
 
     pub fn is_uniform(&self, value: ValueId) -> bool {
         self.values[value] == UNIFORM
+    }
+
+    pub fn holds_uniform(&self, variable: VariableId) -> bool {
+        self.variables[variable] == UNIFORM
     }
 
     pub fn needs_mask(&self, variable: VariableId, stored: ValueId) -> bool {
@@ -185,8 +200,6 @@ struct Path {
 struct Analysis<'p> {
     program: &'p Program,
     result: Variance,
-    /// What is stored in each, once anything is.
-    variables: ByVariable<Trends>,
     homes: ByVariable<usize>,
     /// Whether this walk has met a store to it.
     has_store: ByVariable<bool>,
@@ -261,10 +274,10 @@ impl Analysis<'_> {
             self.result.masked_stores.insert((variable, value));
             trends = VARYING;
         }
-        let old = self.variables[variable];
+        let old = self.result.variables[variable];
         // Before any store a variable counts as uniform, which must not make a consecutive one linear.
         let new = combine(old, trends, if is_first_in_text { Trend::max } else { either });
-        self.variables[variable] = new;
+        self.result.variables[variable] = new;
         self.changed |= new != old;
     }
 
@@ -285,7 +298,7 @@ impl Analysis<'_> {
             Op::Collective(Team::Group, Collective::Reduce(_) | Collective::Broadcast, ..) => UNIFORM,
             Op::Collective(..) | Op::Atomic(..) => VARYING,
             Op::Load(ref address) if let Some(variable) = self.private(address) => {
-                combine(self.variables[variable], operands.map(scrambled), Trend::max)
+                combine(self.result.variables[variable], operands.map(scrambled), Trend::max)
             }
             _ => operands.map(scrambled),
         }

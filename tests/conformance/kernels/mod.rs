@@ -38,6 +38,7 @@ mod language;
 mod launches;
 #[allow(clippy::precedence, reason = "it mixes many operators in few lines")]
 mod long_ranges;
+mod masks;
 mod names;
 mod order;
 mod overlapping_borrows;

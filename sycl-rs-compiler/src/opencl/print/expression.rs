@@ -171,7 +171,7 @@ impl Printer<'_, '_> {
     }
 
     /// The address space of a place whose loads must be `volatile`.
-    fn volatile_space(&self, address: &Address) -> Option<&'static str> {
+    pub(super) fn volatile_space(&self, address: &Address) -> Option<&'static str> {
         match address.base {
             Base::Resource(at) => self.unit.qualifiers.resources[at].is_volatile.then(|| self.space(address)),
             Base::Variable(at) => {
@@ -180,7 +180,7 @@ impl Printer<'_, '_> {
         }
     }
 
-    fn space(&self, address: &Address) -> &'static str {
+    pub(super) fn space(&self, address: &Address) -> &'static str {
         let is_local = matches!(address.base, Base::Resource(at) if matches!(self.program[at].space, Space::Local(_)));
         if is_local { "local" } else { "global" }
     }

@@ -2,7 +2,7 @@
 //! into offsets, and read neighbouring elements of local memory together.
 
 use super::entry::{Entry, SIZE};
-use super::{Input, Unit};
+use super::{Ids, Input, Unit};
 use crate::MEMORY_ALIGN;
 use crate::arguments::{Arguments, Binding};
 use crate::ir::{Query, ResourceId, Space};
@@ -76,7 +76,10 @@ impl Unit<'_> {
 
     /// A query's answer if it is compiled in. A reduction's finishing step has a group of its own size.
     pub(super) fn fixed_query(&self, query: Query, entry: Entry) -> Option<usize> {
-        let group = if self.layout.has_lone_items { [1; 3] } else { self.geometry?.group };
+        let mut group = if self.layout.has_lone_items { [1; 3] } else { self.geometry?.group };
+        if let Ids::Masked(lanes) = self.layout.ids {
+            group[self.program.kind.dimensions() - 1] /= lanes;
+        }
         let size = group.iter().product();
         match query {
             _ if entry == Entry::Finish => None,

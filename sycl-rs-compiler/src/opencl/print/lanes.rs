@@ -38,7 +38,9 @@ impl Printer<'_, '_> {
         let is_multiple = |&at: &ValueId| matches!(self.program[at].op, Op::Binary(Binary::Mul, _, by) if is_lanes(by));
         match self.unit.layout.transfer {
             Transfer::Cached | Transfer::Streamed => {
-                Some(format!("((global {}*)&{})->lanes", self.unit.run_type(ty, lanes), self.place(address)))
+                let volatile = if self.volatile_space(address).is_some() { "volatile " } else { "" };
+                let run = self.unit.run_type(ty, lanes);
+                Some(format!("(({volatile}{} {run}*)&{})->lanes", self.space(address), self.place(address)))
             }
             // The lanes were chosen without the checks, which may read wider elements than anything else does.
             Transfer::Aligned if lanes * ty.bytes() > GPU_VECTOR_BYTES => None,

@@ -1,9 +1,9 @@
 //! The C functions that give Rust's meaning to operations, and that OpenCL C 1.2 lacks. A program gets only those
 //! that it calls.
 
-use super::Unit;
 use super::names::may_be_users;
 use super::types::{primitive, stored};
+use super::{Ids, Unit};
 use crate::SUB_GROUP_WIDTH;
 use crate::ir::{Atomic, Binary, Combiner, Primitive, Statement, Team};
 use crate::limits::OUTPUT_BYTES;
@@ -126,13 +126,24 @@ impl Unit<'_> {
             Atomic::CompareExchange => ("cmpxchg".into(), ", T expected, T x"),
             Atomic::Update(op) => (word(op), ", T x"),
         };
-        if !ty.is_float() && op != Atomic::Load {
+        // One thread runs such a group, and `volatile` keeps the driver from running its items in vectors again.
+        let is_unshared = space == "local" && matches!(self.layout.ids, Ids::Masked(_));
+        if !ty.is_float() && op != Atomic::Load && !is_unshared {
             return format!("{prefix}_{name}");
         }
         let c = primitive(ty);
         let bits = primitive(ty.unsigned());
         let parameters = format!("volatile {space} T* cell{parameters}").replace('T', c);
         self.function(format!("{space}_atomic_{name}_{ty}"), c, &parameters, |unit| {
+            if is_unshared {
+                let store = match op {
+                    Atomic::Load => String::new(),
+                    Atomic::Swap => "*cell = x;\n".into(),
+                    Atomic::CompareExchange => format!("if (as_{bits}(old) == as_{bits}(expected)) *cell = x;\n"),
+                    Atomic::Update(update) => format!("*cell = {};\n", unit.combined(update, ty, "old", "x")),
+                };
+                return format!("const {c} old = *cell;\n{store}return old;");
+            }
             let cell = format!("(volatile {space} {bits}*)cell");
             if op == Atomic::Load && unit.dialect.has_inline_ptx() && space == "global" {
                 // PTX defines a volatile load as a relaxed atomic one, and it does not queue behind other items' loads.

@@ -20,11 +20,13 @@ pub enum Ids {
     Strided(usize),
     /// This many in a row. The body is vectorised, and has the tests.
     Consecutive(usize),
+    /// The same under masks, with no scalar body. A work-group has that many times fewer items.
+    Masked(usize),
 }
 
 impl Ids {
     pub fn per_item(self) -> usize {
-        if let Self::Strided(count) | Self::Consecutive(count) = self { count } else { 1 }
+        if let Self::Strided(count) | Self::Consecutive(count) | Self::Masked(count) = self { count } else { 1 }
     }
 }
 
@@ -60,7 +62,7 @@ impl Unit<'_> {
     fn padded_axes(&self) -> std::ops::Range<usize> {
         let is_padded = self.program.kind.is_range()
             && self.program.reduction.is_none()
-            && !matches!(self.layout.ids, Ids::Exact | Ids::Consecutive(_));
+            && !matches!(self.layout.ids, Ids::Exact | Ids::Consecutive(_) | Ids::Masked(_));
         0..if is_padded { self.program.kind.dimensions() } else { 0 }
     }
 

@@ -1,6 +1,7 @@
 //! Which launches are vectorised, streamed and narrowed, and how their memory is qualified.
 
 use super::{COPY, HUGE, LONG, cpu, gpu, nvidia, planner, pocl_7};
+use crate::OwnVectors;
 use crate::Target;
 use crate::ir::ResourceId;
 use crate::opencl::print::{Ids, Transfer};
@@ -95,9 +96,9 @@ fn what_only_a_check_computes_keeps_clear_of_16_bits_on_nvidia() {
             store @a[global_id(0)], 1u32
         }"#;
     let checks_16_bits = planner(&checks_32_bits.replace("i32", "i16"));
-    assert_eq!(planner(checks_32_bits).source_for(&nvidia(), LONG).ids_per_item, 4);
-    assert_eq!(checks_16_bits.source_for(&gpu(), LONG).ids_per_item, 4);
-    assert_eq!(checks_16_bits.source_for(&nvidia(), LONG).ids_per_item, 1);
+    assert_eq!(planner(checks_32_bits).source_for(&nvidia(), LONG).ids.per_item(), 4);
+    assert_eq!(checks_16_bits.source_for(&gpu(), LONG).ids.per_item(), 4);
+    assert_eq!(checks_16_bits.source_for(&nvidia(), LONG).ids.per_item(), 1);
 }
 
 #[test]
@@ -116,9 +117,29 @@ fn what_only_a_check_reads_keeps_clear_of_repeated_loads_on_pocl() {
             }
         }"#;
     let checks_its_output = checks_its_input.replace("load @b[global_id(0)]", "load @a[global_id(0)]");
-    assert_eq!(planner(checks_its_input).source_for(&pocl_7(), LONG).ids_per_item, 16);
-    assert_eq!(planner(&checks_its_output).source_for(&cpu(), LONG).ids_per_item, 16);
+    assert_eq!(planner(checks_its_input).source_for(&pocl_7(), LONG).ids.per_item(), 16);
+    assert_eq!(planner(&checks_its_output).source_for(&cpu(), LONG).ids.per_item(), 16);
     let source = planner(&checks_its_output).source_for(&pocl_7(), LONG);
-    assert_eq!(source.ids_per_item, 1);
+    assert_eq!(source.ids.per_item(), 1);
     assert!(source.text.contains("*(const volatile global int*)&a_["), "{}", source.text);
+}
+
+#[test]
+fn only_a_driver_that_would_leave_a_loop_scalar_gets_masks() {
+    let sums_sines = planner(
+        "global @a[_]: f32
+        body {
+            '0: for %k: u64 in 0u64 .. global_id(0) {
+                %x: f32 = load @a[global_id(0)]
+                %y: f32 = call sin(%x)
+                store @a[global_id(0)], %y
+            }
+        }",
+    );
+    let pocl = Target { own_vectors: OwnVectors::InStraightCode, ..cpu() };
+    let intel = Target { own_vectors: OwnVectors::BetweenBarriers, ..cpu() };
+    assert_eq!(sums_sines.source_for(&pocl, LONG).ids, Ids::Masked(16));
+    for (target, range) in [(&pocl, "range=100"), (&intel, LONG), (&gpu(), LONG)] {
+        assert_eq!(sums_sines.choices_for(target, range).masked_lanes, None);
+    }
 }

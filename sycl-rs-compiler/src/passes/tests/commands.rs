@@ -8,8 +8,8 @@ use crate::passes::uniformity::Uniformity;
 use crate::passes::variance::Variance;
 use crate::passes::watch::Watch;
 use crate::passes::{
-    contract, dce, faults, irregular, lockstep, narrow, optimise, rejoin, replaced, rotation, strip, uniformity,
-    unroll, usage, vectorise, veil, version,
+    contract, dce, faults, irregular, lockstep, masked, narrow, optimise, rebase, rejoin, replaced, rotation, strip,
+    uniformity, unroll, usage, vectorise, veil, version,
 };
 use crate::set::Set;
 use std::fmt::Write;
@@ -73,6 +73,11 @@ pub fn run(original: &Program, line: &str) -> String {
                 Some((_, costs)) if name == "costs" => return show_costs(&program, &costs),
                 Some((vectorised, _)) => program = vectorised,
             },
+            "mask" => match masked::mask(&program, words.parse().unwrap()) {
+                None => return "refused\n".into(),
+                Some((masked, _)) => program = masked,
+            },
+            "rebase" => rebase::rebase(&mut program),
             "prove" => return show_proof(&program, &proof_of(&program, words)),
             "uniformity" => return show_uniformity(&program),
             "watched" => return show_watched(&program),

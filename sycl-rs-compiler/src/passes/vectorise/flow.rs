@@ -3,11 +3,10 @@
 
 use super::{Attempt, LaneValues, Refusal, Variation, Vectoriser};
 use crate::ir::{Base, Binary, Block, Counted, Label, Op, Primitive, Statement, ValueId, contains};
+use crate::passes::lanes::LOOP_WEIGHT;
 
 /// The most rounds of a loop over a point's neighbours, as opposed to one over the data.
 const SHORT_LOOP: i128 = 64;
-/// How much more an access counts inside a loop.
-const LOOP_WEIGHT: usize = 16;
 
 fn writes_memory(statement: &Statement) -> bool {
     matches!(statement, Statement::Store(address, _) if matches!(address.base, Base::Resource(_)))
@@ -39,7 +38,7 @@ impl Vectoriser<'_> {
 
     /// The lanes of `mask` that run the current statement.
     fn running(&self, mask: ValueId) -> ValueId {
-        self.mask.map_or(mask, |outer| self.lanewise(Primitive::I32, Op::Binary(Binary::And, outer, mask)))
+        self.mask.map_or(mask, |outer| self.vectors.lanewise(Primitive::I32, Op::Binary(Binary::And, outer, mask)))
     }
 
     fn nested(&mut self, block: &Block) -> Attempt<Block> {
@@ -76,8 +75,10 @@ impl Vectoriser<'_> {
         let ir = self.ir;
         match *statement {
             Statement::Let(value) => self.define(value)?,
-            Statement::Store(ref address, value) => self.store(address, self.of(value))?,
-            Statement::If(condition, ref then, ref otherwise) => self.branch(self.of(condition), then, otherwise)?,
+            Statement::Store(ref address, value) => self.store(address, self.vectors.of(value))?,
+            Statement::If(condition, ref then, ref otherwise) => {
+                self.branch(self.vectors.of(condition), then, otherwise)?
+            }
             Statement::Comment(_) | Statement::At(_) => ir.push(statement.clone()),
             Statement::Labelled(label, ref body) => {
                 let label = self.copy_of(label);
@@ -106,15 +107,15 @@ impl Vectoriser<'_> {
 
     fn counter(&mut self, counted: Counted) -> Attempt<Counted> {
         let ir = self.ir;
-        let start = self.of(counted.start);
-        let end = self.of(counted.end);
+        let start = self.vectors.of(counted.start);
+        let end = self.vectors.of(counted.end);
         if start.variation != Variation::Uniform || end.variation != Variation::Uniform {
             return Err(Refusal::Unsuitable);
         }
         let rounds = ir.as_integer(end.value).zip(ir.as_integer(start.value)).map(|(end, start)| end - start);
         let value = ir.define(ir.ty(counted.counter), 1, Op::Counter);
         let is_loop_variant = rounds.is_none_or(|rounds| rounds > SHORT_LOOP);
-        self.record(counted.counter, LaneValues { variation: Variation::Uniform, value, is_loop_variant });
+        self.vectors.record(counted.counter, LaneValues { variation: Variation::Uniform, value, is_loop_variant });
         Ok(Counted { counter: value, start: start.value, end: end.value })
     }
 
@@ -129,7 +130,7 @@ impl Vectoriser<'_> {
             return Ok(());
         }
         let taken = condition.value;
-        let not_taken = self.lanewise(Primitive::I32, Op::Not(taken));
+        let not_taken = self.vectors.lanewise(Primitive::I32, Op::Not(taken));
         if reports(then) {
             self.forbid(taken)?;
             return self.statements(otherwise);

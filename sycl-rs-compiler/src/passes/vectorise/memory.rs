@@ -2,9 +2,7 @@
 
 use super::{Attempt, LaneValues, Refusal, Variation, Vectoriser};
 use crate::ir::{Address, Base, Class, Op, Operands, Primitive, Statement, ValueId, VariableId};
-
-/// The longest private array that gets a copy for each lane.
-const LONGEST_ARRAY: usize = 64;
+use crate::passes::lanes::{LONGEST_ARRAY, Vectors};
 
 /// How the lanes' places relate.
 #[derive(PartialEq)]
@@ -30,13 +28,18 @@ impl Vectoriser<'_> {
     /// A new variable with a vector for each of this one's values.
     pub(super) fn vector_like(&self, variable: VariableId) -> VariableId {
         let original = self.ir.program()[variable].clone();
-        self.ir.variable(original.name, Self::lane_type(original.ty), original.length, Class::Lanes(self.lanes))
+        self.ir.variable(
+            original.name,
+            Vectors::lane_type(original.ty),
+            original.length,
+            Class::Lanes(self.vectors.lanes),
+        )
     }
 
     /// The place of one lane. Its guard has been required.
     fn place(&self, address: &Address, lane: usize) -> Box<Address> {
         let mut address = unguarded(address);
-        address.rewrite(&|operand| self.lane(self.of(operand), lane));
+        address.rewrite(&|operand| self.vectors.lane(self.vectors.of(operand), lane));
         Box::new(address)
     }
 
@@ -47,15 +50,21 @@ impl Vectoriser<'_> {
 
     /// Makes sure that every lane may make the access, and finds how their places relate.
     fn prepare_access(&mut self, address: &Address, ty: Primitive) -> Attempt<Spread> {
-        let guard = self.of(address.guard);
+        let guard = self.vectors.of(address.guard);
         match guard.variation {
             Variation::Uniform => self.require(guard.value)?,
-            _ => self.forbid(self.lanewise(Primitive::I32, Op::Not(guard.value)))?,
+            _ => self.forbid(self.vectors.lanewise(Primitive::I32, Op::Not(guard.value)))?,
         }
         let address = unguarded(address);
         let mut differing = 0;
-        address.for_each_operand(|operand| differing += usize::from(self.of(operand).variation != Variation::Uniform));
-        let last = address.index.last().map(|&index| self.of(index)).filter(|last| last.variation == Variation::Linear);
+        address.for_each_operand(|operand| {
+            differing += usize::from(self.vectors.of(operand).variation != Variation::Uniform)
+        });
+        let last = address
+            .index
+            .last()
+            .map(|&index| self.vectors.of(index))
+            .filter(|last| last.variation == Variation::Linear);
         let spread = match (address.base, last) {
             _ if differing == 0 => Spread::Same,
             (Base::Resource(_), Some(_)) if differing == 1 && address.path.is_empty() => {
@@ -108,11 +117,11 @@ impl Vectoriser<'_> {
         let ir = self.ir;
         let spread = self.prepare_access(address, ty)?;
         if let Some(variable) = self.own_variable(address) {
-            let VariableCopy { variable: copy, holds } = self.copy_like(variable, self.of(ValueId::FALSE))?;
+            let VariableCopy { variable: copy, holds } = self.copy_like(variable, self.vectors.of(ValueId::FALSE))?;
             let load = Op::Load(self.place_in(copy, address));
             return match (spread, holds.variation) {
                 (Spread::Same, Variation::Varying) => {
-                    Ok(LaneValues { value: self.lanewise(Self::lane_type(ty), load), ..holds })
+                    Ok(LaneValues { value: self.vectors.lanewise(Vectors::lane_type(ty), load), ..holds })
                 }
                 (Spread::Same, _) => Ok(LaneValues { value: ir.evaluate(ty, 1, load), ..holds }),
                 _ => Err(Refusal::Unsuitable),
@@ -122,12 +131,14 @@ impl Vectoriser<'_> {
             self.costs.loads.insert(resource);
         }
         let mut is_loop_variant = false;
-        unguarded(address).for_each_operand(|operand| is_loop_variant |= self.of(operand).is_loop_variant);
+        unguarded(address).for_each_operand(|operand| is_loop_variant |= self.vectors.of(operand).is_loop_variant);
         let one = |lane| ir.evaluate(ty, 1, Op::Load(self.place(address, lane)));
         let (variation, value) = match spread {
             Spread::Same => (Variation::Uniform, one(0)),
-            Spread::Contiguous => (Variation::Varying, self.lanewise(ty, Op::Load(self.place(address, 0)))),
-            Spread::Scattered => (Variation::Varying, self.pack((0..self.lanes).map(one).collect::<Operands>())),
+            Spread::Contiguous => (Variation::Varying, self.vectors.lanewise(ty, Op::Load(self.place(address, 0)))),
+            Spread::Scattered => {
+                (Variation::Varying, self.vectors.pack((0..self.vectors.lanes).map(one).collect::<Operands>()))
+            }
         };
         Ok(LaneValues { variation, value, is_loop_variant })
     }
@@ -141,12 +152,12 @@ impl Vectoriser<'_> {
                 self.has_written = true;
                 self.costs.stores.insert(resource);
                 self.costs.has_shifted_store |=
-                    address.index.last().is_none_or(|&last| self.of(last).value != self.first);
+                    address.index.last().is_none_or(|&last| self.vectors.of(last).value != self.first);
                 if spread == Spread::Contiguous {
-                    ir.push(Statement::Store(self.place(address, 0), self.vector(value)));
+                    ir.push(Statement::Store(self.place(address, 0), self.vectors.vector(value)));
                 } else {
-                    for lane in 0..self.lanes {
-                        ir.push(Statement::Store(self.place(address, lane), self.lane(value, lane)));
+                    for lane in 0..self.vectors.lanes {
+                        ir.push(Statement::Store(self.place(address, lane), self.vectors.lane(value, lane)));
                     }
                 }
                 Ok(())
@@ -162,10 +173,12 @@ impl Vectoriser<'_> {
         self.variables.insert(variable, VariableCopy { variable: copy, holds });
         let place = self.place_in(copy, address);
         let new = match (holds.variation, self.mask) {
-            (Variation::Varying, None) => self.vector(value),
+            (Variation::Varying, None) => self.vectors.vector(value),
             // An array's other lanes may not have been written yet.
             (Variation::Varying, Some(_)) if !address.index.is_empty() => return Err(Refusal::Unsuitable),
-            (Variation::Varying, Some(mask)) => self.choose(mask, self.vector(value), self.ir.get(copy)),
+            (Variation::Varying, Some(mask)) => {
+                self.vectors.choose(mask, self.vectors.vector(value), self.ir.get(copy))
+            }
             (held, _) if held == variation => value.value,
             _ => return Err(Refusal::Mixed(variable)),
         };

@@ -28,16 +28,14 @@ mod values;
 
 pub use values::RUNS_PER_ROW;
 
+use super::lanes::{LaneValues, MOST_VALUES, Variation, Vectors, behind_range_test};
 use crate::ir::{
-    Address, Base, Binary, Block, Builder, Counted, Destination, Label, Op, Phase, Primitive, Program, Query,
-    ResourceId, Statement, Unroll, ValueId, VariableId, retarget, walk,
+    Address, Base, Binary, Block, Builder, Counted, Destination, Label, Op, Phase, Primitive, Program, ResourceId,
+    Statement, Unroll, ValueId, VariableId, retarget, walk,
 };
 use crate::set::Set;
 use memory::VariableCopy;
 use std::collections::{HashMap, HashSet};
-
-/// A larger body would spill its vectors, and take long to build.
-const MOST_VALUES: usize = 2000;
 
 /// What the vector body does: the input of the cost model, which judges whether it pays.
 #[derive(Clone, Debug, Default)]
@@ -59,26 +57,6 @@ pub struct Costs {
     pub borders: usize,
 }
 
-/// How a value differs between the lanes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Variation {
-    /// Not at all.
-    Uniform,
-    /// By the lane's number, with wrapping. The scalar is the first lane's.
-    Linear,
-    /// In any way. It is a vector, in which a `bool` is an `i32` of all ones or all zeros.
-    Varying,
-}
-
-/// What a value of the scalar body is in the lanes.
-#[derive(Clone, Copy, Debug)]
-struct LaneValues {
-    variation: Variation,
-    value: ValueId,
-    /// Whether a long loop moves it. A comparison with it may split every item's lanes at some point.
-    is_loop_variant: bool,
-}
-
 /// Why an attempt to vectorise ended.
 enum Refusal {
     Unsuitable,
@@ -90,7 +68,7 @@ type Attempt<T> = Result<T, Refusal>;
 
 struct Vectoriser<'w> {
     ir: &'w Builder,
-    lanes: usize,
+    vectors: Vectors<'w>,
     /// The id of the first lane.
     first: ValueId,
     /// A break to this bails out.
@@ -101,8 +79,7 @@ struct Vectoriser<'w> {
     mask: Option<ValueId>,
     /// How many times an access counts.
     weight: usize,
-    /// The counterparts of the scalar body's values and variables.
-    values: HashMap<ValueId, LaneValues>,
+    /// The counterparts of the scalar body's variables.
     variables: HashMap<VariableId, VariableCopy>,
     mixed: &'w HashSet<VariableId>,
     /// The variables that are also used outside the body.
@@ -176,13 +153,12 @@ fn attempt(mut program: Program, lanes: usize, mixed: &HashSet<VariableId>) -> A
     let ids = LaneValues { variation: Variation::Linear, value: first, is_loop_variant: false };
     let mut vectoriser = Vectoriser {
         ir: &ir,
-        lanes,
+        vectors: Vectors { ir: &ir, lanes, values: HashMap::from([(id, ids)]) },
         first,
         bail_out,
         has_written: false,
         mask: None,
         weight: 1,
-        values: HashMap::from([(id, ids)]),
         variables: HashMap::new(),
         mixed,
         outer: &outer,
@@ -218,15 +194,6 @@ fn attempt(mut program: Program, lanes: usize, mixed: &HashSet<VariableId>) -> A
     Ok((Program { body: entry, phase: Phase::Vectorised, ..ir.into_program() }, costs))
 }
 
-/// The body, for the ids that lie in the range.
-fn behind_range_test(ir: &Builder, body: Block) -> Block {
-    let ids = ir.program().ids.clone();
-    ir.open();
-    let inside = ir.all(ids.iter().enumerate().map(|(axis, &id)| ir.lt(id, ir.query(Query::Range(axis)))));
-    ir.push(Statement::If(inside, body, Block::new()));
-    ir.close()
-}
-
 fn variables_in(program: &Program, block: &Block) -> HashSet<VariableId> {
     let mut variables = HashSet::new();
     walk(block, &mut |statement| {
@@ -244,7 +211,7 @@ impl Vectoriser<'_> {
         let counter = ir.define(Primitive::USIZE, 1, Op::Counter);
         // With an addition here, LLVM keeps counters for this rare loop running through the vector body's.
         ir.program_mut()[id].op = Op::Binary(Binary::Or, self.first, counter);
-        let counted = Some(Counted { counter, start: ir.usize(0), end: ir.usize(self.lanes) });
+        let counted = Some(Counted { counter, start: ir.usize(0), end: ir.usize(self.vectors.lanes) });
         let mut body = vec![Statement::Let(id)];
         body.extend(scalar_body);
         Statement::Loop { label, counted, unroll: Unroll::By(1), body }

@@ -41,7 +41,7 @@ impl Vectoriser<'_> {
         let ir = self.ir;
         ir.open();
         for sum in sums {
-            ir.set(sum.vector, self.splat(ir.get(sum.scalar)));
+            ir.set(sum.vector, self.vectors.splat(ir.get(sum.scalar)));
         }
         ir.close()
     }
@@ -52,7 +52,8 @@ impl Vectoriser<'_> {
         ir.open();
         for sum in sums {
             let all = ir.get(sum.vector);
-            let mut parts: Vec<_> = (0..self.lanes).map(|lane| ir.pure(ir.ty(all), Op::Lane(all, lane))).collect();
+            let mut parts: Vec<_> =
+                (0..self.vectors.lanes).map(|lane| ir.pure(ir.ty(all), Op::Lane(all, lane))).collect();
             while parts.len() > 1 {
                 parts = parts.chunks(2).map(|pair| ir.binary(sum.op, pair[0], pair[1])).collect();
             }

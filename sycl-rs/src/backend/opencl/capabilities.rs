@@ -1,8 +1,9 @@
 //! Reads what the compiler must know of a device.
 
 use super::discovery::version_of;
+use super::known::Maker;
 use crate::backend::{DeviceKind, PlatformInfo};
-use crate::compiler::{CVersion, DriverBugs, DriverFamily, SUB_GROUP_WIDTH, SubGroups, Target, limits};
+use crate::compiler::{CVersion, DriverBugs, DriverFamily, OwnVectors, SUB_GROUP_WIDTH, SubGroups, Target, limits};
 use opencl3::device::{
     CL_DEVICE_ATOMIC_ORDER_SEQ_CST, CL_DEVICE_ATOMIC_SCOPE_DEVICE, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, Device,
 };
@@ -50,6 +51,11 @@ pub(super) fn target(
     } else {
         (is_amd && device.name()?.starts_with("gfx")).then_some(CVersion::V1_2)
     };
+    let own_vectors = match Maker::of(&platform.name) {
+        Maker::Pocl if is_cpu => OwnVectors::InStraightCode,
+        Maker::Intel if is_cpu => OwnVectors::BetweenBarriers,
+        _ => OwnVectors::Everywhere,
+    };
     let item_sizes = device.max_work_item_sizes()?;
     let max_group_shape = [0, 1, 2].map(|dimension| item_sizes.get(dimension).copied().unwrap_or(1));
     let stated_group = device.max_work_group_size()?;
@@ -62,6 +68,7 @@ pub(super) fn target(
         groups_progress: is_nvidia,
         exact_divide_sqrt: device.single_fp_config()? & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
         streams_stores: is_x86,
+        own_vectors,
         bugs,
         sub_groups,
         // AMD's driver states the size that it prefers, and gives its real limit for each side.

@@ -65,6 +65,16 @@ fn inexact_functions_keep_their_bits() -> Result<()> {
     })?;
     assert_launches(&graph, 1, "fused element by element");
 
+    // Alone, the second part cannot know that all its ids compute the same.
+    for number in [0.37f32, 1.1, 2.9, 5.3] {
+        record_and_compare(|q, x| {
+            let same = Buffer::new(LONG)?;
+            q.parallel_for(LONG, kernel!(|i| same[i] = number))?;
+            q.parallel_for(LONG, kernel!(|i| x[i] = f32::exp(same[i]).ln().sin() + f32::powf(same[i], 1.3).tanh()))
+                .map(drop)
+        })?;
+    }
+
     // A CPU's driver gets vectors for the second alone, and none for the two together or for a short range.
     for length in [LONG, 300] {
         record_and_compare(|q, x| {
