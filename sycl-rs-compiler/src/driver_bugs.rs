@@ -25,6 +25,9 @@ pub struct DriverBugs {
     /// that is nothing but a barrier, and so may end up in one arm of a branch on the id. Every barrier is printed twice,
     /// which it later undoes, and in lockstep the `rejoin` pass gives it no other place to add one.
     pub pocl_adds_barriers_in_branches: bool,
+    /// When it inlines the kernel, it takes a scatter or a gather through a `restrict` pointer to be apart from that pointer's other
+    /// accesses. A pointer that is written gets no `restrict`. The fault is LLVM's, whose version a device does not tell.
+    pub pocl_overlooks_scatters: bool,
     /// It repeats a load after a loop or a barrier, though the memory has changed. Such loads become `volatile`.
     pub pocl_repeats_loads: bool,
     /// It gives wrong results, corrupts memory or never ends in some loops that all items run alike. The body goes
@@ -59,6 +62,7 @@ impl DriverBugs {
         Self {
             pocl_loses_branches_between_barriers: matches!(family, Pocl { .. }),
             pocl_adds_barriers_in_branches: matches!(family, Pocl { major_version: ..7 }),
+            pocl_overlooks_scatters: matches!(family, Pocl { .. }),
             pocl_repeats_loads: matches!(family, Pocl { major_version: 7.. }),
             pocl_breaks_uniform_loops: matches!(family, Pocl { major_version: 7.. }),
             pocl_drops_maths_results: matches!(family, Pocl { .. }),

@@ -46,7 +46,7 @@ impl Qualifiers {
         for (id, resource) in program.resources.enumerate() {
             let is_buffer = matches!(resource.space, Space::Global(_));
             // A compiler may move an access through a restricted pointer across a barrier or a fence.
-            let must_stay_in_order = is_written[id] && orders_memory;
+            let must_stay_in_order = is_written[id] && (orders_memory || dialect.bugs.pocl_overlooks_scatters);
             resources.push(Pointer {
                 is_const: !is_written[id],
                 is_restrict: is_buffer && !layout.has_aliases && !must_stay_in_order,

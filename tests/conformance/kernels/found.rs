@@ -232,3 +232,26 @@ fn a_chain_of_remainders_compiles() -> Result<()> {
     assert_eq!(out.to_vec()?, expected.collect::<Vec<_>>());
     Ok(())
 }
+
+#[test]
+fn a_load_sees_the_scattered_stores_of_a_loop_before_it() -> Result<()> {
+    const ROW: usize = 16;
+    let queue = Queue::new()?;
+    let places: Buffer<u32> = (0..ROW as u32).rev().collect();
+    let rows = Buffer::<u32, 2>::new([4, ROW])?;
+    let changes = Buffer::<u32>::new(4)?;
+    let shuffle = kernel!(|i| {
+        let before = rows[[i, 0]];
+        let mut at = 0;
+        while at != ROW {
+            if places[at] != 7 {
+                rows[[i, places[at] as usize % ROW]] = at as u32;
+            }
+            at += 1;
+        }
+        changes[i] = rows[[i, 0]] - before;
+    });
+    queue.parallel_for(4, shuffle)?;
+    assert_eq!(changes.to_vec()?, [15; 4]);
+    Ok(())
+}

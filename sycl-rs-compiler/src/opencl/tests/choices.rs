@@ -42,10 +42,11 @@ fn what_is_also_read_is_not_streamed() {
 }
 
 #[test]
-fn a_buffer_is_restricted_unless_it_has_an_alias_or_is_written_near_a_fence() {
+fn a_buffer_is_restricted_unless_it_has_an_alias_or_is_written_near_a_fence_or_on_pocl() {
     assert!(qualifiers(COPY, &cpu(), "range=10").is_restrict);
     assert!(!qualifiers(COPY, &cpu(), "range=10 b.allocation=0").is_restrict);
     assert!(!qualifiers(&COPY.replace("store", "fence() store"), &cpu(), "range=10").is_restrict);
+    assert!(!qualifiers(COPY, &pocl_7(), "range=10").is_restrict);
 }
 
 #[test]
