@@ -113,6 +113,26 @@ fn fail_unseen(queue: &Queue) -> Result<()> {
     Ok(())
 }
 
+/// Returns while a worker, which had the last hold on a failure, waits for its turn to write the report.
+fn exit_during_a_report() -> Result<()> {
+    let (is_locked, locked) = mpsc::channel();
+    thread::spawn(move || {
+        let _stream = std::io::stderr().lock();
+        is_locked.send(()).unwrap();
+        thread::sleep(Duration::from_millis(500));
+    });
+    locked.recv().unwrap();
+    let (queue, gate) = (Queue::new()?, UserEvent::new());
+    let (has_run, run) = mpsc::channel();
+    let task = move |()| has_run.send(()).map_or(Ok(()), |()| Err("the disk is full"));
+    queue.after([&gate.event()]).submit(|h| h.host_task((), task))?;
+    drop(queue);
+    gate.complete();
+    run.recv().unwrap();
+    thread::sleep(Duration::from_millis(200));
+    Ok(())
+}
+
 fn scenario(name: &str) -> Result<()> {
     static QUEUE: OnceLock<Queue> = OnceLock::new();
     let static_queue = || QUEUE.get_or_init(|| Queue::new().unwrap());
@@ -123,6 +143,7 @@ fn scenario(name: &str) -> Result<()> {
         "exit from a thread" => thread::spawn(|| scenario("exit")).join().unwrap()?,
         "unseen" => fail_unseen(&Queue::new()?)?,
         "unseen in a static" => fail_unseen(static_queue())?,
+        "unseen by a worker" => exit_during_a_report()?,
         "unseen by a handler" => {
             let queue = Queue::builder().async_handler(|error| eprintln!("{error}")).build()?;
             let (cell, gate) = (Buffer::<u8>::new(1)?, UserEvent::new());
@@ -250,6 +271,7 @@ fn main() -> Result<()> {
     assert_eq!(run("spans", &[]), quietly(""));
     for (name, words) in [
         ("unseen", "disk is full"),
+        ("unseen by a worker", "disk is full"),
         ("unseen by a handler", "disk is full"),
         ("unseen in a static", "disk is full"),
         ("bound", "not written back"),

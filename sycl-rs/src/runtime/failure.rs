@@ -18,12 +18,20 @@ pub(crate) type AsyncHandler = Arc<dyn Fn(Error) + Send + Sync>;
 thread_local! {
     /// This thread is tidying up for the scheduler, which user code must not hold up.
     static TIDYING: Cell<bool> = const { Cell::new(false) };
+    /// This thread is in a handler, which may exit the process.
+    static HANDLING: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Runs user code whose panic has nowhere to go. The panic hook has already reported it.
 pub(super) fn contain(code: impl FnOnce()) {
     // The payload's own destructor could panic.
     std::mem::forget(catch_unwind(AssertUnwindSafe(code)));
+}
+
+fn call(handler: &AsyncHandler, error: Error) {
+    let before = HANDLING.replace(true);
+    contain(|| handler(error));
+    HANDLING.set(before);
 }
 
 /// Drops what the scheduler has done with. A handler that this sets off runs on another thread.
@@ -41,9 +49,10 @@ fn deferred() -> MutexGuard<'static, VecDeque<(AsyncHandler, Error)>> {
     DEFERRED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Whether a handler has yet to hear of a failure. The process should not exit before it has.
-pub(super) fn is_reporting() -> bool {
-    !deferred().is_empty()
+/// Whether another thread has yet to finish a report. The process should not exit before it has, unless a handler says so.
+pub(super) fn is_reporting(failures: &[WeakFailure]) -> bool {
+    // In this order, since a record that is being dropped may defer its call.
+    !HANDLING.get() && (failures.iter().any(WeakFailure::is_being_dropped) || !deferred().is_empty())
 }
 
 /// Makes the calls that had not returned when the system ended their thread.
@@ -51,7 +60,7 @@ pub(super) fn is_reporting() -> bool {
 pub(super) fn report_deferred() {
     let calls = DEFERRED.try_lock().map(|mut calls| std::mem::take(&mut *calls));
     for (handler, error) in calls.unwrap_or_default() {
-        contain(|| handler(error));
+        call(&handler, error);
     }
 }
 
@@ -60,7 +69,7 @@ fn defer(handler: &AsyncHandler, error: &Error) -> bool {
     let serve = || {
         let mut next = deferred().front().cloned();
         while let Some((handler, error)) = next {
-            contain(|| handler(error));
+            call(&handler, error);
             let mut calls = deferred();
             let done = calls.pop_front();
             next = calls.front().cloned();
@@ -85,18 +94,27 @@ struct Record {
     seen: AtomicBool,
     /// That of the first command that it failed. A user event that fails no command concerns nobody.
     handler: OnceLock<Option<AsyncHandler>>,
+    /// Lives until the record's destructor has made its report.
+    presence: Arc<()>,
 }
 
 /// Does not keep a failure from being reported.
-pub(super) struct WeakFailure(Weak<Record>);
+pub(super) struct WeakFailure {
+    record: Weak<Record>,
+    presence: Weak<()>,
+}
 
 impl WeakFailure {
     pub fn is_alive(&self) -> bool {
-        self.0.strong_count() > 0
+        self.presence.strong_count() > 0
+    }
+
+    fn is_being_dropped(&self) -> bool {
+        self.record.strong_count() == 0 && self.is_alive()
     }
 
     pub fn report_if_unseen(&self) {
-        self.0.upgrade().iter().for_each(|record| record.report_if_unseen());
+        self.record.upgrade().iter().for_each(|record| record.report_if_unseen());
     }
 }
 
@@ -108,14 +126,19 @@ impl PartialEq for Failure {
 
 impl Failure {
     pub(super) fn new(error: Error) -> Self {
-        Self(Arc::new(Record { error, root: None, seen: AtomicBool::new(false), handler: OnceLock::new() }))
+        Self::with_root(error, None)
+    }
+
+    fn with_root(error: Error, root: Option<Self>) -> Self {
+        let seen = AtomicBool::new(false);
+        Self(Arc::new(Record { error, root, seen, handler: OnceLock::new(), presence: Arc::new(()) }))
     }
 
     /// A failure that this one causes. It points straight at the root, so there are no chains.
     pub(super) fn derive(&self, context: impl Display) -> Self {
         let root = self.root().clone();
         let error = Error::caused(ErrorKind::DependencyFailed, context, root.0.error.clone().into());
-        Self(Arc::new(Record { error, root: Some(root), seen: AtomicBool::new(false), handler: OnceLock::new() }))
+        Self::with_root(error, Some(root))
     }
 
     pub(super) fn root(&self) -> &Self {
@@ -125,7 +148,8 @@ impl Failure {
     /// Says where the root cause goes if nobody sees it, unless that is settled.
     pub(super) fn assign(&self, handler: Option<&AsyncHandler>) -> Option<WeakFailure> {
         let root = &self.root().0;
-        root.handler.set(handler.cloned()).ok().map(|()| WeakFailure(Arc::downgrade(root)))
+        root.handler.set(handler.cloned()).ok()?;
+        Some(WeakFailure { record: Arc::downgrade(root), presence: Arc::downgrade(&root.presence) })
     }
 
     /// The error, for the user's eyes.
@@ -148,7 +172,7 @@ impl Record {
     fn report_if_unseen(&self) {
         let Some(handler) = self.handler.get().filter(|_| !self.seen.swap(true, Relaxed)) else { return };
         match handler {
-            Some(handler) if !TIDYING.get() => return contain(|| handler(self.error.clone())),
+            Some(handler) if !TIDYING.get() => return call(handler, self.error.clone()),
             Some(handler) if defer(handler, &self.error) => return,
             _ => {}
         }

@@ -33,6 +33,9 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+/// How often an exiting process looks whether drivers and handlers are done.
+const CLOSING_POLL: Duration = Duration::from_micros(200);
+
 /// A point in a command's life that a callback can wait for. A command that skips one passes it all the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stage {
@@ -318,13 +321,17 @@ impl Scheduler {
         }
         state.close();
         let deadline = Instant::now() + limit;
-        while (state.uses_drivers() || failure::is_reporting()) && Instant::now() < deadline {
-            state.unlocked(|| sync::sleep(Duration::from_micros(200)));
+        while state.uses_drivers() && Instant::now() < deadline {
+            state.unlocked(|| sync::sleep(CLOSING_POLL));
         }
         let is_drained = !state.uses_drivers();
         let failures = std::mem::take(&mut state.failures);
         drop(state);
         failures.iter().for_each(WeakFailure::report_if_unseen);
+        // A worker that let go of a failure just now makes that report itself.
+        while failure::is_reporting(&failures) && Instant::now() < deadline {
+            sync::sleep(CLOSING_POLL);
+        }
         is_drained
     }
 
