@@ -12,6 +12,7 @@ pub enum DriverFamily {
     },
     /// NVIDIA's own. Other drivers for its hardware take no inline PTX.
     Nvidia,
+    IntelCpu,
     Other,
 }
 
@@ -45,6 +46,9 @@ pub struct DriverBugs {
     /// The vectoriser of the CPU driver overflows its stack on `(a, b) = (b, a + b)` in a loop. The `rotation` pass
     /// hides the copy, by code that only this driver's preprocessor keeps.
     pub intel_overflows_on_rotations: bool,
+    /// Where it does not put items in vectors, it puts a loop's rounds there, and so adds or multiplies floats in another
+    /// order. No option forbids that, so each loop with a recurrence of floats tells it not to.
+    pub intel_reorders_floats: bool,
     /// It widens a negated `i16::MIN` as 32768. Results are cut to 16 bits in assembly, and never in vectors.
     pub nvidia_widens_i16_wrongly: bool,
     /// It loses the upper half of a choice between two 64-bit integers by their lower halves. The `veil` pass hides one.
@@ -58,7 +62,7 @@ pub struct DriverBugs {
 
 impl DriverBugs {
     pub const fn of(family: DriverFamily) -> Self {
-        use DriverFamily::{Nvidia, Pocl};
+        use DriverFamily::{IntelCpu, Nvidia, Pocl};
         Self {
             pocl_loses_branches_between_barriers: matches!(family, Pocl { .. }),
             pocl_adds_barriers_in_branches: matches!(family, Pocl { major_version: ..7 }),
@@ -69,6 +73,7 @@ impl DriverBugs {
             pocl_shuffles_wrongly: matches!(family, Pocl { .. }),
             pocl_hides_local_arrays: matches!(family, Pocl { major_version: 4..7 }),
             intel_overflows_on_rotations: !matches!(family, Nvidia),
+            intel_reorders_floats: matches!(family, IntelCpu),
             nvidia_widens_i16_wrongly: matches!(family, Nvidia),
             nvidia_loses_upper_halves: matches!(family, Nvidia),
             nvidia_hangs_on_chained_remainders: matches!(family, Nvidia),

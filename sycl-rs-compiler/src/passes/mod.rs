@@ -8,6 +8,7 @@
 //! | [`watch`], [`rounds`] | the loops that a fault could leave running for ever |
 //! | [`replaced`] | the accessors whose old contents a launch does not need |
 //! | [`irregular`] | loops that a CPU driver should not vectorise |
+//! | [`recurrence`] | loops whose floats depend on the order of their rounds |
 //! | [`proof`] | the checks that one launch cannot fail, and the integers that stay small in it |
 //!
 //! | Transformation | Does |
@@ -38,6 +39,7 @@ pub mod narrow;
 pub mod optimise;
 pub mod proof;
 pub mod rebase;
+pub mod recurrence;
 pub mod rejoin;
 pub mod replaced;
 pub mod rotation;

@@ -90,6 +90,77 @@ fn factors_may_lie_backwards_or_unevenly() -> Result<()> {
     Ok(())
 }
 
+/// Such rows keep Intel's driver from putting items in vectors, and it would then put the terms there.
+#[test]
+fn rows_whose_length_is_data_keep_their_order() -> Result<()> {
+    assert_same_bits!(f32, &[], |a, b, terms, [y, x], _width| {
+        let first = if terms > 0 { b[x].abs() as usize } else { 0 };
+        let mut sum = 0.0;
+        for k in first..terms {
+            sum += a[y * terms + k] * a[k];
+        }
+        let mut product = 1.0;
+        for k in first..terms {
+            product *= 1.0 + 0.01 * a[y * terms + k];
+        }
+        let mut bits = 0;
+        for k in first..terms {
+            bits = (f32::from_bits(bits) + a[y * terms + k]).to_bits();
+        }
+        sum + product + f32::from_bits(bits)
+    });
+    Ok(())
+}
+
+#[test]
+fn a_single_task_adds_in_order_in_memory_too() -> Result<()> {
+    const BINS: usize = 4;
+    let terms = Vec::from_iter(fractions(3, 1000).map(|number| number as f32));
+    let mut wanted = [0.0; BINS + 1];
+    for (at, term) in terms.iter().enumerate() {
+        wanted[at * at % BINS] += term;
+        wanted[BINS] += term;
+    }
+    let terms = Buffer::from(terms);
+    let sums = Buffer::<f32>::new(BINS + 1)?;
+    Queue::new()?.single_task(kernel!(|| {
+        for at in 0..terms.len() {
+            sums[at * at % BINS] += terms[at];
+        }
+        for at in 0..terms.len() {
+            sums[BINS] += terms[at];
+        }
+    }))?;
+    assert_eq!(sums.to_vec()?, wanted);
+    Ok(())
+}
+
+#[test]
+fn sums_beside_barriers_keep_their_order() -> Result<()> {
+    const ITEMS: usize = 32;
+    let terms = Vec::from_iter(fractions(5, 500).map(|number| number as f32));
+    let add_from = |first: usize, sum: f32| terms[first..].iter().fold(sum, |sum, term| sum + term);
+    let wanted = Vec::from_iter((0..ITEMS).map(|item| add_from(0, add_from(item, 0.0))));
+    let terms = Buffer::from(terms.clone());
+    let sums = Buffer::<f32>::new(ITEMS)?;
+    for group in [1, 4, ITEMS] {
+        let add_twice = kernel!(|item| {
+            let mut sum = 0.0;
+            for at in item.global_id(0)..terms.len() {
+                sum += terms[at];
+            }
+            for at in 0..terms.len() {
+                sum += terms[at];
+                item.barrier();
+            }
+            sums[item.global_id(0)] = sum;
+        });
+        Queue::new()?.parallel_for(NdRange::new(ITEMS, group), add_twice)?;
+        assert_eq!(sums.to_vec()?, wanted, "in groups of {group}");
+    }
+    Ok(())
+}
+
 #[test]
 #[rustfmt::skip]
 fn a_last_factor_out_of_bounds_is_a_fault() -> Result<()> {

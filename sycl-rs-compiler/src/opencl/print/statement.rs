@@ -12,6 +12,7 @@ use crate::ir::{
     Base, Block, ByValue, ByVariable, Class, Label, Primitive, Program, Query, Sink, SiteId, Statement, Team, Unroll,
     ValueId, VariableId, walk,
 };
+use crate::passes::recurrence::has_float_recurrence;
 use crate::set::Set;
 use crate::target::SubGroups;
 use std::collections::HashMap;
@@ -231,6 +232,10 @@ impl<'u, 'p> Printer<'u, 'p> {
                     Unroll::Fully => self.line("#pragma unroll"),
                     Unroll::By(factor) => self.line(format!("#pragma unroll {factor}")),
                     Unroll::Auto => {}
+                }
+                let must_keep_order = self.unit.dialect.bugs.intel_reorders_floats && !self.program.options.fast_math;
+                if must_keep_order && has_float_recurrence(self.program, body) {
+                    self.line("#pragma clang loop vectorize(disable)");
                 }
                 let head = counted.zip(start).map_or(";;".into(), |(counted, start)| {
                     let counter = self.value_name(counted.counter);

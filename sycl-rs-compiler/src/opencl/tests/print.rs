@@ -1,7 +1,7 @@
 //! How the printer spells what the snapshots of `tests/generated_c`, which are all for short ranges on a CPU, lack.
 
 use super::{COPY, HUGE, LONG, cpu, gpu, nvidia, planner, pocl_7};
-use crate::Target;
+use crate::{DriverBugs, DriverFamily, Target};
 
 #[track_caller]
 fn assert_prints(text: &str, target: &Target, words: &str, wanted: &[&str]) {
@@ -106,4 +106,26 @@ fn a_lane_is_taken_from_the_whole_of_a_volatile_load() {
             }
         }";
     assert_prints(gathers, &pocl_7(), "range=4", &["(*(const volatile global float4*)&a_[j_]).s2"]);
+}
+
+#[test]
+fn only_a_recurrence_of_floats_is_kept_from_intels_vectoriser() {
+    let floats = "
+        global @a[_]: f32
+        global @b[_]: f32
+        body {
+            '0: for %k: u64 in 0u64 .. global_id(0) {
+                %sum: f32 = load @a[global_id(0)]
+                %term: f32 = load @b[%k]
+                %next: f32 = mul %sum, %term
+                store @a[global_id(0)], %next
+            }
+        }";
+    let has_pragma =
+        |text: &str, target: &Target| planner(text).source_for(target, "range=9").text.contains("vectorize(disable)");
+    let intel = Target { bugs: DriverBugs::of(DriverFamily::IntelCpu), ..cpu() };
+    assert!(has_pragma(floats, &intel));
+    assert!(!has_pragma(&floats.replace("f32", "u32"), &intel));
+    assert!(!has_pragma(&floats.replace("load @a", "load @b"), &intel));
+    assert!(!has_pragma(floats, &cpu()));
 }

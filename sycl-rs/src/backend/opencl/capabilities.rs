@@ -26,9 +26,9 @@ pub(super) fn target(
     extensions: &[String],
 ) -> opencl3::Result<Target> {
     let has = |name: &str| extensions.iter().any(|extension| extension == name);
-    let family = family(device, platform)?;
-    let bugs = DriverBugs::of(family);
     let is_cpu = kind == DeviceKind::Cpu;
+    let family = family(device, platform, is_cpu)?;
+    let bugs = DriverBugs::of(family);
     let is_x86 = is_cpu && cfg!(target_arch = "x86_64");
     let is_nvidia = family == DriverFamily::Nvidia;
     let is_amd = platform.name == AMD_PLATFORM && kind == DeviceKind::Gpu;
@@ -83,12 +83,14 @@ pub(super) fn target(
     })
 }
 
-fn family(device: &Device, platform: &PlatformInfo) -> opencl3::Result<DriverFamily> {
+fn family(device: &Device, platform: &PlatformInfo, is_cpu: bool) -> opencl3::Result<DriverFamily> {
     Ok(if device.vendor_id()? == NVIDIA && platform.name.contains("NVIDIA") {
         DriverFamily::Nvidia
     } else if platform.name == "Portable Computing Language" || platform.version.to_lowercase().contains("pocl") {
         let major_version = device.driver_version()?.split('.').next().and_then(|major| major.parse().ok());
         DriverFamily::Pocl { major_version: major_version.unwrap_or(0) }
+    } else if is_cpu && Maker::of(&platform.name) == Maker::Intel {
+        DriverFamily::IntelCpu
     } else {
         DriverFamily::Other
     })
