@@ -49,6 +49,8 @@ pub struct DriverBugs {
     /// Where it does not put items in vectors, it puts a loop's rounds there, and so adds or multiplies floats in another
     /// order. No option forbids that, so each loop with a recurrence of floats tells it not to.
     pub intel_reorders_floats: bool,
+    /// The same vectoriser gives wrong results, or never ends, in some loops that may be left early. They tell it not to.
+    pub intel_breaks_early_exits: bool,
     /// It widens a negated `i16::MIN` as 32768. Results are cut to 16 bits in assembly, and never in vectors.
     pub nvidia_widens_i16_wrongly: bool,
     /// It loses the upper half of a choice between two 64-bit integers by their lower halves. The `veil` pass hides one.
@@ -74,6 +76,7 @@ impl DriverBugs {
             pocl_hides_local_arrays: matches!(family, Pocl { major_version: 4..7 }),
             intel_overflows_on_rotations: !matches!(family, Nvidia),
             intel_reorders_floats: matches!(family, IntelCpu),
+            intel_breaks_early_exits: matches!(family, IntelCpu),
             nvidia_widens_i16_wrongly: matches!(family, Nvidia),
             nvidia_loses_upper_halves: matches!(family, Nvidia),
             nvidia_hangs_on_chained_remainders: matches!(family, Nvidia),

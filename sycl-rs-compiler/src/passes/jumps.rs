@@ -27,3 +27,7 @@ pub fn targets_outside(statements: &[Statement]) -> Set<Label> {
     });
     targets
 }
+
+pub fn jumps_out(block: &[Statement]) -> bool {
+    !targets_outside(block).is_empty()
+}

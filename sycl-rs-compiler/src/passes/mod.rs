@@ -31,7 +31,7 @@ pub mod contract;
 pub mod dce;
 pub mod faults;
 pub mod irregular;
-mod jumps;
+pub mod jumps;
 mod lanes;
 pub mod lockstep;
 pub mod masked;

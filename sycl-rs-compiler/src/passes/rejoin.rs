@@ -5,7 +5,7 @@
 //! the choice, no branch on an item's id comes between the two. A loop whose rounds the driver can count has no
 //! such choice, and is spared the cost.
 
-use super::jumps::targets_outside;
+use super::jumps::jumps_out;
 use crate::ir::{Base, Block, Counted, Op, Program, Query, Statement, Team, ValueId, contains};
 use std::slice;
 
@@ -115,10 +115,6 @@ impl TripCount<'_> {
         counted.is_none_or(|counted| self.is_known(counted.start) && self.is_known(counted.end))
             && self.body.iter().filter(|statement| jumps_out(slice::from_ref(statement))).all(is_known_exit)
     }
-}
-
-fn jumps_out(block: &[Statement]) -> bool {
-    !targets_outside(block).is_empty()
 }
 
 fn visit(program: &Program, block: &mut Block, knows_size: bool) {

@@ -255,3 +255,32 @@ fn a_load_sees_the_scattered_stores_of_a_loop_before_it() -> Result<()> {
     assert_eq!(changes.to_vec()?, [15; 4]);
     Ok(())
 }
+
+/// The second half of the `zip` is a search that goes on where the last one stopped.
+#[device]
+fn count_pairs(mut state: u32, last: u32) -> u32 {
+    for _ in 0..2 {
+        let first = state % 4;
+        let all = [last * 3 % 9, 4, last, state % 5, 8];
+        let changes = all.windows(2).map(|pair| pair[0] ^ pair[1]).take_while(|&change| change != last);
+        let pairs = changes.skip(first as usize).zip((first..=last).filter_map(|number| number.checked_sub(2)));
+        state = state * 31 + pairs.count() as u32;
+    }
+    state
+}
+
+#[test]
+fn a_search_that_is_resumed_ends_where_it_should() -> Result<()> {
+    const CASES: u32 = 700;
+    let queue = Queue::new()?;
+    let cases: Buffer<[u32; 2]> = (0..CASES).map(|case| [case / 7, case % 7]).collect();
+    let counts = Buffer::<u32>::new(cases.len())?;
+    let count_all = kernel!(|| {
+        for at in 0..cases.len() {
+            counts[at] = count_pairs(cases[at][0], cases[at][1]);
+        }
+    });
+    queue.single_task(count_all)?;
+    assert_eq!(counts.to_vec()?, Vec::from_iter((0..CASES).map(|case| count_pairs(case / 7, case % 7))));
+    Ok(())
+}

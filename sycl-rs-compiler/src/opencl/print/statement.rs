@@ -12,6 +12,7 @@ use crate::ir::{
     Base, Block, ByValue, ByVariable, Class, Label, Primitive, Program, Query, Sink, SiteId, Statement, Team, Unroll,
     ValueId, VariableId, walk,
 };
+use crate::passes::jumps::jumps_out;
 use crate::passes::recurrence::has_float_recurrence;
 use crate::set::Set;
 use crate::target::SubGroups;
@@ -233,8 +234,7 @@ impl<'u, 'p> Printer<'u, 'p> {
                     Unroll::By(factor) => self.line(format!("#pragma unroll {factor}")),
                     Unroll::Auto => {}
                 }
-                let must_keep_order = self.unit.dialect.bugs.intel_reorders_floats && !self.program.options.fast_math;
-                if must_keep_order && has_float_recurrence(self.program, body) {
+                if self.driver_would_break(body) {
                     self.line("#pragma clang loop vectorize(disable)");
                 }
                 let head = counted.zip(start).map_or(";;".into(), |(counted, start)| {
@@ -276,6 +276,13 @@ impl<'u, 'p> Printer<'u, 'p> {
             Statement::Comment(name) => self.line(format!("/* {} */", comment(name))),
             Statement::At(_) => unreachable!("source lines are stripped before printing"),
         }
+    }
+
+    fn driver_would_break(&self, loop_body: &Block) -> bool {
+        let bugs = self.unit.dialect.bugs;
+        let may_reorder = bugs.intel_reorders_floats && !self.program.options.fast_math;
+        (bugs.intel_breaks_early_exits && jumps_out(loop_body))
+            || (may_reorder && has_float_recurrence(self.program, loop_body))
     }
 
     fn barrier(&mut self, team: Team) {

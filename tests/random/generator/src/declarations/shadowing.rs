@@ -13,7 +13,7 @@ pub const TOPIC: Topic = Topic {
         "let wide = @value as Width as u32; blend(wide, { type Width = @Integer; halves(@leaf as Width as u64) })",
         "blend(cmp::«min¦max»(@value, @value), «std¦core¦::std»::cmp::«min¦max»(@value, @value))",
         "use self::cmp::{max as min, min as max}; blend(min(@value, @value), max(@leaf, @salt))",
-        "let own = cmp::min(@value, @leaf); blend(own, { use std::cmp; cmp::min(@value, @leaf) })",
+        "let outer_least = cmp::min(@value, @leaf); blend(outer_least, { use std::cmp; cmp::min(@value, @leaf) })",
         "let (mut a, mut b) = (@value, @value); «¦std::»mem::swap(&mut a, &mut b); blend(a, b)",
         "let mut a = @value; let old = «¦std::»mem::replace(&mut a, @value); blend(a, old)",
         "let made: [u32; 3] = «¦std::»array::from_fn(|at| at as u32 ^ @salt); made[@index]",
