@@ -81,8 +81,9 @@ impl Unit<'_> {
 
     /// The line that comes before a body that is printed in the entry itself.
     pub(super) fn range_test(&self, entry: Entry) -> String {
+        let is_alone = self.layout.has_lone_items || matches!(self.program.kind, LaunchKind::Single);
         // A lone item passes this test. Without it all its loops are ones that a whole group runs alike.
-        if entry == Entry::Body && self.layout.has_lone_items && self.dialect.bugs.pocl_breaks_uniform_loops {
+        if entry == Entry::Body && is_alone && self.dialect.bugs.pocl_breaks_uniform_loops {
             return "    if (get_local_id(0) > 0) return;\n".into();
         }
         let outside: Vec<_> = self.padded_axes().map(|axis| format!("id{axis} >= range{axis}")).collect();
