@@ -2,7 +2,7 @@
 //!
 //! The first is what an iterator over a slice gives. On short rows, Intel's CPU driver runs it a quarter slower.
 
-use super::jumps::targets_outside;
+use super::jumps::jumps_out;
 use crate::ir::{Base, Binary, Block, Counted, Definition, Op, Program, Statement, ValueId, contains, walk};
 
 pub fn rebase(program: &mut Program) {
@@ -32,7 +32,7 @@ fn rebase_block(program: &mut Program, block: &mut Block) {
 /// The sum that is the counter's one use, and its other term. Each round must access memory there, so that no sum wraps.
 fn only_index(program: &Program, counted: Counted, body: &Block) -> Option<(ValueId, ValueId)> {
     let is_of_slice = program.as_integer(counted.start) == Some(0) && program.as_integer(counted.end).is_none();
-    if !is_of_slice || !targets_outside(body).is_empty() {
+    if !is_of_slice || jumps_out(body) {
         return None;
     }
     let mut uses = 0;

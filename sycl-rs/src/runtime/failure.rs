@@ -114,7 +114,9 @@ impl WeakFailure {
     }
 
     pub fn report_if_unseen(&self) {
-        self.record.upgrade().iter().for_each(|record| record.report_if_unseen());
+        if let Some(record) = self.record.upgrade() {
+            record.report_if_unseen();
+        }
     }
 }
 

@@ -42,7 +42,11 @@ fn nvidia() -> Target {
 
 /// For a kernel over a line, from all of its text but the heading.
 fn planner(text: &str) -> Planner {
-    let kernel = Kernel::analyse(parse(&format!("kernel \"k\" line, lowered {text}"))).unwrap();
+    planner_over("line", text)
+}
+
+fn planner_over(launch: &str, text: &str) -> Planner {
+    let kernel = Kernel::analyse(parse(&format!("kernel \"k\" {launch}, lowered {text}"))).unwrap();
     Planner::new(Box::leak(Box::new(kernel)))
 }
 

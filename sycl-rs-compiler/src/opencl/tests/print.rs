@@ -1,9 +1,7 @@
 //! How the printer spells what the snapshots of `tests/generated_c`, which are all for short ranges on a CPU, lack.
 
-use super::{COPY, HUGE, LONG, cpu, gpu, nvidia, planner, pocl_7};
-use crate::ir::parse;
-use crate::opencl::Planner;
-use crate::{DriverBugs, DriverFamily, Kernel, Target};
+use super::{COPY, HUGE, LONG, cpu, gpu, nvidia, planner, planner_over, pocl_7};
+use crate::{DriverBugs, DriverFamily, Target};
 
 #[track_caller]
 fn assert_prints(text: &str, target: &Target, words: &str, wanted: &[&str]) {
@@ -134,12 +132,12 @@ fn only_a_recurrence_of_floats_is_kept_from_intels_vectoriser() {
 
 #[test]
 fn pocl_7_gets_a_single_task_behind_a_test_of_the_id() {
-    let text = r#"kernel "k" single, lowered
+    let text = "
         global @a[_]: u32
         body {
             store @a[0u64], 1u32
-        }"#;
-    let planner = Planner::new(Box::leak(Box::new(Kernel::analyse(parse(text)).unwrap())));
+        }";
+    let planner = planner_over("single", text);
     assert!(planner.source_for(&pocl_7(), "range=1").text.contains("if (get_local_id(0) > 0) return;"));
     assert!(!planner.source_for(&cpu(), "range=1").text.contains("get_local_id"));
 }

@@ -2,7 +2,7 @@
 
 use super::Masker;
 use crate::ir::{Binary, Block, Class, Counted, Label, Op, Primitive, Statement, Team, Unroll, ValueId, VariableId};
-use crate::passes::jumps::targets_outside;
+use crate::passes::jumps::{jumps_out, targets_outside};
 use crate::passes::lanes::{LOOP_WEIGHT, LaneValues, Variation};
 use std::slice;
 
@@ -74,7 +74,7 @@ impl Masker<'_> {
 
     /// After a statement in which lanes have parted. Those that it took further away may have been all.
     fn go_on_after(&mut self, statement: &Statement, was_whole: bool) {
-        let may_lose_lanes = !targets_outside(slice::from_ref(statement)).is_empty();
+        let may_lose_lanes = jumps_out(slice::from_ref(statement));
         self.is_whole = was_whole && !may_lose_lanes;
         if may_lose_lanes {
             self.leave_if_idle(self.rejoin);

@@ -1,0 +1,1 @@
+//! Work-groups and sub-groups.

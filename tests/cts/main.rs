@@ -1,0 +1,8 @@
+//! The behaviour that the Khronos SYCL CTS checks, written afresh. It runs on the default device.
+//!
+//! A module is named after the CTS folders that it stands for. `docs/porting.md` has the table.
+
+mod groups;
+mod memory;
+mod numbers;
+mod runtime;

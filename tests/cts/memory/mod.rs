@@ -1,0 +1,1 @@
+//! Vectors, and how kernels reach memory.

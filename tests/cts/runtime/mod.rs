@@ -1,0 +1,1 @@
+//! Devices, queues, data and launches.
