@@ -1,6 +1,7 @@
 //! The checks of arguments that the algorithms share. Each argument comes with its name, for the message.
 
-use sycl_rs::{Buffer, DeviceCopy, Error, ErrorKind, Event, Queue, Result};
+use std::ops::Range;
+use sycl_rs::{DeviceCopy, Error, ErrorKind, Event, Queue, Result, Window};
 
 pub(crate) fn invalid<T>(message: String) -> Result<T> {
     Err(Error::new(ErrorKind::Invalid, message))
@@ -8,8 +9,8 @@ pub(crate) fn invalid<T>(message: String) -> Result<T> {
 
 pub(crate) fn equal_shapes<T: DeviceCopy, U: DeviceCopy, const D: usize>(
     algorithm: &str,
-    (a_name, a): (&str, &Buffer<T, D>),
-    (b_name, b): (&str, &Buffer<U, D>),
+    (a_name, a): (&str, &Window<T, D>),
+    (b_name, b): (&str, &Window<U, D>),
 ) -> Result<()> {
     match (a.shape(), b.shape()) {
         (a, b) if a == b => Ok(()),
@@ -17,7 +18,7 @@ pub(crate) fn equal_shapes<T: DeviceCopy, U: DeviceCopy, const D: usize>(
     }
 }
 
-pub(crate) fn one_element<T: DeviceCopy>(algorithm: &str, (name, result): (&str, &Buffer<T>)) -> Result<()> {
+pub(crate) fn one_element<T: DeviceCopy>(algorithm: &str, (name, result): (&str, &Window<T>)) -> Result<()> {
     match result.shape() {
         [1] => Ok(()),
         shape => invalid(format!("{algorithm} needs {name} to be [1], but it is {shape:?}")),
@@ -26,24 +27,36 @@ pub(crate) fn one_element<T: DeviceCopy>(algorithm: &str, (name, result): (&str,
 
 pub(crate) fn apart<T: DeviceCopy, U: DeviceCopy, const D: usize, const E: usize>(
     algorithm: &str,
-    (a_name, a): (&str, &Buffer<T, D>),
-    (b_name, b): (&str, &Buffer<U, E>),
+    (a_name, a): (&str, &Window<T, D>),
+    (b_name, b): (&str, &Window<U, E>),
 ) -> Result<()> {
     if a.overlaps(b) { invalid(format!("{algorithm} needs {a_name} and {b_name} not to overlap")) } else { Ok(()) }
 }
 
-/// For an output that may be the input itself. The two are equally long.
-pub(crate) fn same_or_apart<T: DeviceCopy>(
+/// For an output that may be the input itself. The two have one shape.
+pub(crate) fn same_or_apart<T: DeviceCopy, const D: usize>(
     algorithm: &str,
-    (a_name, a): (&str, &Buffer<T>),
-    (b_name, b): (&str, &Buffer<T>),
+    (a_name, a): (&str, &Window<T, D>),
+    (b_name, b): (&str, &Window<T, D>),
 ) -> Result<()> {
-    // Where both start at one byte, so do their first elements, and neither of those reaches the other's second.
-    let starts_later = |a: &Buffer<T>, b: &Buffer<T>| Result::Ok(a.sub_buffer(..1)?.overlaps(&b.sub_buffer(1..)?));
-    if a.overlaps(b) && (starts_later(a, b)? || starts_later(b, a)?) {
+    if a.overlaps(b) && (is_shifted(a, b) || is_shifted(b, a)) {
         return invalid(format!("{algorithm} needs {a_name} and {b_name} to be the same, or not to overlap"));
     }
     Ok(())
+}
+
+/// Whether, along some dimension, the first layer of `a` reaches a later layer of `b`, or its last an earlier one.
+fn is_shifted<T: DeviceCopy, const D: usize>(a: &Window<T, D>, b: &Window<T, D>) -> bool {
+    let shape = a.shape();
+    let layers = |window: &Window<T, D>, dimension: usize, range: Range<usize>| {
+        let mut ranges = shape.map(|side| 0..side);
+        ranges[dimension] = range;
+        window.window(ranges)
+    };
+    shape.into_iter().enumerate().any(|(dimension, side)| {
+        layers(a, dimension, 0..1).overlaps(layers(b, dimension, 1..side))
+            || layers(a, dimension, side - 1..side).overlaps(layers(b, dimension, 0..side - 1))
+    })
 }
 
 /// The event of an algorithm that has nothing to do. It still follows what the queue's commands must.

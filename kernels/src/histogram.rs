@@ -4,12 +4,13 @@ use crate::Function;
 use crate::check::{apart, invalid, nothing};
 use crate::chunks::{Share, increment};
 use crate::layout::Layout;
+use crate::packing::flat;
 use crate::scalar::is_float;
 use std::any::type_name;
 use std::ops::{Bound, RangeBounds};
 use std::sync::atomic::Ordering::Relaxed;
 use sycl_rs::prelude::*;
-use sycl_rs::{AtomicElement, Result};
+use sycl_rs::{AtomicElement, Data, Result, Window};
 
 /// A group counts at least this many elements for each bin that it must clear and hand in.
 const ELEMENTS_PER_BIN: usize = 4;
@@ -35,15 +36,16 @@ const SHORTEST_CHUNK: usize = 2048;
 #[doc(alias = "histogram_even")]
 pub fn histogram<T: Scalar, C: Integer + AtomicElement, const D: usize>(
     queue: &Queue,
-    input: &Buffer<T, D>,
+    input: impl Data<T, D>,
     range: impl RangeBounds<T>,
-    counts: &Buffer<C>,
+    counts: impl Data<C, 1>,
 ) -> Result<Event> {
+    let counts = &counts.as_window()?;
     let (start, end) = (range.start_bound().cloned(), range.end_bound().cloned());
     let Some(bins) = EvenBins::new(start, end, counts.len()) else {
         return invalid(format!("histogram cannot cut the range from {start:?} to {end:?} into {} bins", counts.len()));
     };
-    count("histogram", queue, &input.reshape(input.len())?, bins, counts)
+    count("histogram", queue, &input.as_window()?, bins, counts)
 }
 
 /// Sets each count to the number of elements for which `bin` gives its index. Other elements are not counted.
@@ -73,19 +75,19 @@ pub fn histogram<T: Scalar, C: Integer + AtomicElement, const D: usize>(
 /// [`Aspect::Atomic64`].
 pub fn histogram_by<T: DeviceCopy, C: Integer + AtomicElement, const D: usize>(
     queue: &Queue,
-    input: &Buffer<T, D>,
+    input: impl Data<T, D>,
     bin: impl Function<T, usize>,
-    counts: &Buffer<C>,
+    counts: impl Data<C, 1>,
 ) -> Result<Event> {
-    count("histogram_by", queue, &input.reshape(input.len())?, bin, counts)
+    count("histogram_by", queue, &input.as_window()?, bin, &counts.as_window()?)
 }
 
-fn count<T: DeviceCopy, C: Integer + AtomicElement, F: Function<T, usize>>(
+fn count<T: DeviceCopy, C: Integer + AtomicElement, F: Function<T, usize>, const D: usize>(
     algorithm: &str,
     queue: &Queue,
-    input: &Buffer<T>,
+    input: &Window<T, D>,
     bin: F,
-    counts: &Buffer<C>,
+    counts: &Window<C>,
 ) -> Result<Event> {
     apart(algorithm, ("input", input), ("counts", counts))?;
     let (len, bins) = (input.len(), counts.len());
@@ -99,7 +101,8 @@ fn count<T: DeviceCopy, C: Integer + AtomicElement, F: Function<T, usize>>(
     if len == 0 {
         return Ok(cleared);
     }
-    Layout::submit(queue, |layout| add_counts(queue, layout, input, bin, counts))
+    let input = flat(queue, input)?;
+    Layout::submit(queue, |layout| add_counts(queue, layout, &input, bin, counts))
 }
 
 fn add_counts<T: DeviceCopy, C: Integer + AtomicElement, F: Function<T, usize>>(
@@ -107,7 +110,7 @@ fn add_counts<T: DeviceCopy, C: Integer + AtomicElement, F: Function<T, usize>>(
     layout: Layout,
     input: &Buffer<T>,
     bin: F,
-    counts: &Buffer<C>,
+    counts: &Window<C>,
 ) -> Result<Event> {
     let len = input.len();
     let bins = counts.len();

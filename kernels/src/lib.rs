@@ -11,13 +11,15 @@
 //! # sycl_rs::Result::<()>::Ok(())
 //! ```
 //!
-//! Each takes a queue, then its inputs, and last its outputs. It submits one or more commands without waiting, and
-//! returns the event of the last, which follows the others. The buffers order it with other work, on any device.
+//! Each takes a queue, then its inputs, and last its outputs. Those are any [`Data`](sycl_rs::Data): buffers, USM or
+//! windows. It submits one or more commands without waiting, and returns the event of the last, which follows the
+//! others. The data orders it with other work, on any device.
 //!
 //! # Errors
-//! Shapes that do not match are [`Invalid`](sycl_rs::ErrorKind::Invalid), and so is an output that overlaps another
-//! argument, unless the algorithm says otherwise. Nothing has then been submitted. Other errors are those of
-//! [`Queue::submit`](sycl_rs::Queue::submit). A fault in a function of yours fails the event, and is that error's
+//! Shapes that do not match are [`Invalid`](sycl_rs::ErrorKind::Invalid), and so is a window that is not within its
+//! buffer, and an output that overlaps another argument, unless the algorithm says otherwise. Nothing has then been
+//! submitted. Other errors are those of [`Queue::submit`](sycl_rs::Queue::submit).
+//! A fault in a function of yours fails the event, and is that error's
 //! [`root_cause`](sycl_rs::Error::root_cause).
 
 #![forbid(unsafe_code)]
@@ -26,10 +28,10 @@
 mod axpy;
 mod check;
 mod chunks;
-
 mod gemm;
 mod histogram;
 mod layout;
+mod packing;
 #[cfg(test)]
 mod properties;
 mod random;

@@ -2,9 +2,10 @@
 //! as 1, 2, 3" (2011). It is all integer arithmetic, so every device gives the same bits.
 
 use crate::check::invalid;
+use crate::packing::{OldValues, writing_flat};
 use crate::scalar::is_float;
-use sycl_rs::Result;
 use sycl_rs::prelude::*;
+use sycl_rs::{Data, Result};
 
 const MULTIPLIERS: [u32; 2] = [0xD251_1F53, 0xCD9E_8D57];
 const KEY_STEPS: [u32; 2] = [0x9E37_79B9, 0xBB67_AE85];
@@ -62,12 +63,18 @@ pub fn fill_random<T: Scalar, const D: usize>(
     queue: &Queue,
     seed: u64,
     offset: u64,
-    output: &Buffer<T, D>,
+    output: impl Data<T, D>,
 ) -> Result<Event> {
-    let (len, output) = (output.len(), output.reshape(output.len())?);
+    let output = output.as_window()?;
+    let len = output.len();
     if offset.checked_add(len as u64).is_none() {
         return invalid(format!("fill_random cannot make {len} elements from the offset {offset} on"));
     }
+    writing_flat(queue, &output, OldValues::Dropped, |output| generate(queue, seed, offset, output))
+}
+
+fn generate<T: Scalar>(queue: &Queue, seed: u64, offset: u64, output: &Buffer<T>) -> Result<Event> {
+    let len = output.len();
     let per_block = const { if size_of::<T>() == 8 { 2 } else { 4 } };
     let (first_block, skipped) = (offset / per_block as u64, (offset % per_block as u64) as usize);
     let (dropped_bits, scale): (u32, T) = match (is_float::<T>(), size_of::<T>()) {
@@ -76,7 +83,7 @@ pub fn fill_random<T: Scalar, const D: usize>(
         (true, _) => (32 - f32::MANTISSA_DIGITS, (f32::EPSILON / 2.0).cast()),
     };
     queue.submit(|h| {
-        let output = h.write_no_init(&output);
+        let output = h.write_no_init(output);
         h.parallel_for(
             (skipped + len).div_ceil(per_block),
             kernel!(

@@ -4,10 +4,11 @@ use crate::Function;
 use crate::check::{apart, equal_shapes, invalid, one_element};
 use crate::chunks::Share;
 use crate::layout::Layout;
+use crate::packing::flat;
 use crate::scratch::scratch;
 use std::any::type_name;
-use sycl_rs::Result;
 use sycl_rs::prelude::*;
+use sycl_rs::{Data, Result, Window};
 
 #[device]
 #[derive(Clone, Copy)]
@@ -37,11 +38,11 @@ impl<T> Function<T, T> for Unchanged {
 /// [As usual](crate#errors), and `Invalid` if the input is empty and the operation has no identity.
 pub fn reduce<T: DeviceCopy, const D: usize>(
     queue: &Queue,
-    input: &Buffer<T, D>,
+    input: impl Data<T, D>,
     operation: impl Operation<T>,
-    result: &Buffer<T>,
+    result: impl Data<T, 1>,
 ) -> Result<Event> {
-    join("reduce", queue, &input.reshape(input.len())?, Unchanged, operation, result)
+    join("reduce", queue, &input.as_window()?, Unchanged, operation, &result.as_window()?)
 }
 
 /// Like [`reduce`], but joins what `transform` makes of each element.
@@ -70,24 +71,25 @@ pub fn reduce<T: DeviceCopy, const D: usize>(
 /// As for [`reduce`].
 pub fn transform_reduce<T: DeviceCopy, U: DeviceCopy, const D: usize>(
     queue: &Queue,
-    input: &Buffer<T, D>,
+    input: impl Data<T, D>,
     transform: impl Function<T, U>,
     operation: impl Operation<U>,
-    result: &Buffer<U>,
+    result: impl Data<U, 1>,
 ) -> Result<Event> {
-    join("transform_reduce", queue, &input.reshape(input.len())?, transform, operation, result)
+    join("transform_reduce", queue, &input.as_window()?, transform, operation, &result.as_window()?)
 }
 
-fn join<T: DeviceCopy, U: DeviceCopy, F: Function<T, U>, O: Operation<U>>(
+fn join<T: DeviceCopy, U: DeviceCopy, F: Function<T, U>, O: Operation<U>, const D: usize>(
     algorithm: &str,
     queue: &Queue,
-    input: &Buffer<T>,
+    input: &Window<T, D>,
     transform: F,
     operation: O,
-    result: &Buffer<U>,
+    result: &Window<U>,
 ) -> Result<Event> {
     one_element(algorithm, ("result", result))?;
     apart(algorithm, ("input", input), ("result", result))?;
+    let input = &flat(queue, input)?;
     let mut rest = input.clone();
     if O::IDENTITY.is_none() {
         if input.is_empty() {
@@ -135,15 +137,21 @@ fn join<T: DeviceCopy, U: DeviceCopy, F: Function<T, U>, O: Operation<U>>(
 /// [As usual](crate#errors).
 pub fn dot<T: Scalar, const D: usize>(
     queue: &Queue,
-    x: &Buffer<T, D>,
-    y: &Buffer<T, D>,
-    result: &Buffer<T>,
+    x: impl Data<T, D>,
+    y: impl Data<T, D>,
+    result: impl Data<T, 1>,
 ) -> Result<Event> {
+    let x = &x.as_window()?;
+    let y = &y.as_window()?;
+    let result = &result.as_window()?;
     equal_shapes("dot", ("x", x), ("y", y))?;
     one_element("dot", ("result", result))?;
     apart("dot", ("x", x), ("result", result))?;
     apart("dot", ("y", y), ("result", result))?;
-    let (x, y) = (x.reshape(x.len())?, y.reshape(y.len())?);
+    sum_products(queue, &flat(queue, x)?, &flat(queue, y)?, result)
+}
+
+fn sum_products<T: Scalar>(queue: &Queue, x: &Buffer<T>, y: &Buffer<T>, result: &Window<T>) -> Result<Event> {
     queue.submit(|h| {
         let result = h.reduction_from_identity(result, Plus);
         h.parallel_for(
@@ -198,8 +206,8 @@ impl<T: Scalar, const GREATEST: bool> Operation<Candidate<T>> for Best<GREATEST>
 /// # Errors
 /// [As usual](crate#errors), and `Invalid` if the input is empty.
 #[doc(alias = "min_element")]
-pub fn argmin<T: Scalar>(queue: &Queue, input: &Buffer<T>, index: &Buffer<usize>) -> Result<Event> {
-    find::<T, false>("argmin", queue, input, index)
+pub fn argmin<T: Scalar>(queue: &Queue, input: impl Data<T, 1>, index: impl Data<usize, 1>) -> Result<Event> {
+    find::<T, false>("argmin", queue, &input.as_window()?, &index.as_window()?)
 }
 
 /// Like [`argmin`], but for the greatest element. Of equal elements it too takes the first.
@@ -215,15 +223,15 @@ pub fn argmin<T: Scalar>(queue: &Queue, input: &Buffer<T>, index: &Buffer<usize>
 /// # Errors
 /// As for [`argmin`].
 #[doc(alias = "max_element")]
-pub fn argmax<T: Scalar>(queue: &Queue, input: &Buffer<T>, index: &Buffer<usize>) -> Result<Event> {
-    find::<T, true>("argmax", queue, input, index)
+pub fn argmax<T: Scalar>(queue: &Queue, input: impl Data<T, 1>, index: impl Data<usize, 1>) -> Result<Event> {
+    find::<T, true>("argmax", queue, &input.as_window()?, &index.as_window()?)
 }
 
 fn find<T: Scalar, const GREATEST: bool>(
     algorithm: &str,
     queue: &Queue,
-    input: &Buffer<T>,
-    index: &Buffer<usize>,
+    input: &Window<T>,
+    index: &Window<usize>,
 ) -> Result<Event> {
     one_element(algorithm, ("index", index))?;
     apart(algorithm, ("input", input), ("index", index))?;
@@ -244,7 +252,7 @@ fn find<T: Scalar, const GREATEST: bool>(
 fn find_best<T: Scalar, const GREATEST: bool>(
     queue: &Queue,
     layout: Layout,
-    input: &Buffer<T>,
+    input: &Window<T>,
     best: &Buffer<Candidate<T>>,
 ) -> Result<Event> {
     let (width, chunk) = (layout.width(), layout.chunk(input.len(), SHORTEST_CHUNK));

@@ -6,8 +6,8 @@ use crate::chunks::Share;
 use crate::layout::{Layout, WIDTH};
 use crate::scratch::scratch;
 use crate::{Function, exclusive_scan};
-use sycl_rs::Result;
 use sycl_rs::prelude::*;
+use sycl_rs::{Data, Result, Window};
 
 /// The most neighbours that one item of a wide group tests. It is odd, so that items use different banks.
 const LONGEST_RUN: usize = 15;
@@ -44,11 +44,14 @@ const SHORTEST_CHUNK: usize = 2048;
 #[doc(alias = "copy_if", alias = "compact", alias = "filter")]
 pub fn select<T: DeviceCopy>(
     queue: &Queue,
-    input: &Buffer<T>,
+    input: impl Data<T, 1>,
     predicate: impl Function<T, bool>,
-    output: &Buffer<T>,
-    count: &Buffer<usize>,
+    output: impl Data<T, 1>,
+    count: impl Data<usize, 1>,
 ) -> Result<Event> {
+    let input = &input.as_window()?;
+    let output = &output.as_window()?;
+    let count = &count.as_window()?;
     equal_shapes("select", ("input", input), ("output", output))?;
     one_element("select", ("count", count))?;
     apart("select", ("input", input), ("output", output))?;
@@ -72,7 +75,7 @@ struct Job<'j, T, P> {
     queue: &'j Queue,
     layout: Layout,
     chunk: usize,
-    input: &'j Buffer<T>,
+    input: &'j Window<T>,
     predicate: P,
     /// For each chunk: how many it keeps, and after the scan where they go.
     starts: Buffer<usize>,
@@ -102,7 +105,7 @@ impl<T: DeviceCopy, P: Function<T, bool>> Job<'_, T, P> {
         })
     }
 
-    fn copy_chunks(&self, output: &Buffer<T>, count: &Buffer<usize>) -> Result<Event> {
+    fn copy_chunks(&self, output: &Window<T>, count: &Window<usize>) -> Result<Event> {
         let (chunk, predicate) = (self.chunk, self.predicate);
         self.queue.submit(|h| {
             let (input, starts) = (h.read(self.input), h.read(&self.starts));
@@ -134,7 +137,7 @@ impl<T: DeviceCopy, P: Function<T, bool>> Job<'_, T, P> {
         })
     }
 
-    fn copy_tiles(&self, run: usize, output: &Buffer<T>, count: &Buffer<usize>) -> Result<Event> {
+    fn copy_tiles(&self, run: usize, output: &Window<T>, count: &Window<usize>) -> Result<Event> {
         let (chunk, predicate) = (self.chunk, self.predicate);
         self.queue.submit(|h| {
             let (input, starts) = (h.read(self.input), h.read(&self.starts));

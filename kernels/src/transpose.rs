@@ -2,8 +2,8 @@
 
 use crate::check::{apart, invalid};
 use crate::layout::Layout;
-use sycl_rs::Result;
 use sycl_rs::prelude::*;
+use sycl_rs::{Data, Result, Window};
 
 /// The items of a wide group that lie along one row of a tile.
 const ROW_ITEMS: usize = 32;
@@ -22,7 +22,9 @@ const SHORTEST_SIDE: usize = 8;
 ///
 /// # Errors
 /// [As usual](crate#errors).
-pub fn transpose<T: DeviceCopy>(queue: &Queue, input: &Buffer<T, 2>, output: &Buffer<T, 2>) -> Result<Event> {
+pub fn transpose<T: DeviceCopy>(queue: &Queue, input: impl Data<T, 2>, output: impl Data<T, 2>) -> Result<Event> {
+    let input = &input.as_window()?;
+    let output = &output.as_window()?;
     let [rows, columns] = input.shape();
     if output.shape() != [columns, rows] {
         let (input, output) = (input.shape(), output.shape());
@@ -32,7 +34,7 @@ pub fn transpose<T: DeviceCopy>(queue: &Queue, input: &Buffer<T, 2>, output: &Bu
     Layout::submit(queue, |layout| turn(queue, layout, input, output))
 }
 
-fn turn<T: DeviceCopy>(queue: &Queue, layout: Layout, input: &Buffer<T, 2>, output: &Buffer<T, 2>) -> Result<Event> {
+fn turn<T: DeviceCopy>(queue: &Queue, layout: Layout, input: &Window<T, 2>, output: &Window<T, 2>) -> Result<Event> {
     let [rows, columns] = input.shape();
     let fits = |side: &usize| side * (side + 1) * size_of::<T>() <= layout.local_bytes && !layout.is_narrow_gpu();
     let side = [2 * ROW_ITEMS, ROW_ITEMS].into_iter().find(fits).filter(|_| rows.min(columns) >= SHORTEST_SIDE);

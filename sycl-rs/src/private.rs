@@ -29,7 +29,7 @@ pub use sycl_rs_macros::{is_shadowed, resume};
 
 /// The traits that a body needs in scope.
 pub mod twins {
-    pub use crate::api::kernel::nested::{BufferTwins as _, Stored as _};
+    pub use crate::api::kernel::nested::{BufferTwins as _, Stored as _, UsmTwins as _, WindowTwins as _};
     #[cfg(any(feature = "glam", feature = "num-complex"))]
     pub use crate::lang::foreign::twins::*;
     pub use crate::lang::standard::all::*;

@@ -5,8 +5,9 @@ mod wide;
 
 use crate::check::{apart, invalid, nothing};
 use crate::layout::Layout;
-use sycl_rs::Result;
+use crate::packing::{OldValues, flat, writing_flat};
 use sycl_rs::prelude::*;
+use sycl_rs::{Data, Result};
 
 /// Sets `c` to `alpha * a * b + beta * c`, for row-major matrices of the shapes `[m, k]`, `[k, n]` and `[m, n]`.
 ///
@@ -29,11 +30,14 @@ use sycl_rs::prelude::*;
 pub fn gemm<T: Float>(
     queue: &Queue,
     alpha: T,
-    a: &Buffer<T, 2>,
-    b: &Buffer<T, 2>,
+    a: impl Data<T, 2>,
+    b: impl Data<T, 2>,
     beta: T,
-    c: &Buffer<T, 2>,
+    c: impl Data<T, 2>,
 ) -> Result<Event> {
+    let a = &a.as_window()?;
+    let b = &b.as_window()?;
+    let c = &c.as_window()?;
     let ([m, k], [_, n]) = (a.shape(), b.shape());
     if b.shape() != [k, n] || c.shape() != [m, n] {
         let (a, b, c) = (a.shape(), b.shape(), c.shape());
@@ -44,20 +48,21 @@ pub fn gemm<T: Float>(
     if c.is_empty() {
         return nothing(queue);
     }
+    let old_values = if beta == T::ZERO { OldValues::Dropped } else { OldValues::Read };
     if k == 0 || alpha == T::ZERO {
-        let c = c.reshape(c.len())?;
-        let scale = kernel!(
-            #[name = "gemm_scale"]
-            |i| c[i] *= beta
-        );
-        return if beta == T::ZERO { queue.fill(&c, T::ZERO) } else { queue.parallel_for(c.len(), scale) };
+        return writing_flat(queue, c, old_values, |c| scale(queue, beta, c));
     }
-    let job = Job { queue, alpha, a, b, beta, c };
-    Layout::submit(queue, |layout| match wide::Tiles::new::<T>(layout, [m, n]) {
-        Some(tiles) => tiles.multiply(&job),
-        None if layout.is_gpu => job.multiply_directly(),
-        None => serial::multiply(&job),
-    })
+    let a = &flat(queue, a)?.reshape([m, k])?;
+    let b = &flat(queue, b)?.reshape([k, n])?;
+    writing_flat(queue, c, old_values, |c| Job { queue, alpha, a, b, beta, c: &c.reshape([m, n])? }.multiply())
+}
+
+fn scale<T: Float>(queue: &Queue, beta: T, c: &Buffer<T>) -> Result<Event> {
+    let kernel = kernel!(
+        #[name = "gemm_scale"]
+        |i| c[i] *= beta
+    );
+    if beta == T::ZERO { queue.fill(c, T::ZERO) } else { queue.parallel_for(c.len(), kernel) }
 }
 
 /// One product, in which no side is zero.
@@ -71,6 +76,14 @@ struct Job<'j, T> {
 }
 
 impl<T: Float> Job<'_, T> {
+    fn multiply(&self) -> Result<Event> {
+        Layout::submit(self.queue, |layout| match wide::Tiles::new::<T>(layout, self.c.shape()) {
+            Some(tiles) => tiles.multiply(self),
+            None if layout.is_gpu => self.multiply_directly(),
+            None => serial::multiply(self),
+        })
+    }
+
     /// The accessor of `c`, or of a view of it. The old values are only brought to the device if they count.
     fn result<'h, E: DeviceCopy>(&self, h: &Handler<'h>, c: &Buffer<E, 2>) -> Accessor<'h, E, 2, WriteOnly> {
         if self.beta == T::ZERO { h.write_no_init(c) } else { h.write(c) }

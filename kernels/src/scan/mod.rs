@@ -11,8 +11,8 @@ mod wide;
 use crate::check::{equal_shapes, nothing, same_or_apart};
 use crate::layout::Layout;
 use crate::scratch::scratch;
-use sycl_rs::Result;
 use sycl_rs::prelude::*;
+use sycl_rs::{Data, Result, Window};
 
 /// Sets `output[i]` to `input[0]` up to `input[i]`, joined.
 ///
@@ -32,12 +32,11 @@ use sycl_rs::prelude::*;
 #[doc(alias = "prefix_sum", alias = "cumsum")]
 pub fn inclusive_scan<T: DeviceCopy, O: Operation<T>>(
     queue: &Queue,
-    input: &Buffer<T>,
+    input: impl Data<T, 1>,
     _operation: O,
-    output: &Buffer<T>,
+    output: impl Data<T, 1>,
 ) -> Result<Event> {
-    check("inclusive_scan", input, output)?;
-    scan::<T, O>(&Job { queue, input, initial: None, output })
+    check_and_scan::<T, O>("inclusive_scan", queue, &input.as_window()?, None, &output.as_window()?)
 }
 
 /// Sets `output[i]` to `initial` and all of `input` before `i`, joined. Otherwise it is like [`inclusive_scan`].
@@ -54,18 +53,24 @@ pub fn inclusive_scan<T: DeviceCopy, O: Operation<T>>(
 /// [As usual](crate#errors).
 pub fn exclusive_scan<T: DeviceCopy, O: Operation<T>>(
     queue: &Queue,
-    input: &Buffer<T>,
+    input: impl Data<T, 1>,
     initial: T,
     _operation: O,
-    output: &Buffer<T>,
+    output: impl Data<T, 1>,
 ) -> Result<Event> {
-    check("exclusive_scan", input, output)?;
-    scan::<T, O>(&Job { queue, input, initial: Some(initial), output })
+    check_and_scan::<T, O>("exclusive_scan", queue, &input.as_window()?, Some(initial), &output.as_window()?)
 }
 
-fn check<T: DeviceCopy>(algorithm: &str, input: &Buffer<T>, output: &Buffer<T>) -> Result<()> {
+fn check_and_scan<T: DeviceCopy, O: Operation<T>>(
+    algorithm: &str,
+    queue: &Queue,
+    input: &Window<T>,
+    initial: Option<T>,
+    output: &Window<T>,
+) -> Result<Event> {
     equal_shapes(algorithm, ("input", input), ("output", output))?;
-    same_or_apart(algorithm, ("input", input), ("output", output))
+    same_or_apart(algorithm, ("input", input), ("output", output))?;
+    scan::<T, O>(&Job { queue, input: &input.as_buffer()?, initial, output: &output.as_buffer()? })
 }
 
 /// One scan. A group reads an element before it writes it, and touches no other group's.

@@ -16,8 +16,8 @@ use crate::exclusive_scan;
 use crate::layout::Layout;
 use crate::scratch::scratch;
 use key::Digit;
-use sycl_rs::Result;
 use sycl_rs::prelude::*;
+use sycl_rs::{Data, Result};
 
 const DIGITS: usize = 256;
 /// A chunk takes this many times the bytes of its counts, or more.
@@ -39,8 +39,8 @@ const PAIRS_PER_COUNTS: usize = 12;
 /// # Errors
 /// [As usual](crate#errors).
 #[doc(alias = "radix_sort")]
-pub fn sort<K: SortKey>(queue: &Queue, keys: &Buffer<K>) -> Result<Event> {
-    run::<K, u8, false>(queue, keys, &scratch(0)?)
+pub fn sort<K: SortKey>(queue: &Queue, keys: impl Data<K, 1>) -> Result<Event> {
+    run::<K, u8, false>(queue, &keys.as_window()?.as_buffer()?, &scratch(0)?)
 }
 
 /// Like [`sort`], and moves each value with its key. It is stable: values with equal keys keep their order.
@@ -58,10 +58,16 @@ pub fn sort<K: SortKey>(queue: &Queue, keys: &Buffer<K>) -> Result<Event> {
 /// # Errors
 /// [As usual](crate#errors).
 #[doc(alias = "sort_by_key", alias = "stable_sort_by_key")]
-pub fn sort_pairs<K: SortKey, V: DeviceCopy>(queue: &Queue, keys: &Buffer<K>, values: &Buffer<V>) -> Result<Event> {
+pub fn sort_pairs<K: SortKey, V: DeviceCopy>(
+    queue: &Queue,
+    keys: impl Data<K, 1>,
+    values: impl Data<V, 1>,
+) -> Result<Event> {
+    let keys = &keys.as_window()?;
+    let values = &values.as_window()?;
     equal_shapes("sort_pairs", ("keys", keys), ("values", values))?;
     apart("sort_pairs", ("keys", keys), ("values", values))?;
-    run::<K, V, true>(queue, keys, values)
+    run::<K, V, true>(queue, &keys.as_buffer()?, &values.as_buffer()?)
 }
 
 fn run<K: SortKey, V: DeviceCopy, const PAIRS: bool>(

@@ -2,3 +2,4 @@
 
 mod arguments;
 mod axpy;
+mod data;

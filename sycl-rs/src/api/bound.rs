@@ -4,7 +4,6 @@
 //! the borrow. Forgetting the buffer therefore loses the results, and nothing else.
 
 use super::buffer::Buffer;
-use super::region::{Data, Locate, Region};
 use crate::lang::{DeviceCopy, Shape};
 use crate::{Error, Result};
 use std::fmt;
@@ -112,14 +111,6 @@ impl<T: DeviceCopy, const D: usize> Deref for BoundBuffer<'_, T, D> {
 
     fn deref(&self) -> &Buffer<T, D> {
         &self.buffer
-    }
-}
-
-impl<T: DeviceCopy, const D: usize> Data<T, D> for BoundBuffer<'_, T, D> {}
-
-impl<T: DeviceCopy, const D: usize> Locate<T, D> for BoundBuffer<'_, T, D> {
-    fn locate(&self) -> Result<Region> {
-        self.buffer.locate()
     }
 }
 

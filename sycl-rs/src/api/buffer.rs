@@ -1,6 +1,6 @@
 //! Buffers: typed handles to regions.
 
-use super::host_accessor::host_methods;
+use super::host_accessor::{duplicate, host_methods};
 use super::region::{Data, Locate, Region, bytes_of, count};
 use super::window::resolve;
 use crate::backend::HostMemory;
@@ -90,7 +90,7 @@ impl<T: DeviceCopy, const D: usize> Buffer<T, D> {
         self.len() == 0
     }
 
-    /// Whether the two have a byte in common, as a buffer has with its clones and its sub-buffers.
+    /// Whether the two have a byte in common, as a buffer has with its clones, its sub-buffers and its windows.
     ///
     /// ```
     /// let whole = sycl_rs::Buffer::<u8>::new(4)?;
@@ -98,8 +98,8 @@ impl<T: DeviceCopy, const D: usize> Buffer<T, D> {
     /// assert!(whole.overlaps(&tail) && !head.overlaps(&tail));
     /// # sycl_rs::Result::<()>::Ok(())
     /// ```
-    pub fn overlaps<U, const E: usize>(&self, other: &Buffer<U, E>) -> bool {
-        self.region.view().may_overlap(&other.region.view())
+    pub fn overlaps<U: DeviceCopy, const E: usize>(&self, other: impl Data<U, E>) -> bool {
+        self.region.overlaps(other)
     }
 
     /// The same elements in another shape.
@@ -160,6 +160,14 @@ impl<T: DeviceCopy, const D: usize> Buffer<T, D> {
     }
 
     host_methods!(D);
+
+    /// Waits for the commands that write the buffer, and copies it out in row-major order.
+    ///
+    /// # Errors
+    /// As for [`host_read`](Self::host_read).
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        duplicate(&self.host_read()?)
+    }
 
     /// Like [`to_vec`](Self::to_vec), but with no copy if the buffer was made from a vector and nothing else uses it.
     ///

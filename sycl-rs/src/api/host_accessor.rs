@@ -153,14 +153,6 @@ macro_rules! host_methods {
         pub fn host_write_no_init(&self) -> crate::Result<crate::HostAccessor<T, $d>> {
             crate::HostAccessor::new(self.locate()?, crate::runtime::Mode::Overwrite)
         }
-
-        /// Waits for the commands that write the data, and copies it out in row-major order.
-        ///
-        /// # Errors
-        /// As for [`host_read`](Self::host_read).
-        pub fn to_vec(&self) -> crate::Result<Vec<T>> {
-            crate::api::host_accessor::duplicate(&self.host_read()?)
-        }
     };
 }
 

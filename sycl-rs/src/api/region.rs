@@ -2,6 +2,7 @@
 //!
 //! A region always lies inside its allocation, at an offset that is aligned for its elements.
 
+use super::window::Window;
 use crate::backend::HostMemory;
 use crate::compiler::View;
 use crate::graph::Area;
@@ -9,11 +10,11 @@ use crate::lang::{DeviceCopy, aligned_right};
 use crate::runtime::{Allocation, Command, Mode, Owner, Placement, Requirement, scheduler};
 use crate::{Error, ErrorKind, Result};
 use std::any::{TypeId, type_name};
-use std::ops::Range;
+use std::ops::{Deref, Range};
 use std::sync::Arc;
 
-/// Data that a command can use: a [`Buffer`](crate::Buffer), a [`BoundBuffer`](crate::BoundBuffer), a
-/// [`Window`](crate::Window), a [`Usm`](crate::Usm) allocation, or a reference to one.
+/// Data that a command can use: a [`Buffer`](crate::Buffer), a [`Window`], a [`Usm`](crate::Usm) allocation, or
+/// whatever dereferences to one, such as a reference, an `Arc` or a [`BoundBuffer`](crate::BoundBuffer).
 ///
 /// ```
 /// # use sycl_rs::prelude::*;
@@ -40,7 +41,36 @@ use std::sync::Arc;
 /// struct Wide([u64; 32]);
 /// impl Data<Wide, 1> for Buffer<u8> {}
 /// ```
-pub trait Data<T: DeviceCopy, const D: usize>: Locate<T, D> {}
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not data of `{T}` in {D} dimension(s)",
+    label = "expected a `Buffer`, a `Usm` or a `Window`"
+)]
+pub trait Data<T: DeviceCopy, const D: usize>: Locate<T, D> {
+    /// All of it as a window, with no copy. That gives generic code its shape, and something for a kernel to capture.
+    ///
+    /// ```
+    /// # use sycl_rs::prelude::*;
+    /// use sycl_rs::Data;
+    ///
+    /// fn number(queue: &Queue, data: impl Data<usize, 1>) -> sycl_rs::Result<Event> {
+    ///     let data = data.as_window()?;
+    ///     queue.parallel_for(data.len(), kernel!(|i| data[i] = i))
+    /// }
+    ///
+    /// let queue = Queue::new()?;
+    /// let cells = queue.malloc_device(4)?;
+    /// number(&queue, &cells)?;
+    /// number(&queue, cells.window(2..))?;
+    /// assert_eq!(cells.to_vec()?, [0, 1, 0, 1]);
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Invalid`](crate::ErrorKind::Invalid) for a window that is not within its buffer.
+    fn as_window(&self) -> Result<Window<T, D>> {
+        self.locate().map(Window::over)
+    }
+}
 
 /// Seals [`Data`]. It needs the same parameters, or another crate could implement that for a `T` of its own.
 #[doc(hidden)]
@@ -49,11 +79,12 @@ pub trait Locate<T, const D: usize> {
     fn locate(&self) -> Result<Region>;
 }
 
-impl<T: DeviceCopy, const D: usize, S: Data<T, D>> Data<T, D> for &S {}
+#[diagnostic::do_not_recommend]
+impl<T: DeviceCopy, const D: usize, P: Deref<Target: Data<T, D>>> Data<T, D> for P {}
 
-impl<T, const D: usize, S: Locate<T, D>> Locate<T, D> for &S {
+impl<T, const D: usize, P: Deref<Target: Locate<T, D>>> Locate<T, D> for P {
     fn locate(&self) -> Result<Region> {
-        S::locate(self)
+        P::Target::locate(self)
     }
 }
 
@@ -121,6 +152,11 @@ impl Region {
         Area::new(offset, element_bytes, shape, strides)
     }
 
+    /// Whether a byte lies in both. A window that is not within its buffer has none.
+    pub(super) fn overlaps<T, const D: usize>(&self, other: impl Locate<T, D>) -> bool {
+        other.locate().is_ok_and(|other| self.view.may_overlap(&other.view) && self.area().overlaps(&other.area()))
+    }
+
     pub(super) fn require(self, mode: Mode) -> Requirement {
         Requirement { area: self.area(), allocation: Arc::clone(&self.allocation), mode }
     }
@@ -132,13 +168,14 @@ impl Region {
             return Err(Error::invalid(format!("the {what} {ranges:?} does not lie within the shape {shape:?}")));
         }
         let mut view = View { shape: aligned_right(ranges.each_ref().map(Range::len)), ..self.view };
-        // Only an empty part can start beyond the end.
         let strides = &view.strides[3 - D..];
         let first = ranges
             .iter()
             .zip(strides)
             .fold(0usize, |first, (range, stride)| first.saturating_add(range.start * stride));
-        view.offset += first.min(self.len()) * view.element_bytes;
+        // Only an empty part can start beyond the end.
+        let first = if view.shape.contains(&0) { first.min(self.len()) } else { first };
+        view.offset += first * view.element_bytes;
         Ok(Self { allocation: self.allocation.clone(), view })
     }
 

@@ -1,28 +1,25 @@
-//! Windows: rectangular parts of a buffer, and the ranges that choose them.
+//! Windows: rectangular parts of a buffer or of USM, and the ranges that choose them.
 
 use super::buffer::Buffer;
-use super::host_accessor::host_methods;
+use super::host_accessor::{duplicate, host_methods};
 use super::region::{Data, Locate, Region};
-use crate::Result;
 use crate::lang::DeviceCopy;
+use crate::{Error, Result};
 use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Bound, Range, RangeBounds};
 
-/// A rectangular part of a buffer, from [`Buffer::window`]. Its indices start at zero.
+/// A rectangular part of a buffer or of a [`Usm`](crate::Usm) allocation, from [`Buffer::window`]. Its indices start at zero.
 ///
 /// Commands touch nothing outside it. They are ordered as if it reached from its first element to its last.
-/// A kernel uses it through an accessor.
+/// A kernel can capture it, or a reference to it.
 ///
 /// ```
 /// # use sycl_rs::prelude::*;
 /// let grid = Buffer::from_iter(0..9).reshape([3, 3])?;
 /// let corner = grid.window([1..3, 1..3]);
-/// Queue::new()?.submit(|h| {
-///     let corner = h.write(&corner);
-///     h.single_task(kernel!(|| corner[[0, 0]] = -1))
-/// })?;
+/// Queue::new()?.single_task(kernel!(|| corner[[0, 0]] = -1))?;
 /// assert_eq!(corner.to_vec()?, [-1, 5, 7, 8]);
 /// # sycl_rs::Result::<()>::Ok(())
 /// ```
@@ -30,6 +27,8 @@ use std::ops::{Bound, Range, RangeBounds};
 #[doc(alias = "placeholder", alias = "require")]
 pub struct Window<T, const D: usize = 1> {
     region: Result<Region>,
+    /// As it was asked for, even if that does not fit.
+    shape: [usize; D],
     marker: PhantomData<T>,
 }
 
@@ -38,12 +37,76 @@ impl<T: DeviceCopy, const D: usize> Buffer<T, D> {
     /// is an [`Invalid`](crate::ErrorKind::Invalid) error.
     #[doc(alias = "ranged_accessor")]
     pub fn window(&self, ranges: impl Ranges<D>) -> Window<T, D> {
-        Window { region: self.region().narrow("window", ranges.within(self.shape())), marker: PhantomData }
+        Window::over(self.region()).window(ranges)
     }
 }
 
 impl<T: DeviceCopy, const D: usize> Window<T, D> {
+    pub(super) fn over(region: Region) -> Self {
+        Self { shape: region.shape(), region: Ok(region), marker: PhantomData }
+    }
+
+    /// The size in each dimension.
+    #[doc(alias = "get_range")]
+    pub fn shape(&self) -> [usize; D] {
+        self.shape
+    }
+
+    /// The number of elements.
+    #[doc(alias = "size")]
+    pub fn len(&self) -> usize {
+        self.shape.into_iter().fold(1, usize::saturating_mul)
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// A part of this window, by its own indices. See [`Buffer::window`].
+    pub fn window(&self, ranges: impl Ranges<D>) -> Self {
+        let ranges = ranges.within(self.shape);
+        let shape = ranges.each_ref().map(Range::len);
+        let region = self.region.as_ref().map_err(Error::clone).and_then(|region| region.narrow("window", ranges));
+        Self { region, shape, marker: PhantomData }
+    }
+
+    /// Whether the two have a byte in common. Windows that are side by side have none.
+    pub fn overlaps<U: DeviceCopy, const E: usize>(&self, other: impl Data<U, E>) -> bool {
+        self.region.as_ref().is_ok_and(|region| region.overlaps(other))
+    }
+
+    /// The same elements as a buffer, with no copy, so that they can be reshaped or reinterpreted.
+    ///
+    /// ```
+    /// let grid = sycl_rs::Buffer::from_iter(0..6u8).reshape([2, 3])?;
+    /// let pair = grid.window([1..2, 0..2]).as_buffer()?;
+    /// assert_eq!(pair.reinterpret::<[u8; 2]>()?.to_vec()?, [[3, 4]]);
+    /// assert!(grid.window([0..2, 0..2]).as_buffer().is_err());
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Invalid`](crate::ErrorKind::Invalid) if it has gaps between its rows, or is not within its buffer.
+    pub fn as_buffer(&self) -> Result<Buffer<T, D>> {
+        let region = self.locate()?;
+        let area = region.area();
+        if !area.is_contiguous() {
+            let shape = self.shape;
+            return Err(Error::invalid(format!("the window of shape {shape:?} has gaps, which a buffer cannot have")));
+        }
+        Ok(Buffer::over(Region::packed::<T, D>(region.allocation, area.offset, self.shape)))
+    }
+
     host_methods!(D);
+
+    /// Waits for the commands that write the window, and copies it out in row-major order.
+    ///
+    /// # Errors
+    /// As for [`host_read`](Self::host_read).
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        duplicate(&self.host_read()?)
+    }
 }
 
 impl<T: DeviceCopy, const D: usize> Data<T, D> for Window<T, D> {}

@@ -68,7 +68,15 @@ struct Hold(Arc<Allocation>);
 impl Owner {
     /// See [`Allocation::take_vec`].
     pub fn take_vec<T: 'static>(&mut self) -> Option<Vec<T>> {
-        Arc::get_mut(&mut self.0)?.0.take_vec()
+        const TURNS: usize = 4;
+        let allocation = &mut Arc::get_mut(&mut self.0)?.0;
+        // The thread that ended the last command lets go of it only after waking this one, which may have taken its core.
+        for _ in 0..TURNS {
+            if Arc::strong_count(allocation) > 1 {
+                super::sync::yield_now();
+            }
+        }
+        allocation.take_vec()
     }
 }
 

@@ -50,7 +50,8 @@ impl Prepared {
                     reducer_slots.push(slot);
                     (slot, view)
                 }
-                Source::Buffer(region) => {
+                Source::Data(region) => {
+                    let region = region?;
                     let view = region.view();
                     buffers.push((bindings.len(), region));
                     (0, view)

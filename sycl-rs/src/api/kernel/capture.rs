@@ -3,7 +3,8 @@
 #![expect(missing_debug_implementations, reason = "only the macro's output holds these types")]
 
 use super::cache::Values;
-use crate::api::{BoundBuffer, Buffer, Region, Usm};
+use crate::api::region::Locate;
+use crate::api::{BoundBuffer, Buffer, Region, Usm, Window};
 use crate::backend::host::native::{GroupKernel, NativeKernel, RangeKernel};
 use crate::compiler::ir::{LaunchKind, Options};
 use crate::compiler::{Binding, Description, ReducerType, Type, limits};
@@ -28,7 +29,8 @@ pub(super) enum Source {
     Accessor(Origin),
     Reducer(Origin),
     Local(Binding),
-    Buffer(Region),
+    /// A buffer, USM or a window. Only the last can be in error.
+    Data(Result<Region>),
 }
 
 /// The captures of one launch, apart from their types.
@@ -202,31 +204,30 @@ impl<T: DeviceCopy, const D: usize, M: AccessMode> Capture for Accessor<'_, T, D
 }
 
 macro_rules! memory {
-    ($([$($generics:tt)*] $ty:ty: $dimensions:tt;)*) => {$(
-        memory!(@one [$($generics)*] $ty, $dimensions);
-        memory!(@one [$($generics)*] &$ty, $dimensions);
-        memory!(@one [$($generics)*] &&$ty, $dimensions);
-        memory!(@one [$($generics)*] &mut $ty, $dimensions);
+    ($([$($generics:tt)*] $ty:ty;)*) => {$(
+        memory!(@one [$($generics)*] $ty);
+        memory!(@one [$($generics)*] &$ty);
+        memory!(@one [$($generics)*] &&$ty);
+        memory!(@one [$($generics)*] &mut $ty);
     )*};
-    (@one [$($generics:tt)*] $ty:ty, $dimensions:tt) => {
+    (@one [$($generics:tt)*] $ty:ty) => {
         #[diagnostic::do_not_recommend]
-        impl<T: DeviceCopy, $($generics)*> Capture for $ty {
-            type Held = Accessor<'static, T, $dimensions>;
+        impl<T: DeviceCopy, const D: usize, $($generics)*> Capture for $ty {
+            type Held = Accessor<'static, T, D>;
 
             fn capture(&self, collected: &mut Collected) -> Self::Held {
-                let region = self.region();
-                let accessor = Accessor::new(Origin::Detached, region.shape());
-                collected.sources.push(Source::Buffer(region));
-                accessor
+                collected.sources.push(Source::Data(self.locate()));
+                Accessor::new(Origin::Detached, self.shape())
             }
         }
     };
 }
 
 memory! {
-    [const D: usize] Buffer<T, D>: D;
-    [const D: usize] BoundBuffer<'_, T, D>: D;
-    [K] Usm<T, K>: 1;
+    [] Buffer<T, D>;
+    [] BoundBuffer<'_, T, D>;
+    [K] Usm<T, K, D>;
+    [] Window<T, D>;
 }
 
 macro_rules! reducers {

@@ -1,10 +1,11 @@
-//! Buffers and accessors inside other values, as in a sparse matrix, and a `&Buffer` that a helper takes.
+//! Buffers, USM, windows and accessors inside other values, as in a sparse matrix, and a `&Buffer` that a helper takes.
 //!
 //! To the compiler each is an accessor. Native code cannot reach a `Buffer`'s memory, so the host runs the IR for such a kernel,
 //! and the native methods here only give it its types.
 
 use super::capture::Source;
-use crate::api::{Buffer, Usm};
+use crate::api::region::Locate;
+use crate::api::{Buffer, Usm, Window};
 use crate::compiler::ir::Leaves;
 use crate::compiler::{AccessorType, Type};
 use crate::lang::fault::{Site, ungranted};
@@ -42,8 +43,9 @@ macro_rules! encoded {
 }
 
 encoded! {
-    [const D: usize] Buffer<T, D>: D, false, |buffer| Source::Buffer(buffer.region());
-    [K] Usm<T, K>: 1, false, |usm| Source::Buffer(usm.region());
+    [const D: usize] Buffer<T, D>: D, false, |buffer| Source::Data(buffer.locate());
+    [K, const D: usize] Usm<T, K, D>: D, false, |usm| Source::Data(usm.locate());
+    [const D: usize] Window<T, D>: D, false, |window| Source::Data(window.locate());
     [const D: usize, M: AccessMode] Accessor<'_, T, D, M>: D, TypeId::of::<M>() == TypeId::of::<Local>(), |accessor| Source::of(accessor);
 }
 
@@ -103,7 +105,8 @@ pub trait Stored<T, const D: usize> {
 }
 
 impl<T, const D: usize> Stored<T, D> for Buffer<T, D> {}
-impl<T, K> Stored<T, 1> for Usm<T, K> {}
+impl<T, K, const D: usize> Stored<T, D> for Usm<T, K, D> {}
+impl<T, const D: usize> Stored<T, D> for Window<T, D> {}
 
 macro_rules! indexed {
     ($([$($generics:tt)*] $ty:ty: $key:ty => $output:ty;)*) => {$(
@@ -130,26 +133,38 @@ macro_rules! indexed {
 indexed! {
     [const D: usize, I: Shape<D>] Buffer<T, D>: Checked<I> => T;
     [R: RangeBounds<usize>] Buffer<T>: Sliced<R> => [T];
-    [K] Usm<T, K>: Checked => T;
+    [K, const D: usize, I: Shape<D>] Usm<T, K, D>: Checked<I> => T;
     [K, R: RangeBounds<usize>] Usm<T, K>: Sliced<R> => [T];
+    [const D: usize, I: Shape<D>] Window<T, D>: Checked<I> => T;
+    [R: RangeBounds<usize>] Window<T>: Sliced<R> => [T];
 }
 
-#[extension(BufferTwins)]
-impl<T: DeviceCopy, const D: usize> Buffer<T, D> {
-    fn len(&self) -> usize {}
-    fn is_empty(&self) -> bool {}
-    fn shape(&self) -> [usize; D] {}
+macro_rules! methods {
+    ($($twins:ident [$($generics:tt)*] $name:ident<$($argument:ident),*>;)*) => {$(
+        #[extension($twins)]
+        impl<T: DeviceCopy, $($generics)* const D: usize> $name<$($argument),*> {
+            fn len(&self) -> usize {}
+            fn is_empty(&self) -> bool {}
+            fn shape(&self) -> [usize; D] {}
 
-    fn iter(&self) -> Iter<'_, T> {
-        ungranted()
-    }
+            fn iter(&self) -> Iter<'_, T> {
+                ungranted()
+            }
 
-    fn atomic(&self, _index: impl Shape<D>) -> AtomicRef<'_, T>
-    where
-        T: AtomicElement,
-    {
-        ungranted()
-    }
+            fn atomic(&self, _index: impl Shape<D>) -> AtomicRef<'_, T>
+            where
+                T: AtomicElement,
+            {
+                ungranted()
+            }
+        }
+    )*};
+}
+
+methods! {
+    BufferTwins [] Buffer<T, D>;
+    UsmTwins [K,] Usm<T, K, D>;
+    WindowTwins [] Window<T, D>;
 }
 
 /// What a kernel may pass for a parameter that is spelled `&Buffer`, which may be a type of the user's.
