@@ -181,13 +181,20 @@ pub enum Captured {
         is_part: bool,
     },
     Reducer(ReducerType),
+    /// What the ids need beyond their position in the range. It comes last, and its leaves have one number for each
+    /// dimension: first the range if there is an item, then the offset if there is one.
+    Ids {
+        /// The struct that the kernel takes in place of an array: its id, the range and the offset.
+        item: Option<Type>,
+        has_offset: bool,
+    },
 }
 
 impl Captured {
     pub(crate) fn element_bytes(&self) -> usize {
         match self {
             Self::Accessor { ty, .. } => ty.element.private_bytes(),
-            Self::Data { .. } | Self::Reducer(_) => 0,
+            Self::Data { .. } | Self::Reducer(_) | Self::Ids { .. } => 0,
         }
     }
 }

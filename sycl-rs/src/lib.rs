@@ -73,9 +73,9 @@ pub use half::f16;
 pub use lang::vector::{self, Vector};
 pub use lang::{
     AccessMode, Accessor, ArrayReducer, AtomicElement, AtomicRef, BitAnd, BitOr, BitXor, DeviceCopy, DeviceValue,
-    Float, Function, Group, Integer, LaunchRange, Local, LocalAccessor, LogicalAnd, LogicalOr, Maximum, MemoryScope,
-    Minimum, Multiplies, NdItem, NdRange, Operation, Plus, ReadOnly, ReadWrite, Readable, Reducer, Scalar, Shape,
-    StandardOperation, SubGroup, Writable, WriteOnly, assume_uniform, atomic_fence,
+    Float, Function, Group, Integer, Item, ItemRange, LaunchRange, Local, LocalAccessor, LogicalAnd, LogicalOr,
+    Maximum, MemoryScope, Minimum, Multiplies, NdItem, NdRange, Operation, Plus, ReadOnly, ReadWrite, Readable,
+    Reducer, Scalar, Shape, StandardOperation, SubGroup, Writable, WriteOnly, assume_uniform, atomic_fence,
 };
 /// Lets buffers store a struct.
 ///
@@ -124,8 +124,9 @@ pub use sycl_rs_macros::device;
 pub use sycl_rs_macros::function;
 /// Makes a [`Kernel`] of a closure, which then runs on any device and means what it means in Rust.
 ///
-/// The closure takes nothing for a single task, a `usize` or a `[usize; D]` for a range, and an [`NdItem`] for an
-/// [`NdRange`]. What would panic is a fault: the command fails with the source line and the work-item.
+/// The closure takes nothing for a single task, a `usize` or a `[usize; D]` for a range, an [`Item`] for an
+/// [`ItemRange`], and an [`NdItem`] for an [`NdRange`]. What would panic is a fault: the command fails with the source
+/// line and the work-item.
 ///
 /// ```
 /// # use sycl_rs::prelude::*;

@@ -1,6 +1,7 @@
 //! The outermost step of lowering: captures become parameters and resources, and the body gets its id.
 
 use super::emitter::Source;
+use super::ids::Ids;
 use super::memory::{self, Dispatch};
 use super::reduction::{self, Reducer};
 use super::value::Value;
@@ -54,6 +55,7 @@ fn attempt(
         coercions: Coercions::new(&emitter, &memory),
         borrows: &borrows,
         descriptions: <_>::default(),
+        ids: <_>::default(),
     };
     reached(lower_entries(&cx, description.clone(), captures))?;
     let mut program = ir.into_program();
@@ -116,6 +118,10 @@ fn lower_captures(cx: &Context<'_>, description: &Description, captures: &[Captu
                     None => cx.memory.accessors.add_resource(name.into(), &ty.element, ty.dimensions, space)?.into(),
                 }
             }
+            Captured::Ids { item, has_offset } => {
+                cx.ids.replace(Ids::new(cx.ir, item.clone(), *has_offset, next_leaf));
+                continue;
+            }
             Captured::Reducer(ty) => Value::Reducer(Rc::new(Reducer::new(cx, name, ty)?)),
         };
         by_binding.push(value.clone());
@@ -131,7 +137,7 @@ fn lower_body(cx: &Context<'_>, description: Rc<Description>, ids: Operands, cap
     let mut arguments = vec![match kind {
         LaunchKind::Single => Value::unit(),
         LaunchKind::Line => ids[0].into(),
-        LaunchKind::Range(_) => Value::array(ids.into_iter().map(Value::from)),
+        LaunchKind::Range(_) => cx.ids.borrow().argument(cx.ir, &ids),
         LaunchKind::NdRange(_) => Value::typed(Type::Item, []),
     }];
     arguments.extend(captures);

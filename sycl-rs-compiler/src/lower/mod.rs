@@ -25,6 +25,7 @@ mod coercion;
 mod compare;
 mod emitter;
 mod frame;
+mod ids;
 mod inference;
 mod joins;
 mod kernel;
@@ -83,6 +84,7 @@ struct Context<'a> {
     borrows: &'a Borrows,
     /// The helpers met so far, by the address of the function that describes each.
     descriptions: RefCell<HashMap<usize, Rc<Description>>>,
+    ids: RefCell<ids::Ids>,
 }
 
 impl Context<'_> {

@@ -146,7 +146,9 @@ pub fn is_team(value: &Expr, variables: &[Variable]) -> bool {
 
 /// Whether a method of a team seems to ask only for a position or a size.
 pub fn is_query(method: &str) -> bool {
-    method.ends_with("_id") || method.ends_with("_range") || ["group", "sub_group", "leader"].contains(&method)
+    method.ends_with("_id")
+        || method.ends_with("_range")
+        || ["group", "sub_group", "leader", "offset"].contains(&method)
 }
 
 /// Whether a method seems to be one that only an `NdItem` has.

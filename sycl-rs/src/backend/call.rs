@@ -9,7 +9,7 @@ use crate::{Error, Result};
 pub(crate) struct KernelCall {
     pub kernel: &'static Kernel,
     pub arguments: Arguments,
-    /// A fused kernel has none.
+    /// A fused kernel has none, and nor has a launch with an offset.
     pub native: Option<Box<dyn NativeKernel>>,
 }
 

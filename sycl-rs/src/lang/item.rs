@@ -118,7 +118,7 @@ impl<const D: usize> NdItem<D> {
 
 #[builtin]
 impl<const D: usize> NdItem<D> {
-    /// The item's position in the whole range.
+    /// The item's position in the whole range, plus the range's offset.
     #[doc(alias = "get_global_id")]
     pub fn global_id(&self, dimension: usize) -> usize {
         self.group_id(dimension) * self.local_range(dimension) + self.local_id(dimension)
@@ -130,7 +130,14 @@ impl<const D: usize> NdItem<D> {
         self.seat.group().space.global[Self::axis(dimension)]
     }
 
-    /// The item's row-major position in the whole range.
+    /// The [offset](crate::NdRange::with_offset) of the whole range.
+    #[doc(alias = "get_offset")]
+    pub fn offset(&self, dimension: usize) -> usize {
+        // A launch that has one is never run as native code.
+        [0; D][Self::axis(dimension)]
+    }
+
+    /// The item's row-major position in the whole range. It starts at zero, whatever the offset.
     #[doc(alias = "get_global_linear_id")]
     pub fn global_linear_id(&self) -> usize {
         linear::<D>(|axis| self.global_id(axis), |axis| self.global_range(axis))

@@ -21,6 +21,7 @@ pub(crate) mod held;
 #[doc(hidden)]
 pub(crate) mod index;
 mod item;
+mod item_range;
 mod joint;
 mod mapped;
 #[doc(hidden)]
@@ -49,6 +50,7 @@ pub use function::Function;
 pub use functions::{assume_uniform, atomic_fence};
 pub(crate) use item::RunningGroup;
 pub use item::{Group, NdItem, SubGroup};
+pub use item_range::{Item, ItemRange};
 pub use number::{Float, Integer, Scalar};
 pub use operation::{
     BitAnd, BitOr, BitXor, LogicalAnd, LogicalOr, Maximum, Minimum, Multiplies, Operation, Plus, StandardOperation,

@@ -2,9 +2,10 @@
 
 use super::NdItem;
 use super::sealed::Sealed;
-use crate::compiler::IndexSpace;
 use crate::compiler::ir::LaunchKind;
+use crate::compiler::{IndexSpace, Type};
 use crate::{Error, ErrorKind, Result};
+use sycl_rs_macros::device;
 
 /// A size or an index in `D` dimensions: `[usize; D]`, or a plain `usize` for one. The last varies fastest.
 ///
@@ -23,7 +24,7 @@ use crate::{Error, ErrorKind, Result};
 /// assert_eq!((ones(&queue, 6)?.shape(), ones(&queue, [2, 3])?.shape()), ([6], [2, 3]));
 /// # sycl_rs::Result::<()>::Ok(())
 /// ```
-#[doc(alias = "range", alias = "id", alias = "item")]
+#[doc(alias = "range", alias = "id")]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a size or an index in {D} dimension(s)",
     label = "expected `usize` for one dimension, or `[usize; {D}]`"
@@ -33,8 +34,8 @@ pub trait Shape<const D: usize>: Sealed + Copy {
     fn to_array(self) -> [usize; D];
 }
 
-/// What [`parallel_for`](crate::Handler::parallel_for) runs over: a [`Shape`] or an [`NdRange`]. The trait is
-/// sealed.
+/// What [`parallel_for`](crate::Handler::parallel_for) runs over: a [`Shape`], an [`ItemRange`](crate::ItemRange) or an
+/// [`NdRange`]. The trait is sealed.
 ///
 /// ```
 /// # use sycl_rs::prelude::*;
@@ -50,7 +51,7 @@ pub trait Shape<const D: usize>: Sealed + Copy {
     label = "expected `usize`, `[usize; 2]`, `[usize; 3]` or an `NdRange`"
 )]
 pub trait LaunchRange: Sealed + Copy {
-    /// What the kernel receives: the same type for a shape, and an [`NdItem`] for an nd-range.
+    /// What the kernel receives: the same type for a shape, and otherwise an [`Item`](crate::Item) or an [`NdItem`].
     type Id;
 
     #[doc(hidden)]
@@ -60,6 +61,12 @@ pub trait LaunchRange: Sealed + Copy {
 
     #[doc(hidden)]
     fn index_space(self) -> Result<IndexSpace>;
+
+    /// The offset, padded on the right with zeros.
+    #[doc(hidden)]
+    fn first_id(self) -> [usize; 3] {
+        [0; 3]
+    }
 }
 
 /// The id of a kernel that has no groups.
@@ -70,8 +77,11 @@ pub trait LaunchRange: Sealed + Copy {
 pub trait PlainId: Copy + 'static {
     const KIND: LaunchKind;
 
+    /// Its type, if it is an [`Item`](crate::Item).
+    const ITEM: Option<fn() -> Type> = None;
+
     /// `row` is the id without its last dimension.
-    fn new(row: [usize; 2], last: usize) -> Self;
+    fn new(row: [usize; 2], last: usize, space: &IndexSpace) -> Self;
 }
 
 fn aligned_left<const D: usize>(sizes: [usize; D]) -> [usize; 3] {
@@ -83,7 +93,22 @@ pub(crate) fn aligned_right<const D: usize>(sizes: [usize; D]) -> [usize; 3] {
     std::array::from_fn(|axis| (axis + D).checked_sub(3).map_or(1, |axis| sizes[axis]))
 }
 
-fn index_space<const D: usize>(global: [usize; D], local: [usize; D]) -> Result<IndexSpace> {
+/// `[n]` as `[n, 0, 0]`.
+pub(super) fn padded_id<const D: usize>(id: [usize; D]) -> [usize; 3] {
+    std::array::from_fn(|axis| id.get(axis).copied().unwrap_or(0))
+}
+
+/// Refuses ids that would be larger than those of any range with no offset.
+pub(super) fn check_offset<const D: usize>(global: [usize; D], offset: [usize; D]) -> Result<()> {
+    let fits = |(side, first): (usize, usize)| first == 0 || side.saturating_add(first) <= isize::MAX as usize;
+    if global.into_iter().zip(offset).all(fits) {
+        return Ok(());
+    }
+    let reason = format!("the range {global:?} at the offset {offset:?} reaches past {}", isize::MAX);
+    Err(Error::new(ErrorKind::NdRange, reason))
+}
+
+pub(super) fn index_space<const D: usize>(global: [usize; D], local: [usize; D]) -> Result<IndexSpace> {
     let refuse = |reason: String| Err(Error::new(ErrorKind::NdRange, reason));
     if global.contains(&0) {
         return Ok(IndexSpace { global: aligned_left(global), local: [1; 3] });
@@ -125,7 +150,7 @@ macro_rules! shapes {
             const KIND: LaunchKind = $kind;
 
             #[inline(always)]
-            fn new($row: [usize; 2], $last: usize) -> Self {
+            fn new($row: [usize; 2], $last: usize, _: &IndexSpace) -> Self {
                 $id
             }
         }
@@ -143,7 +168,7 @@ shapes! {
 impl PlainId for () {
     const KIND: LaunchKind = LaunchKind::Single;
 
-    fn new(_: [usize; 2], _: usize) {}
+    fn new(_: [usize; 2], _: usize, _: &IndexSpace) {}
 }
 
 /// A range cut into work-groups, whose items can share local memory and wait for each other.
@@ -160,19 +185,37 @@ impl PlainId for () {
 /// assert_eq!(sums.to_vec()?, [6, 22]);
 /// # sycl_rs::Result::<()>::Ok(())
 /// ```
+#[device]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[doc(alias = "nd_range")]
 pub struct NdRange<const D: usize = 1> {
     global: [usize; D],
     local: [usize; D],
+    offset: [usize; D],
 }
 
 impl<const D: usize> NdRange<D> {
     /// `global` items in groups of `local`, which must divide it in each dimension when it is launched.
     pub fn new<S: Shape<D>>(global: S, local: S) -> Self {
-        Self { global: global.to_array(), local: local.to_array() }
+        Self { global: global.to_array(), local: local.to_array(), offset: [0; D] }
     }
 
+    /// The same, with `offset` added to each item's [`global_id`](NdItem::global_id).
+    ///
+    /// ```
+    /// # use sycl_rs::prelude::*;
+    /// let range = NdRange::new(4, 2).with_offset(10);
+    /// assert_eq!(Queue::new()?.reduce(range, Minimum, kernel!(|item: NdItem<1>| item.global_id(0)))?, 10);
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
+    #[must_use = "only the new range has the offset"]
+    pub fn with_offset(self, offset: impl Shape<D>) -> Self {
+        Self { offset: offset.to_array(), ..self }
+    }
+}
+
+#[device]
+impl<const D: usize> NdRange<D> {
     /// The number of items in each dimension.
     #[doc(alias = "get_global_range")]
     pub fn global_range(&self) -> [usize; D] {
@@ -184,6 +227,18 @@ impl<const D: usize> NdRange<D> {
     pub fn local_range(&self) -> [usize; D] {
         self.local
     }
+
+    /// The number of whole groups in each dimension.
+    #[doc(alias = "get_group_range")]
+    pub fn group_range(&self) -> [usize; D] {
+        std::array::from_fn(|axis| self.global[axis].checked_div(self.local[axis]).unwrap_or(0))
+    }
+
+    /// The global id of the first item.
+    #[doc(alias = "get_offset")]
+    pub fn offset(&self) -> [usize; D] {
+        self.offset
+    }
 }
 
 impl<const D: usize> Sealed for NdRange<D> {}
@@ -194,6 +249,11 @@ impl<const D: usize> LaunchRange for NdRange<D> {
     const HAS_GROUPS: bool = true;
 
     fn index_space(self) -> Result<IndexSpace> {
+        check_offset(self.global, self.offset)?;
         index_space(self.global, self.local)
+    }
+
+    fn first_id(self) -> [usize; 3] {
+        padded_id(self.offset)
     }
 }

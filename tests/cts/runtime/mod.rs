@@ -2,6 +2,7 @@
 
 mod accessors;
 mod buffer;
+mod item;
 mod usm;
 mod windows;
 

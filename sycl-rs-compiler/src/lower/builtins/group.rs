@@ -7,7 +7,7 @@ use crate::lower::{Context, Lowered};
 use crate::types::Type;
 
 /// A query in the dimension that an argument names.
-fn in_dimension(cx: &Context<'_>, query: fn(usize) -> Query, dimension: &Value) -> Lowered<Value> {
+fn in_dimension(cx: &Context<'_>, query: &dyn Fn(usize) -> ValueId, dimension: &Value) -> Lowered<Value> {
     let ir = cx.ir;
     let dimension = cx.memory.scalar(dimension)?;
     let count = ir.program().kind.dimensions();
@@ -17,9 +17,9 @@ fn in_dimension(cx: &Context<'_>, query: fn(usize) -> Query, dimension: &Value) 
         message,
         [dimension, ir.usize(count)].into_iter().collect(),
     );
-    let mut picked = ir.query(query(0));
+    let mut picked = query(0);
     for at in 1..count {
-        picked = ir.select(ir.eq(dimension, ir.usize(at)), ir.query(query(at)), picked);
+        picked = ir.select(ir.eq(dimension, ir.usize(at)), query(at), picked);
     }
     Ok(picked.into())
 }
@@ -28,7 +28,11 @@ pub(super) fn item_method(cx: &Context<'_>, name: &str, arguments: &[Value], can
     let ir = cx.ir;
     let dimensions = ir.program().kind.dimensions();
     let query = match name {
-        "global_id" => Query::GlobalId,
+        "global_id" => {
+            let id = |at| cx.ids.borrow().id(ir, at, ir.query(Query::GlobalId(at)));
+            return in_dimension(cx, &id, &arguments[0]);
+        }
+        "offset" => return in_dimension(cx, &|at| cx.ids.borrow().offset(ir, at), &arguments[0]),
         "global_range" => Query::Range,
         "local_id" => Query::LocalId,
         "local_range" => Query::LocalRange,
@@ -49,7 +53,7 @@ pub(super) fn item_method(cx: &Context<'_>, name: &str, arguments: &[Value], can
         "barrier" => return team_method(cx, name, Team::Group, arguments, can_wait),
         _ => return cx.emitter.unknown(name),
     };
-    in_dimension(cx, query, &arguments[0])
+    in_dimension(cx, &|at| ir.query(query(at)), &arguments[0])
 }
 
 pub(super) fn team_method(

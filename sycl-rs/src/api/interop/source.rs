@@ -262,6 +262,10 @@ impl Handler<'_> {
             return Err(refusal(ErrorKind::MemoryAllocation, why));
         }
         let space = range.index_space()?;
+        if range.first_id() != [0; 3] {
+            let why = "is OpenCL C, whose range cannot have an offset; give it one as an argument";
+            return Err(refusal(ErrorKind::NdRange, why.into()));
+        }
         if space.items() == 0 {
             return Ok(Work::Nothing.into());
         }

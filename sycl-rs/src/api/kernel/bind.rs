@@ -6,6 +6,7 @@ use crate::api::{Handler, Region};
 use crate::backend::KernelCall;
 use crate::compiler::ir::{BindingId, LaunchKind, Location};
 use crate::compiler::{Arguments, Binding, Captured, IndexSpace, Kernel, Target};
+use crate::lang::LaunchRange;
 use crate::{Error, ErrorKind, Result};
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -22,10 +23,26 @@ pub(super) struct Bound {
     reducer_slots: SmallVec<[usize; 1]>,
 }
 
+/// The ids of a launch.
+#[derive(Clone, Copy)]
+pub(super) struct Ids {
+    pub space: IndexSpace,
+    /// Padded on the right with zeros.
+    pub offset: [usize; 3],
+}
+
+impl Ids {
+    pub const ONE_ITEM: Self = Self { space: IndexSpace { global: [1; 3], local: [1; 3] }, offset: [0; 3] };
+
+    pub fn of(range: impl LaunchRange) -> Result<Self> {
+        Ok(Self { space: range.index_space()?, offset: range.first_id() })
+    }
+}
+
 impl Prepared {
-    pub(super) fn bind(self, space: IndexSpace, target: &Target, handler: Option<&Handler<'_>>) -> Result<Bound> {
-        let Taken { site, closure, kind, options, collected, describe, native } = self.0?;
-        let Collected { encoder, sources, mut key, values } = collected;
+    pub(super) fn bind(self, ids: Ids, target: &Target, handler: Option<&Handler<'_>>) -> Result<Bound> {
+        let Taken { site, closure, kind, item, options, collected, describe, native } = self.0?;
+        let Collected { mut encoder, sources, mut key, values } = collected;
         if encoder.lacks_memory {
             let cause = "a kernel cannot capture an `Option` or an enum that could hold a buffer and does not; use an empty buffer";
             return Err(Error::new(ErrorKind::KernelNotSupported, format!("{}:{}: {cause}", site.file, site.line)));
@@ -70,6 +87,16 @@ impl Prepared {
             };
             bindings.push(Binding::Global { slot, view });
         }
+        let Ids { space, offset } = ids;
+        let has_offset = offset != [0; 3];
+        let leaves_of = |sizes: [usize; 3]| sizes.into_iter().take(kind.dimensions()).map(|size| size as u64);
+        if item.is_some() {
+            encoder.leaves.extend(leaves_of(space.global));
+        }
+        if has_offset {
+            encoder.leaves.extend(leaves_of(offset));
+            key.push(has_offset.into());
+        }
         let compile = |form| {
             let mut captures = native.captures().described();
             for captured in &mut captures {
@@ -86,12 +113,14 @@ impl Prepared {
                     *same_as = first_local(&bindings[..at], &bindings[at]);
                 }
             }
+            captures.push(Captured::Ids { item: item.map(|ty| ty()), has_offset });
             let location = Location { file: site.file, line: site.line };
             Kernel::compile(describe, location, kind, options, &captures)
         };
         let kernel = cache::find_or_compile(&(closure, key), &values, target, compile).map_err(Error::from_compiler)?;
         let arguments = Arguments { space, leaves: encoder.leaves, bindings };
-        let call = KernelCall { kernel, arguments, native: Some(native) };
+        // Only the IR adds an offset, so that native code pays nothing for one.
+        let call = KernelCall { kernel, arguments, native: (!has_offset).then_some(native) };
         kernel.check_aliases(&call.arguments).map_err(Error::from_compiler)?;
         Ok(Bound { call, buffers, reducer_slots })
     }

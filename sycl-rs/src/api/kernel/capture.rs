@@ -63,6 +63,8 @@ pub(super) struct Taken {
     pub(super) site: &'static Site,
     pub(super) closure: TypeId,
     pub(super) kind: LaunchKind,
+    /// The type of its id, if that is an [`Item`](crate::Item).
+    pub(super) item: Option<fn() -> Type>,
     pub(super) options: Options,
     pub(super) collected: Collected,
     pub(super) describe: fn() -> Description,
@@ -265,6 +267,7 @@ struct Header {
     site: &'static Site,
     closure: TypeId,
     kind: LaunchKind,
+    item: Option<fn() -> Type>,
     options: Options,
     describe: fn() -> Description,
 }
@@ -273,7 +276,7 @@ impl Header {
     /// `take` copies captures of `bytes` onto the stack, in a frame of its own, so huge ones are refused before it is called.
     #[inline(always)]
     fn prepare<'c>(self, bytes: usize, take: impl FnOnce(&mut Collected) -> Box<dyn NativeKernel + 'c>) -> Prepared {
-        let Self { site, closure, kind, options, describe } = self;
+        let Self { site, closure, kind, item, options, describe } = self;
         if bytes > limits::CAPTURED_BYTES {
             return Prepared(Err(too_large(site, bytes)));
         }
@@ -281,7 +284,7 @@ impl Header {
         let native = take(&mut collected);
         // SAFETY: the closure holds nothing, and a `Held` never reads a value that borrows. Only their types have lifetimes.
         let native = unsafe { std::mem::transmute::<Box<dyn NativeKernel + 'c>, Box<dyn NativeKernel>>(native) };
-        Prepared(Ok(Taken { site, closure, kind, options, collected, describe, native }))
+        Prepared(Ok(Taken { site, closure, kind, item, options, collected, describe, native }))
     }
 }
 
@@ -304,7 +307,14 @@ pub fn range_kernel<Id: PlainId, S: Sink + Capture, C: Held, F>(
 where
     F: Fn(Mode<'_, (C, Id)>) -> Option<S::Value> + Copy + Send + Sync,
 {
-    let header = Header { site, closure: identity::<F>().own, kind: Id::KIND, options, describe: describe::<_, _, F> };
+    let header = Header {
+        site,
+        closure: identity::<F>().own,
+        kind: Id::KIND,
+        item: Id::ITEM,
+        options,
+        describe: describe::<_, _, F>,
+    };
     header.prepare(size_of::<C>(), |collected| {
         let captures = (take(collected), environment.sink);
         environment.sink.capture(collected);
@@ -324,7 +334,8 @@ where
     F: Fn(Mode<'_, (C, NdItem<D>)>) -> Option<S::Value> + Copy + Send + Sync,
 {
     let kind = LaunchKind::NdRange(D);
-    let header = Header { site, closure: identity::<F>().own, kind, options, describe: describe::<_, _, F> };
+    let header =
+        Header { site, closure: identity::<F>().own, kind, item: None, options, describe: describe::<_, _, F> };
     header.prepare(size_of::<C>(), |collected| {
         let captures = (take(collected), environment.sink);
         environment.sink.capture(collected);

@@ -4,7 +4,7 @@
 use super::Kernel;
 use super::capture::{Environment, Prepared, Taken};
 use crate::compiler::ir::{Atomic, Base, Op, Program, ValueId};
-use crate::compiler::{self, IndexSpace};
+use crate::compiler::{self};
 use crate::{Buffer, Device, ErrorKind, NdItem, NdRange, Plus, Queue, Result, kernel};
 
 const ITEMS: usize = 10_000;
@@ -133,9 +133,9 @@ fn a_meeting_that_the_ir_lacks_is_a_fault() -> Result<()> {
 /// uses its memory.
 fn interpret(kernel: impl Kernel<usize>, corrupt: impl FnOnce(&mut Program)) -> Result<()> {
     let queue = Queue::builder().device(&Device::host()).build()?;
-    let space = IndexSpace { global: [ITEMS, 1, 1], local: [1; 3] };
+    let ids = super::Ids::of(ITEMS).unwrap();
     let event = queue.submit(|h| {
-        let mut call = kernel(Environment::new(())).bind(space, h.device().target(), Some(&h)).unwrap().require(&h);
+        let mut call = kernel(Environment::new(())).bind(ids, h.device().target(), Some(&h)).unwrap().require(&h);
         let mut program = call.kernel.program_with_lines.clone();
         let resource = program.resources.handles().next().unwrap();
         program.hazards.insert((resource, resource));

@@ -12,11 +12,12 @@ mod reduction;
 
 use super::{Command, Device, Event, Handler, Queue};
 use crate::backend::opencl::planner;
+use crate::compiler::MEMORY_ALIGN;
 use crate::compiler::opencl::Source;
-use crate::compiler::{IndexSpace, MEMORY_ALIGN};
 use crate::lang::held::Sink;
 use crate::lang::{Accessor, DeviceCopy, LaunchRange, LocalAccessor, Origin, Shape};
 use crate::{Error, Result};
+use bind::Ids;
 use capture::{Environment, Prepared};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -45,8 +46,6 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 pub trait Kernel<Id, Results = ()>: Fn(Environment<Id, Results>) -> Prepared {}
 
 impl<Id, Results, F: Fn(Environment<Id, Results>) -> Prepared> Kernel<Id, Results> for F {}
-
-const ONE_ITEM: IndexSpace = IndexSpace { global: [1; 3], local: [1; 3] };
 
 /// A kernel as one device will run it, from [`Queue::compile`] or [`Handler::compile`].
 ///
@@ -78,8 +77,7 @@ impl CompiledKernel {
         range: R,
         kernel: impl Kernel<R::Id>,
     ) -> Result<Self> {
-        let bind::Bound { call, .. } =
-            kernel(Environment::new(())).bind(range.index_space()?, device.target(), handler)?;
+        let bind::Bound { call, .. } = kernel(Environment::new(())).bind(Ids::of(range)?, device.target(), handler)?;
         call.kernel.check_features(device.target()).map_err(Error::from_compiler)?;
         let planner = planner(call.kernel);
         let source = planner.source(&call.arguments, device.target()).map_err(Error::from_compiler)?;
@@ -108,28 +106,21 @@ impl CompiledKernel {
 }
 
 impl<'h> Handler<'h> {
-    fn run<Id, S: Sink + capture::Capture>(
-        &self,
-        space: Result<IndexSpace>,
-        results: S,
-        kernel: impl Kernel<Id, S>,
-    ) -> Command {
+    fn run<Id, S: Sink + capture::Capture>(&self, ids: Result<Ids>, results: S, kernel: impl Kernel<Id, S>) -> Command {
         let prepared = kernel(Environment::new(results));
         self.launch(
-            space
-                .and_then(|space| prepared.bind(space, self.device().target(), Some(self)))
-                .map(|bound| bound.require(self)),
+            ids.and_then(|ids| prepared.bind(ids, self.device().target(), Some(self))).map(|bound| bound.require(self)),
         )
     }
 
     /// Runs a kernel once for each id in `range`, in any order and in parallel.
     pub fn parallel_for<R: LaunchRange>(&self, range: R, kernel: impl Kernel<R::Id>) -> Command {
-        self.run(range.index_space(), (), kernel)
+        self.run(Ids::of(range), (), kernel)
     }
 
     /// Runs a kernel once.
     pub fn single_task(&self, kernel: impl Kernel<()>) -> Command {
-        self.run(Ok(ONE_ITEM), (), kernel)
+        self.run(Ok(Ids::ONE_ITEM), (), kernel)
     }
 
     /// Memory that the items of each work-group share. Only a kernel over an [`NdRange`](crate::NdRange) can use it.
@@ -210,8 +201,9 @@ mod tests {
     #[test]
     fn only_the_kernel_that_needs_a_missing_feature_is_refused() -> Result<()> {
         let modest = Target { fp64: false, atomic64: false, ..Target::host(1) };
-        let check =
-            |kernel: &dyn Kernel<()>| kernel(Environment::new(())).bind(ONE_ITEM, &modest, None)?.call.check(&modest);
+        let check = |kernel: &dyn Kernel<()>| {
+            kernel(Environment::new(())).bind(Ids::ONE_ITEM, &modest, None)?.call.check(&modest)
+        };
         let (single, wide) = (Buffer::<f32>::new(1)?, Buffer::<u64>::new(1)?);
         let doubles = check(&kernel!(|| single[0] = (single[0] as f64).sqrt() as f32)).unwrap_err();
         let atomics = check(&kernel!(|| _ = wide.atomic(0).fetch_add(1, Relaxed))).unwrap_err();

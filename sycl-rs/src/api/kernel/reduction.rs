@@ -1,6 +1,7 @@
 //! Making reducers.
 
 use super::Kernel;
+use super::bind::Ids;
 use crate::api::{Buffer, Data, Handler, Queue};
 use crate::compiler::limits::REDUCTION_BYTES;
 use crate::lang::{ArrayReducer, DeviceCopy, LaunchRange, Operation, Origin, Reducer, Reduction};
@@ -125,12 +126,13 @@ impl Queue {
         kernel: impl Kernel<R::Id, Reducer<'static, T, O>>,
     ) -> Result<T> {
         self.refuse_if_recording("wait for `reduce`, though `Handler::reduction` can leave its result in a buffer,")?;
-        let (space, result) = (range.index_space()?, Buffer::<T>::new(1)?);
+        let ids = Ids::of(range)?;
+        let result = Buffer::<T>::new(1)?;
         let event = self.submit(|h| {
-            if space.items() == 0 {
+            if ids.space.items() == 0 {
                 h.need_identity::<T, O>();
             }
-            h.run(Ok(space), Reducer(h.reduce_into(&result, false, false), PhantomData), kernel)
+            h.run(Ok(ids), Reducer(h.reduce_into(&result, false, false), PhantomData), kernel)
         })?;
         // The read goes straight behind the kernel, so the device is waited for once. The kernel's own failure says more.
         let value = result.host_read().map(|result| result[0]);

@@ -67,7 +67,7 @@ impl<C: Held, S: Sink, Id: PlainId, F: Fn(Mode<'_, (C, Id)>) -> Option<S::Value>
                     let id = padded_id(row, last, dimensions);
                     captures.enter(RangeItem { id, dimensions, lane: first_lane + (last - part.start) });
                     let witness = Witness { id, culprit: stretch.culprit };
-                    if let Some(value) = (self.body)(Mode::Run((captures.0, Id::new(row, last)))) {
+                    if let Some(value) = (self.body)(Mode::Run((captures.0, Id::new(row, last, stretch.space)))) {
                         captures.1.take(value);
                     }
                     std::mem::forget(witness);
