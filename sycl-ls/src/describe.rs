@@ -1,45 +1,37 @@
 //! What is said of one device. A query that fails is shown in its row, so that one bad driver hides no other.
 
 use std::time::Duration;
-use sycl_rs::{Aspect, Buffer, Device, Queue, Result, TimeSource};
-
-const ASPECTS: [Aspect; 13] = [
-    Aspect::Cpu,
-    Aspect::Gpu,
-    Aspect::Accelerator,
-    Aspect::HostDebuggable,
-    Aspect::Checking,
-    Aspect::Fp64,
-    Aspect::Atomic64,
-    Aspect::DeviceFence,
-    Aspect::GroupProgress,
-    Aspect::QueueProfiling,
-    Aspect::UsmDeviceAllocations,
-    Aspect::UsmHostAllocations,
-    Aspect::UsmSharedAllocations,
-];
+use sycl_rs::{Buffer, Device, Queue, Result, TimeSource};
 
 /// A clock's first readings are its worst.
 const TRIES: usize = 16;
 
 pub fn rows(device: &Device) -> Vec<(&'static str, String)> {
     let [z, y, x] = device.max_work_item_sizes();
-    let aspects = ASPECTS.iter().filter(|&&aspect| device.has(aspect)).map(|aspect| format!("{aspect:?}"));
+    let aspects = device.aspects().map(|aspect| format!("{aspect:?}"));
     vec![
         ("platform", device.platform().name().into()),
         ("vendor", device.vendor().into()),
         ("version", device.version().into()),
         ("driver", device.driver_version().into()),
         ("compute units", device.max_compute_units().to_string()),
+        ("clock rate", device.max_clock_frequency().map_or_else(unknown, |rate| format!("{rate} MHz"))),
         ("sub-devices", sub_devices(device)),
         ("work-group", format!("{} items, within {z} x {y} x {x}", device.max_work_group_size())),
+        ("sub-group sizes", format!("{:?}", device.sub_group_sizes())),
+        ("vector width", format!("{} x f32", device.native_vector_width::<f32>())),
         ("local memory", bytes(device.local_mem_size() as u64)),
         ("global memory", bytes(device.global_mem_size())),
+        ("cache", device.global_mem_cache_size().map_or_else(unknown, bytes)),
         ("largest buffer", bytes(device.max_mem_alloc_size())),
         ("aspects", Vec::from_iter(aspects).join(", ")),
         ("clock reading", quality(clock_reading(device))),
         ("command times", quality(command_times(device))),
     ]
+}
+
+fn unknown() -> String {
+    "not stated".into()
 }
 
 fn sub_devices(device: &Device) -> String {

@@ -147,6 +147,11 @@ impl Kernel {
         accumulators.iter().filter(|accumulator| !program[accumulator.variable].ty.is_float()).count() < targets
     }
 
+    /// The bytes of each work-item's arrays.
+    pub fn private_bytes(&self) -> usize {
+        self.usage.private_bytes
+    }
+
     fn has_large_arrays(&self) -> bool {
         self.usage.private_bytes.max(self.usage.largest_array) + self.usage.constant_bytes + self.usage.largest_element
             > 1024

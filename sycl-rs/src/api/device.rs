@@ -1,60 +1,15 @@
-//! A device, and what it says of itself. `selection` finds and chooses them.
+//! A device, its names and its limits. `aspect` and `hardware` have its other queries, and `selection` finds and chooses it.
 
 use super::Platform;
 use crate::backend::opencl::OpenCl;
 use crate::backend::{Backend, DeviceInfo, DeviceKind};
 use crate::clock::ClockReading;
-use crate::compiler::Target;
 use crate::compiler::opencl::Source;
+use crate::compiler::{SUB_GROUP_WIDTH, Target, limits};
 use crate::{Error, ErrorKind, Result};
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
-
-/// Something that a device may be or have.
-///
-/// ```
-/// # use sycl_rs::prelude::*;
-/// let precise = Device::with_aspects(&[Aspect::Fp64, Aspect::Atomic64])?;
-/// assert!(precise.has(Aspect::Fp64) && !Device::host().has(Aspect::Gpu));
-/// # sycl_rs::Result::<()>::Ok(())
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-#[doc(alias = "aspect")]
-pub enum Aspect {
-    /// A processor: the host device, or one behind an OpenCL driver.
-    Cpu,
-    /// A graphics processor, or the checking device, which acts as one.
-    Gpu,
-    /// Neither a processor nor a graphics processor.
-    Accelerator,
-    /// Kernels run as native Rust, so a debugger can step through them.
-    HostDebuggable,
-    /// Kernels can use `f64`.
-    Fp64,
-    /// Kernels can use 64-bit atomics.
-    Atomic64,
-    /// Queues can be profiled. Every device has it.
-    QueueProfiling,
-    /// [`Queue::malloc_device`](crate::Queue::malloc_device) works. Every device has it.
-    UsmDeviceAllocations,
-    /// [`Queue::malloc_host`](crate::Queue::malloc_host) works. Every device has it.
-    UsmHostAllocations,
-    /// [`Queue::malloc_shared`](crate::Queue::malloc_shared) works. Every device has it.
-    UsmSharedAllocations,
-    /// A work-group may wait, on an atomic, for another that has already started. The devices of NVIDIA's driver have
-    /// it, and so has the checking device.
-    #[doc(alias = "forward_progress_guarantee")]
-    GroupProgress,
-    /// It is a [checking device](crate::checker): it reports races and explains speed, and is slow.
-    #[doc(alias = "emulated")]
-    Checking,
-    /// Kernels can order memory between work-groups, by fences and by atomics that are not `Relaxed`. Relaxed atomics,
-    /// and all whose [scope](crate::MemoryScope) is at most a work-group, work on every device.
-    #[doc(alias = "atomic_fence_scope_capabilities", alias = "atomic_memory_scope_capabilities")]
-    DeviceFence,
-}
 
 /// Something that runs kernels: an OpenCL device, the host, or the checking device.
 ///
@@ -84,27 +39,6 @@ impl Device {
             Ok(device) => device.build(source),
             // No other device runs OpenCL C, so none has a lower limit for some kernels.
             Err(_) => Ok(self.target().max_group_size),
-        }
-    }
-
-    /// Whether the device is or has this.
-    #[doc(alias = "is_cpu", alias = "is_gpu", alias = "is_accelerator")]
-    pub fn has(&self, aspect: Aspect) -> bool {
-        let kind = self.info().kind;
-        match aspect {
-            Aspect::Cpu => matches!(kind, DeviceKind::Cpu | DeviceKind::Host),
-            Aspect::Gpu => matches!(kind, DeviceKind::Gpu | DeviceKind::Checker),
-            Aspect::Checking => kind == DeviceKind::Checker,
-            Aspect::Accelerator => kind == DeviceKind::Accelerator,
-            Aspect::HostDebuggable => kind == DeviceKind::Host,
-            Aspect::Fp64 => self.target().fp64,
-            Aspect::Atomic64 => self.target().atomic64,
-            Aspect::DeviceFence => self.target().device_fence.is_some(),
-            Aspect::GroupProgress => self.target().groups_progress,
-            Aspect::QueueProfiling
-            | Aspect::UsmDeviceAllocations
-            | Aspect::UsmHostAllocations
-            | Aspect::UsmSharedAllocations => true,
         }
     }
 
@@ -159,6 +93,7 @@ impl Device {
     }
 
     /// The version of OpenCL that it supports, in the driver's words. With no driver, this crate's version.
+    #[doc(alias = "backend_version")]
     pub fn version(&self) -> &str {
         &self.info().version
     }
@@ -169,6 +104,7 @@ impl Device {
     }
 
     /// Its OpenCL extensions.
+    #[doc(alias = "has_extension")]
     pub fn extensions(&self) -> impl Iterator<Item = &str> {
         self.info().extensions.iter().map(String::as_str)
     }
@@ -185,9 +121,26 @@ impl Device {
 
     /// The most work-items in each dimension of a work-group. The last varies fastest, so a group of fewer dimensions
     /// has the last of these limits.
+    #[doc(alias = "max_work_item_dimensions")]
     pub fn max_work_item_sizes(&self) -> [usize; 3] {
         let [x, y, z] = self.target().max_group_shape;
         [z, y, x]
+    }
+
+    /// The sizes that its sub-groups can have, in ascending order. They are the same on every device.
+    pub fn sub_group_sizes(&self) -> &[usize] {
+        &[SUB_GROUP_WIDTH]
+    }
+
+    /// The most sub-groups in a work-group, if they have the smallest size.
+    pub fn max_num_sub_groups(&self) -> usize {
+        self.max_work_group_size().div_ceil(self.sub_group_sizes()[0])
+    }
+
+    /// The bytes that a kernel's captured values can take, with the sizes of its data and of its range. They are the same on
+    /// every device.
+    pub fn max_parameter_size(&self) -> usize {
+        limits::ARGUMENT_BYTES
     }
 
     /// The bytes of local memory that a work-group can have.

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "ndarray")]
 mod arrays;
+mod aspect;
 mod bound;
 mod buffer;
 pub mod checker;
@@ -9,6 +10,7 @@ mod device;
 mod draft;
 mod event;
 mod handler;
+mod hardware;
 mod host_accessor;
 mod host_task;
 pub mod interop;
@@ -24,9 +26,10 @@ mod usm;
 mod views;
 mod window;
 
+pub use aspect::Aspect;
 pub use bound::BoundBuffer;
 pub use buffer::Buffer;
-pub use device::{Aspect, Device};
+pub use device::Device;
 pub use event::{CommandEnd, CommandStart, CommandStatus, CommandSubmit, Event, EventFuture, ProfilingInfo, UserEvent};
 pub use handler::{Command, GroupOutcome, Handler};
 pub use host_accessor::HostAccessor;

@@ -1,6 +1,6 @@
 //! Platforms: the drivers that devices belong to.
 
-use super::Device;
+use super::{Aspect, Device};
 use crate::backend::PlatformInfo;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -35,6 +35,19 @@ impl Platform {
     #[doc(alias = "get_devices")]
     pub fn devices(&self) -> Vec<Device> {
         Device::all().into_iter().chain([Device::checker()]).filter(|device| device.platform() == *self).collect()
+    }
+
+    /// Whether all its devices have this.
+    pub fn has(&self, aspect: Aspect) -> bool {
+        self.devices().iter().all(|device| device.has(aspect))
+    }
+
+    /// The OpenCL extensions that all its devices have.
+    #[doc(alias = "has_extension")]
+    pub fn extensions(&self) -> Vec<String> {
+        let devices = self.devices();
+        let is_common = |name: &&str| devices.iter().all(|device| device.extensions().any(|own| own == *name));
+        devices.iter().take(1).flat_map(Device::extensions).filter(is_common).map(String::from).collect()
     }
 
     /// Its name.

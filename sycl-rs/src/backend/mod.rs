@@ -18,7 +18,7 @@ mod output;
 mod work;
 
 pub(crate) use call::KernelCall;
-pub(crate) use info::{DeviceInfo, DeviceKind, PlatformInfo};
+pub(crate) use info::{DeviceInfo, DeviceKind, Hardware, KernelInfo, PlatformInfo, VectorWidths};
 pub(crate) use memory::{Address, DeviceMemory, Handle, HostMemory, HostPointer};
 pub(crate) use output::FaultsOfParts;
 pub(crate) use work::{Launch, Operand, PreparedWork, Work};

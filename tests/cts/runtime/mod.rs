@@ -2,7 +2,12 @@
 
 mod accessors;
 mod buffer;
+mod device;
+mod function_objects;
 mod item;
+mod kernel;
+mod queue;
+mod spec_constants;
 mod usm;
 mod windows;
 

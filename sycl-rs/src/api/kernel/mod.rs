@@ -4,22 +4,22 @@ mod bind;
 mod cache;
 #[doc(hidden)]
 pub(crate) mod capture;
+mod compiled;
 #[cfg(test)]
 mod corrupted;
 #[doc(hidden)]
 pub(crate) mod nested;
 mod reduction;
 
-use super::{Command, Device, Event, Handler, Queue};
-use crate::backend::opencl::planner;
+pub use compiled::CompiledKernel;
+
+use super::{Command, Event, Handler, Queue};
 use crate::compiler::MEMORY_ALIGN;
-use crate::compiler::opencl::Source;
 use crate::lang::held::Sink;
 use crate::lang::{Accessor, DeviceCopy, LaunchRange, LocalAccessor, Origin, Shape};
 use crate::{Error, Result};
 use bind::Ids;
 use capture::{Environment, Prepared};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// What [`kernel!`](crate::kernel) makes: a kernel whose items have ids of type `Id`.
@@ -46,64 +46,6 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 pub trait Kernel<Id, Results = ()>: Fn(Environment<Id, Results>) -> Prepared {}
 
 impl<Id, Results, F: Fn(Environment<Id, Results>) -> Prepared> Kernel<Id, Results> for F {}
-
-/// A kernel as one device will run it, from [`Queue::compile`] or [`Handler::compile`].
-///
-/// ```
-/// # use sycl_rs::prelude::*;
-/// let (queue, ids) = (Queue::new()?, Buffer::<usize>::new(1024)?);
-/// let number = kernel!(#[name = "number"] |item: NdItem<1>| ids[item.global_id(0)] = item.local_id(0));
-/// let compiled = queue.compile(NdRange::new(1024, 1), &number)?;
-/// assert_eq!(compiled.name(), "number");
-///
-/// // The largest group that suits both the kernel and the range.
-/// let width = 1 << compiled.max_work_group_size().min(1024).ilog2();
-/// queue.parallel_for(NdRange::new(1024, width), &number)?;
-/// assert_eq!(ids.to_vec()?[1023], width - 1);
-/// # sycl_rs::Result::<()>::Ok(())
-/// ```
-#[derive(Clone, Debug)]
-#[doc(alias = "kernel_bundle")]
-pub struct CompiledKernel {
-    name: &'static str,
-    source: Arc<Source>,
-    max_work_group_size: usize,
-}
-
-impl CompiledKernel {
-    fn new<R: LaunchRange>(
-        device: &Device,
-        handler: Option<&Handler<'_>>,
-        range: R,
-        kernel: impl Kernel<R::Id>,
-    ) -> Result<Self> {
-        let bind::Bound { call, .. } = kernel(Environment::new(())).bind(Ids::of(range)?, device.target(), handler)?;
-        call.kernel.check_features(device.target()).map_err(Error::from_compiler)?;
-        let planner = planner(call.kernel);
-        let source = planner.source(&call.arguments, device.target()).map_err(Error::from_compiler)?;
-        device.build(&source)?;
-        let general = planner.source_for_any_group(&call.arguments, device.target()).map_err(Error::from_compiler)?;
-        let max_work_group_size = planner.largest_group(device.build(&general)?, device.target());
-        Ok(Self { name: &call.kernel.program.name, source, max_work_group_size })
-    }
-
-    /// Its `#[name]`, or else its file and line.
-    pub fn name(&self) -> &str {
-        self.name
-    }
-
-    /// The generated OpenCL C. It holds only the checks that this range and these captures could fail. The host device
-    /// runs the closure itself, and gives the source that a CPU driver would get.
-    pub fn source(&self) -> &str {
-        &self.source.text
-    }
-
-    /// The most items that one work-group of this kernel can have on this device.
-    #[doc(alias = "work_group_size")]
-    pub fn max_work_group_size(&self) -> usize {
-        self.max_work_group_size
-    }
-}
 
 impl<'h> Handler<'h> {
     fn run<Id, S: Sink + capture::Capture>(&self, ids: Result<Ids>, results: S, kernel: impl Kernel<Id, S>) -> Command {

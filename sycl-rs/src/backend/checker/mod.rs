@@ -17,8 +17,8 @@ pub(crate) use environment::{finish_from_environment, shared, start_from_environ
 pub use report::{Counts, KernelReport, LineReport, NeedlessTransfer, Report};
 
 use super::{
-    DeviceInfo, DeviceKind, DeviceMemory, Driver, Finished, Handle, Handover, HostMemory, HostPointer, Job, Patience,
-    PlatformInfo, PreparedWork, Ticket, Work,
+    DeviceInfo, DeviceKind, DeviceMemory, Driver, Finished, Handle, Handover, Hardware, HostMemory, HostPointer, Job,
+    Patience, PlatformInfo, PreparedWork, Ticket, Work,
 };
 use crate::Result;
 use crate::compiler::Target;
@@ -61,6 +61,7 @@ impl Checker {
             max_allocation_bytes: memory::LARGEST_BYTES,
             shares_host_memory: false,
             target: Target::checker(),
+            hardware: Hardware { has_own_local_memory: true, ..Hardware::of_rust(0) },
         };
         Arc::new(Self { info, seed, ledger: Ledger::default() })
     }

@@ -13,7 +13,7 @@ pub(crate) use system::{PunctualWaits, prefer_huge_pages};
 
 pub(crate) mod native;
 
-use super::{DeviceInfo, DeviceKind, Native, PlatformInfo, Work};
+use super::{DeviceInfo, DeviceKind, Hardware, Native, PlatformInfo, Work};
 use crate::compiler::Target;
 use crate::{Error, ErrorKind, Result};
 use choice::Runner;
@@ -89,6 +89,17 @@ fn pool() -> Result<&'static ThreadPool> {
     })
 }
 
+/// The size of the processor's widest vectors that kernels use.
+fn vector_bytes() -> usize {
+    match engine::InstructionSet::available().last() {
+        #[cfg(target_arch = "x86_64")]
+        Some(engine::InstructionSet::Avx512) => 64,
+        #[cfg(target_arch = "x86_64")]
+        Some(engine::InstructionSet::Avx2) => 32,
+        _ => 16,
+    }
+}
+
 fn describe() -> DeviceInfo {
     let (vendor, version) = (String::from("sycl-rs"), String::from(env!("CARGO_PKG_VERSION")));
     DeviceInfo {
@@ -103,6 +114,7 @@ fn describe() -> DeviceInfo {
         max_allocation_bytes: isize::MAX as u64,
         shares_host_memory: true,
         target: Target::host(threads()),
+        hardware: Hardware::of_rust(vector_bytes()),
     }
 }
 

@@ -3,7 +3,7 @@
 //! A device that cannot run our kernels rightly is left out, and the reason is kept.
 
 use super::known::{self, Maker};
-use super::{capabilities, ffi, probe, process};
+use super::{capabilities, ffi, hardware, probe, process};
 use crate::backend::{DeviceInfo, DeviceKind, PlatformInfo, host};
 use crate::{Error, ErrorKind, Result};
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, Device};
@@ -179,6 +179,7 @@ fn describe(device: &Device, platform: &Arc<PlatformInfo>) -> opencl3::Result<De
         global_memory_bytes: device.global_mem_size()?,
         max_allocation_bytes: device.max_mem_alloc_size()?,
         shares_host_memory: device.host_unified_memory().unwrap_or(kind == DeviceKind::Cpu),
+        hardware: hardware::read(device, &target, &extensions),
         extensions,
         target,
     })

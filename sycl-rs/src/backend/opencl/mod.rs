@@ -12,6 +12,7 @@ mod dispatch;
 mod enqueue;
 mod feeder;
 mod ffi;
+mod hardware;
 pub(crate) mod interop;
 mod known;
 mod lane;
@@ -34,8 +35,8 @@ pub(crate) use known::Rank;
 pub(crate) use request::OpenClLaunch;
 
 use super::{
-    DeviceInfo, DeviceMemory, Driver, Finished, Handle, Handover, HostMemory, HostPointer, Job, KernelCall, Mapper,
-    Patience, PreparedWork, Ticket, Work, fork,
+    DeviceInfo, DeviceMemory, Driver, Finished, Handle, Handover, HostMemory, HostPointer, Job, KernelCall, KernelInfo,
+    Mapper, Patience, PreparedWork, Ticket, Work, fork,
 };
 use crate::compiler::opencl::{Plan, Source};
 use crate::graph::Place;
@@ -160,6 +161,12 @@ impl OpenCl {
     /// Builds a program, or finds it built, and returns the largest work-group that all its entries allow.
     pub(crate) fn build(&self, source: &Arc<Source>) -> Result<usize> {
         Ok(self.programs.get(self.context()?, source)?.group_limit)
+    }
+
+    /// Builds a program, or finds it built, and asks the driver about its first entry, which has the kernel's body.
+    pub(crate) fn kernel_info(&self, source: &Source) -> Result<KernelInfo> {
+        let context = self.context()?;
+        self.programs.get(context, source)?.kernel(0).info(context)
     }
 
     fn plan(&self, call: &KernelCall) -> Result<Plan> {

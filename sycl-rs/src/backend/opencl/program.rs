@@ -2,12 +2,14 @@
 
 use super::context::Context;
 use super::ffi::{Kind, Owned, Raw, call, lock, obtain};
-use crate::backend::Handle;
+use crate::backend::{Handle, KernelInfo};
 use crate::compiler::opencl::Source;
 use crate::profile::metrics::{Meter, Region};
 use crate::profile::trace;
 use crate::{Error, ErrorKind, Result};
-use cl3::kernel::CL_KERNEL_WORK_GROUP_SIZE;
+use cl3::kernel::{
+    CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, CL_KERNEL_PRIVATE_MEM_SIZE, CL_KERNEL_WORK_GROUP_SIZE,
+};
 use cl3::program::CL_PROGRAM_BUILD_LOG;
 use once_cell::sync::OnceCell;
 use smallvec::SmallVec;
@@ -136,6 +138,18 @@ pub(super) struct Kernel {
 impl Kernel {
     pub fn raw(&self) -> Raw {
         self.object.raw()
+    }
+
+    pub fn info(&self, context: &Context) -> Result<KernelInfo> {
+        let ask = |query, size: usize, answer: Raw| {
+            // SAFETY: a live kernel and its device. Both calls below give room for the type that their query has.
+            unsafe { call!(clGetKernelWorkGroupInfo(self.raw(), context.device(), query, size, answer, null_mut())) }
+        };
+        let mut private_bytes = 0u64;
+        let mut multiple = 0usize;
+        ask(CL_KERNEL_PRIVATE_MEM_SIZE, size_of::<u64>(), (&raw mut private_bytes).cast())?;
+        ask(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, size_of::<usize>(), (&raw mut multiple).cast())?;
+        Ok(KernelInfo { private_bytes: private_bytes as usize, preferred_group_multiple: multiple.max(1) })
     }
 
     /// Sets an argument, unless the kernel holds that value already.
