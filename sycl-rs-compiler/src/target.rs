@@ -41,6 +41,8 @@ pub struct Target {
     pub groups_progress: bool,
     /// `CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT` is advertised for `f32`.
     pub exact_divide_sqrt: bool,
+    /// Inline PTX has arithmetic on `f16`s, as on NVIDIA's driver from compute capability 5.3.
+    pub has_ptx_halves: bool,
     /// A store can go past the caches, which then need not read its line first.
     pub streams_stores: bool,
     pub own_vectors: OwnVectors,
@@ -85,6 +87,7 @@ impl Target {
             // A group that faults unwinds, and would leave the others waiting.
             groups_progress: false,
             exact_divide_sqrt: true,
+            has_ptx_halves: false,
             streams_stores: cfg!(target_arch = "x86_64"),
             own_vectors: OwnVectors::Everywhere,
             bugs: DriverBugs::of(DriverFamily::Other),

@@ -17,8 +17,6 @@ pub(crate) const POINTER_OPERANDS: usize = 4;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Type {
     Primitive(Primitive),
-    /// `f16`, held as its bits.
-    Half,
     Tuple(Arc<[Type]>),
     Array(Arc<Type>, usize),
     Vector(Primitive, usize),
@@ -250,7 +248,6 @@ impl Type {
             Self::Option(payload) => vec![Self::BOOL, Self::clone(payload)],
             Self::Result(payloads) => vec![Self::BOOL, payloads[0].clone(), payloads[1].clone()],
             Self::Struct(layout) => layout.fields.iter().map(|field| field.ty.clone()).collect(),
-            Self::Half => vec![Self::Primitive(Primitive::U16)],
             Self::Range(range) => vec![Self::Primitive(range.element); 2],
             Self::Reference(target) => {
                 let lengths = usize::from(matches!(**target, Self::Slice(_)));
@@ -337,10 +334,9 @@ impl Type {
     pub fn to_element(&self) -> Option<ElementType> {
         Some(match self {
             Self::Primitive(Primitive::Bool) => ElementType::Scalar(Primitive::U8),
-            Self::Primitive(ty) => ElementType::Scalar(*ty),
-            Self::Half => ElementType::Half,
+            Self::Primitive(ty) => ElementType::Scalar(ty.stored()),
             Self::Array(element, length) => ElementType::Array(Arc::new(element.to_element()?), *length),
-            Self::Vector(lane, lanes) => ElementType::Vector(*lane, *lanes),
+            Self::Vector(lane, lanes) => ElementType::Vector(lane.stored(), *lanes),
             Self::Struct(layout) if !layout.is_enum() => {
                 let mut fields = Vec::new();
                 for field in &layout.fields {

@@ -28,7 +28,7 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `f16` | the `f16` type of the `half` crate, in buffers and kernels |
+//! | `f16` | the `f16` and `bf16` types of the `half` crate, in buffers and kernels |
 //! | `glam` | the vectors, quaternions and matrices of `glam`, in buffers and kernels |
 //! | `ndarray` | buffers from and to the arrays of `ndarray` |
 //! | `num-complex` | the `Complex` of `num-complex`, in buffers and kernels |
@@ -69,13 +69,14 @@ pub use profile::{Direction, Profile, RawTimes, Repair, TimeSource, Transfer, cl
 
 pub use api::{CompiledKernel, Kernel};
 #[cfg(feature = "f16")]
-pub use half::f16;
+pub use half::{bf16, f16};
 pub use lang::vector::{self, Vector};
 pub use lang::{
     AccessMode, Accessor, ArrayReducer, AtomicElement, AtomicRef, BitAnd, BitOr, BitXor, DeviceCopy, DeviceValue,
     Float, Function, Group, Integer, Item, ItemRange, LaunchRange, Local, LocalAccessor, LogicalAnd, LogicalOr,
     Maximum, MemoryScope, Minimum, Multiplies, NdItem, NdRange, Operation, Plus, ReadOnly, ReadWrite, Readable,
-    Reducer, Scalar, Shape, StandardOperation, SubGroup, Writable, WriteOnly, assume_uniform, atomic_fence,
+    Reducer, Scalar, Shape, StandardOperation, SubGroup, Upsample, Writable, WriteOnly, assume_uniform, atomic_fence,
+    native_math,
 };
 /// Lets buffers store a struct.
 ///
@@ -143,5 +144,5 @@ pub use sycl_rs_macros::function;
 /// | `#[fast_math]` | Also lets it reorder float arithmetic and use less exact functions. |
 /// | `#[specialize(n, k)]` | Compiles these captures in: one build for each of the first 32 values, and one for all others. |
 ///
-#[doc(alias = "specialization_id", alias = "stream", alias = "half_precision")]
+#[doc(alias = "specialization_id", alias = "stream")]
 pub use sycl_rs_macros::kernel;

@@ -10,5 +10,5 @@ pub use crate::vector::*;
 pub use crate::{
     Accessor, BitAnd, BitOr, BitXor, DeviceCopy, Float, Group, Integer, Kernel, LocalAccessor, LogicalAnd, LogicalOr,
     Maximum, MemoryScope, Minimum, Multiplies, NdItem, NdRange, Operation, Plus, ReadOnly, ReadWrite, Scalar, SubGroup,
-    WriteOnly, assume_uniform, atomic_fence, device, function, kernel,
+    Upsample, WriteOnly, assume_uniform, atomic_fence, device, function, kernel, native_math,
 };

@@ -74,3 +74,8 @@ keys! {
     i8: u8, i16: u16, i32: u32, i64: u64, isize: usize; |sign| [sign, sign];
     f32: u32, f64: u64; |sign| [sign, !0];
 }
+
+#[cfg(feature = "f16")]
+keys! {
+    sycl_rs::f16: u16, sycl_rs::bf16: u16; |sign| [sign, !0];
+}

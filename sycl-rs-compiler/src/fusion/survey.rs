@@ -243,5 +243,5 @@ pub(super) fn position_in_element(program: &Program, resource: ResourceId, path:
         position.push(at);
         ty = inner;
     }
-    matches!(ty, ElementType::Scalar(_) | ElementType::Half).then_some(position)
+    matches!(ty, ElementType::Scalar(_)).then_some(position)
 }

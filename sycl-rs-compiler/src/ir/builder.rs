@@ -12,7 +12,7 @@ use super::doubles::fold_double;
 use super::simplify::{fold, simplify};
 use super::{
     Address, Binary, Block, Class, Definition, Destination, Intrinsic, Label, Op, Operands, Primitive, Program, Query,
-    Site, SiteId, Statement, ValueId, Variable, VariableId,
+    Site, SiteId, Statement, ValueId, Variable, VariableId, halves,
 };
 use smallvec::SmallVec;
 use std::cell::{Ref, RefCell, RefMut};
@@ -149,6 +149,9 @@ impl Builder {
     /// Evaluates `op` here, whether or not it was evaluated before.
     #[inline(never)]
     pub fn evaluate(&self, ty: Primitive, lanes: usize, op: Op) -> ValueId {
+        if let Some(expanded) = halves::expand(self, ty, &op) {
+            return expanded;
+        }
         let value = self.define(ty, lanes, op);
         self.push(Statement::Let(value));
         value
@@ -233,7 +236,12 @@ impl Builder {
     #[inline(never)]
     pub fn real(&self, ty: Primitive, number: f64) -> ValueId {
         assert!(ty.is_float(), "{ty} is no float");
-        self.constant(ty, if ty == Primitive::F32 { (number as f32).to_bits().into() } else { number.to_bits() })
+        let leaf = match ty {
+            Primitive::F32 => (number as f32).to_bits().into(),
+            Primitive::F64 => number.to_bits(),
+            half => halves::leaf_of(half, number),
+        };
+        self.constant(ty, leaf)
     }
 
     /// A constant with the type of `model`.

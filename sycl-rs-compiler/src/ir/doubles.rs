@@ -4,7 +4,7 @@
 //! [folded](fold_double), with the functions that the host device calls. What is only handed on until it is cast is
 //! [rounded at its source](round_doubles_early). Neither changes a result.
 
-use super::{Base, Binary, Class, Intrinsic, Op, Primitive, Program, Statement, ValueId};
+use super::{Base, Binary, Class, Intrinsic, Op, Primitive, Program, Statement, ValueId, halves};
 
 /// The leaf of an operation's result, if its operands are constants and it takes or gives an `f64`.
 pub(super) fn fold_double(program: &Program, ty: Primitive, op: &Op) -> Option<u64> {
@@ -17,10 +17,12 @@ pub(super) fn fold_double(program: &Program, ty: Primitive, op: &Op) -> Option<u
             Some(match program[a].ty {
                 _ if matches!(op, Op::Bits(_)) => leaf,
                 Primitive::F32 => f64::from(f32::from_bits(leaf as u32)).to_bits(),
+                half if half.is_half() => f64::from(halves::number_in(half, leaf)).to_bits(),
                 integer => (integer.integer_in(leaf) as f64).to_bits(),
             })
         }
         Op::Cast(a) if ty == Primitive::F32 => Some(rounded_to_single(of(a)?.to_bits())),
+        Op::Cast(a) if ty.is_half() => Some(halves::leaf_of(ty, of(a)?)),
         Op::Cast(a) => Some(ty.leaf_of((of(a)? as i128).clamp(ty.least(), ty.greatest()))),
         Op::Bits(a) => Some(of(a)?.to_bits()),
         Op::Call(intrinsic, ref operands) => {

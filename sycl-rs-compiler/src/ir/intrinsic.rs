@@ -109,7 +109,7 @@ intrinsics! {
     Logb       "logb"        (Float) -> Float,                SCALARS_ONLY,  Unbounded;
 
     Sqrt       "sqrt"        (Float) -> Float,                VECTORS,       Unbounded;
-    /// One over the square root. It and all those down to `Lgamma` are inexact.
+    /// One over the square root. It and all those down to `NativeDivide` are inexact.
     Rsqrt      "rsqrt"       (Float) -> Float,                VECTORS,       Unbounded;
     Cbrt       "cbrt"        (Float) -> Float,                VECTORS,       Unbounded;
     Hypot      "hypot"       (Float, Float) -> Float,         VECTORS,       Unbounded;
@@ -141,6 +141,22 @@ intrinsics! {
     Tgamma     "tgamma"      (Float) -> Float,                SCALARS_ONLY,  Unbounded;
     Lgamma     "lgamma"      (Float) -> Float,                SCALARS_ONLY,  Unbounded;
 
+    /// It and all those down to `NativeDivide` are as exact as the device likes.
+    NativeSin    "native_sin"    (Only(F32)) -> Only(F32),            VECTORS, Unbounded;
+    NativeCos    "native_cos"    (Only(F32)) -> Only(F32),            VECTORS, Unbounded;
+    NativeTan    "native_tan"    (Only(F32)) -> Only(F32),            VECTORS, Unbounded;
+    NativeExp    "native_exp"    (Only(F32)) -> Only(F32),            VECTORS, Unbounded;
+    NativeExp2   "native_exp2"   (Only(F32)) -> Only(F32),            VECTORS, Unbounded;
+    NativeExp10  "native_exp10"  (Only(F32)) -> Only(F32),            VECTORS, Unbounded;
+    NativeLog    "native_log"    (Only(F32)) -> Only(F32),            VECTORS, Unbounded;
+    NativeLog2   "native_log2"   (Only(F32)) -> Only(F32),            VECTORS, Unbounded;
+    NativeLog10  "native_log10"  (Only(F32)) -> Only(F32),            VECTORS, Unbounded;
+    NativeSqrt   "native_sqrt"   (Only(F32)) -> Only(F32),            VECTORS, Unbounded;
+    NativeRsqrt  "native_rsqrt"  (Only(F32)) -> Only(F32),            VECTORS, Unbounded;
+    /// `Pow`, of a base that is not negative.
+    NativePowr   "native_powr"   (Only(F32), Only(F32)) -> Only(F32), VECTORS, Unbounded;
+    NativeDivide "native_divide" (Only(F32), Only(F32)) -> Only(F32), VECTORS, Unbounded;
+
     /// The number of bits that are set.
     Popcount   "popcount"    (Integer) -> Integer,            VECTORS,       BitCount;
     /// The number of leading zeros.
@@ -154,11 +170,48 @@ intrinsics! {
     F16ToF32   "f16_to_f32"  (Only(U16)) -> Only(F32),        SCALARS_ONLY,  Unbounded;
     /// The bits of the nearest `f16`; a tie goes to the even one.
     F32ToF16   "f32_to_f16"  (Only(F32)) -> Only(U16),        SCALARS_ONLY,  Unbounded;
+    /// Arithmetic on the bits of `f16`s, which rounds once.
+    F16Add     "f16_add"     (Only(U16), Only(U16)) -> Only(U16),             SCALARS_ONLY,  Unbounded;
+    F16Sub     "f16_sub"     (Only(U16), Only(U16)) -> Only(U16),             SCALARS_ONLY,  Unbounded;
+    F16Mul     "f16_mul"     (Only(U16), Only(U16)) -> Only(U16),             SCALARS_ONLY,  Unbounded;
+    F16Fma     "f16_fma"     (Only(U16), Only(U16), Only(U16)) -> Only(U16),  SCALARS_ONLY,  Unbounded;
+    /// `Fma` of three widened halves, [rounded to odd](super::halves::rounding).
+    OddFma     "odd_fma"     (Only(F32), Only(F32), Only(F32)) -> Only(F32),  SCALARS_ONLY,  Unbounded;
+
     /// Its operand, by a way that a driver's optimiser cannot see through.
     Opaque     "opaque"      (Any) -> Any,                    VECTORS,       Unbounded;
 }
 
+/// Each function that has a native form for all its operands, and that form.
+const NATIVE_FORMS: [(Intrinsic, Intrinsic); 11] = {
+    use Intrinsic::*;
+    [
+        (Sin, NativeSin),
+        (Cos, NativeCos),
+        (Tan, NativeTan),
+        (Exp, NativeExp),
+        (Exp2, NativeExp2),
+        (Exp10, NativeExp10),
+        (Log, NativeLog),
+        (Log2, NativeLog2),
+        (Log10, NativeLog10),
+        (Sqrt, NativeSqrt),
+        (Rsqrt, NativeRsqrt),
+    ]
+};
+
 impl Intrinsic {
+    /// The form for `f32`s that a device may compute faster, or else itself.
+    pub fn native(self) -> Self {
+        NATIVE_FORMS.iter().find(|(precise, _)| *precise == self).map_or(self, |(_, native)| *native)
+    }
+
+    /// What can stand in for a native form, or else itself.
+    pub fn precise(self) -> Self {
+        let otherwise = if self == Self::NativePowr { Self::Pow } else { self };
+        NATIVE_FORMS.iter().find(|(_, native)| *native == self).map_or(otherwise, |(precise, _)| *precise)
+    }
+
     fn row(self) -> &'static Row {
         &ROWS[self as usize]
     }
@@ -179,7 +232,7 @@ impl Intrinsic {
 
     /// Whether its result is defined to the last bit.
     pub fn is_exact(self) -> bool {
-        !(Self::Rsqrt as usize..=Self::Lgamma as usize).contains(&(self as usize))
+        !(Self::Rsqrt as usize..=Self::NativeDivide as usize).contains(&(self as usize))
     }
 
     pub fn range(self) -> ResultRange {

@@ -17,6 +17,7 @@
 
 mod builder;
 mod doubles;
+pub mod halves;
 mod handle;
 mod intrinsic;
 mod lines;

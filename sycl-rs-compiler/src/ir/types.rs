@@ -19,6 +19,9 @@ pub enum Primitive {
     U64,
     F32,
     F64,
+    /// Only lowering has this and the next. See [`halves`](super::halves).
+    F16,
+    BF16,
 }
 
 impl Primitive {
@@ -29,7 +32,7 @@ impl Primitive {
     pub fn bytes(self) -> usize {
         match self {
             Self::Bool | Self::I8 | Self::U8 => 1,
-            Self::I16 | Self::U16 => 2,
+            Self::I16 | Self::U16 | Self::F16 | Self::BF16 => 2,
             Self::I32 | Self::U32 | Self::F32 => 4,
             Self::I64 | Self::U64 | Self::F64 => 8,
         }
@@ -41,7 +44,16 @@ impl Primitive {
     }
 
     pub const fn is_float(self) -> bool {
-        matches!(self, Self::F32 | Self::F64)
+        matches!(self, Self::F32 | Self::F64) || self.is_half()
+    }
+
+    pub const fn is_half(self) -> bool {
+        matches!(self, Self::F16 | Self::BF16)
+    }
+
+    /// The type that holds it once it is lowered.
+    pub fn stored(self) -> Self {
+        if self.is_half() { Self::U16 } else { self }
     }
 
     pub fn is_integer(self) -> bool {
@@ -94,8 +106,6 @@ impl fmt::Display for Primitive {
 #[derive(Clone, Debug, PartialEq)]
 pub enum ElementType {
     Scalar(Primitive),
-    /// An `f16`. It is loaded and stored as a `u16`.
-    Half,
     Array(Arc<ElementType>, usize),
     /// This many lanes. Three take the room of four.
     Vector(Primitive, usize),
@@ -124,7 +134,6 @@ impl ElementType {
     pub fn bytes(&self) -> usize {
         match self {
             Self::Scalar(ty) => ty.bytes(),
-            Self::Half => Primitive::U16.bytes(),
             Self::Array(element, length) => element.bytes() * length,
             Self::Vector(lane, lanes) => lane.bytes() * lanes.next_power_of_two(),
             Self::Struct(layout) => layout.size,
@@ -136,7 +145,7 @@ impl ElementType {
         match self {
             Self::Array(element, length) => Some((Self::clone(element), *length)),
             Self::Vector(lane, lanes) => Some((Self::Scalar(*lane), *lanes)),
-            Self::Scalar(_) | Self::Half | Self::Struct(_) => None,
+            Self::Scalar(_) | Self::Struct(_) => None,
         }
     }
 
@@ -144,7 +153,6 @@ impl ElementType {
     pub fn primitives(&self) -> Vec<Primitive> {
         match self {
             Self::Scalar(ty) | Self::Vector(ty, _) => vec![*ty],
-            Self::Half => vec![Primitive::U16],
             Self::Array(element, _) => element.primitives(),
             Self::Struct(layout) => layout.fields.iter().flat_map(|field| field.ty.primitives()).collect(),
         }

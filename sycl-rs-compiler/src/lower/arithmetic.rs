@@ -32,6 +32,7 @@ pub(super) fn binary(emitter: &Emitter<'_>, operator: Operator, a: ValueId, b: V
         Operator::Add => arithmetic(Binary::Add, "attempt to add with overflow"),
         Operator::Sub => arithmetic(Binary::Sub, "attempt to subtract with overflow"),
         Operator::Mul => arithmetic(Binary::Mul, "attempt to multiply with overflow"),
+        Operator::Div if emitter.is_native(a) => ir.call(Intrinsic::NativeDivide, &[a, b]),
         Operator::Div if is_float => ir.div(a, b),
         Operator::Rem if is_float => ir.call(Intrinsic::Fmod, &[a, b]),
         Operator::Div => ir.div(a, divisor(emitter, Binary::Div, a, b)),

@@ -82,6 +82,8 @@ impl<'a> Coercions<'a> {
             ty = Type::clone(&target);
         }
         let (referent, identities) = match ty {
+            // Their identities are another crate's.
+            Type::Primitive(primitive) if primitive.is_half() => (Referent::Other, Vec::new()),
             Type::Primitive(primitive) if layers > 1 => {
                 (Referent::Primitive(primitive), Identity::of_primitive(primitive))
             }

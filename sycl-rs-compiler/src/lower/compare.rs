@@ -77,7 +77,7 @@ pub(super) fn equal(cx: &Context<'_>, a: &Value, b: &Value, equality: Equality) 
     let ir = cx.ir;
     let (a, b, ty) = sides(cx, a, b, equality)?;
     match &ty {
-        Type::Primitive(_) | Type::Half => return cx.memory.scalar(&operator::operate(cx, Operator::Eq, &[a, b])?),
+        Type::Primitive(_) => return cx.memory.scalar(&operator::operate(cx, Operator::Eq, &[a, b])?),
         Type::Struct(layout) if equality == Equality::Trait && !layout.derives.partial_eq => {
             return cx.memory.scalar(&traits::call_with_references(cx, layout, Operator::Eq, &[a, b])?);
         }
@@ -140,7 +140,7 @@ pub(super) fn order(cx: &Context<'_>, a: &Value, b: &Value, method: Operator) ->
     let (a, b, ty) = sides(cx, a, b, Equality::Trait)?;
     let alike = ir.number(Primitive::I8, 0);
     match &ty {
-        Type::Primitive(_) | Type::Half => return order_of_numbers(cx, &a, &b),
+        Type::Primitive(_) => return order_of_numbers(cx, &a, &b),
         Type::Struct(layout) if method == Operator::Cmp && !layout.derives.ord => {
             return cx.memory.scalar(&traits::call_with_references(cx, layout, method, &[a, b])?);
         }

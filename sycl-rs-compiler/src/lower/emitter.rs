@@ -34,12 +34,37 @@ pub(super) struct Emitter<'a> {
     depth: Cell<usize>,
     /// Nodes lowered so far.
     nodes: Cell<usize>,
+    /// Whether lowering is inside a call of `native_math`.
+    has_native_maths: Cell<bool>,
+}
+
+/// The precision of maths.
+impl Emitter<'_> {
+    pub fn with_native_maths<T>(&self, lower: impl FnOnce() -> T) -> T {
+        let outer = self.has_native_maths.replace(true);
+        let lowered = lower();
+        self.has_native_maths.set(outer);
+        lowered
+    }
+
+    /// Whether a function of this operand takes its native form here.
+    pub fn is_native(&self, operand: ValueId) -> bool {
+        self.has_native_maths.get() && self.ir.ty(operand) == Primitive::F32
+    }
 }
 
 /// The source line.
 impl<'a> Emitter<'a> {
     pub fn new(ir: &'a Builder, borrows: &'a Borrows, source: Source) -> Self {
-        Self { ir, borrows, source: source.into(), calls: RefCell::default(), depth: 0.into(), nodes: 0.into() }
+        Self {
+            ir,
+            borrows,
+            source: source.into(),
+            calls: RefCell::default(),
+            depth: 0.into(),
+            nodes: 0.into(),
+            has_native_maths: false.into(),
+        }
     }
 
     pub fn source(&self) -> Source {

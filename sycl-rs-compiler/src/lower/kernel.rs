@@ -10,6 +10,7 @@ use crate::Result;
 use crate::description::{Captured, Description};
 use crate::ir::{
     BindingRole, Builder, IdLoop, Indexed, LaunchKind, Location, Operands, Options, Program, Query, Reduction, Space,
+    halves,
 };
 use crate::types::Type;
 use std::rc::Rc;
@@ -59,6 +60,7 @@ fn attempt(
     };
     reached(lower_entries(&cx, description.clone(), captures))?;
     let mut program = ir.into_program();
+    halves::store_as_bits(&mut program);
     program.hazards = borrows.hazards(&program);
     program.is_only_interpreted = borrows.rules_out_native_code();
     Ok(program)

@@ -6,7 +6,7 @@ use super::emitter::Source;
 use super::value::{Kind, Value};
 use super::{Context, Lowered, arithmetic, bundle, frame, wide};
 use crate::description::{Callee, Description};
-use crate::ir::{Combiner, Intrinsic, Op, Primitive};
+use crate::ir::Combiner;
 use crate::syntax::Operator;
 use crate::types::{Role, Type};
 
@@ -48,7 +48,6 @@ pub(super) fn operate(cx: &Context<'_>, operator: Operator, operands: &[Value]) 
     }
     let types = operands.iter().map(|operand| cx.memory.type_of(operand)).collect::<Lowered<Vec<_>>>()?;
     match operator {
-        _ if types[0] == Type::Half => return on_halves(cx, operator, &operands),
         Operator::Eq | Operator::Ne => {
             let equal = compare::equal(cx, &operands[0], &operands[1], Equality::Trait)?;
             return Ok(if operator == Operator::Eq { equal } else { cx.ir.not(equal) }.into());
@@ -107,26 +106,9 @@ pub(super) fn convert(cx: &Context<'_>, value: &Value, ty: &Type) -> Lowered<Val
         (Value::Scalar(value), &Type::Primitive(ty)) => Ok(cx.ir.cast(value, ty).into()),
         (number @ Value::Scalar(_), _) if wide::is_wide(ty) => wide::convert(cx, &number, ty),
         (Value::Parts(Kind::Struct(layout), _), _) if layout.role == Role::Wide => wide::convert(cx, value, ty),
-        (Value::Scalar(value), Type::Half) => {
-            let single = cx.ir.cast(value, Primitive::F32);
-            let bits = cx.ir.pure(Primitive::U16, Op::Call(Intrinsic::F32ToF16, [single].into_iter().collect()));
-            Ok(Value::typed(Type::Half, [bits.into()]))
-        }
-        (Value::Parts(Kind::Typed(Type::Half), bits), _) => {
-            let single = cx.ir.pure(Primitive::F32, Op::Call(Intrinsic::F16ToF32, cx.memory.scalars(&bits)?.into()));
-            convert(cx, &single.into(), ty)
-        }
         (Value::Parts(Kind::Struct(layout), parts), _) if layout.is_enum() => convert(cx, &parts[0], ty),
         _ => cx.emitter.mismatch("a number"),
     }
-}
-
-/// Like the `half` crate, computes in `f32` and rounds.
-fn on_halves(cx: &Context<'_>, operator: Operator, operands: &[Value]) -> Lowered<Value> {
-    let single = Type::Primitive(Primitive::F32);
-    let operands = operands.iter().map(|operand| convert(cx, operand, &single)).collect::<Lowered<Vec<_>>>()?;
-    let result = operate(cx, operator, &operands)?;
-    if cx.memory.type_of(&result)? == single { convert(cx, &result, &Type::Half) } else { Ok(result) }
 }
 
 /// One of SYCL's nine operators. Integers wrap, so that the order of joining cannot decide a fault.

@@ -109,13 +109,10 @@ impl Element {
         Box::new(Address { base, index: self.index.clone(), path: self.path.clone(), guard: self.guard })
     }
 
-    /// A field of a struct, or the bits of an `f16`.
+    /// A field of a struct.
     pub fn field(&self, position: usize) -> Self {
         let mut field = Self { ty: self.ty.parts().swap_remove(position), ..self.clone() };
-        // An `f16` is its bits, not a struct around them.
-        if self.ty != Type::Half {
-            field.path.push(Step::Field(position));
-        }
+        field.path.push(Step::Field(position));
         field
     }
 

@@ -77,7 +77,7 @@ impl Reducer {
     pub fn accumulator(&self) -> Option<Accumulator> {
         let ReducerType {
             combine: Combine::Standard(combiner),
-            element: Type::Primitive(_),
+            element: Type::Primitive(ty),
             identity: Some(_),
             length: 1,
             ..
@@ -85,8 +85,8 @@ impl Reducer {
         else {
             return None;
         };
-        // The first variable is the flag of the `Option`.
-        Some(Accumulator { variable: self.partials.borrow().variables()[1], op: combiner.binary() })
+        // The first variable is the flag of the `Option`. A half's holds bits, which the operation does not apply to.
+        (!ty.is_half()).then(|| Accumulator { variable: self.partials.borrow().variables()[1], op: combiner.binary() })
     }
 
     fn partial(&self, cx: &Context<'_>, column: ValueId, guard: ValueId) -> Lowered<Place> {

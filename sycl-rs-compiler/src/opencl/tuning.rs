@@ -154,6 +154,7 @@ impl Planner {
         let dialect = Dialect {
             sub_groups: self.sub_groups(arguments, target),
             exact_divide_sqrt: target.exact_divide_sqrt,
+            has_ptx_halves: target.has_ptx_halves,
             is_cpu: target.is_cpu,
             device_fence: target.device_fence,
             bugs: target.bugs,

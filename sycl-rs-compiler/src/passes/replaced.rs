@@ -72,7 +72,7 @@ fn may_jump_out(statement: &Statement) -> bool {
 fn covers(program: &Program, stored: &HashSet<Part>, part: Part, ty: &ElementType) -> bool {
     let inner = |step: Step| (part.0, [&part.1[..], &[step]].concat());
     match ty {
-        ElementType::Scalar(_) | ElementType::Half | ElementType::Vector(..) => stored.contains(&part),
+        ElementType::Scalar(_) | ElementType::Vector(..) => stored.contains(&part),
         ElementType::Struct(layout) => {
             let mut fields = layout.fields.iter().enumerate();
             !layout.fields.is_empty()

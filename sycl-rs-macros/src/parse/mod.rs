@@ -28,9 +28,9 @@ use syn::ext::IdentExt;
 use syn::{Attribute, Ident, Member, Result};
 use tree::{BODY_LABEL, Body, Expr, LabelId, Pattern};
 
-const PRIMITIVES: [&str; 17] = [
-    "u128", "i128", "u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize", "f16", "f32", "f64",
-    "bool", "char",
+const PRIMITIVES: [&str; 18] = [
+    "u128", "i128", "u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize", "f16", "bf16", "f32",
+    "f64", "bool", "char",
 ];
 
 /// Whose code a body is.

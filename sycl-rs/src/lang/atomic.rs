@@ -69,7 +69,7 @@ macro_rules! atomic_elements {
 atomic_elements!(u32 u64 usize i32 i64 isize f32 f64);
 
 /// An element for atomic operations, from [`Accessor::atomic`](crate::Accessor::atomic). The methods are those of
-/// std's atomics: each `fetch_` returns the old value, and integers wrap.
+/// std's atomics: each `fetch_` returns the old value, and integers wrap. All are lock-free.
 ///
 /// ```
 /// # use sycl_rs::prelude::*;
@@ -83,7 +83,7 @@ atomic_elements!(u32 u64 usize i32 i64 isize f32 f64);
 /// # sycl_rs::Result::<()>::Ok(())
 /// ```
 #[derive(Clone, Copy, Debug)]
-#[doc(alias = "atomic_ref", alias = "memory_order")]
+#[doc(alias = "atomic_ref", alias = "memory_order", alias = "is_lock_free")]
 pub struct AtomicRef<'h, T> {
     cell: Cell<T>,
     marker: PhantomData<&'h ()>,

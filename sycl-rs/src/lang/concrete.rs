@@ -38,7 +38,7 @@ concrete! {
 }
 
 #[cfg(feature = "f16")]
-impl Concrete for half::f16 {}
+concrete!([] half::f16; [] half::bf16;);
 
 pub trait IsConcrete {
     fn is_concrete(&self) -> bool {

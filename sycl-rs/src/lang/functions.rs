@@ -58,6 +58,26 @@ pub unsafe fn assume_uniform<T: Leaf>(value: T) -> T {
     value
 }
 
+/// Calls `compute`, and lets a device use its fastest instructions for the `f32` maths in it, helpers included.
+///
+/// That covers `/`, `recip`, `sqrt`, `rsqrt`, `sin`, `cos`, `tan`, `exp`, `exp2`, `exp10`, `ln`, `log2`, `log10` and `powr`, and
+/// the functions that are made of them. Their precision, and the range in which they have it, are then the device's choice.
+/// The host and the checking device compute as they do anywhere else.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// let values = Buffer::from(vec![1.0f32]);
+/// Queue::new()?.parallel_for(1, kernel!(|i| values[i] = native_math(|| 1.0 / (1.0 + (-values[i]).exp()))))?;
+/// assert!((values.to_vec()?[0] - 0.731).abs() < 1e-3);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+#[builtin]
+#[inline(always)]
+#[doc(alias = "native", alias = "half_precision")]
+pub fn native_math<R, F: FnOnce() -> R>(compute: F) -> R {
+    compute()
+}
+
 /// std's own stays out of line, where the host's loop cannot give it wide instructions or drop its checks. After a panic it
 /// leaks the elements so far.
 #[inline(always)]

@@ -47,11 +47,11 @@ pub(crate) use accessor::Origin;
 pub use accessor::{AccessMode, Accessor, Local, LocalAccessor, ReadOnly, ReadWrite, Readable, Writable, WriteOnly};
 pub use atomic::{AtomicElement, AtomicRef, MemoryScope};
 pub use function::Function;
-pub use functions::{assume_uniform, atomic_fence};
+pub use functions::{assume_uniform, atomic_fence, native_math};
 pub(crate) use item::RunningGroup;
 pub use item::{Group, NdItem, SubGroup};
 pub use item_range::{Item, ItemRange};
-pub use number::{Float, Integer, Scalar};
+pub use number::{Float, Integer, Scalar, Upsample};
 pub use operation::{
     BitAnd, BitOr, BitXor, LogicalAnd, LogicalOr, Maximum, Minimum, Multiplies, Operation, Plus, StandardOperation,
 };

@@ -39,7 +39,7 @@ macro_rules! standard {
 
 standard!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64, bool, char, Ordering, u128, i128);
 #[cfg(feature = "f16")]
-standard!(half::f16);
+standard!(half::f16, half::bf16);
 impl<T: Standard + ?Sized> Standard for &T {}
 impl<T: Standard> Standard for Option<T> {}
 impl<T: Standard> Standard for [T] {}

@@ -211,25 +211,11 @@ macro_rules! stored {
 stored!(true: bool);
 stored!(false: u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64);
 #[cfg(feature = "f16")]
-stored!(false: half::f16);
-
-// SAFETY: the type is its sixteen bits.
+stored!(false: half::f16, half::bf16);
 #[cfg(feature = "f16")]
-#[diagnostic::do_not_recommend]
-unsafe impl Encode for half::f16 {
-    type Owned = Self;
-
-    fn device_type() -> Type {
-        Type::Half
-    }
-
-    fn encode_leaves(&self, encoder: &mut Encoder) {
-        self.to_bits().encode_leaves(encoder);
-    }
-
-    fn decode_leaves(leaves: &mut Leaves<'_>) -> Self {
-        Self::from_bits(u16::decode_leaves(leaves))
-    }
+leaves! {
+    half::f16: F16, |value| value.to_bits().into(), |leaf| Self::from_bits(leaf as u16);
+    half::bf16: BF16, |value| value.to_bits().into(), |leaf| Self::from_bits(leaf as u16);
 }
 
 // SAFETY: what crosses to a device has the leaves of its type without references, which are the target's.

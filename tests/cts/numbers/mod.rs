@@ -1,1 +1,56 @@
 //! Numbers and their built-in functions.
+
+mod atomics;
+#[cfg(feature = "f16")]
+mod halves;
+mod language;
+mod math_builtin_api;
+mod reduction;
+mod scalars;
+mod stream;
+
+use sycl_rs::prelude::*;
+use sycl_rs::{ErrorKind, Result};
+
+/// Whether the default device has what a launch needs. If not, the launch must have been refused for that.
+#[track_caller]
+fn is_accepted(launch: Result<Event>, needs: &[Aspect]) -> Result<bool> {
+    let device = Device::preferred()?;
+    let lacking = Vec::from_iter(needs.iter().filter(|&&aspect| !device.has(aspect)));
+    if lacking.is_empty() {
+        return launch.map(|_| true);
+    }
+    let error = launch.unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::KernelNotSupported, "{error}");
+    assert!(lacking.iter().any(|aspect| error.to_string().contains(&format!("`Aspect::{aspect:?}`"))), "{error}");
+    Ok(false)
+}
+
+/// What a kernel needs to compute with `T`.
+fn needs<T: Scalar>() -> &'static [Aspect] {
+    if std::any::TypeId::of::<T>() == std::any::TypeId::of::<f64>() { &[Aspect::Fp64] } else { &[] }
+}
+
+/// Whether two floats have the same bits, or are both NaN.
+fn is_same<T: Float>(a: T, b: T) -> bool {
+    if a.is_nan() { b.is_nan() } else { a == b && a.is_sign_negative() == b.is_sign_negative() }
+}
+
+/// Makes a module with a test of a generic function for each float.
+macro_rules! for_each_float {
+    ($check:ident) => {
+        mod $check {
+            crate::numbers::for_each_float!(@tests $check: of_f32 f32, of_f64 f64);
+            #[cfg(feature = "f16")]
+            crate::numbers::for_each_float!(@tests $check: of_f16 sycl_rs::f16, of_bf16 sycl_rs::bf16);
+        }
+    };
+    (@tests $check:ident: $($name:ident $ty:ty),*) => {$(
+        #[test]
+        fn $name() -> sycl_rs::Result<()> {
+            super::$check::<$ty>()
+        }
+    )*};
+}
+
+use for_each_float;

@@ -57,7 +57,6 @@ fn constant(ty: Primitive, leaf: u64) -> String {
 fn element(ty: &ElementType) -> String {
     match ty {
         ElementType::Scalar(ty) => ty.to_string(),
-        ElementType::Half => "f16".into(),
         ElementType::Array(inner, length) => format!("[{}; {length}]", element(inner)),
         ElementType::Vector(ty, lanes) => typed(*ty, *lanes),
         ElementType::Struct(layout) => {

@@ -3,7 +3,7 @@ use crate::ir::{Builder, LaunchKind, Location, Options, Primitive, Program, Quer
 
 /// Between them, these hold every kind of declaration, statement and operation.
 const LOWERED: &str = r#"kernel "all \"of\" it" nd_range(2), lowered, contract, fast_math at "a.rs":1
-global @points[_, _]: struct "m::Point" size 32 align 16 ("at" at 0: f32x3, "tags" at 16: [f16; 2])
+global @points[_, _]: struct "m::Point" size 32 align 16 ("at" at 0: f32x3, "tags" at 16: [u16; 2])
 repeated_binding
 local @counts[_]: u32
 repeated_binding

@@ -184,7 +184,6 @@ pub fn access(program: &Program, address: &Address, value: &Definition) -> Check
             let is_run = program.phase == Phase::Vectorised && address.path.is_empty();
             match element {
                 ElementType::Scalar(ty) => (ty, value.lanes == 1 || is_run),
-                ElementType::Half => (Primitive::U16, value.lanes == 1 || is_run),
                 ElementType::Vector(ty, lanes) => (ty, value.lanes == lanes),
                 ElementType::Array(..) | ElementType::Struct(_) => {
                     return Err("an address ends at a number or a vector");

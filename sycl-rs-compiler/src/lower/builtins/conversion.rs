@@ -41,27 +41,19 @@ fn shifts(name: &str, ty: Primitive) -> Vec<i128> {
     shifts
 }
 
-fn bits_of(ty: Primitive) -> Primitive {
-    match ty {
-        Primitive::F32 => Primitive::U32,
-        Primitive::F64 => Primitive::U64,
-        _ => ty.unsigned(),
-    }
-}
-
 pub(super) fn to_bytes(cx: &Context<'_>, name: &str, number: ValueId) -> Value {
     let ir = cx.ir;
     let ty = ir.ty(number);
-    let bits = if ty.is_float() { ir.bits(number, bits_of(ty)) } else { ir.cast(number, bits_of(ty)) };
+    let bits = if ty.is_float() { ir.bits(number, ty.unsigned()) } else { ir.cast(number, ty.unsigned()) };
     let byte = |shift| ir.cast(ir.binary(Binary::Shr, bits, ir.like(bits, shift)), Primitive::U8).into();
     Value::array(shifts(name, ty).into_iter().map(byte))
 }
 
 pub(super) fn from_bytes(cx: &Context<'_>, name: &str, bytes: &Value, ty: Primitive) -> Lowered<Value> {
     let ir = cx.ir;
-    let mut bits = ir.number(bits_of(ty), 0);
+    let mut bits = ir.number(ty.unsigned(), 0);
     for (byte, shift) in cx.memory.leaves(bytes)?.into_iter().zip(shifts(name, ty)) {
-        bits = ir.or(bits, ir.binary(Binary::Shl, ir.cast(byte, bits_of(ty)), ir.like(bits, shift)));
+        bits = ir.or(bits, ir.binary(Binary::Shl, ir.cast(byte, ty.unsigned()), ir.like(bits, shift)));
     }
     Ok(if ty.is_float() { ir.bits(bits, ty) } else { ir.cast(bits, ty) }.into())
 }

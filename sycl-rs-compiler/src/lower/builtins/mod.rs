@@ -52,7 +52,6 @@ pub(super) fn call(
     match cx.memory.type_at(&target)? {
         Type::Option(_) | Type::Result(_) => option::option_method(cx, name, &arguments),
         Type::Primitive(_) => number::number_method(cx, name, &arguments),
-        Type::Half if name == "to_bits" => Ok(cx.memory.leaves(&arguments[0])?[0].into()),
         Type::Vector(..) => vector::vector_method(cx, name, &arguments),
         Type::Range(range) if matches!(name, "contains" | "is_empty") => {
             iterator::range_method(cx, name, range.limits, &arguments)
@@ -70,7 +69,7 @@ pub(super) fn call(
         }
         Type::Item => group::item_method(cx, name, &arguments[1..], can_wait),
         Type::Team(team) => group::team_method(cx, name, team, &arguments[1..], can_wait),
-        Type::Half | Type::Tuple(_) | Type::Struct(_) | Type::Combiner(_) | Type::Reference(_) | Type::Unknown(_) => {
+        Type::Tuple(_) | Type::Struct(_) | Type::Combiner(_) | Type::Reference(_) | Type::Unknown(_) => {
             cx.emitter.unknown(name)
         }
     }
@@ -126,16 +125,16 @@ fn function(cx: &Context<'_>, name: &str, ty: &Type, arguments: &[Value]) -> Low
             let value = cx.memory.scalar(&arguments[0])?;
             cx.ir.pure(cx.ir.ty(value), Op::Uniform(value)).into()
         }
+        ("native_math", _) => cx.emitter.with_native_maths(|| frame::apply(cx, &arguments[0], Vec::new()))?,
         ("atomic_fence", _) => atomic::atomic_fence(cx, &arguments[0], &arguments[1])?,
         ("to_lanes" | "from_lanes" | "to_columns" | "from_columns", _) => bundle::regroup(cx, &arguments[0], ty)?,
         ("from" | "into", _) if bundle::is_bundle(ty) || bundle::is_bundle(&cx.memory.type_of(&arguments[0])?) => {
             bundle::regroup(cx, &arguments[0], ty)?
         }
         ("value_of", _) => cx.memory.referent(arguments[0].clone())?,
-        ("cast" | "from" | "into" | "from_f32" | "to_f32", _) => {
+        ("cast" | "from" | "into" | "from_f32" | "to_f32" | "to_f64", _) => {
             vector::lanewise(cx, arguments, |lanes| operator::convert(cx, &lanes[0], ty))?
         }
-        ("from_bits", Type::Half) => Value::typed(Type::Half, [arguments[0].clone()]),
         ("from_bits", &Type::Primitive(float)) => cx.ir.bits(cx.memory.scalar(&arguments[0])?, float).into(),
         ("splat", &Type::Vector(_, lanes)) => Value::typed(ty.clone(), vec![arguments[0].clone(); lanes]),
         ("from_array", _) => Value::typed(ty.clone(), cx.memory.parts(&arguments[0])?.iter().cloned()),

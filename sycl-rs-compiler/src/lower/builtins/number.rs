@@ -21,6 +21,9 @@ enum Operation {
     Power,
     OverflowingPower,
     FloatPower,
+    /// `powf`, of a base that is not negative.
+    PowerOfMagnitude,
+    BitSelect,
     ToBits,
     SignBit,
     SomeIf,
@@ -31,6 +34,7 @@ fn operation(name: &str) -> Option<Operation> {
     Some(match name {
         "min" | "lesser" => Apply(Binary::Min),
         "max" | "greater" => Apply(Binary::Max),
+        "bitselect" => BitSelect,
 
         // Integers.
         "wrapping_add" => Apply(Binary::Add),
@@ -58,7 +62,8 @@ fn operation(name: &str) -> Option<Operation> {
         "powi" => FloatPower,
         "to_bits" => ToBits,
         "is_sign_negative" => SignBit,
-        "logb" => Call(Intrinsic::Logb),
+        "power_of_magnitude" => PowerOfMagnitude,
+        "unchecked_exponent" => Call(Intrinsic::Logb),
         "abs" => Call(Intrinsic::Fabs),
         "round_ties_even" => Call(Intrinsic::Rint),
         "mul_add" => Call(Intrinsic::Fma),
@@ -113,6 +118,14 @@ pub(super) fn number_method(cx: &Context<'_>, name: &str, arguments: &[Value]) -
     let ty = ir.ty(own);
     let unsigned = |value| ir.cast(value, ty.unsigned());
     Ok(Value::Scalar(match operation {
+        Operation::Call(function) if emitter.is_native(own) => ir.call(function.native(), &operands),
+        Operation::PowerOfMagnitude if emitter.is_native(own) => ir.call(Intrinsic::NativePowr, &operands),
+        Operation::PowerOfMagnitude => ir.call(Intrinsic::Pow, &operands),
+        Operation::BitSelect => {
+            let convert = |value, to| if ty.is_float() { ir.bits(value, to) } else { ir.cast(value, to) };
+            let [unset, set, mask] = [0, 1, 2].map(|at| convert(operands[at], ty.unsigned()));
+            convert(ir.or(ir.and(unset, ir.not(mask)), ir.and(set, mask)), ty)
+        }
         Operation::Call(function) => ir.call(function, &operands),
         Operation::Apply(op) => ir.binary(op, own, operands[1]),
         Operation::Fits(op) => ir.fits(op, own, operands[1]),

@@ -29,7 +29,7 @@ use std::sync::Arc;
 
 /// Whether a vector is meant for a CPU's registers. It then stays whole in private variables.
 pub(super) fn is_long_vector(lane: Primitive, lanes: usize) -> bool {
-    lane.is_float() && lanes >= 8
+    lane.is_float() && !lane.is_half() && lanes >= 8
 }
 
 pub(super) struct Memory<'a> {

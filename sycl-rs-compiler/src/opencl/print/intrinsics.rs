@@ -52,26 +52,34 @@ impl Unit<'_> {
             Intrinsic::Erfc => "erfc",
             Intrinsic::Tgamma => "tgamma",
             Intrinsic::Lgamma => "lgamma",
+            Intrinsic::NativeSin => "native_sin",
+            Intrinsic::NativeCos => "native_cos",
+            Intrinsic::NativeTan => "native_tan",
+            Intrinsic::NativeExp => "native_exp",
+            Intrinsic::NativeExp2 => "native_exp2",
+            Intrinsic::NativeExp10 => "native_exp10",
+            Intrinsic::NativeLog => "native_log",
+            Intrinsic::NativeLog2 => "native_log2",
+            Intrinsic::NativeLog10 => "native_log10",
+            Intrinsic::NativeSqrt => "native_sqrt",
+            Intrinsic::NativeRsqrt => "native_rsqrt",
+            Intrinsic::NativePowr => "native_powr",
+            Intrinsic::NativeDivide => "native_divide",
             Intrinsic::Popcount => "popcount",
             Intrinsic::Clz => "clz",
             Intrinsic::Rotate => "rotate",
             Intrinsic::MulHi => "mul_hi",
             Intrinsic::F16ToF32 => return self.f16_to_f32_function(),
             Intrinsic::F32ToF16 => return self.f32_to_f16_function(),
+            Intrinsic::F16Add => return self.f16_binary_function("add", '+'),
+            Intrinsic::F16Sub => return self.f16_binary_function("sub", '-'),
+            Intrinsic::F16Mul => return self.f16_binary_function("mul", '*'),
+            Intrinsic::F16Fma => return self.f16_fma_function(),
+            Intrinsic::OddFma => return self.odd_fma_function(),
             Intrinsic::Opaque if self.dialect.bugs.nvidia_loses_upper_halves => return self.veiled_function(ty),
             Intrinsic::Opaque => return self.handed_on_function(ty, lanes),
         };
-        self.maths_function(intrinsic, name, ty, lanes)
-    }
-
-    fn f16_to_f32_function(&mut self) -> String {
-        let body = "return vload_half(0, (const half*)&bits);";
-        self.function("f16_to_f32".into(), "float", "ushort bits", |_| body.into())
-    }
-
-    fn f32_to_f16_function(&mut self) -> String {
-        let body = "ushort bits;\nvstore_half_rte(x, 0, (half*)&bits);\nreturn bits;";
-        self.function("f32_to_f16".into(), "ushort", "float x", |_| body.into())
+        self.maths_function(intrinsic.precise(), name, ty, lanes)
     }
 
     /// Returns a scalar integer, in a way that NVIDIA's optimiser cannot see through. Up to 32 bits, nor can its

@@ -7,6 +7,7 @@ mod expression;
 mod fences;
 mod floats;
 mod geometry;
+mod halves;
 mod intrinsics;
 mod lanes;
 mod last_group;

@@ -13,7 +13,7 @@ pub(super) fn primitive(ty: Primitive) -> &'static str {
         Primitive::I32 => "int",
         Primitive::I64 => "long",
         Primitive::U8 => "uchar",
-        Primitive::U16 => "ushort",
+        Primitive::U16 | Primitive::F16 | Primitive::BF16 => "ushort",
         Primitive::U32 => "uint",
         Primitive::U64 => "ulong",
         Primitive::F32 => "float",
@@ -82,7 +82,6 @@ impl Unit<'_> {
                 self.declare(format!("{element}_x{length}"), |_, name| format!("typedef {element} {name}[{length}];"))
             }
             ElementType::Struct(layout) => self.struct_type(layout),
-            ElementType::Half => "ushort".into(),
         }
     }
 

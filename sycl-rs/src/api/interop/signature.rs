@@ -26,8 +26,10 @@ impl Type {
 
 fn lane_of(ty: &compiler::Type) -> Option<(usize, bool)> {
     match ty {
-        compiler::Type::Primitive(lane) | compiler::Type::Vector(lane, _) => Some((lane.bytes(), lane.is_float())),
-        compiler::Type::Half => Some((2, true)),
+        compiler::Type::Primitive(lane) | compiler::Type::Vector(lane, _) => {
+            // OpenCL C has no `bf16`, and keeps one as its bits.
+            Some((lane.bytes(), lane.is_float() && *lane != compiler::ir::Primitive::BF16))
+        }
         compiler::Type::Array(element, _) => lane_of(element),
         _ => None,
     }

@@ -1,7 +1,8 @@
 //! The IR's pure operations on leaves. Each is chosen once, so that running it decides nothing.
 
-use super::halves;
+use crate::compiler::ir::halves::rounding::{f16_to_f32, f32_to_f16, odd_fma};
 use crate::compiler::ir::{Atomic, Binary, Intrinsic, Primitive, TypeClass};
+use crate::lang::Float;
 use libm::Libm;
 
 /// Takes three leaves, of which it may ignore some, and [`Function::spare`].
@@ -118,6 +119,16 @@ impl Real for f64 {
     fn leaf(self) -> u64 {
         self.to_bits()
     }
+}
+
+/// From the leaf of an `f16`.
+fn widened(leaf: u64) -> f32 {
+    f16_to_f32(leaf as u16)
+}
+
+/// To the leaf of an `f16`.
+fn rounded(single: f32) -> u64 {
+    f32_to_f16(single).into()
 }
 
 /// Evaluates the expression with `$F` as the float type that `$ty` names.
@@ -269,33 +280,34 @@ impl Function {
             Intrinsic::Round => of_one!(F => F::round),
             Intrinsic::Rint => of_one!(F => F::round_ties_even),
             Intrinsic::Trunc => of_one!(F => F::trunc),
-            Intrinsic::Sqrt => of_one!(F => F::sqrt),
+            Intrinsic::Sqrt | Intrinsic::NativeSqrt => of_one!(F => F::sqrt),
             Intrinsic::Cbrt => of_one!(F => F::cbrt),
-            Intrinsic::Exp => of_one!(F => F::exp),
-            Intrinsic::Exp2 => of_one!(F => F::exp2),
-            Intrinsic::Exp10 => of_one!(F => Libm::<F>::exp10),
+            Intrinsic::Exp | Intrinsic::NativeExp => of_one!(F => F::exp),
+            Intrinsic::Exp2 | Intrinsic::NativeExp2 => of_one!(F => F::exp2),
+            Intrinsic::Exp10 | Intrinsic::NativeExp10 => of_one!(F => Libm::<F>::exp10),
             Intrinsic::Expm1 => of_one!(F => F::exp_m1),
-            Intrinsic::Log => of_one!(F => F::ln),
-            Intrinsic::Log2 => of_one!(F => F::log2),
-            Intrinsic::Log10 => of_one!(F => F::log10),
+            Intrinsic::Log | Intrinsic::NativeLog => of_one!(F => F::ln),
+            Intrinsic::Log2 | Intrinsic::NativeLog2 => of_one!(F => F::log2),
+            Intrinsic::Log10 | Intrinsic::NativeLog10 => of_one!(F => F::log10),
             Intrinsic::Log1p => of_one!(F => F::ln_1p),
-            Intrinsic::Sin => of_one!(F => F::sin),
-            Intrinsic::Cos => of_one!(F => F::cos),
-            Intrinsic::Tan => of_one!(F => F::tan),
+            Intrinsic::Sin | Intrinsic::NativeSin => of_one!(F => F::sin),
+            Intrinsic::Cos | Intrinsic::NativeCos => of_one!(F => F::cos),
+            Intrinsic::Tan | Intrinsic::NativeTan => of_one!(F => F::tan),
             Intrinsic::Asin => of_one!(F => F::asin),
             Intrinsic::Acos => of_one!(F => F::acos),
             Intrinsic::Atan => of_one!(F => F::atan),
             Intrinsic::Sinh => of_one!(F => F::sinh),
             Intrinsic::Cosh => of_one!(F => F::cosh),
             Intrinsic::Tanh => of_one!(F => F::tanh),
-            Intrinsic::Asinh => of_one!(F => F::asinh),
-            Intrinsic::Acosh => of_one!(F => F::acosh),
-            Intrinsic::Atanh => of_one!(F => F::atanh),
+            Intrinsic::Asinh => of_one!(F => Float::asinh),
+            Intrinsic::Acosh => of_one!(F => Float::acosh),
+            Intrinsic::Atanh => of_one!(F => Float::atanh),
             Intrinsic::Erf => of_one!(F => Libm::<F>::erf),
             Intrinsic::Erfc => of_one!(F => Libm::<F>::erfc),
             Intrinsic::Tgamma => of_one!(F => Libm::<F>::tgamma),
             Intrinsic::Lgamma => of_one!(F => Libm::<F>::lgamma),
-            Intrinsic::Pow => of_two!(F => F::powf),
+            Intrinsic::Pow | Intrinsic::NativePowr => of_two!(F => F::powf),
+            Intrinsic::NativeDivide => float_binary(Binary::Div, ty),
             Intrinsic::Copysign => of_two!(F => F::copysign),
             Intrinsic::Hypot => of_two!(F => F::hypot),
             Intrinsic::Atan2 => of_two!(F => F::atan2),
@@ -303,7 +315,9 @@ impl Function {
             Intrinsic::Remainder => of_two!(F => Libm::<F>::remainder),
             Intrinsic::Nextafter => of_two!(F => Libm::<F>::nextafter),
             Intrinsic::Fmod => of_two!(F => std::ops::Rem::rem),
-            Intrinsic::Rsqrt => with_float!(ty, F => |a, _, _, _| F::of(a).sqrt().recip().leaf()),
+            Intrinsic::Rsqrt | Intrinsic::NativeRsqrt => {
+                with_float!(ty, F => |a, _, _, _| F::of(a).sqrt().recip().leaf())
+            }
             Intrinsic::Logb => with_float!(ty, F => |a, _, _, _| (Libm::<F>::ilogb(F::of(a)) as F).leaf()),
             Intrinsic::Ldexp => with_float!(ty, F => |a, b, _, _| Libm::<F>::ldexp(F::of(a), b as i32).leaf()),
             Intrinsic::Fma => with_float!(ty, F => |a, b, c, _| F::of(a).mul_add(F::of(b), F::of(c)).leaf()),
@@ -317,8 +331,13 @@ impl Function {
                 |a, b, _, s| ((i128::from(signed(a, s)) * i128::from(signed(b, s))) >> (64 - s)) as u64
             }
             Intrinsic::MulHi => |a, b, _, s| ((u128::from(a) * u128::from(b)) >> (64 - s)) as u64,
-            Intrinsic::F16ToF32 => return Self::whole(|a, _, _, _| halves::to_f32(a as u16).leaf()),
-            Intrinsic::F32ToF16 => return Self::whole(|a, _, _, _| halves::from_f32(f32::of(a)).into()),
+            Intrinsic::F16ToF32 => return Self::whole(|a, _, _, _| widened(a).leaf()),
+            Intrinsic::F32ToF16 => |a, _, _, _| rounded(f32::of(a)),
+            Intrinsic::F16Add => |a, b, _, _| rounded(widened(a) + widened(b)),
+            Intrinsic::F16Sub => |a, b, _, _| rounded(widened(a) - widened(b)),
+            Intrinsic::F16Mul => |a, b, _, _| rounded(widened(a) * widened(b)),
+            Intrinsic::F16Fma => |a, b, c, _| rounded(odd_fma(widened(a), widened(b), widened(c))),
+            Intrinsic::OddFma => |a, b, c, _| odd_fma(f32::of(a), f32::of(b), f32::of(c)).leaf(),
             Intrinsic::Opaque => return Self::COPY,
         };
         Self::new(ty, ty, body)

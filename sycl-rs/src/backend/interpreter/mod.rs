@@ -10,7 +10,6 @@ pub(super) mod code;
 mod exchange;
 mod flatten;
 mod geometry;
-mod halves;
 pub(super) mod leaf;
 mod sub_group;
 

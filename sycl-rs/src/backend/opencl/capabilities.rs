@@ -9,6 +9,8 @@ use opencl3::device::{
 };
 
 const NVIDIA: u32 = 0x10de;
+/// The first compute capability with arithmetic on `f16`s.
+const FIRST_WITH_HALVES: (u32, u32) = (5, 3);
 const AMD_PLATFORM: &str = "AMD Accelerated Parallel Processing";
 const AMD_LARGEST_GROUP: usize = 1024;
 /// The private memory that AMD's compiler divides among the items of a wavefront.
@@ -67,6 +69,7 @@ pub(super) fn target(
         device_fence,
         groups_progress: is_nvidia,
         exact_divide_sqrt: device.single_fp_config()? & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
+        has_ptx_halves: is_nvidia && compute_capability(device) >= Some(FIRST_WITH_HALVES),
         streams_stores: is_x86,
         own_vectors,
         bugs,
@@ -94,6 +97,10 @@ fn family(device: &Device, platform: &PlatformInfo, is_cpu: bool) -> opencl3::Re
     } else {
         DriverFamily::Other
     })
+}
+
+fn compute_capability(device: &Device) -> Option<(u32, u32)> {
+    device.compute_capability_major_nv().ok().zip(device.compute_capability_minor_nv().ok())
 }
 
 fn newest_c(device: &Device) -> opencl3::Result<CVersion> {

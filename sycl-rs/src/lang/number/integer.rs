@@ -18,7 +18,7 @@ like_std! {
     /// assert_eq!((bits, bits_needed(5u64)), (10, 3));
     /// # sycl_rs::Result::<()>::Ok(())
     /// ```
-    #[doc(alias = "clz", alias = "ctz", alias = "popcount")]
+    #[doc(alias("clz", "ctz", "popcount", "add_sat", "sub_sat", "rotate", "mul24", "mad24"))]
     #[diagnostic::on_unimplemented(message = "`{Self}` is not an integer that kernels have")]
     pub trait Integer: [
         Scalar + Ord + std::hash::Hash + Not<Output = Self> + BitAnd<Output = Self> + BitOr<Output = Self>
@@ -32,6 +32,39 @@ like_std! {
 
         /// The high half of the full product.
         fn mul_hi(self, other: Self) -> Self;
+
+        /// [`mul_hi`](Self::mul_hi) plus `term`, which wraps.
+        #[inline(always)]
+        #[derived]
+        fn mad_hi(self, factor: Self, term: Self) -> Self {
+            self.mul_hi(factor).wrapping_add(term)
+        }
+
+        /// The exact `self * factor + term`, or else the limit that is nearest to it.
+        #[inline(always)]
+        #[derived]
+        fn mad_sat(self, factor: Self, term: Self) -> Self {
+            let product = self.wrapping_mul(factor);
+            let low = product.wrapping_add(term);
+            // Flipping their sign bits makes signed numbers compare as unsigned ones.
+            let carry = if low ^ Self::MIN < product ^ Self::MIN { Self::ONE } else { Self::ZERO };
+            let high = self.mad_hi(factor, term.sign_extension()).wrapping_add(carry);
+            low.or_limit(high == low.sign_extension(), high.is_below_zero())
+        }
+
+        /// `(self + other) >> 1`, without overflow. Unlike `midpoint`, it always rounds down.
+        #[inline(always)]
+        #[derived]
+        fn hadd(self, other: Self) -> Self {
+            (self & other).wrapping_add((self ^ other) >> 1)
+        }
+
+        /// `(self + other + 1) >> 1`, without overflow.
+        #[inline(always)]
+        #[derived]
+        fn rhadd(self, other: Self) -> Self {
+            (self | other).wrapping_sub((self ^ other) >> 1)
+        }
     }
     impl for [u8, u16, u32, u64, usize, i8, i16, i32, i64, isize] {
         const BITS: u32 = Self::BITS;
@@ -147,7 +180,7 @@ like_std! {
     }
 
     fn midpoint(self, other: Self) -> Self {
-        let floor = (self & other).wrapping_add((self ^ other) >> 1);
+        let floor = self.hadd(other);
         // It rounds toward zero.
         floor.wrapping_add(if floor.is_below_zero() { (self ^ other) & Self::ONE } else { Self::ZERO })
     }

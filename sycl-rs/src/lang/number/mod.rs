@@ -5,14 +5,20 @@
 //! its `assert!` is a check with a fixed message.
 
 mod float;
+#[cfg(feature = "f16")]
+mod half;
 mod integer;
 mod signs;
 mod support;
+mod upsample;
+mod wide;
 
 pub use float::Float;
 pub use integer::Integer;
 pub use signs::{Signed, Unsigned};
-pub(super) use support::{FloatSupport, ScalarSupport};
+pub(super) use support::ScalarSupport;
+pub use upsample::Upsample;
+pub(super) use wide::{Squares, WideFloat};
 
 use super::overload::Standard;
 use super::vector::Lanes;
@@ -35,6 +41,7 @@ pub trait Number: Leaf + Standard {
     fn greater(self, other: Self) -> Self;
     fn of_i64(number: i64) -> Self;
     fn of_u64(number: u64) -> Self;
+    fn of_f32(number: f32) -> Self;
     fn of_f64(number: f64) -> Self;
     fn converted<U: Number>(self) -> U;
 }
@@ -92,11 +99,17 @@ pub trait Scalar:
     /// The greatest finite value.
     const MAX: Self;
 
-    /// `self as U`.
+    /// `self as U`. To an `f16` or a `bf16` it rounds once, to the nearest.
     #[inline(always)]
     #[typed(U)]
     fn cast<U: Scalar>(self) -> U {
         self.converted()
+    }
+
+    /// The bits of `other` where those of `mask` are set, and elsewhere those of `self`.
+    #[inline(always)]
+    fn bitselect(self, other: Self, mask: Self) -> Self {
+        Self::from_leaf(self.to_leaf() & !mask.to_leaf() | other.to_leaf() & mask.to_leaf())
     }
 }
 
@@ -109,7 +122,7 @@ macro_rules! scalars {
             scalars!(@binary wrapping_product, $a, $b, $product);
             scalars!(@binary lesser, $a, $b, if $a < $b || $is_nan { $a } else { $b });
             scalars!(@binary greater, $a, $b, if $a > $b || $is_nan { $a } else { $b });
-            scalars!(@from of_i64 i64, of_u64 u64, of_f64 f64);
+            scalars!(@from of_i64 i64, of_u64 u64, of_f32 f32, of_f64 f64);
 
             #[inline(always)]
             fn converted<U: Number>(self) -> U {
@@ -142,11 +155,12 @@ macro_rules! scalars {
 
 scalars!(u8 u16 u32 u64 usize: of_u64 u64, MIN, MAX, |a, b| a.wrapping_add(b), a.wrapping_mul(b), false);
 scalars!(i8 i16 i32 i64 isize: of_i64 i64, MIN, MAX, |a, b| a.wrapping_add(b), a.wrapping_mul(b), false);
-scalars!(f32 f64: of_f64 f64, NEG_INFINITY, INFINITY, |a, b| a + b, a * b, b.is_nan());
+scalars!(f32: of_f32 f32, NEG_INFINITY, INFINITY, |a, b| a + b, a * b, b.is_nan());
+scalars!(f64: of_f64 f64, NEG_INFINITY, INFINITY, |a, b| a + b, a * b, b.is_nan());
 
 /// Declares a trait with methods of std's, and implements it for each type by calling them.
 ///
-/// The primitives are listed by signature. Each of the others has a body, which only lowering uses.
+/// The primitives are listed by signature. Each of the others has a body, for lowering and for the types that std lacks.
 macro_rules! like_std {
     (
         $(#[$attribute:meta])* pub trait $name:ident: [$($supertraits:tt)*] { $($declared:tt)* }
@@ -158,7 +172,8 @@ macro_rules! like_std {
             $($declared)*
             $(
                 #[doc = concat!("std's `", stringify!($method), "`.")]
-                #[described]
+                #[inline]
+                #[derived]
                 fn $method($this $(, $parameter: $ty)*) -> $output { $($body)* }
             )*
         });

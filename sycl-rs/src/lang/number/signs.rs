@@ -1,7 +1,7 @@
 //! The methods that only signed integers have, and those that only unsigned ones have.
 
 use super::support::IntegerSupport;
-use super::{Integer, like_std};
+use super::{Integer, Scalar, like_std};
 use std::ops::Neg;
 
 like_std! {

@@ -33,71 +33,34 @@ pub(in crate::lang) trait ScalarSupport: Scalar {
 impl<T: Scalar> ScalarSupport for T {}
 
 #[builtin]
-pub(in crate::lang) trait FloatSupport: Float {
+pub(super) trait FloatSupport: Float {
     const HALF: Self = Self::FLOAT_CONSTANTS.half;
     const TWO: Self = Self::FLOAT_CONSTANTS.two;
     const THREE: Self = Self::FLOAT_CONSTANTS.three;
     const LEAST_NORMAL: Self = Self::FLOAT_CONSTANTS.least_normal;
-    const LEAST_EXACT_SQUARE: Self = Self::FLOAT_CONSTANTS.least_exact_square;
-    const SHRINKING: Self = Self::FLOAT_CONSTANTS.shrinking;
-    const STRETCHING: Self = Self::FLOAT_CONSTANTS.stretching;
     const DEGREES_PER_RADIAN: Self = Self::FLOAT_CONSTANTS.degrees_per_radian;
     const RADIANS_PER_DEGREE: Self = Self::FLOAT_CONSTANTS.radians_per_degree;
 
     /// The exponent of a finite number that is not zero.
-    fn logb(self) -> Self {
+    fn unchecked_exponent(self) -> Self {
         (self.frexp().1 - 1).cast()
     }
 
-    /// Whether this sum of squares has overflowed, or may have lost precision to underflow. A NaN has done neither.
+    /// `powf`, of a base that is not negative.
     #[inline(always)]
-    #[derived]
-    fn is_extreme_square(self) -> bool {
-        self < Self::LEAST_EXACT_SQUARE || self > Self::MAX
+    fn power_of_magnitude(self, exponent: Self) -> Self {
+        self.powf(exponent)
     }
 
-    /// The same on a device. The host always says yes, since a loop with that branch would not vectorise.
-    #[described]
-    fn may_be_extreme_square(self) -> bool {
-        self.is_extreme_square()
-    }
-
-    /// The factor for a vector with this sum of squares, which is 1 unless that is extreme.
+    /// For a whole number.
     #[inline(always)]
     #[derived]
-    fn moderating_scale(self) -> Self {
-        self.if_extreme_square(Self::STRETCHING, Self::SHRINKING)
-    }
-
-    /// The inverse of [`moderating_scale`](Self::moderating_scale).
-    #[inline(always)]
-    #[derived]
-    fn restoring_scale(self) -> Self {
-        self.if_extreme_square(Self::SHRINKING, Self::STRETCHING)
-    }
-
-    #[inline(always)]
-    #[derived]
-    fn if_extreme_square(self, when_tiny: Self, when_huge: Self) -> Self {
-        let unless_tiny = if self > Self::MAX { when_huge } else { Self::ONE };
-        if self < Self::LEAST_EXACT_SQUARE { when_tiny } else { unless_tiny }
-    }
-
-    /// What a lane counts as in a vector's direction.
-    #[inline(always)]
-    #[derived]
-    fn beside_infinity(self, any_is_infinite: bool) -> Self {
-        let magnitude = if self.is_infinite() { Self::ONE } else { Self::ZERO };
-        if any_is_infinite { magnitude.copysign(self) } else { self }
+    fn is_odd_number(self) -> bool {
+        (self * Self::HALF).fract() != Self::ZERO
     }
 }
 
-impl<T: Float> FloatSupport for T {
-    #[inline(always)]
-    fn may_be_extreme_square(self) -> bool {
-        true
-    }
-}
+impl<T: Float> FloatSupport for T {}
 
 #[builtin]
 pub(super) trait IntegerSupport: Integer {
@@ -133,6 +96,12 @@ pub(super) trait IntegerSupport: Integer {
     #[derived]
     fn is_below_zero(self) -> bool {
         Self::IS_SIGNED && self < Self::ZERO
+    }
+
+    /// The upper half of the same number in twice the bits.
+    #[derived]
+    fn sign_extension(self) -> Self {
+        if self.is_below_zero() { Self::ALL_BITS } else { Self::ZERO }
     }
 
     /// `wrapping_abs`, for any integer.

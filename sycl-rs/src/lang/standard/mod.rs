@@ -22,18 +22,18 @@ pub mod all {
         HasInstance as _, HasNoInstance as _, IsAssociated as _, IsConstant as _, IsEncoded as _, MayBeMarked as _,
         MayBeNumber as _,
     };
-    pub use super::super::number::{Float as _, Integer as _, Scalar as _, Signed as _, Unsigned as _};
+    pub use super::super::number::{Float as _, Integer as _, Scalar as _, Signed as _, Unsigned as _, Upsample as _};
     pub use super::super::overload::{NotOverloaded as _, Overloaded as _};
     pub use super::iterator::{
         ChunkTwins as _, ExactSizeTwins as _, InclusiveTwins as _, IterableTwins as _, IteratorTwins as _,
         RangeTwins as _,
     };
-    #[cfg(feature = "f16")]
-    pub use super::number::HalfTwins as _;
     pub use super::number::{
         AsciiByteTwins as _, AsciiCharTwins as _, BytesTwins as _, CharTwins as _, DoubleTwins as _, NumberTwins as _,
         SingleTwins as _,
     };
+    #[cfg(feature = "f16")]
+    pub use super::number::{BrainBitTwins as _, BrainTwins as _, HalfBitTwins as _, HalfTwins as _};
     pub use super::option::{
         BoolTwins as _, NestedOptionTwins as _, OptionReferenceTwins as _, OptionTwins as _, OptionalResultTwins as _,
         ResultTwins as _,

@@ -2,6 +2,8 @@
 
 use crate::lang::Scalar;
 use crate::lang::number::ScalarSupport;
+#[cfg(feature = "f16")]
+use half::{bf16, f16};
 use std::cmp::Ordering;
 use sycl_rs_macros::extension;
 
@@ -46,33 +48,32 @@ floats! {
 }
 
 #[cfg(feature = "f16")]
-#[extension(HalfTwins)]
-impl half::f16 {
-    fn to_bits(self) -> u16 {}
+floats! {
+    HalfBitTwins: f16, u16, i16;
+    BrainBitTwins: bf16, u16, i16;
+}
 
-    #[described]
-    fn is_nan(self) -> bool {
-        self.to_f32().is_nan()
-    }
+#[cfg(feature = "f16")]
+macro_rules! halves {
+    ($($twins:ident: $half:ident;)*) => {$(
+        #[extension($twins)]
+        impl $half {
+            #[typed(f32)]
+            fn to_f32(self) -> f32 {}
 
-    #[described]
-    fn is_finite(self) -> bool {
-        self.to_f32().is_finite()
-    }
+            #[typed(f64)]
+            fn to_f64(self) -> f64 {}
 
-    #[described]
-    fn is_infinite(self) -> bool {
-        self.to_f32().is_infinite()
-    }
+            #[typed($half)]
+            fn from_f32(value: f32) -> $half {}
+        }
+    )*};
+}
 
-    #[typed(f32)]
-    fn to_f32(self) -> f32 {}
-
-    #[typed(half::f16)]
-    fn from_f32(value: f32) -> half::f16 {}
-
-    #[typed(half::f16)]
-    fn from_bits(bits: u16) -> half::f16 {}
+#[cfg(feature = "f16")]
+halves! {
+    HalfTwins: f16;
+    BrainTwins: bf16;
 }
 
 pub trait Bytes: Scalar {
@@ -100,6 +101,8 @@ macro_rules! bytes {
 }
 
 bytes!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64);
+#[cfg(feature = "f16")]
+bytes!(f16, bf16);
 
 #[extension(BytesTwins)]
 impl<T: Bytes> T {

@@ -22,6 +22,11 @@ macro_rules! totals {
         impl<S: Scalar + $trait<A>, A: Encode<Owned = S>> $twins<A> for S {
             #[inline(always)]
             fn $twin<I: Iterator<Item = A>>(items: I) -> Call<S, impl Describe> {
+                if S::PRIMITIVE.is_half() {
+                    // Only the total is rounded, as the `half` crate has it on most processors.
+                    let singles = items.map(|item| <S as $trait<A>>::$method(once(item)).cast::<f32>());
+                    return Call::<_, Builtin<S>>::builtin(singles.$method::<f32>().cast());
+                }
                 // std's own keep its starting value, and the overflow checks of the kernel's crate.
                 let mut total = <S as $trait>::$method(empty());
                 for item in items {

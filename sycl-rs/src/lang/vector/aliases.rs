@@ -1,6 +1,8 @@
 //! OpenCL's names for vectors.
 
 use super::Vector;
+#[cfg(feature = "f16")]
+use half::f16;
 
 macro_rules! named {
     ($($ty:ty: $two:ident $three:ident $four:ident $eight:ident $sixteen:ident;)*) => {$(
@@ -10,8 +12,9 @@ macro_rules! named {
         #[doc = concat!("A vector of ", $lanes, " `", stringify!($ty), "`s.")]
         ///
         /// ```
-        #[doc = concat!("let threes = sycl_rs::vector::", stringify!($name), "::splat(3 as _);")]
-        #[doc = concat!("assert_eq!((threes * threes).to_array(), [9", stringify!($ty), "; ", $lanes, "]);")]
+        /// # use sycl_rs::Scalar;
+        #[doc = concat!("let threes = sycl_rs::vector::", stringify!($name), "::splat(3.cast());")]
+        #[doc = concat!("assert_eq!((threes * threes).cast::<u8>().to_array(), [9; ", $lanes, "]);")]
         /// ```
         pub type $name = Vector<$ty, $lanes>;
     )*};
@@ -29,3 +32,6 @@ named! {
     f32: Float2 Float3 Float4 Float8 Float16;
     f64: Double2 Double3 Double4 Double8 Double16;
 }
+
+#[cfg(feature = "f16")]
+named!(f16: Half2 Half3 Half4 Half8 Half16;);

@@ -2,7 +2,7 @@
 
 use super::fault::Site;
 use super::index::{Checked, Private};
-use super::number::{FloatSupport, ScalarSupport};
+use super::number::{ScalarSupport, WideFloat};
 use super::overload::Standard;
 use super::{DeviceCopy, Encode, Encoder, Float, Scalar};
 use crate::compiler::Type;
@@ -12,6 +12,7 @@ use std::{array, fmt};
 use sycl_rs_macros::{builtin, device};
 
 mod aliases;
+mod geometry;
 mod operators;
 
 pub use aliases::*;
@@ -48,31 +49,37 @@ mod alignment {
 pub trait Lanes<const N: usize>: alignment::Sealed + Copy {
     #[doc(hidden)]
     type Alignment: Copy + Send + Sync + 'static;
+    /// The lanes in which a length is computed.
+    #[doc(hidden)]
+    type Real: WideFloat + Lanes<N>;
 }
 
 macro_rules! lanes {
-    ($($($ty:ty),*: $two:ident $four:ident $eight:ident $sixteen:ident;)*) => {$($(
+    ($($($ty:ty),* => $real:ty: $two:ident $four:ident $eight:ident $sixteen:ident;)*) => {$($(
         impl alignment::Sealed for $ty {}
-        lanes!(@of $ty: 2 $two 3 $four 4 $four 8 $eight 16 $sixteen);
+        lanes!(@of $ty, $real: 2 $two 3 $four 4 $four 8 $eight 16 $sixteen);
     )*)*};
-    (@of $ty:ty: $($lanes:literal $alignment:ident)*) => {$(
+    (@of $ty:ty, $real:ty: $($lanes:literal $alignment:ident)*) => {$(
         #[diagnostic::do_not_recommend]
         impl Lanes<$lanes> for $ty {
             type Alignment = alignment::$alignment;
+            type Real = $real;
         }
     )*};
 }
 
 lanes! {
-    u8, i8: To2 To4 To8 To16;
-    u16, i16: To4 To8 To16 To32;
-    u32, i32, f32: To8 To16 To32 To64;
-    u64, i64, f64: To16 To32 To64 To128;
+    u8, i8 => f32: To2 To4 To8 To16;
+    u16, i16 => f32: To4 To8 To16 To32;
+    u32, i32, f32 => f32: To8 To16 To32 To64;
+    u64, i64, f64 => f64: To16 To32 To64 To128;
 }
+#[cfg(feature = "f16")]
+lanes!(half::f16, half::bf16 => f32: To4 To8 To16 To32;);
 #[cfg(target_pointer_width = "64")]
-lanes!(usize, isize: To16 To32 To64 To128;);
+lanes!(usize, isize => f64: To16 To32 To64 To128;);
 #[cfg(not(target_pointer_width = "64"))]
-lanes!(usize, isize: To8 To16 To32 To64;);
+lanes!(usize, isize => f32: To8 To16 To32 To64;);
 
 /// `N` numbers that a device loads and stores at once. It is aligned to its size, and three lanes take the room of four.
 ///
@@ -292,58 +299,6 @@ impl<T: Float + Lanes<N>, const N: usize> Vector<T, N> {
     #[derived]
     pub fn mix(self, other: Self, share: T) -> Self {
         Self::from_array(array::from_fn(|at| self[at].mix(other[at], share)))
-    }
-
-    /// The square root of `self.dot(self)`, but right even where that sum would overflow or underflow.
-    #[derived]
-    pub fn length(self) -> T {
-        let square = self.dot(self);
-        // Vectorised code computes both arms, so the root comes after them.
-        let (moderate, scale) = match square.may_be_extreme_square() {
-            false => (square, T::ONE),
-            true => {
-                let scaled = self * square.moderating_scale();
-                (scaled.dot(scaled), square.restoring_scale())
-            }
-        };
-        moderate.sqrt() * scale
-    }
-
-    /// The length of the difference.
-    #[derived]
-    pub fn distance(self, other: Self) -> T {
-        (self - other).length()
-    }
-
-    /// The vector of length 1 in the same direction, however long or short this one is. As in OpenCL, a zero vector
-    /// stays zero, and if some lanes are infinite, they count as 1 or -1 and the others as 0.
-    #[derived]
-    pub fn normalize(self) -> Self {
-        let square = self.dot(self);
-        let (direction, moderate) = match square.is_extreme_square() {
-            false => (self, square),
-            true => {
-                let scaled = self * square.moderating_scale();
-                let is_infinite = scaled.dot(scaled).is_infinite();
-                let finite = Self::from_array(scaled.to_array().map(|lane| lane.beside_infinity(is_infinite)));
-                let sum = finite.dot(finite);
-                (finite, if sum == T::ZERO { T::ONE } else { sum })
-            }
-        };
-        direction / moderate.sqrt()
-    }
-}
-
-#[builtin]
-impl<T: Float> Vector<T, 3> {
-    /// The cross product.
-    #[derived]
-    pub fn cross(self, other: Self) -> Self {
-        Self::new(
-            self.y() * other.z() - self.z() * other.y(),
-            self.z() * other.x() - self.x() * other.z(),
-            self.x() * other.y() - self.y() * other.x(),
-        )
     }
 }
 

@@ -95,3 +95,5 @@ macro_rules! number_first {
 }
 
 number_first!(i8 u8 i16 u16 i32 u32 i64 u64 f32 f64);
+#[cfg(feature = "f16")]
+number_first!(half::f16 half::bf16);

@@ -106,9 +106,7 @@ impl Parser<'_> {
     }
 
     fn element(&mut self) -> ElementType {
-        if self.tokens.eat("f16") {
-            ElementType::Half
-        } else if self.tokens.eat("[") {
+        if self.tokens.eat("[") {
             ElementType::Array(Arc::new(self.element()), self.length())
         } else if self.tokens.eat("struct") {
             let name = self.tokens.string();

@@ -266,9 +266,11 @@ pub(super) fn iterator_method(cx: &Context<'_>, name: &str, ty: &Type, arguments
 
 fn total(cx: &Context<'_>, sequence: &Sequence, operator: Operator, ty: &Type) -> Lowered<Value> {
     let ir = cx.ir;
-    let Type::Primitive(ty) = cx.memory.inference.resolve(ty) else {
+    let Type::Primitive(result) = cx.memory.inference.resolve(ty) else {
         return cx.emitter.refuse("in a kernel, `sum` and `product` give only numbers; use `fold`");
     };
+    // The `half` crate rounds only the total.
+    let ty = if result.is_half() { Primitive::F32 } else { result };
     let initial = match operator {
         Operator::Mul => ir.number(ty, 1),
         _ if ty.is_float() => ir.real(ty, -0.0),
@@ -277,11 +279,11 @@ fn total(cx: &Context<'_>, sequence: &Sequence, operator: Operator, ty: &Type) -
     let total = ir.cell("total", initial);
     iterate(cx, sequence, ir.label(), Unroll::Auto, &|item| {
         // A user's `Sum` could take any item.
-        let item = cx.memory.scalar(&item)?;
+        let item = ir.cast(cx.memory.scalar(&item)?, ty);
         ir.set(total, cx.memory.scalar(&operator::operate(cx, operator, &[ir.get(total).into(), item.into()])?)?);
         Ok(())
     })?;
-    Ok(ir.get(total).into())
+    Ok(ir.cast(ir.get(total), result).into())
 }
 
 fn adapt(cx: &Context<'_>, name: &str, sequence: Rc<Sequence>, arguments: &[Value]) -> Lowered<Value> {

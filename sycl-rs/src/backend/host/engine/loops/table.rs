@@ -53,7 +53,7 @@ pub(in super::super) fn vectorised(set: InstructionSet, operation: Operation) ->
         Operation::Binary(op, ty) => integer(set, op, ty)?,
         Operation::Fits(op, ty) if ty.bytes() >= 4 => fits(set, op, ty)?.into(),
         Operation::Cast { from, to } => cast(set, from, to)?,
-        Operation::Call(intrinsic, ty) if ty.is_float() => float_intrinsic(set, intrinsic, ty)?,
+        Operation::Call(intrinsic, ty) if ty.is_float() => float_intrinsic(set, intrinsic.precise(), ty)?,
         Operation::Call(Intrinsic::Rotate, ty) if ty.bytes() >= 4 => {
             by_size!(ty, T = u32 | u64 => set.exact(|a: T, b: T, ()| a.rotate_left((b % T::BITS as T) as _))).into()
         }
@@ -288,6 +288,7 @@ fn float_intrinsic(set: InstructionSet, intrinsic: Intrinsic, ty: Primitive) -> 
         Intrinsic::Fma => set.exact(|a: T, b: T, c: T| a.mul_add(b, c)),
         Intrinsic::Sqrt => set.exact(|a: T, (), ()| a.sqrt()),
         Intrinsic::Rsqrt => set.exact(|a: T, (), ()| a.sqrt().recip()),
+        Intrinsic::NativeDivide => set.exact(|a: T, b: T, ()| a / b),
         Intrinsic::Copysign => set.exact(|a: T, b: T, ()| a.copysign(b)),
         Intrinsic::Floor => set.exact(|a: T, (), ()| a.floor()),
         Intrinsic::Ceil => set.exact(|a: T, (), ()| a.ceil()),
