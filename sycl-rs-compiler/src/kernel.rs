@@ -1,6 +1,7 @@
 //! A compiled kernel: its IR, what is true of it in every launch, and the limits that hold on every device.
 
 use crate::arguments::{Arguments, Binding, View};
+use crate::conditional::Variants;
 use crate::description::{Captured, Description};
 use crate::features::Feature;
 use crate::ir::{
@@ -12,7 +13,7 @@ use crate::passes::proof::{Slice, prove};
 use crate::passes::strip::strip_lines;
 use crate::passes::uniformity::{self, Uniformity};
 use crate::passes::usage::{self, Usage};
-use crate::{Error, ErrorKind, MEMORY_ALIGN, Result, Target, limits, lower, on_large_stack};
+use crate::{Error, ErrorKind, MEMORY_ALIGN, Result, SUB_GROUP_SIZES, Target, limits, lower, on_large_stack};
 use std::fmt;
 
 /// One instantiation of a kernel. It never changes: a back end keeps what it makes of one for itself.
@@ -26,6 +27,8 @@ pub struct Kernel {
     pub waits: bool,
     pub(crate) usage: Usage,
     pub(crate) uniformity: Uniformity,
+    /// Those that run in its place, if whether its barriers are uniform depends on the launch.
+    pub(crate) variants: Option<Variants>,
     /// The most items of a launch that is brief.
     brief_items: usize,
     /// An estimate of the values on its native code's stack, with those that the IR has left out as unreachable.
@@ -46,7 +49,8 @@ impl fmt::Debug for Kernel {
 }
 
 impl Kernel {
-    /// `describe` runs on the large stack too, since it evaluates the body's constants.
+    /// `describe` runs on the large stack too, since it evaluates the body's constants. A launch must ask for its own
+    /// kernel by [`for_launch`](Self::for_launch).
     pub fn compile(
         describe: impl FnOnce() -> Description + Send,
         location: Location,
@@ -54,17 +58,37 @@ impl Kernel {
         options: Options,
         captures: &[Captured],
     ) -> Result<Self> {
+        if !SUB_GROUP_SIZES.contains(&options.sub_group_size) {
+            let size = options.sub_group_size;
+            let cause = format!(
+                "`#[sub_group_size({size})]` asks for a size that no device has; they have {SUB_GROUP_SIZES:?}"
+            );
+            return Err(Error::new(ErrorKind::KernelNotSupported, format!("{location}: {cause}")));
+        }
+        // Only an nd-range can tell its sub-groups.
+        let sub_group_size =
+            if matches!(kind, LaunchKind::NdRange(_)) { options } else { Options::DEFAULT }.sub_group_size;
+        let options = Options { sub_group_size, ..options };
         on_large_stack(|| {
             let description = describe();
             let native_bytes =
                 description.native_stack(captures.iter().map(Captured::element_bytes).max().unwrap_or(0));
             let program = lower::lower(description, location, kind, options, captures)?;
-            Ok(Self { native_bytes, ..Self::analyse(program)? })
+            Ok(Self { native_bytes, ..Self::examine(program)? })
         })?
     }
 
-    /// Analyses a program that has just been lowered, and refuses it if no device could run it.
-    pub fn analyse(mut program_with_lines: Program) -> Result<Self> {
+    /// Analyses a program that has just been lowered, and refuses it unless any launch can run it.
+    pub fn analyse(program_with_lines: Program) -> Result<Self> {
+        let kernel = Self::examine(program_with_lines)?;
+        if kernel.variants.is_some() {
+            uniformity::analyse(&kernel.program)?;
+        }
+        Ok(kernel)
+    }
+
+    /// The same, but it leaves to each launch whether the barriers are uniform.
+    fn examine(mut program_with_lines: Program) -> Result<Self> {
         program_with_lines.validate_after("lowering");
         let mut program = program_with_lines.clone();
         eliminate_dead_code(&mut program_with_lines);
@@ -76,9 +100,12 @@ impl Kernel {
         round_doubles_early(&mut program);
         let usage = Usage { bindings, largest_array, ..usage::analyse(&program) };
         let waits = program.synchronises();
-        let uniformity = uniformity::analyse(&program)?;
+        let uniformity = uniformity::analyse(&program).ok();
+        let variants = uniformity.is_none().then(Variants::default);
+        let uniformity = uniformity.unwrap_or_default();
         let brief_items = usage::brief_items(&program, &usage);
-        let kernel = Self { program, program_with_lines, waits, usage, uniformity, brief_items, native_bytes: 0 };
+        let kernel =
+            Self { program, program_with_lines, waits, usage, uniformity, variants, brief_items, native_bytes: 0 };
         kernel.check_sizes()?;
         Ok(kernel)
     }

@@ -44,6 +44,7 @@ pub mod fusion;
 
 // One launch on one device.
 mod arguments;
+mod conditional;
 mod driver_bugs;
 pub mod opencl;
 pub mod report;
@@ -51,7 +52,7 @@ mod target;
 
 pub use arguments::{Arguments, Binding, IndexSpace, View};
 pub use driver_bugs::{DriverBugs, DriverFamily};
-pub use target::{CVersion, MEMORY_ALIGN, OwnVectors, SUB_GROUP_WIDTH, SubGroups, Target};
+pub use target::{CVersion, MEMORY_ALIGN, OwnVectors, SUB_GROUP_SIZES, SUB_GROUP_WIDTH, SubGroups, Target};
 
 // What all of them use.
 mod error;

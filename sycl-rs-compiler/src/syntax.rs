@@ -155,13 +155,12 @@ pub enum Node {
         /// A `bool`, if anything could show which side is evaluated first.
         place_first: Option<FactId>,
     },
-    /// A method's receiver is its first argument. Only a call that `waits` may reach a barrier.
+    /// A method's receiver is its first argument.
     Call {
         name: &'static str,
         callee: FactId,
         arguments: &'static [Node],
         form: CallForm,
-        waits: bool,
     },
     CallClosure(Child, &'static [Node]),
     Format {

@@ -4,8 +4,10 @@ use crate::{DriverBugs, DriverFamily, limits};
 
 /// The alignment of the largest vector, and so of all memory that a device allocates.
 pub const MEMORY_ALIGN: usize = 128;
-/// The items of a sub-group on every device. A group's last one has those that are left.
+/// The items of a sub-group on every device, unless the kernel asks for fewer. A group's last one has those that are left.
 pub const SUB_GROUP_WIDTH: usize = 32;
+/// What a kernel can ask for, on every device. Each divides a warp.
+pub const SUB_GROUP_SIZES: [usize; 6] = [1, 2, 4, 8, 16, SUB_GROUP_WIDTH];
 
 /// How the items of a sub-group exchange values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

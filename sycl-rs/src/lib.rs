@@ -142,7 +142,8 @@ pub use sycl_rs_macros::function;
 /// | `#[name = "blur"]` | Names the kernel in errors and in generated C. |
 /// | `#[contract]` | Lets a device fuse `a * b + c`. |
 /// | `#[fast_math]` | Also lets it reorder float arithmetic and use less exact functions. |
+/// | `#[sub_group_size(16)]` | Gives each [`SubGroup`] this many items on every device: 1, 2, 4, 8, 16 or 32, which is the default. |
 /// | `#[specialize(n, k)]` | Compiles these captures in: one build for each of the first 32 values, and one for all others. |
 ///
-#[doc(alias = "specialization_id", alias = "stream")]
+#[doc(alias = "specialization_id", alias = "reqd_sub_group_size", alias = "stream")]
 pub use sycl_rs_macros::kernel;

@@ -132,7 +132,7 @@ fn needs_precision(program: &Program, statement: &Statement) -> bool {
     }
     match *statement {
         Statement::Let(value) => match program[value].op {
-            Op::Select(..) | Op::Negate(_) | Op::Uniform(_) | Op::Pack(_) | Op::Lane(..) => false,
+            Op::Select(..) | Op::Negate(_) | Op::Uniform(..) | Op::Pack(_) | Op::Lane(..) => false,
             // A 64-bit integer would be rounded once in place of twice.
             Op::Cast(from) if is_double(value) => program[from].ty.bytes() == Primitive::F64.bytes(),
             Op::Cast(from) if is_double(from) => program[value].ty != Primitive::F32,

@@ -52,8 +52,8 @@ pub enum Op {
     Lane(ValueId, usize),
     /// Whether any lane of a mask is set.
     AnyLane(ValueId),
-    /// Its operand, which the user vouches is the same in the whole group.
-    Uniform(ValueId),
+    /// Its operand, which is the same in the whole team: by the user's word, or by the launch's sizes.
+    Uniform(Team, ValueId),
     /// A condition that the user vouches for, perhaps by an `assert!`: true, unless an item can go on after a fault.
     Promised(ValueId),
     Load(Box<Address>),
@@ -171,6 +171,15 @@ impl Query {
         }
     }
 
+    /// The largest team whose items get the same answer in every launch.
+    pub fn agreed_by(self) -> Option<Team> {
+        match self {
+            Self::GlobalId(_) | Self::LocalId(_) | Self::LocalLinearId | Self::SubGroupLocalId => None,
+            Self::SubGroupId | Self::SubGroupSize => Some(Team::SubGroup),
+            _ => Some(Team::Group),
+        }
+    }
+
     /// Whether the answer depends on how a group is divided into sub-groups.
     pub fn is_of_sub_groups(self) -> bool {
         matches!(
@@ -198,8 +207,10 @@ pub enum Collective {
     Broadcast,
     Reduce(Combiner),
     InclusiveScan(Combiner),
-    /// The second operand is the identity.
+    /// The second operand is the first item's result. The others' do not include it.
     ExclusiveScan(Combiner),
+    /// The union of a sub-group's `u32`s, each of which is zero or the bit of the item's own lane.
+    Ballot,
 }
 
 /// SYCL's nine operators for collectives and reductions.

@@ -183,12 +183,25 @@ impl LaunchKind {
 }
 
 /// The attributes of a `kernel!`.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Options {
     /// A multiplication and an addition may be fused.
     pub contract: bool,
     /// Floats may be reassociated and approximated.
     pub fast_math: bool,
+    /// The items of a full sub-group.
+    pub sub_group_size: usize,
+}
+
+impl Options {
+    /// Those of a kernel with no attribute.
+    pub const DEFAULT: Self = Self { contract: false, fast_math: false, sub_group_size: crate::SUB_GROUP_WIDTH };
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
 }
 
 /// What a kernel with reducers has beyond its body.

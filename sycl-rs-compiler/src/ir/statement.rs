@@ -39,7 +39,7 @@ pub enum Statement {
     Fence(Fence),
     /// A note for the reader of generated code.
     Comment(&'static str),
-    /// Where the user wrote the next statement: an access to a resource, a fence, a branch or a loop.
+    /// Where the user wrote the next statement: an access to a resource, a fence, a branch, a loop or a jump.
     At(Location),
 }
 

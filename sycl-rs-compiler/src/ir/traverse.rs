@@ -26,7 +26,7 @@ macro_rules! own_operands {
             | Op::Bits(a)
             | Op::Lane(a, _)
             | Op::AnyLane(a)
-            | Op::Uniform(a)
+            | Op::Uniform(_, a)
             | Op::Promised(a) => [a].into_iter().for_each($visit),
             Op::Binary(_, a, b) | Op::NoOverflow(_, a, b) | Op::Fits(_, a, b) => [a, b].into_iter().for_each($visit),
             Op::Select(a, b, c) => [a, b, c].into_iter().for_each($visit),

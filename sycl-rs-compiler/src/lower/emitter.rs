@@ -235,6 +235,7 @@ impl Emitter<'_> {
     }
 
     pub fn emit_break<T>(&self, label: Label) -> Lowered<T> {
+        self.mark_line();
         self.ir.push(Statement::Break(label));
         Err(Stop::Diverged)
     }

@@ -145,9 +145,8 @@ fn lower_body(cx: &Context<'_>, description: Rc<Description>, ids: Operands, cap
     arguments.extend(captures);
     // A reducer beyond the closure's captures takes the value that it returns.
     let sink = arguments.split_off(description.body.parameters.len());
-    let can_wait = matches!(kind, LaunchKind::NdRange(_));
     let source = Source { marks_lines: true, ..cx.emitter.source() };
-    let result = cx.emitter.with_source(source, || frame::lower_body(cx, description, arguments, can_wait))?;
+    let result = cx.emitter.with_source(source, || frame::lower_body(cx, description, arguments))?;
     if let [Value::Reducer(reducer)] = &sink[..] {
         reducer.combine(cx, Indexed::Phrase("the result"), &[result])?;
     }

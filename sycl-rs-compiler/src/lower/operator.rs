@@ -23,7 +23,7 @@ pub(super) fn overloaded(
             *operand = Value::Reference(operand.clone().into());
         }
     }
-    let result = frame::inline(cx, describe, operands, false)?;
+    let result = frame::inline(cx, describe, operands)?;
     // The tree does not say what rustc coerced an operator's result to.
     if let Value::Reference(_) = result {
         return cx.emitter.refuse("in a kernel, an operator cannot return a reference; use a `#[device]` method");

@@ -115,9 +115,7 @@ impl Reducer {
             let joined = cx.joins.branch(old.exists, |has_old| match self.ty.combine {
                 _ if !has_old => Ok(new.value.clone()),
                 Combine::Standard(combiner) => operator::combine(cx, combiner, &old.value, &new.value),
-                Combine::Device(describe) => {
-                    frame::inline(cx, describe, vec![old.value.clone(), new.value.clone()], false)
-                }
+                Combine::Device(describe) => frame::inline(cx, describe, vec![old.value.clone(), new.value.clone()]),
             })?;
             cx.memory.store(partial, &Value::option(ValueId::TRUE, joined))
         })

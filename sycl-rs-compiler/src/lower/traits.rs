@@ -33,7 +33,7 @@ pub(super) fn call_with_references(
     operands: &[Value],
 ) -> Lowered<Value> {
     let references = operands.iter().map(|operand| Value::Reference(operand.clone().into())).collect();
-    frame::inline(cx, find(cx, layout, method)?, references, false)
+    frame::inline(cx, find(cx, layout, method)?, references)
 }
 
 /// Whether cloning it does more than copy it.
@@ -89,7 +89,7 @@ pub(super) fn default(cx: &Context<'_>, ty: &Type) -> Lowered<Value> {
             memory::zeroed(cx.memory, ty)
         }
         Type::Struct(layout) if !layout.derives.default => {
-            frame::inline(cx, find(cx, layout, Operator::Default)?, Vec::new(), false)
+            frame::inline(cx, find(cx, layout, Operator::Default)?, Vec::new())
         }
         Type::Struct(layout) if layout.is_enum() => {
             let position = layout.variants.iter().position(|variant| variant.is_default);

@@ -217,7 +217,9 @@ impl Planner {
         let fills_sub_groups = row.is_multiple_of(SUB_GROUP_WIDTH) || row == arguments.space.group_size();
         // It also runs them one after another, so the first might loop for ever before a later one can fault.
         let needs_turns = target.is_cpu && self.kernel.uniformity.watches_sub_groups();
-        if fills_sub_groups && !needs_turns { SubGroups::Intel } else { SubGroups::Emulated }
+        // Only that width is known to be among the driver's.
+        let is_widest = self.kernel.program.options.sub_group_size == SUB_GROUP_WIDTH;
+        if is_widest && fills_sub_groups && !needs_turns { SubGroups::Intel } else { SubGroups::Emulated }
     }
 
     /// The groups of the body. `limit` is the largest that the library may choose.

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | [`usage`] | the memory and features that a kernel uses |
 //! | [`uniformity`] | which items take the same path |
+//! | [`agreement`] | what the items of one launch agree on, though it is computed from their ids |
 //! | [`variance`] | how values change between neighbouring items, and what needs a mask when they run in step |
 //! | [`watch`], [`rounds`] | the loops that a fault could leave running for ever |
 //! | [`replaced`] | the accessors whose old contents a launch does not need |
@@ -27,6 +28,7 @@
 //! | [`optimise`] | unrolls loops and reuses values, for an interpreter or a CPU driver |
 //! | [`rejoin`], [`rotation`], [`veil`] | avoid [drivers' bugs](crate::DriverBugs) |
 
+pub mod agreement;
 pub mod contract;
 pub mod dce;
 pub mod faults;

@@ -1,12 +1,13 @@
 //! Finds which items take the same path, and refuses a barrier or collective that only some of its team might reach.
 //!
 //! Captures, sizes, group ids, the results of collectives and loads from a uniform index are uniform. An item's own
-//! variable is as varied as anything stored in it, and as the path to any such store.
+//! variable is as varied as anything stored in it, and as the path to any such store. What only a launch's sizes make
+//! uniform is found by [`agreement`](super::agreement).
 
 use super::watch::{self, Watch};
 use crate::ir::{
-    Base, BySite, ByValue, ByVariable, Class, Collective, Counted, Label, LaunchKind, Location, Op, Program, Query,
-    Statement, Team, ValueId, contains,
+    Base, BySite, ByValue, ByVariable, Class, Collective, Counted, Label, LaunchKind, Location, Op, Program, Statement,
+    Team, ValueId, contains,
 };
 use crate::{Error, ErrorKind, Result};
 use std::collections::HashMap;
@@ -60,15 +61,58 @@ pub struct Analysis<'p> {
     changed: bool,
     /// The worst agreement on reaching a barrier or a collective.
     meetings: Level,
-    refusal: Option<(Location, &'static str)>,
+    refusal: Option<String>,
+    /// Why items disagree on the rounds of each loop in which they do.
+    loop_causes: HashMap<Label, Cause>,
+}
+
+/// Where items part. A program without its lines has no locations.
+#[derive(Clone, Copy, Default)]
+enum Cause {
+    #[default]
+    Unknown,
+    Branch(Location),
+    /// They have different bounds.
+    Loop(Location),
+    Jump(Location),
+}
+
+/// Who agrees on reaching a statement, and why no larger team does.
+#[derive(Clone, Copy, Default)]
+struct Path {
+    level: Level,
+    cause: Cause,
+}
+
+impl Path {
+    fn then(self, level: Level, cause: Cause) -> Self {
+        if level > self.level { Self { level, cause } } else { self }
+    }
+
+    /// Why a barrier or a collective on this path is refused.
+    fn refusal(self, location: Location) -> String {
+        let (cause, cure) = match self.cause {
+            Cause::Unknown => ("the path to it".into(), "Let all items take the same path"),
+            Cause::Branch(at) => (format!("the branch at {at}"), "Move it out of the branch"),
+            Cause::Loop(at) => (format!("the length of the loop at {at}"), "Give all items the same rounds"),
+            Cause::Jump(at) => (
+                format!("whether an item leaves at {at}"),
+                "Put the work behind a branch, and do not `return`, `break` or `continue` past it",
+            ),
+        };
+        format!(
+            "{location}: only some work-items may reach this barrier or collective, because {cause} depends on the item's own id. {cure}"
+        )
+    }
 }
 
 /// A jump that leaves a statement.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 struct Jump {
     to: Label,
     /// Who agrees on taking it.
     level: Level,
+    cause: Cause,
 }
 
 type Jumps = Vec<Jump>;
@@ -152,10 +196,7 @@ impl<'p> Analysis<'p> {
     /// Any item may leave the loops `left_alone` at any time.
     fn assuming(program: &'p Program, left_alone: &[Label]) -> Self {
         let initial = program.values.iter().map(|definition| match definition.op {
-            Op::Query(Query::GlobalId(_) | Query::LocalId(_) | Query::LocalLinearId | Query::SubGroupLocalId) => {
-                Level::Item
-            }
-            Op::Query(Query::SubGroupId | Query::SubGroupSize) => Level::SubGroup,
+            Op::Query(query) => query.agreed_by().map_or(Level::Item, Level::from),
             _ => Level::Group,
         });
         let mut analysis = Self {
@@ -170,33 +211,29 @@ impl<'p> Analysis<'p> {
             changed: true,
             meetings: Level::Group,
             refusal: None,
+            loop_causes: HashMap::new(),
         };
         while std::mem::take(&mut analysis.changed) {
             for entry in program.entries() {
-                analysis.block(entry, Level::Group);
+                analysis.block(entry, Path::default());
             }
         }
         analysis
     }
 
     fn accept(self) -> Result<Uniformity> {
-        let Some((location, what)) = self.refusal else {
+        let Some(refusal) = self.refusal else {
             return Ok(Uniformity { sub_groups_diverge: self.meetings > Level::Group, ..self.result });
         };
-        Err(Error::new(
-            ErrorKind::KernelNotSupported,
-            format!(
-                "{location}: {what}, because that depends on the item's own id. Move it out of the branch, give all \
-                 items the same rounds of a loop, and do not `return` before it. If all items do agree, wrap what they agree on in \
-                 `unsafe {{ assume_uniform(..) }}`"
-            ),
-        ))
+        let message =
+            format!("{refusal}. If all items do agree, wrap what they agree on in `unsafe {{ assume_uniform(..) }}`");
+        Err(Error::new(ErrorKind::KernelNotSupported, message))
     }
 
     /// For statements of the program that the whole group is sure to start together.
     pub fn follow(&mut self, statements: &[Statement]) -> Parting {
         self.meetings = Level::Group;
-        let jumps = self.block(statements, Level::Group);
+        let jumps = self.block(statements, Path::default());
         Parting {
             some_jump_out: jumps.iter().any(|jump| jump.level > Level::Group),
             some_meet: self.meetings > Level::Group,
@@ -219,59 +256,64 @@ fn raise(level: &mut Level, to: Level) -> bool {
 }
 
 impl Analysis<'_> {
-    /// `path` is who agrees on reaching the block.
-    fn block(&mut self, block: &[Statement], mut path: Level) -> Jumps {
+    fn block(&mut self, block: &[Statement], mut path: Path) -> Jumps {
         let mut all = Jumps::new();
+        let mut line = None;
         for statement in block {
-            for jump in self.statement(statement, path) {
-                path = path.max(jump.level);
-                if !all.contains(&jump) {
+            for jump in self.statement(statement, path, line) {
+                path = path.then(jump.level, jump.cause);
+                if !all.iter().any(|known| (known.to, known.level) == (jump.to, jump.level)) {
                     all.push(jump);
                 }
             }
+            line = if let Statement::At(location) = *statement { Some(location) } else { None };
         }
         all
     }
 
-    fn statement(&mut self, statement: &Statement, path: Level) -> Jumps {
+    fn statement(&mut self, statement: &Statement, path: Path, line: Option<Location>) -> Jumps {
+        let cause = |kind: fn(Location) -> Cause| line.map_or(Cause::Unknown, kind);
         let mut operands = Level::Group;
         statement.for_each_operand(self.program, |operand| operands = operands.max(self.values[operand]));
         if let Some((team, location)) = statement.team(self.program) {
-            raise(&mut self.meetings, path);
-            if path > team.into() {
-                self.refusal.get_or_insert((location, "only some work-items may reach this barrier or collective"));
+            raise(&mut self.meetings, path.level);
+            if path.level > team.into() {
+                self.refusal.get_or_insert_with(|| path.refusal(location));
             }
         }
         let mut jumps = Jumps::new();
         match *statement {
-            Statement::Let(value) => self.values[value] = self.level(value, operands, path),
+            Statement::Let(value) => self.values[value] = self.level(value, operands, path.level),
             Statement::Store(ref address, _) => {
                 if let Base::Variable(variable) = address.base {
-                    self.changed |= raise(&mut self.variables[variable], operands.max(path));
+                    self.changed |= raise(&mut self.variables[variable], operands.max(path.level));
                 }
             }
             Statement::If(..) => {
                 for arm in statement.blocks() {
-                    jumps.extend(self.block(arm, path.max(operands)));
+                    jumps.extend(self.block(arm, path.then(operands, cause(Cause::Branch))));
                 }
             }
             Statement::Loop { label, counted, ref body, .. } => {
-                let rounds = self.result.loops.get(&label).copied().unwrap_or_default().max(path).max(operands);
+                let earlier_level = self.result.loops.get(&label).copied().unwrap_or_default();
+                let earlier_cause = self.loop_causes.get(&label).copied().unwrap_or_default();
+                let rounds = path.then(operands, cause(Cause::Loop)).then(earlier_level, earlier_cause);
                 if let Some(counted) = counted {
-                    self.values[counted.counter] = rounds;
+                    self.values[counted.counter] = rounds.level;
                 }
                 jumps = self.block(body, rounds);
-                let leaving = jumps.iter().map(|jump| jump.level).fold(rounds, Level::max);
-                self.result.loops.insert(label, leaving);
-                self.changed |= leaving > rounds;
+                let leaving = jumps.iter().fold(rounds, |leaving, jump| leaving.then(jump.level, jump.cause));
+                self.result.loops.insert(label, leaving.level);
+                self.loop_causes.insert(label, leaving.cause);
+                self.changed |= leaving.level > rounds.level;
                 jumps.retain(|jump| jump.to != label);
             }
             Statement::Labelled(label, ref body) => {
                 jumps = self.block(body, path);
                 jumps.retain(|jump| jump.to != label);
             }
-            Statement::Break(label) => jumps.push(Jump { to: label, level: path }),
-            Statement::Report(site, _) => self.result.sites[site] = path,
+            Statement::Break(label) => jumps.push(Jump { to: label, level: path.level, cause: cause(Cause::Jump) }),
+            Statement::Report(site, _) => self.result.sites[site] = path.level,
             Statement::Barrier(..) | Statement::Fence(_) | Statement::Comment(_) | Statement::At(_) => {}
         }
         jumps
@@ -279,7 +321,7 @@ impl Analysis<'_> {
 
     fn level(&mut self, value: ValueId, operands: Level, path: Level) -> Level {
         match self.program[value].op {
-            Op::Uniform(_) => Level::Group,
+            Op::Uniform(team, _) => operands.min(team.into()),
             Op::Atomic(..) | Op::LaunchFailed => Level::Item,
             Op::Load(ref address)
                 if let Some(variable) = address.variable()
@@ -293,11 +335,13 @@ impl Analysis<'_> {
             }
             Op::Collective(team, Collective::Broadcast, ref operands, location) => {
                 if self.values[operands[1]] > team.into() {
-                    self.refusal.get_or_insert((location, "work-items may name different sources for this broadcast"));
+                    let cause = "work-items may name different sources for this broadcast, because that depends on the item's own id";
+                    self.refusal
+                        .get_or_insert_with(|| format!("{location}: {cause}. A sub-group's `select` allows that"));
                 }
                 team.into()
             }
-            Op::Collective(team, Collective::Reduce(_), ..) => team.into(),
+            Op::Collective(team, Collective::Reduce(_) | Collective::Ballot, ..) => team.into(),
             Op::Collective(..) => Level::Item,
             _ => operands,
         }

@@ -100,7 +100,7 @@ fn is_cut_value(program: &Program, value: ValueId, is_cut: &ByValue<bool>, varia
             is_fixed(*a) && is_fixed(*b)
         }
         Op::Select(_, a, b) => is_cut[*a] || is_cut[*b],
-        Op::Uniform(source) | Op::Bits(source) => is_cut[*source],
+        Op::Uniform(_, source) | Op::Bits(source) => is_cut[*source],
         Op::Load(address) => address.variable().is_some_and(|at| variables.contains(&at)),
         _ => false,
     }

@@ -53,8 +53,6 @@ pub struct Generator<'b> {
     pub author: Author,
     pub support: TokenStream,
     pub file: String,
-    /// Whether lowering lets a call here reach a barrier.
-    pub can_wait: bool,
     /// For each label that may be left with a reference, the type that the value is coerced to.
     pub label_types: HashMap<LabelId, FactId>,
     /// Those of the innermost block.
@@ -83,13 +81,12 @@ pub struct Outline {
 }
 
 impl<'b> Generator<'b> {
-    pub fn new(body: &'b Body, author: Author, span: Span, can_wait: bool) -> Self {
+    pub fn new(body: &'b Body, author: Author, span: Span) -> Self {
         Self {
             body,
             author,
             support: environment::support(),
             file: span.unwrap().file(),
-            can_wait,
             label_types: HashMap::new(),
             confirmations: Confirmations::default(),
             methods: BTreeMap::new(),

@@ -45,7 +45,6 @@ struct Call {
     arguments: Vec<TokenStream>,
     /// The tree's `CallForm`.
     form: TokenStream,
-    may_wait: bool,
     lends: bool,
 }
 
@@ -69,13 +68,8 @@ impl Generator<'_> {
         arguments.iter().map(argument).collect()
     }
 
-    fn is_team(&self, value: &Expr) -> bool {
-        hints::is_team(value, &self.body.variables)
-    }
-
     fn finish_call(&mut self, call: Call) -> Both {
         let Call { name, span, slot, twin, confirmation, arguments, form, .. } = call;
-        let waits = call.may_wait && self.can_wait;
         let fact = self.fact(span, "callee", &slot);
         if name.ends_with("default") {
             self.note(
@@ -91,7 +85,7 @@ impl Generator<'_> {
             quote_spanned!(Span::mixed_site()=> if true { break 'dead #slot } #confirmation #slot),
         );
         let native = quote_spanned!(at(span)=> #twin.result(#slot));
-        let tree = quote!(Node::Call { name: #name, callee: #fact, arguments: &[#(#arguments),*], form: #form, waits: #waits });
+        let tree = quote!(Node::Call { name: #name, callee: #fact, arguments: &[#(#arguments),*], form: #form });
         Both::new(span, ending_loans(native, call.lends, span), tree).on_line(span)
     }
 
@@ -113,7 +107,6 @@ impl Generator<'_> {
                 callee: #callee,
                 arguments: &[#receiver_tree, #(#trees),*],
                 form: CallForm::Method { receiver: #ty, method: #method, is_kept: false },
-                waits: false,
             }),
         }
     }
@@ -143,7 +136,6 @@ impl Generator<'_> {
         let confirmation = quote_spanned!(at(span)=> let #receiver = #stand_in; #probes);
         let method = self.fact(span, "method", quote_spanned!(at(span)=> #slot, (&#slot.self_type()).is_concrete()));
         let is_kept = hints::keeps_receiver(&name);
-        let asks_team = self.is_team(&call.receiver) && !hints::is_query(&name);
         self.finish_call(Call {
             span,
             slot,
@@ -151,7 +143,6 @@ impl Generator<'_> {
             confirmation,
             arguments: trees,
             form: quote!(CallForm::Method { receiver: #ty, method: #method, is_kept: #is_kept }),
-            may_wait: asks_team || call.arguments.iter().any(|argument| self.is_team(argument)),
             lends: lends && !is_kept || call.arguments.iter().any(Self::lends),
             name,
         })
@@ -202,7 +193,6 @@ impl Generator<'_> {
             confirmation,
             arguments: trees,
             form: quote!(CallForm::Path { written: #written }),
-            may_wait: arguments.iter().any(|argument| self.is_team(argument)),
             lends: arguments.iter().any(Self::lends),
         })
     }
@@ -265,7 +255,6 @@ impl Generator<'_> {
 
     /// It is inlined, so that on the host it gets the launch loop's wide instructions.
     pub fn closure(&mut self, closure: &Closure, span: Span) -> Both {
-        let could_wait = std::mem::replace(&mut self.can_wait, false);
         let mut parameters = List::default();
         let mut bindings = TokenStream::new();
         for (position, parameter) in closure.parameters.iter().enumerate() {
@@ -287,7 +276,6 @@ impl Generator<'_> {
         } else {
             self.expression(&closure.body)
         };
-        self.can_wait = could_wait;
 
         let Closure { label, is_move, output, .. } = closure;
         let List { natives, trees } = parameters;

@@ -202,7 +202,7 @@ pub fn closure(function: Function<'_>, body: &Body, home: Option<&Home>) -> Toke
     let name = &signature.ident;
     let span = name.span();
     let author = if home.is_some() { Author::User } else { Author::Library };
-    let mut generator = Generator::new(body, author, span, function.takes_team());
+    let mut generator = Generator::new(body, author, span);
     generator.slots.are_borrowed = mentions(result_type(signature), &["impl"]);
     let support = generator.support.clone();
 

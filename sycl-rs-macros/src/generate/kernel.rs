@@ -66,7 +66,7 @@ pub fn prepare_function(input: TokenStream, mut hygiene: Hygiene) -> Result<Toke
         return Ok(hygiene.ask(quote!(value #input)));
     }
     let span = kernel.span();
-    let mut generator = Generator::new(&body, Author::User, span, false);
+    let mut generator = Generator::new(&body, Author::User, span);
     let support = generator.support.clone();
     let given = Ident::new("__input", at(span));
     let Both { native: mut bindings, tree: parameter } = generator.parameter(&body.parameters[0], &given);
@@ -109,7 +109,7 @@ pub fn prepare(environment: &Ident, input: TokenStream, mut hygiene: Hygiene) ->
         return Ok(hygiene.ask(quote!(kernel #environment #input)));
     }
     let span = kernel.span();
-    let mut generator = Generator::new(&body, Author::User, span, takes_item);
+    let mut generator = Generator::new(&body, Author::User, span);
     let support = generator.support.clone();
 
     let Both { native: id, tree } = generator.pattern(&body.parameters[0]);
@@ -136,14 +136,16 @@ pub fn prepare(environment: &Ident, input: TokenStream, mut hygiene: Hygiene) ->
     let inner = generator.into_closure(outline, None);
 
     let taken = list(body.captures.iter().map(|capture| take(capture, &support)));
-    let Kernel { contract, fast_math, .. } = kernel;
+    let Kernel { contract, fast_math, sub_group_size, .. } = kernel;
+    // A kernel is compiled once for its type, so the size must be a constant.
+    let sub_group_size = sub_group_size.iter();
     let launch = Ident::new(if takes_item { "group_kernel" } else { "range_kernel" }, at(span));
     Ok(quote_spanned!(Span::mixed_site()=> #support::#launch(
         // SAFETY: `Generator` made the closure's code and its tree together.
         unsafe { #support::Faithful::new() },
         #environment,
         #site,
-        #support::Options { contract: #contract, fast_math: #fast_math },
+        #support::Options { contract: #contract, fast_math: #fast_math, #(sub_group_size: const { #sub_group_size },)* ..#support::Options::DEFAULT },
         |__collected| {
             #[allow(unused_imports)]
             use #support::{Peek as _, Take as _};

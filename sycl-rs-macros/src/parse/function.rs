@@ -1,14 +1,12 @@
 //! A function that kernels may call.
 
-use super::hints::{Hints, Holds, Source, TEAM_TYPES};
+use super::hints::{Hints, Holds, Source};
 use super::tree::{Body, ExprKind, PatternKind};
-use super::{Author, Parser, mentions, refuse, refuse_cfg};
+use super::{Author, Parser, refuse, refuse_cfg};
 use crate::hygiene::Hygiene;
 use proc_macro2::Ident;
 use quote::ToTokens;
-use syn::{
-    Attribute, Block, FnArg, ImplItemFn, ItemFn, ReceiverKind, Result, Signature, TraitItemFn, Type, Visibility,
-};
+use syn::{Attribute, Block, FnArg, ImplItemFn, ItemFn, ReceiverKind, Result, Signature, TraitItemFn, Visibility};
 
 /// A function, with or without a body.
 #[derive(Clone, Copy)]
@@ -46,21 +44,7 @@ impl<'f> From<&'f TraitItemFn> for Function<'f> {
     }
 }
 
-/// Whether a receiver is spelled `self: Group<D>`, or so for another team, as in the library's own helpers.
-fn is_team(receiver: &ReceiverKind) -> bool {
-    let ReceiverKind::Typed(_, ty) = receiver else { return false };
-    matches!(&**ty, Type::Path(ty) if TEAM_TYPES.iter().any(|team| ty.path.segments[0].ident == team))
-}
-
 impl Function<'_> {
-    /// Whether it seems to be given an item or a team, and so can reach a barrier.
-    pub fn takes_team(&self) -> bool {
-        self.signature.inputs.iter().any(|input| match input {
-            FnArg::Receiver(own) => is_team(&own.kind),
-            FnArg::Typed(typed) => mentions(typed.ty.to_token_stream(), &TEAM_TYPES),
-        })
-    }
-
     pub fn body(&self, block: &Block, author: Author, recursion: Recursion, hygiene: &mut Hygiene) -> Result<Body> {
         if let Some(keyword) = self.signature.asyncness {
             return refuse(keyword.span, "`async` code is not available in a kernel");
@@ -73,15 +57,13 @@ impl Function<'_> {
             parameters.push(match input {
                 FnArg::Typed(typed) => parser.bind(&typed.pat, Source { ty: Some(&typed.ty), ..Source::default() })?,
                 FnArg::Receiver(own) => {
-                    let is_team = is_team(&own.kind);
-                    if matches!(own.kind, ReceiverKind::Typed(..)) && !is_team {
+                    if matches!(own.kind, ReceiverKind::Typed(..)) {
                         return refuse(own.self_token.span, "write `self`, `&self` or `&mut self`");
                     }
                     let is_mutable = own.mutability.is_some();
                     let can_change = is_mutable || matches!(own.kind, ReceiverKind::Reference(_, _, Some(_)));
                     let hints = Hints {
                         holds: if can_change { Holds::MutableArray } else { Holds::Fixed },
-                        is_team,
                         ..Hints::default()
                     };
                     let ident = Ident::from(own.self_token);

@@ -1,6 +1,6 @@
 //! Guesses from spelling, where native code must choose a form before rustc knows any type.
 //!
-//! No meaning rests on them. After a wrong guess the native code does not compile, or lowering refuses a barrier.
+//! No meaning rests on them. After a wrong guess the native code does not compile.
 
 use super::mentions;
 use super::tree::{Expr, ExprKind, Mutability, Variable};
@@ -8,7 +8,6 @@ use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::Type;
 
-pub const TEAM_TYPES: [&str; 3] = ["NdItem", "Group", "SubGroup"];
 const RANGE_TYPES: [&str; 4] = ["Range", "RangeInclusive", "RangeFrom", "RangeTo"];
 const ACCESSOR_TYPES: [&str; 2] = ["Accessor", "LocalAccessor"];
 
@@ -27,8 +26,6 @@ pub enum Holds {
 #[derive(Clone, Copy, Default)]
 pub struct Hints {
     pub holds: Holds,
-    /// Whether it is an item, a group or a sub-group. Only a call that is given one can reach a barrier.
-    pub is_team: bool,
     /// Whether it is a range, with which an index makes a slice.
     pub is_range: bool,
     /// Whether it is declared as a reference to a slice, whose elements may not be `Copy`.
@@ -63,8 +60,6 @@ impl Hints {
             true if may_be_accessor => Holds::Either,
             true => Holds::MutableArray,
         };
-        let is_team =
-            type_mentions(&TEAM_TYPES) == Some(true) || source.value.is_some_and(|value| is_team(value, variables));
         let is_range = match source.ty {
             Some(Type::Path(ty)) => {
                 ty.path.segments.last().is_some_and(|last| RANGE_TYPES.iter().any(|name| last.ident == name))
@@ -74,7 +69,7 @@ impl Hints {
         let is_slice =
             matches!(source.ty, Some(Type::Reference(reference)) if matches!(*reference.elem, Type::Slice(_)));
         let is_standard = source.is_whole && source.value.is_some_and(|value| is_standard(value, variables));
-        Self { holds, is_team, is_range, is_slice, is_standard }
+        Self { holds, is_range, is_slice, is_standard }
     }
 }
 
@@ -131,24 +126,6 @@ pub fn parameters_of_primitive(function: &str) -> usize {
     let binary = ["min", "max", "powf", "hypot", "atan2", "cmp", "abs_diff", "midpoint", "rem_euclid"];
     let endings = ["_add", "_sub", "_mul", "_div", "_cmp"];
     1 + usize::from(binary.contains(&function) || endings.iter().any(|ending| function.ends_with(ending)))
-}
-
-pub fn is_team(value: &Expr, variables: &[Variable]) -> bool {
-    match &value.kind {
-        ExprKind::Variable(variable) => variables[*variable].hints.is_team,
-        ExprKind::Borrow(_, inner) | ExprKind::Deref(inner) => is_team(inner, variables),
-        ExprKind::MethodCall(call) => {
-            (call.method == "group" || call.method == "sub_group") && is_team(&call.receiver, variables)
-        }
-        _ => false,
-    }
-}
-
-/// Whether a method of a team seems to ask only for a position or a size.
-pub fn is_query(method: &str) -> bool {
-    method.ends_with("_id")
-        || method.ends_with("_range")
-        || ["group", "sub_group", "leader", "offset"].contains(&method)
 }
 
 /// Whether a method seems to be one that only an `NdItem` has.

@@ -19,6 +19,8 @@ pub struct Kernel {
     pub name: Option<String>,
     pub contract: bool,
     pub fast_math: bool,
+    /// A constant expression.
+    pub sub_group_size: Option<Expr>,
     /// The captures to compile in.
     specialized: Vec<Expr>,
 }
@@ -44,7 +46,14 @@ impl Parse for Kernel {
                 _ => return refuse(span, "`kernel!` takes a closure written in place, such as `|i| a[i] += 1`"),
             }
         };
-        let mut kernel = Self { closure, name: None, contract: false, fast_math: false, specialized: Vec::new() };
+        let mut kernel = Self {
+            closure,
+            name: None,
+            contract: false,
+            fast_math: false,
+            sub_group_size: None,
+            specialized: Vec::new(),
+        };
         for attribute in &attributes {
             kernel.add_option(attribute)?;
         }
@@ -63,11 +72,12 @@ impl Kernel {
             {
                 self.name = Some(name.value())
             }
+            ("sub_group_size", _) => self.sub_group_size = Some(attribute.parse_args()?),
             ("specialize", _) => {
                 self.specialized.extend(attribute.parse_args_with(Punctuated::<Expr, Token![,]>::parse_terminated)?)
             }
             _ => {
-                let options = "`#[name = \"..\"]`, `#[contract]`, `#[fast_math]` and `#[specialize(..)]`";
+                let options = "`#[name = \"..\"]`, `#[contract]`, `#[fast_math]`, `#[sub_group_size(..)]` and `#[specialize(..)]`";
                 return refuse(attribute.path().span(), format!("a kernel's options are {options}"));
             }
         }

@@ -119,6 +119,11 @@ impl Device {
         self.target().max_group_size
     }
 
+    /// The sizes that a kernel's `#[sub_group_size(..)]` can ask for, ascending. The last is the default.
+    pub fn sub_group_sizes(&self) -> &'static [usize] {
+        &crate::compiler::SUB_GROUP_SIZES
+    }
+
     /// The most work-items in each dimension of a work-group. The last varies fastest, so a group of fewer dimensions
     /// has the last of these limits.
     #[doc(alias = "max_work_item_dimensions")]

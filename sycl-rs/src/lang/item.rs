@@ -1,8 +1,8 @@
 //! Work-items, work-groups and sub-groups, and their positions.
 
 use super::fault::Site;
+use crate::compiler::IndexSpace;
 use crate::compiler::ir::Team;
-use crate::compiler::{IndexSpace, SUB_GROUP_WIDTH};
 use std::cell::Cell;
 use sycl_rs_macros::builtin;
 
@@ -10,6 +10,7 @@ use sycl_rs_macros::builtin;
 #[derive(Debug)]
 pub(crate) struct RunningGroup {
     pub space: IndexSpace,
+    pub sub_group_size: usize,
     pub id: Cell<[usize; 3]>,
 }
 
@@ -30,8 +31,10 @@ impl Seat {
     /// The linear ids of the item's team.
     #[inline(always)]
     pub fn members(&self, team: Team) -> std::ops::Range<usize> {
-        let (size, first) = (self.group().space.group_size(), self.linear_id / SUB_GROUP_WIDTH * SUB_GROUP_WIDTH);
-        if team == Team::Group { 0..size } else { first..size.min(first + SUB_GROUP_WIDTH) }
+        let size = self.group().space.group_size();
+        let width = self.group().sub_group_size;
+        let first = self.linear_id / width * width;
+        if team == Team::Group { 0..size } else { first..size.min(first + width) }
     }
 }
 
@@ -57,8 +60,7 @@ pub struct NdItem<const D: usize = 1> {
 
 /// The work-group of an item.
 ///
-/// Every item of the group must reach a barrier or a collective, or none. A kernel in which that depends on an item's
-/// own id is refused.
+/// Every item of the group must reach a barrier or a collective, or none. A launch in which they might disagree is refused.
 ///
 /// ```
 /// # use sycl_rs::prelude::*;
@@ -78,8 +80,8 @@ pub struct Group<const D: usize = 1> {
 
 /// The items of a work-group that can exchange values directly, like a warp.
 ///
-/// On every device it has 32 items with consecutive linear ids, but a group's last may have fewer: ask
-/// [`local_range`](Self::local_range). Every item of the sub-group must reach a barrier or a collective, or none.
+/// On every device it has 32 items with consecutive linear ids, or as many as the kernel's `#[sub_group_size(..)]` says.
+/// A group's last may have fewer: ask [`local_range`](Self::local_range). Every item of the sub-group must reach a barrier or a collective, or none.
 ///
 /// ```
 /// # use sycl_rs::prelude::*;
@@ -226,7 +228,7 @@ impl SubGroup {
     /// The item's position in its sub-group.
     #[doc(alias = "get_local_id")]
     pub fn local_id(&self) -> usize {
-        self.seat.linear_id % SUB_GROUP_WIDTH
+        self.seat.linear_id % self.max_local_range()
     }
 
     /// The size of this sub-group. A group's last may be short.
@@ -238,18 +240,18 @@ impl SubGroup {
     /// A size that no sub-group of this launch exceeds.
     #[doc(alias = "get_max_local_range")]
     pub fn max_local_range(&self) -> usize {
-        SUB_GROUP_WIDTH
+        self.seat.group().sub_group_size
     }
 
     /// The sub-group's position in its work-group.
     #[doc(alias = "get_group_id")]
     pub fn group_id(&self) -> usize {
-        self.seat.linear_id / SUB_GROUP_WIDTH
+        self.seat.linear_id / self.max_local_range()
     }
 
     /// The number of sub-groups in the work-group.
     #[doc(alias = "get_group_range")]
     pub fn group_range(&self) -> usize {
-        self.seat.group().space.group_size().div_ceil(SUB_GROUP_WIDTH)
+        self.seat.group().space.group_size().div_ceil(self.max_local_range())
     }
 }

@@ -3,7 +3,7 @@
 //! They are ordinary helpers over the built-in collectives. Item `i` takes the positions `i`, `i + size` and so on, so
 //! that neighbours touch neighbouring memory. Only the scans wait inside their loops, whose bounds are uniform.
 
-use super::{Group, Leaf, StandardOperation, SubGroup};
+use super::{DeviceValue, Group, Operation, SubGroup};
 use sycl_rs_macros::device;
 
 macro_rules! joint {
@@ -27,13 +27,13 @@ macro_rules! joint {
             /// assert_eq!(sums.to_vec()?, [4950, 14_950]);
             /// # sycl_rs::Result::<()>::Ok(())
             /// ```
-            pub fn joint_reduce<T: Leaf, O: StandardOperation<T>>(
-                self: $team<$($arguments)*>,
+            pub fn joint_reduce<T: DeviceValue<Owned = T>, O: Operation<T>>(
+                self,
                 len: usize,
                 operation: O,
                 value: impl Fn(usize) -> T,
             ) -> T {
-                let mut own = O::IDENTITY.unwrap();
+                let mut own = O::IDENTITY.expect("a joint collective needs an operation with an identity");
                 for at in (self.$id()..len).step_by(self.$size()) {
                     own = O::combine(own, value(at));
                 }
@@ -42,19 +42,19 @@ macro_rules! joint {
 
             /// Whether `test` holds for some position below `len`. See [`joint_reduce`](Self::joint_reduce).
             #[doc(alias = "joint_any_of")]
-            pub fn joint_any(self: $team<$($arguments)*>, len: usize, test: impl Fn(usize) -> bool) -> bool {
+            pub fn joint_any(self, len: usize, test: impl Fn(usize) -> bool) -> bool {
                 self.any((self.$id()..len).step_by(self.$size()).any(|at| test(at)))
             }
 
             /// Whether `test` holds for every position below `len`. See [`joint_reduce`](Self::joint_reduce).
             #[doc(alias = "joint_all_of")]
-            pub fn joint_all(self: $team<$($arguments)*>, len: usize, test: impl Fn(usize) -> bool) -> bool {
+            pub fn joint_all(self, len: usize, test: impl Fn(usize) -> bool) -> bool {
                 !self.joint_any(len, |at| !test(at))
             }
 
             /// Whether `test` holds for no position below `len`. See [`joint_reduce`](Self::joint_reduce).
             #[doc(alias = "joint_none_of")]
-            pub fn joint_none(self: $team<$($arguments)*>, len: usize, test: impl Fn(usize) -> bool) -> bool {
+            pub fn joint_none(self, len: usize, test: impl Fn(usize) -> bool) -> bool {
                 !self.joint_any(len, test)
             }
 
@@ -62,8 +62,8 @@ macro_rules! joint {
             ///
             /// One item reads a position and then stores it, so a scan can work in place. It ends with a barrier.
             /// All items must pass the same `len`.
-            pub fn joint_inclusive_scan<T: Leaf, O: StandardOperation<T>>(
-                self: $team<$($arguments)*>,
+            pub fn joint_inclusive_scan<T: DeviceValue<Owned = T>, O: Operation<T> + Copy>(
+                self,
                 len: usize,
                 operation: O,
                 value: impl Fn(usize) -> T,
@@ -74,8 +74,8 @@ macro_rules! joint {
 
             /// Like [`joint_inclusive_scan`](Self::joint_inclusive_scan), but each total leaves out `value(at)`. The
             /// first is the identity.
-            pub fn joint_exclusive_scan<T: Leaf, O: StandardOperation<T>>(
-                self: $team<$($arguments)*>,
+            pub fn joint_exclusive_scan<T: DeviceValue<Owned = T>, O: Operation<T> + Copy>(
+                self,
                 len: usize,
                 operation: O,
                 value: impl Fn(usize) -> T,
@@ -84,14 +84,14 @@ macro_rules! joint {
                 self.joint_scan(len, operation, value, |at, before, _| store(at, before));
             }
 
-            fn joint_scan<T: Leaf, O: StandardOperation<T>>(
-                self: $team<$($arguments)*>,
+            fn joint_scan<T: DeviceValue<Owned = T>, O: Operation<T> + Copy>(
+                self,
                 len: usize,
                 operation: O,
                 value: impl Fn(usize) -> T,
                 store: impl Fn(usize, T, T),
             ) {
-                let (size, identity) = (self.$size(), O::IDENTITY.unwrap());
+                let (size, identity) = (self.$size(), O::IDENTITY.expect("a joint collective needs an operation with an identity"));
                 let mut carried = identity;
                 for first in (0..len).step_by(size) {
                     let at = first + self.$id();

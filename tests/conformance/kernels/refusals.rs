@@ -14,9 +14,8 @@ fn a_barrier_that_only_some_items_reach() -> Result<()> {
     assert_refused(queue.parallel_for(range, kernel!(|item| for _ in 0..item.local_id(0) { item.sub_group().any(true); })), some);
     assert_refused(queue.parallel_for(range, kernel!(|item| for k in 0..4 { item.barrier(); if k == item.local_id(0) { break; } })), some);
     assert_refused(queue.parallel_for(range, kernel!(|item| { let mut n = 0; while n < 2 { item.barrier(); n += item.local_id(0) + 1; } })), some);
-    assert_refused(queue.parallel_for(range, kernel!(|item| if item.sub_group().group_id() == 0 { item.barrier() })), some);
+    assert_refused(queue.parallel_for(NdRange::new(64, 64), kernel!(|item| if item.sub_group().group_id() == 0 { item.barrier() })), some);
     assert_refused(queue.parallel_for(range, kernel!(|item| _ = item.group().broadcast(1, item.local_id(0)))), "different sources");
-    assert_refused(queue.parallel_for(range, kernel!(|item| (0..2).for_each(|_| item.barrier()))), "from a closure");
     queue.parallel_for(range, kernel!(|item| item.barrier()))?.wait()
 }
 

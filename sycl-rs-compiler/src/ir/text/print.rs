@@ -177,6 +177,9 @@ impl<'p> Text<'p> {
                 heading += option;
             }
         }
+        if options.sub_group_size != crate::SUB_GROUP_WIDTH {
+            heading += &format!(", sub_group_size({})", options.sub_group_size);
+        }
         if !location.file.is_empty() {
             heading += &format!(" at {:?}:{}", location.file, location.line);
         }
@@ -349,7 +352,8 @@ impl<'p> Text<'p> {
             Op::Constant(_) | Op::Parameter(_) | Op::Query(_) | Op::Counter | Op::LaunchFailed => return word(op),
             Op::Binary(op, a, b) => return format!("{} {}", word(&op), self.values(&[a, b])),
             Op::Not(a) | Op::Negate(a) | Op::Cast(a) | Op::Bits(a) => self.value(a),
-            Op::AnyLane(a) | Op::Uniform(a) | Op::Promised(a) => self.value(a),
+            Op::AnyLane(a) | Op::Promised(a) => self.value(a),
+            Op::Uniform(team, a) => format!("{} {}", word(&team), self.value(a)),
             Op::NoOverflow(op, a, b) | Op::Fits(op, a, b) => format!("{} {}", word(&op), self.values(&[a, b])),
             Op::Select(condition, a, b) => self.values(&[condition, a, b]),
             Op::Call(intrinsic, ref operands) => format!("{}({})", intrinsic.name(), self.values(operands)),
@@ -365,7 +369,7 @@ impl<'p> Text<'p> {
             }
             Op::Collective(team, collective, ref operands, location) => {
                 let name = match collective {
-                    Collective::Shuffle | Collective::Broadcast => word(&collective),
+                    Collective::Shuffle | Collective::Broadcast | Collective::Ballot => word(&collective),
                     Collective::Reduce(by) | Collective::InclusiveScan(by) | Collective::ExclusiveScan(by) => {
                         format!("{} {}", word(&collective), word(&by))
                     }

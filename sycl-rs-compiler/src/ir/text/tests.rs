@@ -35,7 +35,7 @@ body {
     }
     '1: block {
         %5: bool = load $tree[sub_group_id]
-        %6: bool = uniform %5
+        %6: bool = uniform group %5
         if %6 {
             %7: f32 = load $table[group_linear_id]
             store $x.1, %7

@@ -101,7 +101,7 @@ fn result(program: &Program, definition: &Definition) -> Checked<Primitive> {
             intrinsic.signature().result_for(&types).ok_or(OPERANDS)
         }
         Op::Pack(ref parts) => provided(parts.iter().all(|&part| of(part) == of(parts[0])), of(parts[0])),
-        Op::Lane(a, _) | Op::Uniform(a) => Ok(of(a)),
+        Op::Lane(a, _) | Op::Uniform(_, a) => Ok(of(a)),
         Op::AnyLane(mask) => provided(of(mask) == MASK, Primitive::Bool),
         Op::LaunchFailed => Ok(Primitive::Bool),
         Op::Promised(holds) => provided(of(holds) == Primitive::Bool, Primitive::Bool),
@@ -127,6 +127,7 @@ fn result(program: &Program, definition: &Definition) -> Checked<Primitive> {
             (Collective::Reduce(by) | Collective::InclusiveScan(by), &[x]) => {
                 provided(takes(by.binary(), of(x)), of(x))
             }
+            (Collective::Ballot, &[bit]) => provided(of(bit) == Primitive::U32, of(bit)),
             (Collective::ExclusiveScan(by), &[x, identity]) => {
                 provided(takes(by.binary(), of(x)) && of(identity) == of(x), of(x))
             }

@@ -1,7 +1,7 @@
 //! Items, groups and sub-groups: their ids, barriers and collectives.
 
-use super::vector;
-use crate::ir::{Collective, Combiner, Indexed, Message, Op, Primitive, Query, Statement, Team, ValueId};
+use super::collective::Members;
+use crate::ir::{Collective, Combiner, Indexed, Message, Primitive, Query, Statement, Team, ValueId};
 use crate::lower::value::Value;
 use crate::lower::{Context, Lowered};
 use crate::types::Type;
@@ -24,7 +24,7 @@ fn in_dimension(cx: &Context<'_>, query: &dyn Fn(usize) -> ValueId, dimension: &
     Ok(picked.into())
 }
 
-pub(super) fn item_method(cx: &Context<'_>, name: &str, arguments: &[Value], can_wait: bool) -> Lowered<Value> {
+pub(super) fn item_method(cx: &Context<'_>, name: &str, arguments: &[Value]) -> Lowered<Value> {
     let ir = cx.ir;
     let dimensions = ir.program().kind.dimensions();
     let query = match name {
@@ -50,25 +50,17 @@ pub(super) fn item_method(cx: &Context<'_>, name: &str, arguments: &[Value], can
         "group_linear_id" => return Ok(ir.query(Query::GroupLinearId).into()),
         "group" => return Ok(Value::typed(Type::Team(Team::Group), [])),
         "sub_group" => return Ok(Value::typed(Type::Team(Team::SubGroup), [])),
-        "barrier" => return team_method(cx, name, Team::Group, arguments, can_wait),
+        "barrier" => return team_method(cx, name, Team::Group, arguments),
         _ => return cx.emitter.unknown(name),
     };
     in_dimension(cx, &|at| ir.query(query(at)), &arguments[0])
 }
 
-pub(super) fn team_method(
-    cx: &Context<'_>,
-    name: &str,
-    team: Team,
-    arguments: &[Value],
-    can_wait: bool,
-) -> Lowered<Value> {
+pub(super) fn team_method(cx: &Context<'_>, name: &str, team: Team, arguments: &[Value]) -> Lowered<Value> {
     let ir = cx.ir;
-    let [own, size] = match team {
-        Team::Group => [Query::LocalLinearId, Query::GroupSize],
-        Team::SubGroup => [Query::SubGroupLocalId, Query::SubGroupSize],
-    }
-    .map(|query| ir.query(query));
+    let members = Members { cx, team };
+    let own = members.own_id();
+    let size = members.count();
     match (name, team) {
         ("leader", _) => return Ok(ir.eq(own, ir.usize(0)).into()),
         ("local_id", Team::SubGroup) => return Ok(own.into()),
@@ -76,45 +68,25 @@ pub(super) fn team_method(
         ("max_local_range", _) => return Ok(ir.query(Query::SubGroupMaxSize).into()),
         ("group_id", Team::SubGroup) => return Ok(ir.query(Query::SubGroupId).into()),
         ("group_range", Team::SubGroup) => return Ok(ir.query(Query::SubGroupCount).into()),
-        _ if name.contains("_id") || name.contains("_range") => return item_method(cx, name, arguments, can_wait),
+        _ if name.contains("_id") || name.contains("_range") => return item_method(cx, name, arguments),
         _ => {}
     }
-    if !can_wait {
-        return cx.emitter.refuse(
-            "a barrier or collective cannot be reached from a closure, or through a value that holds the item; \
-                 pass the `NdItem`, `Group` or `SubGroup` to each helper as an argument of that type",
-        );
-    }
     cx.borrows.note_synchronisation();
-    let location = cx.emitter.location();
-    let collective = |kind, operands: &[ValueId]| {
-        ir.evaluate(ir.ty(operands[0]), 1, Op::Collective(team, kind, operands.into(), location))
-    };
     let (kind, source) = match name {
         "barrier" => {
-            ir.push(Statement::Barrier(team, location));
+            ir.push(Statement::Barrier(team, cx.emitter.location()));
             return Ok(Value::unit());
         }
         "any" | "all" | "none" => {
             let combiner = if name == "all" { Combiner::LogicalAnd } else { Combiner::LogicalOr };
-            let vote = collective(Collective::Reduce(combiner), &[cx.memory.scalar(&arguments[0])?]);
+            let vote = members.collective(Collective::Reduce(combiner), &[cx.memory.scalar(&arguments[0])?]);
             return Ok(if name == "none" { ir.not(vote) } else { vote }.into());
         }
-        "reduce" | "inclusive_scan" | "exclusive_scan" => {
-            let Type::Combiner(combiner) = cx.memory.type_of(&arguments[1])? else {
-                return cx.emitter.mismatch("an operator");
-            };
-            return vector::lanewise(cx, &arguments[..1], |lane| {
-                let value = cx.memory.scalar(&lane[0])?;
-                Ok(Value::Scalar(match name {
-                    "reduce" => collective(Collective::Reduce(combiner), &[value]),
-                    "inclusive_scan" => collective(Collective::InclusiveScan(combiner), &[value]),
-                    _ => {
-                        collective(Collective::ExclusiveScan(combiner), &[value, identity(cx, combiner, ir.ty(value))])
-                    }
-                }))
-            });
+        "ballot" => {
+            let holds = ir.cast(cx.memory.scalar(&arguments[0])?, Primitive::U32);
+            return Ok(members.collective(Collective::Ballot, &[ir.shl(holds, ir.cast(own, Primitive::U32))]).into());
         }
+        "reduce_by" | "inclusive_scan_by" | "exclusive_scan_by" => return members.join(name, arguments),
         "broadcast" => {
             let source = cx.memory.scalar(&arguments[1])?;
             let message = Message::OutOfBounds { indexed: Indexed::Phrase("the group"), dimensions: 1 };
@@ -133,23 +105,5 @@ pub(super) fn team_method(
             (Collective::Shuffle, ir.select(exists, source, own))
         }
     };
-    let ty = cx.memory.type_of(&arguments[0])?;
-    if ty.holds_reference() || ty.holds_accessor() {
-        return cx.emitter.refuse("work-items cannot exchange references or accessors; exchange an index");
-    }
-    let mut leaves = cx.memory.leaves(&arguments[0])?.into_iter();
-    Ok(Value::from_leaves(&ty, &mut |_| leaves.next().map_or(ValueId::FALSE, |leaf| collective(kind, &[leaf, source]))))
-}
-
-fn identity(cx: &Context<'_>, combiner: Combiner, ty: Primitive) -> ValueId {
-    let ir = cx.ir;
-    match combiner {
-        Combiner::Minimum if ty.is_float() => ir.real(ty, f64::INFINITY),
-        Combiner::Maximum if ty.is_float() => ir.real(ty, f64::NEG_INFINITY),
-        Combiner::Minimum => ir.number(ty, ty.greatest()),
-        Combiner::Maximum => ir.number(ty, ty.least()),
-        Combiner::Multiplies | Combiner::LogicalAnd => ir.number(ty, 1),
-        Combiner::BitAnd => ir.number(ty, -1),
-        Combiner::Plus | Combiner::BitOr | Combiner::BitXor | Combiner::LogicalOr => ir.number(ty, 0),
-    }
+    members.exchange(kind, &arguments[0], source)
 }

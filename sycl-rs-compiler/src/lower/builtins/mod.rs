@@ -1,6 +1,7 @@
 //! Finds a primitive built-in by its name and the type of its first argument, and lowers the general ones.
 
 mod atomic;
+mod collective;
 mod conversion;
 mod group;
 mod iterator;
@@ -15,7 +16,7 @@ pub(super) use iterator::{Sequence, changeable, for_one_use, into_iter, iterate}
 use super::memory::{Accessor, Bounds};
 use super::value::{Kind, Value};
 use super::{Context, Lowered, bundle, compare, frame, operator, traits, wide};
-use crate::ir::{Indexed, Op};
+use crate::ir::{Indexed, Op, Team};
 use crate::syntax::Operator;
 use crate::types::{Role, Type};
 
@@ -26,7 +27,6 @@ pub(super) fn call(
     ty: &Type,
     arguments: Vec<Value>,
     spelled: Indexed,
-    can_wait: bool,
 ) -> Lowered<Value> {
     if let Some(value) = function(cx, name, ty, &arguments)? {
         return Ok(value);
@@ -67,8 +67,8 @@ pub(super) fn call(
         Type::Accessor(_) => {
             accessor_method(cx, name, cx.memory.accessor(&cx.memory.load(&target)?)?, spelled, &arguments[1..])
         }
-        Type::Item => group::item_method(cx, name, &arguments[1..], can_wait),
-        Type::Team(team) => group::team_method(cx, name, team, &arguments[1..], can_wait),
+        Type::Item => group::item_method(cx, name, &arguments[1..]),
+        Type::Team(team) => group::team_method(cx, name, team, &arguments[1..]),
         Type::Tuple(_) | Type::Struct(_) | Type::Combiner(_) | Type::Reference(_) | Type::Unknown(_) => {
             cx.emitter.unknown(name)
         }
@@ -123,7 +123,7 @@ fn function(cx: &Context<'_>, name: &str, ty: &Type, arguments: &[Value]) -> Low
         }
         ("assume_uniform", _) => {
             let value = cx.memory.scalar(&arguments[0])?;
-            cx.ir.pure(cx.ir.ty(value), Op::Uniform(value)).into()
+            cx.ir.pure(cx.ir.ty(value), Op::Uniform(Team::Group, value)).into()
         }
         ("native_math", _) => cx.emitter.with_native_maths(|| frame::apply(cx, &arguments[0], Vec::new()))?,
         ("atomic_fence", _) => atomic::atomic_fence(cx, &arguments[0], &arguments[1])?,

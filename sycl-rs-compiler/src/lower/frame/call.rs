@@ -26,7 +26,6 @@ impl Frame<'_> {
         callee: u32,
         nodes: &'static [Node],
         form: CallForm,
-        waits: bool,
     ) -> Lowered<Value> {
         let cx = self.cx;
         let Fact::Callee(Some(callee)) = self.fact(callee) else { return self.emitter.mismatch("a function") };
@@ -41,10 +40,9 @@ impl Frame<'_> {
             }
         }
         arguments.extend(self.values(&nodes[arguments.len()..])?);
-        let can_wait = waits && self.can_wait;
         let (name, ty) = match callee {
             &Callee::Device(describe) => {
-                return cx.borrows.during_call(start, || inline(cx, describe, arguments, can_wait));
+                return cx.borrows.during_call(start, || inline(cx, describe, arguments));
             }
             Callee::Builtin(ty) => (name, ty),
             Callee::Function { name, ty, .. } => (*name, ty),
@@ -53,7 +51,7 @@ impl Frame<'_> {
             Some(Node::Variable(variable)) => Indexed::Variable(self.name_of(*variable)),
             _ => Indexed::Phrase("the receiver"),
         };
-        let call = || builtins::call(cx, name, ty, arguments, spelled, can_wait);
+        let call = || builtins::call(cx, name, ty, arguments, spelled);
         if name == "mem_swap" {
             // Swapping native code's two copies is right even if they are of one element, so the swap counts as one
             // instant at which both borrows end.
@@ -221,7 +219,7 @@ impl Frame<'_> {
         if let Some(describe) = self.overload(operator, overload, &[place.clone(), value.clone().into()])? {
             let start = cx.borrows.tick();
             let arguments = vec![Value::Reference(self.memory.borrow(&place, Mutability::Mutable)), value];
-            return cx.borrows.during_call(start, || inline(cx, describe, arguments, false)).map(drop);
+            return cx.borrows.during_call(start, || inline(cx, describe, arguments)).map(drop);
         }
         let old = self.memory.load(&place)?;
         if let Value::Reducer(_) | Value::Bin(..) = old {

@@ -80,9 +80,7 @@ impl Frame<'_> {
     fn convert_error(&self, error: &Value, result: &Type, conversion: u32) -> Lowered<Value> {
         let wanted = self.memory.parts(&memory::zeroed(self.memory, result)?)?[2].clone();
         match (self.fact(conversion), error, wanted) {
-            (&Fact::Callee(Some(Callee::Device(describe))), ..) => {
-                inline(self.cx, describe, vec![error.clone()], false)
-            }
+            (&Fact::Callee(Some(Callee::Device(describe))), ..) => inline(self.cx, describe, vec![error.clone()]),
             (Fact::Callee(Some(_)), ..) => Ok(error.clone()),
             (_, Value::Scalar(_), Value::Scalar(zero)) => {
                 operator::convert(self.cx, error, &Type::Primitive(self.ir.ty(zero)))

@@ -72,9 +72,7 @@ impl Frame<'_> {
             Node::Update { operator, place, value, overload, place_first } => {
                 self.lower_update(operator, place, value, overload, place_first).map(unit)
             }
-            Node::Call { name, callee, arguments, form, waits } => {
-                self.lower_call(name, callee, arguments, form, waits)
-            }
+            Node::Call { name, callee, arguments, form } => self.lower_call(name, callee, arguments, form),
             Node::CallClosure(closure, arguments) => self.lower_closure_call(closure, arguments),
             Node::Format { sink, formatter, arguments } => self.lower_format(sink, formatter, arguments),
             Node::Let { pattern, value, otherwise } => self.lower_let(pattern, value, otherwise).map(unit),

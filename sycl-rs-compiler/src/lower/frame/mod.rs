@@ -30,8 +30,6 @@ pub(super) struct Frame<'a> {
     variables: RefCell<Vec<Option<Place>>>,
     /// From the tree's labels to the IR's.
     labels: RefCell<HashMap<u32, Label>>,
-    /// Whether a barrier or a collective is allowed here.
-    can_wait: bool,
 }
 
 /// A closure's code, with the variables that were in scope where it was made.
@@ -52,12 +50,7 @@ pub(super) fn parameter_name(description: &Description, position: usize) -> Opti
     }
 }
 
-pub(super) fn lower_body(
-    cx: &Context<'_>,
-    description: Rc<Description>,
-    arguments: Vec<Value>,
-    can_wait: bool,
-) -> Lowered<Value> {
+pub(super) fn lower_body(cx: &Context<'_>, description: Rc<Description>, arguments: Vec<Value>) -> Lowered<Value> {
     let body = description.body;
     if let Node::TooLarge = body.node {
         return cx.emitter.too_large(description.native_bytes);
@@ -76,22 +69,17 @@ pub(super) fn lower_body(
             ..caller
         },
     };
-    let frame = Frame::new(cx, description, vec![None; body.variables.len()], can_wait);
+    let frame = Frame::new(cx, description, vec![None; body.variables.len()]);
     frame.run(source, BODY_LABEL, body.parameters, &body.node, arguments)
 }
 
 /// Calls a `#[device]` function.
-pub(super) fn inline(
-    cx: &Context<'_>,
-    describe: fn() -> Description,
-    arguments: Vec<Value>,
-    can_wait: bool,
-) -> Lowered<Value> {
+pub(super) fn inline(cx: &Context<'_>, describe: fn() -> Description, arguments: Vec<Value>) -> Lowered<Value> {
     let description = cx.description(describe);
     if description.body.is_builtin {
-        return lower_body(cx, description, arguments, can_wait);
+        return lower_body(cx, description, arguments);
     }
-    cx.emitter.in_call(description.body.name, || lower_body(cx, description, arguments, can_wait))
+    cx.emitter.in_call(description.body.name, || lower_body(cx, description, arguments))
 }
 
 impl Closure {
@@ -103,7 +91,7 @@ impl Closure {
     }
 
     fn call(&self, cx: &Context<'_>, arguments: Vec<Value>) -> Lowered<Value> {
-        let frame = Frame::new(cx, self.description.clone(), self.variables.clone(), false);
+        let frame = Frame::new(cx, self.description.clone(), self.variables.clone());
         frame.run(self.source, self.label, self.parameters, self.body, arguments)
     }
 }
@@ -127,9 +115,9 @@ pub(super) fn predicate(cx: &Context<'_>, closure: &Value, argument: Value) -> L
 }
 
 impl<'a> Frame<'a> {
-    fn new(cx: &'a Context<'a>, description: Rc<Description>, variables: Vec<Option<Place>>, can_wait: bool) -> Self {
+    fn new(cx: &'a Context<'a>, description: Rc<Description>, variables: Vec<Option<Place>>) -> Self {
         let Context { ir, emitter, memory, .. } = *cx;
-        Self { cx, ir, emitter, memory, description, variables: variables.into(), labels: RefCell::default(), can_wait }
+        Self { cx, ir, emitter, memory, description, variables: variables.into(), labels: RefCell::default() }
     }
 
     /// `label` is what `return` leaves.

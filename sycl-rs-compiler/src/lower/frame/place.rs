@@ -78,7 +78,7 @@ impl Frame<'_> {
             self.cx.borrows.rule_out_native_code();
             let method = if used == Use::Read { Operator::Index } else { Operator::IndexMut };
             let arguments = vec![Value::Reference(base), index];
-            let element = inline(self.cx, traits::find(self.cx, &layout, method)?, arguments, false)?;
+            let element = inline(self.cx, traits::find(self.cx, &layout, method)?, arguments)?;
             return memory.deref(&element.into())?.map_or_else(|| self.emitter.mismatch("a reference"), Ok);
         }
         let index = memory.scalar(&index)?;

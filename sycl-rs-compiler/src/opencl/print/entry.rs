@@ -147,7 +147,7 @@ impl<'p> Unit<'p> {
                 _ => x,
             }
         };
-        let width = SUB_GROUP_WIDTH;
+        let width = self.program.options.sub_group_size;
         let is_native = self.dialect.sub_groups == SubGroups::Intel;
         Some(match query {
             Query::Range(_) | Query::Extent { .. } | Query::IdsPerItem => return None,

@@ -6,8 +6,8 @@ use super::names::Owner;
 use super::statement::Printer;
 use super::types::{field_name, literal, primitive, stored, vector};
 use crate::ir::{
-    Address, Base, Binary, Class, Collective, Definition, ElementType, Op, Primitive, Query, Space, Step, Team,
-    ValueId, VariableId,
+    Address, Base, Binary, Class, Collective, Combiner, Definition, ElementType, Op, Primitive, Query, Space, Step,
+    Team, ValueId, VariableId,
 };
 use crate::target::SubGroups;
 
@@ -157,7 +157,7 @@ impl Printer<'_, '_> {
             Op::Constant(_) | Op::Parameter(_) | Op::Query(_) | Op::Counter => {
                 unreachable!("{value:?} has no statement of its own")
             }
-            Op::Promised(_) | Op::Uniform(_) | Op::Check { .. } => unreachable!("faults are resolved before printing"),
+            Op::Promised(_) | Op::Uniform(..) | Op::Check { .. } => unreachable!("faults are resolved before printing"),
         }
     }
 
@@ -242,9 +242,27 @@ impl Printer<'_, '_> {
         place
     }
 
+    /// The collectives that one instruction of a warp decides.
+    fn warp_vote(&mut self, kind: Collective, x: &str) -> Option<String> {
+        let (holds, test) = match kind {
+            Collective::Ballot => (x.into(), ""),
+            Collective::Reduce(Combiner::LogicalOr) => (x.into(), " != 0"),
+            Collective::Reduce(Combiner::LogicalAnd) => (format!("!({x})"), " == 0"),
+            _ => return None,
+        };
+        let size = self.query(Query::SubGroupSize);
+        Some(format!("({}({holds}, {size}){test})", self.unit.warp_ballot_function()))
+    }
+
     fn collective(&mut self, team: Team, kind: Collective, operands: &[ValueId], ty: Primitive) -> Code {
         let x = self.text(operands[0]);
         let second = operands.get(1).map_or("0".into(), |&second| self.operand(second));
+        if team == Team::SubGroup
+            && self.unit.dialect.sub_groups == SubGroups::Ptx
+            && let Some(vote) = self.warp_vote(kind, &x)
+        {
+            return Code::closed(vote);
+        }
         if team == Team::SubGroup && self.unit.dialect.sub_groups != SubGroups::Emulated {
             let own = self.query(Query::SubGroupLocalId);
             let size = self.query(Query::SubGroupSize);
@@ -254,6 +272,7 @@ impl Printer<'_, '_> {
                 Collective::Shuffle | Collective::Broadcast => format!("{shuffle}({x}, {second}, {size})"),
                 Collective::InclusiveScan(combiner) => scanned(combiner),
                 Collective::Reduce(combiner) => format!("{shuffle}({}, {size} - 1, {size})", scanned(combiner)),
+                Collective::Ballot => format!("{shuffle}({}, {size} - 1, {size})", scanned(Combiner::BitOr)),
                 Collective::ExclusiveScan(combiner) => {
                     let shifted = format!("{shuffle}({}, {own} - ({own} > 0), {size})", scanned(combiner));
                     // Every item must take part in the shuffle, so it cannot be an arm of the choice.
@@ -285,6 +304,7 @@ impl Printer<'_, '_> {
                 ));
             }
             Collective::Reduce(combiner) => (combiner, end),
+            Collective::Ballot => (Combiner::BitOr, end),
             Collective::InclusiveScan(combiner) => (combiner, format!("{own} + 1")),
             Collective::ExclusiveScan(combiner) => (combiner, own.clone()),
         };

@@ -4,7 +4,6 @@
 use super::names::may_be_users;
 use super::types::{primitive, stored};
 use super::{Ids, Unit};
-use crate::SUB_GROUP_WIDTH;
 use crate::ir::{Atomic, Binary, Combiner, Primitive, Statement, Team};
 use crate::limits::OUTPUT_BYTES;
 use crate::opencl::REPORT_HEADER_BYTES;
@@ -33,7 +32,7 @@ pub(super) fn symbol(op: Binary) -> &'static str {
     }
 }
 
-fn word(of: impl std::fmt::Debug) -> String {
+pub(super) fn word(of: impl std::fmt::Debug) -> String {
     format!("{of:?}").to_lowercase()
 }
 
@@ -95,7 +94,7 @@ impl Unit<'_> {
     }
 
     /// `a op b`, for operands that need no brackets.
-    fn combined(&mut self, op: Binary, ty: Primitive, a: &str, b: &str) -> String {
+    pub(super) fn combined(&mut self, op: Binary, ty: Primitive, a: &str, b: &str) -> String {
         match self.binary_function(op, ty) {
             Some(function) => format!("{function}({a}, {b})"),
             None => format!("{a} {} {b}", symbol(op)),
@@ -187,47 +186,6 @@ impl Unit<'_> {
         })
     }
 
-    /// `shuffle(x, source, size)` within a native sub-group of `size` items.
-    pub(super) fn shuffle_function(&mut self, ty: Primitive) -> String {
-        let c = stored(ty);
-        self.function(format!("sub_group_shuffle_{ty}"), c, &format!("{c} x, uint source, uint lanes"), |unit| {
-            if ty == Primitive::U32 {
-                return match unit.dialect.sub_groups {
-                    SubGroups::Intel => "return intel_sub_group_shuffle(x, source);",
-                    SubGroups::Emulated => unreachable!("only a native sub-group has shuffles"),
-                    SubGroups::Ptx => {
-                        "uint result;\n__asm__ volatile(\"shfl.sync.idx.b32 %0, %1, %2, 31, %3;\" : \"=r\"(result) : \"r\"(x), \
-                         \"r\"(source), \"r\"(0xffffffffu >> (32 - lanes)));\nreturn result;"
-                    }
-                }
-                .into();
-            }
-            let shuffle = unit.shuffle_function(Primitive::U32);
-            match ty.bytes() {
-                8 => format!(
-                    "uint2 halves = as_uint2(x);\nuint low = {shuffle}(halves.x, source, lanes);\n\
-                     return as_{c}((uint2)(low, {shuffle}(halves.y, source, lanes)));"
-                ),
-                4 => format!("return as_{c}({shuffle}(as_uint(x), source, lanes));"),
-                _ => format!("return ({c}){shuffle}((uint)x, source, lanes);"),
-            }
-        })
-    }
-
-    /// `scan(x, own, size)`: the inclusive scan within a native sub-group.
-    pub(super) fn scan_function(&mut self, combiner: Combiner, ty: Primitive) -> String {
-        let c = stored(ty);
-        let parameters = format!("{c} x, uint lane, uint lanes");
-        self.function(format!("sub_group_scan_{}_{ty}", word(combiner)), c, &parameters, |unit| {
-            let shuffle = unit.shuffle_function(ty);
-            let joined = unit.combined(combiner.binary(), ty, "earlier", "x");
-            format!(
-                "for (uint gap = 1; gap < lanes; gap *= 2) {{\n    {c} earlier = {shuffle}(x, lane >= gap ? lane - gap : lane, lanes);\n    \
-                 if (lane >= gap) x = {joined};\n}}\nreturn x;"
-            )
-        })
-    }
-
     /// The statement that waits for the whole group.
     pub(super) fn group_barrier(&self) -> String {
         if self.dialect.bugs.pocl_adds_barriers_in_branches { [BARRIER; 2].join(" ") } else { BARRIER.into() }
@@ -255,7 +213,7 @@ impl Unit<'_> {
     /// `first` starts a run of a sub-group's width. Each run is scanned, and then each item joins the runs' ends.
     pub(super) fn join_function(&mut self, team: Team, combiner: Combiner, ty: Primitive) -> String {
         let c = stored(ty);
-        let width = SUB_GROUP_WIDTH;
+        let width = self.program.options.sub_group_size;
         let local = self.shared_cells();
         let barrier = self.group_barrier();
         let parameters = format!("{c} x, {c} nothing, uint first, uint end, {local} {c}* cells, uint own, uint size");

@@ -16,6 +16,7 @@ mod names;
 mod parameters;
 mod range;
 mod statement;
+mod sub_groups;
 mod tables;
 mod types;
 

@@ -289,7 +289,8 @@ impl<'u, 'p> Printer<'u, 'p> {
         match (team, self.unit.dialect.sub_groups) {
             (Team::Group, _) | (Team::SubGroup, SubGroups::Emulated) => self.effect(self.unit.group_barrier()),
             (Team::SubGroup, SubGroups::Ptx) => {
-                let members = format!("0xffffffffu >> (32 - {})", self.query(Query::SubGroupSize));
+                let lanes = self.query(Query::SubGroupSize);
+                let members = self.unit.warp_members(&lanes);
                 self.effect(format!("__asm__ volatile(\"bar.warp.sync %0;\" :: \"r\"({members}) : \"memory\");"));
             }
             (Team::SubGroup, SubGroups::Intel) => self.effect(format!("sub_group_{BARRIER}")),

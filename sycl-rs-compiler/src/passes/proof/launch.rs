@@ -1,8 +1,8 @@
 //! What one launch tells the proof.
 
 use super::{Given, Interval, Slice};
+use crate::Arguments;
 use crate::ir::{LaunchKind, Primitive, Program, Query, Space};
-use crate::{Arguments, SUB_GROUP_WIDTH};
 use smallvec::SmallVec;
 
 impl Slice {
@@ -22,8 +22,9 @@ fn interval(program: &Program, query: Query, arguments: &Arguments) -> Option<In
     let exactly = |size: usize| Interval::exactly(size as i128);
     let between = |low, high| exactly(low).hull(exactly(high));
     let size = space.group_size().max(1);
-    let largest_sub_group = SUB_GROUP_WIDTH.min(size);
-    let sub_groups = size.div_ceil(SUB_GROUP_WIDTH);
+    let width = program.options.sub_group_size;
+    let largest_sub_group = width.min(size);
+    let sub_groups = size.div_ceil(width);
     Some(match query {
         Query::Range(axis) => exactly(space.global[axis]),
         Query::GlobalId(axis) => Interval::below(space.global[axis]),
@@ -44,8 +45,8 @@ fn interval(program: &Program, query: Query, arguments: &Arguments) -> Option<In
         Query::SubGroupId => Interval::below(sub_groups),
         Query::SubGroupLocalId => Interval::below(largest_sub_group),
         Query::SubGroupCount => exactly(sub_groups),
-        Query::SubGroupSize => between((size - 1) % SUB_GROUP_WIDTH + 1, largest_sub_group),
-        Query::SubGroupMaxSize => exactly(SUB_GROUP_WIDTH),
+        Query::SubGroupSize => between((size - 1) % width + 1, largest_sub_group),
+        Query::SubGroupMaxSize => exactly(width),
         Query::IdsPerItem => return None,
     })
 }

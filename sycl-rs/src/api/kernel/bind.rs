@@ -119,6 +119,7 @@ impl Prepared {
         };
         let kernel = cache::find_or_compile(&(closure, key), &values, target, compile).map_err(Error::from_compiler)?;
         let arguments = Arguments { space, leaves: encoder.leaves, bindings };
+        let kernel = kernel.for_launch(&arguments).map_err(Error::from_compiler)?;
         // Only the IR adds an offset, so that native code pays nothing for one.
         let call = KernelCall { kernel, arguments, native: (!has_offset).then_some(native) };
         kernel.check_aliases(&call.arguments).map_err(Error::from_compiler)?;

@@ -22,7 +22,8 @@ impl Exchange {
     /// Gives each item its result.
     pub fn carry_out(&self, team: &mut [SubGroup]) {
         let results = self.results(gather(team, self.operands[0]), &self.sources(team));
-        for (sub, results) in team.iter_mut().zip(results.chunks(WIDTH)) {
+        let width = team[0].size();
+        for (sub, results) in team.iter_mut().zip(results.chunks(width)) {
             sub.state.registers[self.to][..results.len()].copy_from_slice(results);
         }
     }
@@ -34,13 +35,12 @@ impl Exchange {
             Collective::Shuffle | Collective::Broadcast => {
                 second_operands.iter().map(|&source| values[source as usize]).collect()
             }
-            Collective::Reduce(_) => vec![self.scan(values)[size - 1]; size],
+            Collective::Reduce(_) | Collective::Ballot => vec![self.scan(values)[size - 1]; size],
             Collective::InclusiveScan(_) => self.scan(values),
             Collective::ExclusiveScan(_) => {
-                let identity = second_operands[0];
                 let mut shifted = self.scan(values);
                 shifted.pop();
-                shifted.insert(0, identity);
+                shifted.insert(0, second_operands[0]);
                 shifted
             }
         }

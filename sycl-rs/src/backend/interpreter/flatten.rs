@@ -273,7 +273,7 @@ impl Flattener<'_> {
             Op::Cast(a) => (Operation::Cast { from: program[a].ty, to: ty }, &[a]),
             Op::Select(condition, a, b) => (Operation::Select(ty), &[condition, a, b]),
             Op::Call(intrinsic, ref operands) => (Operation::Call(intrinsic, program[operands[0]].ty), operands),
-            Op::Bits(a) | Op::Uniform(a) => return self.registers[value] = self.all(a),
+            Op::Bits(a) | Op::Uniform(_, a) => return self.registers[value] = self.all(a),
             Op::Pack(ref parts) => return self.registers[value] = self.each(parts),
             Op::Lane(whole, at) => return self.registers[value] = self.all(whole)[at..=at].into(),
             Op::AnyLane(mask) => {
@@ -303,6 +303,7 @@ impl Flattener<'_> {
             Op::Collective(team, kind, ref operands, location) => {
                 let join = match kind {
                     Collective::Shuffle | Collective::Broadcast => Function::COPY,
+                    Collective::Ballot => Function::binary(Binary::Or, ty),
                     Collective::Reduce(by) | Collective::InclusiveScan(by) | Collective::ExclusiveScan(by) => {
                         Function::binary(by.binary(), ty)
                     }

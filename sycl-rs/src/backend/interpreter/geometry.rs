@@ -63,6 +63,11 @@ impl<'a> Geometry<'a> {
         matches!(self.kind, LaunchKind::NdRange(_))
     }
 
+    /// The items of a full sub-group.
+    pub fn sub_group_size(&self) -> usize {
+        self.program.options.sub_group_size
+    }
+
     /// The items that a user's barrier can order.
     pub fn cooperating(&self) -> usize {
         if self.has_groups() { self.group_size } else { 1 }
@@ -110,6 +115,7 @@ impl<'a> Geometry<'a> {
     /// The answer for one item.
     pub fn answer(&self, query: Query, group: usize, local: usize) -> usize {
         let (size, item) = (self.group_size, group * self.group_size + local);
+        let width = self.sub_group_size();
         match query {
             Query::Range(axis) => self.space.global[axis],
             Query::IdsPerItem => self.turns,
@@ -122,11 +128,11 @@ impl<'a> Geometry<'a> {
             Query::LocalLinearId => local,
             Query::GroupSize => size,
             Query::GroupLinearId => group,
-            Query::SubGroupMaxSize => WIDTH,
-            Query::SubGroupCount => size.div_ceil(WIDTH),
-            Query::SubGroupId => local / WIDTH,
-            Query::SubGroupLocalId => local % WIDTH,
-            Query::SubGroupSize => WIDTH.min(size - local / WIDTH * WIDTH),
+            Query::SubGroupMaxSize => width,
+            Query::SubGroupCount => size.div_ceil(width),
+            Query::SubGroupId => local / width,
+            Query::SubGroupLocalId => local % width,
+            Query::SubGroupSize => width.min(size - local / width * width),
             Query::Extent { resource, dimension } => {
                 self.shape_of(resource)[3 - self.program[resource].dimensions + dimension]
             }

@@ -75,13 +75,14 @@ impl SubGroup {
             }
         }
         let mut all = Vec::new();
-        for first in (0..geometry.group_size).step_by(WIDTH) {
+        let width = geometry.sub_group_size();
+        for first in (0..geometry.group_size).step_by(width) {
             let state = State {
                 position: 0,
                 mask: 0,
                 parked: vec![0; code.parkings],
                 registers: registers.clone(),
-                private: vec![0; code.private_leaves * WIDTH.min(geometry.group_size - first)],
+                private: vec![0; code.private_leaves * width.min(geometry.group_size - first)],
             };
             all.push(Self { first, items: [0; WIDTH], whole: 0, running: 0, state, ids: ids.clone() });
         }
@@ -90,7 +91,7 @@ impl SubGroup {
 
     /// Takes its items of a group, at the start of an entry.
     pub fn start(&mut self, geometry: &Geometry<'_>, group: usize) {
-        let size = WIDTH.min(geometry.items_in(group) - self.first);
+        let size = geometry.sub_group_size().min(geometry.items_in(group) - self.first);
         self.whole = Mask::MAX >> (WIDTH - size);
         self.select(self.whole, 0);
         each_lane!(lane in self.whole => self.items[lane] = group * geometry.group_size + self.first + lane);

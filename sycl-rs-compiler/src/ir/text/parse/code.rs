@@ -160,7 +160,7 @@ impl Parser<'_> {
             "bits" => Op::Bits(self.value()),
             "any_lane" => Op::AnyLane(self.value()),
             "launch_failed" => Op::LaunchFailed,
-            "uniform" => Op::Uniform(self.value()),
+            "uniform" => Op::Uniform(self.tokens.variant(&TEAMS), self.value()),
             "promised" => Op::Promised(self.value()),
             "no_overflow" => Op::NoOverflow(self.binary(), self.value(), self.value_after(",")),
             "fits" => Op::Fits(self.binary(), self.value(), self.value_after(",")),
@@ -200,7 +200,7 @@ impl Parser<'_> {
                 return collective(self.tokens.variant(&COMBINERS));
             }
         }
-        self.tokens.variant(&[Collective::Shuffle, Collective::Broadcast])
+        self.tokens.variant(&[Collective::Shuffle, Collective::Broadcast, Collective::Ballot])
     }
 
     fn address(&mut self) -> Box<Address> {

@@ -156,6 +156,9 @@ impl Parser<'_> {
         while self.tokens.eat(",") {
             self.program.options.contract |= self.tokens.eat("contract");
             self.program.options.fast_math |= self.tokens.eat("fast_math");
+            if self.tokens.eat("sub_group_size") {
+                self.program.options.sub_group_size = self.tokens.number_in_brackets();
+            }
         }
         self.program.location = self.optional_location();
     }

@@ -75,7 +75,7 @@ impl Driver<'_> {
             Sequence::Adapted(ref inner, ref stage) => self.stage(inner, stage, exit, consume),
             _ if self.is_backward => emitter.refuse("a kernel can go through this iterator only forwards"),
             Sequence::Own { ref state, next } => emitter.emit_loop(exit, self.unroll, || {
-                let option = frame::inline(self.cx, next, vec![Value::Reference(state.clone())], false)?;
+                let option = frame::inline(self.cx, next, vec![Value::Reference(state.clone())])?;
                 consume(self.some_or_leave(&option, exit)?)
             }),
             Sequence::Calls(ref next) => {

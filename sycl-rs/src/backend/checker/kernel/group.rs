@@ -110,7 +110,8 @@ impl CheckedRun<'_, '_> {
         if exchange.kind == Collective::Broadcast {
             let sources = exchange.sources(team);
             if let Some(other) = sources.iter().position(|&source| source != sources[0]) {
-                let items = [item_of(&team[0], 0), item_of(&team[other / WIDTH], other % WIDTH)];
+                let width = self.geometry.sub_group_size();
+                let items = [item_of(&team[0], 0), item_of(&team[other / width], other % width)];
                 return Err(self.split_broadcast(meeting, items, [sources[0], sources[other]]));
             }
         }

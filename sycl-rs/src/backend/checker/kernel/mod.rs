@@ -133,7 +133,7 @@ pub(super) fn run(
     let mut launch = CheckedRun {
         call,
         code,
-        ordering: Ordering::new(geometry.cooperating(), tracks_handoffs),
+        ordering: Ordering::new(geometry.cooperating(), geometry.sub_group_size(), tracks_handoffs),
         geometry,
         blocks,
         regions,

@@ -5,7 +5,7 @@
 //! not that a sub-group runs together here.
 
 use super::handoffs::{Handoffs, Release};
-use crate::backend::interpreter::WIDTH;
+use crate::compiler::SUB_GROUP_WIDTH;
 use crate::compiler::ir::Fence;
 use std::ops::Range;
 
@@ -32,24 +32,36 @@ pub(super) enum Distance {
 pub(super) struct Ordering {
     /// 1 for a range.
     group_size: u32,
+    /// A power of two.
+    sub_group_size: usize,
     pub now: u32,
     /// When the running group passed its last barrier, and when each of its sub-groups passed one of its own.
     barrier: u32,
-    sub_barriers: [u32; WIDTH],
+    sub_barriers: Vec<u32>,
     /// Reductions join their rows after all else has ended, and do not race.
     pub is_finishing: bool,
     pub handoffs: Option<Handoffs>,
 }
 
 impl Ordering {
-    pub fn new(group_size: usize, tracks_handoffs: bool) -> Self {
+    pub fn new(group_size: usize, sub_group_size: usize, tracks_handoffs: bool) -> Self {
         let handoffs = tracks_handoffs.then(|| Handoffs::new(group_size));
-        let (group_size, sub_barriers) = (group_size as u32, [0; WIDTH]);
-        Self { group_size, now: 0, barrier: 0, sub_barriers, is_finishing: false, handoffs }
+        // A reduction's own groups are as wide as the widest sub-group.
+        let sub_barriers = vec![0; group_size.max(SUB_GROUP_WIDTH).div_ceil(sub_group_size)];
+        Self {
+            group_size: group_size as u32,
+            sub_group_size,
+            now: 0,
+            barrier: 0,
+            sub_barriers,
+            is_finishing: false,
+            handoffs,
+        }
     }
 
     pub fn start_group(&mut self) {
-        (self.now, self.barrier, self.sub_barriers) = (0, 0, [0; WIDTH]);
+        (self.now, self.barrier) = (0, 0);
+        self.sub_barriers.fill(0);
         self.start_items();
     }
 
@@ -60,7 +72,7 @@ impl Ordering {
 
     #[inline(always)]
     fn sub_group(&self, item: u32) -> usize {
-        (item % self.group_size) as usize / WIDTH
+        (item % self.group_size) as usize >> self.sub_group_size.trailing_zeros()
     }
 
     pub fn distance(&self, a: u32, b: u32) -> Distance {
@@ -116,7 +128,7 @@ impl Ordering {
     /// The items at `locals` pass a barrier: the whole group, or else one sub-group.
     pub fn pass_barrier(&mut self, locals: Range<usize>, is_whole: bool) {
         let now = self.tick();
-        *if is_whole { &mut self.barrier } else { &mut self.sub_barriers[locals.start / WIDTH] } = now;
+        *if is_whole { &mut self.barrier } else { &mut self.sub_barriers[locals.start / self.sub_group_size] } = now;
         if let Some(handoffs) = &mut self.handoffs {
             handoffs.share(locals);
         }

@@ -30,6 +30,7 @@ pub(super) struct Machine<'l> {
     pub is_in_step: bool,
     /// All the lanes of its block.
     pub whole: Active,
+    pub sub_group_size: usize,
     scratch: Scratch,
     /// One for each loop that may never end.
     streaks: Vec<Streak>,
@@ -69,7 +70,7 @@ fn ordered(leaf: u64, ty: Primitive) -> u64 {
 }
 
 impl<'l> Machine<'l> {
-    pub fn new(plan: &Plan, layout: &'l Layout) -> Result<Self> {
+    pub fn new(plan: &Plan, layout: &'l Layout, sub_group_size: usize) -> Result<Self> {
         Ok(Self {
             position: 0,
             active: Active::default(),
@@ -77,6 +78,7 @@ impl<'l> Machine<'l> {
             registers: Registers::new(plan.registers + 2, layout)?,
             is_in_step: true,
             whole: Active::default(),
+            sub_group_size,
             scratch: Scratch { number: plan.registers, offsets: plan.registers + 1 },
             streaks: vec![Streak::default(); plan.streaks],
         })

@@ -5,7 +5,6 @@ use super::machine::Machine;
 use super::mask::{CHUNK, Mask};
 use super::registers::Width;
 use crate::backend::interpreter::code::{Exchange, Meeting};
-use crate::compiler::SUB_GROUP_WIDTH;
 use crate::compiler::ir::{Collective, Team};
 use std::ops::Range;
 
@@ -25,7 +24,7 @@ impl Machine<'_> {
 
     fn teams(&self, team: Team) -> impl Iterator<Item = Range<usize>> + use<> {
         let items = self.whole.count;
-        let size = if team == Team::Group { items } else { SUB_GROUP_WIDTH };
+        let size = if team == Team::Group { items } else { self.sub_group_size };
         (0..items).step_by(size).map(move |first| first..items.min(first + size))
     }
 
@@ -65,7 +64,7 @@ impl Machine<'_> {
     fn exchange(&mut self, team: Team, exchange: &Exchange) {
         let width = Width::of(exchange.ty);
         let [value, second] = exchange.operands;
-        let is_reduction = matches!(exchange.kind, Collective::Reduce(_));
+        let is_reduction = matches!(exchange.kind, Collective::Reduce(_) | Collective::Ballot);
         let results_of = |members: Range<usize>| {
             let leaves = |register| self.registers.leaves(register, members.clone());
             exchange.results(leaves(value), &if is_reduction { Vec::new() } else { leaves(second) })

@@ -153,7 +153,7 @@ impl Launch {
     ) -> Result<()> {
         let memory = Memory::new(self.plan, &blocks.geometry, &self.global)?;
         let cx = Context { plan: self.plan, entry, memory: &memory, has_failed: &self.has_failed };
-        let mut machine = Machine::new(self.plan, layout)?;
+        let mut machine = Machine::new(self.plan, layout, self.program.options.sub_group_size)?;
         let mut starter = Starter::new(self.plan, blocks, &mut machine.registers);
         for block in own_blocks.take_while(|_| !self.has_failed.load(Relaxed)) {
             let has_other_lanes = machine.start(blocks.items_in(block));

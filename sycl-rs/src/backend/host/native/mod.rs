@@ -36,6 +36,7 @@ pub(crate) struct Stretch<'s> {
     /// Linear ids: of items in a range, and of groups in an nd-range.
     ids: Range<usize>,
     space: &'s IndexSpace,
+    sub_group_size: usize,
     memories: &'s [Memory],
     races: Races,
     /// The id of the item that is unwinding.
@@ -138,6 +139,7 @@ impl NativeRun<'_> {
         let stretch = Stretch {
             ids,
             space: &arguments.space,
+            sub_group_size: self.call.kernel.program.options.sub_group_size,
             memories: &memories,
             races: if self.grants.iter().any(|grant| grant.is_racy()) { Races::Possible } else { Races::Impossible },
             culprit: &culprit,
