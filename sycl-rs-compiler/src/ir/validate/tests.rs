@@ -116,7 +116,7 @@ fn each_phase_has_its_own_operations() {
     let cases = [
         ("%0: bool = check false else !1()", "lowered", "resolved"),
         ("%0: bool = promised false", "lowered", "resolved"),
-        ("%0: u8 = uniform 1u8", "lowered", "vectorised"),
+        ("%0: u8 = uniform group 1u8", "lowered", "vectorised"),
         ("source \"a.rs\":1", "lowered", "resolved"),
         ("report !1(global_id(0))", "resolved", "lowered"),
         ("%0: i32 = no_overflow add 1i32, 1i32", "resolved", "lowered"),
