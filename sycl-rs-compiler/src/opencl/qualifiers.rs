@@ -2,12 +2,17 @@
 
 use super::choices::Choices;
 use super::print::Transfer;
-use crate::ir::{Base, ByResource, LaunchKind, Program, Space, Statement};
+use crate::SubGroups;
+use crate::ir::{Base, ByResource, LaunchKind, Program, Space, Statement, Team};
+use crate::set::Set;
 
 pub struct Qualifiers {
     pub resources: ByResource<Pointer>,
-    /// Loads of local variables and of the collectives' exchange are `volatile`.
+    /// Loads of local variables are `volatile`.
     pub has_volatile_locals: bool,
+    /// So are the cells that collectives share. If those hold several types in turn, C would let a compiler take them for
+    /// different memory, and PoCL does.
+    pub has_volatile_exchange: bool,
     /// An item goes on after a fault, and may then read an array that it never assigned.
     pub zeroes_arrays: bool,
 }
@@ -30,7 +35,14 @@ impl Qualifiers {
         let mut is_written = program.resources.table(false);
         let mut orders_memory = false;
         let mut can_fault = false;
+        let mut exchanged_types = Set::new();
         program.walk(|statement| {
+            if let Statement::Let(value) = *statement
+                && let Some((team, _)) = statement.team(program)
+                && (team == Team::Group || dialect.sub_groups == SubGroups::Emulated)
+            {
+                exchanged_types.insert(program[value].ty);
+            }
             orders_memory |= is_ordering(program, statement);
             can_fault |= matches!(*statement, Statement::Report(site, _) if program[site].is_fault());
             if let Some((address, writes)) = statement.access(program)
@@ -58,6 +70,7 @@ impl Qualifiers {
         Self {
             resources,
             has_volatile_locals: dialect.bugs.pocl_repeats_loads,
+            has_volatile_exchange: dialect.bugs.pocl_repeats_loads || exchanged_types.len() > 1,
             zeroes_arrays: can_fault && synchronises,
         }
     }

@@ -193,7 +193,7 @@ impl Unit<'_> {
 
     /// The qualifiers of the local memory that collectives use one after another.
     fn shared_cells(&self) -> &'static str {
-        if self.qualifiers.has_volatile_locals { "volatile local" } else { "local" }
+        if self.qualifiers.has_volatile_exchange { "volatile local" } else { "local" }
     }
 
     /// `exchange(x, source, cells, own)`: the `x` of the group's item `source`, through local memory.
