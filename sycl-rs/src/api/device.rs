@@ -5,7 +5,7 @@ use crate::backend::opencl::OpenCl;
 use crate::backend::{Backend, DeviceInfo, DeviceKind};
 use crate::clock::ClockReading;
 use crate::compiler::opencl::Source;
-use crate::compiler::{SUB_GROUP_WIDTH, Target, limits};
+use crate::compiler::{SUB_GROUP_SIZES, Target, limits};
 use crate::{Error, ErrorKind, Result};
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -119,11 +119,6 @@ impl Device {
         self.target().max_group_size
     }
 
-    /// The sizes that a kernel's `#[sub_group_size(..)]` can ask for, ascending. The last is the default.
-    pub fn sub_group_sizes(&self) -> &'static [usize] {
-        &crate::compiler::SUB_GROUP_SIZES
-    }
-
     /// The most work-items in each dimension of a work-group. The last varies fastest, so a group of fewer dimensions
     /// has the last of these limits.
     #[doc(alias = "max_work_item_dimensions")]
@@ -132,9 +127,10 @@ impl Device {
         [z, y, x]
     }
 
-    /// The sizes that its sub-groups can have, in ascending order. They are the same on every device.
+    /// The sizes that a kernel's `#[sub_group_size(..)]` can ask for, in ascending order. The last is the default.
+    /// They are the same on every device.
     pub fn sub_group_sizes(&self) -> &[usize] {
-        &[SUB_GROUP_WIDTH]
+        &SUB_GROUP_SIZES
     }
 
     /// The most sub-groups in a work-group, if they have the smallest size.

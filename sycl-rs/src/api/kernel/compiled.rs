@@ -56,7 +56,13 @@ impl CompiledKernel {
         };
         let general = planner.source_for_any_group(&call.arguments, device.target()).map_err(Error::from_compiler)?;
         let max_work_group_size = planner.largest_group(device.build(&general)?, device.target());
-        Ok(Self { name: &call.kernel.program.name, source, max_work_group_size, sub_group_size: SUB_GROUP_WIDTH, info })
+        Ok(Self {
+            name: &call.kernel.program.name,
+            source,
+            max_work_group_size,
+            sub_group_size: call.kernel.program.options.sub_group_size,
+            info,
+        })
     }
 
     /// Its `#[name]`, or else its file and line.
