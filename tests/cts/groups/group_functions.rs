@@ -155,3 +155,12 @@ fn an_exclusive_scan_without_an_identity_names_the_cure() -> Result<()> {
     );
     Ok(())
 }
+
+#[cfg(feature = "f16")]
+#[test]
+fn halves_are_joined_like_other_floats() -> Result<()> {
+    use sycl_rs::{bf16, f16};
+    // The sums are small enough to be exact in any order.
+    check(|at| f16::from_f32((at % 5) as f32), f16::ONE, Plus)?;
+    check(|at| Vector::<bf16, 2>::splat(bf16::from_f32((at * 7 % 11) as f32)), Vector::splat(bf16::ONE), Maximum)
+}
