@@ -1,5 +1,6 @@
 //! The values that one launch gives a kernel.
 
+use crate::MEMORY_ALIGN;
 use crate::ir::BindingId;
 use smallvec::SmallVec;
 use std::any::TypeId;
@@ -33,8 +34,27 @@ impl IndexSpace {
 pub enum Binding {
     /// `slot` is the position among the command group's requirements.
     Global { slot: usize, view: View },
-    /// The shape is aligned like a [`View`]'s. Equal identities are the same memory.
-    Local { identity: usize, shape: [usize; 3], element_bytes: usize },
+    /// The shape is aligned like a [`View`]'s. Equal identities are the same memory, and equal bindings show it alike.
+    Local { identity: usize, shape: [usize; 3], element_bytes: usize, view: Option<LocalView> },
+}
+
+/// A part of local memory, as elements of a type of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LocalView {
+    pub element: TypeId,
+    pub dimensions: usize,
+    /// Bytes from the start of the memory to the first element: a multiple of the element's alignment.
+    pub offset: usize,
+    /// The size of all the memory, which holds the part.
+    pub memory_bytes: usize,
+}
+
+/// All the local memory of a launch, laid out in one block. Each identity starts at a multiple of [`MEMORY_ALIGN`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LocalBlock {
+    /// For each binding, the bytes before its first element. They are zero for global memory.
+    pub offsets: SmallVec<[usize; 8]>,
+    pub bytes: usize,
 }
 
 impl Binding {
@@ -67,9 +87,19 @@ impl Binding {
         self.shape().into_iter().zip(self.strides()).map(reach).fold(0, usize::saturating_add) <= i32::MAX as usize
     }
 
+    /// Bytes from the start of its memory to its first element.
+    pub fn offset(&self) -> usize {
+        match *self {
+            Self::Global { view, .. } => view.offset,
+            Self::Local { view, .. } => view.map_or(0, |view| view.offset),
+        }
+    }
+
+    /// The size of all the local memory of its identity.
     pub fn local_bytes(&self) -> usize {
         match *self {
             Self::Global { .. } => 0,
+            Self::Local { view: Some(view), .. } => view.memory_bytes,
             Self::Local { shape, element_bytes, .. } => {
                 shape.iter().fold(element_bytes, |bytes, &side| bytes.saturating_mul(side))
             }
@@ -137,6 +167,31 @@ impl Arguments {
         (0..self.bindings.len()).map(BindingId::new)
     }
 
+    pub fn has_local_views(&self) -> bool {
+        self.bindings.iter().any(|binding| matches!(binding, Binding::Local { view: Some(_), .. }))
+    }
+
+    /// Its sizes saturate, so they are right only for a launch that fits a device.
+    pub fn local_block(&self) -> LocalBlock {
+        let mut block = LocalBlock::default();
+        let mut starts: SmallVec<[(usize, usize); 8]> = SmallVec::new();
+        for binding in &self.bindings {
+            let Binding::Local { identity, .. } = *binding else {
+                block.offsets.push(0);
+                continue;
+            };
+            let known = starts.iter().find(|(other, _)| *other == identity).map(|&(_, start)| start);
+            let start = known.unwrap_or(block.bytes);
+            if known.is_none() {
+                starts.push((identity, start));
+                let padded = binding.local_bytes().checked_next_multiple_of(MEMORY_ALIGN).unwrap_or(usize::MAX);
+                block.bytes = start.saturating_add(padded);
+            }
+            block.offsets.push(start.saturating_add(binding.offset()));
+        }
+        block
+    }
+
     /// Whether they differ only in which memory they name, with the same bindings sharing it in both.
     pub fn is_like(&self, other: &Self) -> bool {
         let Self { space, leaves, bindings } = self;
@@ -144,8 +199,8 @@ impl Arguments {
             Binding::Global { slot, view } => {
                 (view.allocation, Binding::Global { slot, view: View { allocation: 0, ..view } })
             }
-            Binding::Local { identity, shape, element_bytes } => {
-                (!(identity as u64), Binding::Local { identity: 0, shape, element_bytes })
+            Binding::Local { identity, shape, element_bytes, view } => {
+                (!(identity as u64), Binding::Local { identity: 0, shape, element_bytes, view })
             }
         };
         let pairs = || bindings.iter().map(apart).zip(other.bindings.iter().map(apart));

@@ -275,13 +275,10 @@ impl Kernel {
     }
 
     fn check_local_memory(&self, arguments: &Arguments, target: &Target) -> Result<()> {
-        let accessors = self.program.resources.iter().filter_map(|resource| match resource.space {
-            Space::Local(binding) => Some(arguments[binding].local_bytes()),
-            _ => None,
-        });
         let exchange = if self.usage.has_collectives { 8 * arguments.space.group_size() } else { 0 };
         let padded = |bytes: usize| bytes.checked_next_multiple_of(MEMORY_ALIGN).unwrap_or(bytes);
-        let needed = accessors.chain([exchange, self.usage.local_bytes]).map(padded).fold(0, usize::saturating_add);
+        let parts = [arguments.local_block().bytes, padded(exchange), padded(self.usage.local_bytes)];
+        let needed = parts.into_iter().fold(0, usize::saturating_add);
         // The rest is for the fault flags, and for what the driver keeps.
         self.at_most(
             ErrorKind::MemoryAllocation,

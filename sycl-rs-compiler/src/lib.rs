@@ -50,7 +50,7 @@ pub mod opencl;
 pub mod report;
 mod target;
 
-pub use arguments::{Arguments, Binding, IndexSpace, View};
+pub use arguments::{Arguments, Binding, IndexSpace, LocalView, View};
 pub use driver_bugs::{DriverBugs, DriverFamily};
 pub use target::{CVersion, MEMORY_ALIGN, OwnVectors, SUB_GROUP_SIZES, SUB_GROUP_WIDTH, SubGroups, Target};
 

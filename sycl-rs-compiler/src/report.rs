@@ -25,6 +25,13 @@ pub fn bad_range(start: u64, end: u64, length: u64) -> String {
     }
 }
 
+/// `index` is that of the vector's first lane.
+pub fn short_vector(lanes: u64, index: &[u64], shape: &[u64]) -> String {
+    let size = if shape.len() == 1 { "length" } else { "shape" };
+    let index = coordinates(index);
+    format!("a vector of {lanes} lanes at index {index} is out of bounds for memory of {size} {}", coordinates(shape))
+}
+
 /// The error for a fault, worded alike on every device.
 pub fn fault(kernel: &str, place: impl std::fmt::Display, message: &str, id: &[u64]) -> Error {
     let item = if id.is_empty() { String::new() } else { format!("work-item {} of ", coordinates(id)) };

@@ -75,8 +75,8 @@ pub use lang::{
     AccessMode, Accessor, ArrayReducer, AtomicElement, AtomicRef, BitAnd, BitOr, BitXor, DeviceCopy, DeviceValue,
     Float, Function, Group, Integer, Item, ItemRange, LaunchRange, Local, LocalAccessor, LogicalAnd, LogicalOr,
     Maximum, MemoryScope, Minimum, Multiplies, NdItem, NdRange, Operation, Plus, ReadOnly, ReadWrite, Readable,
-    Reducer, Scalar, Shape, StandardOperation, SubGroup, Upsample, Writable, WriteOnly, assume_uniform, atomic_fence,
-    native_math,
+    Reducer, Rounding, Scalar, Shape, StandardOperation, SubGroup, Upsample, Writable, WriteOnly, assume_uniform,
+    atomic_fence, native_math,
 };
 /// Lets buffers store a struct.
 ///

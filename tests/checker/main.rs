@@ -8,6 +8,7 @@ mod model;
 mod races;
 mod speed;
 mod unwritten;
+mod views;
 
 use sycl_rs::checker::Checker;
 use sycl_rs::prelude::*;

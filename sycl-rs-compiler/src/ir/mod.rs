@@ -49,7 +49,7 @@ pub use simplify::simplify;
 pub use site::{Formatter, Indexed, Leaves, Location, Message, Sink, Site, SiteId};
 pub use statement::{Block, Counted, Destination, Fence, Label, Statement, Unroll};
 pub use traverse::{contains, retarget, walk};
-pub use types::{ElementType, Primitive, StructField, StructType};
+pub use types::{ElementType, GPU_VECTOR_BYTES, Primitive, StructField, StructType};
 #[cfg(test)]
 pub(crate) use {
     text::{Text, parse},

@@ -270,6 +270,14 @@ impl Address {
         if let Base::Variable(variable) = self.base { Some(variable) } else { None }
     }
 
+    /// The resource and the lanes of a [`Step::Vector`].
+    pub fn vector_of_elements(&self) -> Option<(ResourceId, usize)> {
+        match (self.base, &self.path[..]) {
+            (Base::Resource(resource), &[Step::Vector(lanes)]) => Some((resource, lanes)),
+            _ => None,
+        }
+    }
+
     /// All of a variable that is not an array.
     pub fn whole(variable: VariableId) -> Box<Self> {
         Box::new(Self {
@@ -296,4 +304,7 @@ pub enum Step {
     Element(ValueId),
     /// Into a vector.
     Lane(ValueId),
+    /// From an element that is a number to the vector of this many lanes that starts there, within its row. It is a
+    /// path's only step, and the vector need not be aligned.
+    Vector(usize),
 }

@@ -9,7 +9,7 @@ macro_rules! address_operands {
         let Address { base: _, index, path, guard } = $address;
         let steps = IntoIterator::into_iter(path).filter_map(|step| match step {
             Step::Element(index) | Step::Lane(index) => Some(index),
-            Step::Field(_) => None,
+            Step::Field(_) | Step::Vector(_) => None,
         });
         IntoIterator::into_iter(index).chain(steps).chain([guard]).for_each($visit)
     }};

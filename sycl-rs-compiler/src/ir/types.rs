@@ -5,6 +5,9 @@
 use std::fmt;
 use std::sync::Arc;
 
+/// The most that a GPU's item moves with one instruction.
+pub const GPU_VECTOR_BYTES: usize = 16;
+
 /// A machine type. `usize`, `isize` and `char` are the integers of their size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Primitive {
@@ -138,6 +141,11 @@ impl ElementType {
             Self::Vector(lane, lanes) => lane.bytes() * lanes.next_power_of_two(),
             Self::Struct(layout) => layout.size,
         }
+    }
+
+    /// The alignment in bytes at which a GPU moves this many of them with the fewest instructions.
+    pub fn wide_alignment(&self, lanes: usize) -> usize {
+        (self.bytes() * lanes).min(GPU_VECTOR_BYTES)
     }
 
     /// The element type and length of an array or a vector.

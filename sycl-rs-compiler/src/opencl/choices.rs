@@ -1,5 +1,6 @@
 //! All that decides a program's text, apart from its proof. Launches with equal choices and proofs share a variant.
 
+use super::alignment::Aligned;
 use super::print::{Ids, Transfer};
 use crate::{CVersion, DriverBugs, SubGroups};
 
@@ -45,6 +46,10 @@ pub struct Layout {
     pub has_aliases: bool,
     /// Some view does not start where its allocation does.
     pub has_offsets: bool,
+    /// Local accessors may show the same bytes as different types, so all are cut from one block.
+    pub has_local_views: bool,
+    /// It is empty on a CPU, which moves a vector whole at any address.
+    pub aligned: Aligned,
     pub ids: Ids,
     pub transfer: Transfer,
     /// How many items Intel's CPU driver should put in its own vectors, where it would choose badly.

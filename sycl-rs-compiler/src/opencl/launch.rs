@@ -152,7 +152,7 @@ impl Launch<'_> {
             Input::Offset(at) => size(match program[at].space {
                 Space::Global(binding) | Space::Local(binding) => match arguments[binding] {
                     Binding::Global { view, .. } => view.offset,
-                    Binding::Local { .. } => 0,
+                    Binding::Local { .. } => arguments.local_block().offsets[binding.index()],
                 },
                 Space::Scratch { .. } => self.scratch_of_first(at.index()),
             }),
@@ -186,6 +186,7 @@ impl Launch<'_> {
             Input::FirstGroup(axis) => size(piece.first_group[axis]),
             Input::GroupCount(axis) => size(shape.groups[axis]),
             Input::IdsPerItem => size(shape.turns),
+            Input::LocalBlock => Argument::Local(arguments.local_block().bytes.max(MEMORY_ALIGN)),
             Input::Exchange => Argument::Local(8 * shape.local.iter().product::<usize>()),
             Input::Report if signature.has(Input::ReportPage) => Argument::ReportStart,
             Input::Report => Argument::Report,

@@ -7,6 +7,7 @@
 //! 2. The driver builds that source, and says how large a group may be.
 //! 3. [`Planner::plan`] gives the enqueues, with their `shape`s and arguments. It may `split` a huge launch.
 
+mod alignment;
 mod choices;
 mod launch;
 mod masking;

@@ -115,7 +115,7 @@ impl Proofs {
         let proof = prove(program, &self.slice, self.waits, &loose);
         let matches = |exact: &Proof| {
             let loses = exact.fits.iter().zip(proof.fits.iter()).any(|fits| fits == (Fit::Small, Fit::Unknown));
-            proof.sites == exact.sites && !loses
+            proof.sites == exact.sites && proof.misaligned == exact.misaligned && !loses
         };
         let at_end = |end: fn(&Interval) -> i128| {
             let pick = |(own, loose): (&Interval, &Interval)| {

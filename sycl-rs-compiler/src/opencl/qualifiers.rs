@@ -24,6 +24,8 @@ pub struct Pointer {
     pub is_restrict: bool,
     /// Its loads are `volatile`, which keeps a driver from repeating them.
     pub is_volatile: bool,
+    /// It is cut from the launch's block of local memory, where another type may show the same bytes.
+    pub is_viewed: bool,
     /// Its vectors are stored past the caches.
     pub is_streamed: bool,
 }
@@ -57,13 +59,15 @@ impl Qualifiers {
         let mut resources = ByResource::default();
         for (id, resource) in program.resources.enumerate() {
             let is_buffer = matches!(resource.space, Space::Global(_));
+            let is_viewed = layout.has_local_views && matches!(resource.space, Space::Local(_));
             // A compiler may move an access through a restricted pointer across a barrier or a fence.
             let must_stay_in_order = is_written[id] && (orders_memory || dialect.bugs.pocl_overlooks_scatters);
             resources.push(Pointer {
                 is_const: !is_written[id],
                 is_restrict: is_buffer && !layout.has_aliases && !must_stay_in_order,
                 // A `volatile` load does not vectorise, so it is kept to memory that can change.
-                is_volatile: may_repeat_loads && (layout.has_aliases || is_written[id]),
+                is_volatile: may_repeat_loads && (layout.has_aliases || is_written[id] || is_viewed),
+                is_viewed,
                 is_streamed: layout.transfer == Transfer::Streamed && !is_read[id],
             });
         }

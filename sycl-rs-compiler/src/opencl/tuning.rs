@@ -4,12 +4,13 @@
 //! values never depends on where its data lies or on earlier launches, so that it gives the same bits every time.
 
 use super::Planner;
+use super::alignment::Aligned;
 use super::choices::{Choices, Dialect, Layout};
 use super::print::{Geometry, Ids, Transfer};
 use super::shape::{self, Shape, Sweep};
 use crate::Result;
 use crate::arguments::{Arguments, Binding, View};
-use crate::ir::{Base, LaunchKind, Op, Program, Query, Space, Statement, contains};
+use crate::ir::{Base, GPU_VECTOR_BYTES, LaunchKind, Op, Program, Query, Space, Statement, contains};
 use crate::on_large_stack;
 use crate::passes::dce::eliminate_dead_code;
 use crate::passes::faults::{self, Barriers};
@@ -28,8 +29,6 @@ pub(super) const CPU_LANES: usize = 16;
 const SHORTEST_ROW: usize = RUNS_PER_ROW * CPU_LANES;
 /// A launch that touches this much, and twice the cache, would only flush the cache by writing through it.
 const STREAMED_BYTES: usize = 64 << 20;
-/// The most that a GPU's item moves with one instruction.
-pub(super) const GPU_VECTOR_BYTES: usize = 16;
 /// On a GPU, each item of a light kernel takes this many ids, so that more loads are in flight.
 const GPU_IDS_PER_ITEM: usize = 4;
 /// A row must fill a group of such items.
@@ -168,6 +167,9 @@ impl Planner {
             layout: Layout {
                 has_aliases,
                 has_offsets: views(arguments).any(|view| view.offset != 0),
+                has_local_views: arguments.has_local_views(),
+                // It needs the launch's proof.
+                aligned: Aligned::default(),
                 ids,
                 transfer,
                 driver_lanes: self.driver_lanes(target, is_vectorised),

@@ -5,6 +5,7 @@
 //! is safe for it, or all checks, or no small values.
 
 use super::Planner;
+use super::alignment::Aligned;
 use super::choices::Choices;
 use super::pipeline::Assumed;
 use super::plan::Source;
@@ -80,9 +81,12 @@ impl Planner {
         if let Some(own) = self.substitute(target)? {
             return own.source(arguments, target);
         }
-        let choices = self.choose(arguments, target)?;
+        let mut choices = self.choose(arguments, target)?;
         let is_slight = self.is_slight(arguments, target) && !self.kernel.reduces();
         let proof = self.proofs.of(&self.kernel.program, arguments, is_slight);
+        if !target.is_cpu {
+            choices.layout.aligned = Aligned::of(self.kernel, arguments, &choices.layout, &proof);
+        }
         // Held while printing, so that two threads neither print the same nor pass the limits together.
         let mut variants = self.variants.lock();
         let serves = |variant: &&Variant| variant.serves.iter().any(|served| Arc::ptr_eq(served, &proof));

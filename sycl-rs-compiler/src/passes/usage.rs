@@ -1,7 +1,7 @@
 //! What a program does with its memory, and what it asks of a device.
 
 use crate::features::Feature;
-use crate::ir::{Base, ByBinding, Class, LaunchKind, Op, Operands, Program, Sink, Space, Statement};
+use crate::ir::{Base, ByBinding, Class, LaunchKind, Op, Operands, Program, ResourceId, Sink, Space, Statement};
 use crate::set::Set;
 
 /// How the kernel's own entry and its finishing step use one binding.
@@ -25,6 +25,8 @@ pub struct Usage {
     pub has_atomics: bool,
     pub has_collectives: bool,
     pub prints: bool,
+    /// The resources whose elements move as vectors, with each alignment in bytes that would make that fastest.
+    pub wide_alignments: Set<(ResourceId, usize)>,
     /// In bytes. Native code may copy a whole element.
     pub largest_element: usize,
     pub largest_array: usize,
@@ -46,6 +48,9 @@ pub fn analyse(program: &Program) -> Usage {
         usage.has_collectives |= matches!(statement, Statement::Let(_)) && statement.team(program).is_some();
         usage.prints |= matches!(*statement, Statement::Report(site, _) if matches!(program[site].sink(), Sink::Stdout | Sink::Stderr));
         let Some((address, writes)) = statement.access(program) else { return };
+        if let Some((resource, lanes)) = address.vector_of_elements() {
+            usage.wide_alignments.insert((resource, program[resource].element.wide_alignment(lanes)));
+        }
         match address.base {
             Base::Variable(variable) => {
                 variables.insert(variable);
@@ -60,6 +65,7 @@ pub fn analyse(program: &Program) -> Usage {
                         access.own_index = Some(address.index.clone());
                     }
                     access.is_shared |= access.own_index.as_ref() != Some(&address.index);
+                    access.is_shared |= address.vector_of_elements().is_some();
                 }
             }
         }

@@ -148,10 +148,17 @@ modes! {
 pub(crate) enum Origin {
     /// The requirement at position `slot` of a command group.
     Requirement { group: u64, slot: usize },
-    /// Local memory, whose identity is unique in the process.
-    Local { identity: usize },
+    /// Local memory, whose identity is unique in the process, or a view of it.
+    Local { identity: usize, view: Option<Placement> },
     /// No group's requirement: a buffer that a kernel captured, or a reduction that was refused.
     Detached,
+}
+
+/// Where a view lies in its local memory, in bytes. The numbers are narrow, since native code copies accessors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Placement {
+    pub offset: u32,
+    pub memory_bytes: u32,
 }
 
 /// A command's view of a buffer: `D` dimensions of `T`, in mode `M`.

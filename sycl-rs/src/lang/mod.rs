@@ -16,6 +16,7 @@ pub(crate) mod foreign;
 #[doc(hidden)]
 pub(crate) mod function;
 pub(crate) mod functions;
+mod group_copy;
 #[doc(hidden)]
 pub(crate) mod held;
 #[doc(hidden)]
@@ -34,6 +35,7 @@ mod range;
 pub(crate) mod reducer;
 #[doc(hidden)]
 pub(crate) mod resolution;
+mod rounding;
 #[doc(hidden)]
 pub(crate) mod slices;
 #[doc(hidden)]
@@ -43,8 +45,8 @@ pub(crate) mod twin;
 mod value;
 pub mod vector;
 
-pub(crate) use accessor::Origin;
 pub use accessor::{AccessMode, Accessor, Local, LocalAccessor, ReadOnly, ReadWrite, Readable, Writable, WriteOnly};
+pub(crate) use accessor::{Origin, Placement};
 pub use atomic::{AtomicElement, AtomicRef, MemoryScope};
 pub use function::Function;
 pub use functions::{assume_uniform, atomic_fence, native_math};
@@ -59,6 +61,7 @@ pub use range::{LaunchRange, NdRange, Shape};
 pub(crate) use range::{PlainId, aligned_right};
 pub(crate) use reducer::Reduction;
 pub use reducer::{ArrayReducer, Reducer};
+pub use rounding::Rounding;
 pub(crate) use value::to_bytes;
 pub use value::{DeviceCopy, DeviceValue, Encode, Encoder, Leaf, encode_absent};
 

@@ -132,7 +132,7 @@ macro_rules! referents {
     )*};
 }
 
-referents!([A] [A B] [A B C] [A B C D]);
+referents!([A] [A B] [A B C] [A B C D] [A B C D E] [A B C D E F]);
 
 impl Referents for () {
     type Tuple = ();

@@ -9,6 +9,7 @@ use std::cmp;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use sycl_rs_macros::builtin;
 
 /// Collects the leaves of values.
 #[derive(Debug, Default)]
@@ -101,6 +102,7 @@ unsafe impl<T: Encode + Copy> DeviceValue for T {}
 ///
 /// # Safety
 /// Derive it; the derive checks every field.
+#[builtin]
 #[doc(alias = "is_device_copyable")]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be stored in device memory",
@@ -116,6 +118,43 @@ pub unsafe trait DeviceCopy: DeviceValue<Owned = Self> + Send + Sync + 'static {
     /// Visits the offset and size of each primitive in a value that starts at `offset`.
     #[doc(hidden)]
     fn visit_leaves(offset: usize, visit: &mut impl FnMut(usize, usize));
+
+    /// The same bytes as a `U`, in a kernel or on the host.
+    ///
+    /// ```
+    /// # use sycl_rs::prelude::*;
+    /// let words = Buffer::from(vec![u32::from_ne_bytes([1, 2, 3, 4])]);
+    /// Queue::new()?.single_task(kernel!(|| words[0] = (words[0].bit_cast::<Uchar4>() * 2).bit_cast()))?;
+    /// assert_eq!(words.to_vec()?[0].bit_cast::<[u8; 4]>(), [2, 4, 6, 8]);
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
+    ///
+    /// It does not build if the sizes differ, if either type has padding, or if `U` holds a `bool`.
+    ///
+    /// ```compile_fail,E0080
+    /// # use sycl_rs::prelude::*;
+    /// 1u32.bit_cast::<u64>();
+    /// ```
+    /// ```compile_fail,E0080
+    /// # use sycl_rs::prelude::*;
+    /// Float3::splat(1.0).bit_cast::<Uint4>();
+    /// ```
+    /// ```compile_fail,E0080
+    /// # use sycl_rs::prelude::*;
+    /// 2u8.bit_cast::<bool>();
+    /// ```
+    #[inline(always)]
+    #[typed(U)]
+    #[doc(alias = "as", alias = "transmute")]
+    fn bit_cast<U: DeviceCopy>(self) -> U {
+        const {
+            assert!(size_of::<Self>() == size_of::<U>(), "`bit_cast` needs two types of one size");
+            assert!(!Self::PADDED && !U::PADDED, "`bit_cast` needs types without padding");
+            assert!(!U::HOLDS_BOOL, "`bit_cast` cannot make a `bool`, since not every byte is one");
+        }
+        // SAFETY: the sizes are equal, every byte is initialised, and any bits are a valid `U`.
+        unsafe { std::mem::transmute_copy(&self) }
+    }
 }
 
 /// A type that is one leaf.

@@ -390,7 +390,7 @@ impl<'p> Text<'p> {
         }
         for step in &address.path {
             let operand = match *step {
-                Step::Field(position) => position.to_string(),
+                Step::Field(number) | Step::Vector(number) => number.to_string(),
                 Step::Element(index) | Step::Lane(index) => self.value(index),
             };
             text += &format!(".{}({operand})", word(step));

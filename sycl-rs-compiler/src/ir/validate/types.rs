@@ -178,6 +178,8 @@ pub fn access(program: &Program, address: &Address, value: &Definition) -> Check
         Base::Resource(resource) => {
             let resource = &program[resource];
             ensure(address.index.len() == resource.dimensions, "a resource takes an index for each dimension")?;
+            let spans_elements = address.path.iter().any(|step| matches!(step, Step::Vector(_)));
+            ensure(!spans_elements || address.path.len() == 1, "a vector of elements is a path's only step")?;
             let mut element = resource.element.clone();
             for &step in &address.path {
                 element = part(program, &element, step)?;
@@ -208,6 +210,7 @@ fn part(program: &Program, whole: &ElementType, step: Step) -> Checked<ElementTy
         }
         (ElementType::Array(element, _), Step::Element(at)) => index(program, at).map(|()| ElementType::clone(element)),
         (&ElementType::Vector(ty, _), Step::Lane(at)) => index(program, at).map(|()| ElementType::Scalar(ty)),
+        (&ElementType::Scalar(ty), Step::Vector(lanes @ (2 | 4 | 8 | 16))) => Ok(ElementType::Vector(ty, lanes)),
         _ => Err("each step of a path fits the type that it goes into"),
     }
 }

@@ -1,6 +1,7 @@
 //! Finds a primitive built-in by its name and the type of its first argument, and lowers the general ones.
 
 mod atomic;
+mod bits;
 mod collective;
 mod conversion;
 mod group;
@@ -136,6 +137,9 @@ fn function(cx: &Context<'_>, name: &str, ty: &Type, arguments: &[Value]) -> Low
             vector::lanewise(cx, arguments, |lanes| operator::convert(cx, &lanes[0], ty))?
         }
         ("from_bits", &Type::Primitive(float)) => cx.ir.bits(cx.memory.scalar(&arguments[0])?, float).into(),
+        ("bit_cast", _) => bits::bit_cast(cx, &arguments[0], ty)?,
+        ("add_to_bits", _) => bits::add_to_bits(cx, &arguments[0], &arguments[1])?,
+        ("load", Type::Vector(..)) => cx.memory.load_vector(&arguments[0], &arguments[1], ty)?,
         ("splat", &Type::Vector(_, lanes)) => Value::typed(ty.clone(), vec![arguments[0].clone(); lanes]),
         ("from_array", _) => Value::typed(ty.clone(), cx.memory.parts(&arguments[0])?.iter().cloned()),
         ("new", _) => Value::typed(ty.clone(), arguments.iter().cloned()),

@@ -115,6 +115,7 @@ pub(super) fn vector_method(cx: &Context<'_>, name: &'static str, arguments: &[V
             }
             Ok(Value::unit())
         }
+        "store" => cx.memory.store_vector(&arguments[1], &arguments[2], vector).map(|()| Value::unit()),
         "sum" => lane_sum(cx, vector).map(Value::from),
         "dot" => dot(cx, vector, &arguments[1]).map(Value::from),
         "mul_add" if let Some(fused) = on_long(cx, arguments, |all| Op::Call(Intrinsic::Fma, all))? => Ok(fused),

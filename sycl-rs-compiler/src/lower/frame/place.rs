@@ -9,7 +9,7 @@ use crate::lower::place::Place;
 use crate::lower::value::{Kind, Value};
 use crate::lower::{Lowered, builtins, traits};
 use crate::syntax::{Node, Operator};
-use crate::types::Type;
+use crate::types::{Role, Type};
 
 /// What may be done to a place.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -70,6 +70,9 @@ impl Frame<'_> {
             let accessor = memory.accessor(&memory.load(&base)?)?;
             return Ok(memory.accessors.element(&accessor, memory.leaves(&index)?, Bounds::Checked(name)).into());
         }
+        // The only bundle that takes an index holds its numbers as one array.
+        let is_bundle = memory.layout_at(&base).is_some_and(|layout| layout.role == Role::Bundle);
+        let base = if is_bundle { memory.part(&base, 0)? } else { base };
         if let Some(layout) = memory.layout_at(&base) {
             if !matches!((layout.operator)(Operator::Index, &[]), Some(Callee::Device(_))) {
                 return self.emitter.mismatch("an array, or a type whose `Index` is marked `#[device]`,");

@@ -12,6 +12,7 @@ mod projection;
 mod reference;
 mod slice;
 mod transfer;
+mod vector;
 
 pub(super) use accessor::{Accessor, Accessors, Bounds};
 pub(super) use capture::capture;

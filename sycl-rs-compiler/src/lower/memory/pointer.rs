@@ -33,7 +33,7 @@ impl Target {
             Self::Element(element) => {
                 let inner = element.path.iter_mut().filter_map(|step| match step {
                     Step::Element(index) | Step::Lane(index) => Some(index),
-                    Step::Field(_) => None,
+                    Step::Field(_) | Step::Vector(_) => None,
                 });
                 element.index.iter_mut().chain(inner).collect()
             }

@@ -203,11 +203,16 @@ impl<'p> Unit<'p> {
             if let Input::Offset(at) = input {
                 let pointer = self.input(Input::Pointer(at));
                 let element = self.element_type(&self.program[at].element);
-                _ = writeln!(
-                    top,
-                    "    {pointer} = (global {element}*)((global char*){pointer} + {});",
-                    self.input(input)
-                );
+                let offset = self.input(input);
+                _ = if self.qualifiers.resources[at].is_viewed {
+                    let block = self.input(Input::LocalBlock);
+                    writeln!(
+                        top,
+                        "    local {element}* {pointer} = (local {element}*)((local char*){block} + {offset});"
+                    )
+                } else {
+                    writeln!(top, "    {pointer} = (global {element}*)((global char*){pointer} + {offset});")
+                };
             }
         }
         // A processor with narrower vectors ignores the hint. A size of sub-groups would contradict it.

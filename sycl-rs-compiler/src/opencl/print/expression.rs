@@ -134,9 +134,14 @@ impl Printer<'_, '_> {
             }
             Op::Pack(ref parts) => Code::open(format!("({})({})", vector(ty, lanes), self.list(parts))),
             Op::Lane(whole, lane) => Code::closed(format!("{}.s{lane:x}", self.operand(whole))),
+            Op::Load(ref address) if self.is_tested(address) => {
+                let call = self.tested_load(address, value);
+                self.guarded(address, call, value)
+            }
             Op::Load(ref address) => {
                 let mut place = self.place_of(address, value);
-                if let Some(space) = self.volatile_space(address) {
+                // A vector of elements is `volatile` by its own type, which also says how it is aligned.
+                if let Some(space) = self.volatile_space(address).filter(|_| address.vector_of_elements().is_none()) {
                     let c = if lanes == 1 { stored(ty).into() } else { vector(ty, lanes) };
                     place = format!("(*(const volatile {space} {c}*)&{place})");
                 }
@@ -194,7 +199,7 @@ impl Printer<'_, '_> {
         }
     }
 
-    /// The C lvalue at an address.
+    /// The C lvalue at an address. For a vector of elements, it is the first of them.
     pub(super) fn place(&mut self, address: &Address) -> String {
         let resource = match address.base {
             Base::Variable(at) => {
@@ -235,6 +240,7 @@ impl Printer<'_, '_> {
                         format!("(({} {}*)&{place})[{}]", self.space(address), primitive(lane_type), self.text(lane))
                 }
                 (Step::Element(index), ElementType::Array(..)) => place = format!("{place}[{}]", self.text(index)),
+                (Step::Vector(_), ElementType::Scalar(_)) => {}
                 _ => unreachable!("{step:?} is no step into {ty:?}"),
             }
             ty = inner.unwrap_or(ty);

@@ -2,9 +2,10 @@
 //! into offsets, and read neighbouring elements of local memory together.
 
 use super::entry::{Entry, SIZE};
+use super::parameters::BLOCK_UNIT;
 use super::{Ids, Input, Unit};
 use crate::MEMORY_ALIGN;
-use crate::arguments::{Arguments, Binding};
+use crate::arguments::{Arguments, Binding, LocalBlock};
 use crate::ir::{Query, ResourceId, Space};
 use crate::opencl::shape::reversed;
 use smallvec::SmallVec;
@@ -16,12 +17,18 @@ pub struct Geometry {
     group: [usize; 3],
     /// The shape of each binding that is local memory.
     shapes: SmallVec<[[usize; 3]; 8]>,
+    /// Only if some of those are views.
+    block: Option<Box<LocalBlock>>,
 }
 
 impl Geometry {
     pub fn of(arguments: &Arguments) -> Self {
         let shape = |binding: &Binding| if let Binding::Local { shape, .. } = *binding { shape } else { [0; 3] };
-        Self { group: arguments.space.local, shapes: arguments.bindings.iter().map(shape).collect() }
+        Self {
+            group: arguments.space.local,
+            shapes: arguments.bindings.iter().map(shape).collect(),
+            block: arguments.has_local_views().then(|| Box::new(arguments.local_block())),
+        }
     }
 }
 
@@ -35,7 +42,11 @@ impl Unit<'_> {
         };
         let count = |sides: &[usize]| sides.iter().fold(1, |count, &side| side.saturating_mul(count));
         match input {
-            Input::Pointer(at) => shape(at).map(count),
+            Input::Pointer(at) if geometry.block.is_none() => shape(at).map(count),
+            Input::Offset(at) if let Space::Local(binding) = self.program[at].space => {
+                Some(geometry.block.as_ref()?.offsets[binding.index()])
+            }
+            Input::LocalBlock => Some(geometry.block.as_ref()?.bytes / MEMORY_ALIGN),
             Input::Extent(at, axis) => shape(at).map(|shape| shape[axis]),
             Input::Stride(at, axis) => shape(at).map(|shape| count(&shape[axis + 1..])),
             Input::Exchange => Some(count(&geometry.group)),
@@ -55,6 +66,7 @@ impl Unit<'_> {
                     let element = self.element_type(&self.program[at].element);
                     writeln!(text, "    local {element} {name}[{length}] __attribute__((aligned({MEMORY_ALIGN})));")
                 }
+                Input::LocalBlock => writeln!(text, "    local {BLOCK_UNIT} {name}[{length}];"),
                 Input::Exchange => writeln!(text, "    local ulong {name}[{length}];"),
                 _ => writeln!(text, "    const {SIZE} {name} = {size};"),
             };

@@ -5,8 +5,10 @@ use super::expression::Code;
 use super::library::symbol;
 use super::statement::Printer;
 use super::types::{primitive, vector};
-use crate::ir::{Address, Base, Binary, Class, Definition, ElementType, Op, Primitive, Statement, ValueId, VariableId};
-use crate::opencl::tuning::GPU_VECTOR_BYTES;
+use crate::ir::{
+    Address, Base, Binary, Class, Definition, ElementType, GPU_VECTOR_BYTES, Op, Primitive, Statement, ValueId,
+    VariableId,
+};
 
 /// The fewest lanes of a vector that lowering keeps whole in an item's own array.
 const LONG_VECTOR: usize = 8;
@@ -60,7 +62,7 @@ impl Printer<'_, '_> {
             Base::Variable(at) if definition.lanes > 1 && self.program[at].class == Class::Private => {
                 format!("(*({}*)&{place})", vector(definition.ty, definition.lanes))
             }
-            _ => place,
+            _ => self.punned(address, value, &place).unwrap_or(place),
         }
     }
 
@@ -146,7 +148,7 @@ pub(super) fn converted(mask: String, from: Primitive, to: Primitive, lanes: usi
 
 impl Unit<'_> {
     /// A vector that is aligned only as its lanes are. PoCL's `vload` and `vstore` take a vector apart.
-    fn run_type(&mut self, ty: Primitive, lanes: usize) -> String {
+    pub(super) fn run_type(&mut self, ty: Primitive, lanes: usize) -> String {
         let c = vector(ty, lanes);
         self.declare(format!("{c}_run"), |_, name| {
             format!("typedef struct __attribute__((packed, may_alias)) {{ {c} lanes; }} {name};")

@@ -14,6 +14,7 @@ mod last_group;
 mod library;
 mod names;
 mod parameters;
+mod punning;
 mod range;
 mod statement;
 mod sub_groups;

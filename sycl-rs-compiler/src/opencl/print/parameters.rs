@@ -11,6 +11,9 @@ use crate::ir::{ParameterId, ResourceId, Space};
 use std::cmp::Reverse;
 use std::fmt::Write;
 
+/// The type of which the block of local memory is an array. Its size and alignment are [`MEMORY_ALIGN`](crate::MEMORY_ALIGN).
+pub(super) const BLOCK_UNIT: &str = "ulong16";
+
 /// What a launch tells every entry. The numbers are dimensions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Input {
@@ -27,6 +30,8 @@ pub enum Input {
     IdsPerItem,
     /// Eight bytes of local memory for each item of the group.
     Exchange,
+    /// The memory of all local accessors, if some are views. Their pointers are then made from it and their offsets.
+    LocalBlock,
     Report,
     /// The [page](crate::opencl::Argument::ReportPage) that holds the report, which is then passed as a position in it.
     ReportPage,
@@ -60,6 +65,9 @@ impl Unit<'_> {
                 {
                     self.inputs.insert(Input::Offset(at));
                 }
+                if self.qualifiers.resources[at].is_viewed {
+                    self.inputs.extend([Input::Offset(at), Input::LocalBlock]);
+                }
                 self.names.of(Owner::Resource(at), &resource(at).name)
             }
             Input::Offset(at) => self.names.of(Owner::Offset(at), &format!("{}_offset", resource(at).name)),
@@ -78,6 +86,7 @@ impl Unit<'_> {
             Input::GroupCount(axis) => format!("group_count{axis}"),
             Input::IdsPerItem => "ids_per_item".into(),
             Input::Exchange => "exchange".into(),
+            Input::LocalBlock => "local_block".into(),
             Input::Report => "report".into(),
             Input::ReportPage => "report_page".into(),
             Input::EndedGroups => "ended_groups".into(),
@@ -109,6 +118,7 @@ impl Unit<'_> {
                 format!("{wrapper} {name}")
             }
             Input::Exchange => format!("local ulong* {name}"),
+            Input::LocalBlock => format!("local {BLOCK_UNIT}* {name}"),
             Input::Report if is_of_entry && self.inputs.contains(&Input::ReportPage) => format!("uint {name}_start"),
             Input::Report | Input::ReportPage => format!("global ulong* {name}"),
             Input::EndedGroups => format!("volatile global uint* {name}"),
@@ -122,9 +132,10 @@ impl Unit<'_> {
         }
     }
 
-    /// The inputs that are not compiled in.
+    /// The inputs that are neither compiled in nor made from others.
     pub(super) fn passed_inputs(&self) -> Vec<Input> {
-        self.inputs.iter().copied().filter(|&input| self.fixed_size(input).is_none()).collect()
+        let is_made = |input| matches!(input, Input::Pointer(at) if self.qualifiers.resources[at].is_viewed);
+        self.inputs.iter().copied().filter(|&input| self.fixed_size(input).is_none() && !is_made(input)).collect()
     }
 
     /// The parameters of a function that an entry calls.
@@ -143,7 +154,12 @@ impl Unit<'_> {
             | Input::FirstGroup(_)
             | Input::GroupCount(_)
             | Input::IdsPerItem => Some(size_of::<usize>()),
-            Input::Pointer(_) | Input::Exchange | Input::Report | Input::ReportPage | Input::EndedGroups => None,
+            Input::Pointer(_)
+            | Input::Exchange
+            | Input::LocalBlock
+            | Input::Report
+            | Input::ReportPage
+            | Input::EndedGroups => None,
         }
     }
 

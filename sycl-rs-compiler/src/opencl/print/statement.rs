@@ -204,13 +204,17 @@ impl<'u, 'p> Printer<'u, 'p> {
             }
             Statement::Store(address, value) => {
                 let stored = self.text(*value);
-                let place = self.place_of(address, *value);
+                let store = if self.is_tested(address) {
+                    self.tested_store(address, *value, &stored)
+                } else {
+                    format!("{} = {stored}", self.place_of(address, *value))
+                };
                 let prefix = match initialised {
                     Some(ty) => format!("{ty} "),
                     None if address.guard == ValueId::TRUE => String::new(),
                     None => format!("if ({}) ", self.text(address.guard)),
                 };
-                self.effect(format!("{prefix}{place} = {stored};"));
+                self.effect(format!("{prefix}{store};"));
             }
             Statement::If(condition, then, otherwise) => {
                 let (condition, then, otherwise) = match then.is_empty() {

@@ -141,3 +141,48 @@ fn pocl_7_gets_a_single_task_behind_a_test_of_the_id() {
     assert!(planner.source_for(&pocl_7(), "range=1").text.contains("if (get_local_id(0) > 0) return;"));
     assert!(!planner.source_for(&cpu(), "range=1").text.contains("get_local_id"));
 }
+
+/// The load starts at the id times a capture, and the store at a multiple of its lanes.
+const MOVES_VECTORS: &str = "
+    global @a[_]: f32
+    global @b[_]: f32
+    capture %step: u64 = leaves(0)
+    body {
+        %from: u64 = mul global_id(0), %step
+        %to: u64 = mul global_id(0), 8u64
+        %x: f32x8 = load @b[%from].vector(8)
+        store @a[%to].vector(8), %x
+    }";
+
+#[test]
+fn a_gpu_moves_a_vector_of_elements_whole_if_the_launch_aligns_it_and_otherwise_tests_it() {
+    let whole_load = "(*(global float8_alias*)&b_[";
+    let whole_store = "(*(global float8_alias*)&a_[";
+    let ty = "typedef float8 __attribute__((may_alias, aligned(16))) float8_alias;";
+    assert_prints(MOVES_VECTORS, &gpu(), "range=64 step=12", &[whole_load, whole_store, ty]);
+    assert_prints(MOVES_VECTORS, &gpu(), "range=64 step=6", &["load_global_float8(&b_[", "% 16 == 0", whole_store]);
+    assert_prints(MOVES_VECTORS, &gpu(), "range=64 step=12 a.offset=8", &[whole_load, "store_global_float8(x_, &a_["]);
+    assert_prints(
+        MOVES_VECTORS,
+        &cpu(),
+        "range=64 step=6",
+        &["((global float8_run*)&b_[", "((global float8_run*)&a_["],
+    );
+}
+
+#[test]
+fn an_index_that_may_wrap_keeps_its_alignment() {
+    let gathers = "
+        global @a[_]: f32
+        global @b[_]: f32
+        global @rows[_]: u64
+        body {
+            %row: u64 = load @rows[global_id(0)]
+            %twice: u64 = mul %row, 2u64
+            %start: u64 = mul %twice, 2u64
+            %from: u64 = add %start, 8u64
+            %x: f32x4 = load @b[%from].vector(4)
+            store @a[%twice].vector(4), %x
+        }";
+    assert_prints(gathers, &gpu(), "range=64", &["(*(global float4_alias*)&b_[", "store_global_float4(x_, &a_["]);
+}

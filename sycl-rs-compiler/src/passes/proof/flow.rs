@@ -98,6 +98,9 @@ impl Prover<'_> {
 
     fn statement(&mut self, statement: &Statement) -> bool {
         self.known.spend();
+        if let Some((address, _)) = statement.access(self.program) {
+            self.note_alignment(address);
+        }
         match *statement {
             Statement::Let(value) => !self.slice.values[value] || self.define(value),
             Statement::Store(ref address, value) => {

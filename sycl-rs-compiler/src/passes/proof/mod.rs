@@ -23,7 +23,9 @@ mod values;
 pub use interval::Interval;
 pub use slice::{Given, Slice};
 
-use crate::ir::{BySite, ByValue, ByVariable, Definition, Op, Program, Query, SiteId, ValueId, VariableId};
+use crate::ir::{
+    Address, ByResource, BySite, ByValue, ByVariable, Definition, Op, Program, Query, SiteId, ValueId, VariableId,
+};
 use form::Form;
 use knowledge::Knowledge;
 
@@ -73,6 +75,8 @@ pub struct Proof {
     pub sites: BySite<bool>,
     /// Among values, it speaks only of binary operations on 32 or 64 bits, selections and counters.
     pub fits: ByInteger<Fit>,
+    /// Whether a [vector of its elements](crate::ir::Step::Vector) might be misaligned in its row.
+    pub misaligned: ByResource<bool>,
 }
 
 /// An entry of a proof as it was before, to restore.
@@ -140,12 +144,15 @@ impl Proof {
     pub fn of_nothing(program: &Program) -> Self {
         let fits =
             ByInteger { values: program.values.table(Fit::Unknown), variables: program.variables.table(Fit::Unknown) };
-        Self { sites: program.sites.table(true), fits }
+        Self { sites: program.sites.table(true), fits, misaligned: program.resources.table(true) }
     }
 
     /// Adds what another proof of the same launches shows.
     fn improve(&mut self, other: &Self) {
         for (own, other) in self.sites.iter_mut().zip(&other.sites) {
+            *own &= other;
+        }
+        for (own, other) in self.misaligned.iter_mut().zip(&other.misaligned) {
             *own &= other;
         }
         for (own, other) in self.fits.iter_mut().zip(other.fits.iter()) {
@@ -196,7 +203,7 @@ impl<'p> Prover<'p> {
             overwritten: Vec::new(),
             computed: Vec::new(),
             exits: Vec::new(),
-            proof: Proof { sites: program.sites.table(false), fits },
+            proof: Proof { sites: program.sites.table(false), fits, misaligned: program.resources.table(false) },
             noted: Vec::new(),
         };
         let start = prover.mark();
@@ -211,6 +218,16 @@ impl<'p> Prover<'p> {
         if !std::mem::replace(&mut self.proof.sites[site], true) {
             self.noted.push(Note::Site(site));
         }
+    }
+
+    /// It is never taken back, which only errs towards misaligned.
+    fn note_alignment(&mut self, address: &Address) {
+        let Some((resource, lanes)) = address.vector_of_elements() else { return };
+        let element = &self.program[resource].element;
+        let elements = element.wide_alignment(lanes) / element.bytes();
+        let start = address.index.last().map(|&start| self.of(start));
+        let is_aligned = start.is_some_and(|start| self.known.is_multiple(&start, elements as i64));
+        self.proof.misaligned[resource] |= !is_aligned;
     }
 
     fn note_value(&mut self, value: ValueId, fit: Fit) {

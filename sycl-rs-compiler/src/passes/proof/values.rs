@@ -1,6 +1,6 @@
 //! The form of each value. What is not linear becomes a new atom, with the facts that define it.
 
-use super::form::Form;
+use super::form::{Atom, Form, gcd};
 use super::interval::{Interval, apply};
 use super::knowledge::{Definition, Knowledge};
 use super::merge::Path;
@@ -9,6 +9,8 @@ use crate::ir::{Base, Binary, Op, Primitive, ResultRange, ValueId};
 
 /// How many of the latest results are searched for an equal operation.
 const REUSED: usize = 48;
+/// How many wrappings inside each other are undone to find a factor.
+const UNWRAPPED: usize = 4;
 
 /// An operation with its result. Each load of a variable is a value of its own, so the builder cannot see that a guard
 /// and an index compute the same.
@@ -35,6 +37,23 @@ impl Knowledge {
         } else {
             self.defined_atom(ty, Definition::Wrapped(exact, ty))
         }
+    }
+
+    /// Whether a form is a multiple of a power of two that is at most 256, and so divides whatever wrapping takes off.
+    pub(super) fn is_multiple(&self, form: &Form, power: i64) -> bool {
+        self.is_multiple_within(form, power, UNWRAPPED)
+    }
+
+    fn is_multiple_within(&self, form: &Form, power: i64, depth: usize) -> bool {
+        let is_multiple = |&(atom, factor): &(Atom, i64)| {
+            let missing = power / gcd(power, factor);
+            let is_wrapped_multiple = || {
+                let exact = self.before_wrapping(&Form::atom(atom));
+                exact.is_some_and(|(exact, _)| self.is_multiple_within(exact, missing, depth - 1))
+            };
+            missing == 1 || depth > 0 && is_wrapped_multiple()
+        };
+        form.constant % i128::from(power) == 0 && form.terms.iter().all(is_multiple)
     }
 
     fn not_negative(&mut self, form: Form) -> Form {

@@ -36,7 +36,9 @@ pub fn launch(program: &Program, words: &str) -> Arguments {
         };
         match resource.space {
             Space::Global(_) => arguments.bindings.push(Binding::Global { slot, view }),
-            Space::Local(_) => arguments.bindings.push(Binding::Local { identity: slot, shape, element_bytes }),
+            Space::Local(_) => {
+                arguments.bindings.push(Binding::Local { identity: slot, shape, element_bytes, view: None })
+            }
             Space::Scratch { .. } => {}
         }
     }

@@ -250,6 +250,8 @@ impl Versioner<'_> {
         let Base::Resource(resource) = address.base else { return };
         let is_fixed = |step: &Step| match *step {
             Step::Field(_) => true,
+            // The first element may exist without those that follow it.
+            Step::Vector(_) => false,
             Step::Element(at) | Step::Lane(at) => ir.as_integer(at).is_some(),
         };
         if !address.path.iter().all(is_fixed) {

@@ -231,6 +231,9 @@ impl Handler<'_> {
             let Offering(offered, ty) = argument.offer();
             let (space, argument) = match offered {
                 Offered::Value(bytes) => (Space::Value, Passed::Value(bytes)),
+                Offered::Accessor { origin: Origin::Local { view: Some(_), .. }, .. } => {
+                    return refuse("was given a view of local memory; give the whole, and cast it in the kernel");
+                }
                 Offered::Accessor { origin: Origin::Local { .. }, bytes } => {
                     local_bytes = local_bytes.saturating_add(bytes);
                     // OpenCL refuses a size of zero.

@@ -7,7 +7,7 @@ use crate::api::region::Locate;
 use crate::api::{BoundBuffer, Buffer, Region, Usm, Window};
 use crate::backend::host::native::{GroupKernel, NativeKernel, RangeKernel};
 use crate::compiler::ir::{LaunchKind, Options};
-use crate::compiler::{Binding, Description, ReducerType, Type, limits};
+use crate::compiler::{Binding, Description, LocalView, ReducerType, Type, limits};
 use crate::lang::facts::{Mode, describe};
 use crate::lang::fault::Site;
 use crate::lang::held::{Held, Opaque, Plain, Sink};
@@ -183,10 +183,16 @@ impl<T> Peeked<'_, T> {
 }
 
 impl Source {
-    pub(super) fn of<T, const D: usize, M>(accessor: &Accessor<'_, T, D, M>) -> Self {
+    pub(super) fn of<T: DeviceCopy, const D: usize, M>(accessor: &Accessor<'_, T, D, M>) -> Self {
         match accessor.origin() {
-            Origin::Local { identity } => Self::Local(Binding::Local {
+            Origin::Local { identity, view } => Self::Local(Binding::Local {
                 identity,
+                view: view.map(|placement| LocalView {
+                    element: TypeId::of::<T>(),
+                    dimensions: D,
+                    offset: placement.offset as usize,
+                    memory_bytes: placement.memory_bytes as usize,
+                }),
                 shape: aligned_right(accessor.shape()),
                 element_bytes: size_of::<T>(),
             }),

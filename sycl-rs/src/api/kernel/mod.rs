@@ -7,6 +7,7 @@ pub(crate) mod capture;
 mod compiled;
 #[cfg(test)]
 mod corrupted;
+mod local_view;
 #[doc(hidden)]
 pub(crate) mod nested;
 mod reduction;
@@ -83,7 +84,7 @@ impl<'h> Handler<'h> {
                 align_of::<T>()
             )));
         }
-        Accessor::new(Origin::Local { identity: NEXT_IDENTITY.fetch_add(1, Relaxed) }, shape.to_array())
+        Accessor::new(Origin::Local { identity: NEXT_IDENTITY.fetch_add(1, Relaxed), view: None }, shape.to_array())
     }
 
     /// [`Queue::compile`], for a kernel that captures this group's accessors. It is not the group's action.

@@ -374,6 +374,8 @@ impl Flattener<'_> {
                     offset += field.offset;
                     field.ty.clone()
                 }
+                // The lanes follow each other from the element's start.
+                Step::Vector(_) => break,
                 Step::Element(index) | Step::Lane(index) => {
                     let (inner, length) = ty.sequence().expect("a path follows its element's type");
                     steps.push(PartIndex { register: self.one(index), length, part_bytes: inner.bytes() });

@@ -21,6 +21,7 @@ pub use upsample::Upsample;
 pub(super) use wide::{Squares, WideFloat};
 
 use super::overload::Standard;
+use super::rounding::{Rounding, RoundingSupport};
 use super::vector::Lanes;
 use super::{DeviceCopy, Leaf};
 use std::fmt::{Debug, Display};
@@ -104,6 +105,16 @@ pub trait Scalar:
     #[typed(U)]
     fn cast<U: Scalar>(self) -> U {
         self.converted()
+    }
+
+    /// [`cast`](Self::cast), which chooses as `rounding` says if `U` has no number of this value.
+    ///
+    /// As with `as`, a float saturates at an integer's bounds, where a NaN gives zero, and an integer wraps to another.
+    #[inline(always)]
+    #[derived]
+    #[doc(alias = "convert")]
+    fn cast_rounded<U: Scalar>(self, rounding: Rounding) -> U {
+        self.rounded_to::<U>(rounding)
     }
 
     /// The bits of `other` where those of `mask` are set, and elsewhere those of `self`.

@@ -13,9 +13,13 @@ use sycl_rs_macros::{builtin, device};
 
 mod aliases;
 mod geometry;
+mod lanewise;
+mod marray;
 mod operators;
+mod transfer;
 
 pub use aliases::*;
+pub use marray::Marray;
 
 mod alignment {
     macro_rules! alignments {

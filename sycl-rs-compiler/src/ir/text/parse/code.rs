@@ -211,6 +211,8 @@ impl Parser<'_> {
         loop {
             if self.tokens.eat(".field") {
                 path.push(Step::Field(self.tokens.number_in_brackets()));
+            } else if self.tokens.eat(".vector") {
+                path.push(Step::Vector(self.tokens.number_in_brackets()));
             } else if self.tokens.eat(".element") {
                 path.extend(self.values().into_iter().map(Step::Element));
             } else if self.tokens.eat(".lane") {

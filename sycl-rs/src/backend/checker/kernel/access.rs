@@ -132,6 +132,19 @@ impl CheckedRun<'_, '_> {
 
     /// Looks for a race and for a read of what is unwritten, and records the access.
     fn check(&mut self, sub: &SubGroup, spot: Spot, touch: Touch, needs_value: bool) -> Result<()> {
+        let region = &self.regions[spot.region];
+        let (true, Some(shadow)) = (region.has_views, &region.shadow) else {
+            return self.check_cell(sub, spot, touch, needs_value);
+        };
+        // Another view may touch any part of this number.
+        let end = spot.offset + self.code.accesses[spot.access].ty.bytes();
+        for offset in (spot.offset..end).step_by(shadow.cell_bytes()) {
+            self.check_cell(sub, Spot { offset, ..spot }, touch, needs_value)?;
+        }
+        Ok(())
+    }
+
+    fn check_cell(&mut self, sub: &SubGroup, spot: Spot, touch: Touch, needs_value: bool) -> Result<()> {
         let Spot { access, lane, region: at, offset } = spot;
         let item = item_of(sub, lane);
         let own = &self.code.accesses[access];

@@ -66,9 +66,16 @@ impl CheckedRun<'_, '_> {
     fn element(&self, sub: &SubGroup, spot: Spot) -> String {
         let access = &self.code.accesses[spot.access];
         let space = if self.regions[spot.region].kind == Kind::Local { " in local memory" } else { "" };
-        let within = (spot.offset - self.windows[access.resource].offset) % self.windows[access.resource].layout.bytes;
-        let path = layout::path(self.element_type(access), within, access.values.len() == 1);
-        format!("`{}[{}]{path}`{space}", self.name_of(access), coordinates(&sub.leaves(&access.index, spot.lane)))
+        let window = &self.windows[access.resource];
+        let mut index = sub.leaves(&access.index, spot.lane);
+        let start: usize = index.iter().zip(window.strides).map(|(&at, stride)| at as usize * stride).sum();
+        let past_start = spot.offset - window.offset - start;
+        // A lane of a vector may lie in a later element.
+        if let Some(last) = index.last_mut() {
+            *last += (past_start / window.layout.bytes) as u64;
+        }
+        let path = layout::path(self.element_type(access), past_start % window.layout.bytes, access.values.len() == 1);
+        format!("`{}[{}]{path}`{space}", self.name_of(access), coordinates(&index))
     }
 
     pub(super) fn race(&self, sub: &SubGroup, race: Race) -> Error {

@@ -1,4 +1,4 @@
-//! The memory of a launch: a region for each allocation, local accessor and scratch array, and a window on one of them
+//! The memory of a launch: a region for each allocation, local memory and scratch array, and a window on one of them
 //! for each resource.
 
 use super::Call;
@@ -10,6 +10,7 @@ use crate::backend::checker::memory::Block;
 use crate::backend::interpreter::code::{AccessKind, Code};
 use crate::compiler::Binding;
 use crate::compiler::ir::{ByResource, Space};
+use std::collections::HashMap;
 use std::sync::MutexGuard;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,6 +29,8 @@ pub(super) struct Region {
     pub bytes: usize,
     /// `None` if the launch cannot write it, so that nothing can race.
     pub shadow: Option<Shadow>,
+    /// Whether it is local memory that several resources show, so that numbers of different sizes may overlap.
+    pub has_views: bool,
     _owner: Option<HostMemory>,
 }
 
@@ -62,10 +65,11 @@ pub(super) fn lay_out(
     backings: &[Backing],
     rows: usize,
 ) -> Result<(Vec<Region>, ByResource<Window>)> {
-    let region = |kind, start, bytes, _owner| Region { kind, start, bytes, shadow: None, _owner };
+    let region = |kind, start, bytes, _owner| Region { kind, start, bytes, shadow: None, has_views: false, _owner };
     let mut regions =
         Vec::from_iter(blocks.iter().map(|block| region(Kind::Global, block.start(), block.bytes(), None)));
     let mut windows = ByResource::default();
+    let mut local_regions = HashMap::new();
     for resource in &call.kernel.program.resources {
         let mut add = |kind, bytes| -> Result<_> {
             let memory = HostMemory::zeroed(bytes, 1)?;
@@ -97,9 +101,13 @@ pub(super) fn lay_out(
                     (window(region, Some(slot), view.offset, view.shape, view.strides), call.kernel.writes(at))
                 }
                 // The size of local memory is not checked for a launch with no items.
-                local => {
+                local @ Binding::Local { identity, .. } => {
                     let bytes = if rows == 0 { 0 } else { local.local_bytes() };
-                    (window(add(Kind::Local, bytes)?, None, 0, local.shape(), local.strides()), true)
+                    let known = local_regions.get(&identity).copied();
+                    let region = known.map_or_else(|| add(Kind::Local, bytes), Ok)?;
+                    local_regions.insert(identity, region);
+                    regions[region].has_views |= known.is_some();
+                    (window(region, None, local.offset(), local.shape(), local.strides()), true)
                 }
             },
         };

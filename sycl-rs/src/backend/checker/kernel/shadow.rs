@@ -60,7 +60,8 @@ fn opened(stored: Stored) -> Option<Record> {
 type Book = [Option<Box<[Stored]>>; BOOK_PAGES];
 
 pub(super) struct Shadow {
-    /// The logarithm of a cell's bytes. No number in the region is smaller, and each is known by its first cell.
+    /// The logarithm of a cell's bytes. No number in the region is smaller, and each is known by its first cell,
+    /// unless the region has views.
     shift: u32,
     /// By kind of touch.
     books: [Vec<Option<Box<Book>>>; 4],
@@ -76,6 +77,10 @@ impl Shadow {
     /// Makes room for numbers of this size. Only before any is touched.
     pub fn refine(&mut self, cell_bytes: usize) {
         self.shift = self.shift.min(cell_bytes.ilog2());
+    }
+
+    pub fn cell_bytes(&self) -> usize {
+        1 << self.shift
     }
 
     pub fn clear(&mut self) {

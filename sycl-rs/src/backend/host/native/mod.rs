@@ -129,7 +129,7 @@ impl NativeRun<'_> {
                         ));
                         locals.len() - 1
                     });
-                    locals[at].1.as_mut_ptr().cast()
+                    locals[at].1.as_mut_ptr().cast::<u8>().wrapping_add(binding.offset())
                 }
             };
             Memory { first, shape: binding.shape(), strides: binding.strides(), grant: self.grants[at] }

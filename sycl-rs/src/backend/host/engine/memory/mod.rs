@@ -250,19 +250,23 @@ impl Memory {
     /// It may be used for as long as `global` lives.
     pub fn new(plan: &Plan, geometry: &Geometry<'_>, global: &Global) -> Result<Self> {
         let mut local = Vec::new();
-        let mut by_identity: Vec<(usize, Window)> = Vec::new();
+        // The size of local memory is not checked for a launch with no items.
+        let has_items = geometry.arguments.space.items() > 0;
+        let block = geometry.arguments.local_block();
+        let block_start = local.push_mut(HostMemory::zeroed(if has_items { block.bytes } else { 0 }, 1)?).start();
         let mut windows = ByResource::default();
         for (id, resource) in geometry.program.resources.enumerate() {
             let mut window = global.windows[id];
             if let Space::Global(binding) | Space::Local(binding) = resource.space
-                && let Binding::Local { identity, shape, element_bytes } = geometry.arguments[binding]
+                && let bound @ Binding::Local { shape, element_bytes, .. } = geometry.arguments[binding]
             {
-                if !by_identity.iter().any(|known| known.0 == identity) {
-                    // The size of local memory is not checked for a launch with no items.
-                    let shape = if geometry.arguments.space.items() == 0 { [0; 3] } else { shape };
-                    by_identity.push((identity, Window::allocate(shape, element_bytes, Sharing::Local, &mut local)?));
-                }
-                window = by_identity.iter().find(|known| known.0 == identity).map(|known| known.1);
+                window = Some(Window {
+                    first: block_start.wrapping_add(if has_items { block.offsets[binding.index()] } else { 0 }),
+                    shape: if has_items { shape } else { [0; 3] },
+                    strides: bound.strides(),
+                    element_bytes,
+                    sharing: Sharing::Local,
+                });
             }
             windows.push(window.expect("a resource is global or local"));
         }
@@ -316,6 +320,11 @@ impl Route {
                 stride: window.strides[axis].wrapping_mul(window.element_bytes),
             });
         }
+        // The values of a vector of elements are the next elements of its row, and all of those must exist.
+        let later_elements = if window.element_bytes == bytes { access.values.len().saturating_sub(1) } else { 0 };
+        if let Some(row) = axes.last_mut() {
+            row.extent = row.extent.saturating_sub(later_elements);
+        }
         for (part, &index) in access.parts.iter().zip(&access.index[dimensions..]) {
             axes.push(Axis { index, extent: part.length, stride: part.part_bytes });
         }
@@ -323,8 +332,10 @@ impl Route {
         // An access into an array of no elements is never made.
         let reach: usize = access.parts.iter().map(|part| part.length.saturating_sub(1) * part.part_bytes).sum();
         let is_never_made = axes.iter().any(|axis| axis.extent == 0);
+        let room = window.element_bytes * (1 + later_elements);
+        let has_packed_row = later_elements == 0 || dimensions > 0 && window.strides[2] == 1;
         let fits =
-            access.offset + reach + bytes * access.values.len() <= window.element_bytes && !window.shape.contains(&0);
+            access.offset + reach + bytes * access.values.len() <= room && has_packed_row && !window.shape.contains(&0);
         let first = window.first.wrapping_add(access.offset);
         let is_aligned =
             first.addr().is_multiple_of(bytes) && axes.iter().all(|axis| axis.stride.is_multiple_of(bytes));
