@@ -248,7 +248,7 @@ pub enum Pattern {
     Any,
     /// A parameter, whose argument rustc coerced to the type which the fact identifies.
     Coerced(FactId, &'static Pattern),
-    /// A parameter that is spelled `&Buffer`. A kernel may give it the accessor that a captured buffer has become.
+    /// A parameter that is spelled `&Buffer`, `&Usm` or `&Window`. A kernel may give it the accessor that a capture has become.
     Lent(&'static Pattern),
     /// `ref mut x` is both `mutable` and `by_reference`.
     Bind {

@@ -1,7 +1,7 @@
 //! What the macros' output names. It is no part of the API, and changes with the macros.
 
 pub use crate::api::kernel::capture::{Peek, Take, group_kernel, range_kernel, specialize};
-pub use crate::api::kernel::nested::Lend;
+pub use crate::api::kernel::nested::{AsBuffer, AsUsm, AsWindow, Lend};
 pub use crate::compiler::ir::{Indexed, Leaves, Options};
 pub use crate::compiler::{Callee, Derives, Type, Variant, syntax};
 pub use crate::lang::concrete::Concrete;

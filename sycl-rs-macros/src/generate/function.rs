@@ -78,26 +78,37 @@ fn inner_result_type(signature: &Signature) -> TokenStream {
     if mentions(result.clone(), &["impl"]) { quote!(_) } else { result }
 }
 
-/// Whether a parameter is spelled `&Buffer`.
-fn takes_buffer(input: &FnArg) -> bool {
-    let FnArg::Typed(typed) = input else { return false };
-    let Type::Reference(reference) = &*typed.ty else { return false };
-    let Type::Path(target) = &*reference.elem else { return false };
-    reference.mutability.is_none() && target.path.segments.last().is_some_and(|last| last.ident == "Buffer")
+/// For a parameter that is spelled `&Buffer`, `&Usm` or `&Window`: the generics of the function that passes its argument.
+fn lending(input: &FnArg) -> Option<TokenStream> {
+    let FnArg::Typed(typed) = input else { return None };
+    let Type::Reference(reference) = &*typed.ty else { return None };
+    let Type::Path(target) = &*reference.elem else { return None };
+    let last = target.path.segments.last().filter(|_| reference.mutability.is_none())?;
+    let support = support();
+    match spelling(&last.ident).as_str() {
+        "Buffer" => Some(quote!(A: #support::Lend<#support::AsBuffer>)),
+        // Users have windows of their own, and ours always names its element.
+        _ if last.arguments.is_none() => None,
+        "Usm" => Some(quote!(A: #support::Lend<#support::AsUsm<K>>, K)),
+        "Window" => Some(quote!(A: #support::Lend<#support::AsWindow>)),
+        _ => None,
+    }
 }
 
 /// What a free function's twin has for those. See `lang::twin::Arguments`.
 pub fn lenders(signature: &Signature) -> TokenStream {
-    let support = support();
-    let positions = signature.inputs.iter().enumerate().filter(|(_, input)| takes_buffer(input));
-    let names = positions.map(|(position, _)| format_ident!("pass{position}"));
-    quote!(#(
-        #[doc(hidden)]
-        #[allow(dead_code)]
-        pub fn #names<A: #support::Lend>(argument: A) -> A::Lent {
-            argument.lend()
-        }
-    )*)
+    let lender = |(position, input)| {
+        let name = format_ident!("pass{position}");
+        let generics = lending(input)?;
+        Some(quote!(
+            #[doc(hidden)]
+            #[allow(dead_code)]
+            pub fn #name<#generics>(argument: A) -> A::Lent {
+                argument.lend()
+            }
+        ))
+    };
+    signature.inputs.iter().enumerate().filter_map(lender).collect()
 }
 
 /// The type by which a twin says how it takes `self`. See `lang::resolution`.
@@ -216,7 +227,7 @@ pub fn closure(function: Function<'_>, body: &Body, home: Option<&Home>) -> Toke
     for ((pattern, given), input) in body.parameters.iter().zip(&given).zip(&signature.inputs) {
         let Both { native, tree } = generator.parameter(pattern, given);
         bindings.extend(native);
-        parameters.push(if takes_buffer(input) { quote!(Pattern::Lent(&#tree)) } else { tree });
+        parameters.push(if lending(input).is_some() { quote!(Pattern::Lent(&#tree)) } else { tree });
     }
     let result = inner_result_type(signature);
     let result_type = home

@@ -48,7 +48,7 @@ pub enum Aspect {
     #[doc(alias = "atomic_fence_scope_capabilities", alias = "atomic_memory_scope_capabilities")]
     #[doc(alias = "atomic_fence_order_capabilities", alias = "atomic_memory_order_capabilities")]
     DeviceFence,
-    /// Its hardware computes in `f16`. Kernels can use that type on every device, and others compute it by way of `f32`.
+    /// It has instructions for `f16`. Kernels can use that type on every device, so this only tells where it may be fast.
     #[doc(alias = "half_fp_config")]
     Fp16,
     /// `f32` arithmetic keeps subnormal numbers. Otherwise they may become zero.

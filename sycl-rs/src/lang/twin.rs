@@ -192,7 +192,7 @@ unmarked!(12; A B C D E F G H I J K L);
 macro_rules! arguments {
     ($($name:ident)*) => {
         /// A kernel's capture goes through one of these on its way to a free function. The twin of a function that takes a
-        /// `&Buffer` hides it with an inherent one, which takes the accessor that a captured buffer has become.
+        /// `&Buffer`, `&Usm` or `&Window` hides it with an inherent one, which takes the accessor that the capture has become.
         pub trait Arguments {$(
             #[inline(always)]
             fn $name<A>(argument: A) -> A {

@@ -6,6 +6,7 @@ mod device;
 mod function_objects;
 mod item;
 mod kernel;
+mod opencl_interop;
 mod queue;
 mod spec_constants;
 mod usm;

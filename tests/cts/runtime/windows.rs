@@ -2,7 +2,7 @@
 
 use super::assert_fails;
 use sycl_rs::prelude::*;
-use sycl_rs::{ErrorKind, Function, Result, Window};
+use sycl_rs::{ErrorKind, Function, OnDevice, Result, Window};
 
 #[test]
 fn a_kernel_captures_a_window_of_any_dimension() -> Result<()> {
@@ -52,6 +52,39 @@ impl Halves {
 #[device]
 fn last(values: &Buffer<i32>) -> i32 {
     values[values.len() - 1]
+}
+
+#[device]
+fn ends(all: &Usm<i32, OnDevice>, part: &Window<i32>) -> i32 {
+    100 * all[0] + part[part.len() - 1]
+}
+
+mod own {
+    use sycl_rs::prelude::*;
+
+    /// It has only its name in common with the library's.
+    #[device]
+    #[derive(Clone, Copy)]
+    pub struct Window<T>(pub T, pub T);
+
+    #[device]
+    pub fn width(window: &Window<i32>) -> i32 {
+        window.1 - window.0
+    }
+}
+
+#[test]
+fn a_helper_takes_usm_and_windows_by_their_own_types() -> Result<()> {
+    let queue = Queue::new()?;
+    let all = &queue.malloc_device(3)?;
+    queue.copy_from_slice(&[1, 2, 3], all)?;
+    let part = all.window(..2);
+    assert_eq!(queue.reduce(1, Plus, kernel!(|_| ends(all, &part)))?, 102);
+
+    let span = own::Window(2, 7);
+    let borrowed = &span;
+    assert_eq!(queue.reduce(1, Plus, kernel!(|_| own::width(&span) + own::width(borrowed)))?, 10);
+    Ok(())
 }
 
 fn call_once(function: impl Function<usize, i32>) -> Result<i32> {

@@ -116,6 +116,17 @@ impl SourceKernel {
     pub fn max_work_group_size(&self) -> usize {
         self.program.built.kernels[self.entry].group_limit
     }
+
+    /// The number of its parameters.
+    pub fn num_args(&self) -> usize {
+        self.program.built.kernels[self.entry].parameters.len()
+    }
+
+    /// Its `reqd_work_group_size`, in the order of a range: the last is OpenCL's dimension 0.
+    #[doc(alias = "compile_work_group_size")]
+    pub fn required_work_group_size(&self) -> Option<[usize; 3]> {
+        self.program.built.kernels[self.entry].required_group.map(|[x, y, z]| [z, y, x])
+    }
 }
 
 /// What a kernel in OpenCL C can be given. The trait is sealed.

@@ -1,4 +1,4 @@
-//! Buffers, USM, windows and accessors inside other values, as in a sparse matrix, and a `&Buffer` that a helper takes.
+//! Buffers, USM, windows and accessors inside other values, as in a sparse matrix, and a reference to one that a helper takes.
 //!
 //! To the compiler each is an accessor. Native code cannot reach a `Buffer`'s memory, so the host runs the IR for such a kernel,
 //! and the native methods here only give it its types.
@@ -14,6 +14,7 @@ use crate::lang::marked::Marked;
 use crate::lang::slices::Sliced;
 use crate::lang::{AccessMode, Accessor, AtomicElement, AtomicRef, DeviceCopy, Encode, Encoder, Local, Shape};
 use std::any::TypeId;
+use std::marker::PhantomData;
 use std::ops::{Index, IndexMut, RangeBounds};
 use std::slice::Iter;
 use std::sync::Arc;
@@ -167,37 +168,55 @@ methods! {
     WindowTwins [] Window<T, D>;
 }
 
-/// What a kernel may pass for a parameter that is spelled `&Buffer`, which may be a type of the user's.
+/// How a parameter is spelled. A type of the user's may have the same name.
+#[derive(Debug)]
+pub struct AsBuffer;
+#[derive(Debug)]
+pub struct AsUsm<K>(PhantomData<K>);
+#[derive(Debug)]
+pub struct AsWindow;
+
+/// What a kernel may pass for a parameter that is spelled as a reference to data.
 #[diagnostic::on_unimplemented(
-    message = "expected a `&Buffer`, found `{Self}`",
-    label = "pass a buffer that the kernel captures"
+    message = "expected a reference to a buffer, USM or a window, found `{Self}`",
+    label = "pass one that the kernel captures"
 )]
-pub trait Lend {
+pub trait Lend<Spelling> {
     type Lent;
 
     fn lend(self) -> Self::Lent;
 }
 
-impl<'h, T: 'h, const D: usize> Lend for Accessor<'h, T, D> {
-    type Lent = &'h Buffer<T, D>;
+macro_rules! lent {
+    ($($spelling:ty $([$kind:ident])? => $data:ty;)*) => {$(
+        impl<'h, T: 'h, $($kind: 'h,)? const D: usize> Lend<$spelling> for Accessor<'h, T, D> {
+            type Lent = &'h $data;
 
-    fn lend(self) -> Self::Lent {
-        ungranted()
-    }
+            fn lend(self) -> Self::Lent {
+                ungranted()
+            }
+        }
+
+        impl<'a, T, $($kind: 'a,)? const D: usize> Lend<$spelling> for &'a Accessor<'_, T, D> {
+            type Lent = &'a $data;
+
+            fn lend(self) -> Self::Lent {
+                ungranted()
+            }
+        }
+    )*};
 }
 
-impl<'a, T, const D: usize> Lend for &'a Accessor<'_, T, D> {
-    type Lent = &'a Buffer<T, D>;
-
-    fn lend(self) -> Self::Lent {
-        ungranted()
-    }
+lent! {
+    AsBuffer => Buffer<T, D>;
+    AsUsm<K> [K] => Usm<T, K, D>;
+    AsWindow => Window<T, D>;
 }
 
 macro_rules! themselves {
-    ($([$($generics:tt)*] $ty:ty;)*) => {$(
+    ($([$($generics:tt)*] $ty:ty: $spelling:ty;)*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<$($generics)*> Lend for &$ty {
+        impl<$($generics)*> Lend<$spelling> for &$ty {
             type Lent = Self;
 
             #[inline(always)]
@@ -209,6 +228,8 @@ macro_rules! themselves {
 }
 
 themselves! {
-    [T: Marked] T;
-    [T, const N: usize] [T; N];
+    [T: Marked] T: AsBuffer;
+    [T: Marked] T: AsWindow;
+    [T, const N: usize] [T; N]: AsBuffer;
+    [T, const N: usize] [T; N]: AsWindow;
 }
