@@ -45,7 +45,7 @@ impl Operation<i64> for Sum {
 pub fn no_identity(trial: &mut Trial) -> Result<()> {
     for len in trial.lengths().into_iter().filter(|&len| len > 0) {
         let (values, sum) = (trial.vec(len, |rng| rng.i32(..).into()), Buffer::from(vec![9]));
-        reduce(&trial.queue, &Buffer::from_slice(&values), Sum, &sum)?;
+        reduce(&trial.queue, Buffer::from_slice(&values), Sum, &sum)?;
         assert_same(&sum, &[values.iter().sum()]);
     }
     Ok(())
@@ -78,7 +78,7 @@ pub fn histograms(trial: &mut Trial) -> Result<()> {
     // The last is too many for local memory.
     for (len, bins) in trial.lengths().into_iter().zip([3, 1, 20_000, 300, 0].into_iter().cycle()) {
         let (values, counts) = (trial.vec(len, |rng| rng.u16(..70)), Buffer::from(vec![9; bins]));
-        histogram_by(&trial.queue, &Buffer::from_slice(&values), Times(bins), &counts)?;
+        histogram_by(&trial.queue, Buffer::from_slice(&values), Times(bins), &counts)?;
         assert_same(&counts, &tally(bins, values.iter().map(|&value| Times(bins).call(value))));
     }
     Ok(())
@@ -92,7 +92,7 @@ fn integer_bins<T: Integer + Into<i128>>(trial: &Trial, range: RangeInclusive<T>
     let inside = values.iter().filter(|value| range.contains(value));
     let expected = tally(bins, inside.map(|&x| ((x.into() - start) * bins as i128 / (end + 1 - start)) as usize));
     let counts = Buffer::new(bins)?;
-    histogram(&trial.queue, &Buffer::from(values), range, &counts)?;
+    histogram(&trial.queue, Buffer::from(values), range, &counts)?;
     assert_same(&counts, &expected);
     Ok(())
 }

@@ -87,7 +87,7 @@ impl<const N: usize> Function<[u32; N], bool> for Below {
 fn selection<const N: usize>(trial: &mut Trial, len: usize, predicate: Below) -> Result<()> {
     let values = trial.vec(len, |rng| [rng.u32(..1000); N]);
     let (output, count) = (Buffer::from(vec![[5555; N]; len]), Buffer::from(vec![9]));
-    select(&trial.queue, &Buffer::from_slice(&values), predicate, &output, &count)?;
+    select(&trial.queue, Buffer::from_slice(&values), predicate, &output, &count)?;
     let mut expected: Vec<_> = values.into_iter().filter(|&value| predicate.call(value)).collect();
     assert_same(&count, &[expected.len()]);
     expected.resize(len, [5555; N]);

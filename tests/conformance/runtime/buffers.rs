@@ -174,7 +174,7 @@ fn buffers_overlap_where_they_share_a_byte() -> Result<()> {
         let part = bytes.sub_buffer(range.clone())?;
         assert_eq!([row.overlaps(&part), part.overlaps(&row)], [expected; 2], "{range:?}");
     }
-    assert!(grid.overlaps(&grid.clone()) && !grid.overlaps(&Buffer::<u32, 2>::new([3, 2])?));
+    assert!(grid.overlaps(grid.clone()) && !grid.overlaps(&Buffer::<u32, 2>::new([3, 2])?));
     Ok(())
 }
 

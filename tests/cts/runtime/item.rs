@@ -34,7 +34,7 @@ where
     });
     // One kernel serves launches with an offset and without.
     for offset in [[0; D], offset, [0; D]] {
-        queue.parallel_for(ItemRange::new(range).with_offset(offset), &note)?;
+        queue.parallel_for(ItemRange::new(range).with_offset(offset), note)?;
         assert_eq!(seen.to_vec()?, expected(range, offset));
     }
     Ok(())
@@ -63,7 +63,7 @@ where
         seen[item.global_linear_id()] = Seen { id, range, offset };
     });
     for offset in [[0; D], offset] {
-        queue.parallel_for(NdRange::new(range, group).with_offset(offset), &note)?;
+        queue.parallel_for(NdRange::new(range, group).with_offset(offset), note)?;
         assert_eq!(seen.to_vec()?, expected(range, offset));
     }
     Ok(())
@@ -100,7 +100,7 @@ fn recorded_launches_keep_their_own_offsets() -> Result<()> {
     let step = kernel!(|item: Item<1>| values[item.ids()] = 10 * values[item.ids()] + item.linear_id());
     let steps = |queue: &Queue, offsets: [usize; 3]| {
         for offset in offsets {
-            queue.parallel_for(ItemRange::new(4).with_offset(offset), &step)?;
+            queue.parallel_for(ItemRange::new(4).with_offset(offset), step)?;
         }
         Ok(())
     };
@@ -121,12 +121,12 @@ fn an_offset_is_checked_at_submit_and_its_ids_where_they_index() -> Result<()> {
     let values = Buffer::<u8>::new(4)?;
     let mark = kernel!(|item: Item<1>| values[item.id(0)] = 1);
     let far = ItemRange::new(2).with_offset(usize::MAX);
-    assert_fails(queue.parallel_for(far, &mark), ErrorKind::NdRange, "at the offset");
+    assert_fails(queue.parallel_for(far, mark), ErrorKind::NdRange, "at the offset");
     let far_groups = NdRange::new(2, 2).with_offset(isize::MAX as usize);
     assert_fails(queue.parallel_for(far_groups, kernel!(|_: NdItem<1>| {})), ErrorKind::NdRange, "at the offset");
 
-    queue.parallel_for(ItemRange::new(0).with_offset(9), &mark)?.wait()?;
-    let beyond = queue.parallel_for(ItemRange::new(4).with_offset(1), &mark)?.wait();
+    queue.parallel_for(ItemRange::new(0).with_offset(9), mark)?.wait()?;
+    let beyond = queue.parallel_for(ItemRange::new(4).with_offset(1), mark)?.wait();
     assert_fails(beyond, ErrorKind::KernelFault, "index 4 is out of bounds");
     let no_such_dimension = queue.reduce(ItemRange::new(1), Plus, kernel!(|item: Item<1>| item.range(item.range(0))));
     assert_fails(no_such_dimension, ErrorKind::KernelFault, "out of bounds");

@@ -18,8 +18,8 @@ fn a_compiled_kernel_describes_itself() -> Result<()> {
             sizes[item.global_id(0)] = words[3] as usize;
         }
     );
-    let compiled = queue.compile(NdRange::new(4, 4), &probe)?.clone();
-    queue.parallel_for(NdRange::new(4, 4), &probe)?;
+    let compiled = queue.compile(NdRange::new(4, 4), probe)?.clone();
+    queue.parallel_for(NdRange::new(4, 4), probe)?;
     assert_eq!((compiled.name(), sizes.to_vec()?), ("probe", vec![compiled.sub_group_size(); 4]));
 
     let device = queue.device();

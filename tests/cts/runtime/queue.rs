@@ -22,7 +22,6 @@ fn every_combination_of_properties_is_kept() -> Result<()> {
 }
 
 #[test]
-#[expect(clippy::mutable_key_type, reason = "a handle's hash is its identity, which never changes")]
 fn clones_of_queues_and_events_are_the_same_object() -> Result<()> {
     let queues = [Queue::new()?, Queue::new()?];
     assert_eq!(HashSet::<Queue>::from_iter([queues.clone(), queues.clone()].concat()).len(), 2);

@@ -57,8 +57,8 @@ fn a_kernel_that_is_built_ahead_holds_the_value() -> Result<()> {
             #[specialize(value)]
             |i| cell[i] = value
         );
-        assert!(queue.compile(1, &store)?.source().contains(&value.to_string()));
-        queue.parallel_for(1, &store)?;
+        assert!(queue.compile(1, store)?.source().contains(&value.to_string()));
+        queue.parallel_for(1, store)?;
         assert_eq!(cell.to_vec()?, [value]);
     }
     Ok(())
