@@ -20,7 +20,8 @@ const SHORTEST_CHUNK: usize = 2048;
 ///
 /// A bin includes its lower edge, and the last one also the end of a range such as `0.0..=1.0`. Elements outside the
 /// range, and NaNs, are not counted. Integers are placed exactly. A float `x` goes to the bin
-/// `(x - start) * (bins / (end - start))`, computed in its own type, so one within rounding of an edge may go either way.
+/// `(x - start) * (bins / (end - start))`, computed in its own type or at least in `f32`, so one within rounding of an
+/// edge may go either way.
 ///
 /// ```
 /// # use sycl_rs::prelude::*;
@@ -42,10 +43,17 @@ pub fn histogram<T: Scalar, C: Integer + AtomicElement, const D: usize>(
 ) -> Result<Event> {
     let counts = &counts.as_window()?;
     let (start, end) = (range.start_bound().cloned(), range.end_bound().cloned());
-    let Some(bins) = EvenBins::new(start, end, counts.len()) else {
-        return invalid(format!("histogram cannot cut the range from {start:?} to {end:?} into {} bins", counts.len()));
+    let input = &input.as_window()?;
+    let len = counts.len();
+    let submitted = if const { size_of::<T>() == 2 } && is_float::<T>() {
+        // With so few digits of its own, an element would miss its bin by many.
+        let bins = EvenBins::new(start.map(T::cast), end.map(T::cast), len);
+        bins.map(|bins| count("histogram", queue, input, Widened(bins), counts))
+    } else {
+        EvenBins::new(start, end, len).map(|bins| count("histogram", queue, input, bins, counts))
     };
-    count("histogram", queue, &input.as_window()?, bins, counts)
+    submitted
+        .unwrap_or_else(|| invalid(format!("histogram cannot cut the range from {start:?} to {end:?} into {len} bins")))
 }
 
 /// Sets each count to the number of elements for which `bin` gives its index. Other elements are not counted.
@@ -215,5 +223,17 @@ impl<T: Scalar> Function<T, usize> for EvenBins<T> {
         let ([whole, high, low], offset) = (self.ratio, x.cast::<u64>().wrapping_sub(self.start.cast()));
         let carries = Self::IS_LONG && offset.wrapping_mul(high).overflowing_add(offset.mul_hi(low)).1;
         offset.wrapping_mul(whole).wrapping_add(offset.mul_hi(high)).wrapping_add(u64::from(carries)) as usize
+    }
+}
+
+/// The bins of floats that are narrower than `f32`.
+#[device]
+#[derive(Clone, Copy)]
+struct Widened(EvenBins<f32>);
+
+#[device]
+impl<T: Scalar> Function<T, usize> for Widened {
+    fn call(self, x: T) -> usize {
+        self.0.call(x.cast())
     }
 }

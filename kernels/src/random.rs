@@ -3,7 +3,7 @@
 
 use crate::check::invalid;
 use crate::packing::{OldValues, writing_flat};
-use crate::scalar::is_float;
+use crate::scalar::{is_float, mantissa_digits};
 use sycl_rs::prelude::*;
 use sycl_rs::{Data, Result};
 
@@ -46,7 +46,7 @@ pub fn philox(counter: [u32; 4], key: [u32; 2]) -> [u32; 4] {
 ///
 /// The sequence's words are those of [`philox`] for the counters 0, 1, 2 and so on, with the seed as the key, and the
 /// low word always first. A type of 64 bits takes two words, and any other one. An integer keeps the low bits, and a
-/// float the high 24 or 53.
+/// float as many high ones as it has digits, such as 24 for `f32`.
 ///
 /// ```
 /// # use sycl_rs::prelude::*;
@@ -77,10 +77,12 @@ fn generate<T: Scalar>(queue: &Queue, seed: u64, offset: u64, output: &Buffer<T>
     let len = output.len();
     let per_block = const { if size_of::<T>() == 8 { 2 } else { 4 } };
     let (first_block, skipped) = (offset / per_block as u64, (offset % per_block as u64) as usize);
-    let (dropped_bits, scale): (u32, T) = match (is_float::<T>(), size_of::<T>()) {
-        (false, _) => (0, T::ONE),
-        (true, 8) => (64 - f64::MANTISSA_DIGITS, (f64::EPSILON / 2.0).cast()),
-        (true, _) => (32 - f32::MANTISSA_DIGITS, (f32::EPSILON / 2.0).cast()),
+    let (dropped_bits, scale): (u32, T) = if is_float::<T>() {
+        let random_bits = if per_block == 2 { u64::BITS } else { u32::BITS };
+        let digits = mantissa_digits::<T>();
+        (random_bits - digits, T::ONE / (1u64 << digits).cast())
+    } else {
+        (0, T::ONE)
     };
     queue.submit(|h| {
         let output = h.write_no_init(output);

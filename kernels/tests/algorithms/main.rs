@@ -3,3 +3,5 @@
 mod arguments;
 mod axpy;
 mod data;
+#[cfg(feature = "f16")]
+mod halves;

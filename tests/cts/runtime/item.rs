@@ -94,6 +94,22 @@ fn reductions_and_barriers_see_the_offset() -> Result<()> {
 }
 
 #[test]
+fn a_guard_around_a_barrier_is_judged_with_the_offset() -> Result<()> {
+    let queue = Queue::new()?;
+    let end = 12;
+    let sum = kernel!(|item: NdItem<1>| {
+        if item.global_id(0) >= end {
+            return 0;
+        }
+        item.group().reduce(item.global_id(0), Plus)
+    });
+    let range = NdRange::new(8, 4);
+    assert_eq!(queue.reduce(range.with_offset(4), Maximum, sum)?, 8 + 9 + 10 + 11);
+    assert_fails(queue.reduce(range.with_offset(5), Maximum, sum), ErrorKind::KernelNotSupported, "only some");
+    Ok(())
+}
+
+#[test]
 fn recorded_launches_keep_their_own_offsets() -> Result<()> {
     let queue = Queue::new()?;
     let values = Buffer::from(vec![1usize; 8]);

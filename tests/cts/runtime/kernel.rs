@@ -12,6 +12,7 @@ fn a_compiled_kernel_describes_itself() -> Result<()> {
     let sizes = Buffer::from(vec![3usize; 4]);
     let probe = kernel!(
         #[name = "probe"]
+        #[sub_group_size(8)]
         |item: NdItem<1>| {
             let mut words = [0u32; WORDS];
             words[sizes[item.global_id(0)]] = item.sub_group().max_local_range() as u32;
@@ -20,7 +21,7 @@ fn a_compiled_kernel_describes_itself() -> Result<()> {
     );
     let compiled = queue.compile(NdRange::new(4, 4), probe)?.clone();
     queue.parallel_for(NdRange::new(4, 4), probe)?;
-    assert_eq!((compiled.name(), sizes.to_vec()?), ("probe", vec![compiled.sub_group_size(); 4]));
+    assert_eq!((compiled.name(), compiled.sub_group_size(), sizes.to_vec()?), ("probe", 8, vec![8; 4]));
 
     let device = queue.device();
     let largest = compiled.max_work_group_size();

@@ -1,7 +1,7 @@
 //! Reads what a program may ask of a device. No answer is needed to run kernels, so a query that fails leaves no device out.
 
 use crate::backend::{Hardware, VectorWidths};
-use crate::compiler::{SubGroups, Target};
+use crate::compiler::Target;
 use cl3::device::*;
 use opencl3::device::Device;
 use std::time::Duration;
@@ -50,7 +50,7 @@ pub(super) fn read(device: &Device, target: &Target, extensions: &[String]) -> H
             .map(width),
         },
         // NVIDIA's devices have the instructions, though their driver lacks the extension.
-        fp16: extensions.iter().any(|name| name == "cl_khr_fp16") || target.sub_groups == SubGroups::Ptx,
+        fp16: extensions.iter().any(|name| name == "cl_khr_fp16") || target.has_ptx_halves,
         f32_subnormals: device.single_fp_config().is_ok_and(|bits| bits & CL_FP_DENORM != 0),
         corrects_errors: device.error_correction_support().unwrap_or(false),
         has_own_local_memory: number(CL_DEVICE_LOCAL_MEM_TYPE) == Some(CL_LOCAL),
