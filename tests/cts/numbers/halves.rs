@@ -11,6 +11,13 @@ macro_rules! tests {
 
             const ALL: usize = 1 << 16;
 
+            #[derive(Clone, Copy, DeviceCopy)]
+            #[repr(C)]
+            struct Weighted {
+                tag: u8,
+                weights: [$half; 2],
+            }
+
             fn seeded(count: usize, seed: u64) -> Vec<$half> {
                 let mut random = fastrand::Rng::with_seed(seed);
                 Vec::from_iter((0..count).map(|_| $half::from_bits(random.u16(..))))
@@ -151,6 +158,35 @@ macro_rules! tests {
                     let (below, above, _) = ties().find(|&(_, _, tie)| tie == 1.5 * x.to_f64()).unwrap();
                     assert_same(&got, &[below, above], x);
                 }
+                Ok(())
+            }
+
+            /// Only a long launch runs in vectors.
+            #[test]
+            fn a_long_launch_gives_the_same_bits() -> Result<()> {
+                let inputs = seeded((1 << 19) + 3, 3);
+                let values = Buffer::from_slice(&inputs);
+                let scale = $half::E;
+                Queue::new()?.parallel_for(inputs.len(), kernel!(|i| values[i] = (scale * -values[i] + $half::ONE).abs()))?;
+                for (x, got) in inputs.into_iter().zip(values.to_vec()?) {
+                    assert_same(&[got], &[(scale * -x + $half::ONE).abs()], x);
+                }
+                Ok(())
+            }
+
+            #[test]
+            fn they_stay_themselves_in_structs_options_and_references() -> Result<()> {
+                let cells = Buffer::from(vec![Weighted { tag: 0, weights: [$half::ONE, $half::PI] }; 2]);
+                Queue::new()?.parallel_for(2, kernel!(|i| {
+                    let weights = &cells[i].weights;
+                    let greatest = weights.iter().max_by(|a, b| a.total_cmp(b)).filter(|weight| weight.is_finite());
+                    let chosen = if i == 0 { greatest.copied() } else { None };
+                    let changed = chosen.unwrap_or(-weights[0]);
+                    cells[i].weights[i] = changed;
+                    cells[i].tag = chosen.is_some() as u8;
+                }))?;
+                let got = Vec::from_iter(cells.to_vec()?.into_iter().map(|cell| (cell.tag, cell.weights)));
+                assert_eq!(got, [(1, [$half::PI; 2]), (0, [$half::ONE, $half::NEG_ONE])]);
                 Ok(())
             }
 

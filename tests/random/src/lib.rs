@@ -16,7 +16,7 @@ pub mod prelude {
     pub use crate::cells::{Cells, Pointer};
     pub use crate::memory::{Buffers, Item, Memory, Pair, Row, Turn};
     pub use crate::{Case, Inexact, Inputs};
-    pub use sycl_rs::{Accessor, DeviceCopy, Event, Float, Integer, NdItem, NdRange, Queue, device, kernel};
+    pub use sycl_rs::{Accessor, DeviceCopy, Event, Float, Integer, NdItem, NdRange, Queue, Scalar, device, kernel};
     pub use sycl_rs_random_generator::Number;
 }
 

@@ -186,3 +186,20 @@ fn an_index_that_may_wrap_keeps_its_alignment() {
         }";
     assert_prints(gathers, &gpu(), "range=64", &["(*(global float4_alias*)&b_[", "store_global_float4(x_, &a_["]);
 }
+
+#[test]
+fn halves_use_nvidias_instructions_where_it_has_them() {
+    let halves = "
+        global @a[_]: u16
+        body {
+            %x: u16 = load @a[global_id(0)]
+            %sum: u16 = call f16_add(%x, %x)
+            %fused: u16 = call f16_fma(%x, %sum, %x)
+            %wide: f32 = call f16_to_f32(%fused)
+            %rounded: u16 = call f32_to_f16(%wide)
+            store @a[global_id(0)], %rounded
+        }";
+    let instructions = ["add.rn.f16", "fma.rn.f16", "cvt.f32.f16", "cvt.rn.f16.f32"];
+    assert_prints(halves, &Target { has_ptx_halves: true, ..nvidia() }, LONG, &instructions);
+    assert_prints(halves, &nvidia(), LONG, &["vload_half", "vstore_half_rte", "odd_fma("]);
+}

@@ -6,3 +6,4 @@ mod geometric;
 mod integers;
 mod reference;
 mod relational;
+mod vectors;

@@ -15,8 +15,8 @@ const INTEGER: Signatures = &[
     ("rotate_left rotate_right pow! wrapping_pow saturating_pow wrapping_shl wrapping_shr", "U", 'S'),
     ("min max mul_hi midpoint wrapping_add wrapping_sub wrapping_mul saturating_add saturating_sub", "S", 'S'),
     ("saturating_mul div_euclid! rem_euclid! wrapping_div! wrapping_rem! saturating_div!", "S", 'S'),
-    ("wrapping_div_euclid! wrapping_rem_euclid!", "S", 'S'),
-    ("clamp!", "SS", 'S'),
+    ("wrapping_div_euclid! wrapping_rem_euclid! hadd rhadd", "S", 'S'),
+    ("clamp! mad_hi mad_sat bitselect", "SS", 'S'),
     ("checked_neg", "", '?'),
     ("checked_pow checked_shl checked_shr", "U", '?'),
     ("checked_add checked_sub checked_mul checked_div checked_rem checked_div_euclid checked_rem_euclid", "S", '?'),
@@ -52,16 +52,18 @@ const UNSIGNED: Signatures = &[
 
 const FLOAT: Signatures = &[
     ("abs signum floor ceil round round_ties_even trunc fract recip sqrt to_degrees to_radians", "", 'S'),
-    ("next_up next_down", "", 'S'),
-    ("min max copysign div_euclid rem_euclid midpoint fdim remainder nextafter step", "S", 'S'),
+    ("next_up next_down sign logb fract_floor modf().0 modf().1", "", 'S'),
+    ("ilogb", "", 'I'),
+    ("min max copysign div_euclid rem_euclid midpoint fdim remainder nextafter step minmag maxmag", "S", 'S'),
     ("mul_add mix smoothstep clamp!", "SS", 'S'),
     ("ldexp", "I", 'S'),
     ("to_bits", "", 'O'),
     ("is_nan is_infinite is_finite is_normal is_subnormal is_sign_positive is_sign_negative", "", 'B'),
     ("cbrt exp exp2 exp10 exp_m1 ln ln_1p log2 log10 sin cos tan asin acos atan sinh cosh tanh", "", '~'),
     ("asinh acosh atanh rsqrt erf erfc tgamma lgamma sin_cos().0 sin_cos().1", "", '~'),
-    ("hypot powf atan2 log", "S", '~'),
-    ("powi", "I", '~'),
+    ("sinpi cospi tanpi asinpi acospi atanpi", "", '~'),
+    ("hypot powf atan2 atan2pi log", "S", '~'),
+    ("powi pown", "I", '~'),
 ];
 
 #[derive(Clone, Debug)]
@@ -109,7 +111,9 @@ impl Method {
         let not_nan =
             |value: &str| format!("(match {value} {{ x if x.is_nan() => 0.75{}, x => x }})", self.operands[0]);
         match name {
-            "min" | "max" if self.operands[0].is_float() => format!("({receiver}.{name}({arguments}) + 0.0)"),
+            "min" | "max" | "minmag" | "maxmag" if self.operands[0].is_float() => {
+                format!("({receiver}.{name}({arguments}) + 0.0)")
+            }
             "copysign" => format!("{receiver}.copysign({})", not_nan(&arguments)),
             "to_bits" | "is_sign_positive" | "is_sign_negative" => format!("{}.{name}()", not_nan(receiver)),
             _ if name.contains('(') => format!("{receiver}.{name}"),
