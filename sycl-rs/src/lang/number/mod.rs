@@ -183,6 +183,7 @@ macro_rules! like_std {
             $($declared)*
             $(
                 #[doc = concat!("std's `", stringify!($method), "`.")]
+                #[allow(clippy::eq_op, reason = "only a NaN differs from itself")]
                 #[inline]
                 #[derived]
                 fn $method($this $(, $parameter: $ty)*) -> $output { $($body)* }
