@@ -1,8 +1,8 @@
 //! `f16` and `bf16`, which lowering handles like any float, and which nothing after it sees.
 //!
-//! The builder [`expand`]s each operation on them as it is made: into one on `f32`s, whose result is rounded. For `+`, `-`,
+//! The builder expands each operation on them as it is made: into one on `f32`s, whose result is rounded. For `+`, `-`,
 //! `*`, `/` and the square root that is the same as rounding once, since an `f32` has over twice their digits. What is
-//! left only moves bits, so [`store_as_bits`] then gives it the type `u16`.
+//! left only moves bits, so `store_as_bits` then gives it the type `u16`.
 
 pub mod rounding;
 

@@ -224,7 +224,7 @@ fn native_forms_are_close_and_end_with_their_call() -> Result<()> {
         precise[i] = x.sin();
     });
     let queue = Queue::new()?;
-    let compiled = queue.compile(operands.len(), &functions)?;
+    let compiled = queue.compile(operands.len(), functions)?;
     for name in "sin cos tan exp exp2 exp10 log log2 log10 sqrt rsqrt divide powr".split(' ') {
         assert!(compiled.source().contains(&format!("native_{name}(")), "{name} in {}", compiled.source());
     }
