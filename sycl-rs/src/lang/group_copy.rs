@@ -7,11 +7,36 @@ use super::Group;
 use sycl_rs_macros::builtin;
 
 #[builtin]
+trait CopySupport {
+    /// To lowering, a number that depends on where a slice lies. Native code has groups of one item, and needs none.
+    fn fingerprint(&self) -> usize {
+        0
+    }
+}
+
+impl<T> CopySupport for [T] {}
+
+/// Steps that the copies share.
+struct Steps;
+
+#[builtin]
+impl Steps {
+    /// A barrier that depends on `arguments`, so that the kernel is refused unless they are the same in the whole group.
+    #[derived]
+    fn meet_with_same<const D: usize>(group: Group<D>, arguments: usize) {
+        match arguments & 1 {
+            0 => group.barrier(),
+            _ => group.barrier(),
+        }
+    }
+}
+
+#[builtin]
 impl<const D: usize> Group<D> {
     /// Copies `from` to `to`, which are slices of local or global memory that do not overlap.
     ///
     /// It begins and ends with a barrier. It therefore copies what any item of the group wrote before, and afterwards each
-    /// sees all of the copy. All items must pass the same slices, and it is a fault if their lengths differ.
+    /// sees all of the copy. The kernel is refused if only some items reach it, or if the slices depend on an item's own id.
     ///
     /// ```
     /// # use sycl_rs::prelude::*;
@@ -27,13 +52,16 @@ impl<const D: usize> Group<D> {
     /// assert_eq!(values.to_vec()?, [5, 5, 2, 3, 4, 5, 11, 11, 8, 9, 10, 11]);
     /// # sycl_rs::Result::<()>::Ok(())
     /// ```
+    ///
+    /// # Panics
+    /// If the lengths differ, which in a kernel is a fault.
     #[derived]
     #[doc(alias = "async_work_group_copy", alias = "device_event", alias = "wait_for")]
     pub fn joint_copy<T: Copy>(self, to: &mut [T], from: &[T]) {
         if to.len() != from.len() {
             panic!("joint_copy: the source has {} elements, and the destination {}", from.len(), to.len());
         }
-        self.barrier();
+        Steps::meet_with_same(self, to.fingerprint() ^ from.fingerprint());
         for at in (self.local_linear_id()..to.len()).step_by(self.local_linear_range()) {
             to[at] = from[at];
         }
@@ -41,7 +69,10 @@ impl<const D: usize> Group<D> {
     }
 
     /// Like [`joint_copy`](Self::joint_copy), for `count` elements that lie a stride apart: it sets `to[at * to_stride]` to
-    /// `from[at * from_stride]`. It is a fault if a slice is too short, or if `to_stride` is zero.
+    /// `from[at * from_stride]`.
+    ///
+    /// # Panics
+    /// If a slice is too short or `to_stride` is zero, which in a kernel is a fault.
     #[derived]
     #[doc(alias = "async_work_group_strided_copy")]
     pub fn joint_copy_strided<T: Copy>(
@@ -53,7 +84,7 @@ impl<const D: usize> Group<D> {
         count: usize,
     ) {
         assert!(to_stride > 0, "joint_copy_strided: the destination's stride is zero");
-        self.barrier();
+        Steps::meet_with_same(self, to.fingerprint() ^ from.fingerprint() ^ to_stride ^ from_stride ^ count);
         for at in (self.local_linear_id()..count).step_by(self.local_linear_range()) {
             to[at.saturating_mul(to_stride)] = from[at.saturating_mul(from_stride)];
         }

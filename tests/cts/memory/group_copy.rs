@@ -1,9 +1,9 @@
 //! `device_event`, and `async_work_group_copy` and `wait_for` of `group` and `nd_item`.
 
-use super::assert_fault;
+use super::{assert_error, assert_fault};
 use std::fmt::Debug;
-use sycl_rs::Result;
 use sycl_rs::prelude::*;
+use sycl_rs::{ErrorKind, Result};
 
 /// Each of two groups copies its half in, reverses it there, and copies it out. No barrier is written.
 fn reverses_halves<T: DeviceCopy + PartialEq + Debug>(element: impl Fn(usize) -> T) -> Result<()> {
@@ -95,16 +95,59 @@ fn slices_that_do_not_suit_each_other_are_a_fault_with_the_callers_line() -> Res
     Ok(())
 }
 
+#[track_caller]
+fn assert_refused(kernel: impl Kernel<NdItem<1>>, reason: &str) {
+    let error = Queue::new().unwrap().parallel_for(NdRange::new(4, 4), kernel).unwrap_err();
+    assert_error(&error, ErrorKind::KernelNotSupported, &[file!(), reason]);
+}
+
 #[test]
-fn a_copy_that_only_some_items_reach_is_refused() -> Result<()> {
-    let from = Buffer::<u8>::new(4)?;
+fn a_copy_that_the_items_do_not_make_alike_is_refused() -> Result<()> {
+    let from = Buffer::<u8>::new(8)?;
     let to = Buffer::<u8>::new(4)?;
-    let kernel = kernel!(|item: NdItem<1>| {
+    let by_one_item = kernel!(|item: NdItem<1>| {
         if item.local_id(0) == 0 {
-            item.group().joint_copy(&mut to, &from);
+            item.group().joint_copy(&mut to, &from[..4]);
         }
     });
-    let error = Queue::new()?.parallel_for(NdRange::new(4, 4), kernel).unwrap_err();
-    super::assert_error(&error, sycl_rs::ErrorKind::KernelNotSupported, &[file!(), "barrier"]);
+    assert_refused(by_one_item, "barrier");
+
+    let from_own_start = kernel!(|item: NdItem<1>| {
+        let first = item.local_id(0);
+        item.group().joint_copy(&mut to, &from[first..first + 4]);
+    });
+    assert_refused(from_own_start, "barrier");
+
+    let by_own_stride = kernel!(|item: NdItem<1>| {
+        item.group().joint_copy_strided(&mut to, 1, &from, item.local_id(0), 2);
+    });
+    assert_refused(by_own_stride, "barrier");
+
+    let to_own_array = kernel!(|item: NdItem<1>| {
+        let mut own = [0; 8];
+        item.group().joint_copy(&mut own, &from);
+        to[item.local_id(0)] = own[0];
+    });
+    assert_refused(to_own_array, "not an item's own array");
+    Ok(())
+}
+
+#[test]
+fn a_group_may_choose_its_slices_and_read_their_start_from_memory() -> Result<()> {
+    let values = Buffer::from_iter(0..8u32);
+    let starts = Buffer::from(vec![5usize, 2]);
+    let out = Buffer::<u32>::new(4)?;
+    Queue::new()?.submit(|h| {
+        let even = h.local::<u32, 1>(2);
+        let odd = h.local::<u32, 1>(2);
+        let kernel = kernel!(|item: NdItem<1>| {
+            let start = starts[item.group_id(0)];
+            let tile = if item.group_id(0) == 0 { &mut even[..] } else { &mut odd[..] };
+            item.group().joint_copy(tile, &values[start..start + 2]);
+            out[item.global_id(0)] = tile[1 - item.local_id(0)];
+        });
+        h.parallel_for(NdRange::new(4, 2), kernel)
+    })?;
+    assert_eq!(out.to_vec()?, [6, 5, 3, 2]);
     Ok(())
 }

@@ -3,7 +3,7 @@
 //! A slice's range is checked once, when it is made. An index is then compared only with its length.
 
 use super::{Bounds, Memory, pointer};
-use crate::ir::{Leaves, Message, Sink, Step, ValueId};
+use crate::ir::{Leaves, Message, Operands, Primitive, Sink, Step, ValueId};
 use crate::lower::place::{Element, Place, Private, Projection, Slice};
 use crate::lower::value::{Kind, Value};
 use crate::lower::{Lowered, borrows};
@@ -86,6 +86,30 @@ impl Memory<'_> {
         let mut pointer = pointer::address_of(self, &slice.first)?;
         pointer.target = self.ir.select(condition, pointer.target, pointer::null(self.ir).target);
         Ok(Slice { first: pointer.place(self.type_at(&slice.first)?), length: slice.length })
+    }
+
+    /// A number that depends on all that says where a slice lies. It refuses a slice that is not an accessor's.
+    pub fn fingerprint(&self, slice: &Slice) -> Lowered<ValueId> {
+        self.require_accessor(&slice.first)?;
+        let mut sum = slice.length;
+        for leaf in pointer::address_of(self, &slice.first)?.leaves() {
+            sum = self.ir.add(sum, self.ir.cast(leaf, Primitive::USIZE));
+        }
+        Ok(sum)
+    }
+
+    fn require_accessor(&self, element: &Place) -> Lowered<()> {
+        match element {
+            Place::Element(_) => {}
+            Place::Indirect(indirect) => {
+                pointer::access(self, indirect, &[], |memory, target| {
+                    memory.require_accessor(target)?;
+                    Ok(Operands::new())
+                });
+            }
+            _ => return self.emitter.refuse("a group copies only local and global memory, not an item's own array"),
+        }
+        Ok(())
     }
 
     /// `key` is an index or a range.
