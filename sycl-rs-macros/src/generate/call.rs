@@ -28,7 +28,7 @@ const STANDARD_FUNCTIONS: [&str; 12] = [
 /// The traits of std whose functions may be called by the trait's path. Their twins are in traits of ours.
 const STANDARD_TRAITS: [&str; 8] = ["Clone", "Default", "From", "Into", "Ord", "PartialOrd", "TryFrom", "Iterator"];
 /// As many as `lang::twin::Arguments` has.
-const PASSED_ARGUMENTS: usize = 12;
+const PASSED_ARGUMENTS: usize = 32;
 /// The built-in methods that can fault with the name of their receiver.
 const INDEXING_METHODS: [&str; 3] = ["atomic", "swap", "combine_at"];
 
@@ -153,8 +153,7 @@ impl Generator<'_> {
         let List { mut natives, trees } = self.arguments(arguments);
         let twin = self.twin_path(path, arguments.len(), span);
         for (position, (argument, native)) in arguments.iter().zip(&mut natives).enumerate().take(PASSED_ARGUMENTS) {
-            let passed =
-                if let ExprKind::Borrow(Mutability::Shared, place) = &argument.kind { place } else { argument };
+            let passed = if let ExprKind::Borrow(_, place) = &argument.kind { place } else { argument };
             if self.is_capture(passed) && !is_associated(path) {
                 let pass = format_ident!("pass{position}", span = at(argument.span));
                 let pass = self.beside_twin(path, arguments.len(), quote!(#pass), span);

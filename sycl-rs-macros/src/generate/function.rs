@@ -78,12 +78,12 @@ fn inner_result_type(signature: &Signature) -> TokenStream {
     if mentions(result.clone(), &["impl"]) { quote!(_) } else { result }
 }
 
-/// For a parameter that is spelled `&Buffer`, `&Usm` or `&Window`: the generics of the function that passes its argument.
+/// For a parameter that is spelled as a reference to a `Buffer`, `Usm` or `Window`: the generics of the function that passes its argument.
 fn lending(input: &FnArg) -> Option<TokenStream> {
     let FnArg::Typed(typed) = input else { return None };
     let Type::Reference(reference) = &*typed.ty else { return None };
     let Type::Path(target) = &*reference.elem else { return None };
-    let last = target.path.segments.last().filter(|_| reference.mutability.is_none())?;
+    let last = target.path.segments.last()?;
     let support = support();
     match spelling(&last.ident).as_str() {
         "Buffer" => Some(quote!(A: #support::Lend<#support::AsBuffer>)),

@@ -74,6 +74,48 @@ fn a_struct_of_buffers_has_methods() -> Result<()> {
 }
 
 #[device]
+fn put(to: &mut Buffer<u32>, i: usize, value: u32) {
+    to[i] = value;
+}
+
+#[device]
+fn clear(cells: &mut Usm<u32, sycl_rs::OnDevice>, i: usize) {
+    cells[i] = 0;
+}
+
+#[device]
+fn put_doubled(from: &Buffer<u32>, to: &mut Buffer<u32>, i: usize) {
+    put(to, i, 2 * from[i]);
+}
+
+#[test]
+fn a_helper_borrows_a_buffer_mutably() -> Result<()> {
+    let queue = Queue::new()?;
+    let (values, doubled) = (Buffer::from(vec![1, 2, 3]), queue.malloc_device::<u32>(3)?);
+    queue.parallel_for(3, kernel!(|i| put_doubled(&values, &mut doubled, i)))?;
+    assert_eq!(doubled.to_vec()?, [2, 4, 6]);
+    queue.single_task(kernel!(|| clear(&mut doubled, 1)))?;
+    assert_eq!(doubled.to_vec()?, [2, 0, 6]);
+    let same = values.clone();
+    queue.parallel_for(3, kernel!(|i| put_doubled(&values, &mut same, i)))?;
+    assert_eq!(values.to_vec()?, [2, 4, 6]);
+    Ok(())
+}
+
+#[test]
+#[allow(clippy::too_many_arguments, reason = "the subject of the test")]
+fn a_buffer_can_come_late_among_many_arguments() -> Result<()> {
+    #[device]
+    fn last(_: u8, _: u8, _: u8, _: u8, _: u8, _: u8, _: u8, _: u8, _: u8, _: u8, _: u8, _: u8, of: &Buffer<u8>) -> u8 {
+        of[of.len() - 1]
+    }
+
+    let values = Buffer::from(vec![1u8, 7]);
+    assert_eq!(Queue::new()?.reduce(1, Plus, kernel!(|_| last(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, &values)))?, 7);
+    Ok(())
+}
+
+#[device]
 #[derive(Clone, Copy)]
 struct Mirror<'h> {
     values: Accessor<'h, u32>,

@@ -204,6 +204,14 @@ macro_rules! lent {
                 ungranted()
             }
         }
+
+        impl<'a, T, $($kind: 'a,)? const D: usize> Lend<$spelling> for &'a mut Accessor<'_, T, D> {
+            type Lent = &'a mut $data;
+
+            fn lend(self) -> Self::Lent {
+                ungranted()
+            }
+        }
     )*};
 }
 
