@@ -92,8 +92,8 @@ fn a_hostile_name_comes_back_as_it_was() {
     let slices = events(&hostile(), "X");
     for (name, _) in HOSTILE {
         let named = Vec::from_iter(slices.iter().filter(|slice| slice["name"] == name));
-        assert_eq!(Vec::from_iter(named.iter().map(|slice| &slice["cat"])), ["region", "host task"]);
-        assert!(named[1]["args"]["error"].as_str().unwrap().ends_with(name));
+        assert_eq!(Vec::from_iter(named.iter().map(|slice| &slice["cat"])), ["host task", "region"]);
+        assert!(named[0]["args"]["error"].as_str().unwrap().ends_with(name));
     }
     assert!(slices.iter().any(|slice| slice["name"] == "🦀".repeat(1000) + "…"));
 }

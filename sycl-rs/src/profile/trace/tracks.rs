@@ -7,6 +7,9 @@ use super::TraceReport;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
+/// A thread with no name is known by its id, which prints as `ThreadId(7)`.
+const UNNAMED_THREAD: &str = "ThreadId(";
+
 /// A place in one of the log's lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Item {
@@ -36,6 +39,7 @@ pub(super) struct Track<'a> {
     pub rows: Vec<Vec<Span>>,
 }
 
+/// The devices, and then the threads in the order of their first regions.
 pub(super) fn arrange(report: &TraceReport) -> Vec<Group<'_>> {
     let span = |item, start, end| Span { item, start: report.since(start), end: report.since(end) };
     let mut devices = BTreeMap::<u8, [Vec<Span>; 3]>::new();
@@ -58,7 +62,21 @@ pub(super) fn arrange(report: &TraceReport) -> Vec<Group<'_>> {
     let devices = devices.into_iter().map(|(index, spans)| {
         group(&report.names.devices[&index], ["commands", "transfers", "no times"].into_iter().zip(spans))
     });
-    std::iter::once(group("Regions", threads)).chain(devices).filter(|group| !group.tracks.is_empty()).collect()
+    let mut threads = Vec::from_iter(threads);
+    threads.sort_by_cached_key(|(_, spans)| spans.iter().map(|span| span.start).min());
+    devices.chain([group("Regions", threads)]).filter(|group| !group.tracks.is_empty()).collect()
+}
+
+impl Group<'_> {
+    /// Puts the threads that have no name on one track. A pool's would otherwise take many rows that are nearly empty.
+    pub fn gather_unnamed_threads(&mut self) {
+        let is_unnamed = |track: &Track| track.name.starts_with(UNNAMED_THREAD);
+        if self.tracks.iter().filter(|track| is_unnamed(track)).count() > 1 {
+            let unnamed = self.tracks.extract_if(.., |track| is_unnamed(track));
+            let spans = unnamed.flat_map(|track| track.rows).flatten().collect();
+            self.tracks.push(Track { name: "other threads", rows: pack(spans) });
+        }
+    }
 }
 
 fn group<'a>(name: &'a str, tracks: impl IntoIterator<Item = (&'a str, Vec<Span>)>) -> Group<'a> {
