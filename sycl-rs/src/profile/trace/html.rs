@@ -5,19 +5,24 @@
 
 use super::TraceReport;
 use super::log::{Command, State};
+use super::names::Names;
 use super::summary::Summary;
 use super::text::{self, visible};
 use super::tracks::{self, Item};
 use json_writer::{JSONArrayWriter, JSONObjectWriter};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 const STYLE: &str = include_str!("page/style.css");
 const SCRIPT: &str = concat!(
     include_str!("page/model.js"),
+    include_str!("page/waits.js"),
     include_str!("page/details.js"),
     include_str!("page/paint.js"),
     include_str!("page/timeline.js"),
     include_str!("page/graph.js"),
+    include_str!("page/path.js"),
+    include_str!("page/summary.js"),
+    include_str!("page/find.js"),
     include_str!("page/main.js"),
 );
 
@@ -99,16 +104,7 @@ fn command<'a>(mut row: JSONArrayWriter, report: &'a TraceReport, command: &'a C
     numbers(&mut row, [command.name(), submitted.kind.word(), names.device(&submitted.device)].map(|t| texts.place(t)));
     let queue = submitted.queue.map_or(0, |queue| names.queue(queue.id) as u64);
     numbers(&mut row, [queue, if submitted.kind.streams() { submitted.bytes } else { 0 }]);
-    let uses = submitted.uses.iter().flat_map(|used| {
-        let verb = match (used.reads, used.writes) {
-            (true, true) => "Updates",
-            (true, false) => "Reads",
-            (false, true) => "Writes",
-            (false, false) => "Holds",
-        };
-        [verb, names.buffer(used.buffer)]
-    });
-    numbers(&mut row.array(), uses.map(|text| texts.place(text)));
+    numbers(&mut row.array(), uses(command, names).flatten().map(|text| texts.place(text)));
 
     let Some(profile) = command.profile() else {
         let message = if let State::Failed(message) = &command.state { message } else { "" };
@@ -125,6 +121,25 @@ fn command<'a>(mut row: JSONArrayWriter, report: &'a TraceReport, command: &'a C
     }
 }
 
+/// A verb and a name for each buffer, however many accessors the command has to it.
+fn uses<'a>(command: &Command, names: &'a Names) -> impl Iterator<Item = [&'a str; 2]> {
+    let mut buffers = BTreeMap::<usize, (bool, bool)>::new();
+    for used in &command.submitted.uses {
+        let (reads, writes) = buffers.entry(names.buffer_index(used.buffer)).or_default();
+        *reads |= used.reads;
+        *writes |= used.writes;
+    }
+    buffers.into_iter().map(|(buffer, reads_and_writes)| {
+        let verb = match reads_and_writes {
+            (true, true) => "Updates",
+            (true, false) => "Reads",
+            (false, true) => "Writes",
+            (false, false) => "Holds",
+        };
+        [verb, &names.buffers[buffer]]
+    })
+}
+
 /// Commands, transfers and regions are numbered together, in that order.
 fn layout(mut groups: JSONArrayWriter, report: &TraceReport) {
     let (commands, transfers) = (report.log.commands.len(), report.log.moves.len());
@@ -133,7 +148,8 @@ fn layout(mut groups: JSONArrayWriter, report: &TraceReport) {
         Item::Transfer(index) => commands + index,
         Item::Region(index) => commands + transfers + index,
     };
-    for group in tracks::arrange(report) {
+    for mut group in tracks::arrange(report) {
+        group.gather_unnamed_threads();
         let mut object = groups.object();
         object.value("name", group.name);
         let mut tracks = object.array("tracks");
@@ -152,7 +168,6 @@ fn summary(mut object: JSONObjectWriter, summary: &Summary) {
     object.value("headline", &summary.headline);
     object.value("tally", &summary.tally);
     object.value("warnings", &summary.warnings[..]);
-    object.value("steps", summary.critical_path.as_ref().map(|(_, steps)| steps));
     let mut tables = object.array("tables");
     for table in &summary.tables {
         let mut object = tables.object();

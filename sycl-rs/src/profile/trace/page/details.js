@@ -5,9 +5,6 @@ const MOST_LINKS = 8;
 
 const STAMPS = ["submit", "handed", "start", "end", "complete"];
 
-/** What a command does between one stamp and the next. */
-const PHASES = ["waits in the graph", "waits for its device", "runs", "waits to be seen done"];
-
 /** @param {Fact[]} facts */
 function factTable(facts) {
   return element(
@@ -26,11 +23,6 @@ function section(title, contents) {
   return contents.length ? [element("h3", "", title), ...contents] : [];
 }
 
-/** @param {Item} item */
-function titleOf(item) {
-  return item.number ? `${shorten(item.name, 60)} #${item.number}` : shorten(item.name, 60);
-}
-
 /**
  * Buttons that go to other items.
  * @template T
@@ -41,9 +33,7 @@ function jumps(list, describe) {
   const buttons = list.slice(0, MOST_LINKS).map((entry) => {
     const [item, notes] = describe(entry);
     const lines = notes.map((note) => element("small", "", note));
-    const button = element("button", "", swatch(item.colour), titleOf(item), ...lines);
-    button.onclick = () => goTo(item);
-    return button;
+    return button("jump", () => goTo(item), swatch(item.colour), titleOf(item), ...lines);
   });
   const left = list.length - buttons.length;
   return left ? [...buttons, element("p", "hint", `and ${formatCount(left)} more`)] : buttons;
@@ -57,14 +47,15 @@ function lifeOf(item) {
   const stamps = item.stamps;
   if (stamps.length === 0) return [];
   const [bar, table] = [element("div", "phases"), element("table", "")];
+  const phases = phasesOf(item);
   stamps.forEach((at, index) => {
     const moment = formatMoment(at, 1, stamps[stamps.length - 1]);
     table.append(element("tr", "stamp", element("td", "", STAMPS[index]), element("td", "number", moment)));
-    if (index + 1 === stamps.length) return;
-    const [length, colour] = [stamps[index + 1] - at, ["--plain", "--transfer", item.colour, "--rule"][index]];
-    const phase = element("td", "", swatch(colour), PHASES[index]);
-    table.append(element("tr", "phase", phase, element("td", "number", formatTime(length))));
-    bar.appendChild(swatch(colour, "")).style.flexGrow = String(length);
+    for (const { words, colour, length } of phases.filter((phase) => phase.stamp === index)) {
+      const phase = element("td", "", swatch(colour), words);
+      table.append(element("tr", "phase", phase, element("td", "number", formatTime(length))));
+      bar.appendChild(swatch(colour, "")).style.flexGrow = String(length);
+    }
   });
   return item.trouble ? [table] : [bar, table];
 }
@@ -104,27 +95,70 @@ function factsOf(item) {
     facts.push(["Start", formatMoment(item.start, 1, item.end)], ["End", formatMoment(item.end, 1, item.end)]);
     return facts.concat(item.facts);
   }
-  const [, , , queue, , uses] = item.command;
-  for (let at = 0; at < uses.length; at += 2) facts.push([texts[uses[at]], texts[uses[at + 1]]]);
+  const [, , , queue] = item.command;
+  facts.push(...item.uses);
   if (queue) facts.push(["Queue", String(queue)]);
   return facts;
 }
 
+/**
+ * Why a command has no times.
+ * @param {Item} item
+ */
+function reasonForTrouble(item) {
+  if (item.trouble === "failed") return item.failure;
+  if (item.trouble === "unfinished") return "it was not complete when the trace ended";
+  if (item.kind !== "host accessor") return "it was being submitted as the trace began";
+  const isFailedWriter = (/** @type {Link} */ { from, reasons }) =>
+    from.trouble === "failed" && reasons.some(({ reason }) => reason === "read after write");
+  const writer = item.before.filter(isFailedWriter).at(-1)?.from;
+  return writer
+    ? `the host was refused the data, because its writer, ${titleOf(writer)}, failed`
+    : "the host was refused the data, or asked for it just as the trace began";
+}
+
+/**
+ * Where a command is on the critical path, and buttons to walk on.
+ * @param {Item} item
+ */
+function stepOf(item) {
+  if (!item.step) return [];
+  /** @type {(id: string, text: string, by: number) => HTMLElement} */
+  const walker = (id, text, by) => {
+    // It is not `disabled` at an end of the path, as it would then lose the focus.
+    const ariaDisabled = String(!criticalPath[item.step - 1 + by]);
+    return Object.assign(
+      button("", () => walkPath(by), text),
+      { id, ariaDisabled },
+    );
+  };
+  return [
+    element("p", "badge", `Step ${formatCount(item.step)} of ${formatCount(criticalPath.length)} on the critical path`),
+    element("div", "buttons", walker("previous-step", "Previous step", -1), walker("next-step", "Next step", 1)),
+  ];
+}
+
 /** @param {?Item} item */
 function showDetails(item) {
-  if (!item) return showGuide();
+  const panel = byId("details");
+  const focused = panel.contains(document.activeElement) ? document.activeElement : null;
+  panel.replaceChildren(...(item ? detailsOf(item) : guide()));
+  // The button that had the focus is gone. Its like takes it, or else the panel, so that Tab goes on from here.
+  if (focused) (document.getElementById(focused.id) ?? panel).focus({ preventScroll: true });
+}
+
+/** @param {Item} item */
+function detailsOf(item) {
   const notes = [element("p", "hint", `${item.kind}${item.number ? ` #${item.number}` : ""} on ${item.place}`)];
-  if (item.critical) notes.push(element("p", "badge", "On the critical path"));
-  if (item.trouble && item.command) {
-    const [, , , , , , , , message] = item.command;
-    const why = item.trouble === "unfinished" ? "it was not complete when the trace ended" : texts[message];
-    notes.push(element("p", "failure", why ? `${item.trouble}: ${why}` : item.trouble));
-  }
+  if (item.trouble) notes.push(element("p", "failure", `${item.trouble}: ${reasonForTrouble(item)}`));
+  const waits = jumps(waitsOf(item), ({ cause, length, why }) => [cause, [`${formatTime(length)}: ${why}`]]);
   const related = jumps(item.related, (other) => [other, other.facts.map(([, buffer]) => buffer)]);
-  byId("details").replaceChildren(
+  return [
     element("h2", "", swatch(item.colour), item.name),
     ...notes,
+    ...stepOf(item),
     element("p", "", factTable(factsOf(item))),
+    ...section("Waited for", waits),
     ...section("Its life", lifeOf(item)),
     ...section("Accuracy", item.command ? accuracyOf(item.command) : []),
     ...section(item.command ? "Data moved for it" : "Moved for", related),
@@ -136,14 +170,14 @@ function showDetails(item) {
       "Is followed by",
       jumps(item.after, (link) => [link.to, reasonsOf(link)]),
     ),
-  );
+  ];
 }
 
-function showGuide() {
+function guide() {
   const slowest = commands.filter((item) => !item.trouble).sort((a, b) => b.duration - a.duration);
   /** @param {string} text */
   const words = (text) => [element("p", "", text)];
-  byId("details").replaceChildren(
+  return [
     element("h2", "", "Reading this trace"),
     ...words("Click a bar or a node to see its times, and what it had to wait for."),
     ...section(
@@ -168,7 +202,7 @@ function showGuide() {
       "Longest commands",
       jumps(slowest.slice(0, 3), (item) => [item, [formatTime(item.duration)]]),
     ),
-  );
+  ];
 }
 
 /**
@@ -180,9 +214,11 @@ function showTooltip(item, event) {
   tooltip.hidden = !item;
   if (!item) return;
   const waited = item.command && !item.trouble ? `, after waiting ${formatTime(item.start - item.stamps[0])}` : "";
+  const wait = longestWaitOf(item);
   tooltip.replaceChildren(
     element("b", "", swatch(item.colour), titleOf(item)),
     element("p", "", item.trouble || formatTime(item.duration) + waited),
+    wait ? element("p", "", `${formatTime(wait.length)} of that for ${titleOf(wait.cause)}`) : "",
     element("p", "hint", `${item.kind} on ${item.place}`),
   );
   // It is measured at the left, where the window's edge cannot squeeze it.

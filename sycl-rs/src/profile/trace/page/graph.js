@@ -3,7 +3,10 @@
 const [MOST_NODES, MOST_NEIGHBOURS, FURTHEST] = [40, 5, 3];
 
 /** Sizes, in CSS pixels. A lane is the room that an edge takes in a column that it only passes through. */
-const [NODE_WIDTH, NODE_HEIGHT, COLUMN_GAP, ROW_GAP, LANE, PADDING] = [108, 42, 76, 24, 2, 18];
+const [NODE_WIDTH, NODE_HEIGHT, COLUMN_GAP, ROW_GAP, LANE, PADDING] = [124, 42, 70, 24, 2, 18];
+
+/** The characters of a name that fit in a node. */
+const NODE_LETTERS = 15;
 
 /**
  * A command's place, or one on the way of a long edge.
@@ -177,19 +180,18 @@ function drawNode(item, stop, stops) {
   const place = `translate(${leftOf(stop.column)},${stop.y - NODE_HEIGHT / 2})`;
   const node = shape(
     "g",
-    { class: "node", transform: place, tabindex: 0, role: "button", "aria-label": titleOf(item) },
+    { class: "node", transform: place, role: "button", "aria-label": titleOf(item) },
     shape("rect", { class: "box", width: NODE_WIDTH, height: NODE_HEIGHT, rx: 7 }),
     shape("rect", { x: 6, y: 7, width: 4, height: NODE_HEIGHT - 14, rx: 2, style: `fill: var(${item.colour})` }),
-    shape("text", { class: "name", x: 16, y: 18 }, shorten(item.name, 13)),
-    shape("text", { class: "small", x: 16, y: 33 }, item.trouble || formatTime(item.duration)),
+    shape("text", { class: "name", x: 16, y: 18 }, shorten(item.name, NODE_LETTERS)),
+    shape("text", { class: "small", x: 16, y: 33 }, `#${item.number} · ${item.trouble || formatTime(item.duration)}`),
   );
   // Dots stand for neighbours that are not drawn.
   if (item.before.some((link) => !stops.has(link.from)))
     node.append(shape("text", { class: "small", x: -14, y: 11 }, "…"));
   if (item.after.some((link) => !stops.has(link.to)))
     node.append(shape("text", { class: "small", x: NODE_WIDTH + 4, y: 11 }, "…"));
-  node.onclick = () => goTo(item);
-  node.onkeydown = (event) => event.key === "Enter" && goTo(item);
+  actAsButton(node, () => goTo(item));
   node.onpointermove = (event) => showTooltip(item, event);
   node.onpointerleave = (event) => showTooltip(null, event);
   return node;

@@ -1,13 +1,15 @@
-// Fills in the header and the summary, and keeps the views agreed on what is selected.
+// Fills in the header, and keeps the views agreed on what is selected.
 
 const timeline = new Timeline();
 const graph = new Graph();
+const pathList = new PathList();
 
 /** @param {?Item} item */
 function select(item) {
   timeline.selected = item;
   timeline.redraw();
   graph.select(item);
+  pathList.select(item);
   showDetails(item);
 }
 
@@ -20,11 +22,34 @@ function goTo(item) {
   timeline.reveal(item);
 }
 
+/**
+ * Follows a link from a part of the page that may be far from the timeline, and takes the reader and the focus there.
+ * @param {Item} item
+ */
+function openOnTimeline(item) {
+  goTo(item);
+  byId("plot").scrollIntoView({ block: "nearest" });
+  timeline.canvas.focus({ preventScroll: true });
+}
+
+/**
+ * A warning about one command begins with its number, and is a link to it.
+ * @param {string} warning
+ */
+function warningLine(warning) {
+  const [, number] = warning.match(/^#(\d+) /) ?? [];
+  return element(
+    "li",
+    "",
+    number ? button("link", () => openOnTimeline(commands[Number(number) - 1]), warning) : warning,
+  );
+}
+
 function showHeader() {
   document.title = `${data.program} · sycl-rs trace`;
   byId("program").append(data.program);
   byId("headline").append(data.summary.headline);
-  byId("warnings").append(...data.summary.warnings.map((warning) => element("li", "", warning)));
+  byId("warnings").append(...data.summary.warnings.map(warningLine));
   for (const trouble of ["failed", "unfinished"])
     byId(trouble).hidden = commands.every((item) => item.trouble !== trouble);
   /** @param {Item[]} list */
@@ -48,61 +73,8 @@ function showHeader() {
   }
 }
 
-/** @param {Table} table */
-function summaryTable({ headings, numeric, rows }) {
-  /** @type {(tag: string, cells: string[]) => HTMLElement[]} */
-  const cellsOf = (tag, cells) => cells.map((cell, column) => element(tag, numeric[column] ? "number" : "", cell));
-  const largest = Math.max(1, ...rows.map((row) => row.total));
-  const body = rows.map((row) => {
-    const [cells, kind] = [cellsOf("td", row.cells), headings[0] === "region" ? "region" : row.cells[1]];
-    const colour = row.name ? colourOf(row.name, kind) : "--plain";
-    cells.forEach((cell) => (cell.title = cell.textContent ?? ""));
-    cells[0].prepend(swatch(colour));
-    const share = swatch(colour, "");
-    share.style.width = `${(100 * row.total) / largest}%`;
-    cells[headings.indexOf("total")].append(element("span", "share", share));
-    const line = element("tr", row.name ? "named" : "", ...cells);
-    /** @param {Item} item */
-    const belongs = (item) =>
-      item.name === row.name && item.kind === kind && (kind === "region" || item.place === row.cells[2]);
-    line.onclick = () => {
-      const [longest] = items.filter(belongs).sort((a, b) => b.duration - a.duration);
-      if (!longest) return;
-      goTo(longest);
-      timeline.canvas.scrollIntoView({ block: "nearest" });
-    };
-    return line;
-  });
-  return element("table", "", element("tr", "", ...cellsOf("th", headings)), ...body);
-}
-
-function showSummary() {
-  const { tally, tables, steps } = data.summary;
-  byId("tally").append(tally);
-  byId("tables").append(...tables.map(summaryTable));
-  if (steps !== null) byId("steps").append(element("b", "", "Critical path "), steps);
-}
-
-/** Typing dims all that does not match, and Enter goes to the next that does. */
-function listenToFind() {
-  const find = inputById("find");
-  let wanted = "";
-  /** @param {Item} item */
-  const matches = (item) => item.name.toLowerCase().includes(wanted) || item.trouble === wanted;
-  find.oninput = () => {
-    wanted = find.value.trim().toLowerCase();
-    timeline.highlight(wanted ? matches : null);
-  };
-  find.onkeydown = (event) => {
-    if (event.key !== "Enter") return;
-    const current = timeline.selected ? items.indexOf(timeline.selected) : -1;
-    const next = items.find((item, at) => at > current && matches(item)) ?? items.find(matches);
-    if (next) goTo(next);
-  };
-}
-
 showHeader();
 showSummary();
-showGuide();
+showDetails(null);
 listenToFind();
 timeline.draw();

@@ -6,7 +6,7 @@
  * @typedef {object} Data
  * @property {string} program
  * @property {number} elapsed
- * @property {{headline: string, tally: string, warnings: string[], steps: ?string, tables: Table[]}} summary
+ * @property {{headline: string, tally: string, warnings: string[], tables: Table[]}} summary
  * @property {{name: string, tracks: {name: string, rows: number[][]}[]}[]} groups Rows of places in `items`.
  * @property {number[]} criticalPath
  * @property {CommandRow[]} commands
@@ -47,7 +47,8 @@ class Item {
     /** A command's number, from one. */
     this.number = 0;
     this.bytes = 0;
-    this.critical = false;
+    /** Its place on the critical path, from one; or zero. */
+    this.step = 0;
     /** Why a command has no times, if it has none. It then stands at its submit. */
     this.trouble = "";
     /** @type {?CommandRow} */
@@ -67,6 +68,22 @@ class Item {
 
   get duration() {
     return this.end - this.start;
+  }
+
+  /** The message of a command that failed. */
+  get failure() {
+    if (!this.command || this.trouble !== "failed") return "";
+    const [, , , , , , , , message] = this.command;
+    return texts[message];
+  }
+
+  /** What a command does with each of its buffers. */
+  get uses() {
+    const [, , , , , places = []] = this.command ?? [];
+    /** @type {[verb: string, buffer: string][]} */
+    const uses = [];
+    for (let at = 0; at < places.length; at += 2) uses.push([texts[places[at]], texts[places[at + 1]]]);
+    return uses;
   }
 
   /** Submit, handed, start, end and complete; or only the first, or none. */
@@ -147,9 +164,9 @@ for (let at = 0; at < data.edges.length; at += 4) {
   to.before.at(-1)?.reasons.push({ reason: texts[data.edges[at + 2]], buffer: texts[data.edges[at + 3]] });
 }
 
-criticalPath.forEach((item, step) => {
-  item.critical = true;
-  for (const link of item.before) link.critical = link.from === criticalPath[step - 1];
+criticalPath.forEach((item, at) => {
+  item.step = at + 1;
+  for (const link of item.before) link.critical = link.from === criticalPath[at - 1];
 });
 
 /** @param {Link} link */
@@ -206,12 +223,34 @@ function clamp(value, least, most) {
 }
 
 /**
+ * The item with the most of something, or null if there are none.
+ * @template T
+ * @param {T[]} list
+ * @param {(entry: T) => number} measure
+ */
+function greatest(list, measure) {
+  return list.length ? list.reduce((best, entry) => (measure(entry) > measure(best) ? entry : best)) : null;
+}
+
+/**
+ * At most so many characters. A number at the end is kept: it tells `solver.rs:12` from `solver.rs:40`.
  * @param {string} text
  * @param {number} most
  */
 function shorten(text, most) {
   const characters = [...text];
-  return characters.length > most ? `${characters.slice(0, most - 1).join("")}…` : text;
+  if (characters.length <= most) return text;
+  const [number = ""] = text.match(/:?\d{1,6}$/) ?? [];
+  const ending = number.length < most - 1 ? number : "";
+  return `${characters.slice(0, most - 1 - ending.length).join("")}…${ending}`;
+}
+
+/**
+ * @param {Item} item
+ * @param {number} most The characters of its name.
+ */
+function titleOf(item, most = 60) {
+  return item.number ? `${shorten(item.name, most)} #${item.number}` : shorten(item.name, most);
 }
 
 /**
@@ -235,4 +274,41 @@ function swatch(colour, className = "swatch") {
   const made = element("i", className);
   made.style.background = `var(${colour})`;
   return made;
+}
+
+/**
+ * A small bar that is filled from the left.
+ * @param {string} colour
+ * @param {number} share From 0 to 1.
+ */
+function shareBar(colour, share) {
+  const filled = swatch(colour, "");
+  filled.style.width = `${100 * share}%`;
+  return element("span", "share", filled);
+}
+
+/**
+ * @param {string} className
+ * @param {() => void} action
+ * @param {...(Node | string)} children
+ */
+function button(className, action, ...children) {
+  const made = element("button", className, ...children);
+  made.addEventListener("click", action);
+  return made;
+}
+
+/**
+ * Gives a button's ways to what cannot be one: Tab reaches it, and a click, Enter or Space acts.
+ * @param {HTMLElement | SVGElement} target
+ * @param {() => void} action
+ */
+function actAsButton(target, action) {
+  target.tabIndex = 0;
+  target.addEventListener("click", action);
+  target.onkeydown = (event) => {
+    if (event.key !== "Enter" && event.key !== " ") return;
+    event.preventDefault();
+    action();
+  };
 }

@@ -193,7 +193,7 @@ class Painter {
     const drawn = width > 4 ? width - 0.5 : width;
     pen.roundRect(left, top, drawn, height, width > 6 ? 3 : 0);
     pen.fill();
-    if (item.critical && height > 8) this.use("--critical", opacity).fillRect(left, top + height - 2, drawn, 2);
+    if (item.step && height > 8) this.use("--critical", opacity).fillRect(left, top + height - 2, drawn, 2);
   }
 
   /**

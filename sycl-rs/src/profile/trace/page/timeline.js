@@ -3,6 +3,9 @@
 /** The least time that the view can span, and the most height that one track can take. */
 const [CLOSEST, TALLEST] = [20, 200];
 
+/** A view that is fitted to an item is this many times as long, which leaves room for its outline. */
+const SNUG = 1.1;
+
 class Timeline {
   constructor() {
     this.canvas = /** @type {HTMLCanvasElement} */ (byId("timeline"));
@@ -81,19 +84,45 @@ class Timeline {
     this.show(pivot - ((pivot - this.start) * length) / this.length, length);
   }
 
-  /** @param {Item} item */
-  closeOn(item) {
-    const length = Math.max(item.duration * 4, 2000);
-    this.show((item.start + item.end - length) / 2, length);
+  /**
+   * Zooms about the selected item, if it is in view, and no closer than shows it whole.
+   * @param {number} factor Above one goes closer.
+   */
+  zoomOnSelected(factor) {
+    const item = this.selected;
+    if (!item || !this.holds(item)) return this.zoom(factor);
+    const closest = Math.min(this.length, item.duration * SNUG);
+    this.centreOn(item, Math.max(this.length / factor, closest));
   }
 
   /**
-   * Moves the view only if an item cannot be made out in it.
+   * Whether all of an item is in view.
+   * @param {Item} item
+   */
+  holds(item) {
+    return this.start <= item.start && item.end <= this.end;
+  }
+
+  /**
+   * @param {Item} item
+   * @param {number} length
+   */
+  centreOn(item, length) {
+    this.show((item.start + item.end - length) / 2, length);
+  }
+
+  /** @param {Item} item */
+  closeOn(item) {
+    this.centreOn(item, Math.max(item.duration * 4, 2000));
+  }
+
+  /**
+   * Moves the view only if an item cannot be made out in it, or is not whole there.
    * @param {Item} item
    */
   reveal(item) {
     if (item.duration > 0 && item.duration < 3 * this.perPixel) this.closeOn(item);
-    else if (item.end < this.start || item.start > this.end) this.show(item.start - this.length / 3, this.length);
+    else if (!this.holds(item)) this.centreOn(item, Math.max(this.length, item.duration * SNUG));
   }
 
   /**
@@ -171,8 +200,8 @@ class Timeline {
       overview.setPointerCapture(event.pointerId);
       this.show(this.across(event) * this.whole - this.length / 2, this.length);
     };
-    byId("zoom-in").onclick = () => this.zoom(2);
-    byId("zoom-out").onclick = () => this.zoom(0.5);
+    byId("zoom-in").onclick = () => this.zoomOnSelected(2);
+    byId("zoom-out").onclick = () => this.zoomOnSelected(0.5);
     byId("zoom-fit").onclick = () => this.fit();
     byId("arrows").onchange = () => this.redraw();
     addEventListener("resize", () => this.redraw());
@@ -181,14 +210,13 @@ class Timeline {
 
   /** @param {WheelEvent} event */
   scroll(event) {
-    // Over the labels, the page scrolls as usual.
-    if (this.across(event) < 0) return;
-    event.preventDefault();
     const [x, y] = [event.deltaX, event.deltaY].map((delta) => (event.deltaMode ? delta * 30 : delta));
-    // A pinch arrives as small steps with the control key.
-    const factor = Math.exp(-clamp(y * (event.ctrlKey ? 0.01 : 0.003), -0.5, 0.5));
-    if (Math.abs(x) > Math.abs(y)) this.show(this.start + x * this.perPixel, this.length);
-    else this.zoom(factor, this.start + this.across(event) * this.length);
+    const isSideways = Math.abs(x) > Math.abs(y);
+    // The wheel alone is left to scroll the page. A pinch arrives as small steps with the control key.
+    if (!isSideways && !event.ctrlKey && !event.metaKey) return;
+    event.preventDefault();
+    if (isSideways) this.show(this.start + x * this.perPixel, this.length);
+    else this.zoom(Math.exp(-clamp(y * 0.01, -0.5, 0.5)), this.start + clamp(this.across(event), 0, 1) * this.length);
     this.hover(this.itemAt(event), event);
   }
 
@@ -199,14 +227,19 @@ class Timeline {
       commands.length && goTo(commands[clamp((this.selected?.number ?? 0) - 1 + by, 0, commands.length - 1)]);
     /** @type {Record<string, (() => void) | undefined>} */
     const actions = {
-      "+": () => this.zoom(2),
-      "=": () => this.zoom(2),
-      "-": () => this.zoom(0.5),
+      "+": () => this.zoomOnSelected(2),
+      "=": () => this.zoomOnSelected(2),
+      "-": () => this.zoomOnSelected(0.5),
       0: () => this.fit(),
       arrowleft: () => this.show(this.start - this.length / 5, this.length),
       arrowright: () => this.show(this.start + this.length / 5, this.length),
       n: () => step(1),
       p: () => step(-1),
+      c: () => walkPath(event.shiftKey ? -1 : 1),
+      w: () => {
+        const cause = this.selected && longestWaitOf(this.selected)?.cause;
+        if (cause) goTo(cause);
+      },
       escape: () => select(null),
     };
     const action = actions[event.key.toLowerCase()];
