@@ -1,18 +1,5 @@
-// Uses the page through its events, as a reader would. Each function is one test's visit, and browser.rs judges it.
-// It runs after the page's own script, and asks that only where a command lies.
-
-/** @param {() => unknown} visit */
-function report(visit) {
-  let result = null;
-  try {
-    result = visit();
-  } catch (error) {
-    reportError(error);
-  }
-  // @ts-expect-error: browser.rs declares `problems` before the page's script runs.
-  const seen = JSON.stringify({ result, problems }).replaceAll("<", "\\u003c");
-  document.body.append(Object.assign(element("script", "", seen), { type: "application/json", id: "seen" }));
-}
+// Runs in the page after its own script. It says what a reader would see there, and the tests in Rust judge that.
+// The functions from `explore` on are whole visits, which use the page through its events.
 
 /** @param {string} selector */
 const all = (selector) => [...document.querySelectorAll(selector)];
@@ -64,6 +51,32 @@ function type(text) {
   byId("find").dispatchEvent(new Event("input"));
 }
 
+/** What has the focus, in words. */
+function focused() {
+  const target = /** @type {HTMLElement} */ (document.activeElement);
+  return target.id || target.ariaLabel || target.innerText;
+}
+
+/** The texts that lie beyond a side of the window or of their card, or that their own box cuts short. */
+function cutOff() {
+  /** @param {Element} part */
+  const isCut = (part) => {
+    const [box, card] = [part, part.closest(".card") ?? document.body].map((one) => one.getBoundingClientRect());
+    const isOutside = box.left < card.left || box.right > Math.min(card.right, innerWidth);
+    return box.width > 0 && (isOutside || part.scrollWidth > part.clientWidth + 1);
+  };
+  const parts = all("#tables td, #details td, #steps button, .bar > *, .legend > *, #facts > *, #warnings li");
+  return parts.filter(isCut).map((part) => part.textContent);
+}
+
+/** Whether the selected item is whole on the timeline, and its row within the window. */
+function selectedIsInView() {
+  const item = timeline.selected;
+  if (!item) return false;
+  const { clientY } = middleOf(item);
+  return timeline.start <= item.start && item.end <= timeline.end && 0 < clientY && clientY < innerHeight;
+}
+
 function explore() {
   const [add, whole] = [commands[3], picture()];
   const edgeCounts = [all("#graph .edge").length];
@@ -90,7 +103,7 @@ function explore() {
   const pans = Math.abs(at.clientX - before.clientX - 40) <= 1 && textOf("#details").includes("Reading this trace");
 
   const length = timeline.length;
-  timeline.canvas.dispatchEvent(new WheelEvent("wheel", { ...at, deltaY: -100 }));
+  timeline.canvas.dispatchEvent(new WheelEvent("wheel", { ...at, deltaY: -100, ctrlKey: true }));
   const zoomsAtPointer = timeline.length < length && Math.abs(middleOf(add).clientX - at.clientX) <= 1;
 
   ["move", "down", "up"].forEach((type) => point(type, at));
@@ -123,6 +136,16 @@ function crowd() {
   point("move", middleOf(commands[commands.length - 2]));
   const [headline, caption, tooltip] = ["#headline", "#graph-caption", "#tooltip"].map(textOf);
   return { headline, caption, tooltip, elements: all("*").length };
+}
+
+/** The phases of `add`, with times as a driver gives them: it is handed over while those that it follows still run. */
+function handedEarly() {
+  const [sow, double, square, add] = commands;
+  // `sow` stands for unrelated work that then has the device.
+  [double.end, square.end, sow.end] = [300, 400, 450];
+  Object.defineProperty(add, "stamps", { value: [0, 10, 500, 700, 705] });
+  Object.assign(add, { start: 500, end: 700, related: [] });
+  return phasesOf(add).map(({ stamp, words, length }) => [stamp, words, length]);
 }
 
 function names() {

@@ -1,51 +1,21 @@
-//! The page in headless Chromium. `browser.js` is added to a copy of it, uses it, and leaves what it saw in the document.
+//! What the page draws, in Chromium. `browser.js` runs in it and says what it sees; `keyboard.rs` uses it by keys.
 
+use crate::chromium::Page;
 use crate::{HOSTILE, diamonds, hostile, traced};
 use serde_json::{Value, json};
-use std::ffi::OsString;
-use std::process::Command;
-use std::{env, fs};
 use sycl_rs::TraceReport;
 
-fn chromium() -> OsString {
-    let is_on_path = |name: &&str| env::split_paths(&env::var_os("PATH").unwrap()).any(|dir| dir.join(name).is_file());
-    let found = || ["chromium", "chromium-browser", "google-chrome"].into_iter().find(is_on_path).map(OsString::from);
-    let named = env::var_os("CHROMIUM").filter(|path| !path.is_empty());
-    named.or_else(found).expect("Chromium is not on PATH: install it, or set CHROMIUM to its program")
+pub fn open(report: &TraceReport, width: u32) -> Page {
+    Page::open(&report.to_html(), width, include_str!("browser.js"))
 }
 
-fn is_root() -> bool {
-    Command::new("id").arg("-u").output().is_ok_and(|output| output.stdout == b"0\n")
-}
-
-/// What the function of this name in `browser.js` returns. The page must raise no error and ask for nothing.
+/// What the function of this name in `browser.js` returns.
 fn visit(report: &TraceReport, function: &str) -> Value {
-    const WATCH: &str = r#"<script>const problems = [];
-        addEventListener("error", (event) => problems.push(event.message));
-        addEventListener("securitypolicyviolation", (event) => problems.push(event.blockedURI));</script>"#;
-    let folder = tempfile::tempdir().unwrap();
-    let (page, file) =
-        (report.to_html().replacen("<body>", &format!("<body>{WATCH}"), 1), folder.path().join("a.html"));
-    fs::write(&file, format!("{page}<script>{}\nreport({function});</script>", include_str!("browser.js"))).unwrap();
-    let output = Command::new(chromium())
-        .args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"])
-        .args(["--disable-component-update", "--disable-sync", "--window-size=1400,1000", "--hide-scrollbars"])
-        .arg("--dump-dom")
-        .args(is_root().then_some("--no-sandbox"))
-        .arg(format!("--user-data-dir={}", folder.path().join("profile").display()))
-        .arg(file)
-        .output()
-        .expect("Chromium cannot be started");
-    let document = String::from_utf8_lossy(&output.stdout);
-    let seen = document.split_once(r#"id="seen">"#).and_then(|(_, rest)| rest.split_once("</script>"));
-    let (seen, _) = seen.unwrap_or_else(|| panic!("no result: {}", String::from_utf8_lossy(&output.stderr)));
-    let mut seen: Value = serde_json::from_str(seen).unwrap();
-    assert_eq!(seen["problems"], json!([]));
-    seen["result"].take()
+    open(report, 1400).eval(&format!("{function}()"))
 }
 
 #[track_caller]
-fn assert_says(text: &Value, parts: &[&str]) {
+pub fn assert_says(text: &Value, parts: &[&str]) {
     assert!(parts.iter().all(|part| text.as_str().unwrap().contains(part)), "{parts:?} in {text}");
 }
 
@@ -80,9 +50,24 @@ fn ten_thousand_commands_make_a_small_document_and_each_can_be_reached() {
 
 #[test]
 #[ignore = "needs Chromium"]
+fn a_wait_after_the_handover_is_shared_between_a_dependency_and_the_device() {
+    let seen = visit(&diamonds(1), "handedEarly");
+    let phases = json!([
+        [0, "waits for square #3", 10],
+        [1, "waits for square #3", 390],
+        [1, "waits for sow #1", 50],
+        [1, "waits for its device", 50],
+        [2, "runs", 200],
+        [3, "waits to be seen done", 5],
+    ]);
+    assert_eq!(seen, phases);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
 fn a_hostile_name_stays_text() {
     let seen = visit(&hostile(), "names");
-    assert_eq!((&seen["scripts"], &seen["images"], &seen["overflows"]), (&json!(4), &json!(0), &json!(false)));
+    assert_eq!((&seen["scripts"], &seen["images"], &seen["overflows"]), (&json!(2), &json!(0), &json!(false)));
     assert_says(&seen["title"], &["sycl-rs trace"]);
     for (index, (_, shown)) in HOSTILE.into_iter().enumerate() {
         assert_eq!(seen["headings"][index], shown);

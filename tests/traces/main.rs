@@ -2,7 +2,9 @@
 
 mod browser;
 mod chrome;
+mod chromium;
 mod graph;
+mod keyboard;
 mod recording;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
