@@ -1,6 +1,6 @@
 //! Chrome's JSON, held to the rules by which Perfetto imports it.
 
-use crate::{HOSTILE, diamonds, hostile, traced};
+use crate::{HOSTILE, diamonds, hostile, marker, traced};
 use serde_json::Value;
 use std::collections::HashMap;
 use std::sync::{Arc, Barrier};
@@ -85,6 +85,18 @@ fn slices_have_the_times_and_transfers_of_their_events() {
         assert_eq!(stamps.map(|stamp| stamp + origin), expected);
         assert_eq!(having("for_command", number).count(), profile.transfers().len());
     }
+}
+
+#[test]
+fn escapes_that_perfetto_misreads_are_spelt_another_way() {
+    let names = [r"C:\", r"a\\", r#"a\"b"#, r"in/out\/"];
+    let report = traced(|queue| names.into_iter().try_for_each(|name| marker(queue, name)?.wait()));
+    let json = report.to_chrome_json();
+    for spelling in [r#""C:\u005c""#, r#""a\\\u005c""#, r#""a\\\"b""#, r#""in/out\\/""#] {
+        assert!(json.contains(spelling), "{spelling} in {json}");
+    }
+    let slices = events(&report, "X");
+    assert!(names.iter().all(|name| slices.iter().any(|slice| slice["name"] == *name)));
 }
 
 #[test]

@@ -76,7 +76,20 @@ pub(super) fn write(report: &TraceReport) -> String {
     }
     events.end();
     root.end();
-    json
+    respell_escapes(&json)
+}
+
+/// The same JSON without two escapes that Perfetto v52 misreads. It refuses a whole file in which a string ends with
+/// `\\`, and it shows `\/` in a name as it stands.
+fn respell_escapes(json: &str) -> String {
+    let mut respelt = String::with_capacity(json.len());
+    for (index, piece) in json.split(r"\\").enumerate() {
+        if index > 0 {
+            respelt += if piece.starts_with('"') { r"\u005c" } else { r"\\" };
+        }
+        respelt += &piece.replace(r"\/", "/");
+    }
+    respelt
 }
 
 fn slice(events: &mut JSONArrayWriter, report: &TraceReport, span: &Span, thread: Thread) {
