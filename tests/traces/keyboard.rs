@@ -126,7 +126,7 @@ fn nothing_is_cut_off_and_alike_things_can_be_told_apart() {
             assert_eq!(page.eval("cutOff()"), json!([]));
             assert_eq!(page.eval("document.documentElement.scrollWidth <= innerWidth && selectedIsInView()"), true);
         }
-        assert_says(&text_of(page, "#graph .node"), &["applicatio…:120#4", "applicatio…:347#5"]);
+        assert_says(&text_of(page, "#graph .node"), &["applicati…:120#4", "applicati…:347#5"]);
         assert_says(&page.eval("byId('keys').innerText"), &["zoom", "pan", "critical path", "Esc"]);
         let labels = page.eval("timeline.labels.map((label) => label.text)");
         let labels = labels.as_array().unwrap();

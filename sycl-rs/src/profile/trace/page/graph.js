@@ -6,7 +6,7 @@ const [MOST_NODES, MOST_NEIGHBOURS, FURTHEST] = [40, 5, 3];
 const [NODE_WIDTH, NODE_HEIGHT, COLUMN_GAP, ROW_GAP, LANE, PADDING] = [124, 42, 70, 24, 2, 18];
 
 /** The characters of a name that fit in a node. */
-const NODE_LETTERS = 15;
+const NODE_LETTERS = 14;
 
 /**
  * A command's place, or one on the way of a long edge.
