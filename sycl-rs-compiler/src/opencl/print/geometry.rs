@@ -92,12 +92,15 @@ impl Unit<'_> {
         if let Ids::Masked(lanes) = self.layout.ids {
             group[self.program.kind.dimensions() - 1] /= lanes;
         }
-        let size = group.iter().product();
+        let size: usize = group.iter().product();
+        let width = self.program.options.sub_group_size;
         match query {
             _ if entry == Entry::Finish => None,
             Query::LocalRange(axis) => Some(group[axis]),
             Query::GroupSize => Some(size),
             Query::LocalLinearId if size == 1 => Some(0),
+            // Every warp is then whole, so its shuffles and votes have a constant mask, and its scans are unrolled.
+            Query::SubGroupSize if self.dialect.has_inline_ptx() && size.is_multiple_of(width) => Some(width),
             _ => None,
         }
     }
