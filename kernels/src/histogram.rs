@@ -175,8 +175,8 @@ struct EvenBins<T> {
     start: T,
     end: T,
     includes_end: bool,
-    last_bin: usize,
-    /// For floats: the bins for each unit.
+    /// For floats: the last bin, and the bins for each unit.
+    last_bin: u32,
     scale: T,
     /// For integers: the same, rounded up, as a whole part and two words of fraction. With a fraction twice as long as
     /// an element, the excess is too small to carry a product over an edge.
@@ -189,12 +189,12 @@ impl<T: Scalar> EvenBins<T> {
     fn new(start: Bound<T>, end: Bound<T>, bins: usize) -> Option<Self> {
         let includes_end = matches!(end, Bound::Included(_));
         let (Bound::Included(start), Bound::Included(end) | Bound::Excluded(end)) = (start, end) else { return None };
-        let mut even =
-            Self { start, end, includes_end, last_bin: bins.saturating_sub(1), scale: T::ZERO, ratio: [0; 3] };
+        let mut even = Self { start, end, includes_end, last_bin: 0, scale: T::ZERO, ratio: [0; 3] };
         if is_float::<T>() {
+            even.last_bin = i32::try_from(bins.saturating_sub(1)).ok()?.cast_unsigned();
             even.scale = bins.cast::<T>() / (end - start);
             let is_finite = end - start <= T::MAX && even.scale <= T::MAX;
-            return (start < end && is_finite && i32::try_from(even.last_bin).is_ok()).then_some(even);
+            return (start < end && is_finite).then_some(even);
         }
         let width = u128::from(end.cast::<u64>().wrapping_sub(start.cast())) + u128::from(includes_end);
         if start > end || width == 0 {
@@ -214,11 +214,13 @@ impl<T: Scalar> EvenBins<T> {
 impl<T: Scalar> Function<T, usize> for EvenBins<T> {
     fn call(self, x: T) -> usize {
         let is_inside = (self.start <= x) & ((x < self.end) | self.includes_end & (x == self.end));
+        if is_float::<T>() {
+            // A choice of 32 bits, and no branch, lets a GPU keep up with its memory.
+            let bin = ((x - self.start) * self.scale).cast::<i32>().cast_unsigned().min(self.last_bin);
+            return (if is_inside { bin } else { u32::MAX }) as usize;
+        }
         if !is_inside {
             return usize::MAX;
-        }
-        if is_float::<T>() {
-            return (((x - self.start) * self.scale).cast::<i32>() as usize).min(self.last_bin);
         }
         let ([whole, high, low], offset) = (self.ratio, x.cast::<u64>().wrapping_sub(self.start.cast()));
         let carries = Self::IS_LONG && offset.wrapping_mul(high).overflowing_add(offset.mul_hi(low)).1;

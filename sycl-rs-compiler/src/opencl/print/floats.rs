@@ -29,7 +29,14 @@ impl Unit<'_> {
     pub(super) fn saturate_function(&mut self, from: Primitive, to: Primitive) -> String {
         let float = primitive(from);
         let integer = primitive(to);
-        self.function(format!("{from}_as_{to}"), integer, &format!("{float} x"), |_| {
+        self.function(format!("{from}_as_{to}"), integer, &format!("{float} x"), |unit| {
+            // Between these types PTX saturates and takes a NaN to zero, as Rust does, in one instruction and no branch.
+            if unit.dialect.has_inline_ptx() && from == Primitive::F32 && to.bytes() == 4 {
+                let sign = if to.is_signed() { 's' } else { 'u' };
+                return format!(
+                    "{integer} result;\n__asm__(\"cvt.rzi.{sign}32.f32 %0, %1;\" : \"=r\"(result) : \"f\"(x));\nreturn result;"
+                );
+            }
             let [low, high, least, greatest] = limits(from, to);
             format!("return x >= {high} ? {greatest} : x > {low} ? ({integer})x : x == x ? {least} : 0;")
         })
