@@ -1,12 +1,13 @@
 //! Kernel helpers for a group that has one chunk of a buffer to itself.
 
+use crate::layout::WIDTH;
 use std::sync::atomic::Ordering::Relaxed;
 use sycl_rs::prelude::*;
 
 /// The loads that an item has in flight.
 const BATCH: usize = 8;
 
-/// An item's part of its group's chunk, which starts inside the buffer: every `width`th element from the `me`th on.
+/// An item's part of its group's chunk, which does not start past the buffer's end: every `width`th element from the `me`th on.
 #[device]
 #[derive(Clone, Copy)]
 pub(crate) struct Share {
@@ -49,5 +50,27 @@ pub(crate) fn increment(counts: LocalAccessor<u32>, at: usize, width: usize) {
         counts[at] += 1;
     } else {
         counts.atomic(at).fetch_add(1, Relaxed);
+    }
+}
+
+/// Copies the `run * WIDTH` elements from `first` on to a wide group's tile. The last element stands in for any past it.
+#[device]
+pub(crate) fn load_tile<T: DeviceCopy>(
+    item: NdItem,
+    input: Accessor<T, 1, ReadOnly>,
+    first: usize,
+    run: usize,
+    tile: LocalAccessor<T>,
+) {
+    let me = item.local_id(0);
+    if first + run * WIDTH <= input.len() {
+        #[unroll]
+        for row in 0..run {
+            tile[row * WIDTH + me] = input[first + row * WIDTH + me];
+        }
+    } else {
+        for row in 0..run {
+            tile[row * WIDTH + me] = input[(first + row * WIDTH + me).min(input.len() - 1)];
+        }
     }
 }

@@ -8,6 +8,10 @@ use sycl_rs::{Aspect, ErrorKind, Event, NdRange, Queue, Result};
 
 /// The items of a wide group.
 pub(crate) const WIDTH: usize = 256;
+/// The items of a sub-group.
+pub(crate) const LANES: usize = 32;
+/// The sub-groups of a wide group.
+pub(crate) const TEAMS: usize = WIDTH / LANES;
 
 /// Local memory that is left for padding, for collectives and for the driver.
 const RESERVED_BYTES: usize = 3 << 10;
@@ -64,6 +68,11 @@ impl Layout {
     /// Whether serial groups would leave most of the device idle, so that a plain range is better if there is one.
     pub fn is_narrow_gpu(self) -> bool {
         self.is_gpu && !self.is_wide
+    }
+
+    /// Whether wide groups may tell each other counts of up to `len` as they run. A count and its flag share 32 bits.
+    pub fn may_chain_counts(self, len: usize) -> bool {
+        self.is_wide && self.may_wait && len < 1 << 31
     }
 
     pub fn serial(self) -> Self {

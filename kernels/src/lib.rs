@@ -28,6 +28,7 @@
 mod axpy;
 mod check;
 mod chunks;
+mod compact;
 mod gemm;
 mod histogram;
 mod layout;
@@ -39,17 +40,18 @@ mod reduce;
 mod scalar;
 mod scan;
 mod scratch;
-mod select;
 mod sort;
+mod sort_by;
 mod transpose;
 
 pub use axpy::axpy;
+pub use compact::{reduce_by_key, select, unique};
 pub use gemm::gemm;
 pub use histogram::{histogram, histogram_by};
 pub use random::{fill_random, philox};
 pub use reduce::{argmax, argmin, dot, reduce, transform_reduce};
 pub use scan::{exclusive_scan, inclusive_scan};
-pub use select::select;
 pub use sort::{SortKey, sort, sort_pairs};
+pub use sort_by::sort_by;
 pub use sycl_rs::Function;
 pub use transpose::transpose;

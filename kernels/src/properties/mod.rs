@@ -3,6 +3,7 @@
 //! The tests in `own` use the layout that the device gets. The others force one on it, which only code inside the crate
 //! can do, so that a machine with no GPU still runs a GPU's kernels.
 
+mod compactions;
 mod matrices;
 mod memory;
 mod reductions;
@@ -95,26 +96,39 @@ macro_rules! tests {
 tests! {
     own: |own| own, [
         reductions::sums, reductions::no_identity, reductions::extremes, reductions::histograms, reductions::even_bins,
-        sequences::scans, sequences::scans_keep_order, sequences::float_scans_repeat, sequences::selections,
-        sequences::integer_sorts, sequences::float_sorts, sequences::stable_sorts, sequences::large_elements,
-        sequences::random_numbers, matrices::transpositions, matrices::products, matrices::rounded_products,
+        sequences::scans, sequences::scans_keep_order, sequences::float_scans_repeat, sequences::integer_sorts,
+        sequences::float_sorts, sequences::stable_sorts, sequences::large_elements, sequences::comparison_sorts,
+        sequences::sorts_of_odd_values, sequences::random_numbers,
+        compactions::selections, compactions::uniques, compactions::keyed_reductions, compactions::keyed_floats_repeat,
+        matrices::transpositions, matrices::products, matrices::rounded_products,
     ];
     serial: |own| Layout { is_gpu: false, is_wide: false, ..own }, [
-        reductions::extremes, reductions::histograms, sequences::scans, sequences::selections, sequences::stable_sorts,
+        reductions::extremes, reductions::histograms,
+        sequences::scans, sequences::stable_sorts, sequences::comparison_sorts,
+        compactions::selections, compactions::uniques, compactions::keyed_reductions,
         matrices::transpositions, matrices::products,
     ];
     wide: |own| Layout { is_wide: true, may_wait: false, compute_units: 2, local_bytes: own.local_bytes.min(WIDE_LOCAL_BYTES), ..own }, [
-        reductions::extremes, reductions::histograms, sequences::scans, sequences::scans_keep_order, sequences::selections,
-        sequences::integer_sorts, sequences::float_sorts, sequences::stable_sorts, sequences::large_elements,
+        reductions::extremes, reductions::histograms,
+        sequences::scans, sequences::scans_keep_order, sequences::integer_sorts, sequences::float_sorts,
+        sequences::stable_sorts, sequences::large_elements, sequences::comparison_sorts, sequences::sorts_of_odd_values,
+        compactions::selections, compactions::uniques, compactions::keyed_reductions,
         matrices::transpositions, matrices::products,
     ];
     // A GPU whose groups are too small for the wide kernels, and which has no local memory to spare.
     narrow: |own| Layout { is_gpu: true, is_wide: false, local_bytes: 0, ..own }, [
-        sequences::stable_sorts, matrices::products,
+        sequences::stable_sorts, sequences::comparison_sorts,
+        compactions::selections, compactions::uniques, compactions::keyed_reductions,
+        matrices::products,
     ];
     // A CPU runs each group that has started on a thread of its own, so it can wait too, as long as nothing faults.
     // With so little local memory a tile is one element an item, and a modest input reaches three levels.
     chained: |own| Layout { is_wide: true, may_wait: true, local_bytes: 7 << 10, ..own }, [
         sequences::scans_keep_order, sequences::float_scans_repeat, sequences::long_chains,
+        compactions::selections, compactions::uniques, compactions::long_chains_of_counts,
+    ];
+    // The same with room for a sort's tiles.
+    chained_sort: |own| Layout { is_wide: true, may_wait: true, local_bytes: own.local_bytes.min(WIDE_LOCAL_BYTES), ..own }, [
+        sequences::integer_sorts, sequences::stable_sorts,
     ];
 }

@@ -1,10 +1,10 @@
 //! The algorithms that give a sequence.
 
+use super::compactions::{Below, keyed_reduction, selection};
 use super::{Trial, assert_same};
-use crate::{
-    Function, SortKey, exclusive_scan, fill_random, inclusive_scan, philox, select, sort, sort_pairs, transpose,
-};
+use crate::{SortKey, exclusive_scan, fill_random, inclusive_scan, philox, sort, sort_by, sort_pairs, transpose};
 use fastrand::Rng;
+use std::cmp::Reverse;
 use std::fmt::Debug;
 use sycl_rs::Result;
 use sycl_rs::prelude::*;
@@ -35,7 +35,7 @@ pub fn scans(trial: &mut Trial) -> Result<()> {
 
 /// Composes maps `x * a + b`: the order matters, and it names no identity.
 #[derive(Clone, Copy)]
-struct Compose;
+pub struct Compose;
 
 #[device]
 impl Operation<[u32; 2]> for Compose {
@@ -46,7 +46,7 @@ impl Operation<[u32; 2]> for Compose {
     }
 }
 
-fn random_map(rng: &mut Rng) -> [u32; 2] {
+pub fn random_map(rng: &mut Rng) -> [u32; 2] {
     [rng.u32(..) | 1, rng.u32(..)]
 }
 
@@ -71,33 +71,6 @@ pub fn float_scans_repeat(trial: &mut Trial) -> Result<()> {
         assert!((f64::from(got) - exact).abs() <= 1e-5 * exact, "{got} is not {exact}");
     }
     Ok(())
-}
-
-#[device]
-#[derive(Clone, Copy)]
-pub struct Below(pub u32);
-
-#[device]
-impl<const N: usize> Function<[u32; N], bool> for Below {
-    fn call(self, x: [u32; N]) -> bool {
-        x[0] < self.0
-    }
-}
-
-fn selection<const N: usize>(trial: &mut Trial, len: usize, predicate: Below) -> Result<()> {
-    let values = trial.vec(len, |rng| [rng.u32(..1000); N]);
-    let (output, count) = (Buffer::from(vec![[5555; N]; len]), Buffer::from(vec![9]));
-    select(&trial.queue, Buffer::from_slice(&values), predicate, &output, &count)?;
-    let mut expected: Vec<_> = values.into_iter().filter(|&value| predicate.call(value)).collect();
-    assert_same(&count, &[expected.len()]);
-    expected.resize(len, [5555; N]);
-    assert_same(&output, &expected);
-    Ok(())
-}
-
-pub fn selections(trial: &mut Trial) -> Result<()> {
-    let mut cases = trial.lengths().into_iter().zip([500, 1000, 1000, 500, 0, 0, 10].into_iter().cycle());
-    cases.try_for_each(|(len, limit)| selection::<1>(trial, len, Below(limit)))
 }
 
 fn integer_sort<K: SortKey + Integer>(trial: &mut Trial, len: usize) -> Result<()> {
@@ -148,6 +121,37 @@ pub fn stable_sorts(trial: &mut Trial) -> Result<()> {
     trial.lengths().into_iter().try_for_each(|len| stable_sort::<i16, 1>(trial, len))
 }
 
+/// Values that are shorter than their keys, far longer, and of a type that cannot share the keys' tile.
+pub fn sorts_of_odd_values(trial: &mut Trial) -> Result<()> {
+    let len = if trial.is_simulated { 1301 } else { 20_011 };
+    stable_sort::<i64, 1>(trial, len)?;
+    stable_sort::<i16, 15>(trial, len)?;
+    let mut pairs = trial.vec(len, |rng| (rng.u8(..), rng.bool()));
+    let (keys, flags): (Buffer<_>, Buffer<_>) =
+        (pairs.iter().map(|pair| pair.0).collect(), pairs.iter().map(|pair| pair.1).collect());
+    sort_pairs(&trial.queue, &keys, &flags)?;
+    pairs.sort_by_key(|pair| pair.0);
+    assert_same(&flags, &Vec::from_iter(pairs.into_iter().map(|pair| pair.1)));
+    Ok(())
+}
+
+/// The keys are few, so that the other words show the order of equals.
+fn comparison_sort<const N: usize>(trial: &mut Trial, len: usize) -> Result<()> {
+    let mut values: Vec<[u32; N]> = trial.vec(len, |rng| std::array::from_fn(|_| rng.u32(..)));
+    let elements = Buffer::from_slice(&values);
+    let keys = trial.rng.u32(2..500);
+    sort_by(&trial.queue, &elements, function!(|a: [u32; N], b: [u32; N]| (b[0] % keys).cmp(&(a[0] % keys))))?;
+    values.sort_by_key(|value| Reverse(value[0] % keys));
+    assert_same(&elements, &values);
+    Ok(())
+}
+
+pub fn comparison_sorts(trial: &mut Trial) -> Result<()> {
+    // A simulator gets one and two merges of tiles, since the first pass then writes to a different buffer.
+    let lengths = if trial.is_simulated { vec![0, 1, 257, 2817, 5701] } else { trial.lengths() };
+    lengths.into_iter().try_for_each(|len| comparison_sort::<1>(trial, len))
+}
+
 /// Keeps the later of two values.
 #[derive(Clone, Copy)]
 pub struct Last;
@@ -164,6 +168,8 @@ pub fn large_elements(trial: &mut Trial) -> Result<()> {
     both_scans(trial, 67, Last, |rng| [rng.u32(..); 64])?;
     selection::<64>(trial, 67, Below(500))?;
     stable_sort::<u8, 64>(trial, 67)?;
+    comparison_sort::<64>(trial, 67)?;
+    keyed_reduction(trial, 67, 3, Last, |rng| [rng.u32(..); 64])?;
     let (input, output) = (Buffer::from_iter((0..72).map(|at| [at; 64])).reshape([8, 9])?, Buffer::new([9, 8])?);
     transpose(&trial.queue, &input, &output)?;
     assert_same(&output, &Vec::from_iter((0..72).map(|at| [at % 8 * 9 + at / 8; 64])));

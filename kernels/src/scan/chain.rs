@@ -17,10 +17,22 @@ const LEVELS: usize = WIDTH / RADIX;
 /// The elements of local memory that it needs.
 pub(super) const CELLS: usize = LEVELS * RADIX;
 
+/// The number of the group's tile. The last of `words` counts the tickets, from zero.
+///
+/// Tiles go to groups in the order in which those start, so none waits for one that has not.
+#[device]
+pub(crate) fn draw_ticket(item: NdItem, words: Accessor<u32>, ticket: LocalAccessor<u32>) -> usize {
+    if item.local_id(0) == 0 {
+        ticket[0] = words.atomic(words.len() - 1).fetch_add(1, Relaxed);
+    }
+    item.barrier();
+    (ticket[0] as usize).min(item.group_range(0) - 1)
+}
+
 /// The view from one tile.
 #[device]
 #[derive(Clone, Copy)]
-pub(super) struct Chain {
+pub(crate) struct Chain {
     tile: usize,
 }
 
@@ -40,6 +52,40 @@ impl Chain {
         ((((self.tile as u64 >> (shift + BITS) << BITS) + span as u64 + 1) << shift) - 1) as usize
     }
 
+    /// The levels that lie inside this tile's own span.
+    fn closed_levels(self) -> usize {
+        (self.tile.trailing_ones() as usize / BITS).min(LEVELS - 1)
+    }
+
+    /// Publishes this tile's span of counts, and returns the sum of the earlier tiles in it.
+    ///
+    /// A span's word is its count plus one. So it is its own flag, and needs no fence.
+    pub fn publish_count(self, item: NdItem, own: u32, words: Accessor<u32>) -> u32 {
+        let inside = if self.closed_levels() > 0 { self.sum_spans(item, true, words) } else { 0 };
+        if item.local_id(0) == 0 {
+            words.atomic(self.tile).store(inside.wrapping_add(own).wrapping_add(1), Relaxed);
+        }
+        inside
+    }
+
+    /// The sum of all earlier tiles' counts, given what [`Self::publish_count`] returned.
+    pub fn count_before(self, item: NdItem, inside: u32, words: Accessor<u32>) -> u32 {
+        inside.wrapping_add(self.sum_spans(item, false, words))
+    }
+
+    /// Waits for the counts of the earlier spans that are inside this tile's own, or for the others.
+    fn sum_spans(self, item: NdItem, is_inside: bool, words: Accessor<u32>) -> u32 {
+        let (level, span) = (item.local_id(0) / RADIX, item.local_id(0) % RADIX);
+        let mut word = 0;
+        if (level < self.closed_levels()) == is_inside && span < self.digit(level) {
+            let source = self.source(level, span).min(self.tile);
+            while word == 0 {
+                word = words.atomic(source).load(Relaxed);
+            }
+        }
+        item.group().reduce(word.saturating_sub(1), Plus)
+    }
+
     /// Publishes this tile's span, and returns all that precedes the tile. `total` is the tile's own, in the first item
     /// of every tile but the last.
     pub fn carry<T: DeviceCopy, O: Operation<T>>(
@@ -53,7 +99,7 @@ impl Chain {
     ) -> Option<T> {
         let me = item.local_id(0);
         let (level, span) = (me / RADIX, me % RADIX);
-        let (closed, spans) = ((self.tile.trailing_ones() as usize / BITS).min(LEVELS - 1), self.digit(level));
+        let (closed, spans) = (self.closed_levels(), self.digit(level));
         // First the levels inside this tile's span, which is then published, and after that the others.
         for is_inside in [true, false] {
             if !is_inside && let Some(own) = total {

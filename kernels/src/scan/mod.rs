@@ -4,7 +4,7 @@
 //! other, one pass finds the carries as it goes. Elsewhere a first pass totals each block, and a scan of those totals
 //! gives the carries. Values are only ever joined with their neighbours, in order, and no identity is needed.
 
-mod chain;
+pub(crate) mod chain;
 mod serial;
 mod wide;
 
@@ -115,7 +115,7 @@ fn scan_in<T: DeviceCopy, O: Operation<T>>(layout: Layout, job: &Job<'_, T>) -> 
 
 /// `value`, after what comes before it if there is anything.
 #[device]
-fn after<T: DeviceCopy, O: Operation<T>>(before: Option<T>, value: T) -> T {
+pub(crate) fn after<T: DeviceCopy, O: Operation<T>>(before: Option<T>, value: T) -> T {
     match before {
         Some(before) => O::combine(before, value),
         None => value,

@@ -7,7 +7,6 @@ use super::chain::{self, Chain};
 use super::{Job, after, carry_of};
 use crate::layout::{Layout, WIDTH};
 use crate::scratch::scratch;
-use std::sync::atomic::Ordering::Relaxed;
 use sycl_rs::Result;
 use sycl_rs::prelude::*;
 
@@ -98,12 +97,7 @@ impl Tiles {
                     #[name = "scan_chained_tiles"]
                     #[specialize(run, is_exclusive)]
                     |item| {
-                        // Tiles go to groups in the order in which those start, so none waits for one that has not.
-                        if item.local_id(0) == 0 {
-                            ticket[0] = flags.atomic(count).fetch_add(1, Relaxed);
-                        }
-                        item.barrier();
-                        let number = (ticket[0] as usize).min(count - 1);
+                        let number = chain::draw_ticket(item, flags, ticket);
                         prepare::<T, O>(item, input, number * run * WIDTH, run, tile, square);
                         let has_successor = item.local_id(0) == 0 && number < count - 1;
                         let total = has_successor.then(|| total_of::<T, O>(square));

@@ -25,31 +25,35 @@ pub trait Radix {
     /// The unsigned integer of the same size.
     type Bits: Integer;
 
-    /// The digit in this byte, counted from the lowest.
-    fn digit(byte: usize) -> Digit<Self::Bits>;
+    /// The bits to flip, for a key without its highest bit and for one with it.
+    const FLIPS: [Self::Bits; 2];
 }
 
 /// Takes one digit from a key's bits.
 #[device]
-#[derive(Clone, Copy, Debug)]
-pub struct Digit<B> {
-    shift: u32,
-    /// The least bits that are a negative key, if keys have a sign.
-    sign: B,
-    /// The digit's bits to flip, for a key without that bit and for one with it.
-    flips: [u32; 2],
+#[derive(Clone, Copy)]
+pub(super) struct Digit<B> {
+    /// The key's [`Radix::FLIPS`].
+    pub flips: [B; 2],
+    /// Counted from the lowest.
+    pub byte: u32,
 }
 
 #[device]
 impl<B: Integer> Digit<B> {
-    pub(super) fn of(self, bits: B) -> usize {
-        let flips = if bits >= self.sign { self.flips[1] } else { self.flips[0] };
-        (((bits >> self.shift).cast::<u32>() ^ flips) % DIGITS as u32) as usize
+    fn shift(self) -> u32 {
+        // The remainder changes nothing, but it proves the shift.
+        self.byte % size_of::<B>() as u32 * u8::BITS
     }
 
-    /// The bits of some key that has the last digit.
-    pub(super) fn last(self) -> B {
-        ((DIGITS as u32 - 1) ^ self.flips[0]).cast::<B>() << self.shift
+    pub fn of(self, bits: B) -> usize {
+        let flips = if bits > B::MAX >> 1 { self.flips[1] } else { self.flips[0] };
+        (((bits ^ flips) >> self.shift()).cast::<u32>() % DIGITS as u32) as usize
+    }
+
+    /// The bits of the greatest key, each of whose digits is the last.
+    pub fn greatest(self) -> B {
+        B::MAX ^ self.flips[0]
     }
 }
 
@@ -60,17 +64,16 @@ macro_rules! keys {
         impl Radix for $key {
             type Bits = $bits;
 
-            fn digit(byte: usize) -> Digit<$bits> {
-                let (shift, $sign) = (8 * byte as u32, 1 << (<$bits>::BITS - 1));
-                let flips: [$bits; 2] = $flips;
-                Digit { shift, sign: $sign, flips: flips.map(|flips| (flips >> shift).cast::<u8>().into()) }
-            }
+            const FLIPS: [$bits; 2] = {
+                let $sign: $bits = 1 << (<$bits>::BITS - 1);
+                $flips
+            };
         }
     )*)*};
 }
 
 keys! {
-    u8: u8, u16: u16, u32: u32, u64: u64, usize: usize; |sign| [0, 0];
+    u8: u8, u16: u16, u32: u32, u64: u64, usize: usize; |_sign| [0, 0];
     i8: u8, i16: u16, i32: u32, i64: u64, isize: usize; |sign| [sign, sign];
     f32: u32, f64: u64; |sign| [sign, !0];
 }

@@ -1,26 +1,28 @@
 //! A stable radix sort, from the lowest byte of the keys to the highest.
 //!
-//! Each pass cuts the keys into chunks. It counts each chunk's digits, scans the counts digit by digit to learn where
-//! each chunk's keys of each digit go, and moves them there in order. The passes go back and forth between the caller's
-//! buffers and one copy. No group waits for another.
+//! Each pass moves the keys, in order, to where their digit belongs. The passes go back and forth between the caller's
+//! buffers and one copy. A group learns where its own keys go in one of two ways: [`chained`], from the groups before it
+//! as they run, or [`counted`], from an earlier kernel.
 
+mod chained;
+mod counted;
 mod key;
 mod serial;
-mod wide;
+mod tile;
 
 pub use key::SortKey;
 
 use crate::check::{apart, equal_shapes, nothing};
-use crate::chunks::{Share, increment};
-use crate::exclusive_scan;
 use crate::layout::Layout;
 use crate::scratch::scratch;
+use chained::Chained;
+use counted::Counted;
 use key::Digit;
 use sycl_rs::prelude::*;
 use sycl_rs::{Data, Result};
 
 const DIGITS: usize = 256;
-/// A chunk takes this many times the bytes of its counts, or more.
+/// The pairs of a group take this many times the bytes of its counts, or more.
 const PAIRS_PER_COUNTS: usize = 12;
 
 /// Sorts `keys` in place, in ascending order.
@@ -88,36 +90,35 @@ fn run_in<K: SortKey, V: DeviceCopy, const PAIRS: bool>(
     keys: &Buffer<K>,
     values: &Buffer<V>,
 ) -> Result<Event> {
-    let len = keys.len();
-    let pair_bytes = size_of::<K>() + if PAIRS { size_of::<V>() } else { 0 };
-    let shortest = (PAIRS_PER_COUNTS * DIGITS * size_of::<usize>()).div_ceil(pair_bytes);
-    let tiles = wide::Tiles::new(layout, pair_bytes);
-    let (layout, chunk) = match tiles {
-        // With short chunks, the groups that run together write next to each other, and the cache joins their writes.
-        Some(tiles) => (layout, shortest.next_multiple_of(tiles.len())),
-        None => (layout.serial(), layout.serial().chunk(len, shortest)),
+    let pairs = Pairs { keys: keys.reinterpret::<K::Bits>()?, values: values.clone() };
+    if let Some(tiles) = Chained::tiles(layout, &pairs) {
+        let chained = Chained::new(queue, layout, tiles, &pairs.keys, K::FLIPS)?;
+        return sort_by_digits(queue, &pairs, K::FLIPS, |pass| chained.run::<_, _, PAIRS>(pass));
+    }
+    let counted = Counted::new(layout, &pairs)?;
+    sort_by_digits(queue, &pairs, K::FLIPS, |pass| counted.run::<_, _, PAIRS>(pass))
+}
+
+fn sort_by_digits<B: Integer, V: DeviceCopy>(
+    queue: &Queue,
+    pairs: &Pairs<B, V>,
+    flips: [B; 2],
+    run: impl Fn(&Pass<'_, B, V>) -> Result<Event>,
+) -> Result<Event> {
+    let copy = &Pairs { keys: scratch(pairs.keys.len())?, values: scratch(pairs.values.len())? };
+    let pass = |byte: u32| {
+        let (from, to) = if byte.is_multiple_of(2) { (pairs, copy) } else { (copy, pairs) };
+        run(&Pass { queue, digit: Digit { flips, byte }, from, to })
     };
-    let starts = scratch([DIGITS, len.div_ceil(chunk)])?;
-    let in_order = starts.reshape(starts.len())?;
-    let mut from = Pairs { keys: keys.reinterpret::<K::Bits>()?, values: values.clone() };
-    let mut to = Pairs { keys: scratch(len)?, values: scratch(values.len())? };
-    let mut pass = |byte: usize| {
-        let pass = Pass { queue, layout, chunk, digit: K::digit(byte), starts: &starts, from: &from, to: &to };
-        pass.count()?;
-        exclusive_scan(queue, &in_order, 0, Plus, &in_order)?;
-        let moved = tiles.map_or_else(
-            || serial::move_chunks::<_, _, PAIRS>(&pass, pair_bytes),
-            |tiles| tiles.move_chunks::<_, _, PAIRS>(&pass),
-        );
-        std::mem::swap(&mut from, &mut to);
-        moved
-    };
-    let sorted = (1..size_of::<K>()).try_fold(pass(0)?, |_, byte| pass(byte))?;
-    if size_of::<K>().is_multiple_of(2) {
+    let mut sorted = pass(0)?;
+    for byte in 1..size_of::<B>() as u32 {
+        sorted = pass(byte)?;
+    }
+    if size_of::<B>().is_multiple_of(2) {
         return Ok(sorted);
     }
-    let copied = queue.copy(&from.keys, &to.keys)?;
-    if PAIRS { queue.after([&copied]).copy(&from.values, &to.values) } else { Ok(copied) }
+    let copied = queue.copy(&copy.keys, &pairs.keys)?;
+    if pairs.values.is_empty() { Ok(copied) } else { queue.after([&copied]).copy(&copy.values, &pairs.values) }
 }
 
 /// Without values, that buffer is empty.
@@ -126,50 +127,20 @@ struct Pairs<B, V> {
     values: Buffer<V>,
 }
 
+impl<B: Integer, V: DeviceCopy> Pairs<B, V> {
+    fn value_bytes(&self) -> usize {
+        if self.values.is_empty() { 0 } else { size_of::<V>() }
+    }
+
+    fn pair_bytes(&self) -> usize {
+        size_of::<B>() + self.value_bytes()
+    }
+}
+
 /// Orders the pairs by one digit.
 struct Pass<'p, B, V> {
     queue: &'p Queue,
-    layout: Layout,
-    chunk: usize,
     digit: Digit<B>,
-    /// By digit and chunk: how many keys there are, and after the scan where the first goes.
-    starts: &'p Buffer<usize, 2>,
     from: &'p Pairs<B, V>,
     to: &'p Pairs<B, V>,
-}
-
-impl<B: Integer, V: DeviceCopy> Pass<'_, B, V> {
-    fn groups(&self) -> NdRange<1> {
-        self.layout.groups(self.starts.shape()[1])
-    }
-
-    fn count(&self) -> Result<Event> {
-        if self.layout.local_bytes < DIGITS * size_of::<u32>() {
-            return serial::count_privately(self);
-        }
-        let (width, chunk, digit) = (self.layout.width(), self.chunk, self.digit);
-        self.queue.submit(|h| {
-            let (keys, counts, own) = (h.read(&self.from.keys), h.write_no_init(self.starts), h.local(DIGITS));
-            h.parallel_for(
-                self.groups(),
-                kernel!(
-                    #[name = "sort_count"]
-                    #[specialize(width)]
-                    |item| {
-                        let (number, me) = (item.group_id(0), item.local_id(0));
-                        for turn in 0..DIGITS / width {
-                            own[turn * width + me] = 0;
-                        }
-                        item.barrier();
-                        let share = Share { group: number, me, width, chunk };
-                        share.for_each(keys, |_, key| increment(own, digit.of(key), width));
-                        item.barrier();
-                        for turn in 0..DIGITS / width {
-                            counts[[turn * width + me, number]] = own[turn * width + me] as usize;
-                        }
-                    }
-                ),
-            )
-        })
-    }
 }

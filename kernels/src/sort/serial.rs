@@ -3,6 +3,7 @@
 //! A CPU that writes to 256 places in turn waits for each new cache line alone. So pairs gather in local memory, in one
 //! *line* for each digit, which mirrors an aligned stretch of the output and is written out when it is full.
 
+use super::counted::Counted;
 use super::{DIGITS, Pass};
 use sycl_rs::Result;
 use sycl_rs::prelude::*;
@@ -12,12 +13,12 @@ const LONGEST_LINE: usize = 128;
 const LOCAL_ALIGNMENT: usize = 128;
 
 /// Counts each chunk's digits on a device whose local memory cannot hold the counts.
-pub(super) fn count_privately<B: Integer, V: DeviceCopy>(pass: &Pass<'_, B, V>) -> Result<Event> {
-    let (chunk, digit) = (pass.chunk, pass.digit);
+pub(super) fn count_privately<B: Integer, V: DeviceCopy>(counted: &Counted, pass: &Pass<'_, B, V>) -> Result<Event> {
+    let (chunk, digit) = (counted.chunk, pass.digit);
     pass.queue.submit(|h| {
-        let (keys, counts) = (h.read(&pass.from.keys), h.write_no_init(pass.starts));
+        let (keys, counts) = (h.read(&pass.from.keys), h.write_no_init(&counted.starts));
         h.parallel_for(
-            pass.groups(),
+            counted.groups(),
             kernel!(
                 #[name = "sort_count_privately"]
                 |item| {
@@ -36,23 +37,23 @@ pub(super) fn count_privately<B: Integer, V: DeviceCopy>(pass: &Pass<'_, B, V>) 
 }
 
 pub(super) fn move_chunks<B: Integer, V: DeviceCopy, const PAIRS: bool>(
+    counted: &Counted,
     pass: &Pass<'_, B, V>,
-    pair_bytes: usize,
 ) -> Result<Event> {
-    let (chunk, digit) = (pass.chunk, pass.digit);
+    let (chunk, digit) = (counted.chunk, pass.digit);
     // Zero for pairs so large that each is worth a write of its own.
-    let line = (pass.layout.local_bytes / (DIGITS * pair_bytes))
+    let line = (counted.layout.local_bytes / (DIGITS * pass.from.pair_bytes()))
         .min(LONGEST_LINE)
         .checked_ilog2()
         .filter(|_| align_of::<V>() <= LOCAL_ALIGNMENT)
         .map_or(0, |bits| 1usize << bits);
     pass.queue.submit(|h| {
-        let (keys, values, starts) = (h.read(&pass.from.keys), h.read(&pass.from.values), h.read(pass.starts));
+        let (keys, values, starts) = (h.read(&pass.from.keys), h.read(&pass.from.values), h.read(&counted.starts));
         let (new_keys, new_values) = (h.write_no_init(&pass.to.keys), h.write_no_init(&pass.to.values));
         let key_lines = h.local::<B, 1>(DIGITS * line);
         let value_lines = h.local::<V, 1>(if PAIRS { DIGITS * line } else { 0 });
         h.parallel_for(
-            pass.groups(),
+            counted.groups(),
             kernel!(
                 #[name = "sort_move_chunks"]
                 #[specialize(line)]

@@ -42,6 +42,14 @@ fn mismatched_shapes_are_both_named() -> Result<()> {
     assert_invalid(inclusive_scan(&queue, &two, Plus, &three), "input is [2] and output is [3]");
     assert_invalid(exclusive_scan(&queue, &three, 0, Plus, &two), "input is [3] and output is [2]");
     assert_invalid(select(&queue, &three, Odd, &two, &one), "input is [3] and output is [2]");
+    assert_invalid(unique(&queue, &three, &two, &one), "unique needs equal shapes, but input is [3] and output is [2]");
+    let [values, unique_keys, totals] = [(); 3].map(|()| Buffer::from(vec![7usize; 3]));
+    let by_key =
+        |values, unique_keys, totals, count| reduce_by_key(&queue, &three, values, Plus, unique_keys, totals, count);
+    assert_invalid(by_key(&two, &unique_keys, &totals, &one), "keys is [3] and values is [2]");
+    assert_invalid(by_key(&values, &two, &totals, &one), "keys is [3] and unique_keys is [2]");
+    assert_invalid(by_key(&values, &unique_keys, &two, &one), "keys is [3] and totals is [2]");
+    assert_invalid(by_key(&values, &unique_keys, &totals, &two), "count to be [1], but it is [2]");
     assert_invalid(sort_pairs(&queue, &three, &two), "keys is [3] and values is [2]");
     assert_eq!([one.to_vec()?, two.to_vec()?, three.to_vec()?].concat(), [7; 6]);
 
@@ -64,6 +72,12 @@ fn an_output_may_not_overlap_another_argument() -> Result<()> {
     assert_invalid(axpy(&queue, 1, &head, &tail), "to be the same, or not to overlap");
     assert_invalid(axpy(&queue, 1, &tail, &head), "to be the same, or not to overlap");
     assert_invalid(select(&queue, &all, Odd, &all, &count), "input and output not to overlap");
+    assert_invalid(unique(&queue, &head, &tail, &count), "input and output not to overlap");
+    let (keys, spare) = (Buffer::<usize>::new(4)?, Buffer::<usize>::new(4)?);
+    let by_key = |unique_keys, totals, count| reduce_by_key(&queue, &keys, &head, Plus, unique_keys, totals, count);
+    assert_invalid(by_key(&keys, &spare, &count), "keys and unique_keys not to overlap");
+    assert_invalid(by_key(&spare, &tail, &count), "values and totals not to overlap");
+    assert_invalid(by_key(&spare, &spare, &count), "unique_keys and totals not to overlap");
     assert_invalid(histogram(&queue, &all, 0..9, &last), "input and counts not to overlap");
     assert_invalid(sort_pairs(&queue, &head, &tail), "keys and values not to overlap");
     let (square, other) = (Buffer::<f32, 2>::new([2, 2])?, Buffer::new([2, 2])?);

@@ -60,6 +60,14 @@ fn sequences_are_windows_of_usm() -> Result<()> {
 
     select(&queue, &values, function!(|x: u32| x > 5), keys.window(2..), found.window(2..))?;
     assert_eq!((keys.to_vec()?, found.to_vec()?), (vec![9, 1, 11, 21, 5, 0], vec![1, 1, 2]));
+
+    sort_by(&queue, keys.window(1..5), function!(|a: u32, b: u32| b.cmp(&a)))?;
+    assert_eq!(keys.to_vec()?, [9, 21, 11, 5, 1, 0]);
+    let packed = on_device(&queue, &[0; 9])?;
+    unique(&queue, &values, packed.window(1..5), found.window(..1))?;
+    assert_eq!(packed.to_vec()?, [0, 5, 11, 21, 0, 0, 0, 0, 0]);
+    reduce_by_key(&queue, &values, keys.window(2..), Plus, packed.window(..4), packed.window(5..), found.window(1..2))?;
+    assert_eq!((packed.to_vec()?, found.to_vec()?), (vec![5, 11, 21, 21, 0, 16, 1, 0, 0], vec![3, 3, 2]));
     Ok(())
 }
 

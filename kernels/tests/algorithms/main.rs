@@ -3,5 +3,6 @@
 mod arguments;
 mod axpy;
 mod data;
+mod functions;
 #[cfg(feature = "f16")]
 mod halves;
