@@ -5,7 +5,7 @@ use crate::measure::{Contender, Peer, Row, side};
 use crate::{REPEATS, Result, expect, is_gpu, measure};
 use rayon::prelude::*;
 use sycl_rs::prelude::*;
-use sycl_rs_kernels::{self as kernels, Function, philox};
+use sycl_rs_kernels::{self as kernels, philox};
 
 fn length(queue: &Queue) -> usize {
     if is_gpu(queue) { 1 << 28 } else { 1 << 25 }
@@ -67,13 +67,21 @@ fn random_keys(len: usize) -> Vec<u32> {
     (0..len).into_par_iter().map(|at| philox([at as u32, 0, 0, 0], [1, 2])[0]).collect()
 }
 
-/// Each run sorts fresh random keys, and its time includes getting the scratch memory.
 pub fn sort(name: &str, queue: &Queue) -> Result<()> {
+    measure_sort(name, queue, |keys| kernels::sort(queue, keys))
+}
+
+pub fn sort_by(name: &str, queue: &Queue) -> Result<()> {
+    measure_sort(name, queue, |keys| kernels::sort_by(queue, keys, function!(|a: u32, b: u32| a.cmp(&b))))
+}
+
+/// Each run sorts fresh random keys, and its time includes getting the scratch memory.
+fn measure_sort(name: &str, queue: &Queue, sort: impl Fn(&Buffer<u32>) -> sycl_rs::Result<Event>) -> Result<()> {
     let original = random_keys(length(queue));
     let mut expected = original.clone();
     expected.par_sort_unstable();
     let (unsorted, keys) = (Buffer::from_slice(&original), Buffer::new(original.len())?);
-    let ours = side((), |()| Ok(kernels::sort(queue, &keys)?.wait()?), |(), _| expect(*keys.host_read()? == expected));
+    let ours = side((), |()| Ok(sort(&keys)?.wait()?), |(), _| expect(*keys.host_read()? == expected));
     let rayon = |keys: &mut Vec<u32>| {
         keys.par_sort_unstable();
         Ok(())
@@ -103,17 +111,6 @@ pub fn sort_pairs(name: &str, queue: &Queue) -> Result<()> {
     row.measure(ours.prepared_by(reset), None)
 }
 
-#[device]
-#[derive(Clone, Copy)]
-struct Below(f32);
-
-#[device]
-impl Function<f32, bool> for Below {
-    fn call(self, x: f32) -> bool {
-        x < self.0
-    }
-}
-
 /// It keeps half. The bytes are those of the input and of what is kept.
 pub fn select(name: &str, queue: &Queue) -> Result<()> {
     let values = random_floats(1, length(queue));
@@ -121,7 +118,33 @@ pub fn select(name: &str, queue: &Queue) -> Result<()> {
     let (output, count, input) = (Buffer::new(values.len())?, Buffer::new(1)?, Buffer::from(values));
     let is_right = || Ok(output.host_read()?[..count.to_vec()?[0]] == expected);
     let work = (4 * (input.len() + expected.len()), "GB/s");
-    measure((name, queue), work, || kernels::select(queue, &input, Below(0.5), &output, &count), is_right, None)
+    let call = || kernels::select(queue, &input, function!(|x: f32| x < 0.5), &output, &count);
+    measure((name, queue), work, call, is_right, None)
+}
+
+/// Each 16 keys have one change of key, at a random place. The bytes are those of the inputs and of what is written.
+pub fn reduce_by_key(name: &str, queue: &Queue) -> Result<()> {
+    const STRETCH: usize = 16;
+    let len = length(queue);
+    let key = |at: usize| {
+        at / STRETCH + usize::from(at % STRETCH > (random_float(2, at / STRETCH) * STRETCH as f32) as usize)
+    };
+    let keys: Vec<u32> = (0..len).into_par_iter().map(|at| key(at) as u32).collect();
+    // Whole numbers, so that the sums are exact.
+    let values: Vec<f32> = small_numbers::<u8>(len).into_par_iter().map(f32::from).collect();
+    let mut expected_sums = vec![0.0; keys[len - 1] as usize + 1];
+    for (&key, value) in keys.iter().zip(&values) {
+        expected_sums[key as usize] += value;
+    }
+    let runs = expected_sums.len();
+    let (keys, values) = (Buffer::from(keys), Buffer::from(values));
+    let (unique_keys, sums, count) = (Buffer::new(len)?, Buffer::new(len)?, Buffer::new(1)?);
+    let call = || kernels::reduce_by_key(queue, &keys, &values, Plus, &unique_keys, &sums, &count);
+    let is_right = || {
+        let are_keys_right = unique_keys.host_read()?[..runs].iter().copied().eq(0..runs as u32);
+        Ok(count.to_vec()? == [runs] && are_keys_right && sums.host_read()?[..runs] == expected_sums)
+    };
+    measure((name, queue), (8 * (len + runs), "GB/s"), call, is_right, None)
 }
 
 pub fn histogram(name: &str, queue: &Queue) -> Result<()> {
