@@ -95,6 +95,8 @@ function explore() {
   type("");
   byId("arrows").click();
 
+  // Within the bar there is room to pan, however much of the trace a busy machine made it take.
+  timeline.centreOn(add, add.duration / 2);
   const before = middleOf(add);
   point("down", before);
   point("move", { ...before, clientX: before.clientX + 40 });
