@@ -20,7 +20,7 @@ mod opencl;
 mod rows;
 
 use measure::{Peer, Row, side};
-use sycl_rs::{Aspect, Event, Queue};
+use sycl_rs::{Aspect, Event, Queue, bf16, f16};
 
 type Result<T, E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 
@@ -41,6 +41,11 @@ const JOBS: &[(&str, rows::Job)] = &[
     ("gemm", matrices::gemm_f32),
     ("gemm_odd", matrices::gemm_odd),
     ("gemm_f64", matrices::gemm_f64),
+    ("gemm_f16", matrices::gemm_half::<f16>),
+    ("gemm_f16_large", matrices::gemm_half_large::<f16>),
+    ("gemm_f16_odd", matrices::gemm_half_odd::<f16>),
+    ("gemm_bf16", matrices::gemm_half::<bf16>),
+    ("gemm_bf16_large", matrices::gemm_half_large::<bf16>),
 ];
 
 const REPEATS: usize = 9;

@@ -73,3 +73,34 @@ pub fn gemm_odd(name: &str, queue: &Queue) -> Result<()> {
 pub fn gemm_f64(name: &str, queue: &Queue) -> Result<()> {
     gemm::<f64>(name, queue, side_of_product(queue), None)
 }
+
+/// Checks as [`is_product`] does. The factors are rounded, and so is the result, but not the sums.
+fn gemm_of_halves<T: Float>(name: &str, queue: &Queue, n: usize) -> Result<()> {
+    let number = |seed, at| random_float(seed, at).cast::<T>();
+    let matrix =
+        |seed| Buffer::from(Vec::from_par_iter((0..n * n).into_par_iter().map(|at| number(seed, at)))).reshape([n, n]);
+    let (a, b, c) = (matrix(1)?, matrix(2)?, Buffer::<T, 2>::new([n, n])?);
+    let call = || kernels::gemm(queue, T::ONE, &a, &b, T::ZERO, &c);
+    let is_right = || {
+        let c: &[T] = &c.host_read()?;
+        Ok((0..n).into_par_iter().all(|row| {
+            let column = row * 1237 % n;
+            let term = |z: usize| number(1, row * n + z).cast::<f64>() * number(2, z * n + column).cast::<f64>();
+            let exact: f64 = (0..n).map(term).sum();
+            (c[row * n + column].cast::<f64>() - exact).abs() <= T::EPSILON.cast::<f64>() * exact
+        }))
+    };
+    measure((name, queue), (2 * n * n * n, "GFLOP/s"), call, is_right, None)
+}
+
+pub fn gemm_half<T: Float>(name: &str, queue: &Queue) -> Result<()> {
+    gemm_of_halves::<T>(name, queue, side_of_product(queue))
+}
+
+pub fn gemm_half_large<T: Float>(name: &str, queue: &Queue) -> Result<()> {
+    gemm_of_halves::<T>(name, queue, 2 * side_of_product(queue))
+}
+
+pub fn gemm_half_odd<T: Float>(name: &str, queue: &Queue) -> Result<()> {
+    gemm_of_halves::<T>(name, queue, side_of_product(queue) - 3)
+}

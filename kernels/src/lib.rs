@@ -46,7 +46,7 @@ mod transpose;
 
 pub use axpy::axpy;
 pub use compact::{reduce_by_key, select, unique};
-pub use gemm::gemm;
+pub use gemm::{Orientation, gemm, gemm_with};
 pub use histogram::{histogram, histogram_by};
 pub use random::{fill_random, philox};
 pub use reduce::{argmax, argmin, dot, reduce, transform_reduce};

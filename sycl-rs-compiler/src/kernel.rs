@@ -266,26 +266,26 @@ impl Kernel {
                 for (&side, &limit) in arguments.space.local[..dimensions].iter().rev().zip(&target.max_group_shape) {
                     self.at_most(ErrorKind::NdRange, side, limit, "work-items along one side of a group")?;
                 }
-                self.check_local_memory(arguments, target)
+                self.check_local_memory(arguments, target.declarable_local_bytes)
             }
             // The tree of a reduction over a range is in local memory too.
-            LaunchKind::Line | LaunchKind::Range(_) if self.reduces() => self.check_local_memory(arguments, target),
+            LaunchKind::Line | LaunchKind::Range(_) if self.reduces() => {
+                self.check_local_memory(arguments, target.declarable_local_bytes)
+            }
             _ => Ok(()),
         }
     }
 
-    fn check_local_memory(&self, arguments: &Arguments, target: &Target) -> Result<()> {
+    /// The local memory of a launch, apart from a driver's own and the flags that spread a fault.
+    pub fn local_bytes(&self, arguments: &Arguments) -> usize {
         let exchange = if self.usage.has_collectives { 8 * arguments.space.group_size() } else { 0 };
         let padded = |bytes: usize| bytes.checked_next_multiple_of(MEMORY_ALIGN).unwrap_or(bytes);
         let parts = [arguments.local_block().bytes, padded(exchange), padded(self.usage.local_bytes)];
-        let needed = parts.into_iter().fold(0, usize::saturating_add);
-        // The rest is for the fault flags, and for what the driver keeps.
-        self.at_most(
-            ErrorKind::MemoryAllocation,
-            needed,
-            target.local_memory_bytes.saturating_sub(MEMORY_ALIGN),
-            "bytes of local memory",
-        )
+        parts.into_iter().fold(0, usize::saturating_add)
+    }
+
+    pub fn check_local_memory(&self, arguments: &Arguments, limit: usize) -> Result<()> {
+        self.at_most(ErrorKind::MemoryAllocation, self.local_bytes(arguments), limit, "bytes of local memory")
     }
 
     /// The pairs of bindings that may share memory that the launch writes.

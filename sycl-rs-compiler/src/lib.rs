@@ -52,7 +52,9 @@ mod target;
 
 pub use arguments::{Arguments, Binding, IndexSpace, LocalView, View};
 pub use driver_bugs::{DriverBugs, DriverFamily};
-pub use target::{CVersion, MEMORY_ALIGN, OwnVectors, SUB_GROUP_SIZES, SUB_GROUP_WIDTH, SubGroups, Target};
+pub use target::{
+    CVersion, Instructions, MEMORY_ALIGN, OwnVectors, SUB_GROUP_SIZES, SUB_GROUP_WIDTH, SubGroups, Target,
+};
 
 // What all of them use.
 mod error;

@@ -20,6 +20,19 @@ pub enum SubGroups {
     Intel,
 }
 
+/// What a device does by instructions of its own. Lowering gives any other device plain code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Instructions {
+    /// A sub-group multiplies tiles, as a warp of NVIDIA's does.
+    pub multiplies_tiles: bool,
+    /// A copy to local memory may arrive later.
+    pub stages_copies: bool,
+}
+
+impl Instructions {
+    pub const NONE: Self = Self { multiplies_tiles: false, stages_copies: false };
+}
+
 /// A version of OpenCL C.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum CVersion {
@@ -59,7 +72,11 @@ pub struct Target {
     pub declares_large_groups: bool,
     /// The most work-items in one enqueue. A larger launch takes several.
     pub max_enqueued_items: usize,
+    pub instructions: Instructions,
+    /// As the driver states it.
     pub local_memory_bytes: usize,
+    /// What a program may have if it declares its arrays itself. Past the stated size, the driver must be tried first.
+    pub declarable_local_bytes: usize,
     /// The arrays of one work-item.
     pub private_bytes: usize,
     /// The cache of global memory, as far as the driver tells.
@@ -99,7 +116,9 @@ impl Target {
             wants_group_sizes: false,
             declares_large_groups: false,
             max_enqueued_items: usize::MAX,
+            instructions: Instructions::NONE,
             local_memory_bytes: 64 << 10,
+            declarable_local_bytes: 64 << 10,
             private_bytes: limits::PRIVATE_BYTES,
             cache_bytes: 0,
         }
@@ -117,7 +136,9 @@ impl Target {
             streams_stores: false,
             groups_progress: true,
             max_group_shape: [1024, 1024, 64],
+            instructions: Instructions { stages_copies: true, ..Instructions::NONE },
             local_memory_bytes: 48 << 10,
+            declarable_local_bytes: 48 << 10,
             ..Self::host(4)
         }
     }

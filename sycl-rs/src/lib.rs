@@ -25,6 +25,7 @@
 //! | Times | [`Profile`], [`Trace`], [`clock`], [`metrics`] |
 //! | Kernels and their helpers | [`kernel!`], [`#[device]`](macro@device) |
 //! | Work-groups and reductions | [`NdRange`], [`Group`], [`Reducer`] |
+//! | Matrix units | [`tile`], [`Swizzled`] |
 //!
 //! | Feature | Adds |
 //! |---|---|
@@ -78,6 +79,7 @@ pub use lang::{
     Reducer, Rounding, Scalar, Shape, StandardOperation, SubGroup, Upsample, Writable, WriteOnly, assume_uniform,
     atomic_fence, native_math,
 };
+pub use lang::{Swizzled, tile};
 /// Lets buffers store a struct.
 ///
 /// ```

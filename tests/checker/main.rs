@@ -7,6 +7,7 @@ mod meetings;
 mod model;
 mod races;
 mod speed;
+mod staging;
 mod unwritten;
 mod views;
 

@@ -59,6 +59,31 @@ fn bank_conflicts_are_the_extra_turns() -> Result<()> {
 }
 
 #[test]
+fn a_swizzle_spreads_a_column_over_the_banks() -> Result<()> {
+    fn conflicts<T: DeviceCopy + Default>(columns: usize) -> Result<[u64; 2]> {
+        let down_a_column = |is_swizzled: bool| {
+            total(|queue| {
+                queue.submit(|h| {
+                    let plain = h.local::<T, 2>([32, columns]);
+                    let (swizzled, zero) = (sycl_rs::Swizzled::new(plain), T::default());
+                    h.parallel_for(
+                        NdRange::new(32, 32),
+                        kernel!(|item: NdItem<1>| {
+                            let index = [item.local_id(0), 1];
+                            if is_swizzled { swizzled.set(index, zero) } else { plain[index] = zero }
+                        }),
+                    )
+                })
+            })
+        };
+        Ok([down_a_column(false)?.bank_conflicts, down_a_column(true)?.bank_conflicts])
+    }
+    assert_eq!([32, 64, 12].map(conflicts::<f32>).map(Result::unwrap), [[31, 0], [31, 0], [3, 0]]);
+    assert_eq!([4, 16].map(conflicts::<Float4>).map(Result::unwrap), [[12, 0], [28, 0]]);
+    Ok(())
+}
+
+#[test]
 fn a_branch_diverges_if_one_sub_group_goes_both_ways() -> Result<()> {
     let out = Buffer::<usize>::new(128)?;
     for (run, divergent) in [(1usize, 4), (32, 0), (48, 1)] {

@@ -1,19 +1,22 @@
 //! The product of two matrices.
 
+mod batch;
 mod serial;
+mod units;
 mod wide;
 
 use crate::check::{apart, invalid, nothing};
 use crate::layout::Layout;
 use crate::packing::{OldValues, flat, writing_flat};
+use batch::{Batch, Factor};
 use sycl_rs::prelude::*;
-use sycl_rs::{Data, Result};
+use sycl_rs::{Data, Result, Window};
 
 /// Sets `c` to `alpha * a * b + beta * c`, for row-major matrices of the shapes `[m, k]`, `[k, n]` and `[m, n]`.
 ///
 /// As in BLAS, the old values of `c` are not read if `beta` is zero, nor are `a` and `b` if `alpha` or `k` is, so a NaN
-/// there does no harm. Products are summed in the element's own precision, with fused multiply-adds. `a` and `b` may
-/// overlap.
+/// there does no harm. Products are summed in the element's own precision, with fused multiply-adds, but those of
+/// `f16` and `bf16` in `f32`, on matrix units if the device has them. `a` and `b` may overlap.
 ///
 /// ```
 /// # use sycl_rs::prelude::*;
@@ -26,7 +29,7 @@ use sycl_rs::{Data, Result};
 ///
 /// # Errors
 /// [As usual](crate#errors).
-#[doc(alias = "matmul", alias = "sgemm", alias = "dgemm")]
+#[doc(alias = "matmul", alias = "sgemm", alias = "dgemm", alias = "hgemm")]
 pub fn gemm<T: Float>(
     queue: &Queue,
     alpha: T,
@@ -35,13 +38,70 @@ pub fn gemm<T: Float>(
     beta: T,
     c: impl Data<T, 2>,
 ) -> Result<Event> {
+    gemm_with(queue, alpha, (a, Orientation::Plain), (b, Orientation::Plain), beta, c)
+}
+
+/// How [`gemm_with`] takes a factor.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// use sycl_rs_kernels::{Orientation::{Plain, Transposed}, gemm_with};
+///
+/// let (row, square) = (Buffer::from(vec![3.0f32, 4.0]).reshape([1, 2])?, Buffer::new([1, 1])?);
+/// gemm_with(&Queue::new()?, 1.0, (&row, Plain), (&row, Transposed), 0.0, &square)?;
+/// assert_eq!(square.to_vec()?, [25.0]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(alias = "transpose")]
+pub enum Orientation {
+    /// As it is stored.
+    Plain,
+    /// With its rows as columns.
+    Transposed,
+}
+
+/// [`gemm`] with factors that may be transposed, for matrices or for *batches* of them.
+///
+/// Data of three dimensions is a batch: the first counts its matrices, of which `a`, `b` and `c` have equally many.
+///
+/// ```
+/// # use sycl_rs::prelude::*;
+/// use sycl_rs_kernels::{Orientation::{Plain, Transposed}, gemm_with};
+///
+/// let (rows, squares) = (Buffer::from(vec![3.0f32, 4.0, 1.0, 2.0]).reshape([2, 1, 2])?, Buffer::new([2, 1, 1])?);
+/// gemm_with(&Queue::new()?, 1.0, (&rows, Plain), (&rows, Transposed), 0.0, &squares)?;
+/// assert_eq!(squares.to_vec()?, [25.0, 5.0]);
+/// # sycl_rs::Result::<()>::Ok(())
+/// ```
+///
+/// # Errors
+/// [As usual](crate#errors).
+#[doc(alias = "gemm_batch", alias = "bmm")]
+pub fn gemm_with<T: Float, const D: usize>(
+    queue: &Queue,
+    alpha: T,
+    (a, a_orientation): (impl Data<T, D>, Orientation),
+    (b, b_orientation): (impl Data<T, D>, Orientation),
+    beta: T,
+    c: impl Data<T, D>,
+) -> Result<Event> {
+    const { assert!(D >= 2, "a matrix has two dimensions, and a batch three") };
     let a = &a.as_window()?;
     let b = &b.as_window()?;
     let c = &c.as_window()?;
-    let ([m, k], [_, n]) = (a.shape(), b.shape());
-    if b.shape() != [k, n] || c.shape() != [m, n] {
-        let (a, b, c) = (a.shape(), b.shape(), c.shape());
-        return invalid(format!("gemm needs [m, k], [k, n] and [m, n], but a is {a:?}, b is {b:?} and c is {c:?}"));
+    let [count, m, k] = a_orientation.apply(batch_shape(a));
+    let [_, _, n] = b_orientation.apply(batch_shape(b));
+    if b_orientation.apply(batch_shape(b)) != [count, k, n] || batch_shape(c) != [count, m, n] {
+        let described = |shape: [usize; D], orientation| match orientation {
+            Orientation::Plain => format!("{shape:?}"),
+            Orientation::Transposed => format!("{shape:?} transposed"),
+        };
+        let wanted =
+            if D == 2 { "[m, k], [k, n] and [m, n]" } else { "[count, m, k], [count, k, n] and [count, m, n]" };
+        let a = described(a.shape(), a_orientation);
+        let b = described(b.shape(), b_orientation);
+        return invalid(format!("gemm needs {wanted}, but a is {a}, b is {b} and c is {:?}", c.shape()));
     }
     apart("gemm", ("a", a), ("c", c))?;
     apart("gemm", ("b", b), ("c", c))?;
@@ -52,9 +112,22 @@ pub fn gemm<T: Float>(
     if k == 0 || alpha == T::ZERO {
         return writing_flat(queue, c, old_values, |c| scale(queue, beta, c));
     }
-    let a = &flat(queue, a)?.reshape([m, k])?;
-    let b = &flat(queue, b)?.reshape([k, n])?;
-    writing_flat(queue, c, old_values, |c| Job { queue, alpha, a, b, beta, c: &c.reshape([m, n])? }.multiply())
+    let a = Factor { matrices: flat(queue, a)?.reshape(batch_shape(a))?, orientation: a_orientation };
+    let b = Factor { matrices: flat(queue, b)?.reshape(batch_shape(b))?, orientation: b_orientation };
+    writing_flat(queue, c, old_values, |c| Batch { queue, alpha, a, b, beta, c: c.reshape([count, m, n])? }.multiply())
+}
+
+impl Orientation {
+    /// From a shape or an index as it is stored to that in the product, or back.
+    fn apply(self, [count, rows, columns]: [usize; 3]) -> [usize; 3] {
+        if self == Self::Plain { [count, rows, columns] } else { [count, columns, rows] }
+    }
+}
+
+/// A single matrix is a batch of one.
+fn batch_shape<T: DeviceCopy, const D: usize>(data: &Window<T, D>) -> [usize; 3] {
+    let shape = data.shape();
+    [shape[..D - 2].iter().product(), shape[D - 2], shape[D - 1]]
 }
 
 fn scale<T: Float>(queue: &Queue, beta: T, c: &Buffer<T>) -> Result<Event> {
@@ -79,37 +152,20 @@ impl<T: Float> Job<'_, T> {
     fn multiply(&self) -> Result<Event> {
         Layout::submit(self.queue, |layout| match wide::Tiles::new::<T>(layout, self.c.shape()) {
             Some(tiles) => tiles.multiply(self),
-            None if layout.is_gpu => self.multiply_directly(),
+            None if layout.is_gpu => self.as_batch()?.multiply_directly(),
             None => serial::multiply(self),
         })
+    }
+
+    fn as_batch(&self) -> Result<Batch<'_, T>> {
+        let stacked = |matrix: &Buffer<T, 2>| matrix.reshape([1, matrix.shape()[0], matrix.shape()[1]]);
+        let plain = |matrix| stacked(matrix).map(|matrices| Factor { matrices, orientation: Orientation::Plain });
+        let &Self { queue, alpha, beta, .. } = self;
+        Ok(Batch { queue, alpha, a: plain(self.a)?, b: plain(self.b)?, beta, c: stacked(self.c)? })
     }
 
     /// The accessor of `c`, or of a view of it. The old values are only brought to the device if they count.
     fn result<'h, E: DeviceCopy>(&self, h: &Handler<'h>, c: &Buffer<E, 2>) -> Accessor<'h, E, 2, WriteOnly> {
         if self.beta == T::ZERO { h.write_no_init(c) } else { h.write(c) }
-    }
-
-    /// One item for each element, for a GPU that cannot run the tiles. The serial kernel's arrays would not fit an item.
-    fn multiply_directly(&self) -> Result<Event> {
-        let &Self { alpha, beta, .. } = self;
-        let [_, k] = self.a.shape();
-        self.queue.submit(|h| {
-            let (a, b, c) = (h.read(self.a), h.read(self.b), self.result(&h, self.c));
-            h.parallel_for(
-                self.c.shape(),
-                kernel!(
-                    #[name = "gemm_direct"]
-                    |[row, column]| {
-                        let mut sum = T::ZERO;
-                        for z in 0..k {
-                            sum = a[[row, z]].mul_add(b[[z, column]], sum);
-                        }
-                        let product = alpha * sum;
-                        c[[row, column]] =
-                            if beta == T::ZERO { product } else { beta.mul_add(c[[row, column]], product) };
-                    }
-                ),
-            )
-        })
     }
 }

@@ -4,5 +4,6 @@ mod arguments;
 mod axpy;
 mod data;
 mod functions;
+mod gemm;
 #[cfg(feature = "f16")]
 mod halves;

@@ -233,7 +233,11 @@ impl<'l> Copier<'l> {
             Statement::Break(label) => ir.push(Statement::Break(self.labels[&label])),
             Statement::Report(site, ref details) if self.part.sites[site.index()] => self.fault(site, details),
             Statement::Report(..) => {}
-            Statement::Barrier(..) | Statement::Fence(_) | Statement::Comment(_) | Statement::At(_) => {
+            Statement::Barrier(..)
+            | Statement::Fence(_)
+            | Statement::AwaitCopies(_)
+            | Statement::Comment(_)
+            | Statement::At(_) => {
                 ir.push(statement.clone());
             }
         }

@@ -178,6 +178,8 @@ intrinsics! {
     /// `Fma` of three widened halves, [rounded to odd](super::halves::rounding).
     OddFma     "odd_fma"     (Only(F32), Only(F32), Only(F32)) -> Only(F32),  SCALARS_ONLY,  Unbounded;
 
+    /// Its operand, which is a load. A store of it need not arrive before [it is awaited](super::Statement::AwaitCopies).
+    Staged     "staged"      (Any) -> Any,                    VECTORS,       Unbounded;
     /// Its operand, by a way that a driver's optimiser cannot see through.
     Opaque     "opaque"      (Any) -> Any,                    VECTORS,       Unbounded;
 }

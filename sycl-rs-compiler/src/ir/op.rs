@@ -54,6 +54,8 @@ pub enum Op {
     AnyLane(ValueId),
     /// Its operand, which is the same in the whole team: by the user's word, or by the launch's sizes.
     Uniform(Team, ValueId),
+    /// Its operand, a part of a tile's corner. The kernel is refused unless each sub-group agrees on it.
+    Corner(ValueId, Location),
     /// A condition that the user vouches for, perhaps by an `assert!`: true, unless an item can go on after a fault.
     Promised(ValueId),
     Load(Box<Address>),
@@ -211,6 +213,34 @@ pub enum Collective {
     ExclusiveScan(Combiner),
     /// The union of a sub-group's `u32`s, each of which is zero or the bit of the item's own lane.
     Ballot,
+    /// It and those below need [matrix units](crate::Instructions::multiplies_tiles). PTX's `ldmatrix`: each item loads a row of eight 16-bit numbers from local memory, and gets two of each of the four
+    /// matrices that those rows make. The operand is that load itself, which has no guard.
+    Fragments,
+    /// The same, with each matrix transposed.
+    TransposedFragments,
+    /// PTX's `mma` with 16 by 8 sums. The operands are the words of both factors, and four sums. It gives the new four.
+    Multiply(Factors),
+}
+
+/// The numbers that matrix units multiply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Factors {
+    F16,
+    Bf16,
+    I8,
+    /// `f32`s, of whose fractions only the first 10 bits count.
+    Tf32,
+}
+
+impl Factors {
+    /// The words that an item has of the left and of the right factor.
+    pub fn words(self) -> [usize; 2] {
+        if self == Self::I8 { [2, 1] } else { [4, 2] }
+    }
+
+    pub fn sum(self) -> Primitive {
+        if self == Self::I8 { Primitive::I32 } else { Primitive::F32 }
+    }
 }
 
 /// SYCL's nine operators for collectives and reductions.

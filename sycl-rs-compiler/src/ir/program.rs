@@ -5,6 +5,7 @@ use super::{
     Primitive, SideTable, Site, ValueId,
 };
 use crate::set::Set;
+use crate::{Instructions, SUB_GROUP_WIDTH};
 use std::ops::{Index, IndexMut};
 
 pub type VariableId = Handle<Variable>;
@@ -182,7 +183,7 @@ impl LaunchKind {
     }
 }
 
-/// The attributes of a `kernel!`.
+/// The attributes of a `kernel!`, and what it is lowered for.
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
     /// A multiplication and an addition may be fused.
@@ -191,11 +192,13 @@ pub struct Options {
     pub fast_math: bool,
     /// The items of a full sub-group.
     pub sub_group_size: usize,
+    pub instructions: Instructions,
 }
 
 impl Options {
     /// Those of a kernel with no attribute.
-    pub const DEFAULT: Self = Self { contract: false, fast_math: false, sub_group_size: crate::SUB_GROUP_WIDTH };
+    pub const DEFAULT: Self =
+        Self { contract: false, fast_math: false, sub_group_size: SUB_GROUP_WIDTH, instructions: Instructions::NONE };
 }
 
 impl Default for Options {

@@ -37,6 +37,9 @@ pub enum Statement {
     /// It also orders local and global memory.
     Barrier(Team, Location),
     Fence(Fence),
+    /// The item's [staged](super::Intrinsic::Staged) stores since the last of these become a batch. It waits for all but
+    /// this many of its latest batches.
+    AwaitCopies(u32),
     /// A note for the reader of generated code.
     Comment(&'static str),
     /// Where the user wrote the next statement: an access to a resource, a fence, a branch, a loop or a jump.

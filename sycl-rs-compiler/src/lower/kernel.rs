@@ -5,7 +5,7 @@ use super::ids::Ids;
 use super::memory::{self, Dispatch};
 use super::reduction::{self, Reducer};
 use super::value::Value;
-use super::{Borrows, Coercions, Context, Emitter, Inference, Joins, Lowered, Memory, Stop, frame, reached};
+use super::{Borrows, Coercions, Context, Emitter, Inference, Joins, Lowered, Memory, Stop, builtins, frame, reached};
 use crate::Result;
 use crate::description::{Captured, Description};
 use crate::ir::{
@@ -84,6 +84,7 @@ fn lower_entries(cx: &Context<'_>, description: Rc<Description>, captures: &[Cap
         } else {
             reached(run((0..kind.dimensions()).map(|at| cx.ir.query(Query::GlobalId(at))).collect()))?;
         }
+        builtins::finish_copies(cx);
         reduction::write_rows(cx, &reducers)
     })?;
     cx.ir.program_mut().body = body;

@@ -20,6 +20,8 @@ pub struct Source {
     pub(super) ids: Ids,
     /// The places within the range at which an item takes its ids one by one.
     pub(super) borders: usize,
+    /// Its groups spread a fault through local memory.
+    pub(super) has_fault_flags: bool,
     /// The size of group that it leaves registers for, if that is more than the driver would promise.
     pub(super) large_group: Option<usize>,
     pub(super) reader: Reader,

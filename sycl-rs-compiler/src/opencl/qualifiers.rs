@@ -83,7 +83,7 @@ impl Qualifiers {
 /// Whether a statement orders the user's accesses. The barriers of a reduction over a range order only its own.
 fn is_ordering(program: &Program, statement: &Statement) -> bool {
     match *statement {
-        Statement::Fence(_) => true,
+        Statement::Fence(_) | Statement::AwaitCopies(_) => true,
         Statement::Let(value) => program[value].op.has_effect(),
         Statement::Barrier(..) => matches!(program.kind, LaunchKind::NdRange(_)),
         _ => false,

@@ -8,6 +8,7 @@ use super::alignment::Aligned;
 use super::choices::{Choices, Dialect, Layout};
 use super::print::{Geometry, Ids, Transfer};
 use super::shape::{self, Shape, Sweep};
+use crate::ErrorKind;
 use crate::Result;
 use crate::arguments::{Arguments, Binding, View};
 use crate::ir::{Base, GPU_VECTOR_BYTES, LaunchKind, Op, Program, Query, Space, Statement, contains};
@@ -16,11 +17,13 @@ use crate::passes::dce::eliminate_dead_code;
 use crate::passes::faults::{self, Barriers};
 use crate::passes::irregular::has_irregular_rows;
 use crate::passes::vectorise::{Costs, RUNS_PER_ROW, vectorise};
-use crate::target::{SUB_GROUP_WIDTH, SubGroups, Target};
+use crate::target::{MEMORY_ALIGN, SUB_GROUP_WIDTH, SubGroups, Target};
 use once_cell::sync::OnceCell;
 
 /// The first geometries that a kernel is launched with are compiled in. Later ones share a general program.
 const GEOMETRIES: usize = 3;
+/// The same for those whose local memory a program must declare. Later ones are refused.
+const DECLARED_GEOMETRIES: usize = 32;
 /// On a CPU, a range of fewer ids than this takes less time than its launch, unless the kernel loops.
 pub(super) const SHORT_RANGE: usize = 1 << 14;
 /// The lanes on a CPU: a cache line of `f32`s. Half as many serve for 64 bits.
@@ -57,7 +60,7 @@ pub(super) struct Tuning {
     crosses_rows: bool,
     costs: OnceCell<Option<Costs>>,
     pub gain_by_masks: OnceCell<f32>,
-    geometries: [OnceCell<Geometry>; GEOMETRIES],
+    geometries: [OnceCell<Box<Geometry>>; DECLARED_GEOMETRIES],
 }
 
 impl Tuning {
@@ -96,7 +99,7 @@ impl Tuning {
     }
 
     pub fn geometry(&self, at: usize) -> Option<&Geometry> {
-        self.geometries[at].get()
+        self.geometries[at].get().map(Box::as_ref)
     }
 }
 
@@ -146,7 +149,7 @@ impl Planner {
         };
         let is_vectorised = matches!(ids, Ids::Consecutive(_));
         let masked_lanes = if is_vectorised { None } else { self.masked_lanes(arguments, target)? };
-        let geometry = self.geometry(arguments, target);
+        let geometry = self.geometry(arguments, target)?;
         let large_group = large_group(arguments, target);
         // A driver may give a required size as the program's limit, which would also narrow a reduction's finishing step.
         let may_require_group = target.wants_group_sizes && (!self.kernel.reduces() || large_group.is_some());
@@ -242,14 +245,25 @@ impl Planner {
         }
     }
 
-    fn geometry(&self, arguments: &Arguments, target: &Target) -> Option<usize> {
+    fn geometry(&self, arguments: &Arguments, target: &Target) -> Result<Option<usize>> {
         // A program with too much local memory in it would not build, and `compile` is how a user finds the limits.
         let is_nd_range = matches!(self.kernel.program.kind, LaunchKind::NdRange(_));
         if !is_nd_range || arguments.space.items() == 0 || self.kernel.check(arguments, target).is_err() {
-            return None;
+            return Ok(None);
         }
+        // NVIDIA's driver keeps a few bytes of what it states, unless the program declares its arrays.
+        let must_declare = target.declarable_local_bytes > target.local_memory_bytes
+            && self.kernel.local_bytes(arguments) + MEMORY_ALIGN > target.local_memory_bytes;
+        let kept = &self.tuning.geometries[..if must_declare { DECLARED_GEOMETRIES } else { GEOMETRIES }];
         let own = Geometry::of(arguments);
-        self.tuning.geometries.iter().position(|kept| *kept.get_or_init(|| own.clone()) == own)
+        let position = kept.iter().position(|kept| **kept.get_or_init(|| Box::new(own.clone())) == own);
+        if must_declare && position.is_none() {
+            let reason = format_args!(
+                "needs a program for each shape of so much local memory, and the limit is {DECLARED_GEOMETRIES} shapes"
+            );
+            return Err(self.kernel.refusal(ErrorKind::MemoryAllocation, reason));
+        }
+        Ok(position)
     }
 
     /// The ids in a row of the range, whose ends split an item's lanes.

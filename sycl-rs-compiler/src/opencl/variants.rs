@@ -15,7 +15,7 @@ use super::report::Reader;
 use crate::ir::BySite;
 use crate::passes::narrow::{self, Small};
 use crate::passes::proof::{ByInteger, Fit, Proof};
-use crate::{Arguments, Result, Target, on_large_stack};
+use crate::{Arguments, ErrorKind, MEMORY_ALIGN, Result, Target, on_large_stack};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -78,8 +78,19 @@ impl Variants {
 impl Planner {
     /// The program for this launch on this device.
     pub fn source(&self, arguments: &Arguments, target: &Target) -> Result<Arc<Source>> {
+        let source = self.variant(arguments, target)?;
+        if source.has_fault_flags && self.kernel.local_bytes(arguments) == target.declarable_local_bytes {
+            let reason = format_args!(
+                "takes all of the local memory, but may fault, and then needs {MEMORY_ALIGN} bytes of it to tell its group"
+            );
+            return Err(self.kernel.refusal(ErrorKind::MemoryAllocation, reason));
+        }
+        Ok(source)
+    }
+
+    fn variant(&self, arguments: &Arguments, target: &Target) -> Result<Arc<Source>> {
         if let Some(own) = self.substitute(target)? {
-            return own.source(arguments, target);
+            return own.variant(arguments, target);
         }
         let mut choices = self.choose(arguments, target)?;
         let is_slight = self.is_slight(arguments, target) && !self.kernel.reduces();
@@ -131,6 +142,7 @@ impl Planner {
             signature,
             ids: layout.ids,
             borders,
+            has_fault_flags: program.synchronises() && self.kernel.program.can_fault(&assumed.sites),
             large_group: layout.large_group,
             reader: Reader { program: &self.kernel.program },
         }

@@ -139,7 +139,9 @@ impl Uniformity {
 
 pub fn analyse(program: &Program) -> Result<Uniformity> {
     let mut watched = watch::candidates(program);
-    if watched.is_empty() && !program.synchronises() {
+    let is_corner =
+        |statement: &Statement| matches!(*statement, Statement::Let(at) if matches!(program[at].op, Op::Corner(..)));
+    if watched.is_empty() && !program.synchronises() && !program.contains(is_corner) {
         return Ok(Uniformity { sites: program.sites.table(Level::Item), ..Uniformity::default() });
     }
     let first = Analysis::of(program).accept()?;
@@ -314,7 +316,11 @@ impl Analysis<'_> {
             }
             Statement::Break(label) => jumps.push(Jump { to: label, level: path.level, cause: cause(Cause::Jump) }),
             Statement::Report(site, _) => self.result.sites[site] = path.level,
-            Statement::Barrier(..) | Statement::Fence(_) | Statement::Comment(_) | Statement::At(_) => {}
+            Statement::Barrier(..)
+            | Statement::Fence(_)
+            | Statement::AwaitCopies(_)
+            | Statement::Comment(_)
+            | Statement::At(_) => {}
         }
         jumps
     }
@@ -322,6 +328,11 @@ impl Analysis<'_> {
     fn level(&mut self, value: ValueId, operands: Level, path: Level) -> Level {
         match self.program[value].op {
             Op::Uniform(team, _) => operands.min(team.into()),
+            Op::Corner(_, location) if operands == Level::Item => {
+                let cause = "the items of a sub-group may name different corners for this tile, because that depends on their ids";
+                self.refusal.get_or_insert_with(|| format!("{location}: {cause}"));
+                operands
+            }
             Op::Atomic(..) | Op::LaunchFailed => Level::Item,
             Op::Load(ref address)
                 if let Some(variable) = address.variable()

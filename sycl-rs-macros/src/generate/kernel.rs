@@ -138,14 +138,16 @@ pub fn prepare(environment: &Ident, input: TokenStream, mut hygiene: Hygiene) ->
     let taken = list(body.captures.iter().map(|capture| take(capture, &support)));
     let Kernel { contract, fast_math, sub_group_size, .. } = kernel;
     // A kernel is compiled once for its type, so the size must be a constant.
-    let sub_group_size = sub_group_size.iter();
+    let sub_group_size = sub_group_size
+        .as_ref()
+        .map_or(quote!(#support::Options::DEFAULT.sub_group_size), |size| quote!(const { #size }));
     let launch = Ident::new(if takes_item { "group_kernel" } else { "range_kernel" }, at(span));
     Ok(quote_spanned!(Span::mixed_site()=> #support::#launch(
         // SAFETY: `Generator` made the closure's code and its tree together.
         unsafe { #support::Faithful::new() },
         #environment,
         #site,
-        #support::Options { contract: #contract, fast_math: #fast_math, #(sub_group_size: const { #sub_group_size },)* ..#support::Options::DEFAULT },
+        #support::Options { contract: #contract, fast_math: #fast_math, sub_group_size: #sub_group_size, ..#support::Options::DEFAULT },
         |__collected| {
             #[allow(unused_imports)]
             use #support::{Peek as _, Take as _};

@@ -66,6 +66,9 @@ pub enum Aspect {
     /// Its driver says that errors in its memory are corrected.
     #[doc(alias = "error_correction_support")]
     ErrorCorrection,
+    /// It multiplies [tiles](crate::tile) by instructions of its own. Any other device does so by plain code.
+    #[doc(alias = "tensor_cores", alias = "ext_intel_matrix")]
+    MatrixUnits,
 }
 
 const ASPECTS: &[Aspect] = &[
@@ -78,6 +81,7 @@ const ASPECTS: &[Aspect] = &[
     Aspect::Fp32Subnormals,
     Aspect::Fp32ExactDivideSqrt,
     Aspect::Fp64,
+    Aspect::MatrixUnits,
     Aspect::Atomic64,
     Aspect::DeviceFence,
     Aspect::GroupProgress,
@@ -105,6 +109,7 @@ impl Device {
             Aspect::Atomic64 => self.target().atomic64,
             Aspect::DeviceFence => self.target().device_fence.is_some(),
             Aspect::GroupProgress => self.target().groups_progress,
+            Aspect::MatrixUnits => self.target().instructions.multiplies_tiles,
             Aspect::Fp16 => self.info().hardware.fp16,
             Aspect::Fp32Subnormals => self.info().hardware.f32_subnormals,
             Aspect::Fp32ExactDivideSqrt => self.target().exact_divide_sqrt,

@@ -144,9 +144,15 @@ impl Device {
         limits::ARGUMENT_BYTES
     }
 
-    /// The bytes of local memory that a work-group can have.
+    /// The bytes of local memory that a work-group can have, as the driver states them.
     pub fn local_mem_size(&self) -> usize {
         self.target().local_memory_bytes
+    }
+
+    /// The most local memory that a work-group can have. NVIDIA's driver gives more than it states, so the first call there
+    /// builds and runs a kernel to see that it does.
+    pub fn max_local_mem_size(&self) -> usize {
+        OpenCl::of(&self.0).map_or(self.local_mem_size(), |device| device.largest_local_memory())
     }
 
     /// The bytes of memory that it has. For a host that does not say, `isize::MAX`.

@@ -38,8 +38,11 @@ pub(crate) mod resolution;
 mod rounding;
 #[doc(hidden)]
 pub(crate) mod slices;
+mod staging;
 #[doc(hidden)]
 pub(crate) mod standard;
+mod swizzled;
+pub mod tile;
 #[doc(hidden)]
 pub(crate) mod twin;
 mod value;
@@ -62,6 +65,7 @@ pub(crate) use range::{PlainId, aligned_right};
 pub(crate) use reducer::Reduction;
 pub use reducer::{ArrayReducer, Reducer};
 pub use rounding::Rounding;
+pub use swizzled::Swizzled;
 pub(crate) use value::to_bytes;
 pub use value::{DeviceCopy, DeviceValue, Encode, Encoder, Leaf, encode_absent};
 

@@ -47,6 +47,8 @@ mod reductions;
 mod references;
 mod refusals;
 mod slices;
+mod staging;
+mod tiles;
 mod traits;
 mod vectors;
 mod work_groups;

@@ -22,9 +22,14 @@ pub(super) fn expand(ir: &Builder, ty: Primitive, op: &Op) -> Option<ValueId> {
         Op::Binary(op, a, b) if is_half(a) => binary(ir, op, a, b),
         Op::Cast(a) if is_half(a) => ir.cast(widen(ir, a), ty),
         Op::Cast(a) if ty.is_half() => round(ir, odd_single(ir, a, ty), ty),
+        Op::Call(Intrinsic::Staged, _) => return None,
         Op::Call(intrinsic, ref operands) if ty.is_half() => call(ir, intrinsic, operands, ty),
-        Op::Collective(_, Collective::Shuffle | Collective::Broadcast, ..) => return None,
-        Op::Collective(team, kind, ref operands, location) if ty.is_half() => {
+        Op::Collective(
+            team,
+            kind @ (Collective::Reduce(_) | Collective::InclusiveScan(_) | Collective::ExclusiveScan(_)),
+            ref operands,
+            location,
+        ) if ty.is_half() => {
             round(ir, ir.evaluate(F32, 1, Op::Collective(team, kind, widen_all(ir, operands), location)), ty)
         }
         _ => return None,

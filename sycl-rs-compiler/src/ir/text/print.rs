@@ -330,6 +330,7 @@ impl<'p> Text<'p> {
             Statement::Break(label) => format!("break {}", self.label(label)),
             Statement::Report(site, ref details) => format!("report {}", self.site(site, details)),
             Statement::Barrier(team, location) => format!("barrier {}{}", word(&team), self.location(location)),
+            Statement::AwaitCopies(pending) => format!("await_copies {pending}"),
             Statement::Fence(Fence { device_wide, acquires, releases }) => {
                 let flags = [(device_wide, "device_wide"), (acquires, "acquires"), (releases, "releases")];
                 format!("fence({})", list(flags.iter().filter(|flag| flag.0).map(|flag| flag.1.into())))
@@ -353,6 +354,7 @@ impl<'p> Text<'p> {
             Op::Binary(op, a, b) => return format!("{} {}", word(&op), self.values(&[a, b])),
             Op::Not(a) | Op::Negate(a) | Op::Cast(a) | Op::Bits(a) => self.value(a),
             Op::AnyLane(a) | Op::Promised(a) => self.value(a),
+            Op::Corner(a, location) => self.value(a) + &self.location(location),
             Op::Uniform(team, a) => format!("{} {}", word(&team), self.value(a)),
             Op::NoOverflow(op, a, b) | Op::Fits(op, a, b) => format!("{} {}", word(&op), self.values(&[a, b])),
             Op::Select(condition, a, b) => self.values(&[condition, a, b]),
@@ -369,10 +371,11 @@ impl<'p> Text<'p> {
             }
             Op::Collective(team, collective, ref operands, location) => {
                 let name = match collective {
-                    Collective::Shuffle | Collective::Broadcast | Collective::Ballot => word(&collective),
+                    Collective::Multiply(factors) => format!("{} {}", word(&collective), word(&factors)),
                     Collective::Reduce(by) | Collective::InclusiveScan(by) | Collective::ExclusiveScan(by) => {
                         format!("{} {}", word(&collective), word(&by))
                     }
+                    _ => word(&collective),
                 };
                 format!("{} {name}({}){}", word(&team), self.values(operands), self.location(location))
             }

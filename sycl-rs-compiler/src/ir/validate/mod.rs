@@ -126,7 +126,7 @@ impl Validator<'_> {
             Statement::Break(label) => ensure(self.labels[label] == Scope::Inside, "a break is inside its label"),
             Statement::Report(site, ref details) => types::details(program, site, details),
             Statement::At(_) => ensure(program.phase == Phase::Lowered, "only a lowered program has source lines"),
-            Statement::Barrier(..) | Statement::Fence(_) | Statement::Comment(_) => Ok(()),
+            Statement::Barrier(..) | Statement::Fence(_) | Statement::AwaitCopies(_) | Statement::Comment(_) => Ok(()),
         }
     }
 
@@ -174,7 +174,7 @@ impl Validator<'_> {
     fn phase(&self, op: &Op) -> Checked {
         let is_lowered = self.program.phase == Phase::Lowered;
         match op {
-            Op::Check { .. } | Op::Promised(_) | Op::Uniform(..) => {
+            Op::Check { .. } | Op::Promised(_) | Op::Uniform(..) | Op::Corner(..) => {
                 ensure(is_lowered, "checks and promises end with the faults pass")
             }
             Op::NoOverflow(..) => ensure(!is_lowered, "nothing is proved of a lowered program"),

@@ -61,6 +61,8 @@ fn lanes(program: &Program, definition: &Definition) -> Checked {
             let available = program[vector].lanes;
             return ensure(lanes == 1 && available > 1 && lane < available, "a lane is one of its vector's");
         }
+        Op::Collective(_, Collective::Multiply(_), ..) => return ensure(lanes == 4, LANES),
+        Op::Collective(_, Collective::Fragments | Collective::TransposedFragments, ..) => true,
         Op::AnyLane(mask) => {
             return ensure(lanes == 1 && program[mask].lanes > 1 && is_vectorised, "only a mask has any lane set");
         }
@@ -101,7 +103,7 @@ fn result(program: &Program, definition: &Definition) -> Checked<Primitive> {
             intrinsic.signature().result_for(&types).ok_or(OPERANDS)
         }
         Op::Pack(ref parts) => provided(parts.iter().all(|&part| of(part) == of(parts[0])), of(parts[0])),
-        Op::Lane(a, _) | Op::Uniform(_, a) => Ok(of(a)),
+        Op::Lane(a, _) | Op::Uniform(_, a) | Op::Corner(a, _) => Ok(of(a)),
         Op::AnyLane(mask) => provided(of(mask) == MASK, Primitive::Bool),
         Op::LaunchFailed => Ok(Primitive::Bool),
         Op::Promised(holds) => provided(of(holds) == Primitive::Bool, Primitive::Bool),
@@ -126,6 +128,14 @@ fn result(program: &Program, definition: &Definition) -> Checked<Primitive> {
             (Collective::Shuffle | Collective::Broadcast, &[x, source]) => provided(of(source).is_integer(), of(x)),
             (Collective::Reduce(by) | Collective::InclusiveScan(by), &[x]) => {
                 provided(takes(by.binary(), of(x)), of(x))
+            }
+            (Collective::Fragments | Collective::TransposedFragments, &[row]) => {
+                let is_load = matches!(&program[row].op, Op::Load(address) if address.guard == ValueId::TRUE);
+                provided(is_load && of(row) == Primitive::U16 && program[row].lanes == 8, of(row))
+            }
+            (Collective::Multiply(factors), all) => {
+                let words = std::iter::repeat_n(Primitive::U32, factors.words().iter().sum());
+                provided(all.iter().map(|&operand| of(operand)).eq(words.chain([factors.sum(); 4])), factors.sum())
             }
             (Collective::Ballot, &[bit]) => provided(of(bit) == Primitive::U32, of(bit)),
             (Collective::ExclusiveScan(by), &[x, identity]) => {

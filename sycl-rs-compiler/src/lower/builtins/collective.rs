@@ -1,10 +1,14 @@
 //! Collectives of whole values. The IR's own take one number, and one of SYCL's nine operations.
 
+use super::bits::bit_cast;
 use super::vector;
-use crate::ir::{Class, Collective, Intrinsic, Op, Query, Team, ValueId};
+use crate::ir::{Class, Collective, Intrinsic, Op, Primitive, Query, Team, ValueId};
 use crate::lower::value::Value;
 use crate::lower::{Context, Lowered, frame};
 use crate::types::Type;
+
+/// The most that one exchange moves.
+const WORD: Primitive = Primitive::U64;
 
 /// The items of a team, all of which are here.
 pub(super) struct Members<'c, 'a> {
@@ -31,6 +35,16 @@ impl Members<'_, '_> {
         let ty = self.cx.memory.type_of(value)?;
         if ty.holds_reference() || ty.holds_accessor() {
             return self.cx.emitter.refuse("work-items cannot exchange references or accessors; exchange an index");
+        }
+        // An exchange costs the same for each number, however short.
+        if let Some((Type::Primitive(number), length)) = ty.sequence()
+            && number != Primitive::Bool
+            && number.bytes() < WORD.bytes()
+            && (number.bytes() * length).is_multiple_of(WORD.bytes())
+        {
+            let words = Type::array(Type::Primitive(WORD), number.bytes() * length / WORD.bytes());
+            let exchanged = self.exchange(kind, &bit_cast(self.cx, value, &words)?, source)?;
+            return bit_cast(self.cx, &exchanged, &ty);
         }
         let mut leaves = self.cx.memory.leaves(value)?.into_iter();
         let mut next = |_| leaves.next().map_or(ValueId::FALSE, |leaf| self.collective(kind, &[leaf, source]));

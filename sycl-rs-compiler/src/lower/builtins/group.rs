@@ -1,6 +1,7 @@
 //! Items, groups and sub-groups: their ids, barriers and collectives.
 
 use super::collective::Members;
+use super::{staging, tile};
 use crate::ir::{Collective, Combiner, Indexed, Message, Primitive, Query, Statement, Team, ValueId};
 use crate::lower::value::Value;
 use crate::lower::{Context, Lowered};
@@ -68,12 +69,17 @@ pub(super) fn team_method(cx: &Context<'_>, name: &str, team: Team, arguments: &
         ("max_local_range", _) => return Ok(ir.query(Query::SubGroupMaxSize).into()),
         ("group_id", Team::SubGroup) => return Ok(ir.query(Query::SubGroupId).into()),
         ("group_range", Team::SubGroup) => return Ok(ir.query(Query::SubGroupCount).into()),
+        ("corner", _) => return tile::corner(cx, &arguments[0]),
+        ("has_matrix_units_for", _) => return tile::has_matrix_units_for(cx, arguments),
         _ if name.contains("_id") || name.contains("_range") => return item_method(cx, name, arguments),
         _ => {}
     }
     cx.borrows.note_synchronisation();
     let (kind, source) = match name {
-        "barrier" => {
+        "barrier" | "wait_for_copies" => {
+            if let [pending] = arguments {
+                staging::wait(cx, pending)?;
+            }
             ir.push(Statement::Barrier(team, cx.emitter.location()));
             return Ok(Value::unit());
         }
@@ -82,6 +88,8 @@ pub(super) fn team_method(cx: &Context<'_>, name: &str, team: Team, arguments: &
             let vote = members.collective(Collective::Reduce(combiner), &[cx.memory.scalar(&arguments[0])?]);
             return Ok(if name == "none" { ir.not(vote) } else { vote }.into());
         }
+        "load_fragments" => return tile::load_fragments(cx, arguments),
+        "multiply_fragments" => return tile::multiply_fragments(cx, arguments),
         "ballot" => {
             let holds = ir.cast(cx.memory.scalar(&arguments[0])?, Primitive::U32);
             return Ok(members.collective(Collective::Ballot, &[ir.shl(holds, ir.cast(own, Primitive::U32))]).into());

@@ -9,10 +9,13 @@ mod iterator;
 mod number;
 mod option;
 mod slice;
+mod staging;
+mod tile;
 pub(super) mod vector;
 
 pub use atomic::WORK_GROUP_SCOPE;
 pub(super) use iterator::{Sequence, changeable, for_one_use, into_iter, iterate};
+pub(super) use staging::finish_copies;
 
 use super::memory::{Accessor, Bounds};
 use super::value::{Kind, Value};
@@ -20,6 +23,9 @@ use super::{Context, Lowered, bundle, compare, frame, operator, traits, wide};
 use crate::ir::{Indexed, Op, Team};
 use crate::syntax::Operator;
 use crate::types::{Role, Type};
+
+/// The check of an index that a tile or a swizzle makes.
+const IN_MATRIX: Bounds = Bounds::Checked(Indexed::Phrase("the matrix"));
 
 /// `ty` is the type that the twin reports, and `spelled` is the receiver's name in the source.
 pub(super) fn call(
@@ -188,6 +194,18 @@ fn accessor_method(
             memory.swap(&a.into(), &b.into())?;
             Value::unit()
         }
+        "read_cell" => memory.load(&element(0, IN_MATRIX)?.into())?,
+        "read_lane" => {
+            let whole = element(0, IN_MATRIX)?;
+            let lane = memory.scalar(&arguments[1])?;
+            let number = whole.ty.sequence().map_or(whole.clone(), |(number, _)| whole.at(number, lane, whole.guard));
+            memory.load(&number.into())?
+        }
+        "write_cell" => {
+            memory.store(&element(0, IN_MATRIX)?.into(), &arguments[1])?;
+            Value::unit()
+        }
+        "stage" => staging::stage(cx, &element(0, Bounds::Checked(spelled))?, &arguments[1], &arguments[2])?,
         "read_only" => accessor.into(),
         "shape" => Value::array(shape.into_iter().map(Value::from)),
         "len" => length.into(),

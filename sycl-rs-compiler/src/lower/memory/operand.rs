@@ -53,7 +53,7 @@ impl Memory<'_> {
     }
 
     /// A scalar itself, or each lane of a vector.
-    pub(super) fn lanes(&self, whole: ValueId) -> Operands {
+    pub fn lanes(&self, whole: ValueId) -> Operands {
         let lanes = self.ir.program()[whole].lanes;
         let lane = |at| if lanes == 1 { whole } else { self.ir.pure(self.ir.ty(whole), Op::Lane(whole, at)) };
         (0..lanes).map(lane).collect()

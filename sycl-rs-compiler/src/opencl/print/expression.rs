@@ -155,6 +155,13 @@ impl Printer<'_, '_> {
                 let call = format!("{function}({})", arguments.collect::<Vec<_>>().join(", "));
                 self.guarded(address, call, value)
             }
+            Op::Collective(_, Collective::Multiply(factors), ref operands, _) => {
+                Code::closed(format!("{}({})", self.unit.multiply_function(factors), self.list(operands)))
+            }
+            Op::Collective(_, kind @ (Collective::Fragments | Collective::TransposedFragments), ref row, _) => {
+                let address = self.program[row[0]].op.address().expect("a row is a load");
+                Code::closed(format!("{}(&{})", self.unit.fragments_function(kind), self.place(address)))
+            }
             Op::Collective(team, kind, ref operands, _) => self.collective(team, kind, operands, ty),
             Op::LaunchFailed => {
                 Code::open(format!("atomic_or((volatile global uint*){}, 0u) != 0", self.input(Input::Report)))
@@ -162,7 +169,9 @@ impl Printer<'_, '_> {
             Op::Constant(_) | Op::Parameter(_) | Op::Query(_) | Op::Counter => {
                 unreachable!("{value:?} has no statement of its own")
             }
-            Op::Promised(_) | Op::Uniform(..) | Op::Check { .. } => unreachable!("faults are resolved before printing"),
+            Op::Promised(_) | Op::Uniform(..) | Op::Corner(..) | Op::Check { .. } => {
+                unreachable!("faults are resolved before printing")
+            }
         }
     }
 
@@ -278,6 +287,7 @@ impl Printer<'_, '_> {
                 Collective::Shuffle | Collective::Broadcast => format!("{shuffle}({x}, {second}, {size})"),
                 Collective::InclusiveScan(combiner) => scanned(combiner),
                 Collective::Reduce(combiner) => format!("{shuffle}({}, {size} - 1, {size})", scanned(combiner)),
+                Collective::Fragments | Collective::TransposedFragments | Collective::Multiply(_) => unreachable!(),
                 Collective::Ballot => format!("{shuffle}({}, {size} - 1, {size})", scanned(Combiner::BitOr)),
                 Collective::ExclusiveScan(combiner) => {
                     let shifted = format!("{shuffle}({}, {own} - ({own} > 0), {size})", scanned(combiner));
@@ -310,6 +320,7 @@ impl Printer<'_, '_> {
                 ));
             }
             Collective::Reduce(combiner) => (combiner, end),
+            Collective::Fragments | Collective::TransposedFragments | Collective::Multiply(_) => unreachable!(),
             Collective::Ballot => (Combiner::BitOr, end),
             Collective::InclusiveScan(combiner) => (combiner, format!("{own} + 1")),
             Collective::ExclusiveScan(combiner) => (combiner, own.clone()),

@@ -76,6 +76,8 @@ impl Unit<'_> {
             Intrinsic::F16Mul => return self.f16_binary_function("mul", '*'),
             Intrinsic::F16Fma => return self.f16_fma_function(),
             Intrinsic::OddFma => return self.odd_fma_function(),
+            // Brackets alone, where the copy is an ordinary one.
+            Intrinsic::Staged => return String::new(),
             Intrinsic::Opaque if self.dialect.bugs.nvidia_loses_upper_halves => return self.veiled_function(ty),
             Intrinsic::Opaque => return self.handed_on_function(ty, lanes),
         };

@@ -135,7 +135,7 @@ impl Printer<'_, '_> {
                 let arguments: Vec<_> = arguments.iter().map(|&argument| self.text(argument)).collect();
                 format!("{}({})", self.unit.intrinsic_function(intrinsic, ty, lanes), arguments.join(", "))
             }
-            Op::Load(_) | Op::Pack(_) => return None,
+            Op::Load(_) | Op::Pack(_) | Op::Collective(..) => return None,
             ref op => unreachable!("{op:?} has no form for vectors"),
         }))
     }

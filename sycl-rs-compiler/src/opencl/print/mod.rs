@@ -16,9 +16,11 @@ mod names;
 mod parameters;
 mod punning;
 mod range;
+mod staging;
 mod statement;
 mod sub_groups;
 mod tables;
+mod tiles;
 mod types;
 
 pub use entry::{Entry, Printed, print};

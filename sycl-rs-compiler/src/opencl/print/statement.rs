@@ -6,6 +6,7 @@
 use super::expression::Code;
 use super::library::BARRIER;
 use super::names::comment;
+use super::staging::await_copies;
 use super::types::{primitive, stored, vector};
 use super::{Entry, Input, Unit};
 use crate::ir::{
@@ -32,6 +33,8 @@ pub(super) struct Printer<'u, 'p> {
     pub locals: Set<VariableId>,
     indent: usize,
     uses: ByValue<u32>,
+    /// The values that an instruction of PTX stands for, together with their one use.
+    absorbed: ByValue<bool>,
     pending: Vec<(ValueId, Code)>,
     temporaries: HashMap<ValueId, usize>,
     /// How many names of our own have been made, besides temporaries.
@@ -85,6 +88,7 @@ impl<'u, 'p> Printer<'u, 'p> {
         let mut uses = program.values.table(0);
         walk(block, &mut |statement| statement.for_each_operand(program, |operand| uses[operand] += 1));
         let mut printer = Self {
+            absorbed: unit.absorbed_values(block, &uses),
             unit,
             program,
             output: String::new(),
@@ -197,7 +201,16 @@ impl<'u, 'p> Printer<'u, 'p> {
     fn statement(&mut self, statement: &'p Statement) {
         let initialised = self.declare_variables(statement);
         match statement {
+            Statement::Let(value) if self.absorbed[*value] => {}
             Statement::Let(value) => self.evaluate(*value),
+            Statement::Store(address, value) if self.absorbed[*value] => {
+                let text = self.staged_store(address, *value);
+                self.effect(text);
+            }
+            Statement::AwaitCopies(pending) if self.unit.dialect.has_inline_ptx() => {
+                self.effect(await_copies(*pending))
+            }
+            Statement::AwaitCopies(_) => {}
             Statement::Store(address, value) if self.is_run(address, *value) => {
                 let text = self.store_run(address, *value);
                 self.effect(text);

@@ -66,7 +66,9 @@ impl Masker<'_> {
                 });
             }
             Statement::Barrier(Team::Group, _) if self.is_whole => ir.push(statement.clone()),
-            Statement::Break(_) | Statement::Fence(_) | Statement::Comment(_) => ir.push(statement.clone()),
+            Statement::Break(_) | Statement::Fence(_) | Statement::AwaitCopies(_) | Statement::Comment(_) => {
+                ir.push(statement.clone())
+            }
             Statement::Report(..) | Statement::Barrier(..) | Statement::At(_) => return None,
         }
         Some(())

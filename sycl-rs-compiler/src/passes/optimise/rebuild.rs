@@ -170,7 +170,7 @@ impl Rebuilder<'_> {
             Statement::Report(site, ref details) => {
                 self.ir.push(Statement::Report(site, details.iter().map(|&detail| self.values[detail]).collect()));
             }
-            Statement::Barrier(..) | Statement::Fence(_) => self.ir.push(statement.clone()),
+            Statement::Barrier(..) | Statement::Fence(_) | Statement::AwaitCopies(_) => self.ir.push(statement.clone()),
             Statement::Comment(_) if self.goal == Goal::Print => self.ir.push(statement.clone()),
             Statement::Comment(_) | Statement::At(_) => {}
         }
@@ -305,7 +305,7 @@ impl Rebuilder<'_> {
                 if self.goal == Goal::Print { check } else { ValueId::TRUE }
             }
             Op::Promised(_) if self.goal != Goal::Print => ValueId::TRUE,
-            Op::Uniform(_, operand) if self.goal != Goal::Print => operand,
+            Op::Uniform(_, operand) | Op::Corner(operand, _) if self.goal != Goal::Print => operand,
             Op::Load(address) => self.load(value, address),
             _ if op.has_effect() || lanes > 1 => {
                 self.note_line();

@@ -141,7 +141,11 @@ impl Prover<'_> {
                 self.note_site(site);
                 self.survival == Survival::All || !self.program[site].is_fault()
             }
-            Statement::Barrier(..) | Statement::Fence(_) | Statement::Comment(_) | Statement::At(_) => true,
+            Statement::Barrier(..)
+            | Statement::Fence(_)
+            | Statement::AwaitCopies(_)
+            | Statement::Comment(_)
+            | Statement::At(_) => true,
         }
     }
 

@@ -181,7 +181,7 @@ impl Survey {
         let labels = Set::from_iter(statements.iter().filter_map(label_of));
         let has_effect = |statement: &&Statement| match **statement {
             Statement::Break(label) => !labels.contains(&label),
-            Statement::Report(..) | Statement::Fence(_) => true,
+            Statement::Report(..) | Statement::Fence(_) | Statement::AwaitCopies(_) => true,
             _ => statement.access(program).is_some_and(|(address, writes)| writes && address.variable().is_none()),
         };
         let changed = || self.changed.iter().map(|&variable| &program[variable]);

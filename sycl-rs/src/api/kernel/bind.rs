@@ -4,8 +4,8 @@ use super::cache::{self, Form};
 use super::capture::{Collected, Prepared, Source, Taken};
 use crate::api::{Handler, Region};
 use crate::backend::KernelCall;
-use crate::compiler::ir::{BindingId, LaunchKind, Location};
-use crate::compiler::{Arguments, Binding, Captured, IndexSpace, Kernel, Target};
+use crate::compiler::ir::{BindingId, LaunchKind, Location, Options};
+use crate::compiler::{Arguments, Binding, Captured, IndexSpace, Instructions, Kernel, Target};
 use crate::lang::LaunchRange;
 use crate::{Error, ErrorKind, Result};
 use smallvec::SmallVec;
@@ -96,6 +96,13 @@ impl Prepared {
         if has_offset {
             encoder.leaves.extend(leaves_of(offset));
             key.push(has_offset.into());
+        }
+        // Only work-groups reach such instructions, so any other kernel serves all devices.
+        let instructions =
+            if matches!(kind, LaunchKind::NdRange(_)) { target.instructions } else { Instructions::NONE };
+        let options = Options { instructions, ..options };
+        if instructions != Instructions::NONE {
+            key.push(u64::MAX - u64::from(instructions.multiplies_tiles));
         }
         let compile = |form| {
             let mut captures = native.captures().described();

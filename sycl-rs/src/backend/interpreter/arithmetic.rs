@@ -338,7 +338,7 @@ impl Function {
             Intrinsic::F16Mul => |a, b, _, _| rounded(widened(a) * widened(b)),
             Intrinsic::F16Fma => |a, b, c, _| rounded(odd_fma(widened(a), widened(b), widened(c))),
             Intrinsic::OddFma => |a, b, c, _| odd_fma(f32::of(a), f32::of(b), f32::of(c)).leaf(),
-            Intrinsic::Opaque => return Self::COPY,
+            Intrinsic::Opaque | Intrinsic::Staged => return Self::COPY,
         };
         Self::new(ty, ty, body)
     }

@@ -72,6 +72,7 @@ pub(crate) enum Instruction {
     Access(usize),
     Meet(Box<Meeting>),
     Fence(Fence),
+    AwaitCopies(u32),
     /// In a reduction over a range, each lane now works for the id in this register.
     Become(Register),
     /// Parks the lanes in which the condition is false.
@@ -123,6 +124,8 @@ pub(crate) struct ArrayAccess {
 /// A load, a store or an atomic operation on an accessor's element.
 pub(crate) struct Access {
     pub kind: AccessKind,
+    /// It is a store that need not arrive before it is awaited.
+    pub is_staged: bool,
     pub resource: ResourceId,
     pub index: Registers,
     /// Within the element: this many bytes, and then the steps.

@@ -36,6 +36,7 @@ impl Exchange {
                 second_operands.iter().map(|&source| values[source as usize]).collect()
             }
             Collective::Reduce(_) | Collective::Ballot => vec![self.scan(values)[size - 1]; size],
+            Collective::Fragments | Collective::TransposedFragments | Collective::Multiply(_) => unreachable!(),
             Collective::InclusiveScan(_) => self.scan(values),
             Collective::ExclusiveScan(_) => {
                 let mut shifted = self.scan(values);

@@ -10,8 +10,8 @@ use super::code::{
 };
 use crate::compiler::Variance;
 use crate::compiler::ir::{
-    Address, Atomic, Base, Binary, Block, ByValue, ByVariable, Class, Collective, Counted, ElementType, Label,
-    Location, Op, Primitive, Program, Statement, Step, ValueId, VariableId,
+    Address, Atomic, Base, Binary, Block, ByValue, ByVariable, Class, Collective, Counted, ElementType, Intrinsic,
+    Label, Location, Op, Primitive, Program, Statement, Step, ValueId, VariableId,
 };
 use std::collections::{BTreeMap, HashMap};
 
@@ -233,6 +233,7 @@ impl Flattener<'_> {
                 self.emit(Instruction::Meet(Box::new(Meeting { team, location, exchange: None })));
             }
             Statement::Fence(fence) => self.emit(Instruction::Fence(fence)),
+            Statement::AwaitCopies(pending) => self.emit(Instruction::AwaitCopies(pending)),
             Statement::Comment(_) | Statement::At(_) => {}
         }
     }
@@ -273,7 +274,7 @@ impl Flattener<'_> {
             Op::Cast(a) => (Operation::Cast { from: program[a].ty, to: ty }, &[a]),
             Op::Select(condition, a, b) => (Operation::Select(ty), &[condition, a, b]),
             Op::Call(intrinsic, ref operands) => (Operation::Call(intrinsic, program[operands[0]].ty), operands),
-            Op::Bits(a) | Op::Uniform(_, a) => return self.registers[value] = self.all(a),
+            Op::Bits(a) | Op::Uniform(_, a) | Op::Corner(a, _) => return self.registers[value] = self.all(a),
             Op::Pack(ref parts) => return self.registers[value] = self.each(parts),
             Op::Lane(whole, at) => return self.registers[value] = self.all(whole)[at..=at].into(),
             Op::AnyLane(mask) => {
@@ -303,6 +304,9 @@ impl Flattener<'_> {
             Op::Collective(team, kind, ref operands, location) => {
                 let join = match kind {
                     Collective::Shuffle | Collective::Broadcast => Function::COPY,
+                    Collective::Fragments | Collective::TransposedFragments | Collective::Multiply(_) => {
+                        unreachable!("no interpreter has matrix units")
+                    }
                     Collective::Ballot => Function::binary(Binary::Or, ty),
                     Collective::Reduce(by) | Collective::InclusiveScan(by) | Collective::ExclusiveScan(by) => {
                         Function::binary(by.binary(), ty)
@@ -358,7 +362,20 @@ impl Flattener<'_> {
         spelled.rewrite(&|operand| self.twins[operand]);
         let (spelling, line) = (*self.spellings.entry(spelled).or_insert(next), self.line(location));
         self.emit(Instruction::Access(self.code.accesses.len()));
-        self.code.accesses.push(Access { kind, resource, index, offset, steps, guard, ty, values, line, spelling });
+        let is_staged = matches!(self.program[value].op, Op::Call(Intrinsic::Staged, _));
+        self.code.accesses.push(Access {
+            kind,
+            is_staged,
+            resource,
+            index,
+            offset,
+            steps,
+            guard,
+            ty,
+            values,
+            line,
+            spelling,
+        });
     }
 
     /// The bytes that a path goes into an element: a constant, and multiples of registers.

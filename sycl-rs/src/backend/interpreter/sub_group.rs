@@ -30,6 +30,8 @@ pub(crate) enum Event<'c> {
     Access(usize),
     Meet(&'c Meeting),
     Fence(Fence),
+    /// They wait for all but this many batches of staged copies.
+    AwaitCopies(u32),
     /// They now stand for other [`items`](SubGroup::items).
     NewItems,
     /// They have passed a branch or a loop's test.
@@ -158,6 +160,7 @@ impl SubGroup {
                 Instruction::Access(at) => return Event::Access(at),
                 Instruction::Meet(ref meeting) => return Event::Meet(meeting),
                 Instruction::Fence(fence) => return Event::Fence(fence),
+                Instruction::AwaitCopies(pending) => return Event::AwaitCopies(pending),
                 Instruction::Become(id) => {
                     each_lane!(lane in self.state.mask => self.items[lane] = self.state.registers[id][lane] as usize);
                     return Event::NewItems;

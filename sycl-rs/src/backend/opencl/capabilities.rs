@@ -3,7 +3,9 @@
 use super::discovery::version_of;
 use super::known::Maker;
 use crate::backend::{DeviceKind, PlatformInfo};
-use crate::compiler::{CVersion, DriverBugs, DriverFamily, OwnVectors, SUB_GROUP_WIDTH, SubGroups, Target, limits};
+use crate::compiler::{
+    CVersion, DriverBugs, DriverFamily, Instructions, OwnVectors, SUB_GROUP_WIDTH, SubGroups, Target, limits,
+};
 use opencl3::device::{
     CL_DEVICE_ATOMIC_ORDER_SEQ_CST, CL_DEVICE_ATOMIC_SCOPE_DEVICE, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, Device,
 };
@@ -11,6 +13,8 @@ use opencl3::device::{
 const NVIDIA: u32 = 0x10de;
 /// The first compute capability with arithmetic on `f16`s.
 const FIRST_WITH_HALVES: (u32, u32) = (5, 3);
+/// The first with `cp.async`, and with `mma` for all our factors.
+const FIRST_WITH_TILES: (u32, u32) = (8, 0);
 const AMD_PLATFORM: &str = "AMD Accelerated Parallel Processing";
 const AMD_LARGEST_GROUP: usize = 1024;
 /// The private memory that AMD's compiler divides among the items of a wavefront.
@@ -61,6 +65,9 @@ pub(super) fn target(
     let item_sizes = device.max_work_item_sizes()?;
     let max_group_shape = [0, 1, 2].map(|dimension| item_sizes.get(dimension).copied().unwrap_or(1));
     let stated_group = device.max_work_group_size()?;
+    let capability = compute_capability(device).filter(|_| is_nvidia);
+    let has_tiles = capability >= Some(FIRST_WITH_TILES);
+    let local_memory_bytes = device.local_mem_size()? as usize;
     Ok(Target {
         is_cpu,
         compute_units: device.max_compute_units()? as usize,
@@ -69,7 +76,7 @@ pub(super) fn target(
         device_fence,
         groups_progress: is_nvidia,
         exact_divide_sqrt: device.single_fp_config()? & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
-        has_ptx_halves: is_nvidia && compute_capability(device) >= Some(FIRST_WITH_HALVES),
+        has_ptx_halves: capability >= Some(FIRST_WITH_HALVES),
         streams_stores: is_x86,
         own_vectors,
         bugs,
@@ -80,7 +87,9 @@ pub(super) fn target(
         wants_group_sizes: !is_cpu && !is_nvidia,
         declares_large_groups: is_amd,
         max_enqueued_items: if is_nvidia { usize::MAX } else { ENQUEUED_ITEMS },
-        local_memory_bytes: device.local_mem_size()? as usize,
+        instructions: Instructions { multiplies_tiles: has_tiles, stages_copies: has_tiles },
+        local_memory_bytes,
+        declarable_local_bytes: capability.map_or(0, nvidia_local_bytes).max(local_memory_bytes),
         private_bytes: if is_amd { amd_private_bytes(device) } else { limits::PRIVATE_BYTES },
         cache_bytes: device.global_mem_cache_size().unwrap_or(0) as usize,
     })
@@ -101,6 +110,19 @@ fn family(device: &Device, platform: &PlatformInfo, is_cpu: bool) -> opencl3::Re
 
 fn compute_capability(device: &Device) -> Option<(u32, u32)> {
     device.compute_capability_major_nv().ok().zip(device.compute_capability_minor_nv().ok())
+}
+
+/// The shared memory that CUDA gives a block, less a KiB for the driver and for fault flags.
+fn nvidia_local_bytes(capability: (u32, u32)) -> usize {
+    let kibibytes: usize = match capability {
+        (..7, _) => 48,
+        (7, 5) => 64,
+        (7, _) => 96,
+        (8, 0 | 7) => 163,
+        (9 | 10, _) => 227,
+        _ => 99,
+    };
+    (kibibytes - 1) << 10
 }
 
 fn newest_c(device: &Device) -> opencl3::Result<CVersion> {

@@ -38,6 +38,7 @@ use super::{
     DeviceInfo, DeviceMemory, Driver, Finished, Handle, Handover, HostMemory, HostPointer, Job, KernelCall, KernelInfo,
     Mapper, Patience, PreparedWork, Ticket, Work, fork,
 };
+use crate::compiler::Target;
 use crate::compiler::opencl::{Plan, Source};
 use crate::graph::Place;
 use crate::profile::clock::ClockReading;
@@ -103,6 +104,7 @@ pub(crate) struct OpenCl {
     lanes: Vec<Lane>,
     programs: Programs,
     builtins: OnceCell<Builtins>,
+    largest_local_memory: OnceCell<usize>,
     reports: Reports,
     report_channels: Channels,
     channels: Channels,
@@ -133,6 +135,7 @@ impl OpenCl {
             lanes,
             programs: Programs::default(),
             builtins: OnceCell::new(),
+            largest_local_memory: OnceCell::new(),
             reports: Reports::default(),
             report_channels: Channels::apart(0),
             channels: Channels::new(0),
@@ -169,9 +172,21 @@ impl OpenCl {
         self.programs.get(context, source)?.kernel(0).info(context)
     }
 
+    /// In bytes. What is past the stated size is tried once.
+    pub(crate) fn largest_local_memory(&self) -> usize {
+        let Target { local_memory_bytes: stated, declarable_local_bytes: hoped, .. } = self.info().target;
+        let Some(context) = (hoped > stated).then(|| self.context().ok()).flatten() else { return stated };
+        *self.largest_local_memory.get_or_init(|| if probe::has_local_memory(context, hoped) { hoped } else { stated })
+    }
+
     fn plan(&self, call: &KernelCall) -> Result<Plan> {
         let planner = planner(call.kernel);
         let target = &self.info().target;
+        if call.kernel.local_bytes(&call.arguments) > target.local_memory_bytes {
+            call.kernel
+                .check_local_memory(&call.arguments, self.largest_local_memory())
+                .map_err(Error::from_compiler)?;
+        }
         let source = planner.source(&call.arguments, target).map_err(Error::from_compiler)?;
         let stated_group = self.build(&source)?;
         planner.plan(&call.arguments, target, source, stated_group).map_err(Error::from_compiler)

@@ -1,4 +1,4 @@
-//! A kernel with a known result, for drivers that may compute wrongly with no error.
+//! Kernels with known results, for what a driver may do wrongly with no error.
 //!
 //! Mesa's llvmpipe, in 22.3, leaves any loop after 65,535 rounds. A test of the fault, and not of the version, also finds
 //! it behind another driver, and lets a mended one through.
@@ -29,7 +29,7 @@ fn expected() -> u32 {
 
 /// Fails, with the reason, unless the device gives the right result.
 pub(super) fn run(found: &Found) -> Result<()> {
-    let reason = match result_on(found) {
+    let reason = match Context::new(found).and_then(|context| result_of(&context, SOURCE, ROUNDS)) {
         Ok(result) if result == expected() => return Ok(()),
         Ok(_) => format!("it gives a wrong result for a loop of {ROUNDS} rounds; a newer driver may not"),
         Err(error) => format!("it cannot run a simple kernel: {error}"),
@@ -37,9 +37,22 @@ pub(super) fn run(found: &Found) -> Result<()> {
     Err(Error::new(ErrorKind::Unavailable, reason))
 }
 
-fn result_on(found: &Found) -> Result<u32> {
-    let context = Context::new(found)?;
-    let program = Program::build(&context, SOURCE, "", &["probe"])?;
+/// Whether a program that declares this much local memory gets all of it.
+pub(super) fn has_local_memory(context: &Context, bytes: usize) -> bool {
+    let words = (bytes / size_of::<u32>()) as u32;
+    let source = format!(
+        "kernel void probe(global uint *result, uint words) {{
+            volatile local uint memory[{words}];
+            for (uint at = 0; at < words; at++) memory[at] = at;
+            for (uint at = 0; at < words; at++) *result += memory[at] == at;
+        }}"
+    );
+    result_of(context, &source, words).is_ok_and(|kept| kept == words)
+}
+
+/// Runs one item of the kernel `probe`, which takes the place of its result and one number.
+fn result_of(context: &Context, source: &str, number: u32) -> Result<u32> {
+    let program = Program::build(context, source, "", &["probe"])?;
     let queue = context.own_queue(0)?;
     let mut result = [0; size_of::<u32>()];
     let memory = context.memory_holding(&result)?;
@@ -47,7 +60,7 @@ fn result_on(found: &Found) -> Result<u32> {
     // SAFETY: these are the kernel's arguments. The read follows it on the queue, and is as long as both sides.
     unsafe {
         kernel.set(0, Value::Memory(memory.handle()))?;
-        kernel.set(1, Value::Bytes(&ROUNDS.to_ne_bytes()))?;
+        kernel.set(1, Value::Bytes(&number.to_ne_bytes()))?;
         Calls::new(&queue, &[], false, false).launch(true, &kernel, [1; 3], [1; 3])?;
         queue.settled(transfer::read_now(&queue, memory.handle(), 0..result.len(), result.as_mut_ptr()))?;
     }

@@ -2,8 +2,8 @@
 
 use super::{Parser, constant};
 use crate::ir::{
-    Address, Atomic, Base, Binary, Block, Collective, Combiner, Counted, Definition, Destination, Fence, Intrinsic,
-    Label, Op, Operands, Primitive, Query, Statement, Step, Team, Unroll, ValueId,
+    Address, Atomic, Base, Binary, Block, Collective, Combiner, Counted, Definition, Destination, Factors, Fence,
+    Intrinsic, Label, Op, Operands, Primitive, Query, Statement, Step, Team, Unroll, ValueId,
 };
 
 const BINARIES: [Binary; 18] = {
@@ -127,6 +127,7 @@ impl Parser<'_> {
                 })
             }
             "comment" => Statement::Comment(self.tokens.string()),
+            "await_copies" => Statement::AwaitCopies(self.tokens.number()),
             "source" => Statement::At(self.location()),
             other => self.tokens.fail(&format!("a statement, not `{other}`,")),
         }
@@ -161,6 +162,7 @@ impl Parser<'_> {
             "any_lane" => Op::AnyLane(self.value()),
             "launch_failed" => Op::LaunchFailed,
             "uniform" => Op::Uniform(self.tokens.variant(&TEAMS), self.value()),
+            "corner" => Op::Corner(self.value(), self.optional_location()),
             "promised" => Op::Promised(self.value()),
             "no_overflow" => Op::NoOverflow(self.binary(), self.value(), self.value_after(",")),
             "fits" => Op::Fits(self.binary(), self.value(), self.value_after(",")),
@@ -200,7 +202,16 @@ impl Parser<'_> {
                 return collective(self.tokens.variant(&COMBINERS));
             }
         }
-        self.tokens.variant(&[Collective::Shuffle, Collective::Broadcast, Collective::Ballot])
+        if self.tokens.eat("multiply") {
+            return Collective::Multiply(self.tokens.variant(&[
+                Factors::F16,
+                Factors::Bf16,
+                Factors::I8,
+                Factors::Tf32,
+            ]));
+        }
+        use Collective::{Ballot, Broadcast, Fragments, Shuffle, TransposedFragments};
+        self.tokens.variant(&[Shuffle, Broadcast, Ballot, Fragments, TransposedFragments])
     }
 
     fn address(&mut self) -> Box<Address> {

@@ -148,6 +148,12 @@ impl CheckedRun<'_, '_> {
         let Spot { access, lane, region: at, offset } = spot;
         let item = item_of(sub, lane);
         let own = &self.code.accesses[access];
+        if let Some(copy) = self.copies.bound_for((at, offset)) {
+            return Err(self.early_access(sub, spot, touch, copy));
+        }
+        if own.is_staged {
+            self.copies.begin((at, offset), access, sub.first);
+        }
         // A slice is faster than a vector in a debug build.
         let regions: &mut [_] = &mut self.regions;
         let region = &mut regions[at];

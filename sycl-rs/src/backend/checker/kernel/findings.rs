@@ -124,6 +124,20 @@ impl CheckedRun<'_, '_> {
         self.finding(self.location_of(access), &format!("{who} reads {element}, which was never written"), &advice)
     }
 
+    /// `copy` is the access that began a staged copy to the same place.
+    pub(super) fn early_access(&self, sub: &SubGroup, spot: Spot, touch: Touch, copy: usize) -> Error {
+        let message = format!(
+            "{} {} {}, where the copy that was staged at {} may not have arrived",
+            self.item(item_of(sub, spot.lane)),
+            if touch.writes() { "writes" } else { "reads" },
+            self.element(sub, spot),
+            self.location_of(&self.code.accesses[copy]),
+        );
+        let advice =
+            "A barrier does not wait for copies. Call `wait_for_copies` first, with fewer batches left pending";
+        self.finding(self.location_of(&self.code.accesses[spot.access]), &message, advice)
+    }
+
     pub(super) fn unchecked_index(&self, sub: &SubGroup, access: &Access, lane: usize) -> Error {
         let index = sub.leaves(&access.index, lane);
         let shape = self.windows[access.resource].shape.map(|side| side as u64);

@@ -1,5 +1,6 @@
 //! Runs the groups of a launch in turn, and the sub-groups of each from one barrier or collective to the next.
 
+use super::copies::Copies;
 use super::cycles::Watch;
 use super::regions::Kind;
 use super::shuffler::Shuffler;
@@ -31,6 +32,7 @@ impl CheckedRun<'_, '_> {
         self.lanes = shuffler.order(WIDTH).into_iter().map(|lane| lane as usize).collect();
         for group in shuffler.order(self.geometry.groups) {
             self.ordering.start_group();
+            self.copies = Copies::default();
             self.watch = Watch::default();
             self.suspect_rounds = 0;
             for sub in &mut subs {

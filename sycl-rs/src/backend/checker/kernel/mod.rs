@@ -5,6 +5,7 @@
 //! is two accesses that [`ordering`] does not put one before the other.
 
 mod access;
+mod copies;
 mod cost;
 mod coverage;
 mod cures;
@@ -33,6 +34,7 @@ use crate::compiler::ir::ByResource;
 use crate::compiler::report::Output;
 use crate::compiler::{Arguments, Binding, ErrorKind, Kernel};
 use crate::{Error, Result};
+use copies::Copies;
 use cycles::Watch;
 use ordering::Ordering;
 use regions::{Region, Window};
@@ -101,6 +103,7 @@ struct CheckedRun<'a, 'b> {
     /// Constant tables, captured arrays, and the local arrays of reductions.
     shared: Vec<u64>,
     ordering: Ordering,
+    copies: Copies,
     /// The order in which the items of a sub-group do what cannot be done together.
     lanes: Vec<usize>,
     /// Counts the changes to memory, so that a loop that waits for one is not run in vain.
@@ -134,6 +137,7 @@ pub(super) fn run(
         call,
         code,
         ordering: Ordering::new(geometry.cooperating(), geometry.sub_group_size(), tracks_handoffs),
+        copies: Copies::default(),
         geometry,
         blocks,
         regions,

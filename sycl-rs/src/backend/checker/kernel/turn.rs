@@ -56,6 +56,7 @@ impl CheckedRun<'_, '_> {
                     let lanes = (0..WIDTH).filter(|lane| sub.state.mask >> lane & 1 != 0);
                     self.ordering.pass_fence(lanes.map(|lane| (sub.first + lane, item_of(sub, lane))), fence);
                 }
+                Event::AwaitCopies(pending) => self.copies.wait(sub.first, pending),
                 Event::NewItems => self.ordering.start_items(),
                 Event::Branched { line: Some(line), diverged } => {
                     self.counts[line].branches += 1;

@@ -347,7 +347,7 @@ impl Translator<'_> {
                 Instruction::Meet(ref meeting) => Step::Meet(meeting.clone(), self.joining_loop(meeting)),
                 Instruction::Fence(fence) if fence.device_wide => Step::Fence,
                 // One thread runs the group.
-                Instruction::Fence(_) => Step::Nothing,
+                Instruction::Fence(_) | Instruction::AwaitCopies(_) => Step::Nothing,
                 Instruction::Become(from) => Step::Assign {
                     from,
                     to: self.plan.current_id,
