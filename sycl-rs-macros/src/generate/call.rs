@@ -30,7 +30,7 @@ const STANDARD_TRAITS: [&str; 8] = ["Clone", "Default", "From", "Into", "Ord", "
 /// As many as `lang::twin::Arguments` has.
 const PASSED_ARGUMENTS: usize = 32;
 /// The built-in methods that can fault with the name of their receiver.
-const INDEXING_METHODS: [&str; 3] = ["atomic", "swap", "combine_at"];
+const INDEXING_METHODS: [&str; 4] = ["atomic", "atomic_part", "swap", "combine_at"];
 
 /// A call whose callee and arguments are translated.
 struct Call {

@@ -269,6 +269,27 @@ impl<'h, T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'h, T, D, M> {
         AtomicRef::new(self.elements().checked(index.to_array(), Access::Store, &Site::UNPLACED))
     }
 
+    /// One number inside the element at `index`, for atomic operations. `part` names it by fields and indices.
+    ///
+    /// ```
+    /// # use sycl_rs::prelude::*;
+    /// use std::sync::atomic::Ordering::Relaxed;
+    ///
+    /// let tallies = Buffer::<[u32; 2]>::new(1)?;
+    /// Queue::new()?.parallel_for(5, kernel!(|i| _ = tallies.atomic_part(0, |tally| &tally[i % 2]).fetch_add(1, Relaxed)))?;
+    /// assert_eq!(tallies.to_vec()?, [[3, 2]]);
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
+    ///
+    /// # Panics
+    /// Outside a kernel, where no index is in bounds.
+    pub fn atomic_part<P: AtomicElement>(&self, index: impl Shape<D>, part: impl FnOnce(&T) -> &P) -> AtomicRef<'h, P>
+    where
+        M: Writable,
+    {
+        AtomicRef::new(self.elements().checked(index.to_array(), Access::Store, &Site::UNPLACED).number(part))
+    }
+
     /// Exchanges two elements.
     ///
     /// # Panics

@@ -7,9 +7,9 @@
 //! A grant costs no test of its own. It lowers the limit that the first index is compared with anyway, and the
 //! optimiser folds the choice of limit wherever an index is visibly the item's id.
 
-use super::DeviceCopy;
 use super::fault::{Site, UNGRANTED, bad_index, ungranted};
 use super::held::{Grant, Memory, Races};
+use super::{DeviceCopy, Scalar};
 use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
 
@@ -213,6 +213,14 @@ fn offset_on_heap<T: DeviceCopy, P>(project: impl FnOnce(&mut T) -> *const P) ->
 }
 
 impl<T: DeviceCopy> Cell<T> {
+    /// The number that `part` finds in a copy of the element.
+    #[inline(always)]
+    pub fn number<P: Scalar>(self, part: impl FnOnce(&T) -> &P) -> Cell<P> {
+        let offset = offset_in(&mut self.get(), |copy| part(copy));
+        assert!(offset < size_of::<T>(), "`atomic_part` needs a part of the element");
+        Cell { at: self.at.wrapping_byte_add(offset).cast(), is_plain: self.is_plain }
+    }
+
     #[inline(always)]
     pub fn get(self) -> T {
         if self.is_plain {

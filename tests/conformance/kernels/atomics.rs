@@ -165,3 +165,33 @@ fn groups_wait_for_lower_tickets_where_the_device_allows_it() -> Result<()> {
     }
     Ok(())
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, DeviceCopy)]
+#[repr(C)]
+struct Atom {
+    kind: u8,
+    force: [f32; 3],
+    hits: u32,
+}
+
+#[device]
+fn push(atoms: &Buffer<Atom>, at: usize, axis: usize) {
+    atoms.atomic_part(at, |atom| &atom.force[axis]).fetch_add(0.5, Relaxed);
+}
+
+#[test]
+fn a_field_of_an_element_can_be_atomic() -> Result<()> {
+    let queue = Queue::new()?;
+    let atoms = Buffer::from(vec![Atom { kind: 7, force: [0.0; 3], hits: 0 }; 2]);
+    let count =
+        kernel!(|i| _ = atoms.atomic_part(i % 2, |atom| &atom.hits).fetch_add(atoms[i % 2].kind.into(), Relaxed));
+    queue.parallel_for(600, count)?;
+    queue.parallel_for(600, kernel!(|i| push(&atoms, i % 2, i % 3)))?;
+    assert_eq!(atoms.to_vec()?, [Atom { kind: 7, force: [50.0; 3], hits: 2100 }; 2]);
+
+    let outside = queue.parallel_for(1, kernel!(|i| _ = atoms.atomic_part(i, |_| &5u32).load(Relaxed)));
+    super::assert_error(&outside.unwrap_err(), sycl_rs::ErrorKind::KernelNotSupported, &["one part of the element"]);
+    let past_end = queue.parallel_for(4, kernel!(|i| _ = atoms.atomic_part(0, |atom| &atom.force[i]).load(Relaxed)))?;
+    super::assert_error(&past_end.wait().unwrap_err(), sycl_rs::ErrorKind::KernelFault, &["index 3"]);
+    Ok(())
+}

@@ -1,9 +1,9 @@
 //! Atomics and fences. The IR's atomics are relaxed, and a stronger ordering is a fence on either side.
 
 use crate::ir::{Atomic, Binary, Fence, Statement, ValueId};
-use crate::lower::place::Element;
+use crate::lower::place::{Element, Place};
 use crate::lower::value::Value;
-use crate::lower::{Context, Lowered};
+use crate::lower::{Context, Lowered, frame};
 use crate::types::Type;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -43,6 +43,19 @@ pub(super) fn atomic_fence(cx: &Context<'_>, ordering: &Value, scope: &Value) ->
     let may_differ_from = |other| is_none_of(cx, ordering, [other; 2]) != ValueId::FALSE;
     let fence = Fence { device_wide, acquires: may_differ_from(RELEASE), releases: may_differ_from(ACQUIRE) };
     fence_if(cx, is_none_of(cx, ordering, [RELAXED; 2]), fence).map(|()| Value::unit())
+}
+
+/// The number that the closure `part` picks of an element.
+pub(super) fn of_part(cx: &Context<'_>, whole: Element, part: &Value) -> Lowered<Value> {
+    let selector = whole.selector;
+    let index = whole.index.clone();
+    match frame::apply(cx, part, vec![Value::Reference(whole.into())])? {
+        Value::Reference(Place::Element(number)) if number.selector == selector && number.index == index => {
+            // The reference only showed the way.
+            Ok(Value::Atomic { element: Element { borrow: None, ..Element::clone(&number) }.into(), device_wide: true })
+        }
+        _ => cx.emitter.refuse("`atomic_part` needs one part of the element, named by fields and indices"),
+    }
 }
 
 pub(super) fn atomic_method(

@@ -183,6 +183,7 @@ fn accessor_method(
     };
     Ok(match name {
         "atomic" => Value::Atomic { element: element(0, Bounds::Checked(spelled))?.into(), device_wide: true },
+        "atomic_part" => atomic::of_part(cx, element(0, Bounds::Checked(spelled))?, &arguments[1])?,
         "get_unchecked" => memory.load(&element(0, Bounds::Promised)?.into())?,
         "set_unchecked" => {
             memory.store(&element(0, Bounds::Promised)?.into(), &arguments[1])?;

@@ -203,3 +203,33 @@ fn halves_use_nvidias_instructions_where_it_has_them() {
     assert_prints(halves, &Target { has_ptx_halves: true, ..nvidia() }, LONG, &instructions);
     assert_prints(halves, &nvidia(), LONG, &["vload_half", "vstore_half_rte", "odd_fma("]);
 }
+
+#[test]
+fn a_staged_load_and_a_tiles_row_become_instructions() {
+    let text = "
+        global @a[_]: u16x8
+        global @out[_]: f32
+        local @rows[_]: u16x8
+        body {
+            %inside: bool = lt global_id(0), extent(@a, 0)
+            %piece: u16x8 = load @a[global_id(0)] when %inside
+            %staged: u16x8 = call staged(%piece)
+            store @rows[local_id(0)], %staged
+            await_copies 1
+            barrier group
+            %own: u16x8 = load @rows[local_id(0)]
+            %share: u16x8 = collective sub_group transposed_fragments(%own)
+            %half: u16 = lane %share, 1
+            %w: u32 = cast %half
+            %sums: f32x4 = collective sub_group multiply bf16(%w, %w, %w, %w, %w, %w, 0f32, 0f32, 0f32, 0f32)
+            %sum: f32 = lane %sums, 0
+            store @out[global_id(0)], %sum
+        }";
+    let source = planner_over("nd_range(1)", text).source_for(&nvidia(), "range=32 group=32");
+    let wanted =
+        ["stage_16_bytes(&rows_[", "cp.async.wait_group 1;", "transposed_fragments(&rows_[", ".f32.bf16.bf16.f32"];
+    for part in wanted {
+        assert!(source.text.contains(part), "no `{part}` in:\n{}", source.text);
+    }
+    assert!(!source.text.contains("= a_[") && !source.text.contains("= rows_["), "{}", source.text);
+}

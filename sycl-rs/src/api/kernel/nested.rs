@@ -158,6 +158,10 @@ macro_rules! methods {
             {
                 ungranted()
             }
+
+            fn atomic_part<P: AtomicElement>(&self, _index: impl Shape<D>, _part: impl FnOnce(&T) -> &P) -> AtomicRef<'_, P> {
+                ungranted()
+            }
         }
     )*};
 }
