@@ -22,10 +22,10 @@ fn a_sub_group_takes_a_row_by_its_global_id() -> Result<()> {
             sums[row] = sum;
         }
     });
-    queue.parallel_for(NdRange::new(192, 96), &sum_rows)?;
+    queue.parallel_for(NdRange::new(192, 96), sum_rows)?;
     assert_eq!(sums.to_vec()?, Vec::from_iter((0..5).map(|row| (32 * row..32 * row + 32).sum::<i32>())));
     // The second group would start in the middle of a row.
-    assert_refused(queue.parallel_for(NdRange::new(192, 48), &sum_rows), &[SOME]);
+    assert_refused(queue.parallel_for(NdRange::new(192, 48), sum_rows), &[SOME]);
     Ok(())
 }
 

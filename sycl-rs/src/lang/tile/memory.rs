@@ -55,7 +55,7 @@ impl SubGroup {
     ) -> [T; SHARE] {
         self.require_full();
         let corner = self.corner(corner);
-        assert!(corner[1] % M::LANES == 0, "a tile cannot start inside a vector");
+        assert!(corner[1].is_multiple_of(M::LANES), "a tile cannot start inside a vector");
         let elements = matrix.elements_of_matrix();
         let [rows, columns] = elements.shape();
         let is_within = self.is_tile_within(corner, [rows, columns * M::LANES]);
