@@ -22,6 +22,8 @@ struct Steps;
 #[builtin]
 impl Steps {
     /// A barrier that depends on `arguments`, so that the kernel is refused unless they are the same in the whole group.
+    ///
+    /// Each enters as the count of its bits. Otherwise a launch could prove the branch uniform, as for `2 * local_id`.
     #[derived]
     fn meet_with_same<const D: usize>(group: Group<D>, arguments: usize) {
         match arguments & 1 {
@@ -61,7 +63,7 @@ impl<const D: usize> Group<D> {
         if to.len() != from.len() {
             panic!("joint_copy: the source has {} elements, and the destination {}", from.len(), to.len());
         }
-        Steps::meet_with_same(self, to.fingerprint() ^ from.fingerprint());
+        Steps::meet_with_same(self, to.fingerprint().wrapping_add(from.fingerprint()));
         for at in (self.local_linear_id()..to.len()).step_by(self.local_linear_range()) {
             to[at] = from[at];
         }
@@ -84,7 +86,8 @@ impl<const D: usize> Group<D> {
         count: usize,
     ) {
         assert!(to_stride > 0, "joint_copy_strided: the destination's stride is zero");
-        Steps::meet_with_same(self, to.fingerprint() ^ from.fingerprint() ^ to_stride ^ from_stride ^ count);
+        let steps = to_stride.count_ones().wrapping_add(from_stride.count_ones()).wrapping_add(count.count_ones());
+        Steps::meet_with_same(self, to.fingerprint().wrapping_add(from.fingerprint()).wrapping_add(steps as usize));
         for at in (self.local_linear_id()..count).step_by(self.local_linear_range()) {
             to[at.saturating_mul(to_stride)] = from[at.saturating_mul(from_stride)];
         }

@@ -123,6 +123,18 @@ fn a_copy_that_the_items_do_not_make_alike_is_refused() -> Result<()> {
     });
     assert_refused(by_own_stride, "barrier");
 
+    let between_own_pairs = kernel!(|item: NdItem<1>| {
+        let first = 2 * (item.local_id(0) % 2);
+        item.group().joint_copy(&mut to[first..first + 2], &from[first..first + 2]);
+    });
+    assert_refused(between_own_pairs, "barrier");
+
+    let by_equal_own_strides = kernel!(|item: NdItem<1>| {
+        let stride = item.local_id(0) + 1;
+        item.group().joint_copy_strided(&mut to, stride, &from, stride, 1);
+    });
+    assert_refused(by_equal_own_strides, "barrier");
+
     let to_own_array = kernel!(|item: NdItem<1>| {
         let mut own = [0; 8];
         item.group().joint_copy(&mut own, &from);
@@ -149,5 +161,18 @@ fn a_group_may_choose_its_slices_and_read_their_start_from_memory() -> Result<()
         h.parallel_for(NdRange::new(4, 2), kernel)
     })?;
     assert_eq!(out.to_vec()?, [6, 5, 3, 2]);
+    Ok(())
+}
+
+#[test]
+fn the_launch_may_prove_that_the_slices_are_alike() -> Result<()> {
+    let from = Buffer::from_iter(0..8u32);
+    let to = Buffer::<u32>::new(8)?;
+    let copy = kernel!(|item: NdItem<1>| {
+        let first = item.global_id(0) / 4 * 4;
+        item.group().joint_copy(&mut to[first..first + 4], &from[first..first + 4]);
+    });
+    Queue::new()?.parallel_for(NdRange::new(8, 4), copy)?;
+    assert_eq!(to.to_vec()?, from.to_vec()?);
     Ok(())
 }

@@ -3,7 +3,7 @@
 //! A slice's range is checked once, when it is made. An index is then compared only with its length.
 
 use super::{Bounds, Memory, pointer};
-use crate::ir::{Leaves, Message, Operands, Primitive, Sink, Step, ValueId};
+use crate::ir::{Intrinsic, Leaves, Message, Operands, Primitive, Sink, Step, ValueId};
 use crate::lower::place::{Element, Place, Private, Projection, Slice};
 use crate::lower::value::{Kind, Value};
 use crate::lower::{Lowered, borrows};
@@ -91,9 +91,11 @@ impl Memory<'_> {
     /// A number that depends on all that says where a slice lies. It refuses a slice that is not an accessor's.
     pub fn fingerprint(&self, slice: &Slice) -> Lowered<ValueId> {
         self.require_accessor(&slice.first)?;
-        let mut sum = slice.length;
+        // A launch can prove a sum uniform though its terms are not, but knows nothing of a count of bits.
+        let obscured = |part| self.ir.call(Intrinsic::Popcount, &[self.ir.cast(part, Primitive::USIZE)]);
+        let mut sum = obscured(slice.length);
         for leaf in pointer::address_of(self, &slice.first)?.leaves() {
-            sum = self.ir.add(sum, self.ir.cast(leaf, Primitive::USIZE));
+            sum = self.ir.add(sum, obscured(leaf));
         }
         Ok(sum)
     }
