@@ -54,7 +54,7 @@ pub enum Op {
     AnyLane(ValueId),
     /// Its operand, which is the same in the whole team: by the user's word, or by the launch's sizes.
     Uniform(Team, ValueId),
-    /// Its operand, a part of a tile's corner. The kernel is refused unless each sub-group agrees on it.
+    /// Its operand, a part of a tile's corner. The kernel is refused unless whole sub-groups reach it and agree on it.
     Corner(ValueId, Location),
     /// A condition that the user vouches for, perhaps by an `assert!`: true, unless an item can go on after a fault.
     Promised(ValueId),

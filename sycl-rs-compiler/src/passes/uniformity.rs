@@ -89,8 +89,8 @@ impl Path {
         if level > self.level { Self { level, cause } } else { self }
     }
 
-    /// Why a barrier or a collective on this path is refused.
-    fn refusal(self, location: Location) -> String {
+    /// Why something that a team must do together is refused on this path.
+    fn refusal(self, what: &str, location: Location) -> String {
         let (cause, cure) = match self.cause {
             Cause::Unknown => ("the path to it".into(), "Let all items take the same path"),
             Cause::Branch(at) => (format!("the branch at {at}"), "Move it out of the branch"),
@@ -101,7 +101,7 @@ impl Path {
             ),
         };
         format!(
-            "{location}: only some work-items may reach this barrier or collective, because {cause} depends on the item's own id. {cure}"
+            "{location}: only some work-items may reach this {what}, because {cause} depends on the item's own id. {cure}"
         )
     }
 }
@@ -280,8 +280,15 @@ impl Analysis<'_> {
         if let Some((team, location)) = statement.team(self.program) {
             raise(&mut self.meetings, path.level);
             if path.level > team.into() {
-                self.refusal.get_or_insert_with(|| path.refusal(location));
+                self.refusal.get_or_insert_with(|| path.refusal("barrier or collective", location));
             }
+        }
+        // No item waits here, but each moves only its own share.
+        if let Statement::Let(value) = *statement
+            && let Op::Corner(_, location) = self.program[value].op
+            && path.level == Level::Item
+        {
+            self.refusal.get_or_insert_with(|| path.refusal("load or store of a tile", location));
         }
         let mut jumps = Jumps::new();
         match *statement {

@@ -195,3 +195,21 @@ fn a_tile_needs_a_whole_sub_group_and_one_corner() -> Result<()> {
     assert_error(&short.wait().unwrap_err(), ErrorKind::KernelFault, &["tiles.rs:", "32 items"]);
     Ok(())
 }
+
+#[test]
+fn all_items_of_a_sub_group_must_reach_a_store() -> Result<()> {
+    let queue = Queue::new()?;
+    let c = Buffer::<i32, 2>::new([16, 16])?;
+    let store_by = |items: usize| {
+        let store = kernel!(|item: NdItem<1>| {
+            if item.local_id(0) < items {
+                Tile::<i32>::splat(1).store(item.sub_group(), &c, [0, 0]);
+            }
+        });
+        queue.parallel_for(NdRange::new(64, 64), store)
+    };
+    assert_error(&store_by(1).unwrap_err(), ErrorKind::KernelNotSupported, &["tiles.rs:", "store of a tile", "branch"]);
+    store_by(32)?;
+    assert_eq!(c.to_vec()?, [1; 256]);
+    Ok(())
+}
