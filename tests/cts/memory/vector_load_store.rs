@@ -208,3 +208,31 @@ fn a_short_access_in_a_loop_between_barriers_is_skipped() -> Result<()> {
 fn a_short_access_on_the_host_panics() {
     Int2::load(&[1, 2, 3], 2);
 }
+
+#[device]
+fn add_pair(from: &Usm<f32, sycl_rs::OnHost>, to: &mut Buffer<f32, 2>, row: usize) {
+    (Float2::load(from, row) + Float2::load(&to, [row, 1])).store(to, [row, 1]);
+}
+
+#[device]
+struct Samples {
+    values: sycl_rs::Window<f32>,
+}
+
+#[test]
+fn a_helper_and_a_struct_may_hold_the_memory() -> Result<()> {
+    let queue = Queue::new()?;
+    let from = Usm::from(ramp::<f32>(4));
+    let to = Buffer::from(vec![10.0f32; 6]).reshape([2, 3])?;
+    queue.parallel_for(2, kernel!(|row| add_pair(&from, &mut to, row)))?;
+    let samples = Samples { values: from.window(1..) };
+    queue.parallel_for(2, kernel!(|row| to[[row, 0]] = Float2::load(&samples.values, row).sum()))?;
+    assert_eq!(to.to_vec()?, [3.0, 10.0, 11.0, 5.0, 11.0, 12.0]);
+    Ok(())
+}
+
+#[test]
+#[should_panic = "only a kernel"]
+fn the_host_cannot_load_from_a_buffer() {
+    Float2::load(&Buffer::from(ramp::<f32>(2)), 0);
+}

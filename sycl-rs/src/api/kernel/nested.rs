@@ -12,6 +12,7 @@ use crate::lang::fault::{Site, ungranted};
 use crate::lang::index::Checked;
 use crate::lang::marked::Marked;
 use crate::lang::slices::Sliced;
+use crate::lang::vector::transfer;
 use crate::lang::{AccessMode, Accessor, AtomicElement, AtomicRef, DeviceCopy, Encode, Encoder, Local, Shape};
 use std::any::TypeId;
 use std::marker::PhantomData;
@@ -138,6 +139,37 @@ indexed! {
     [K, R: RangeBounds<usize>] Usm<T, K>: Sliced<R> => [T];
     [const D: usize, I: Shape<D>] Window<T, D>: Checked<I> => T;
     [R: RangeBounds<usize>] Window<T>: Sliced<R> => [T];
+}
+
+#[cold]
+fn outside_kernel() -> ! {
+    panic!(
+        "only a kernel can move a vector from or to a buffer, USM or a window; on the host, use a host accessor's slice"
+    )
+}
+
+macro_rules! vectors {
+    ($([$($generics:tt)*] $ty:ty;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T, const D: usize, $($generics)*> transfer::Source<T, D> for $ty {
+            fn read_lanes<const N: usize>(&self, _: [usize; D]) -> [T; N] {
+                outside_kernel()
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<T, const D: usize, $($generics)*> transfer::Destination<T, D> for $ty {
+            fn write_lanes<const N: usize>(&mut self, _: [usize; D], _: [T; N]) {
+                outside_kernel()
+            }
+        }
+    )*};
+}
+
+vectors! {
+    [] Buffer<T, D>;
+    [K] Usm<T, K, D>;
+    [] Window<T, D>;
 }
 
 macro_rules! methods {

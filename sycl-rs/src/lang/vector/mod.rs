@@ -16,7 +16,7 @@ mod geometry;
 mod lanewise;
 mod marray;
 mod operators;
-mod transfer;
+pub(crate) mod transfer;
 
 pub use aliases::*;
 pub use marray::Marray;

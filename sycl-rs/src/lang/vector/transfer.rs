@@ -12,7 +12,7 @@ use sycl_rs_macros::builtin;
 #[diagnostic::on_unimplemented(
     message = "a vector of `{T}` cannot be loaded from `{Self}`",
     label = "use an array or a slice of `{T}`, or in a kernel a buffer or an accessor of it",
-    note = "write `&values[..]` for a `Vec`, or for a buffer inside a struct"
+    note = "write `&values[..]` for a `Vec`"
 )]
 pub trait Source<T, const D: usize> {
     fn read_lanes<const N: usize>(&self, index: [usize; D]) -> [T; N];
@@ -21,7 +21,7 @@ pub trait Source<T, const D: usize> {
 #[diagnostic::on_unimplemented(
     message = "a vector of `{T}` cannot be stored to `{Self}`",
     label = "use an array or a slice of `{T}`, or in a kernel a buffer or an accessor that may write it",
-    note = "write `&mut values[..]` for a `Vec`, or for a buffer inside a struct"
+    note = "write `&mut values[..]` for a `Vec`. A helper takes a buffer as `&mut Buffer`, and passes that on as it is"
 )]
 pub trait Destination<T, const D: usize> {
     fn write_lanes<const N: usize>(&mut self, index: [usize; D], lanes: [T; N]);
@@ -45,7 +45,7 @@ impl<T: Scalar + Lanes<N>, const N: usize> Vector<T, N> {
     /// ```
     ///
     /// # Panics
-    /// If a lane is out of bounds. In a kernel that is a fault.
+    /// If a lane is out of bounds. In a kernel that is a fault. Outside one, also if `memory` is a buffer or the like.
     #[typed(Self)]
     #[doc(alias = "vload")]
     pub fn load<M: Source<T, D> + ?Sized, const D: usize>(memory: &M, index: impl Shape<D>) -> Self {
@@ -150,6 +150,14 @@ impl<T: Copy, const LENGTH: usize> Destination<T, 1> for [T; LENGTH] {
 
 #[diagnostic::do_not_recommend]
 impl<T, const D: usize, M: Source<T, D> + ?Sized> Source<T, D> for &M {
+    #[inline(always)]
+    fn read_lanes<const N: usize>(&self, index: [usize; D]) -> [T; N] {
+        M::read_lanes(self, index)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T, const D: usize, M: Source<T, D> + ?Sized> Source<T, D> for &mut M {
     #[inline(always)]
     fn read_lanes<const N: usize>(&self, index: [usize; D]) -> [T; N] {
         M::read_lanes(self, index)
