@@ -309,7 +309,10 @@ impl Kernel {
             let (a, b) = (name(a.0), name(b.0));
             Err(self.refusal(
                 ErrorKind::Invalid,
-                format_args!("writes memory that `{b}` and `{a}` show as different types"),
+                format_args!(
+                    "writes memory that `{b}` and `{a}` show as different types. To move several numbers at once, \
+                     keep one type and use `Vector::load` and `store`"
+                ),
             ))
         })
     }

@@ -93,7 +93,7 @@ fn two_accessors_may_be_the_same_memory() -> Result<()> {
     assert_eq!(cells.to_vec()?, (6..5006).collect::<Vec<_>>());
     let bytes = cells.reinterpret::<u8>()?;
     let mixed = queue.single_task(kernel!(|| cells[0] = bytes[4].into()));
-    assert_error(&mixed.unwrap_err(), ErrorKind::Invalid, &["`cells`", "`bytes`", "different types"]);
+    assert_error(&mixed.unwrap_err(), ErrorKind::Invalid, &["`cells`", "`bytes`", "different types", "Vector::load"]);
     Ok(())
 }
 
