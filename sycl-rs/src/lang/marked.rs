@@ -305,6 +305,11 @@ pub trait MayBeNumber<T> {
                 )*};
             }
             numbers!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64 bool);
+            #[cfg(feature = "f16")]
+            {
+                use half::{bf16, f16};
+                numbers!(f16 bf16);
+            }
             Fact::Refusal("a kernel cannot read a constant of this generic type; give that the bound `DeviceValue`")
         }
         Reader { bytes: 0, read: read::<T> }

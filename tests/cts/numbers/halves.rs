@@ -1,5 +1,8 @@
 //! `f16` and `bf16`, which is the extension `oneapi_bfloat16`. Their maths is in `math_builtin_api`.
 
+use sycl_rs::prelude::*;
+use sycl_rs::{Result, bf16, f16};
+
 /// The same tests for each type, since the `half` crate's own methods belong to no trait.
 macro_rules! tests {
     ($($module:ident: $half:ident;)*) => {$(
@@ -269,4 +272,33 @@ macro_rules! tests {
 tests! {
     of_f16: f16;
     of_bf16: bf16;
+}
+
+#[device]
+trait Real: Copy + std::ops::Mul<Output = Self> {
+    const QUARTER: Self;
+}
+
+#[device]
+impl Real for f16 {
+    const QUARTER: Self = f16::from_f32_const(0.25);
+}
+
+#[device]
+impl Real for bf16 {
+    const QUARTER: Self = bf16::from_f32_const(0.25);
+}
+
+#[device]
+fn quarter_of<T: Real>(number: T) -> T {
+    number * T::QUARTER
+}
+
+#[test]
+fn a_users_trait_may_have_a_constant_that_is_a_half() -> Result<()> {
+    let numbers = Buffer::from(vec![48.0f32]);
+    let kernel = kernel!(|| numbers[0] = quarter_of(quarter_of(numbers[0].cast::<f16>()).cast::<bf16>()).cast());
+    Queue::new()?.single_task(kernel)?;
+    assert_eq!(numbers.to_vec()?, [3.0]);
+    Ok(())
 }
