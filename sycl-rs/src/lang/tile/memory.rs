@@ -9,7 +9,8 @@ use sycl_rs_macros::{builtin, device};
 #[device]
 #[diagnostic::on_unimplemented(
     message = "a tile of `{T}` cannot be loaded from `{Self}`",
-    label = "use a buffer or an accessor of two dimensions, or a `Swizzled` one of vectors"
+    label = "use a captured buffer or an accessor of two dimensions, or a `Swizzled` one of vectors",
+    note = "a helper takes a captured buffer as an `Accessor` for this, and not as a `&Buffer`"
 )]
 pub trait Source<'h, T: Scalar> {
     /// `T`, or a vector of it.

@@ -3,6 +3,8 @@
 //! A [`Tile`] has 16 by 16 numbers. On a device with [`Aspect::MatrixUnits`](crate::Aspect::MatrixUnits), a product of two
 //! is a few instructions, and elsewhere it is plain code. All 32 items of a sub-group must make each call together.
 //!
+//! A load or a store is no barrier. Put the sub-group's between two that reach the same numbers, if either is a store.
+//!
 //! ```
 //! # use sycl_rs::prelude::*;
 //! use sycl_rs::tile::Tile;
