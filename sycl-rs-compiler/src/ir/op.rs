@@ -54,8 +54,9 @@ pub enum Op {
     AnyLane(ValueId),
     /// Its operand, which is the same in the whole team: by the user's word, or by the launch's sizes.
     Uniform(Team, ValueId),
-    /// Its operand, a part of a tile's corner. The kernel is refused unless whole sub-groups reach it and agree on it.
-    Corner(ValueId, Location),
+    /// Its operand. The kernel is refused unless whole teams reach it and agree on it: a sub-group on a tile's corner, or a
+    /// group on the arguments of its copy.
+    Agreed(Team, ValueId, Location),
     /// A condition that the user vouches for, perhaps by an `assert!`: true, unless an item can go on after a fault.
     Promised(ValueId),
     Load(Box<Address>),

@@ -27,7 +27,7 @@ macro_rules! own_operands {
             | Op::Lane(a, _)
             | Op::AnyLane(a)
             | Op::Uniform(_, a)
-            | Op::Corner(a, _)
+            | Op::Agreed(_, a, _)
             | Op::Promised(a) => [a].into_iter().for_each($visit),
             Op::Binary(_, a, b) | Op::NoOverflow(_, a, b) | Op::Fits(_, a, b) => [a, b].into_iter().for_each($visit),
             Op::Select(a, b, c) => [a, b, c].into_iter().for_each($visit),

@@ -4,12 +4,15 @@
 //! of scratch memory; a second entry, run by one group, joins the rows. Nothing depends on timing, so a launch gives
 //! the same bits every time. A partial result is an `Option`, which is empty only if the operator has no identity.
 
+use super::builtins::vector;
 use super::memory::{self, Accessor, Bounds};
 use super::place::Place;
 use super::value::Value;
 use super::{Context, Lowered, frame, operator};
 use crate::description::{Combine, ReducerType};
-use crate::ir::{Accumulator, BindingRole, Class, Indexed, Message, Primitive, Query, Space, Statement, Team, ValueId};
+use crate::ir::{
+    Accumulator, BindingRole, Class, Combiner, Indexed, Message, Primitive, Query, Space, Statement, Team, ValueId,
+};
 use crate::limits::tree_slots;
 use crate::types::Type;
 use std::cell::RefCell;
@@ -17,7 +20,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 pub(super) struct Reducer {
+    /// Its element is that of the partial results.
     ty: ReducerType,
+    /// What the user gives it, and its target holds.
+    element: Type,
     name: &'static str,
     target: Accessor,
     /// The scratch memory for the groups' results, and for whether each exists.
@@ -36,16 +42,31 @@ struct Contribution {
 /// Takes the group's result for one column of a reducer.
 type Deliver<'d> = dyn Fn(&Reducer, ValueId, &Place) -> Lowered<()> + 'd;
 
+/// Halves are summed as `f32`s. In a `bf16`, adding 1 stops at 256, so a sum would depend on how the device shares it out.
+fn partial_element(reducer: &ReducerType) -> Type {
+    let rounds = matches!(reducer.combine, Combine::Standard(Combiner::Plus | Combiner::Multiplies));
+    match reducer.element {
+        Type::Primitive(number) if rounds && number.is_half() => Type::Primitive(Primitive::F32),
+        Type::Vector(number, lanes) if rounds && number.is_half() => Type::Vector(Primitive::F32, lanes),
+        ref other => other.clone(),
+    }
+}
+
 impl Reducer {
     pub fn new(cx: &Context<'_>, name: &'static str, ty: &ReducerType) -> Lowered<Self> {
         let accessors = &cx.memory.accessors;
         let binding = cx.ir.program_mut().bindings.push(BindingRole::ReductionTarget);
         let scratch = Space::Scratch { columns: ty.length };
+        let partial = partial_element(ty);
+        if partial != ty.element {
+            cx.borrows.rule_out_native_code();
+        }
         Ok(Self {
-            ty: ty.clone(),
+            ty: ReducerType { element: partial.clone(), ..ty.clone() },
+            element: ty.element.clone(),
             name,
             target: accessors.add_resource(name.into(), &ty.element, 1, Space::Global(binding))?,
-            rows: accessors.add_resource(format!("{name}_by_group"), &ty.element, 2, scratch)?,
+            rows: accessors.add_resource(format!("{name}_by_group"), &partial, 2, scratch)?,
             row_flags: accessors.add_resource(format!("{name}_exists"), &Type::Primitive(Primitive::U8), 2, scratch)?,
             partials: RefCell::new(Value::unit().into()),
         })
@@ -53,6 +74,20 @@ impl Reducer {
 
     fn partial_type(&self) -> Type {
         Type::Option(Arc::new(self.ty.element.clone()))
+    }
+
+    /// A value of the user's, as a partial result.
+    fn widened(&self, cx: &Context<'_>, value: &Value) -> Lowered<Value> {
+        self.converted(cx, value, &self.ty.element)
+    }
+
+    /// `ty` is the element or that of the partial results, and the value has the other type.
+    fn converted(&self, cx: &Context<'_>, value: &Value, ty: &Type) -> Lowered<Value> {
+        if self.element == self.ty.element {
+            return Ok(value.clone());
+        }
+        let number = ty.sequence().map_or(ty.clone(), |(lane, _)| lane);
+        vector::lanewise(cx, std::slice::from_ref(value), |lane| operator::convert(cx, &lane[0], &number))
     }
 
     /// The number of results in a launch.
@@ -63,7 +98,9 @@ impl Reducer {
     /// Gives the item new, empty partial results.
     pub fn start(&self, cx: &Context<'_>) -> Lowered<()> {
         let empty = match &self.ty.identity {
-            Some(identity) => Value::option(ValueId::TRUE, memory::constant(cx.memory, &self.ty.element, identity)?),
+            Some(identity) => {
+                Value::option(ValueId::TRUE, self.widened(cx, &memory::constant(cx.memory, &self.element, identity)?)?)
+            }
             None => memory::zeroed(cx.memory, &self.partial_type())?,
         };
         let length = self.ty.length;
@@ -122,7 +159,7 @@ impl Reducer {
     }
 
     pub fn contribute(&self, cx: &Context<'_>, partial: &Place, value: &Value) -> Lowered<()> {
-        self.join(cx, partial, Contribution { exists: ValueId::TRUE, value: value.clone() })
+        self.join(cx, partial, Contribution { exists: ValueId::TRUE, value: self.widened(cx, value)? })
     }
 
     /// `combine(value)` and `combine_at(index, value)`.
@@ -215,7 +252,7 @@ pub(super) fn join_rows(cx: &Context<'_>, reducers: &[Rc<Reducer>]) -> Lowered<(
         if reducer.ty.includes_old_value {
             reducer.contribute(cx, result, &cx.memory.load(&target)?)?;
         }
-        cx.memory.store(&target, &cx.memory.load_part(result, 1)?)
+        cx.memory.store(&target, &reducer.converted(cx, &cx.memory.load_part(result, 1)?, &reducer.element)?)
     };
     for reducer in reducers {
         reducer.start(cx)?;

@@ -2,7 +2,7 @@
 //!
 //! A loop stays even if it is empty, since it may never end. The condition of an empty branch goes in the next run.
 
-use crate::ir::{Base, Block, ByValue, ByVariable, Label, Program, Statement, ValueId, retarget, walk};
+use crate::ir::{Base, Block, ByValue, ByVariable, Label, Op, Program, Statement, ValueId, retarget, walk};
 use std::collections::HashSet;
 
 /// How many early exits in a row become nested `else`s. Later ones stay jumps, which bounds the nesting.
@@ -41,7 +41,9 @@ impl Liveness {
             Statement::Store(ref address, _) if let Base::Variable(variable) = address.base => {
                 statement.for_each_operand(program, |operand| stored[variable].push(operand))
             }
-            Statement::Let(value) if program[value].op.has_effect() => worklist.push(value),
+            Statement::Let(value) if program[value].op.has_effect() || matches!(program[value].op, Op::Agreed(..)) => {
+                worklist.push(value)
+            }
             Statement::Let(_) => {}
             _ => statement.for_each_operand(program, |operand| worklist.push(operand)),
         });

@@ -317,7 +317,7 @@ impl Resolver<'_> {
                 self.when(ir.not(holds), || self.fault(site, &details));
                 if self.flags.is_some() { holds } else { ValueId::TRUE }
             }
-            Op::Uniform(_, operand) | Op::Corner(operand, _) => operand,
+            Op::Uniform(_, operand) | Op::Agreed(_, operand, _) => operand,
             Op::Promised(holds) if self.flags.is_some() => holds,
             Op::Promised(_) => ValueId::TRUE,
             op => {

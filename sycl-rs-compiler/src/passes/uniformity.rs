@@ -139,9 +139,9 @@ impl Uniformity {
 
 pub fn analyse(program: &Program) -> Result<Uniformity> {
     let mut watched = watch::candidates(program);
-    let is_corner =
-        |statement: &Statement| matches!(*statement, Statement::Let(at) if matches!(program[at].op, Op::Corner(..)));
-    if watched.is_empty() && !program.synchronises() && !program.contains(is_corner) {
+    let is_demand =
+        |statement: &Statement| matches!(*statement, Statement::Let(at) if matches!(program[at].op, Op::Agreed(..)));
+    if watched.is_empty() && !program.synchronises() && !program.contains(is_demand) {
         return Ok(Uniformity { sites: program.sites.table(Level::Item), ..Uniformity::default() });
     }
     let first = Analysis::of(program).accept()?;
@@ -285,7 +285,7 @@ impl Analysis<'_> {
         }
         // No item waits here, but each moves only its own share.
         if let Statement::Let(value) = *statement
-            && let Op::Corner(_, location) = self.program[value].op
+            && let Op::Agreed(Team::SubGroup, _, location) = self.program[value].op
             && path.level == Level::Item
         {
             self.refusal.get_or_insert_with(|| path.refusal("load or store of a tile", location));
@@ -335,9 +335,12 @@ impl Analysis<'_> {
     fn level(&mut self, value: ValueId, operands: Level, path: Level) -> Level {
         match self.program[value].op {
             Op::Uniform(team, _) => operands.min(team.into()),
-            Op::Corner(_, location) if operands == Level::Item => {
-                let cause = "the items of a sub-group may name different corners for this tile, because that depends on their ids";
-                self.refusal.get_or_insert_with(|| format!("{location}: {cause}"));
+            Op::Agreed(team, _, location) if operands > team.into() => {
+                let cause = match team {
+                    Team::SubGroup => "the items of a sub-group may name different corners for this tile",
+                    Team::Group => "the items of a group may pass different arguments to this copy",
+                };
+                self.refusal.get_or_insert_with(|| format!("{location}: {cause}, because that depends on their ids"));
                 operands
             }
             Op::Atomic(..) | Op::LaunchFailed => Level::Item,

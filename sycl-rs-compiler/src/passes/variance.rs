@@ -292,7 +292,7 @@ impl Analysis<'_> {
             }
             Op::Cast(a) if self.program[a].ty.is_integer() && definition.ty.is_integer() => operands,
             Op::Binary(_, a, _) | Op::Not(a) if self.program[a].ty == Primitive::Bool => operands,
-            Op::Uniform(..) | Op::Corner(..) | Op::Select(..) => operands,
+            Op::Uniform(..) | Op::Agreed(..) | Op::Select(..) => operands,
             // An item that goes on has passed it.
             Op::Check { .. } | Op::Promised(_) | Op::LaunchFailed => UNIFORM,
             Op::Collective(Team::Group, Collective::Reduce(_) | Collective::Broadcast, ..) => UNIFORM,

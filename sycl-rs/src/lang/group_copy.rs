@@ -8,30 +8,11 @@ use sycl_rs_macros::builtin;
 
 #[builtin]
 trait CopySupport {
-    /// To lowering, a number that depends on where a slice lies. Native code has groups of one item, and needs none.
-    fn fingerprint(&self) -> usize {
-        0
-    }
+    /// The kernel is refused unless this slice is an accessor's, and the same in the whole group.
+    fn require_shared(&self) {}
 }
 
 impl<T> CopySupport for [T] {}
-
-/// Steps that the copies share.
-struct Steps;
-
-#[builtin]
-impl Steps {
-    /// A barrier that depends on `arguments`, so that the kernel is refused unless they are the same in the whole group.
-    ///
-    /// Each enters as the count of its bits. Otherwise a launch could prove the branch uniform, as for `2 * local_id`.
-    #[derived]
-    fn meet_with_same<const D: usize>(group: Group<D>, arguments: usize) {
-        match arguments & 1 {
-            0 => group.barrier(),
-            _ => group.barrier(),
-        }
-    }
-}
 
 #[builtin]
 impl<const D: usize> Group<D> {
@@ -63,7 +44,9 @@ impl<const D: usize> Group<D> {
         if to.len() != from.len() {
             panic!("joint_copy: the source has {} elements, and the destination {}", from.len(), to.len());
         }
-        Steps::meet_with_same(self, to.fingerprint().wrapping_add(from.fingerprint()));
+        self.barrier();
+        to.require_shared();
+        from.require_shared();
         for at in (self.local_linear_id()..to.len()).step_by(self.local_linear_range()) {
             to[at] = from[at];
         }
@@ -86,11 +69,16 @@ impl<const D: usize> Group<D> {
         count: usize,
     ) {
         assert!(to_stride > 0, "joint_copy_strided: the destination's stride is zero");
-        let steps = to_stride.count_ones().wrapping_add(from_stride.count_ones()).wrapping_add(count.count_ones());
-        Steps::meet_with_same(self, to.fingerprint().wrapping_add(from.fingerprint()).wrapping_add(steps as usize));
+        self.barrier();
+        to.require_shared();
+        from.require_shared();
+        self.require_same([to_stride, from_stride, count]);
         for at in (self.local_linear_id()..count).step_by(self.local_linear_range()) {
             to[at.saturating_mul(to_stride)] = from[at.saturating_mul(from_stride)];
         }
         self.barrier();
     }
+
+    /// The kernel is refused unless the whole group has these numbers.
+    fn require_same(self, _numbers: [usize; 3]) {}
 }

@@ -302,3 +302,24 @@ fn a_users_trait_may_have_a_constant_that_is_a_half() -> Result<()> {
     assert_eq!(numbers.to_vec()?, [3.0]);
     Ok(())
 }
+
+/// As a half, a partial sum of ones would stop growing at 256.
+#[test]
+fn a_long_sum_is_rounded_once() -> Result<()> {
+    let queue = Queue::new()?;
+    assert_eq!(queue.reduce(30_000, Plus, kernel!(|_| bf16::ONE))?, bf16::from_f32(30_000.0));
+    let sums = Buffer::from(vec![Half2::splat(f16::from_f32(100.0))]);
+    queue.submit(|h| {
+        let sum = h.reduction(&sums, Plus);
+        h.parallel_for(
+            NdRange::new(4, 2),
+            kernel!(|_item: NdItem<1>| {
+                for _ in 0..5000 {
+                    sum.combine(Half2::new(f16::ONE, f16::ZERO));
+                }
+            }),
+        )
+    })?;
+    assert_eq!(sums.to_vec()?[0].to_array(), [20_100.0, 100.0].map(f16::from_f32));
+    Ok(())
+}

@@ -354,7 +354,7 @@ impl<'p> Text<'p> {
             Op::Binary(op, a, b) => return format!("{} {}", word(&op), self.values(&[a, b])),
             Op::Not(a) | Op::Negate(a) | Op::Cast(a) | Op::Bits(a) => self.value(a),
             Op::AnyLane(a) | Op::Promised(a) => self.value(a),
-            Op::Corner(a, location) => self.value(a) + &self.location(location),
+            Op::Agreed(team, a, location) => format!("{} {}{}", word(&team), self.value(a), self.location(location)),
             Op::Uniform(team, a) => format!("{} {}", word(&team), self.value(a)),
             Op::NoOverflow(op, a, b) | Op::Fits(op, a, b) => format!("{} {}", word(&op), self.values(&[a, b])),
             Op::Select(condition, a, b) => self.values(&[condition, a, b]),

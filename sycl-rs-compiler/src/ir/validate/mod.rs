@@ -174,7 +174,7 @@ impl Validator<'_> {
     fn phase(&self, op: &Op) -> Checked {
         let is_lowered = self.program.phase == Phase::Lowered;
         match op {
-            Op::Check { .. } | Op::Promised(_) | Op::Uniform(..) | Op::Corner(..) => {
+            Op::Check { .. } | Op::Promised(_) | Op::Uniform(..) | Op::Agreed(..) => {
                 ensure(is_lowered, "checks and promises end with the faults pass")
             }
             Op::NoOverflow(..) => ensure(!is_lowered, "nothing is proved of a lowered program"),

@@ -103,7 +103,7 @@ fn result(program: &Program, definition: &Definition) -> Checked<Primitive> {
             intrinsic.signature().result_for(&types).ok_or(OPERANDS)
         }
         Op::Pack(ref parts) => provided(parts.iter().all(|&part| of(part) == of(parts[0])), of(parts[0])),
-        Op::Lane(a, _) | Op::Uniform(_, a) | Op::Corner(a, _) => Ok(of(a)),
+        Op::Lane(a, _) | Op::Uniform(_, a) | Op::Agreed(_, a, _) => Ok(of(a)),
         Op::AnyLane(mask) => provided(of(mask) == MASK, Primitive::Bool),
         Op::LaunchFailed => Ok(Primitive::Bool),
         Op::Promised(holds) => provided(of(holds) == Primitive::Bool, Primitive::Bool),

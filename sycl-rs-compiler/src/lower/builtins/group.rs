@@ -69,6 +69,12 @@ pub(super) fn team_method(cx: &Context<'_>, name: &str, team: Team, arguments: &
         ("max_local_range", _) => return Ok(ir.query(Query::SubGroupMaxSize).into()),
         ("group_id", Team::SubGroup) => return Ok(ir.query(Query::SubGroupId).into()),
         ("group_range", Team::SubGroup) => return Ok(ir.query(Query::SubGroupCount).into()),
+        ("require_same", _) => {
+            for leaf in cx.memory.leaves(&arguments[0])? {
+                cx.memory.require_same_in_group(leaf);
+            }
+            return Ok(Value::unit());
+        }
         ("corner", _) => return tile::corner(cx, &arguments[0]),
         ("has_matrix_units_for", _) => return tile::has_matrix_units_for(cx, arguments),
         _ if name.contains("_id") || name.contains("_range") => return item_method(cx, name, arguments),

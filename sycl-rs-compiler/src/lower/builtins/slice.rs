@@ -44,7 +44,7 @@ pub(super) fn slice_method(
         "map" => generate(cx, memory.part_count(place)?, &|at| {
             frame::apply(cx, &arguments[0], vec![memory.load(&element(at)?)?])
         }),
-        "fingerprint" => memory.fingerprint(&slice()?).map(Value::from),
+        "require_shared" => memory.require_shared(&slice()?).map(|()| Value::unit()),
         "has" => Ok(memory.selection(&slice()?, &arguments[0])?.is_inside.into()),
         "known" | "known_mut" => {
             let slice = slice()?;

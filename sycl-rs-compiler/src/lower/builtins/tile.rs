@@ -15,7 +15,7 @@ const SHARE: usize = 8;
 /// Its argument, on which each sub-group must agree.
 pub(super) fn corner(cx: &Context<'_>, corner: &Value) -> Lowered<Value> {
     let ir = cx.ir;
-    let marked = |at: ValueId| ir.pure(ir.ty(at), Op::Corner(at, cx.emitter.location())).into();
+    let marked = |at: ValueId| ir.pure(ir.ty(at), Op::Agreed(Team::SubGroup, at, cx.emitter.location())).into();
     Ok(Value::array(cx.memory.leaves(corner)?.into_iter().map(marked)))
 }
 

@@ -3,7 +3,7 @@
 //! A slice's range is checked once, when it is made. An index is then compared only with its length.
 
 use super::{Bounds, Memory, pointer};
-use crate::ir::{Intrinsic, Leaves, Message, Operands, Primitive, Sink, Step, ValueId};
+use crate::ir::{Leaves, Message, Op, Operands, Sink, Step, Team, ValueId};
 use crate::lower::place::{Element, Place, Private, Projection, Slice};
 use crate::lower::value::{Kind, Value};
 use crate::lower::{Lowered, borrows};
@@ -88,16 +88,18 @@ impl Memory<'_> {
         Ok(Slice { first: pointer.place(self.type_at(&slice.first)?), length: slice.length })
     }
 
-    /// A number that depends on all that says where a slice lies. It refuses a slice that is not an accessor's.
-    pub fn fingerprint(&self, slice: &Slice) -> Lowered<ValueId> {
+    /// Refuses a slice unless it is an accessor's, and the same in the whole group.
+    pub fn require_shared(&self, slice: &Slice) -> Lowered<()> {
         self.require_accessor(&slice.first)?;
-        // A launch can prove a sum uniform though its terms are not, but knows nothing of a count of bits.
-        let obscured = |part| self.ir.call(Intrinsic::Popcount, &[self.ir.cast(part, Primitive::USIZE)]);
-        let mut sum = obscured(slice.length);
+        self.require_same_in_group(slice.length);
         for leaf in pointer::address_of(self, &slice.first)?.leaves() {
-            sum = self.ir.add(sum, obscured(leaf));
+            self.require_same_in_group(leaf);
         }
-        Ok(sum)
+        Ok(())
+    }
+
+    pub fn require_same_in_group(&self, value: ValueId) {
+        self.ir.pure(self.ir.ty(value), Op::Agreed(Team::Group, value, self.emitter.location()));
     }
 
     fn require_accessor(&self, element: &Place) -> Lowered<()> {

@@ -169,7 +169,7 @@ impl Printer<'_, '_> {
             Op::Constant(_) | Op::Parameter(_) | Op::Query(_) | Op::Counter => {
                 unreachable!("{value:?} has no statement of its own")
             }
-            Op::Promised(_) | Op::Uniform(..) | Op::Corner(..) | Op::Check { .. } => {
+            Op::Promised(_) | Op::Uniform(..) | Op::Agreed(..) | Op::Check { .. } => {
                 unreachable!("faults are resolved before printing")
             }
         }

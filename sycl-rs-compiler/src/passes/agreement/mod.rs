@@ -144,7 +144,7 @@ fn substitute(program: &mut Program, block: Vec<Statement>, stand_ins: &ByValue<
     substituted
 }
 
-/// The values that lead to a branch, to a loop's bounds, to a broadcast's source or to a tile's corner.
+/// The values that lead to a branch, to a loop's bounds, to a broadcast's source or to what a team must agree on.
 fn deciding_values(program: &Program) -> ByValue<bool> {
     let mut stored = program.variables.table(Vec::new());
     let mut wanted = Vec::new();
@@ -155,7 +155,7 @@ fn deciding_values(program: &Program) -> ByValue<bool> {
         Statement::If(..) | Statement::Loop { .. } => {
             statement.for_each_operand(program, |operand| wanted.push(operand))
         }
-        Statement::Let(value) if let Op::Corner(corner, _) = program[value].op => wanted.push(corner),
+        Statement::Let(value) if let Op::Agreed(_, agreed, _) = program[value].op => wanted.push(agreed),
         Statement::Let(value) if let Op::Collective(_, Collective::Broadcast, operands, _) = &program[value].op => {
             wanted.push(operands[1]);
         }
@@ -236,7 +236,7 @@ impl Finder<'_> {
             Op::Parameter(at) => given(Given::Leaf(program[at].leaves[0], ty))?,
             Op::Query(query @ Query::Extent { .. }) => given(Given::Query(query))?,
             Op::Query(query) => self.answer(query)?,
-            Op::Cast(operand) | Op::Corner(operand, _) | Op::Check { holds: operand, .. } => of(operand)?.clone(),
+            Op::Cast(operand) | Op::Agreed(_, operand, _) | Op::Check { holds: operand, .. } => of(operand)?.clone(),
             Op::Not(operand) if ty == Primitive::Bool => {
                 return spread::apply(Binary::Eq, of(operand)?, &Spread::exactly(0), ty);
             }

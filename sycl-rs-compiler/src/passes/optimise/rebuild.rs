@@ -305,7 +305,7 @@ impl Rebuilder<'_> {
                 if self.goal == Goal::Print { check } else { ValueId::TRUE }
             }
             Op::Promised(_) if self.goal != Goal::Print => ValueId::TRUE,
-            Op::Uniform(_, operand) | Op::Corner(operand, _) if self.goal != Goal::Print => operand,
+            Op::Uniform(_, operand) | Op::Agreed(_, operand, _) if self.goal != Goal::Print => operand,
             Op::Load(address) => self.load(value, address),
             _ if op.has_effect() || lanes > 1 => {
                 self.note_line();

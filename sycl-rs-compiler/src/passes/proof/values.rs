@@ -258,7 +258,7 @@ impl Prover<'_> {
         let ty = program[value].ty;
         let is_integer = |value: ValueId| !program[value].ty.is_float();
         match program[value].op {
-            Op::Uniform(_, a) | Op::Corner(a, _) => Some(self.of(a)),
+            Op::Uniform(_, a) | Op::Agreed(_, a, _) => Some(self.of(a)),
             Op::Cast(a) | Op::Bits(a) if is_integer(a) => Some(self.known.wrap(self.of(a), ty)),
             Op::Not(a) => Some(self.of(a).taken_from(if ty.is_signed() { -1 } else { ty.greatest() })),
             Op::Negate(a) => Some(self.known.wrap(self.of(a).taken_from(0), ty)),

@@ -274,7 +274,7 @@ impl Flattener<'_> {
             Op::Cast(a) => (Operation::Cast { from: program[a].ty, to: ty }, &[a]),
             Op::Select(condition, a, b) => (Operation::Select(ty), &[condition, a, b]),
             Op::Call(intrinsic, ref operands) => (Operation::Call(intrinsic, program[operands[0]].ty), operands),
-            Op::Bits(a) | Op::Uniform(_, a) | Op::Corner(a, _) => return self.registers[value] = self.all(a),
+            Op::Bits(a) | Op::Uniform(_, a) | Op::Agreed(_, a, _) => return self.registers[value] = self.all(a),
             Op::Pack(ref parts) => return self.registers[value] = self.each(parts),
             Op::Lane(whole, at) => return self.registers[value] = self.all(whole)[at..=at].into(),
             Op::AnyLane(mask) => {

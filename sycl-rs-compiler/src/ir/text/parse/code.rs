@@ -162,7 +162,7 @@ impl Parser<'_> {
             "any_lane" => Op::AnyLane(self.value()),
             "launch_failed" => Op::LaunchFailed,
             "uniform" => Op::Uniform(self.tokens.variant(&TEAMS), self.value()),
-            "corner" => Op::Corner(self.value(), self.optional_location()),
+            "agreed" => Op::Agreed(self.tokens.variant(&TEAMS), self.value(), self.optional_location()),
             "promised" => Op::Promised(self.value()),
             "no_overflow" => Op::NoOverflow(self.binary(), self.value(), self.value_after(",")),
             "fits" => Op::Fits(self.binary(), self.value(), self.value_after(",")),
