@@ -17,8 +17,17 @@ const KNOWN_LAUNCHES: usize = 16;
 /// No device has a larger group, and the analysis takes memory for each item of one.
 const LARGEST_GROUP: usize = 1 << 16;
 
-#[derive(Default)]
-pub(crate) struct Variants(Mutex<Vec<Variant>>);
+pub(crate) struct Variants {
+    /// It still has the user's jumps, which a refusal names.
+    as_written: Program,
+    made: Mutex<Vec<Variant>>,
+}
+
+impl Variants {
+    pub fn new(as_written: Program) -> Self {
+        Self { as_written, made: Mutex::default() }
+    }
+}
 
 struct Variant {
     facts: Vec<Fact>,
@@ -51,7 +60,8 @@ impl Kernel {
 
     fn variant(&self, variants: &Variants, arguments: &Arguments) -> Result<&'static Self> {
         let program = &self.program_with_lines;
-        let variants = &mut *variants.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let Variants { as_written, made } = variants;
+        let variants = &mut *made.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(variant) = variants.iter().find(|variant| variant.has_served(program, arguments)) {
             return Ok(variant.kernel);
         }
@@ -60,7 +70,12 @@ impl Kernel {
         let at = on_large_stack(|| {
             let facts = agreement::find(program, arguments);
             let holds = |variant: &Variant| variant.facts.iter().all(|fact| facts.contains(fact));
-            variants.iter().position(holds).map_or_else(|| self.add_variant(variants, facts.clone()), Ok)
+            if let Some(at) = variants.iter().position(holds) {
+                return Ok(at);
+            }
+            let explain = |error| uniformity::analyse(&agreement::mark(as_written, &facts)).err().unwrap_or(error);
+            variants.push(self.new_variant(needed_facts(program, &facts).map_err(explain)?)?);
+            Ok(variants.len() - 1)
         })??;
         let variant = &mut variants[at];
         let numbers = variant.numbers(program, arguments).collect();
@@ -69,24 +84,21 @@ impl Kernel {
         Ok(variant.kernel)
     }
 
-    /// Returns its position.
-    fn add_variant(&self, variants: &mut Vec<Variant>, facts: Vec<Fact>) -> Result<usize> {
+    fn new_variant(&self, facts: Vec<Fact>) -> Result<Variant> {
         let program = &self.program_with_lines;
-        let facts = needed_facts(program, facts)?;
         let mut kernel = Self::analyse(agreement::mark(program, &facts))?;
         kernel.native_bytes = self.native_bytes;
         let givens = agreement::givens(program, &facts);
-        variants.push(Variant { facts, givens, launches: Vec::new(), kernel: Box::leak(Box::new(kernel)) });
-        Ok(variants.len() - 1)
+        Ok(Variant { facts, givens, launches: Vec::new(), kernel: Box::leak(Box::new(kernel)) })
     }
 }
 
 /// Leaves out the facts without which the teams stay together just as well.
-fn needed_facts(program: &Program, all: Vec<Fact>) -> Result<Vec<Fact>> {
+fn needed_facts(program: &Program, all: &[Fact]) -> Result<Vec<Fact>> {
     let analyse = |facts: &[Fact]| uniformity::analyse(&agreement::mark(program, facts));
-    let best = analyse(&all)?;
+    let best = analyse(all)?;
     let mut needed = Vec::new();
-    let mut untried = &all[..];
+    let mut untried = all;
     while !untried.is_empty() {
         let (tried, later) = untried.split_at(all.len().div_ceil(MOST_ATTEMPTS).min(untried.len()));
         let without = analyse(&[&needed[..], later].concat());

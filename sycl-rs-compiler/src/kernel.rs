@@ -28,7 +28,7 @@ pub struct Kernel {
     pub(crate) usage: Usage,
     pub(crate) uniformity: Uniformity,
     /// Those that run in its place, if whether its barriers are uniform depends on the launch.
-    pub(crate) variants: Option<Variants>,
+    pub(crate) variants: Option<Box<Variants>>,
     /// The most items of a launch that is brief.
     brief_items: usize,
     /// An estimate of the values on its native code's stack, with those that the IR has left out as unreachable.
@@ -91,7 +91,6 @@ impl Kernel {
     fn examine(mut program_with_lines: Program) -> Result<Self> {
         program_with_lines.validate_after("lowering");
         let mut program = program_with_lines.clone();
-        eliminate_dead_code(&mut program_with_lines);
         strip_lines(&mut program);
         // Before dead code goes: native code still makes the loads and arrays that nothing uses.
         let Usage { bindings, largest_array, .. } = usage::analyse(&program);
@@ -101,7 +100,8 @@ impl Kernel {
         let usage = Usage { bindings, largest_array, ..usage::analyse(&program) };
         let waits = program.synchronises();
         let uniformity = uniformity::analyse(&program).ok();
-        let variants = uniformity.is_none().then(Variants::default);
+        let variants = uniformity.is_none().then(|| Box::new(Variants::new(program_with_lines.clone())));
+        eliminate_dead_code(&mut program_with_lines);
         let uniformity = uniformity.unwrap_or_default();
         let brief_items = usage::brief_items(&program, &usage);
         let kernel =

@@ -17,7 +17,7 @@ pub fn early_return(queue: &Queue, n: usize, cured: bool) -> Result<Answer> {
             |item: NdItem<1>| {
                 let (i, me) = (item.global_id(0), item.local_id(0));
                 if !cured && i >= values.len() {
-                    return;
+                    return; // BUG: they leave here
                 }
                 tile[me] = if i < values.len() { values[i] } else { 0 };
                 item.barrier(); // BUG: the items past the end have left
@@ -40,7 +40,9 @@ pub fn collective_in_branch(queue: &Queue, n: usize, cured: bool) -> Result<Answ
             let (value, mut sum) = (values[item.global_id(0)], 0);
             if cured {
                 sum = item.group().reduce(if value % 2 == 0 { value } else { 0 }, Plus);
-            } else if value % 2 == 0 {
+            }
+            // BUG: only the even ones enter
+            if !cured && value % 2 == 0 {
                 sum = item.group().reduce(value, Plus); // BUG: it waits for the odd ones too
             }
             sums.atomic(item.group_id(0)).fetch_max(sum, Relaxed);

@@ -70,9 +70,10 @@ impl Frame<'_> {
             let accessor = memory.accessor(&memory.load(&base)?)?;
             return Ok(memory.accessors.element(&accessor, memory.leaves(&index)?, Bounds::Checked(name)).into());
         }
-        // The only bundle that takes an index holds its numbers as one array.
+        // An `Marray` holds its numbers as one array. Other crates' vectors have a field for each, and an `Index`.
         let is_bundle = memory.layout_at(&base).is_some_and(|layout| layout.role == Role::Bundle);
-        let base = if is_bundle { memory.part(&base, 0)? } else { base };
+        let is_marray = is_bundle && matches!(memory.type_at(&base)?.parts()[..], [Type::Array(..)]);
+        let base = if is_marray { memory.part(&base, 0)? } else { base };
         if let Some(layout) = memory.layout_at(&base) {
             if !matches!((layout.operator)(Operator::Index, &[]), Some(Callee::Device(_))) {
                 return self.emitter.mismatch("an array, or a type whose `Index` is marked `#[device]`,");

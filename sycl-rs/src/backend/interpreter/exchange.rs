@@ -32,11 +32,7 @@ impl Exchange {
     pub fn results(&self, values: Vec<u64>, second_operands: &[u64]) -> Vec<u64> {
         let size = values.len();
         match self.kind {
-            Collective::Shuffle | Collective::Broadcast => {
-                second_operands.iter().map(|&source| values[source as usize]).collect()
-            }
             Collective::Reduce(_) | Collective::Ballot => vec![self.scan(values)[size - 1]; size],
-            Collective::Fragments | Collective::TransposedFragments | Collective::Multiply(_) => unreachable!(),
             Collective::InclusiveScan(_) => self.scan(values),
             Collective::ExclusiveScan(_) => {
                 let mut shifted = self.scan(values);
@@ -44,6 +40,8 @@ impl Exchange {
                 shifted.insert(0, second_operands[0]);
                 shifted
             }
+            // A shuffle or a broadcast.
+            _ => second_operands.iter().map(|&source| values[source as usize]).collect(),
         }
     }
 

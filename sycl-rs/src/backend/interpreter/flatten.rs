@@ -304,9 +304,8 @@ impl Flattener<'_> {
             Op::Collective(team, kind, ref operands, location) => {
                 let join = match kind {
                     Collective::Shuffle | Collective::Broadcast => Function::COPY,
-                    Collective::Fragments | Collective::TransposedFragments | Collective::Multiply(_) => {
-                        unreachable!("no interpreter has matrix units")
-                    }
+                    // `code_of` refuses a program that has these.
+                    Collective::Fragments | Collective::TransposedFragments | Collective::Multiply(_) => return,
                     Collective::Ballot => Function::binary(Binary::Or, ty),
                     Collective::Reduce(by) | Collective::InclusiveScan(by) | Collective::ExclusiveScan(by) => {
                         Function::binary(by.binary(), ty)

@@ -44,5 +44,8 @@ pub(super) use each_lane;
 
 /// A kernel's code, which is made once and kept as long as the kernel is.
 pub(super) fn code_of(kernel: &'static Kernel) -> Result<&'static Code> {
+    if kernel.program.options.instructions.multiplies_tiles {
+        return Err(Error::invalid(format!("kernel `{}` was lowered for matrix units", kernel.program.name)));
+    }
     derived(kernel, || on_large_stack(|| flatten(&kernel.program_with_lines)).map_err(Error::from_compiler))
 }
