@@ -8,6 +8,7 @@ use crate::ir::{
     BindingId, BindingRole, LaunchKind, Location, Options, Parameter, Program, Resource, Space, round_doubles_early,
 };
 use crate::passes::contract::contract;
+use crate::passes::count::count;
 use crate::passes::dce::eliminate_dead_code;
 use crate::passes::proof::{Slice, prove};
 use crate::passes::strip::strip_lines;
@@ -73,7 +74,11 @@ impl Kernel {
             let description = describe();
             let native_bytes =
                 description.native_stack(captures.iter().map(Captured::element_bytes).max().unwrap_or(0));
-            let program = lower::lower(description, location, kind, options, captures)?;
+            let mut program = lower::lower(description, location, kind, options, captures)?;
+            if options.counts {
+                eliminate_dead_code(&mut program);
+                program = count(program);
+            }
             Ok(Self { native_bytes, ..Self::examine(program)? })
         })?
     }

@@ -36,6 +36,7 @@ pub mod limits;
 mod passes;
 
 pub use kernel::Kernel;
+pub use passes::count::{Counter, Tally, tally_binding};
 pub use passes::optimise::optimise;
 pub use passes::variance::{Trend, Variance};
 

@@ -193,12 +193,19 @@ pub struct Options {
     /// The items of a full sub-group.
     pub sub_group_size: usize,
     pub instructions: Instructions,
+    /// It is the variant that counts what the kernel does, and whose results are thrown away.
+    pub counts: bool,
 }
 
 impl Options {
     /// Those of a kernel with no attribute.
-    pub const DEFAULT: Self =
-        Self { contract: false, fast_math: false, sub_group_size: SUB_GROUP_WIDTH, instructions: Instructions::NONE };
+    pub const DEFAULT: Self = Self {
+        contract: false,
+        fast_math: false,
+        sub_group_size: SUB_GROUP_WIDTH,
+        instructions: Instructions::NONE,
+        counts: false,
+    };
 }
 
 impl Default for Options {

@@ -147,10 +147,13 @@ impl Reducer {
     }
 
     fn join(&self, cx: &Context<'_>, partial: &Place, new: Contribution) -> Lowered<()> {
+        // What any other operator does depends on how the device divides the range, so it must not be counted.
+        let costs_alike = matches!(self.ty.combine, Combine::Standard(_)) && self.ty.identity.is_some();
+        let only_keeps = cx.ir.program().options.counts && !costs_alike;
         cx.emitter.emit_if(new.exists, || {
             let old = self.load_partial(cx, partial)?;
             let joined = cx.joins.branch(old.exists, |has_old| match self.ty.combine {
-                _ if !has_old => Ok(new.value.clone()),
+                _ if !has_old || only_keeps => Ok(new.value.clone()),
                 Combine::Standard(combiner) => operator::combine(cx, combiner, &old.value, &new.value),
                 Combine::Device(describe) => frame::inline(cx, describe, vec![old.value.clone(), new.value.clone()]),
             })?;
@@ -181,7 +184,11 @@ impl Reducer {
         emitter.repeat_until(self.columns(cx), |column| {
             let partial = self.partial(cx, column, ValueId::TRUE)?;
             let slot = memory.element_at(&tree, ir.rem(own, slots), ValueId::TRUE)?;
-            let join_into_slot = |other: &Place| self.join(cx, &slot, self.load_partial(cx, other)?);
+            // The tree's work depends on the device too. A copy still keeps the values from being dead code.
+            let counts = ir.program().options.counts;
+            let join_into_slot = |other: &Place| {
+                if counts { memory.copy(&slot, other) } else { self.join(cx, &slot, self.load_partial(cx, other)?) }
+            };
             emitter.emit_if(ir.lt(own, slots), || memory.copy(&slot, &partial))?;
             // Items past the tree's width take turns.
             emitter.repeat_until(ir.div(ir.sub(size, ir.usize(1)), slots), |turn| {

@@ -17,6 +17,7 @@
 //! | [`strip`] | removes source lines, or barriers |
 //! | [`dce`] | dead code elimination |
 //! | [`contract`] | fuses products into sums, where the user allows it |
+//! | [`count`] | adds up the bytes and the operations of all items |
 //! | [`version`] | gives a loop a copy without its checks |
 //! | [`faults`] | turns checks into branches |
 //! | [`lockstep`] | brings the whole group to what only some sub-groups would reach |
@@ -30,6 +31,7 @@
 
 pub mod agreement;
 pub mod contract;
+pub mod count;
 pub mod dce;
 pub mod faults;
 pub mod irregular;

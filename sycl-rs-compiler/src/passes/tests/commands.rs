@@ -8,8 +8,8 @@ use crate::passes::uniformity::Uniformity;
 use crate::passes::variance::Variance;
 use crate::passes::watch::Watch;
 use crate::passes::{
-    contract, dce, faults, irregular, lockstep, masked, narrow, optimise, rebase, rejoin, replaced, rotation, strip,
-    uniformity, unroll, usage, vectorise, veil, version,
+    contract, count, dce, faults, irregular, lockstep, masked, narrow, optimise, rebase, rejoin, replaced, rotation,
+    strip, uniformity, unroll, usage, vectorise, veil, version,
 };
 use crate::set::Set;
 use std::fmt::Write;
@@ -23,6 +23,7 @@ pub fn run(original: &Program, line: &str) -> String {
         match name {
             "dce" => dce::eliminate_dead_code(&mut program),
             "contract" => contract::contract(&mut program),
+            "count" => program = count::count(program),
             "strip_lines" => strip::strip_lines(&mut program),
             "strip_barriers" => strip::strip_barriers(&mut program),
             "rejoin" => rejoin::rejoin(&mut program, has("knows_size")),

@@ -57,8 +57,8 @@ macro_rules! files {
 }
 
 files!(
-    contract, dce, faults, replaced, version, lockstep, masked, narrow, optimise, proof, rebase, rejoin, rotation,
-    strip, uniformity, unroll, usage, variance, vectorise, veil, watch
+    contract, count, dce, faults, replaced, version, lockstep, masked, narrow, optimise, proof, rebase, rejoin,
+    rotation, strip, uniformity, unroll, usage, variance, vectorise, veil, watch
 );
 
 #[test]
