@@ -66,7 +66,7 @@ pub use api::{
 pub use api::{checker, interop};
 pub use error::{Error, ErrorKind, Result};
 pub use profile::trace::{Trace, TraceReport};
-pub use profile::{Direction, Profile, RawTimes, Repair, TimeSource, Transfer, clock, metrics};
+pub use profile::{Counters, Direction, Profile, RawTimes, Repair, TimeSource, Transfer, clock, metrics};
 
 pub use api::{CompiledKernel, Kernel};
 #[cfg(feature = "f16")]

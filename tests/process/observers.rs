@@ -2,7 +2,7 @@
 
 use std::sync::{RwLock, mpsc};
 use std::time::Duration;
-use sycl_rs::metrics::{BytesTransferred, DeviceTime, Meter, Metric};
+use sycl_rs::metrics::{BytesTransferred, DeviceTime, KernelCounter, Meter, Metric};
 use sycl_rs::prelude::*;
 use sycl_rs::{ErrorKind, Result};
 
@@ -29,6 +29,23 @@ pub fn totals() -> Result<()> {
     let (fill, readings) = meter.measure("unprofiled", || plain.fill(&large, 2).inspect(|fill| fill.wait().unwrap()));
     assert!(readings.get("device time")? > 0);
     assert_eq!(fill?.profile().unwrap_err().kind(), ErrorKind::Invalid);
+    counted_totals()
+}
+
+/// Counting adds to its own metrics, and to no other.
+fn counted_totals() -> Result<()> {
+    assert_eq!(KernelCounter::Atomics.read().unwrap_err().kind(), ErrorKind::Unavailable);
+    let queue = Queue::builder().enable_counters().build()?;
+    let meter = Meter::new().with(KernelCounter::GlobalBytesRead).with(BytesTransferred).with(DeviceTime::new());
+    let cells = Buffer::from(vec![1u32; 1000]);
+
+    let region = meter.start("counted");
+    let event = queue.parallel_for(1000, kernel!(|i| cells[i] += 1))?;
+    let duration = event.profile()?.duration();
+    let readings = region.finish();
+    assert_eq!(readings.get("global bytes read")?, 4000);
+    assert_eq!(readings.get("bytes transferred")?, if queue.device().is_host() { 0 } else { 4000 });
+    assert_eq!(readings.get("device time")?, duration.as_nanos() as u64);
     Ok(())
 }
 

@@ -24,7 +24,7 @@ pub fn assert_says(text: &Value, parts: &[&str]) {
 fn ten_commands_can_be_explored() {
     let seen = visit(&diamonds(2), "explore");
     assert_says(&seen["headline"], &["10 commands"]);
-    assert_says(&seen["summary"], &["sow", "B/s", "all rounds", "wall time"]);
+    assert_says(&seen["summary"], &["sow", "bandwidth", "all rounds", "wall time"]);
     assert_eq!(seen["nodes"], json!(["sow", "double", "square", "add", "check"].repeat(2)));
     assert_says(&seen["edges"], &["seed: read after write", "seed: write after read"]);
     assert!(seen["edgeCounts"][0].as_u64() < seen["edgeCounts"][1].as_u64(), "{seen}");

@@ -6,6 +6,7 @@ mod chromium;
 mod graph;
 mod keyboard;
 mod recording;
+mod roofline;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use sycl_rs::metrics::{Meter, UserClock, WallTime};

@@ -19,7 +19,8 @@ fn the_summary_counts_and_times_a_queue_without_profiling() {
         add[1] == "kernel" && device.name().starts_with(add[2].trim_end_matches('…')) && add[3] == "3",
         "{summary}"
     );
-    assert!(add[4..7].iter().all(|time| time.ends_with('s')) && add[7].ends_with("B/s"), "{summary}");
+    assert!(add[4..7].iter().all(|time| time.ends_with('s')), "{summary}");
+    assert_eq!(add[7], "-", "without counters, nothing says how many bytes a kernel moved");
     assert_eq!(row(&summary, "check")[1..4], ["host task", "Host", "3"]);
     assert!(row(&summary, "all rounds")[4].starts_with("wall time"), "{summary}");
     assert!(summary.starts_with("15 commands") && summary.contains(": sow → "), "{summary}");

@@ -80,13 +80,15 @@ impl IntoCommand for Result<Command> {
 pub(super) struct Group<'q> {
     id: u64,
     device: &'q Device,
+    /// Its queue has counters.
+    counts: bool,
     draft: RefCell<Draft>,
 }
 
 impl<'q> Group<'q> {
-    pub fn new(device: &'q Device) -> Self {
+    pub fn new(device: &'q Device, counts: bool) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
-        Self { id: NEXT_ID.fetch_add(1, Relaxed), device, draft: RefCell::default() }
+        Self { id: NEXT_ID.fetch_add(1, Relaxed), device, counts, draft: RefCell::default() }
     }
 
     pub fn handler(&self) -> Handler<'_> {
@@ -155,6 +157,10 @@ impl<'h> Handler<'h> {
     /// Unique in the process.
     pub(crate) fn group(&self) -> u64 {
         self.group.id
+    }
+
+    pub(crate) fn counts(&self) -> bool {
+        self.group.counts
     }
 
     /// Requires a region for reading, or for reading and writing, and returns its slot.

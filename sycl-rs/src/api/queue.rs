@@ -8,7 +8,7 @@ use super::recording::{self, Order, Recorder};
 use super::region::{Data, Region};
 use crate::backend::{HostMemory, fork};
 use crate::lang::DeviceCopy;
-use crate::profile::trace;
+use crate::profile::{metrics, trace};
 use crate::runtime::{self, AsyncHandler, Placement, QueueState, Signal, scheduler};
 use crate::{Error, Result};
 use std::fmt;
@@ -58,6 +58,7 @@ pub struct QueueBuilder {
     device: Option<Device>,
     in_order: bool,
     profiled: bool,
+    counts: bool,
     handler: Option<AsyncHandler>,
 }
 
@@ -75,6 +76,22 @@ impl QueueBuilder {
     /// Gives events their times. See [`Event::profile`].
     pub fn enable_profiling(self) -> Self {
         Self { profiled: true, ..self }
+    }
+
+    /// Gives kernels their [`Counters`](crate::Counters), and all events their times.
+    ///
+    /// Before each kernel, a variant that counts runs on copies of what it writes. That takes time and memory, but the kernel's
+    /// own code and results stay as they are.
+    ///
+    /// ```
+    /// # use sycl_rs::prelude::*;
+    /// let (queue, cell) = (Queue::builder().enable_counters().build()?, Buffer::from(vec![4.0f32]));
+    /// assert_eq!(queue.single_task(kernel!(|| cell[0] = cell[0].sqrt()))?.counters()?.float_operations(), 1);
+    /// assert_eq!(cell.to_vec()?, [2.0]);
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
+    pub fn enable_counters(self) -> Self {
+        Self { counts: true, ..self.enable_profiling() }
     }
 
     /// Sends the queue's failures here, and not to standard error.
@@ -98,7 +115,11 @@ impl QueueBuilder {
             crate::backend::checker::start_from_environment(runtime::started_at())?;
         }
         runtime::guard_exit();
-        let state = Arc::new(QueueState::new(device.0.clone(), self.in_order, self.profiled, self.handler));
+        if self.counts {
+            metrics::kernels::enable();
+        }
+        let state = QueueState::new(device.0.clone(), self.in_order, self.profiled, self.handler);
+        let state = Arc::new(state.with_counters(self.counts));
         Ok(Queue { device, state, after: Vec::new(), recorder: None })
     }
 }
@@ -170,9 +191,18 @@ impl Queue {
         if let Some(recorder) = &self.recorder {
             return recorder.add(action, draft, order);
         }
+        self.prepare_roofline();
         let (command, dependencies) = self.command(action, draft)?;
         let command = if order == Order::Barrier { command.into_barrier() } else { command };
         scheduler().submit(command, &dependencies).map(Event)
+    }
+
+    /// A trace sets counted kernels against the peaks of their device.
+    #[inline]
+    pub(super) fn prepare_roofline(&self) {
+        if self.state.counts && trace::is_on() {
+            self.device.measure_peaks_once();
+        }
     }
 
     /// Calls `group`, and hands what it describes to `take`.
@@ -182,7 +212,7 @@ impl Queue {
         take: impl FnOnce(Action, &mut Draft) -> Result<R>,
     ) -> Result<R> {
         fork::refuse_child()?;
-        let mut described = Group::new(&self.device);
+        let mut described = Group::new(&self.device, self.state.counts);
         let returned = group(described.handler()).into_command();
         let (action, draft) = described.finish(returned)?;
         self.after.iter().for_each(|signal| draft.dependencies.push(signal.clone()));

@@ -11,6 +11,8 @@ pub(crate) struct KernelCall {
     pub arguments: Arguments,
     /// A fused kernel has none, and nor has a launch with an offset.
     pub native: Option<Box<dyn NativeKernel>>,
+    /// The variant that counts, if the launch was described for a queue with counters.
+    pub counting: Option<Result<&'static Kernel>>,
 }
 
 impl KernelCall {

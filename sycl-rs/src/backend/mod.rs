@@ -5,6 +5,7 @@
 //!
 //! The two traits and [`Work`] name nothing of any one back end. What only one needs lies behind its own [`Launch`].
 
+mod aside;
 mod call;
 pub(crate) mod checker;
 mod derived;
@@ -17,6 +18,7 @@ pub(crate) mod opencl;
 mod output;
 mod work;
 
+pub(crate) use aside::{AsideLaunch, Scratch};
 pub(crate) use call::KernelCall;
 pub(crate) use info::{DeviceInfo, DeviceKind, Hardware, KernelInfo, PlatformInfo, VectorWidths};
 pub(crate) use memory::{Address, DeviceMemory, Handle, HostMemory, HostPointer};
@@ -174,6 +176,12 @@ pub(crate) trait Driver: Any + Send + Sync {
     /// # Safety
     /// The job's work and memory stay alive until the job is collected, and all that conflicts with it is done or in `after`.
     unsafe fn enqueue(&self, job: Job<'_>) -> Result<Handover>;
+
+    /// Runs a copy, or one of our kernels, on no lane, and returns when it has ended.
+    ///
+    /// # Safety
+    /// The memory is this driver's and alive, and nothing that conflicts with the work runs until this returns.
+    unsafe fn run_aside(&self, work: &PreparedWork, memory: &[Address]) -> Result<()>;
 
     /// Returns jobs of a lane that are done. Each is returned once, to one of the threads that ask.
     fn collect(&self, lane: u32, patience: Patience) -> Vec<Finished>;

@@ -4,6 +4,7 @@
 //! only then can a user see it.
 
 use super::clock::ClockReading;
+use super::counters::{Counted, Counters};
 use super::metrics::Readings;
 use super::trace::Site;
 use std::fmt;
@@ -179,6 +180,8 @@ pub struct Profile {
     pub(crate) repair: Option<Repair>,
     pub(crate) transfers: Vec<Transfer>,
     pub(crate) readings: Option<Box<Readings>>,
+    /// Only for a kernel on a queue with counters, or a replay that has one.
+    pub(crate) counted: Option<Box<Counted>>,
 }
 
 impl Profile {
@@ -196,7 +199,12 @@ impl Profile {
             repair: None,
             transfers: Vec::new(),
             readings: None,
+            counted: None,
         }
+    }
+
+    pub(crate) fn counters(&self) -> Option<&Counters> {
+        self.counted.as_deref()?.as_ref().ok()
     }
 
     /// From the first of some frozen profiles to the last.
@@ -209,6 +217,10 @@ impl Profile {
             span.complete = span.complete.max(next.complete);
             span.uncertainty = span.uncertainty.max(next.uncertainty);
             span.transfers.extend_from_slice(&next.transfers);
+            if let Some(more) = next.counted.as_deref() {
+                let so_far = span.counted.map_or(Ok(Counters::ZERO), |counted| *counted);
+                span.counted = Some(Box::new(so_far.and_then(|sum| Ok(sum.plus(more.clone()?)))));
+            }
             if span.source == TimeSource::Host || next.source == TimeSource::Fallback {
                 span.source = next.source;
             }

@@ -6,6 +6,7 @@ use super::allocation::{Allocation, Placement};
 use super::failure::Failure;
 use super::parts::Part;
 use super::queue::QueueState;
+use super::rehearsal::Rehearsal;
 use super::signal::Signal;
 use super::sync::Mutex;
 use crate::backend::{Backend, Driver, HostMemory, Launch, Operand, PreparedWork, Work};
@@ -118,6 +119,8 @@ pub(crate) struct Command {
     pub(super) is_profiled: bool,
     /// Its times are taken: for its event, a trace or a metric.
     pub(super) is_timed: bool,
+    /// Only a kernel on a queue with counters has one.
+    pub(super) rehearsal: Option<Box<Rehearsal>>,
     label: Option<Box<Label>>,
 }
 
@@ -141,7 +144,16 @@ impl Command {
         let is_profiled = queue.is_some_and(|queue| queue.profiled);
         let is_timed = is_profiled || profile::is_observed();
         let (requirements, queue) = (std::mem::take(requirements), queue.cloned());
-        Arc::new(Self { action, requirements, queue, is_barrier: false, is_profiled, is_timed, label: None })
+        Arc::new(Self {
+            action,
+            requirements,
+            queue,
+            is_barrier: false,
+            is_profiled,
+            is_timed,
+            rehearsal: None,
+            label: None,
+        })
     }
 
     fn draft(self: &mut Arc<Self>) -> &mut Self {
@@ -150,8 +162,10 @@ impl Command {
 
     /// Checks and builds the work for the queue's device.
     pub fn work(queue: &Arc<QueueState>, work: Work, requirements: &mut Requirements) -> Result<Arc<Self>> {
+        let mut rehearsal = None;
         if let Work::Kernel(call) = &work {
             call.check(&queue.backend.info().target)?;
+            rehearsal = queue.counts.then(|| Rehearsal::new(&queue.backend, call, requirements.len()));
         }
         let action = match &queue.backend {
             Backend::Native(_) if matches!(work, Work::Nothing) && requirements.is_empty() => Action::Pass,
@@ -165,7 +179,14 @@ impl Command {
                 }
             }
         }
-        Ok(Self::new(Some(queue), action, requirements))
+        Ok(Self::new(Some(queue), action, requirements).rehearsed(rehearsal))
+    }
+
+    fn rehearsed(mut self: Arc<Self>, rehearsal: Option<Box<Rehearsal>>) -> Arc<Self> {
+        if rehearsal.is_some() {
+            self.draft().rehearsal = rehearsal;
+        }
+        self
     }
 
     /// A kernel that is in the form of the queue's driver already.
@@ -176,7 +197,10 @@ impl Command {
     ) -> Result<Arc<Self>> {
         match queue.backend {
             Backend::Native(_) => Err(Error::invalid("the kernel was prepared for a driver")),
-            Backend::Driver(_) => Ok(Self::new(Some(queue), Action::Enqueue(Work::Kernel(launch)), requirements)),
+            Backend::Driver(_) => {
+                let command = Self::new(Some(queue), Action::Enqueue(Work::Kernel(launch)), requirements);
+                Ok(command.rehearsed(queue.counts.then(Rehearsal::of_foreign_code)))
+            }
         }
     }
 

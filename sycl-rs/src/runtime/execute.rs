@@ -21,9 +21,9 @@ pub(super) type Outcome = Result<Option<Box<Profile>>>;
 pub(super) enum Progress {
     Ended(Outcome),
     Enqueued(Ticket),
-    /// It needs a transfer, and the thread must not block.
+    /// It needs a transfer or a rehearsal, and the thread must not block.
     NeedsWorker,
-    /// It needs a transfer of host memory that a predecessor may still be using.
+    /// It needs a rehearsal, or a transfer of host memory that a predecessor may still be using.
     NeedsFinalPredecessors,
 }
 
@@ -43,6 +43,9 @@ impl Command {
         // SAFETY: the caller makes the same promise.
         let attempt = || unsafe {
             match self.driver() {
+                // A rehearsal is on no lane, so it cannot be put behind a ticket.
+                _ if self.rehearsal.is_some() && !after.is_empty() => Ok(Progress::NeedsFinalPredecessors),
+                _ if self.rehearsal.is_some() && !may_block => Ok(Progress::NeedsWorker),
                 Some(driver) if let Action::Enqueue(work) = &self.action => {
                     self.enqueue(driver, work, tag, after, may_block, moved)
                 }
@@ -76,6 +79,17 @@ impl Command {
             need.allocation.fetch(need.to_fetch(), self.place_of(slot), None, self.is_timed.then_some(&mut *moved))
         };
         (0..self.requirements.len()).try_for_each(fetch)
+    }
+
+    /// # Safety
+    /// `memory` is that of its slots, and its data is in place. If it has a rehearsal, all its predecessors have ended.
+    unsafe fn rehearse(&self, memory: impl Iterator<Item = Address>) {
+        if let Some(rehearsal) = &self.rehearsal
+            && let Some(queue) = &self.queue
+        {
+            // SAFETY: the caller makes the same promise.
+            unsafe { rehearsal.run(&queue.backend, &self.requirements, &Vec::from_iter(memory)) };
+        }
     }
 
     /// Records its writes, or, if it broke off, that they may have happened in part.
@@ -131,11 +145,12 @@ impl Command {
             SlotData { area: need.area, discards, was_fetched: stale.contains(&slot), is_stale }
         };
         // SAFETY: what a command in `after` writes is current on this device, so what is stale has a final writer.
-        // The command keeps its allocations, and the caller keeps the command.
+        // The command keeps its allocations, and the caller keeps the command. With a rehearsal, `after` is empty.
         let handover = unsafe {
             if !stale.is_empty() {
                 self.fetch(moved)?;
             }
+            self.rehearse(memory.iter().copied());
             driver.enqueue(Job { work, memory: &memory, after, profiled: self.is_timed, tag, data: &data })
         };
         self.commit(handover.is_ok());
@@ -154,6 +169,8 @@ impl Command {
         if self.driver().is_none() {
             self.requirements.iter().try_for_each(|need| need.allocation.on_host().map(|start| memory.push(start)))?;
         }
+        // SAFETY: all predecessors are final, and the data has been fetched.
+        unsafe { self.rehearse(memory.iter().copied().map(Address::Host)) };
         #[cfg(feature = "tracing")]
         let _span = tracing::debug_span!(target: "sycl_rs", "run", command = %self).entered();
         let handed = self.stamp();

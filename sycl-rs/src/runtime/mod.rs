@@ -22,6 +22,7 @@ mod owner;
 mod parts;
 mod pool;
 mod queue;
+mod rehearsal;
 mod scheduler;
 mod signal;
 mod sync;

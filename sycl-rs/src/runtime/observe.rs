@@ -2,11 +2,11 @@
 
 use super::command::{Action, Command, Mode};
 use super::signal::Signal;
-use crate::backend::{Driver, Launch, Work, host};
+use crate::backend::{Driver, Work, host};
 use crate::compiler::ir::BindingId;
 use crate::compiler::{Arguments, Binding};
 use crate::graph::Place;
-use crate::profile::metrics::totals;
+use crate::profile::metrics::{kernels, totals};
 use crate::profile::trace::{self, BufferUse, Kind, QueueUse, Record, Site, Submitted};
 use crate::profile::{self, Profile, Transfer};
 use std::borrow::Cow;
@@ -71,7 +71,8 @@ impl Command {
             }),
             uses: self.requirements.iter().enumerate().map(describe).collect(),
             depends_on: dependencies.iter().map(|signal| signal.id.serial).filter(|&serial| serial != 0).collect(),
-            bytes: self.traffic() as u64,
+            bytes: self.traffic().map(|bytes| bytes as u64),
+            is_counted: self.rehearsal.is_some(),
         }));
     }
 
@@ -81,25 +82,16 @@ impl Command {
         kernel.variable(slots(arguments).find(|&(_, own)| own == slot)?.0)
     }
 
-    /// The bytes that it reads and writes, if it touches each element of its accessors once.
-    fn traffic(&self) -> usize {
-        let bytes = |slot: usize| self.requirements[slot].area.bytes();
+    /// The bytes that a copy or a fill reads and writes. Only a kernel's counters could tell its own.
+    fn traffic(&self) -> Option<usize> {
         match self.action {
-            _ if let Some((kernel, arguments)) = self.launch().and_then(Launch::kernel) => {
-                let passes = |at| usize::from(kernel.reads(at)) + usize::from(kernel.writes(at));
-                slots(arguments).map(|(at, slot)| passes(at) * bytes(slot)).sum()
-            }
-            Action::Enqueue(Work::Kernel(_)) => {
-                let passes = |mode| if mode == Mode::Update { 2 } else { 1 };
-                self.requirements.iter().map(|need| passes(need.mode) * need.area.bytes()).sum()
-            }
-            Action::Native(Work::Fill { to, .. }) | Action::Enqueue(Work::Fill { to, .. }) => to.area.bytes(),
+            Action::Native(Work::Fill { to, .. }) | Action::Enqueue(Work::Fill { to, .. }) => Some(to.area.bytes()),
             Action::Native(Work::Copy { from, .. }) | Action::Enqueue(Work::Copy { from, .. }) => {
                 // Over a bus, each byte moves once.
-                from.area.bytes() * if self.bus_bytes() > 0 { 1 } else { 2 }
+                Some(from.area.bytes() * if self.bus_bytes() > 0 { 1 } else { 2 })
             }
-            Action::Stage { host, .. } => bytes(host),
-            _ => 0,
+            Action::Stage { .. } => Some(self.bus_bytes()),
+            _ => None,
         }
     }
 
@@ -122,6 +114,9 @@ impl Command {
             && matches!(self.kind(), Kind::Kernel | Kind::Copy | Kind::Fill)
         {
             totals::add_device_time(profile.duration());
+            if let Some(counters) = profile.counters() {
+                kernels::add(counters);
+            }
         }
         if trace::is_on() {
             // A replay's launches are in the trace themselves, so its end is only a moment.

@@ -17,6 +17,8 @@ pub(crate) struct QueueState {
     pub backend: Backend,
     pub in_order: bool,
     pub profiled: bool,
+    /// Its kernels are rehearsed for their counters.
+    pub counts: bool,
     pub(super) handler: Option<AsyncHandler>,
     /// The last barrier and the commands since. On an in-order queue every command is a barrier.
     pub(super) order: Mutex<Users<NodeId>>,
@@ -27,7 +29,20 @@ impl QueueState {
     pub fn new(backend: Backend, in_order: bool, profiled: bool, handler: Option<AsyncHandler>) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let id = NEXT_ID.fetch_add(1, Relaxed);
-        Self { id, backend, in_order, profiled, handler, order: Mutex::default(), failures: Mutex::default() }
+        Self {
+            id,
+            backend,
+            in_order,
+            profiled,
+            counts: false,
+            handler,
+            order: Mutex::default(),
+            failures: Mutex::default(),
+        }
+    }
+
+    pub fn with_counters(self, counts: bool) -> Self {
+        Self { counts, ..self }
     }
 
     pub(super) fn record(&self, id: NodeId, failure: &Failure) {

@@ -328,3 +328,18 @@ fn the_driver_judges_the_size_of_a_typedef_at_submit() -> Result<()> {
         launch(&1f32)?.wait()
     })
 }
+
+#[test]
+fn a_source_kernel_runs_on_a_queue_with_counters_and_has_none() -> Result<()> {
+    on_opencl(|_| {
+        let queue = Queue::builder().enable_counters().build()?;
+        let saxpy = build(&queue)?.kernel("saxpy")?;
+        let (x, y) = (Buffer::from(vec![3.0f32; 4]), Buffer::from(vec![1.0f32; 4]));
+        // SAFETY: the range is no longer than the accessors.
+        let event =
+            queue.submit(|h| unsafe { h.launch_source(&saxpy, 4, &[&h.read(&x), &h.read_write(&y), &2.0f32]) })?;
+        assert_fails(event.counters(), ErrorKind::Unavailable, "only what `kernel!` makes can be counted");
+        assert_eq!(y.to_vec()?, [7.0; 4]);
+        Ok(())
+    })
+}

@@ -1,6 +1,7 @@
 //! The runtime: devices, data, events, failure and time.
 
 mod buffers;
+mod counters;
 mod devices;
 mod events;
 mod failure;

@@ -10,9 +10,9 @@ pub use user::UserEvent;
 
 use super::recording::refuse_on_this_thread;
 use crate::backend::fork;
-use crate::profile::Profile;
+use crate::profile::{Counters, Profile};
 use crate::runtime::{Signal, Stage, scheduler};
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 use moments::Moment;
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -177,6 +177,31 @@ impl Event {
     /// [`wait`](Self::wait).
     pub fn profile(&self) -> Result<Profile> {
         self.frozen().cloned()
+    }
+
+    /// Waits until the command is final, and returns what its kernel did. A replay gives the sum over its kernels.
+    ///
+    /// ```
+    /// # use sycl_rs::prelude::*;
+    /// let (queue, squares) = (Queue::builder().enable_counters().build()?, Buffer::<usize>::new(10)?);
+    /// let event = queue.parallel_for(10, kernel!(|i| squares[i] = i * i))?;
+    /// assert_eq!(event.counters()?.global_bytes_written(), 10 * size_of::<usize>() as u64);
+    /// # sycl_rs::Result::<()>::Ok(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`wait`](Self::wait). [`Invalid`](ErrorKind::Invalid) unless it is a kernel on a queue with
+    /// [`enable_counters`](crate::QueueBuilder::enable_counters). [`Unavailable`](ErrorKind::Unavailable) if the kernel ran but
+    /// could not be counted, as when it is OpenCL C or the device has no room for a copy of what it writes.
+    pub fn counters(&self) -> Result<Counters> {
+        self.wait()?;
+        match self.outcome().transpose()?.flatten().and_then(|profile| profile.counted.as_deref()) {
+            Some(Ok(counters)) => Ok(*counters),
+            Some(Err(cause)) => Err(Error::new(ErrorKind::Unavailable, format!("a kernel was not counted: {cause}"))),
+            None => Err(Error::invalid(
+                "the event has no counters, because it is not of a kernel on a queue with `enable_counters`",
+            )),
+        }
     }
 
     fn frozen(&self) -> Result<&Profile> {

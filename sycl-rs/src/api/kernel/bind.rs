@@ -11,6 +11,9 @@ use crate::{Error, ErrorKind, Result};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
+/// Ends the key of a kernel that counts. No other key has this number.
+const COUNTING_KEY: u64 = u64::MAX - 2;
+
 /// The first of the bindings that is the same local memory as this one.
 fn first_local(bindings: &[Binding], binding: &Binding) -> Option<usize> {
     bindings.iter().position(|other| matches!(other, Binding::Local { .. }) && other == binding)
@@ -104,7 +107,7 @@ impl Prepared {
         if instructions != Instructions::NONE {
             key.push(u64::MAX - u64::from(instructions.multiplies_tiles));
         }
-        let compile = |form| {
+        let compile = |form, options| {
             let mut captures = native.captures().described();
             for captured in &mut captures {
                 match (form, captured) {
@@ -124,11 +127,20 @@ impl Prepared {
             let location = Location { file: site.file, line: site.line };
             Kernel::compile(describe, location, kind, options, &captures)
         };
-        let kernel = cache::find_or_compile(&(closure, key), &values, target, compile).map_err(Error::from_compiler)?;
+        let find = |key, options| {
+            cache::find_or_compile(&(closure, key), &values, target, |form| compile(form, options))
+                .map_err(Error::from_compiler)
+        };
+        let counting = handler.is_some_and(Handler::counts).then(|| {
+            let key = key.iter().copied().chain([COUNTING_KEY]).collect();
+            // Plain code does the same on every device.
+            find(key, Options { counts: true, instructions: Instructions::NONE, ..options })
+        });
+        let kernel = find(key, options)?;
         let arguments = Arguments { space, leaves: encoder.leaves, bindings };
         let kernel = kernel.for_launch(&arguments).map_err(Error::from_compiler)?;
         // Only the IR adds an offset, so that native code pays nothing for one.
-        let call = KernelCall { kernel, arguments, native: (!has_offset).then_some(native) };
+        let call = KernelCall { kernel, arguments, native: (!has_offset).then_some(native), counting };
         kernel.check_aliases(&call.arguments).map_err(Error::from_compiler)?;
         Ok(Bound { call, buffers, reducer_slots })
     }

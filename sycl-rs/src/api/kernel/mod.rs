@@ -10,6 +10,7 @@ mod corrupted;
 mod local_view;
 #[doc(hidden)]
 pub(crate) mod nested;
+mod peaks;
 mod reduction;
 
 pub use compiled::CompiledKernel;

@@ -75,7 +75,7 @@ pub(super) fn launch(
             *slot = slot_of(&requirements, view);
         }
     }
-    let call = Arc::new(KernelCall { kernel, arguments, native: None });
+    let call = Arc::new(KernelCall { kernel, arguments, native: None, counting: None });
     let label =
         Label { name: Some(name(entries)), meter: None, parts: Some(parts_of(entries, commands.start, &is_private)) };
     let is_barrier = entries.iter().any(|entry| entry.template.order == Order::Barrier);

@@ -114,12 +114,14 @@ impl Queue {
         }
         refuse_stray_command(&self.state, &self.after, graph.allocations.iter())?;
 
+        self.prepare_roofline();
         let turns = Vec::from_iter(graph.turns.iter().map(|turn| turn.lock().unwrap_or_else(PoisonError::into_inner)));
         // A command that needs spoiled data must not start, which a part of a fused kernel would. And the checking device
         // blames a whole launch for a read of what was never written.
         let is_checked = own.has(Aspect::Checking);
         let is_suspect = |data: &Arc<Allocation>| data.is_spoiled() || is_checked && data.may_have_holes.load(Relaxed);
-        let mut signals = if graph.allocations.iter().any(is_suspect) {
+        // Each kernel is counted by itself.
+        let mut signals = if self.state.counts || graph.allocations.iter().any(is_suspect) {
             self.submit_all(graph.entries.iter())?
         } else {
             self.submit_all(graph.launches.iter().map(|launch| &launch.entry))?

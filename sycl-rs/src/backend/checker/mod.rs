@@ -17,12 +17,12 @@ pub(crate) use environment::{finish_from_environment, shared, start_from_environ
 pub use report::{Counts, KernelReport, LineReport, NeedlessTransfer, Report};
 
 use super::{
-    DeviceInfo, DeviceKind, DeviceMemory, Driver, Finished, Handle, Handover, Hardware, HostMemory, HostPointer, Job,
-    Patience, PlatformInfo, PreparedWork, Ticket, Work,
+    Address, DeviceInfo, DeviceKind, DeviceMemory, Driver, Finished, Handle, Handover, Hardware, HostMemory,
+    HostPointer, Job, Patience, PlatformInfo, PreparedWork, SlotData, Ticket, Work,
 };
 use crate::Result;
 use crate::compiler::Target;
-use crate::graph::Place;
+use crate::graph::{Area, Place};
 use crate::profile::Direction;
 use crate::profile::clock::ClockReading;
 use kernel::Call;
@@ -130,6 +130,14 @@ impl Driver for Checker {
         // earlier on the one lane.
         let task = unsafe { Task::new(&job, self.seed, self.ledger.clone())? };
         LANE.push(task, job.tag, job.profiled).map(Handover::Enqueued)
+    }
+
+    unsafe fn run_aside(&self, work: &PreparedWork, memory: &[Address]) -> Result<()> {
+        // Nothing is discarded or fetched, so no area is looked at.
+        let data = |_| SlotData { area: Area::contiguous(0, 0), discards: false, was_fetched: false, is_stale: false };
+        let job = Job { work, memory, after: &[], profiled: false, tag: 0, data: &data };
+        // SAFETY: the caller lends the memory until this returns. A ledger of its own keeps it out of the report.
+        unsafe { Task::new(&job, self.seed, Ledger::default())? }.run()
     }
 
     fn collect(&self, _: u32, patience: Patience) -> Vec<Finished> {

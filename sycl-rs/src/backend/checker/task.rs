@@ -78,9 +78,17 @@ impl Task {
         Ok(Self { action, slots, blocks, seed, ledger })
     }
 
+    /// It takes the locks in the order of their addresses, since a task that runs aside may want the same ones.
+    fn lock_blocks(&self) -> Vec<MutexGuard<'_, Block>> {
+        let mut blocks = Vec::from_iter(self.blocks.iter().enumerate());
+        blocks.sort_by_key(|(_, block)| Arc::as_ptr(block));
+        let mut locked = Vec::from_iter(blocks.into_iter().map(|(at, block)| (at, lock(block))));
+        locked.sort_by_key(|&(at, _)| at);
+        locked.into_iter().map(|(_, block)| block).collect()
+    }
+
     pub fn run(self) -> Result<()> {
-        // Only this thread ever holds two blocks, so their order does not matter.
-        let mut blocks: Vec<_> = self.blocks.iter().map(|block| lock(block)).collect();
+        let mut blocks = self.lock_blocks();
         match &self.action {
             Action::Nothing => self.leave_holes(&mut blocks, None),
             Action::Kernel(call) => {

@@ -2,16 +2,15 @@
 
 use super::context::Memory;
 use super::enqueue::{self, Calls};
-use super::ffi::{Owned, Raw};
+use super::ffi::{self, Owned, Raw};
 use super::lane::{Ended, Entry, Lane, Stamps};
 use super::report::Report;
 use super::request::{OpenClLaunch, Operation, Request};
 use super::transfer::Channels;
 use super::{OpenCl, builtin, process};
-use crate::Result;
-use crate::backend::{Address, Driver, Finished, Handover, Job, Ticket, Work};
-use crate::profile;
-use std::sync::Arc;
+use crate::backend::{Address, Driver, Finished, Handover, Job, PreparedWork, Ticket, Work};
+use crate::{Error, Result, profile};
+use std::sync::{Arc, Mutex};
 
 impl OpenCl {
     /// # Safety
@@ -155,6 +154,31 @@ impl OpenCl {
         let is_plain = entry.report.is_none() && entry.stamps.is_none();
         let finished = if is_plain { None } else { self.finish(vec![(0, entry, Ok(()))]).pop() };
         Ok(Handover::Ended(finished.map_or(Ok(None), |finished| finished.result)))
+    }
+
+    /// # Safety
+    /// As for [`Driver::run_aside`].
+    pub(super) unsafe fn run_on_channel(&self, work: &PreparedWork, memory: &[Address]) -> Result<()> {
+        /// Jobs that are on no lane share a page of reports, which two queues must not write at once.
+        static TURN: Mutex<()> = Mutex::new(());
+        let operation = match *work {
+            Work::Copy { from, to } => Operation::Copy { from, to },
+            Work::Kernel(ref launch) if let Ok(OpenClLaunch::Planned { plan, .. }) = launch.downcast() => {
+                Operation::Planned(plan)
+            }
+            _ => return Err(Error::invalid("only a copy or a compiled kernel can run aside")),
+        };
+        let job = &Request { operation, is_slight: false, memory, after: &[], profiled: false, tag: 0 };
+        let _turn = ffi::lock(&TURN);
+        let report = self.report_for(job, None)?;
+        let entry = self.channels.with(self.context()?, |channel| {
+            let mut calls = Calls::new(&channel.queue, &[], false, true);
+            // SAFETY: the caller makes the same promise, and the queue and the scratch memory are one channel's.
+            unsafe { self.issue(job, &mut calls, &mut channel.scratch, report.as_ref())? };
+            calls.last.as_ref().map_or(Ok(()), ffi::wait)?;
+            Ok(Entry::new(job.tag, calls, report))
+        })?;
+        self.finish(vec![(0, entry, Ok(()))]).into_iter().try_for_each(|finished| finished.result.map(drop))
     }
 
     fn report_for(&self, job: &Request<'_>, lane: Option<&Lane>) -> Result<Option<Report>> {

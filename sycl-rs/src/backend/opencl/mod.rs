@@ -35,8 +35,8 @@ pub(crate) use known::Rank;
 pub(crate) use request::OpenClLaunch;
 
 use super::{
-    DeviceInfo, DeviceMemory, Driver, Finished, Handle, Handover, HostMemory, HostPointer, Job, KernelCall, KernelInfo,
-    Mapper, Patience, PreparedWork, Ticket, Work, fork,
+    Address, DeviceInfo, DeviceMemory, Driver, Finished, Handle, Handover, HostMemory, HostPointer, Job, KernelCall,
+    KernelInfo, Mapper, Patience, PreparedWork, Ticket, Work, fork,
 };
 use crate::compiler::Target;
 use crate::compiler::opencl::{Plan, Source};
@@ -319,6 +319,11 @@ impl Driver for OpenCl {
     unsafe fn enqueue(&self, job: Job<'_>) -> Result<Handover> {
         // SAFETY: the caller makes the same promise.
         unsafe { self.dispatch(&job) }
+    }
+
+    unsafe fn run_aside(&self, work: &PreparedWork, memory: &[Address]) -> Result<()> {
+        // SAFETY: the caller makes the same promise.
+        unsafe { self.run_on_channel(work, memory) }
     }
 
     fn collect(&self, lane: u32, patience: Patience) -> Vec<Finished> {

@@ -16,12 +16,14 @@ mod clocks;
 mod cpu_time;
 #[cfg(feature = "hardware-counters")]
 mod hardware;
+pub(crate) mod kernels;
 mod meter;
 pub(crate) mod totals;
 
 pub use clocks::{Cycles, LogicalClock, ProcessCpuTime, ThreadCpuTime, UserClock, WallTime};
 #[cfg(feature = "hardware-counters")]
 pub use hardware::HardwareCounter;
+pub use kernels::KernelCounter;
 pub use meter::{Meter, Reading, Readings, Region};
 pub use totals::{BytesTransferred, DeviceTime};
 

@@ -129,7 +129,12 @@ fn slice(events: &mut JSONArrayWriter, report: &TraceReport, span: &Span, thread
 }
 
 fn describe(args: &mut JSONObjectWriter, report: &TraceReport, command: &Command) {
-    args.value("bytes", command.submitted.bytes);
+    if let Some(bytes) = command.bytes() {
+        args.value("bytes", bytes);
+    }
+    for (name, count) in command.counters().into_iter().flat_map(|counters| counters.named()) {
+        args.value(name, count);
+    }
     if let Some(queue) = command.submitted.queue {
         args.value("queue", report.names.queue(queue.id) as u64);
     }

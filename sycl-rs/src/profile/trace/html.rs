@@ -6,13 +6,14 @@
 use super::TraceReport;
 use super::log::{Command, State};
 use super::names::Names;
+use super::roofline;
 use super::summary::Summary;
 use super::text::{self, visible};
 use super::tracks::{self, Item};
 use json_writer::{JSONArrayWriter, JSONObjectWriter};
 use std::collections::{BTreeMap, HashMap};
 
-const STYLE: &str = include_str!("page/style.css");
+const STYLE: &str = concat!(include_str!("page/style.css"), include_str!("page/roofline.css"));
 const SCRIPT: &str = concat!(
     include_str!("page/model.js"),
     include_str!("page/waits.js"),
@@ -22,6 +23,7 @@ const SCRIPT: &str = concat!(
     include_str!("page/graph.js"),
     include_str!("page/path.js"),
     include_str!("page/summary.js"),
+    include_str!("page/roofline.js"),
     include_str!("page/find.js"),
     include_str!("page/main.js"),
 );
@@ -103,7 +105,7 @@ fn command<'a>(mut row: JSONArrayWriter, report: &'a TraceReport, command: &'a C
     let (submitted, names) = (&command.submitted, &report.names);
     numbers(&mut row, [command.name(), submitted.kind.word(), names.device(&submitted.device)].map(|t| texts.place(t)));
     let queue = submitted.queue.map_or(0, |queue| names.queue(queue.id) as u64);
-    numbers(&mut row, [queue, if submitted.kind.streams() { submitted.bytes } else { 0 }]);
+    numbers(&mut row, [queue, command.bytes().unwrap_or(0)]);
     numbers(&mut row.array(), uses(command, names).flatten().map(|text| texts.place(text)));
 
     let Some(profile) = command.profile() else {
@@ -168,6 +170,7 @@ fn summary(mut object: JSONObjectWriter, summary: &Summary) {
     object.value("headline", &summary.headline);
     object.value("tally", &summary.tally);
     object.value("warnings", &summary.warnings[..]);
+    roofline::write_json(object.array("rooflines"), &summary.rooflines);
     let mut tables = object.array("tables");
     for table in &summary.tables {
         let mut object = tables.object();

@@ -2,12 +2,12 @@
 //!
 //! Every allocation is charged before it is kept, the spare room of the lists included. Once anything is refused, all
 //! later commands, transfers and regions are too, so a log is a true beginning of the run and its graph has no holes.
-//! A command is charged for its times in advance, and so gets them even if the log has filled up since.
+//! A command is charged for its times and counters in advance, and so gets them even if the log has filled up since.
 
 use super::record::{Record, Submitted};
 use super::text::cut;
 use crate::profile::metrics::Readings;
-use crate::profile::{Profile, Transfer};
+use crate::profile::{Counted, Counters, Profile, Transfer};
 use std::borrow::Cow;
 
 /// Names and messages are cut to this many characters.
@@ -86,6 +86,15 @@ impl Command {
         if let State::Done(profile) = &self.state { profile.as_ref() } else { None }
     }
 
+    pub fn counters(&self) -> Option<&Counters> {
+        self.profile()?.counters()
+    }
+
+    /// The bytes of global memory that it read and wrote, if those are known.
+    pub fn bytes(&self) -> Option<u64> {
+        self.submitted.bytes.or(self.counters().map(Counters::global_bytes))
+    }
+
     /// The nanoseconds that it ran, as far as is known.
     pub fn duration(&self) -> u64 {
         self.profile().map_or(0, |profile| profile.end - profile.start)
@@ -154,7 +163,10 @@ impl Log {
                 let Some(index) = self.index_of(*serial) else { return };
                 self.commands[index].state = match outcome {
                     // Transfers and readings have records of their own.
-                    Ok(Some(all)) => State::Done(Some(Profile { transfers: Vec::new(), readings: None, ..*all })),
+                    Ok(Some(all)) => {
+                        let counted = all.counters().map(|&counters| Box::new(Ok(counters)));
+                        State::Done(Some(Profile { transfers: Vec::new(), readings: None, counted, ..*all }))
+                    }
                     Ok(None) => State::Done(None),
                     Err(message) => State::Failed(self.message(message)),
                 };
@@ -192,6 +204,9 @@ impl Log {
 fn command(submitted: &Submitted) -> (Command, usize) {
     let mut submitted = submitted.clone();
     let mut owned = block(&submitted.uses) + block(&submitted.depends_on);
+    if submitted.is_counted {
+        owned += size_of::<Counted>() + BLOCK_OVERHEAD;
+    }
     match &mut submitted.name {
         Some(Cow::Borrowed(name)) if name.len() <= LONGEST_TEXT => {}
         Some(name) => {

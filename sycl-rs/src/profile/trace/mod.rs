@@ -12,6 +12,7 @@ mod log;
 mod names;
 mod record;
 mod report;
+mod roofline;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -23,6 +24,7 @@ pub(crate) use environment::is_locked;
 pub(crate) use environment::{finish_from_environment, start_from_environment};
 pub(crate) use record::{BufferUse, Kind, QueueUse, Record, Site, Submitted};
 pub use report::TraceReport;
+pub(crate) use roofline::{Peaks, has_peaks, keep_peaks};
 
 use super::clock;
 use log::Log;

@@ -51,8 +51,10 @@ pub(crate) struct Submitted {
     pub uses: Vec<BufferUse>,
     /// The serials of the events that it names in `depends_on`.
     pub depends_on: Vec<u64>,
-    /// The bytes that it reads, plus those that it writes, if it touches each element of its accessors once.
-    pub bytes: u64,
+    /// The bytes that it reads, plus those that it writes, if it is a copy or a fill.
+    pub bytes: Option<u64>,
+    /// It is to get counters.
+    pub is_counted: bool,
 }
 
 /// A device, or the host. Two devices can have one name.

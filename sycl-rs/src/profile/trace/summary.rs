@@ -4,6 +4,7 @@
 
 use super::TraceReport;
 use super::log::{Command, Log, Reading, State};
+use super::roofline::{Roofline, rooflines};
 use super::text::{self, count, label, number, time};
 use crate::profile::TimeSource;
 use std::cmp::Reverse;
@@ -18,6 +19,7 @@ const FAILURES: usize = 5;
 pub(super) struct Summary {
     pub headline: String,
     pub tables: Vec<Table>,
+    pub rooflines: Vec<Roofline>,
     /// Its length, and its commands in words. There is none if nothing was timed.
     pub critical_path: Option<(u64, String)>,
     /// How many commands failed, and the like.
@@ -48,6 +50,8 @@ struct Totals {
     duration: u64,
     delay: Option<u128>,
     bytes: u64,
+    /// The part of the duration in which it is known how many bytes moved.
+    moving: u64,
 }
 
 impl Totals {
@@ -57,15 +61,18 @@ impl Totals {
         self.duration += other.duration;
         self.delay = self.delay.into_iter().chain(other.delay).reduce(|a, b| a + b);
         self.bytes = self.bytes.saturating_add(other.bytes);
+        self.moving += other.moving;
     }
 
-    fn of_span(start: u64, end: u64, bytes: u64) -> Self {
-        Self { count: 1, timed: 1, duration: end - start, delay: None, bytes }
+    fn of_span(start: u64, end: u64, bytes: Option<u64>) -> Self {
+        let duration = end - start;
+        let moving = if bytes.is_some() { duration } else { 0 };
+        Self { count: 1, timed: 1, duration, delay: None, bytes: bytes.unwrap_or(0), moving }
     }
 
     fn of_command(command: &Command) -> Self {
         let Some(profile) = command.profile() else { return Self { count: 1, ..Self::default() } };
-        let bytes = if command.submitted.kind.streams() { command.submitted.bytes } else { 0 };
+        let bytes = command.bytes();
         Self { delay: Some(profile.queueing_delay().as_nanos()), ..Self::of_span(profile.start, profile.end, bytes) }
     }
 
@@ -78,7 +85,7 @@ impl Totals {
             (self.timed > 0).then(|| time(self.duration)),
             self.duration.checked_div(self.timed).map(time),
             self.delay.map(|delay| time((delay / u128::from(self.timed)) as u64)),
-            (self.bytes > 0 && self.duration > 0).then(|| text::bandwidth(self.bytes, self.duration)),
+            (self.bytes > 0 && self.moving > 0).then(|| text::bandwidth(self.bytes, self.moving)),
         ]
         .map(|cell| cell.unwrap_or("-".into()))
     }
@@ -129,7 +136,7 @@ fn work(report: &TraceReport) -> Table {
     }
     for transfer in report.log.moves.iter().map(|moved| &moved.transfer) {
         let key = (text::direction(transfer.direction), "transfer", transfer.device.index);
-        totals.entry(key).or_default().add(&Totals::of_span(transfer.start, transfer.end, transfer.bytes));
+        totals.entry(key).or_default().add(&Totals::of_span(transfer.start, transfer.end, Some(transfer.bytes)));
     }
     Table::new(COLUMNS, totals, |(name, kind, device), totals| {
         let words = [label(name), kind.into(), report.names.devices[&device].clone()];
@@ -146,7 +153,7 @@ fn regions(log: &Log) -> Table {
         let metrics = Vec::from_iter(region.readings.iter().map(|reading| (&reading.name, &reading.unit)));
         let fresh = || (Totals::default(), vec![Ok(0); region.readings.len()]);
         let (totals, sums) = all.entry((&region.name, metrics)).or_insert_with(fresh);
-        totals.add(&Totals::of_span(region.start, region.end, 0));
+        totals.add(&Totals::of_span(region.start, region.end, None));
         for (sum, Reading { value, .. }) in sums.iter_mut().zip(&region.readings) {
             *sum = sum.and_then(|sum| Ok(sum.saturating_add(*value.as_ref().map_err(String::as_str)?)));
         }
@@ -210,6 +217,7 @@ impl Summary {
         Self {
             headline: format!("{commands} and {transfers} on {devices} in {}", time(report.elapsed)),
             tables: [work(report), regions(log)].into_iter().filter(|table| !table.rows.is_empty()).collect(),
+            rooflines: rooflines(report),
             critical_path: critical_path(report),
             tally: tally(log),
             warnings: omissions(report).into_iter().chain(failures.take(FAILURES)).collect(),
@@ -237,6 +245,7 @@ impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}\n", self.headline)?;
         self.tables.iter().try_for_each(|table| writeln!(f, "{table}"))?;
+        self.rooflines.iter().try_for_each(|roofline| writeln!(f, "{roofline}"))?;
         if let Some((length, steps)) = &self.critical_path {
             writeln!(f, "critical path, {}: {steps}", time(*length))?;
         }

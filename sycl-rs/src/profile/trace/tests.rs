@@ -15,7 +15,18 @@ fn using(interval: Range<usize>, writes: bool) -> BufferUse {
 
 fn submitted(serial: u64, uses: Vec<BufferUse>) -> Submitted {
     let device = Site { index: 0, name: "Host".into() };
-    Submitted { serial, at: 0, kind: Kind::Kernel, name: None, device, queue: None, uses, depends_on: vec![], bytes: 0 }
+    Submitted {
+        serial,
+        at: 0,
+        kind: Kind::Kernel,
+        name: None,
+        device,
+        queue: None,
+        uses,
+        depends_on: vec![],
+        bytes: None,
+        is_counted: false,
+    }
 }
 
 fn report(commands: impl IntoIterator<Item = (Submitted, Profile)>) -> TraceReport {
@@ -37,7 +48,7 @@ fn the_table_adds_up_and_the_critical_path_is_the_longest_in_time() {
     let command = |serial, name: &'static str, depends_on: &[u64], start, end| {
         let (name, depends_on) = (Some(name.into()), depends_on.to_vec());
         let profile = Profile { submit: 0, handed: 0, ..Profile::on_host(start, end) };
-        (Submitted { name, depends_on, bytes: 600, ..submitted(serial, vec![]) }, profile)
+        (Submitted { name, depends_on, bytes: Some(600), ..submitted(serial, vec![]) }, profile)
     };
     // The serials have gaps, and 2 is older than the trace.
     let mut commands = [

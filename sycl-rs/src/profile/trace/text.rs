@@ -49,7 +49,15 @@ pub(super) fn size(bytes: u64) -> String {
 }
 
 pub(super) fn bandwidth(bytes: u64, nanoseconds: u64) -> String {
-    scaled(bytes as f64 * 1e9 / nanoseconds as f64, 1000.0, &["B/s", "kB/s", "MB/s", "GB/s", "TB/s"])
+    bandwidth_per_second(bytes as f64 * 1e9 / nanoseconds as f64)
+}
+
+pub(super) fn bandwidth_per_second(bytes: f64) -> String {
+    scaled(bytes, 1000.0, &["B/s", "kB/s", "MB/s", "GB/s", "TB/s"])
+}
+
+pub(super) fn flops(operations_per_second: f64) -> String {
+    scaled(operations_per_second, 1000.0, &["FLOP/s", "kFLOP/s", "MFLOP/s", "GFLOP/s", "TFLOP/s"])
 }
 
 /// With commas between the thousands.
@@ -90,11 +98,6 @@ impl Kind {
             Self::HostAccessor => "host accessor",
             Self::UserEvent => "user event",
         }
-    }
-
-    /// Whether its bytes over its duration are a bandwidth. A marker touches none, and the host may do anything.
-    pub(super) fn streams(self) -> bool {
-        matches!(self, Self::Kernel | Self::Copy | Self::Fill)
     }
 }
 

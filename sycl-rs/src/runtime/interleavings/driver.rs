@@ -77,6 +77,10 @@ impl Driver for Simulated {
         None
     }
 
+    unsafe fn run_aside(&self, _: &PreparedWork, _: &[Address]) -> Result<()> {
+        unreachable!("no scenario has counters")
+    }
+
     fn place(&self) -> Place {
         Place::device(0).unwrap()
     }

@@ -26,6 +26,8 @@ mod parts;
 mod pool;
 #[path = "../queue.rs"]
 mod queue;
+#[path = "../rehearsal.rs"]
+mod rehearsal;
 #[path = "../scheduler/mod.rs"]
 mod scheduler;
 #[path = "../signal.rs"]

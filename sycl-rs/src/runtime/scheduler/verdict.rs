@@ -108,6 +108,7 @@ fn own_verdict(node: &mut Node) -> Verdict {
             if let Some((profile, submit)) = profile.as_mut().zip(node.signal.submitted) {
                 profile.freeze(submit, node.floor, profile::now());
                 profile.transfers = node.transfers.drain(..).map(|(_, transfer)| transfer).collect();
+                profile.counted = command.rehearsal.as_ref().and_then(|it| it.counted()).cloned().map(Box::new);
             }
             Ok(profile)
         }

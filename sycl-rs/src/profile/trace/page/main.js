@@ -75,6 +75,7 @@ function showHeader() {
 
 showHeader();
 showSummary();
+showRooflines();
 showDetails(null);
 listenToFind();
 timeline.draw();

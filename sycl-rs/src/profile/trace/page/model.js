@@ -6,7 +6,7 @@
  * @typedef {object} Data
  * @property {string} program
  * @property {number} elapsed
- * @property {{headline: string, tally: string, warnings: string[], tables: Table[]}} summary
+ * @property {{headline: string, tally: string, warnings: string[], tables: Table[], rooflines: Roofline[]}} summary
  * @property {{name: string, tracks: {name: string, rows: number[][]}[]}[]} groups Rows of places in `items`.
  * @property {number[]} criticalPath
  * @property {CommandRow[]} commands
