@@ -11,6 +11,7 @@
 //! the main thread leaves MPI alone until it has waited for the queue.
 
 use crate::plate::Strip;
+use crate::traffic::{RECEIVED, SENT};
 use mpi::request::WaitGuard;
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::*;
@@ -49,6 +50,8 @@ fn exchange(outer: [&[f32]; 2], frame: [&mut [f32]; 2]) {
         let mut pending = Vec::new();
         for ((rank, ours), theirs) in neighbours.into_iter().zip(outer).zip(frame) {
             if (0..world.size()).contains(&rank) {
+                SENT.add(ours);
+                RECEIVED.add(theirs);
                 let neighbour = world.process_at_rank(rank);
                 pending.push(WaitGuard::from(neighbour.immediate_receive_into(scope, theirs)));
                 pending.push(WaitGuard::from(neighbour.immediate_send(scope, ours)));

@@ -7,6 +7,7 @@ mod options;
 mod outcome;
 #[path = "../../heat/plate.rs"]
 mod plate;
+mod traffic;
 
 use indicatif::ProgressBar;
 use mpi::Threading;
@@ -15,6 +16,7 @@ use mpi::traits::*;
 use plate::Strip;
 use std::ops::Range;
 use std::path::PathBuf;
+use sycl_rs::metrics::Meter;
 use sycl_rs::prelude::*;
 
 type Result<T, E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
@@ -66,6 +68,7 @@ fn run(options: &Options, world: &SimpleCommunicator, threading: Threading) -> R
     let trace = Trace::start();
     let mut strip = Strip::new(&queue, size, rows)?;
     let progress = if rank == 0 { ProgressBar::new(steps) } else { ProgressBar::hidden() };
+    let region = Meter::new().with(&traffic::SENT).with(&traffic::RECEIVED).start("all steps");
     for step in 1..=steps {
         halo::step(&queue, &mut strip)?;
         // Nothing else bounds the commands that wait behind host tasks. The last wait also frees MPI for this thread.
@@ -75,6 +78,7 @@ fn run(options: &Options, world: &SimpleCommunicator, threading: Threading) -> R
         }
     }
     progress.finish_and_clear();
+    println!("rank {rank}: {}", region.finish());
     let mut cells = strip.cells()?;
     trace.finish().save(&trace_file)?;
 

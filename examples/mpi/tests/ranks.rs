@@ -86,6 +86,21 @@ fn an_exchange_follows_the_last_and_is_independent_of_its_interior() {
 }
 
 #[test]
+fn each_rank_counts_a_row_for_each_neighbour_and_step() {
+    let folder = TempDir::new().unwrap();
+    let output = printed(&mut mpirun(folder.path(), 3, &["--size", "16", "--steps", "5", "--trace", "run.txt"]));
+    // A row has a cell of the frame at each end.
+    let row_bytes = (16 + 2) * size_of::<f32>();
+    for (rank, neighbours) in [1, 2, 1].into_iter().enumerate() {
+        let bytes = 5 * neighbours * row_bytes;
+        let readings = format!("bytes sent {bytes}, bytes received {bytes}");
+        assert!(output.contains(&format!("rank {rank}: all steps: {readings}")), "{output}");
+        let summary = fs::read_to_string(folder.path().join(format!("run.{rank}.txt"))).unwrap();
+        assert!(summary.contains(&readings), "{summary}");
+    }
+}
+
+#[test]
 fn an_error_on_any_rank_ends_the_job() {
     for (arguments, words) in [
         (["--size", "1"], "each of the 2 ranks needs a row"),
