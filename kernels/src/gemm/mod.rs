@@ -150,7 +150,7 @@ struct Job<'j, T> {
 
 impl<T: Float> Job<'_, T> {
     fn multiply(&self) -> Result<Event> {
-        Layout::submit(self.queue, |layout| match wide::Tiles::new::<T>(layout, self.c.shape()) {
+        Layout::submit(self.queue, |layout| match wide::Tiles::new::<T>(self.queue, layout, self.c.shape()) {
             Some(tiles) => tiles.multiply(self),
             None if layout.is_gpu => self.as_batch()?.multiply_directly(),
             None => serial::multiply(self),

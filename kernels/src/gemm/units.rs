@@ -1,8 +1,8 @@
 //! The product of halves on matrix units.
 //!
 //! A group takes a *block* of the result, and each of its four sub-groups a quarter of that, as 4 by 4 tiles. The factors
-//! pass through local memory in *slices* of their depth. Each slice has a *stage* there, and later slices are on their way
-//! while one is multiplied.
+//! pass through local memory in *slices* of their depth. Slices take turns in two *stages* there, so that the next is on
+//! its way while one is multiplied.
 
 use super::Orientation;
 use super::batch::{Batch, Factor};
@@ -17,8 +17,9 @@ type Piece<T> = Vector<T, LANES>;
 
 /// The side of a block.
 const BLOCK: usize = 128;
-/// The depth of a slice.
-const DEPTH: usize = 32;
+/// The depth of a slice, where local memory has room. It is half of that elsewhere.
+const DEPTH: usize = 64;
+const STAGES: usize = 2;
 const ITEMS: usize = 128;
 /// The tiles along each side of a sub-group's quarter.
 const TILES: usize = BLOCK / 2 / SIDE;
@@ -34,19 +35,20 @@ struct Supply<'h, T: Float> {
     stages: Swizzled<'h, Piece<T>>,
     /// Whether the depth runs along its rows, as in a plain left factor.
     is_deep_across: bool,
+    depth: usize,
 }
 
 /// The rows of a slice, and the pieces in each.
 #[device]
-fn slice_shape(is_deep_across: bool) -> [usize; 2] {
-    if is_deep_across { [BLOCK, DEPTH / LANES] } else { [DEPTH, BLOCK / LANES] }
+fn slice_shape(is_deep_across: bool, depth: usize) -> [usize; 2] {
+    if is_deep_across { [BLOCK, depth / LANES] } else { [depth, BLOCK / LANES] }
 }
 
 #[device]
 impl<T: Float> Supply<'_, T> {
     /// Begins this item's share of the copy of a slice. `first` is the block's first row or column.
     fn fetch(&self, own: usize, [matrix, first]: [usize; 2], slice: usize, stage: usize) {
-        let [rows, columns] = slice_shape(self.is_deep_across);
+        let [rows, columns] = slice_shape(self.is_deep_across, self.depth);
         let [top, left] = if self.is_deep_across { [first, slice * columns] } else { [slice * rows, first / LANES] };
         #[unroll]
         for turn in 0..rows * columns / ITEMS {
@@ -58,7 +60,8 @@ impl<T: Float> Supply<'_, T> {
 
     /// `along` is a row of the block for the left factor, and a column for the right one.
     fn tile<R: Role>(&self, lanes: SubGroup, is_plain: bool, stage: usize, [along, depth]: [usize; 2]) -> Tile<T, R> {
-        let corner = if self.is_deep_across { [stage * BLOCK + along, depth] } else { [stage * DEPTH + depth, along] };
+        let corner =
+            if self.is_deep_across { [stage * BLOCK + along, depth] } else { [stage * self.depth + depth, along] };
         if is_plain {
             Tile::load(lanes, &self.stages, corner)
         } else {
@@ -92,30 +95,31 @@ fn pieces_of<T: Float>(queue: &Queue, factor: &Factor<T>) -> Result<Buffer<Piece
 pub(super) fn multiply<T: Float>(batch: &Batch<'_, T>) -> Result<Event> {
     let queue = batch.queue;
     let [count, m, n] = batch.c.shape();
-    let slices = batch.a.shape()[2].div_ceil(DEPTH);
+    let depth = if queue.device().max_local_mem_size() > STAGES * STAGE_BYTES { DEPTH } else { DEPTH / 2 };
+    let slices = batch.a.shape()[2].div_ceil(depth);
     let down = m.div_ceil(BLOCK);
     let across = n.div_ceil(BLOCK);
     let alpha = batch.alpha.cast::<f32>();
     let beta = batch.beta.cast::<f32>();
     let is_a_plain = batch.a.orientation == Orientation::Plain;
     let is_b_plain = batch.b.orientation == Orientation::Plain;
-    let stages = if queue.device().max_local_mem_size() > 3 * STAGE_BYTES { 3 } else { 2 };
+    let reads_c = beta != 0.0;
     let a_pieces = pieces_of(queue, &batch.a)?;
     let b_pieces = pieces_of(queue, &batch.b)?;
     queue.submit(|h| {
         let stages_for = |is_deep_across: bool| {
-            let [rows, columns] = slice_shape(is_deep_across);
-            Swizzled::new(h.local([stages * rows, columns]))
+            let [rows, columns] = slice_shape(is_deep_across, depth);
+            Swizzled::new(h.local([STAGES * rows, columns]))
         };
         let (a_pieces, a_stages) = (h.read(&a_pieces), stages_for(is_a_plain));
         let (b_pieces, b_stages) = (h.read(&b_pieces), stages_for(!is_b_plain));
         let c = batch.result(&h);
         let kernel = kernel!(
             #[name = "gemm_units"]
-            #[specialize(is_a_plain, is_b_plain, stages)]
+            #[specialize(is_a_plain, is_b_plain, depth, reads_c)]
             |item: NdItem<1>| {
-                let a = Supply { pieces: a_pieces, stages: a_stages, is_deep_across: is_a_plain };
-                let b = Supply { pieces: b_pieces, stages: b_stages, is_deep_across: !is_b_plain };
+                let a = Supply { pieces: a_pieces, stages: a_stages, is_deep_across: is_a_plain, depth };
+                let b = Supply { pieces: b_pieces, stages: b_stages, is_deep_across: !is_b_plain, depth };
                 let (own, lanes) = (item.local_id(0), item.sub_group());
                 let matrix = item.group_id(0) / (down * across);
                 let block = item.group_id(0) % (down * across);
@@ -126,28 +130,26 @@ pub(super) fn multiply<T: Float>(batch: &Batch<'_, T>) -> Result<Event> {
                 let left = in_band / band_height * BLOCK;
                 let quarter = [lanes.group_id() / 2 * (BLOCK / 2), lanes.group_id() % 2 * (BLOCK / 2)];
                 let fetch = |slice: usize| {
-                    a.fetch(own, [matrix, top], slice, slice % stages);
-                    b.fetch(own, [matrix, left], slice, slice % stages);
+                    a.fetch(own, [matrix, top], slice, slice % STAGES);
+                    b.fetch(own, [matrix, left], slice, slice % STAGES);
                 };
 
                 let mut sums = [[Tile::<f32>::splat(0.0); TILES]; TILES];
                 fetch(0);
-                for slice in 1..stages - 1 {
-                    // It only ends a batch.
-                    item.group().wait_for_copies(stages);
-                    fetch(slice);
-                }
                 for slice in 0..slices {
-                    item.group().wait_for_copies(stages - 2);
-                    fetch(slice + stages - 1);
+                    item.group().wait_for_copies(0);
                     #[unroll]
-                    for step in 0..DEPTH / SIDE {
+                    for step in 0..depth / SIDE {
+                        // By now the matrix units have work, which hides the arithmetic of the addresses.
+                        if step == 1 {
+                            fetch(slice + 1);
+                        }
                         let place = |side: usize, tile: usize| [quarter[side] + tile * SIDE, step * SIDE];
                         let lefts: [Tile<T, Left>; TILES] =
-                            std::array::from_fn(|row| a.tile(lanes, is_a_plain, slice % stages, place(0, row)));
+                            std::array::from_fn(|row| a.tile(lanes, is_a_plain, slice % STAGES, place(0, row)));
                         #[unroll]
                         for column in 0..TILES {
-                            let right = b.tile::<Right>(lanes, is_b_plain, slice % stages, place(1, column));
+                            let right = b.tile::<Right>(lanes, is_b_plain, slice % STAGES, place(1, column));
                             #[unroll]
                             for row in 0..TILES {
                                 sums[row][column] = sums[row][column].mul_add(lanes, lefts[row], right);
@@ -162,8 +164,7 @@ pub(super) fn multiply<T: Float>(batch: &Batch<'_, T>) -> Result<Event> {
                     sums[tile / TILES][tile % TILES].for_each(lanes, |[row, column]: [usize; 2], sum: f32| {
                         let place = [matrix, corner[0] + row, corner[1] + column];
                         if (place[1] < m) & (place[2] < n) {
-                            let result =
-                                if beta == 0.0 { alpha * sum } else { beta.mul_add(c[place].cast(), alpha * sum) };
+                            let result = if reads_c { beta.mul_add(c[place].cast(), alpha * sum) } else { alpha * sum };
                             c[place] = result.cast();
                         }
                     });

@@ -13,34 +13,48 @@ type Quad<T> = Vector<T, 4>;
 
 /// The most quads that an item has along each side of its tile, and that it fetches of one slice.
 const MOST: usize = 4;
+/// The items of a warp lie in a patch of this height and breadth, for which local memory delivers a row in one turn.
+const PATCH: [usize; 2] = [4, 8];
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Tiles {
     /// A group's items, down and across.
     items: [usize; 2],
     /// An item's quads, down and across.
     quads: [usize; 2],
     depth: usize,
+    /// How many steps before the end of a slice the next one is stored. Those steps hide the stores, but need registers.
+    lead: usize,
 }
 
 impl Tiles {
     /// From the largest, which is the fastest if there are enough of them.
     const CHOICES: [Self; 3] = [
-        Self { items: [8, 16], quads: [4, 2], depth: 16 },
-        Self { items: [16, 16], quads: [2, 2], depth: 8 },
-        Self { items: [16, 16], quads: [1, 1], depth: 16 },
+        Self { items: [8, 16], quads: [4, 2], depth: 16, lead: 0 },
+        Self { items: [16, 16], quads: [2, 2], depth: 8, lead: 0 },
+        Self { items: [16, 16], quads: [1, 1], depth: 16, lead: 0 },
     ];
+    /// Two of the first choice side by side, which share a slice of `a`. They need more than 48 KiB.
+    const PAIRED: Self = Self { items: [8, 32], quads: [4, 2], depth: 16, lead: 2 };
 
     /// The largest tiles that keep the device busy, or `None` if another kernel must serve.
-    pub fn new<T>(layout: Layout, [m, n]: [usize; 2]) -> Option<Self> {
-        let fits = |tiles: &Self| {
-            let [height, breadth] = tiles.sides();
-            layout.is_wide && 2 * tiles.depth * (height + 4 + breadth) * size_of::<T>() <= layout.local_bytes
-        };
-        let is_busy =
-            |tiles: &Self| m.div_ceil(tiles.sides()[0]) * n.div_ceil(tiles.sides()[1]) >= layout.compute_units;
+    pub fn new<T>(queue: &Queue, layout: Layout, [m, n]: [usize; 2]) -> Option<Self> {
+        let fits = |tiles: &Self| layout.is_wide && tiles.local_bytes::<T>() <= layout.local_bytes;
+        let count = |tiles: Self| m.div_ceil(tiles.sides()[0]) * n.div_ceil(tiles.sides()[1]);
         let mut fitting = Self::CHOICES.into_iter().filter(fits);
-        fitting.clone().find(is_busy).or_else(|| fitting.next_back())
+        let best =
+            fitting.clone().find(|&tiles| count(tiles) >= layout.compute_units).or_else(|| fitting.next_back())?;
+        let rounds = |tiles: Self| count(tiles).div_ceil(layout.compute_units);
+        let pairing_pays = best == Self::CHOICES[0] && 2 * rounds(Self::PAIRED) <= rounds(best);
+        if pairing_pays && Self::PAIRED.local_bytes::<T>() < queue.device().max_local_mem_size() {
+            return Some(Self::PAIRED);
+        }
+        Some(best)
+    }
+
+    fn local_bytes<T>(self) -> usize {
+        let [height, breadth] = self.sides();
+        2 * self.depth * (height + 4 + breadth) * size_of::<T>()
     }
 
     fn sides(self) -> [usize; 2] {
@@ -68,8 +82,8 @@ impl Tiles {
         c: &Buffer<E, 2>,
     ) -> Result<Event> {
         let ([m, k], [_, n], alpha, beta) = (job.a.shape(), job.b.shape(), job.alpha, job.beta);
-        let (Self { items: [items_down, items_across], quads: [quads_down, quads_across], depth }, [height, breadth]) =
-            (self, self.sides());
+        let Self { items: [items_down, items_across], quads: [quads_down, quads_across], depth, lead } = self;
+        let [height, breadth] = self.sides();
         let (width, tiles_across) = (items_down * items_across, n.div_ceil(breadth));
         job.queue.submit(|h| {
             let (a, b, c) = (h.read(a), h.read(b), job.result(&h, c));
@@ -80,14 +94,26 @@ impl Tiles {
                 NdRange::new(m.div_ceil(height) * tiles_across * width, width),
                 kernel!(
                     #[name = "gemm_tiles"]
-                    #[specialize(items_down, items_across, quads_down, quads_across, depth, height, breadth, width)]
+                    #[specialize(
+                        items_down,
+                        items_across,
+                        quads_down,
+                        quads_across,
+                        depth,
+                        lead,
+                        height,
+                        breadth,
+                        width
+                    )]
                     |item| {
                         let (number, me) = (item.group_id(0), item.local_id(0));
                         let (top, left) = (number / tiles_across * height, number % tiles_across * breadth / 4);
                         // Items lie in squares of four. Each then shares both its quads with a neighbour, which halves the
                         // time that local memory takes to deliver them.
-                        let (square, squares_across) = (me / 4, items_across / 2);
-                        let (y, x) = (square / squares_across * 2 + me / 2 % 2, square % squares_across * 2 + me % 2);
+                        let (patch, patches_across) = (me / (PATCH[0] * PATCH[1]), items_across / PATCH[1]);
+                        let (square, squares_across) = (me % (PATCH[0] * PATCH[1]) / 4, PATCH[1] / 2);
+                        let y = patch / patches_across * PATCH[0] + square / squares_across * 2 + me / 2 % 2;
+                        let x = patch % patches_across * PATCH[1] + square % squares_across * 2 + me % 2;
                         let (a_turns, b_turns) = (height * depth / 4 / width, breadth * depth / 4 / width);
                         let a_cell = |turn: usize| ((turn * width + me) / (depth / 4), me % (depth / 4));
                         let b_cell = |turn: usize| ((turn * width + me) / (breadth / 4), me % (breadth / 4));
@@ -108,9 +134,27 @@ impl Tiles {
                                 next_b[turn] = E::load(b, slice * depth + row, left + quad);
                             }
                             let half = slice % 2;
+                            let store_next = || {
+                                #[unroll]
+                                for turn in 0..a_turns {
+                                    let (row, quad) = a_cell(turn);
+                                    #[unroll]
+                                    for lane in 0..4 {
+                                        from_a[[half, 4 * quad + lane, row / 4]][row % 4] = next_a[turn][lane];
+                                    }
+                                }
+                                #[unroll]
+                                for turn in 0..b_turns {
+                                    let (row, quad) = b_cell(turn);
+                                    from_b[[half, row, quad]] = next_b[turn];
+                                }
+                            };
                             if slice > 0 {
                                 #[unroll]
                                 for z in 0..depth {
+                                    if z + lead == depth {
+                                        store_next();
+                                    }
                                     #[unroll]
                                     for down in 0..quads_down {
                                         let column = from_a[[1 - half, z, down * items_down + y]];
@@ -127,18 +171,8 @@ impl Tiles {
                                     }
                                 }
                             }
-                            #[unroll]
-                            for turn in 0..a_turns {
-                                let (row, quad) = a_cell(turn);
-                                #[unroll]
-                                for lane in 0..4 {
-                                    from_a[[half, 4 * quad + lane, row / 4]][row % 4] = next_a[turn][lane];
-                                }
-                            }
-                            #[unroll]
-                            for turn in 0..b_turns {
-                                let (row, quad) = b_cell(turn);
-                                from_b[[half, row, quad]] = next_b[turn];
+                            if slice == 0 || lead == 0 {
+                                store_next();
                             }
                             item.barrier();
                         }

@@ -108,7 +108,7 @@ fn a_launch_past_a_limit_names_the_limit() -> Result<()> {
             h.parallel_for(NdRange::new(1, 1), kernel!(|item| cells[item.local_id(0)] = 1))
         })
     };
-    for length in [queue.device().local_mem_size() / 8 + 1, usize::MAX] {
+    for length in [queue.device().max_local_mem_size() / 8 + 1, usize::MAX] {
         assert_error(
             &local(length).unwrap_err(),
             ErrorKind::MemoryAllocation,

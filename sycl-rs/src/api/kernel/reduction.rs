@@ -125,7 +125,7 @@ impl Queue {
         _operation: O,
         kernel: impl Kernel<R::Id, Reducer<'static, T, O>>,
     ) -> Result<T> {
-        self.refuse_if_recording("wait for `reduce`, though `Handler::reduction` can leave its result in a buffer,")?;
+        self.refuse_if_recording("wait for `reduce` (use `Handler::reduction`)")?;
         let ids = Ids::of(range)?;
         let result = Buffer::<T>::new(1)?;
         let event = self.submit(|h| {

@@ -53,6 +53,7 @@ impl SubGroup {
         matrix: &M,
         corner: [usize; 2],
         is_transposed: bool,
+        is_right: bool,
     ) -> [T; SHARE] {
         self.require_full();
         let corner = self.corner(corner);
@@ -69,12 +70,18 @@ impl SubGroup {
         };
         if M::LANES == SHARE && size_of::<T>() == size_of::<u16>() && self.has_matrix_units_for(T::ZERO, 0.0f32) {
             // A tile is four matrices of 8 by 8, and each item names a row of one.
+            // A product takes a right factor's first and third from neighbouring registers. Unless they are loaded there,
+            // a third of a product's instructions only move them.
             let own = self.local_id();
-            let [down, across] = match is_transposed {
+            let [down, across] = match is_transposed != is_right {
                 false => [own / 8 % 2, own / 16],
                 true => [own / 16, own / 8 % 2],
             };
-            return self.load_fragments(elements, index(8 * down + own % 8, across), is_transposed);
+            let loaded: [T; SHARE] = self.load_fragments(elements, index(8 * down + own % 8, across), is_transposed);
+            return match is_right {
+                false => loaded,
+                true => [loaded[0], loaded[1], loaded[4], loaded[5], loaded[2], loaded[3], loaded[6], loaded[7]],
+            };
         }
         if !is_within {
             return [T::ZERO; SHARE];

@@ -182,14 +182,14 @@ impl<T: Scalar, R: Role> Tile<T, R> {
     #[derived]
     #[doc(alias = "joint_matrix_load")]
     pub fn load<'h, M: Source<'h, T>>(lanes: SubGroup, matrix: &M, corner: [usize; 2]) -> Self {
-        Self { numbers: lanes.read_share(matrix, corner, R::IS_RIGHT), role: PhantomData }
+        Self { numbers: lanes.read_share(matrix, corner, R::IS_RIGHT, R::IS_RIGHT), role: PhantomData }
     }
 
     /// The transpose of what [`load`](Self::load) gives, at the same cost.
     #[derived]
     #[doc(alias = "col_major")]
     pub fn load_transposed<'h, M: Source<'h, T>>(lanes: SubGroup, matrix: &M, corner: [usize; 2]) -> Self {
-        Self { numbers: lanes.read_share(matrix, corner, !R::IS_RIGHT), role: PhantomData }
+        Self { numbers: lanes.read_share(matrix, corner, !R::IS_RIGHT, R::IS_RIGHT), role: PhantomData }
     }
 
     /// Writes it to a buffer or an accessor of two dimensions, from `corner` on. The items must agree on that.

@@ -184,7 +184,7 @@ impl CheckedRun<'_, '_> {
         } else {
             format!(
                 "If an atomic is meant to order them, write it with `Release` after the first access and read it with \
-                 `Acquire` before the second; `AcqRel` does both. If not: {by_hand}"
+                 `Acquire` before the second; `AcqRel` does both. If none is, there is another cure. {by_hand}"
             )
         }
     }
