@@ -1,4 +1,6 @@
-//! `cargo lesson`: checks the exercises of the course in `docs/course`.
+//! Checks the exercises of the course in `docs/course`. `cargo lesson` builds and runs it, by way of `launcher`.
+
+#![cfg_attr(all(left_out, not(solutions)), allow(dead_code, unused_imports, reason = "some checks have no caller"))]
 
 mod checks;
 mod exercises;
@@ -9,37 +11,44 @@ mod solutions;
 use runner::{Lesson, Task};
 use std::process::ExitCode;
 
-/// Gives each task's check the function of that name from `exercises` and from `solutions`.
+/// Gives each task's check the function of that name from `exercises` and from `solutions`, if `build.rs` lets them in.
 macro_rules! lessons {
-    ($($module:ident $title:literal: $($task:ident),+;)+) => {
-        [$(Lesson {
+    ($($number:literal $module:ident $title:literal: $($task:ident),+;)+) => {
+        &[$(Lesson {
+            number: $number,
             module: stringify!($module),
             title: $title,
             tasks: &[$(Task {
                 name: stringify!($task),
-                exercise: |lab| checks::$module::$task(lab, exercises::$module::$task),
-                solution: |lab| checks::$module::$task(lab, solutions::$module::$task),
+                #[cfg(not(left_out = $number))]
+                exercise: Some(|lab| checks::$module::$task(lab, exercises::$module::$task)),
+                #[cfg(left_out = $number)]
+                exercise: None,
+                #[cfg(solutions)]
+                solution: Some(|lab| checks::$module::$task(lab, solutions::$module::$task)),
+                #[cfg(not(solutions))]
+                solution: None,
             }),+],
         }),+]
     };
 }
 
-static LESSONS: [Lesson; 13] = lessons! {
-    l01_first_kernel "A first kernel": saxpy, rings;
-    l02_devices "Devices and selectors": score, open;
-    l03_buffers "Buffers and accessors": squares, mute, normalise;
-    l04_errors "Errors and faults": differences, divide;
-    l05_usm "USM and in-order queues": collatz, count_up;
-    l06_dependencies "Dependencies": diamond, notify;
-    l07_profiling "Profiling and traces": run_time, watch;
-    l08_work_groups "Work-groups": label, butterfly;
-    l09_races "Races and barriers": histogram, reverse, smooth;
-    l10_coalescing "Coalescing and vectors": add, double, tint;
-    l11_tiling "Tiles and banks": blur, transpose;
-    l12_reductions "Reductions": tree, collective, warmest;
-    l13_several_devices "Several devices": render, diffuse;
+static LESSONS: &[Lesson] = lessons! {
+    "1" l01_first_kernel "A first kernel": saxpy, rings;
+    "2" l02_devices "Devices and selectors": score, open;
+    "3" l03_buffers "Buffers and accessors": squares, mute, normalise;
+    "4" l04_errors "Errors and faults": differences, divide;
+    "5" l05_usm "USM and in-order queues": collatz, count_up;
+    "6" l06_dependencies "Dependencies": diamond, notify;
+    "7" l07_profiling "Profiling and traces": run_time, watch;
+    "8" l08_work_groups "Work-groups": label, butterfly;
+    "9" l09_races "Races and barriers": histogram, reverse, smooth;
+    "10" l10_coalescing "Coalescing and vectors": add, double, tint;
+    "11" l11_tiling "Tiles and banks": blur, transpose;
+    "12" l12_reductions "Reductions": tree, collective, warmest;
+    "13" l13_several_devices "Several devices": render, diffuse;
 };
 
 fn main() -> ExitCode {
-    runner::main(&LESSONS)
+    runner::main(LESSONS)
 }

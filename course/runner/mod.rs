@@ -2,6 +2,8 @@
 
 mod graph;
 mod lab;
+mod marks;
+mod options;
 mod picture;
 mod verdict;
 
@@ -9,47 +11,51 @@ pub use graph::Graph;
 pub use lab::{CHECKED_ELEMENTS, Lab, bytes_moved, total};
 pub use verdict::{Hint, Verdict, close, ensure, same};
 
+use marks::Marks;
+use options::Options;
+use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
 use std::time::Duration;
 use sycl_rs::Device;
 
 /// A page, a file of exercises and a file of solutions.
 pub struct Lesson {
+    /// As text, which is how `cfg` takes it.
+    pub number: &'static str,
     /// The name of its modules, from which those of its files follow.
     pub module: &'static str,
     pub title: &'static str,
     pub tasks: &'static [Task],
 }
 
-/// One function to mend, and its check.
-pub struct Task {
-    pub name: &'static str,
-    pub exercise: fn(&Lab) -> Verdict,
-    pub solution: fn(&Lab) -> Verdict,
-}
-
-impl Task {
-    fn check(&self, lab: &Lab) -> Verdict {
-        if lab.is_solution { (self.solution)(lab) } else { (self.exercise)(lab) }
+impl Lesson {
+    fn is_built(&self, is_solution: bool) -> bool {
+        self.tasks.iter().all(|task| task.version(is_solution).is_some())
     }
 }
 
-/// Checks the exercises of the course in docs/course. With no lesson, lists the tasks that are left.
-#[derive(argh::FromArgs)]
-#[argh(help_triggers("-h", "--help"))]
-struct Options {
-    /// the lesson's number
-    #[argh(positional)]
-    lesson: Option<usize>,
-    /// check the solutions, and not the exercises
-    #[argh(switch)]
-    solution: bool,
-    /// time the exercises beside the solutions on the default device; `cargo time-lesson` does so in a release build
-    #[argh(switch)]
-    time: bool,
-    /// with --time, use this many elements squared: a multiple of 64, by default 2048
-    #[argh(option, default = "2048")]
-    side: usize,
+type Check = fn(&Lab) -> Verdict;
+
+/// One function to mend, and its check. A version that was left out of the build is `None`.
+pub struct Task {
+    pub name: &'static str,
+    pub exercise: Option<Check>,
+    pub solution: Option<Check>,
+}
+
+impl Task {
+    fn version(&self, is_solution: bool) -> Option<Check> {
+        if is_solution { self.solution } else { self.exercise }
+    }
+
+    fn check(&self, lab: &Lab) -> Verdict {
+        let check = self.version(lab.is_solution).ok_or("It was left out of this build.".to_string())?;
+        // A `todo!()` in one task must not cost the others their verdicts.
+        panic::catch_unwind(AssertUnwindSafe(|| check(lab))).unwrap_or_else(|payload| {
+            let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
+            Err(format!("It panicked: {}", message.unwrap_or("no message")).into())
+        })
+    }
 }
 
 /// Exits with 0 if all passes, with 1 if a task fails, and with 2 if nothing could be checked.
@@ -66,16 +72,29 @@ pub fn main(lessons: &[Lesson]) -> ExitCode {
 
 fn run(lessons: &[Lesson], options: &Options) -> Result<bool, String> {
     let device = Device::preferred().map_err(|error| error.to_string())?;
+    if options.solution && !cfg!(solutions) {
+        return Err("this copy of the course has no solutions".into());
+    }
+    if options.json && options.time {
+        return Err("--json is for verdicts, and does not go with --time".into());
+    }
     let Some(number) = options.lesson else {
         if options.time {
             return Err(format!("say which lesson to time: {TIMED}"));
         }
-        return Ok(list(lessons, &device, options.solution));
+        return if options.json { grade(lessons, &device, options.solution) } else { list(lessons, options.solution) };
     };
     let lesson = number.checked_sub(1).and_then(|index| lessons.get(index));
     let lesson = lesson.ok_or_else(|| format!("there is no lesson {number}; they go from 1 to {}", lessons.len()))?;
     if options.time {
         return time(lesson, &device, options.side);
+    }
+    if options.json {
+        return grade(std::slice::from_ref(lesson), &device, options.solution);
+    }
+    if options.worker {
+        marks::work(lesson, &device, options.solution);
+        return Ok(true);
     }
     println!("Lesson {number}: {}, on the checker and on {device}\n", lesson.title);
     let passed = check(lesson, &device, options.solution);
@@ -119,19 +138,24 @@ fn print_verdict(name: &str, verdict: &Verdict) {
 }
 
 /// Prints a line for each lesson, and returns whether all tasks pass.
-fn list(lessons: &[Lesson], device: &Device, is_solution: bool) -> bool {
+fn list(lessons: &[Lesson], is_solution: bool) -> Result<bool, String> {
     let mut first_open = None;
-    for (lesson, number) in lessons.iter().zip(1..) {
-        let fails = |task: &&Task| task.check(&Lab::new(device, task.name, is_solution, None)).is_err();
-        let left = Vec::from_iter(lesson.tasks.iter().filter(fails).map(|task| task.name));
-        let state = if left.is_empty() { "done".into() } else { format!("left: {}", left.join(", ")) };
-        println!("{number:>2}  {:<26}{state}", lesson.title);
-        first_open = first_open.or((!left.is_empty()).then_some((number, lesson)));
+    for lesson in lessons {
+        let marks = Marks::of(lesson, is_solution)?;
+        println!("{:>2}  {:<26}{}", lesson.number, lesson.title, marks.state());
+        first_open = first_open.or((!marks.is_done()).then_some(lesson));
     }
-    if let Some((number, lesson)) = first_open {
-        println!("\nRead {}, and run `cargo lesson {number}`.", page(lesson));
+    if let Some(lesson) = first_open {
+        println!("\nRead {}, and run `cargo lesson {}`.", page(lesson), lesson.number);
     }
-    first_open.is_none()
+    Ok(first_open.is_none())
+}
+
+/// Prints all verdicts as one JSON object, and returns whether all tasks pass.
+fn grade(lessons: &[Lesson], device: &Device, is_solution: bool) -> Result<bool, String> {
+    let marks = lessons.iter().map(|lesson| Marks::of(lesson, is_solution)).collect::<Result<Vec<_>, _>>()?;
+    println!("{:#}", marks::to_json(&marks, device));
+    Ok(marks.iter().all(Marks::is_done))
 }
 
 const TIMED: &str = "lessons 8, 10, 11 and 12 have timings";
@@ -142,7 +166,8 @@ fn time(lesson: &Lesson, device: &Device, side: usize) -> Result<bool, String> {
         return Err(format!("--side is {side}, but must be a multiple of 64 from 64 to 16384"));
     }
     let mut rows: Vec<(String, Verdict<Duration>)> = Vec::new();
-    for (task, is_solution) in lesson.tasks.iter().flat_map(|task| [(task, false), (task, true)]) {
+    let versions = lesson.tasks.iter().flat_map(|task| [(task, false), (task, true)]);
+    for (task, is_solution) in versions.filter(|&(task, is_solution)| task.version(is_solution).is_some()) {
         let lab = Lab::new(device, task.name, is_solution, Some(side));
         rows.extend(lab.timings(task.check(&lab)));
     }

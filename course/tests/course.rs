@@ -1,15 +1,16 @@
-//! Runs `cargo lesson` as a student does, and holds the pages to what it prints.
+//! Runs the program behind `cargo lesson`, and holds the pages to what it prints.
 //!
 //! A page quotes a run in a `console` block that begins with its command. The tests that need the student's files as
 //! they were shipped are ignored, so `cargo test` still passes for a student who has solved the exercises.
 
+use serde_json::{Value, json};
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
 /// The exit code, and all that was printed.
 fn lesson(arguments: &str, device: Option<&str>) -> (Option<i32>, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_lesson"));
+    let mut command = Command::new(env!("CARGO_BIN_EXE_check"));
     let output = command.args(arguments.split_whitespace()).envs(device.map(|name| ("SYCL_RS_DEVICE", name))).output();
     let output = output.unwrap();
     (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
@@ -104,7 +105,39 @@ fn every_exercise_fails_as_its_page_says() {
         }
         assert_quotes(&page, &number.to_string(), &output);
     }
-    assert_quotes(include_str!("../../docs/course/README.md"), "", &lesson("", Some("host")).1);
+}
+
+#[test]
+#[ignore = "needs the exercises unsolved"]
+fn the_list_has_a_line_for_each_lesson_and_no_warning() {
+    let (code, output) = lesson("", Some("host"));
+    assert_eq!(code, Some(1));
+    assert_quotes(include_str!("../../docs/course/README.md"), "", &output);
+    assert_eq!(output.lines().filter(|line| line.contains("left: ")).count(), pages().len());
+    assert!(output.ends_with("run `cargo lesson 1`.\n"), "{output}");
+}
+
+#[test]
+fn json_has_a_verdict_for_each_task() {
+    let (code, output) = lesson("2 --solution --json", Some("host"));
+    let marks: Value = serde_json::from_str(&output).unwrap();
+    let tasks = ["score", "open"].map(|name| json!({ "name": name, "ok": true, "problem": null }));
+    assert_eq!(code, Some(0));
+    assert_eq!([&marks["passed"], &marks["total"]], [2, 2]);
+    assert_eq!(
+        marks["lessons"],
+        json!([{ "number": 2, "title": "Devices and selectors", "compiles": true, "tasks": tasks }])
+    );
+}
+
+#[test]
+#[ignore = "needs the exercises unsolved"]
+fn json_gives_the_problems_as_the_lecturers_page_says() {
+    let (code, output) = lesson("3 --json", Some("host"));
+    let marks: Value = serde_json::from_str(&output).unwrap();
+    assert_eq!(code, Some(1));
+    assert_eq!([&marks["passed"], &marks["total"]], [0, 3]);
+    assert_quotes(include_str!("../../docs/course/lecturers.md"), "3 --json", &output);
 }
 
 #[test]
@@ -133,6 +166,7 @@ fn bad_arguments_are_explained() {
     for (arguments, device, message) in [
         ("0", "host", "there is no lesson 0"),
         ("--time", "host", "say which lesson"),
+        ("10 --time --json", "host", "does not go with"),
         ("2 --time", "host", "nothing to time"),
         ("10 --time --side 100", "host", "multiple of 64"),
         ("1", "no such device", "no device matches"),
