@@ -47,6 +47,7 @@ static LESSONS: &[Lesson] = lessons! {
     "11" l11_tiling "Tiles and banks": blur, transpose;
     "12" l12_reductions "Reductions": tree, collective, warmest;
     "13" l13_several_devices "Several devices": render, diffuse;
+    "14" l14_matrix_product "The matrix product": blocked, units;
 };
 
 fn main() -> ExitCode {

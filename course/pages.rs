@@ -28,4 +28,6 @@ mod pages {
     struct Lesson12;
     #[doc = include_str!("../docs/course/13-several-devices.md")]
     struct Lesson13;
+    #[doc = include_str!("../docs/course/14-matrix-product.md")]
+    struct Lesson14;
 }

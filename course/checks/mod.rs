@@ -16,5 +16,6 @@ pub mod l10_coalescing;
 pub mod l11_tiling;
 pub mod l12_reductions;
 pub mod l13_several_devices;
+pub mod l14_matrix_product;
 
 mod inputs;

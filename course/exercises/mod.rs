@@ -26,3 +26,5 @@ pub mod l11_tiling;
 pub mod l12_reductions;
 #[cfg(not(left_out = "13"))]
 pub mod l13_several_devices;
+#[cfg(not(left_out = "14"))]
+pub mod l14_matrix_product;

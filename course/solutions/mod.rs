@@ -13,3 +13,4 @@ pub mod l10_coalescing;
 pub mod l11_tiling;
 pub mod l12_reductions;
 pub mod l13_several_devices;
+pub mod l14_matrix_product;
