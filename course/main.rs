@@ -48,6 +48,7 @@ static LESSONS: &[Lesson] = lessons! {
     "12" l12_reductions "Reductions": tree, collective, warmest;
     "13" l13_several_devices "Several devices": render, diffuse;
     "14" l14_matrix_product "The matrix product": blocked, units;
+    "15" l15_scans "Scans and shuffles": shuffled, compact, whole;
 };
 
 fn main() -> ExitCode {

@@ -30,4 +30,6 @@ mod pages {
     struct Lesson13;
     #[doc = include_str!("../docs/course/14-matrix-product.md")]
     struct Lesson14;
+    #[doc = include_str!("../docs/course/15-scans.md")]
+    struct Lesson15;
 }

@@ -17,5 +17,6 @@ pub mod l11_tiling;
 pub mod l12_reductions;
 pub mod l13_several_devices;
 pub mod l14_matrix_product;
+pub mod l15_scans;
 
 mod inputs;

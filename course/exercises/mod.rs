@@ -28,3 +28,5 @@ pub mod l12_reductions;
 pub mod l13_several_devices;
 #[cfg(not(left_out = "14"))]
 pub mod l14_matrix_product;
+#[cfg(not(left_out = "15"))]
+pub mod l15_scans;
