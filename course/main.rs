@@ -49,6 +49,7 @@ static LESSONS: &[Lesson] = lessons! {
     "13" l13_several_devices "Several devices": render, diffuse;
     "14" l14_matrix_product "The matrix product": blocked, units;
     "15" l15_scans "Scans and shuffles": shuffled, compact, whole;
+    "16" l16_atomics "Atomics and memory order": multiply, tally, last_group;
 };
 
 fn main() -> ExitCode {

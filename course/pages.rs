@@ -32,4 +32,6 @@ mod pages {
     struct Lesson14;
     #[doc = include_str!("../docs/course/15-scans.md")]
     struct Lesson15;
+    #[doc = include_str!("../docs/course/16-atomics.md")]
+    struct Lesson16;
 }

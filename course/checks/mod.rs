@@ -18,5 +18,6 @@ pub mod l12_reductions;
 pub mod l13_several_devices;
 pub mod l14_matrix_product;
 pub mod l15_scans;
+pub mod l16_atomics;
 
 mod inputs;

@@ -30,3 +30,5 @@ pub mod l13_several_devices;
 pub mod l14_matrix_product;
 #[cfg(not(left_out = "15"))]
 pub mod l15_scans;
+#[cfg(not(left_out = "16"))]
+pub mod l16_atomics;
