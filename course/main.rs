@@ -50,6 +50,7 @@ static LESSONS: &[Lesson] = lessons! {
     "14" l14_matrix_product "The matrix product": blocked, units;
     "15" l15_scans "Scans and shuffles": shuffled, compact, whole;
     "16" l16_atomics "Atomics and memory order": multiply, tally, last_group;
+    "17" l17_roofline "The roofline": roof, settle;
 };
 
 fn main() -> ExitCode {

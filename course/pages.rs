@@ -34,4 +34,6 @@ mod pages {
     struct Lesson15;
     #[doc = include_str!("../docs/course/16-atomics.md")]
     struct Lesson16;
+    #[doc = include_str!("../docs/course/17-roofline.md")]
+    struct Lesson17;
 }

@@ -32,3 +32,5 @@ pub mod l14_matrix_product;
 pub mod l15_scans;
 #[cfg(not(left_out = "16"))]
 pub mod l16_atomics;
+#[cfg(not(left_out = "17"))]
+pub mod l17_roofline;

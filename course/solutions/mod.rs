@@ -16,3 +16,4 @@ pub mod l13_several_devices;
 pub mod l14_matrix_product;
 pub mod l15_scans;
 pub mod l16_atomics;
+pub mod l17_roofline;
