@@ -51,6 +51,7 @@ static LESSONS: &[Lesson] = lessons! {
     "15" l15_scans "Scans and shuffles": shuffled, compact, whole;
     "16" l16_atomics "Atomics and memory order": multiply, tally, last_group;
     "17" l17_roofline "The roofline": roof, settle;
+    "18" l18_graphs "Graphs and fusion": normalise, fuse;
 };
 
 fn main() -> ExitCode {

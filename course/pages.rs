@@ -36,4 +36,6 @@ mod pages {
     struct Lesson16;
     #[doc = include_str!("../docs/course/17-roofline.md")]
     struct Lesson17;
+    #[doc = include_str!("../docs/course/18-graphs.md")]
+    struct Lesson18;
 }

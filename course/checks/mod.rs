@@ -20,5 +20,6 @@ pub mod l14_matrix_product;
 pub mod l15_scans;
 pub mod l16_atomics;
 pub mod l17_roofline;
+pub mod l18_graphs;
 
 mod inputs;

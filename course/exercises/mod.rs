@@ -34,3 +34,5 @@ pub mod l15_scans;
 pub mod l16_atomics;
 #[cfg(not(left_out = "17"))]
 pub mod l17_roofline;
+#[cfg(not(left_out = "18"))]
+pub mod l18_graphs;
