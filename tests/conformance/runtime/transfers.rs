@@ -121,3 +121,18 @@ fn every_kind_of_usm_starts_as_zeros_and_works_on_any_queue() -> Result<()> {
     assert!(device.malloc_host::<u8>(0)?.host_write()?.is_empty() && device.malloc_device::<u8>(0)?.is_empty());
     Ok(())
 }
+
+#[test]
+#[ignore = "needs a buffer of over 2 GiB: use a release build"]
+fn zeros_and_fills_reach_past_two_gibibytes() -> Result<()> {
+    let queue = Queue::new()?;
+    let len = (1 << 31) + 5;
+    let bytes = Buffer::<u8>::new(len)?;
+    let sum = || queue.reduce(len, Plus, kernel!(|i| usize::from(bytes[i])));
+    assert_eq!(sum()?, 0);
+    queue.fill(&bytes, 3)?;
+    assert_eq!(sum()?, 3 * len);
+    queue.fill(bytes.window(len - 3..len - 1), 4)?;
+    assert_eq!(sum()?, 3 * len + 2);
+    Ok(())
+}

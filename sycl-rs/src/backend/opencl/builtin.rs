@@ -2,6 +2,7 @@
 
 use super::context::{Context, Memory};
 use super::enqueue::Calls;
+use super::known::Maker;
 use super::program::{Program, Value};
 use crate::Result;
 use crate::backend::Handle;
@@ -45,7 +46,10 @@ pub(super) struct Builtins {
 
 /// The pattern with which `clEnqueueFillBuffer` can do a fill, if it can: a power of two of at most 128 bytes that
 /// divides the offset and the length. It is widened where possible, as CPU drivers store one pattern at a time.
-pub(super) fn native_pattern(area: Area, pattern: &[u8]) -> Option<Vec<u8>> {
+pub(super) fn native_pattern(maker: Maker, area: Area, pattern: &[u8]) -> Option<Vec<u8>> {
+    if !maker.fills_as_far_as(area.offset + area.width) {
+        return None;
+    }
     let repeats =
         |period: usize| pattern.len().is_multiple_of(period) && pattern[period..] == pattern[..pattern.len() - period];
     let period = (0..8).map(|power| 1 << power).find(|&period| repeats(period))?;
@@ -146,11 +150,21 @@ mod tests {
 
     #[test]
     fn a_fill_is_native_only_where_opencl_allows_it() {
-        let native = |offset, bytes, pattern: &[u8]| native_pattern(Area::contiguous(offset, bytes), pattern);
+        let native =
+            |offset, bytes, pattern: &[u8]| native_pattern(Maker::Other, Area::contiguous(offset, bytes), pattern);
         assert_eq!(native(3, 9, &[7; 3]), Some(vec![7]));
         assert_eq!(native(8, 64, &[1, 2]), Some([1, 2].repeat(4)));
         assert_eq!(native(0, 48, &[1, 2, 3]), None);
         assert_eq!(native(2, 8, &[1, 2, 3, 4]), None);
-        assert_eq!(native_pattern(Area::new(0, 1, [1, 2, 2], [8, 4, 1]), &[0]), None);
+        assert_eq!(native_pattern(Maker::Other, Area::new(0, 1, [1, 2, 2], [8, 4, 1]), &[0]), None);
+    }
+
+    #[test]
+    fn nvidia_is_given_no_fill_that_reaches_two_gibibytes() {
+        let is_native = |maker, offset, bytes| native_pattern(maker, Area::contiguous(offset, bytes), &[0]).is_some();
+        assert!(is_native(Maker::Nvidia, 0, (1 << 31) - 1));
+        assert!(!is_native(Maker::Nvidia, 0, 1 << 31));
+        assert!(!is_native(Maker::Nvidia, 1 << 31, 1));
+        assert!(is_native(Maker::Pocl, 0, 1 << 31));
     }
 }

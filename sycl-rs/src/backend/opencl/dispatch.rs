@@ -216,11 +216,7 @@ impl OpenCl {
                     (source, target) => calls.copy(source, from.area, target, to.area),
                 },
                 Operation::Fill { to, pattern } => {
-                    let memory = enqueue::on_device(job.memory[to.slot])?;
-                    match builtin::native_pattern(to.area, pattern) {
-                        Some(pattern) => calls.fill(memory, to.area, &pattern),
-                        None => self.builtins()?.fill(calls, memory, to.area, &context.memory_holding(pattern)?),
-                    }
+                    self.fill(calls, enqueue::on_device(job.memory[to.slot])?, to.area, pattern)
                 }
                 Operation::Source(launch) => launch.issue(calls, job.memory),
                 Operation::Marker | Operation::TaskEnd | Operation::Planned(_) => calls.nothing(context, scratch),

@@ -51,6 +51,12 @@ impl Maker {
         self == Self::Nvidia
     }
 
+    /// Whether its own fill can be trusted up to this byte of a buffer. NVIDIA's never ends with 2^31 patterns
+    /// (inducer/pyopencl#395), so it counts something in 32 bits.
+    pub fn fills_as_far_as(self, end: usize) -> bool {
+        self != Self::Nvidia || end <= i32::MAX as usize
+    }
+
     /// Whether its times are taken for nanoseconds unmeasured.
     pub fn counts_nanoseconds(self) -> bool {
         self == Self::Nvidia

@@ -40,12 +40,13 @@ use super::{
 };
 use crate::compiler::Target;
 use crate::compiler::opencl::{Plan, Source};
-use crate::graph::Place;
+use crate::graph::{Area, Place};
 use crate::profile::clock::ClockReading;
 use crate::{Error, ErrorKind, Result};
 use builtin::Builtins;
 use context::Context;
 use discovery::{Discovery, Found};
+use enqueue::Calls;
 use feeder::Feeder;
 use lane::Lane;
 use once_cell::sync::OnceCell;
@@ -157,6 +158,20 @@ impl OpenCl {
         self.context.get_or_try_init(|| Context::new(&self.found))
     }
 
+    /// Fills by the driver's command where that can, and else by our kernel.
+    ///
+    /// # Safety
+    /// The area lies in the memory, which outlives the fill.
+    unsafe fn fill(&self, calls: &mut Calls<'_>, memory: Handle, area: Area, pattern: &[u8]) -> Result<()> {
+        // SAFETY: the caller makes the same promise.
+        unsafe {
+            match builtin::native_pattern(self.found.maker, area, pattern) {
+                Some(pattern) => calls.fill(memory, area, &pattern),
+                None => self.builtins()?.fill(calls, memory, area, &self.context()?.memory_holding(pattern)?),
+            }
+        }
+    }
+
     fn builtins(&self) -> Result<&Builtins> {
         self.builtins.get_or_try_init(|| Builtins::build(self.context()?, self.info().target.is_cpu))
     }
@@ -225,7 +240,7 @@ impl Driver for OpenCl {
     fn prepare(&self, work: Work, same_memory: bool) -> Result<PreparedWork> {
         let needs_builtin = match &work {
             Work::Copy { from, to } => builtin::copy_needs_kernel(from.area, to.area, same_memory),
-            Work::Fill { to, pattern } => builtin::native_pattern(to.area, pattern).is_none(),
+            Work::Fill { to, pattern } => builtin::native_pattern(self.found.maker, to.area, pattern).is_none(),
             Work::Nothing | Work::Kernel(_) => false,
         };
         if needs_builtin {
@@ -275,8 +290,14 @@ impl Driver for OpenCl {
     }
 
     unsafe fn zero(&self, memory: Handle, range: Range<usize>) -> Result<()> {
-        // SAFETY: the caller's promise is the one that the channel needs.
-        self.channels_for(range.len()).with(self.context()?, |channel| unsafe { channel.zero(memory, range) })
+        let context = self.context()?;
+        let area = Area::contiguous(range.start, range.len());
+        self.channels_for(range.len()).with(context, |channel| {
+            let mut calls = Calls::new(&channel.queue, &[], false, true);
+            // SAFETY: the caller lends the memory until this returns, and by then the fill has ended.
+            unsafe { self.fill(&mut calls, memory, area, &[0])? };
+            calls.last.iter().try_for_each(ffi::wait)
+        })
     }
 
     unsafe fn upload(&self, from: HostPointer, memory: Handle, range: Range<usize>) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Blocking transfers, each on a native queue that nothing else is using, unless the device has only one.
 
 use super::context::{Context, Memory};
-use super::ffi::{self, Kind, Owned, call, lock};
+use super::ffi::{Kind, Owned, call, lock};
 use super::queue::Queue;
 use crate::backend::{Handle, HostMemory};
 use crate::{Error, ErrorKind, Result};
@@ -153,29 +153,6 @@ impl Channel {
             ))?;
             Ok(Owned::new(Kind::Event, event))
         }
-    }
-
-    /// # Safety
-    /// `range` lies in the memory and is not empty.
-    pub unsafe fn zero(&self, memory: Handle, range: Range<usize>) -> Result<()> {
-        let (queue, at, bytes, mut event) = (self.queue.raw(), range.start, range.len(), null_mut());
-        let (zeros, unit) = ([0u128; 1], 1 << (at | bytes | 16).trailing_zeros());
-        // SAFETY: the driver copies the pattern, whose size divides the offset and the length. The event is ours.
-        let event = unsafe {
-            call!(clEnqueueFillBuffer(
-                queue,
-                memory.raw,
-                zeros.as_ptr().cast(),
-                unit,
-                at,
-                bytes,
-                0,
-                null(),
-                &mut event
-            ))?;
-            Owned::new(Kind::Event, event)
-        };
-        ffi::wait(&event)
     }
 
     /// Reads `N` bytes of each memory, at the offset beside it.
