@@ -53,29 +53,8 @@ mod traits;
 mod vectors;
 mod work_groups;
 
-use sycl_rs::{Aspect, Device, Error, ErrorKind, Event, Result};
-
-#[track_caller]
-fn assert_error(error: &Error, kind: ErrorKind, parts: &[&str]) {
-    let message = error.to_string();
-    assert_eq!(error.kind(), kind, "{message}");
-    assert!(parts.iter().all(|part| message.contains(part)), "{message:?} lacks one of {parts:?}");
-}
-
-/// Whether the default device has what a launch needs. If not, the launch must have been refused for that.
-#[track_caller]
-fn is_accepted(launch: Result<Event>, needs: &[Aspect]) -> bool {
-    let device = Device::preferred().unwrap();
-    let lacking = Vec::from_iter(needs.iter().filter(|&&aspect| !device.has(aspect)));
-    if lacking.is_empty() {
-        launch.unwrap();
-        return true;
-    }
-    let error = launch.unwrap_err();
-    assert_eq!(error.kind(), ErrorKind::KernelNotSupported, "{error}");
-    assert!(lacking.iter().any(|aspect| error.to_string().contains(&format!("`Aspect::{aspect:?}`"))), "{error}");
-    false
-}
+use sycl_rs::{ErrorKind, Event, Result};
+use sycl_rs_tests::{assert_error, is_accepted};
 
 /// The launch is accepted and then faults. Its kernel is on the line of this call.
 #[track_caller]

@@ -22,14 +22,8 @@ mod vector_api;
 mod vector_load_store;
 mod vector_operators;
 
-use sycl_rs::{Error, ErrorKind, Event, Result};
-
-#[track_caller]
-fn assert_error(error: &Error, kind: ErrorKind, parts: &[&str]) {
-    let message = error.to_string();
-    assert_eq!(error.kind(), kind, "{message}");
-    assert!(parts.iter().all(|part| message.contains(part)), "{message:?} lacks one of {parts:?}");
-}
+use sycl_rs::{ErrorKind, Event, Result};
+use sycl_rs_tests::assert_error;
 
 /// The launch is accepted, and then faults on that line of the caller's file.
 #[track_caller]

@@ -52,7 +52,7 @@ fn operations<T: AtomicElement>() -> Result<()> {
                     }),
                 )
             });
-            if is_accepted(launch, &atomics_need::<T>())? {
+            if is_accepted(launch, &atomics_need::<T>()) {
                 let wanted = [10, 10, 20, 25, 22, 15, 15, 30, 30, 50, 50].map(u8::cast::<T>);
                 assert_eq!(results.to_vec()?, [[wanted; 2]], "{scope:?} and {orderings:?}");
             }
@@ -80,7 +80,7 @@ fn bitwise<T: AtomicElement + Integer>() -> Result<()> {
             }),
         )
     });
-    if is_accepted(launch, &atomics_need::<T>())? {
+    if is_accepted(launch, &atomics_need::<T>()) {
         assert_eq!(results.to_vec()?, [[[T::ONE, top | T::ONE, top, !top]; 2]]);
     }
     Ok(())
@@ -115,7 +115,7 @@ fn sequential_consistency_leaves_no_pair_unaware() -> Result<()> {
             seen[i] = flags.atomic(i ^ PAIRS).load(SeqCst);
         }),
     );
-    if is_accepted(launch, &[Aspect::DeviceFence])? {
+    if is_accepted(launch, &[Aspect::DeviceFence]) {
         let seen = seen.to_vec()?;
         assert_eq!((0..PAIRS).find(|&pair| seen[pair] + seen[pair + PAIRS] == 0), None);
     }
@@ -146,7 +146,7 @@ fn fences_publish_plain_writes_in_their_scope() -> Result<()> {
                     }
                 }),
             );
-            if is_accepted(launch, &[Aspect::DeviceFence])? {
+            if is_accepted(launch, &[Aspect::DeviceFence]) {
                 assert_eq!(totals.to_vec()?, vec![team * (team - 1) / 2; ITEMS / team], "{scope:?} and {release:?}");
             }
         }

@@ -116,7 +116,7 @@ macro_rules! tests {
                 let launch = queue.parallel_for(results.len(), kernel!(|i| {
                     results[i] = [middles[i].next_down(), middles[i], -middles[i].next_up()].map(|x| x.cast::<$half>());
                 }));
-                if is_accepted(launch, &[Aspect::Fp64])? { check() } else { Ok(()) }
+                if is_accepted(launch, &[Aspect::Fp64]) { check() } else { Ok(()) }
             }
 
             #[test]

@@ -10,21 +10,7 @@ mod scalars;
 mod stream;
 
 use sycl_rs::prelude::*;
-use sycl_rs::{ErrorKind, Result};
-
-/// Whether the default device has what a launch needs. If not, the launch must have been refused for that.
-#[track_caller]
-fn is_accepted(launch: Result<Event>, needs: &[Aspect]) -> Result<bool> {
-    let device = Device::preferred()?;
-    let lacking = Vec::from_iter(needs.iter().filter(|&&aspect| !device.has(aspect)));
-    if lacking.is_empty() {
-        return launch.map(|_| true);
-    }
-    let error = launch.unwrap_err();
-    assert_eq!(error.kind(), ErrorKind::KernelNotSupported, "{error}");
-    assert!(lacking.iter().any(|aspect| error.to_string().contains(&format!("`Aspect::{aspect:?}`"))), "{error}");
-    Ok(false)
-}
+use sycl_rs_tests::is_accepted;
 
 /// What a kernel needs to compute with `T`.
 fn needs<T: Scalar>() -> &'static [Aspect] {

@@ -32,7 +32,7 @@ where
                 }),
             )
         });
-        if is_accepted(launch, needs)? {
+        if is_accepted(launch, needs) {
             let contributions = || (0..ITEMS).flat_map(|i| std::iter::repeat_n(values(i), times[i % 2]));
             assert_eq!(kept.to_vec()?, [contributions().fold(start, O::combine)], "{times:?}");
             assert_eq!(fresh.to_vec()?, [contributions().fold(O::IDENTITY.unwrap(), O::combine)], "{times:?}");

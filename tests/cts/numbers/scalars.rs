@@ -14,7 +14,7 @@ fn check<T: Scalar>(bytes: usize, is_signed: bool) -> Result<()> {
         facts[0] = [size_of::<T>(), align_of::<T>(), size_of::<Vector<T, 3>>(), (least < T::ZERO) as usize];
         extremes[0] = Vector::<T, 3>::new(greatest, least, extremes[0].z());
     }));
-    if is_accepted(launch, needs::<T>())? {
+    if is_accepted(launch, needs::<T>()) {
         assert_eq!(facts.to_vec()?, [[bytes, align_of::<T>(), 4 * bytes, is_signed.into()]]);
         assert_eq!(extremes.to_vec()?[0].to_array(), [T::MAX, T::MIN, T::ONE]);
     }

@@ -13,7 +13,7 @@ macro_rules! assert_formats {
         let queue = Queue::new()?;
         let launch = queue.single_task(kernel!(|| panic!($format, $($name),*)));
         let event = launch.as_ref().ok().cloned();
-        if is_accepted(launch, $needs)? {
+        if is_accepted(launch, $needs) {
             let error = event.unwrap().wait().unwrap_err();
             assert_eq!(error.kind(), ErrorKind::KernelFault);
             assert!(error.to_string().contains(&format!($format, $($name),*)), "{error}");

@@ -36,7 +36,7 @@ macro_rules! functions {
                 let Operands { x: $x, y: $y, z: $z, n: $n } = inputs[i];
                 outputs[i] = [$($call),*];
             }));
-            if !is_accepted(launch, needs::<$T>())? {
+            if !is_accepted(launch, needs::<$T>()) {
                 return Ok(());
             }
             let rows = outputs.to_vec()?;

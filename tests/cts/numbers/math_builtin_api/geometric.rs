@@ -30,7 +30,7 @@ fn lengths_of<T: Float + Lanes<N>, const N: usize>() -> Result<()> {
             directions[i] = [a.normalize(), a.fast_normalize()];
         }),
     );
-    if !is_accepted(launch, needs::<T>())? {
+    if !is_accepted(launch, needs::<T>()) {
         return Ok(());
     }
     // The specification's bounds grow with the lanes. A half is computed in `f32`.
@@ -77,7 +77,7 @@ fn products<T: Float>() -> Result<()> {
             outputs[i] = results.map(|vector| vector.cast::<i32>().to_array());
         }),
     );
-    if !is_accepted(launch, needs::<T>())? {
+    if !is_accepted(launch, needs::<T>()) {
         return Ok(());
     }
     for ([a, b], results) in cases.into_iter().zip(outputs.to_vec()?) {

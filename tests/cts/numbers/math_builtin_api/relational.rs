@@ -22,7 +22,7 @@ fn relations<T: Float>() -> Result<()> {
             choices[i] = [if n < 0 { x } else { y }, x.bitselect(y, -T::ZERO), x.bitselect(y, T::ZERO)];
         }),
     );
-    if !is_accepted(launch, needs::<T>())? {
+    if !is_accepted(launch, needs::<T>()) {
         return Ok(());
     }
     let (orders, classes, choices) = (orders.to_vec()?, classes.to_vec()?, choices.to_vec()?);

@@ -22,7 +22,7 @@ fn check<T: Float + Lanes<N>, const N: usize>() -> Result<()> {
         let greater: [T; N] = from_fn(|lane| a[lane].maxmag(b[lane]));
         results[0] = [exp, sin, power, fused, sinpi, angles, greater, a.to_array().map(|x| x.rootn(3))];
     }));
-    if !is_accepted(launch, needs::<T>())? {
+    if !is_accepted(launch, needs::<T>()) {
         return Ok(());
     }
     let results = results.to_vec()?[0];
