@@ -91,7 +91,9 @@ impl<T: Float> Batch<'_, T> {
                 let [_, rows, columns] = matrices.shape();
                 matrices.window([at..at + 1, 0..rows, 0..columns]).as_buffer()?.reshape([rows, columns])
             };
-            let (a, b, c) = (&one_of(&plain.a.matrices)?, &one_of(&plain.b.matrices)?, &one_of(&plain.c)?);
+            let a = &one_of(&plain.a.matrices)?;
+            let b = &one_of(&plain.b.matrices)?;
+            let c = &one_of(&plain.c)?;
             events.push(Job { queue, alpha, a, b, beta, c }.multiply()?);
         }
         if let [only] = &events[..] {
@@ -116,7 +118,9 @@ impl<T: Float> Batch<'_, T> {
         let &Self { alpha, beta, .. } = self;
         let [_, _, k] = self.a.shape();
         self.queue.submit(|h| {
-            let (a, b, c) = (h.read(&self.a.matrices), h.read(&self.b.matrices), self.result(&h));
+            let a = h.read(&self.a.matrices);
+            let b = h.read(&self.b.matrices);
+            let c = self.result(&h);
             let kernel = kernel!(
                 #[name = "gemm_direct"]
                 |[matrix, row, column]| {

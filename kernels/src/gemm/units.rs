@@ -197,7 +197,8 @@ mod tests {
                 matrices.reshape(orientation.apply(shape)).map(|matrices| Factor { matrices, orientation })
             };
             let element = |orientation: Orientation, shape: [usize; 3], index: [usize; 3]| {
-                let ([_, rows, columns], [matrix, row, column]) = (orientation.apply(shape), orientation.apply(index));
+                let [_, rows, columns] = orientation.apply(shape);
+                let [matrix, row, column] = orientation.apply(index);
                 number((matrix * rows + row) * columns + column)
             };
             let (a, b) = (factor(orientations[0], [count, m, k])?, factor(orientations[1], [count, k, n])?);

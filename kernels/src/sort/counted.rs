@@ -51,9 +51,13 @@ impl Counted {
         if self.layout.local_bytes < DIGITS * size_of::<u32>() {
             return serial::count_privately(self, pass);
         }
-        let (width, chunk, digit) = (self.layout.width(), self.chunk, pass.digit);
+        let width = self.layout.width();
+        let chunk = self.chunk;
+        let digit = pass.digit;
         pass.queue.submit(|h| {
-            let (keys, counts, own) = (h.read(&pass.from.keys), h.write_no_init(&self.starts), h.local(DIGITS));
+            let keys = h.read(&pass.from.keys);
+            let counts = h.write_no_init(&self.starts);
+            let own = h.local(DIGITS);
             h.parallel_for(
                 self.groups(),
                 kernel!(

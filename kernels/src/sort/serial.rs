@@ -48,7 +48,9 @@ pub(super) fn move_chunks<B: Integer, V: DeviceCopy, const PAIRS: bool>(
         .filter(|_| align_of::<V>() <= LOCAL_ALIGNMENT)
         .map_or(0, |bits| 1usize << bits);
     pass.queue.submit(|h| {
-        let (keys, values, starts) = (h.read(&pass.from.keys), h.read(&pass.from.values), h.read(&counted.starts));
+        let keys = h.read(&pass.from.keys);
+        let values = h.read(&pass.from.values);
+        let starts = h.read(&counted.starts);
         let (new_keys, new_values) = (h.write_no_init(&pass.to.keys), h.write_no_init(&pass.to.values));
         let key_lines = h.local::<B, 1>(DIGITS * line);
         let value_lines = h.local::<V, 1>(if PAIRS { DIGITS * line } else { 0 });
