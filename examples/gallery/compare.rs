@@ -1,7 +1,8 @@
 //! The checker beside Oclgrind, on the same kernels: what each finds, and in what time. It prints Markdown.
 //!
 //! Where the method has a choice, it favours Oclgrind. Any report counts as a finding, whatever it names. Oclgrind gets a
-//! second run with other flags if the first finds nothing, and only the first is timed.
+//! second run with other flags if the first finds nothing, and only the first is timed. Only cured twins are timed, because
+//! the checker stops at its first finding. CPU time covers all threads, and includes building the kernel.
 
 use crate::Result;
 use crate::bugs::{self, Bug};

@@ -1,4 +1,4 @@
-//! The bugs of drivers that generated code avoids, and which driver has which. `docs/compiler.md` gives their costs.
+//! The bugs of drivers that generated code avoids, and which driver has which. `docs/internals/drivers.md` lists them.
 //!
 //! Two measures for PoCL 3.1 cost nothing, so every driver gets them: ids are read once, at the top of an entry, and a
 //! function that takes local memory is always inlined.

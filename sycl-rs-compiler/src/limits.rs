@@ -1,4 +1,4 @@
-//! The limits of the kernel language, the same on every device. `docs/reference.md` lists them.
+//! The limits of the kernel language, the same on every device. `docs/limits.md` lists them.
 
 /// In a kernel with its helpers inlined.
 pub const OPERATIONS: usize = 200_000;

@@ -4,6 +4,7 @@ use crate::assert_fails;
 use sycl_rs::prelude::*;
 use sycl_rs::{ErrorKind, Result};
 
+/// `Basic/access_to_subset`
 #[test]
 fn access_to_subset() -> Result<()> {
     let (queue, mut picture) = (Queue::new()?, [0; 6 * 9]);
@@ -21,6 +22,7 @@ fn access_to_subset() -> Result<()> {
     Ok(())
 }
 
+/// `Basic/fill_accessor`. Ours differs: one element stands for no dimensions.
 #[test]
 fn fill_accessor() -> Result<()> {
     fn check<const BYTES: usize>(queue: &Queue) -> Result<()> {
@@ -46,6 +48,7 @@ fn fill_accessor() -> Result<()> {
     checks.iter().try_for_each(|check| check(&queue))
 }
 
+/// `Basic/accessor/accessor`
 #[test]
 fn accessor() -> Result<()> {
     let (queue, line) = (Queue::new()?, Buffer::<usize>::new(24)?);
@@ -89,6 +92,7 @@ fn accessor() -> Result<()> {
     Ok(())
 }
 
+/// `Basic/accessor/ranged_no_init`
 #[test]
 fn ranged_no_init() -> Result<()> {
     let (queue, cells) = (Queue::new()?, Buffer::from(vec![1u32; 12]));
@@ -110,6 +114,7 @@ fn ranged_no_init() -> Result<()> {
     Ok(())
 }
 
+/// `Basic/accessor/empty_acc_host_task`
 #[test]
 fn empty_acc_host_task() -> Result<()> {
     let (queue, cells, length) = (Queue::new()?, Buffer::from(vec![4, 5, 6]), Buffer::from(vec![9]));
@@ -124,6 +129,8 @@ fn empty_acc_host_task() -> Result<()> {
     Ok(())
 }
 
+/// `Basic/accessor/empty_zero_dim_accessor`. Ours differs: one dimension; flags are bytes.
+///
 /// There are no accessors of zero dimensions, and a flag is stored as a byte.
 #[test]
 fn empty_zero_dim_accessor() -> Result<()> {

@@ -26,6 +26,7 @@ fn assert_each_once<T: Scalar>(olds: Vec<T>, last: T) {
     assert!(all.iter().copied().eq(0..=ITEMS), "{all:?}");
 }
 
+/// `AtomicRef/add`
 #[test]
 fn add() -> Result<()> {
     fn check<T: AtomicElement>() -> Result<()> {
@@ -38,6 +39,7 @@ fn add() -> Result<()> {
     for_each_type!(check)
 }
 
+/// `AtomicRef/compare_exchange`
 #[test]
 fn compare_exchange() -> Result<()> {
     fn check<T: AtomicElement>() -> Result<()> {
@@ -62,6 +64,7 @@ fn compare_exchange() -> Result<()> {
     for_each_type!(check)
 }
 
+/// `AtomicRef/exchange`
 #[test]
 fn exchange() -> Result<()> {
     fn check<T: AtomicElement>() -> Result<()> {
@@ -73,6 +76,7 @@ fn exchange() -> Result<()> {
     for_each_type!(check)
 }
 
+/// `AtomicRef/max`
 #[test]
 fn max() -> Result<()> {
     fn check<T: AtomicElement>() -> Result<()> {
@@ -106,6 +110,7 @@ fn stale_reads<M: sycl_rs::Writable>(cells: Accessor<u32, 1, M>, writes: bool, o
     stale
 }
 
+/// `AtomicRef/atomic_memory_order_acq_rel`
 #[test]
 fn atomic_memory_order_acq_rel() -> Result<()> {
     needing(&[Aspect::DeviceFence], publish)

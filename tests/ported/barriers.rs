@@ -4,6 +4,7 @@ use crate::{assert_fails, assert_held, blocker, times, two_queues};
 use sycl_rs::prelude::*;
 use sycl_rs::{ErrorKind, Result};
 
+/// `Basic/submit_barrier`
 #[test]
 fn submit_barrier() -> Result<()> {
     let ([first, second], cells) = (two_queues()?, Buffer::<u32>::new(1000)?);
@@ -19,6 +20,7 @@ fn submit_barrier() -> Result<()> {
     across.wait()
 }
 
+/// `Basic/barrier_order`
 #[test]
 fn barrier_order() -> Result<()> {
     let (queue, gate) = (Queue::builder().enable_profiling().build()?, UserEvent::new());
@@ -36,6 +38,8 @@ fn barrier_order() -> Result<()> {
     Ok(())
 }
 
+/// `InorderQueue/in_order_ext_oneapi_submit_barrier`. Ours differs: without the part that records a graph.
+///
 /// All but the part that records a graph.
 #[test]
 fn in_order_ext_oneapi_submit_barrier() -> Result<()> {
@@ -67,6 +71,7 @@ fn tagged(queue: &Queue) -> Result<[Event; 4]> {
     Ok(events)
 }
 
+/// `ProfilingTag/default_queue`
 #[test]
 fn default_queue() -> Result<()> {
     for builder in [Queue::builder(), Queue::builder().in_order()] {
@@ -75,6 +80,7 @@ fn default_queue() -> Result<()> {
     Ok(())
 }
 
+/// `ProfilingTag/profiling_queue`
 #[test]
 fn profiling_queue() -> Result<()> {
     for builder in [Queue::builder(), Queue::builder().in_order()] {

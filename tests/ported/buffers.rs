@@ -8,6 +8,7 @@ fn increment(queue: &Queue, cells: &Buffer<i32>) -> Result<Event> {
     queue.parallel_for(cells.len(), kernel!(|i| cells[i] += 1))
 }
 
+/// `Basic/buffer/buffer`. Ours differs: no shared or unique pointers.
 #[test]
 fn buffer() -> Result<()> {
     let (queue, mut home, mut elsewhere) = (Queue::new()?, [10, 20, 30], [0; 3]);
@@ -42,6 +43,7 @@ fn buffer() -> Result<()> {
     Ok(())
 }
 
+/// `Basic/buffer/buffer_container`
 #[test]
 fn buffer_container() -> Result<()> {
     let (queue, mut vector, mut array) = (Queue::new()?, Vec::from_iter(0..700), [5; 33]);
@@ -67,6 +69,7 @@ fn in_another_context(device: &Device) -> Result<Device> {
     unsafe { Device::from_native(context, id) }
 }
 
+/// `Basic/buffer/buffer_dev_to_dev`
 #[test]
 fn buffer_dev_to_dev() -> Result<()> {
     let (first, cells) = (Queue::new()?, Buffer::from_iter(0..500));
@@ -79,6 +82,7 @@ fn buffer_dev_to_dev() -> Result<()> {
     Ok(())
 }
 
+/// `Basic/buffer/buffer_migrate`
 #[test]
 fn buffer_migrate() -> Result<()> {
     let (mut devices, whole, cells, mut visits) = (Device::all(), Device::preferred()?, Buffer::new(64)?, 0);
@@ -98,6 +102,7 @@ fn buffer_migrate() -> Result<()> {
     Ok(())
 }
 
+/// `Basic/buffer/reinterpret`
 #[test]
 fn reinterpret() -> Result<()> {
     let (queue, words) = (Queue::new()?, Buffer::<u32>::new(8)?);
@@ -115,6 +120,8 @@ fn reinterpret() -> Result<()> {
     Ok(())
 }
 
+/// `Basic/buffer/subbuffer`. Ours differs: nested and unaligned ones work; one with gaps cannot be written.
+///
 /// Unlike in SYCL, a sub-buffer can start anywhere and be cut again. One with gaps cannot be written down.
 #[test]
 fn subbuffer() -> Result<()> {

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use sycl_rs::prelude::*;
 use sycl_rs::{ErrorKind, Result, clock};
 
+/// `Basic/event_profiling_info`
 #[test]
 fn event_profiling_info() -> Result<()> {
     let [copier, runner] = [(); 2].map(|()| Queue::builder().enable_profiling().build().unwrap());
@@ -24,6 +25,7 @@ fn event_profiling_info() -> Result<()> {
     Ok(())
 }
 
+/// `Basic/event`. Ours differs: `queue.wait()` calls the handler.
 #[test]
 fn event() -> Result<()> {
     let ((queue, errors), cells) = (watched_queue()?, Buffer::<u8>::new(4)?);
@@ -48,6 +50,7 @@ fn event() -> Result<()> {
     Ok(())
 }
 
+/// `Basic/event_async_exception`
 #[test]
 fn event_async_exception() -> Result<()> {
     let (queue, errors) = watched_queue()?;
@@ -58,6 +61,8 @@ fn event_async_exception() -> Result<()> {
     Ok(())
 }
 
+/// `Basic/dependent_event_async_exception`. Ours differs: the dependant fails, and the wait returns the cause.
+///
 /// Unlike in SYCL, a task that depends on a failed one does not run, and it is the wait's result that has the error.
 #[test]
 fn dependent_event_async_exception() -> Result<()> {
@@ -80,6 +85,7 @@ fn dependent_event_async_exception() -> Result<()> {
     Ok(())
 }
 
+/// `Basic/submit_time`
 #[test]
 fn submit_time() -> Result<()> {
     let queue = Queue::builder().enable_profiling().build()?;
@@ -98,6 +104,7 @@ fn submit_time() -> Result<()> {
     Ok(())
 }
 
+/// `Basic/empty_command`
 #[test]
 fn empty_command() -> Result<()> {
     let (queue, cell) = (Queue::new()?, Buffer::<u32>::new(1)?);

@@ -42,6 +42,7 @@ fn total<T: Scalar, O: StandardOperation<T>>(
     group.joint_reduce(len, operation, |at| input[at])
 }
 
+/// `GroupAlgorithm/reduce_sycl2020`. Ours differs: no vectors, halves or complex numbers.
 #[test]
 fn reduce_sycl2020() -> Result<()> {
     fn check<T: Scalar, O: Standard<T>>(operation: O, value: fn(usize) -> T) -> Result<()> {
@@ -128,9 +129,12 @@ macro_rules! scan_test {
     };
 }
 
+// `GroupAlgorithm/exclusive_scan_sycl2020`. Ours differs: no vectors, halves or complex numbers.
 scan_test!(exclusive_scan_sycl2020, exclusive_scan, joint_exclusive_scan, 0);
+// `GroupAlgorithm/inclusive_scan_sycl2020`. Ours differs: no vectors, halves or complex numbers.
 scan_test!(inclusive_scan_sycl2020, inclusive_scan, joint_inclusive_scan, 1);
 
+/// `GroupAlgorithm/all_of`
 #[test]
 fn all_of() -> Result<()> {
     let (queue, out) = (Queue::new()?, Buffer::<[u8; 7]>::new(GROUP)?);
@@ -158,6 +162,7 @@ fn all_of() -> Result<()> {
     Ok(())
 }
 
+/// `GroupAlgorithm/broadcast`
 #[test]
 fn broadcast() -> Result<()> {
     let records = Buffer::from_iter((0..96).map(crate::Record::number));
@@ -177,6 +182,7 @@ fn broadcast() -> Result<()> {
     Ok(())
 }
 
+/// `GroupAlgorithm/leader`
 #[test]
 fn leader() -> Result<()> {
     let leads = Buffer::<u8, 2>::new([6, 10])?;

@@ -5,6 +5,7 @@ use std::fmt::Debug;
 use sycl_rs::prelude::*;
 use sycl_rs::{ErrorKind, Result};
 
+/// `Basic/handler/handler_mem_op`. Ours differs: `update_host` is a prefetch.
 #[test]
 fn handler_mem_op() -> Result<()> {
     fn check<T: DeviceCopy + PartialEq + Debug>(number: fn(usize) -> T) -> Result<()> {
@@ -34,6 +35,7 @@ fn handler_mem_op() -> Result<()> {
     check(Record::number)
 }
 
+/// `Basic/handler/handler_copy_with_offset`
 #[test]
 fn handler_copy_with_offset() -> Result<()> {
     let (queue, line) = (Queue::new()?, Buffer::from_slice(b"............"));

@@ -5,6 +5,7 @@ use std::sync::mpsc;
 use sycl_rs::Result;
 use sycl_rs::prelude::*;
 
+/// `Basic/host-task-dependency`
 #[test]
 fn host_task_dependency() -> Result<()> {
     let (queue, (tell, told)) = (Queue::new()?, mpsc::channel());
@@ -28,6 +29,7 @@ fn host_task_dependency() -> Result<()> {
     })
 }
 
+/// `HostInteropTask/host-task`
 #[test]
 fn host_task() -> Result<()> {
     let (queue, cell) = (Queue::new()?, Buffer::<u32>::new(1)?);
@@ -42,6 +44,7 @@ fn host_task() -> Result<()> {
     Ok(())
 }
 
+/// `HostInteropTask/host-task-dependency2`
 #[test]
 fn host_task_dependency2() -> Result<()> {
     let (queue, log) = (Queue::new()?, Log::new());
@@ -56,6 +59,7 @@ fn host_task_dependency2() -> Result<()> {
     Ok(())
 }
 
+/// `HostInteropTask/host-task-dependency3`
 #[test]
 fn host_task_dependency3() -> Result<()> {
     let (queue, log) = (Queue::new()?, Log::new());
@@ -71,6 +75,7 @@ fn host_task_dependency3() -> Result<()> {
     Ok(())
 }
 
+/// `HostInteropTask/host-task-dependency4`
 #[test]
 fn host_task_dependency4() -> Result<()> {
     let ([first, second], cells) = (two_queues()?, Buffer::<u8>::new(100)?);

@@ -4,6 +4,7 @@ use crate::{Log, assert_held, blocker};
 use sycl_rs::Result;
 use sycl_rs::prelude::*;
 
+/// `InorderQueue/in_order_buffs`
 #[test]
 fn in_order_buffs() -> Result<()> {
     let queue = Queue::builder().in_order().build()?;
@@ -17,6 +18,7 @@ fn in_order_buffs() -> Result<()> {
     queue.wait()
 }
 
+/// `InorderQueue/in_order_kernels`
 #[test]
 fn in_order_kernels() -> Result<()> {
     let queue = Queue::builder().in_order().enable_profiling().build()?;
@@ -33,6 +35,7 @@ fn in_order_kernels() -> Result<()> {
     Ok(())
 }
 
+/// `InorderQueue/in_order_usm_host_dependency`
 #[test]
 fn in_order_usm_host_dependency() -> Result<()> {
     let (queue, log) = (Queue::builder().in_order().build()?, Log::new());

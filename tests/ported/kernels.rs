@@ -7,6 +7,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use sycl_rs::Result;
 use sycl_rs::prelude::*;
 
+/// `Basic/parallel_for_indexers`. Ours differs: no offsets.
+///
 /// A launch has no offset, which SYCL deprecates.
 #[test]
 fn parallel_for_indexers() -> Result<()> {
@@ -42,6 +44,7 @@ fn parallel_for_indexers() -> Result<()> {
     Ok(())
 }
 
+/// `Basic/parallel_for_range_roundup`. Ours differs: values, not call traces.
 #[test]
 fn parallel_for_range_roundup() -> Result<()> {
     let queue = Queue::new()?;
@@ -70,6 +73,7 @@ fn parallel_for_range_roundup() -> Result<()> {
     Ok(())
 }
 
+/// `Basic/parallel_for_zero_range`
 #[test]
 fn parallel_for_zero_range() -> Result<()> {
     let (queue, gate) = (Queue::new()?, UserEvent::new());
@@ -87,6 +91,7 @@ fn parallel_for_zero_range() -> Result<()> {
     Ok(())
 }
 
+/// `Basic/swizzle_op`
 #[test]
 fn swizzle_op() -> Result<()> {
     let (input, out) = (Buffer::from(vec![Float4::new(1.0, 2.0, 4.0, 8.0)]), Buffer::<Float4>::new(5)?);
@@ -129,6 +134,7 @@ fn functions<T: Float>(v: Vector<T, 3>) -> [Vector<T, 3>; 14] {
     ]
 }
 
+/// `Basic/built-ins/vec_math`. Ours differs: no `rootn`, `nan`, or second result of `remquo` and `lgamma_r`.
 #[test]
 fn vec_math() -> Result<()> {
     fn check<T: Float>(least: T) -> Result<()> {
@@ -189,6 +195,8 @@ static READ_EARLY: extern "C" fn() = {
     read
 };
 
+/// `Basic/stream/auto_flush`
+///
 /// The test runs itself as a second process, to read its standard output.
 #[test]
 fn auto_flush() -> Result<()> {

@@ -1,5 +1,6 @@
 //! The behaviour that DPC++'s end-to-end tests check, with one test for each of them, named after it.
-//! `docs/porting.md` has the table, and says where ours check something else on purpose.
+//! They are written afresh. Each gives its counterpart's path under `sycl/test-e2e/` in <https://github.com/intel/llvm>,
+//! and says where it checks something else on purpose. Those of `Graph` are in the conformance suite.
 //!
 //! They run on the default device, and assume nothing of it: sizes come from its limits, and where it may lack a
 //! feature, the refusal is asserted instead.

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use sycl_rs::prelude::*;
 use sycl_rs::{ErrorKind, Result};
 
+/// `Basic/device-selectors`
 #[test]
 fn device_selectors() -> Result<()> {
     let all = Device::all();
@@ -29,6 +30,8 @@ fn device_selectors() -> Result<()> {
     Ok(())
 }
 
+/// `Basic/queue/queue`. Ours differs: no contexts.
+///
 /// There are no contexts, so no device is outside one.
 #[test]
 fn queue() -> Result<()> {

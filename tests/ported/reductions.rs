@@ -55,6 +55,7 @@ fn prepare<T: DeviceCopy, O: Operation<T>>(n: usize, value: fn(usize) -> T) -> (
     (Buffer::from(vec![value(7)]), Buffer::from_iter((0..n).map(value)), expected)
 }
 
+/// `Reduction/reduction_range_1d_rw`
 #[test]
 fn reduction_range_1d_rw() -> Result<()> {
     fn check<T: DeviceCopy + PartialEq + Debug, O: Operation<T>>(
@@ -78,6 +79,7 @@ fn reduction_range_1d_rw() -> Result<()> {
     check(|| Furthest, |i| (i * 31 % 1009) as i32 - 600)
 }
 
+/// `Reduction/reduction_range_2d_dw`
 #[test]
 fn reduction_range_2d_dw() -> Result<()> {
     let (queue, target) = (Queue::new()?, Buffer::from(vec![99usize]));
@@ -92,6 +94,7 @@ fn reduction_range_2d_dw() -> Result<()> {
     Ok(())
 }
 
+/// `Reduction/reduction_range_3d_rw`
 #[test]
 fn reduction_range_3d_rw() -> Result<()> {
     let queue = Queue::new()?;
@@ -143,10 +146,14 @@ macro_rules! several_test {
     };
 }
 
+// `Reduction/reduction_range_N_vars`
 several_test!(reduction_range_n_vars, [(12, 12usize), (1301, 1301)], |i: usize| i);
+// `Reduction/reduction_nd_N_vars`
 several_test!(reduction_nd_n_vars, [(12, NdRange::new(12, 4)), (1295, NdRange::new(1295, 37))], |item: NdItem<1>| item
     .global_id(0));
 
+/// `Reduction/reduction_nd_lambda`. Ours differs: an `Operation`, not a closure.
+///
 /// A combiner is an `Operation`, not a closure.
 #[test]
 fn reduction_nd_lambda() -> Result<()> {
@@ -173,6 +180,7 @@ fn reduction_nd_lambda() -> Result<()> {
     Ok(())
 }
 
+/// `Reduction/reduction_big_data`
 #[test]
 fn reduction_big_data() -> Result<()> {
     struct Columnwise;
@@ -216,6 +224,8 @@ fn reduction_big_data() -> Result<()> {
     check(|| Columnwise, |i| std::array::from_fn(|at| (i * (at + 1)) as u64))
 }
 
+/// `Reduction/reduction_reducer_op_eq`. Ours differs: a struct is joined by an operation of its own, with `combine`.
+///
 /// A kernel cannot assign to a capture, so each of `+=`, `*=`, `|=`, `^=` and `&=` is `combine`.
 #[test]
 fn reduction_reducer_op_eq() -> Result<()> {
@@ -251,6 +261,7 @@ fn reduction_reducer_op_eq() -> Result<()> {
     check(fieldwise(BitXor), pair)
 }
 
+/// `Reduction/reduction_usm`
 #[test]
 fn reduction_usm() -> Result<()> {
     let queue = Queue::new()?;
@@ -267,6 +278,7 @@ fn reduction_usm() -> Result<()> {
     Ok(())
 }
 
+/// `Reduction/reduction_span`
 #[test]
 fn reduction_span() -> Result<()> {
     let queue = Queue::new()?;
@@ -292,6 +304,7 @@ fn reduction_span() -> Result<()> {
     Ok(())
 }
 
+/// `Reduction/reduction_initialize_to_identity`
 #[test]
 fn reduction_initialize_to_identity() -> Result<()> {
     let (queue, stale) = (Queue::new()?, Buffer::from(vec![-1_000_000]));

@@ -4,6 +4,7 @@ use crate::{assert_held, two_queues};
 use sycl_rs::Result;
 use sycl_rs::prelude::*;
 
+/// `Scheduler/BasicSchedulerTests`
 #[test]
 fn basic_scheduler_tests() -> Result<()> {
     let (queue, first, second) = (Queue::new()?, Buffer::from(vec![1; 10]), Buffer::from(vec![2; 10]));
@@ -16,6 +17,7 @@ fn basic_scheduler_tests() -> Result<()> {
     Ok(())
 }
 
+/// `Scheduler/HostAccDestruction`. Ours differs: values and status, not call traces.
 #[test]
 fn host_acc_destruction() -> Result<()> {
     let (queue, cells) = (Queue::new()?, Buffer::from(vec![1, 2, 3]));
@@ -29,6 +31,7 @@ fn host_acc_destruction() -> Result<()> {
     Ok(())
 }
 
+/// `Scheduler/MultipleDevices`
 #[test]
 fn multiple_devices() -> Result<()> {
     let queues = two_queues()?;
@@ -46,6 +49,7 @@ fn multiple_devices() -> Result<()> {
     Ok(())
 }
 
+/// `Scheduler/MemObjRemapping`. Ours differs: values, not call traces.
 #[test]
 fn mem_obj_remapping() -> Result<()> {
     let queue = Queue::new()?;

@@ -54,17 +54,20 @@ fn assert_tiled(global: [usize; 2], local: [usize; 2]) -> Result<()> {
     Ok(())
 }
 
+/// `Basic/linear-sub_group`
 #[test]
 fn linear_sub_group() -> Result<()> {
     assert_tiled([4, 64], [2, 32])?;
     assert_tiled([8, 16], [8, 8])
 }
 
+/// `SubGroup/common`
 #[test]
 fn common() -> Result<()> {
     [1, 7, 32, 33, 120].into_iter().try_for_each(|size| assert_tiled([1, 3 * size], [1, size]))
 }
 
+/// `SubGroup/barrier`
 #[test]
 fn barrier() -> Result<()> {
     let (cells, seats) = (Buffer::from_iter(0..ITEMS), Buffer::new(ITEMS)?);
@@ -89,6 +92,7 @@ fn barrier() -> Result<()> {
     Ok(())
 }
 
+/// `SubGroup/vote`
 #[test]
 fn vote() -> Result<()> {
     let (queue, seats, out) = (Queue::new()?, Buffer::new(ITEMS)?, Buffer::<[u8; 3]>::new(ITEMS)?);
@@ -110,6 +114,7 @@ fn vote() -> Result<()> {
     Ok(())
 }
 
+/// `SubGroup/reduce`
 #[test]
 fn reduce() -> Result<()> {
     fn check<T: Scalar, O: Standard<T>>(operation: O, value: fn(usize) -> T) -> Result<()> {
@@ -134,6 +139,7 @@ fn reduce() -> Result<()> {
     check(Maximum, |i| (i as u64 * 37 % 101) << 40)
 }
 
+/// `SubGroup/scan`
 #[test]
 fn scan() -> Result<()> {
     fn check<T: Scalar, O: Standard<T>>(operation: O, value: fn(usize) -> T) -> Result<()> {
@@ -157,6 +163,7 @@ fn scan() -> Result<()> {
     check(Maximum, |i| (i * 37 % 101) as f32 - 60.0)
 }
 
+/// `SubGroup/shuffle`
 #[test]
 fn shuffle() -> Result<()> {
     fn check<T: DeviceCopy + PartialEq + std::fmt::Debug>(value: fn(usize) -> T) -> Result<()> {

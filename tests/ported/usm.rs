@@ -10,6 +10,7 @@ pub fn each_kind<T: DeviceCopy>(queue: &Queue, len: usize) -> Result<[Window<T>;
     Ok([queue.malloc_device(len)?.window(..), queue.malloc_host(len)?.window(..), queue.malloc_shared(len)?.window(..)])
 }
 
+/// `USM/memcpy`. Ours differs: a bad window, not null.
 #[test]
 fn memcpy() -> Result<()> {
     let queue = Queue::new()?;
@@ -29,6 +30,7 @@ fn memcpy() -> Result<()> {
     queue.copy_from_slice(&[], cells.window(..0))?.wait()
 }
 
+/// `USM/memset`. Ours differs: a bad window, not null.
 #[test]
 fn memset() -> Result<()> {
     fn check<K>(queue: &Queue, bytes: Usm<u8, K>) -> Result<()> {
@@ -46,6 +48,7 @@ fn memset() -> Result<()> {
     queue.fill(queue.malloc_device::<u8>(0)?, 1)?.wait()
 }
 
+/// `USM/fill`
 #[test]
 fn fill() -> Result<()> {
     fn check<T: DeviceCopy + PartialEq + Debug>(value: T) -> Result<()> {
@@ -64,6 +67,7 @@ fn fill() -> Result<()> {
     check(Record::number(77))
 }
 
+/// `USM/fill_any_size`
 #[test]
 fn fill_any_size() -> Result<()> {
     fn check<const BYTES: usize>(queue: &Queue) -> Result<()> {
@@ -82,6 +86,7 @@ fn fill_any_size() -> Result<()> {
     Ok(())
 }
 
+/// `USM/dep_events`
 #[test]
 fn dep_events() -> Result<()> {
     let (queue, gate) = (Queue::new()?, UserEvent::new());
@@ -100,6 +105,7 @@ fn dep_events() -> Result<()> {
     Ok(())
 }
 
+/// `USM/depends_on`
 #[test]
 fn depends_on() -> Result<()> {
     let queue = Queue::new()?;
@@ -116,6 +122,7 @@ fn depends_on() -> Result<()> {
     Ok(())
 }
 
+/// `USM/queue_wait`
 #[test]
 fn queue_wait() -> Result<()> {
     let (queue, n) = (Queue::new()?, 1 << 20);
@@ -127,6 +134,8 @@ fn queue_wait() -> Result<()> {
     Ok(())
 }
 
+/// `USM/pointer_query`. Ours differs: the kind is a type; no foreign pointers.
+///
 /// The kind is in the type, and there is no foreign pointer to ask about.
 #[test]
 fn pointer_query() -> Result<()> {
@@ -140,6 +149,8 @@ fn pointer_query() -> Result<()> {
     Ok(())
 }
 
+/// `USM/badmalloc`. Ours differs: errors, not null.
+///
 /// What gives null in SYCL is an error.
 #[test]
 fn badmalloc() -> Result<()> {
@@ -153,6 +164,8 @@ fn badmalloc() -> Result<()> {
     Ok(())
 }
 
+/// `USM/dmemll`. Ours differs: indices, not pointers.
+///
 /// An allocation cannot hold pointers, so the links are indices.
 #[test]
 fn dmemll() -> Result<()> {

@@ -1,4 +1,4 @@
-//! Generates code. `docs/compiler.md` in the repository shows the output for one kernel, and `lang::twin` in the library
+//! Generates code. `docs/internals/compiler.md` in the repository shows the output for one kernel, and `lang::twin` in the library
 //! explains its form.
 //!
 //! Much of the output is *dead code*: statements after a `break`, which rustc resolves and type-checks but neither

@@ -1,6 +1,6 @@
 //! The scheduler, and the untyped things that it schedules.
 //!
-//! `docs/graph.md` explains the rules. Locks are taken in this order, and none is held across a wait, a build, a
+//! `docs/internals/scheduler.md` explains the rules. Locks are taken in this order, and none is held across a wait, a build, a
 //! transfer or user code:
 //!
 //! 1. the scheduler's state;

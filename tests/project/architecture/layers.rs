@@ -107,7 +107,7 @@ fn imports_point_one_way() {
     }
     assert!(
         report.is_empty(),
-        "See docs/architecture.md. Name an item by its layer, not by the crate's root.\n{report}"
+        "See docs/internals/architecture.md. Name an item by its layer, not by the crate's root.\n{report}"
     );
 }
 
@@ -132,7 +132,10 @@ fn what_all_back_ends_share_names_nothing_of_opencl() {
             }
         }
     }
-    assert!(report.is_empty(), "See docs/architecture.md. Put it behind the back end's own `Launch`.\n{report}");
+    assert!(
+        report.is_empty(),
+        "See docs/internals/architecture.md. Put it behind the back end's own `Launch`.\n{report}"
+    );
 }
 
 #[test]

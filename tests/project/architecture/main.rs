@@ -1,4 +1,4 @@
-//! The code against `docs/architecture.md`: which way imports point, and that what the page names is where it says.
+//! The code against `docs/internals/architecture.md`: which way imports point, and that what the page names is where it says.
 
 mod layers;
 mod names;

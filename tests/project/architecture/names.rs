@@ -16,14 +16,14 @@ fn defines(path: &Path, text: &str, name: &str) -> bool {
 
 #[test]
 fn each_link_leads_to_the_item_that_it_names() {
-    let page = fs::read_to_string(root().join("docs/architecture.md")).unwrap();
+    let page = fs::read_to_string(root().join("docs/internals/architecture.md")).unwrap();
     let events = Vec::from_iter(Parser::new_ext(&page, Options::ENABLE_TABLES));
     let mut checked = 0;
     for pair in events.windows(2) {
         if let [Event::Start(Tag::Link { dest_url, .. }), Event::Code(name)] = pair {
-            let path = root().join("docs").join(&**dest_url);
+            let path = root().join("docs/internals").join(&**dest_url);
             let text = fs::read_to_string(&path).unwrap_or_default();
-            assert!(defines(&path, &text, name), "docs/architecture.md puts `{name}` in {dest_url}");
+            assert!(defines(&path, &text, name), "docs/internals/architecture.md puts `{name}` in {dest_url}");
             checked += 1;
         }
     }

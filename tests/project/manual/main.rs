@@ -1,7 +1,7 @@
-//! The manual against the repository: links resolve, code blocks are run, and the reference's lists are complete.
+//! The manual against the repository: links resolve, code blocks are run, and the lists of settings are complete.
 
 mod links;
-mod reference;
+mod settings;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
 use std::fs;
@@ -42,8 +42,8 @@ fn every_page_with_rust_in_it_is_a_doctest() {
     let is_rust = |event: Event<'_>| matches!(event, Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(tag))) if tag.starts_with("rust"));
     for (path, text) in pages() {
         if path.components().all(|part| part.as_os_str() != "course") && markdown(&text).any(is_rust) {
-            let name = path.file_name().unwrap().display();
-            assert!(included.contains(&format!("/{name}\")")), "add {} to examples/readme.rs", path.display());
+            let name = path.display().to_string().replace('\\', "/");
+            assert!(included.contains(&format!("../{name}\")")), "add {name} to examples/readme.rs");
         }
     }
 }

@@ -1,5 +1,5 @@
 //! Runs generated kernels on the default device, and compares each with the same text as plain Rust.
-//! `docs/random-kernels.md` describes the method.
+//! `docs/internals/random-kernels.md` describes the method.
 
 mod accuracy;
 mod cells;

@@ -6,7 +6,7 @@
 //!
 //! A device's code drops its bounds checks on this pass's word. Every shortcut in it must therefore forget, never
 //! assume.
-//! `docs/proof.md` has a worked example.
+//! `docs/internals/proof.md` has a worked example.
 
 mod flow;
 mod form;

@@ -63,7 +63,7 @@ files!(
 
 #[test]
 fn the_manual_quotes_a_case_of_the_proof() {
-    let page = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/proof.md")).unwrap();
+    let page = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/internals/proof.md")).unwrap();
     let quotes: Vec<_> = page.split("```text\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
     assert_eq!(quotes.len(), 2);
     for quote in quotes {

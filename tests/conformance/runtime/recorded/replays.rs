@@ -1,4 +1,5 @@
 //! What a graph can hold, and how its replays are ordered. A comment names each test of DPC++'s graphs that has the same subject.
+//! `cycle_error` has no counterpart, since no edge can be added later, and several threads stand in for several queues.
 
 use super::*;
 use std::sync::{Arc, Mutex};

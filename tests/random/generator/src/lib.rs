@@ -1,5 +1,5 @@
 //! Writes Rust source for the differential tests of the kernel compiler: each kernel, and beside it the same text as a
-//! plain function. `docs/random-kernels.md` describes the method.
+//! plain function. `docs/internals/random-kernels.md` describes the method.
 
 mod bounds;
 mod control;

@@ -1,5 +1,5 @@
 //! Elementary functions without branches or tables, so that they vectorise. Each is within the error that
-//! `docs/kernels.md` allows, and gives a NaN for the operands that it leaves to std.
+//! `docs/built-ins.md` allows, and gives a NaN for the operands that it leaves to std.
 //!
 //! Each brings its operand into a short interval, and sums a Taylor series there until the next term is lost in rounding.
 

@@ -1,4 +1,4 @@
-//! The tables of variables and features in `docs/reference.md`.
+//! The manual's tables of variables and features.
 
 use crate::{files, root};
 use std::collections::BTreeSet;
@@ -7,9 +7,12 @@ use std::fs;
 /// Those that the system or Cargo sets, and those by which a test talks to its own child process.
 const NO_SETTINGS: [&str; 6] = ["PATH", "LD_LIBRARY_PATH", "OUT_DIR", "FOLDER", "THREADS", "SYCL_RS_TEST_CHILD"];
 
+const SETTINGS: &str = "docs/settings.md";
+const TESTING: &str = "docs/internals/testing.md";
+
 /// The names in the first column of each table under a heading.
-fn listed(heading: &str) -> BTreeSet<String> {
-    let page = fs::read_to_string(root().join("docs/reference.md")).unwrap();
+fn listed(page: &str, heading: &str) -> BTreeSet<String> {
+    let page = fs::read_to_string(root().join(page)).unwrap();
     let section = page.split("\n## ").find(|section| section.starts_with(heading)).unwrap();
     let cells = section.lines().filter_map(|row| row.strip_prefix('|')?.split('|').next());
     cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).map(String::from).collect()
@@ -32,11 +35,11 @@ fn the_variables_are_those_of_the_code() {
     let read = BTreeSet::from_iter(read.filter(|name| !NO_SETTINGS.contains(name) && !name.starts_with("CARGO")));
     assert!(read.contains("SYCL_RS_DEVICE") && read.contains("PROOF_SEEDS"), "{read:?}");
 
-    let listed = listed("Environment variables");
+    let listed = &listed(SETTINGS, "Environment variables") | &listed(TESTING, "Variables");
     let unlisted = Vec::from_iter(read.iter().filter(|&&name| !listed.contains(name)));
-    assert!(unlisted.is_empty(), "docs/reference.md lacks {unlisted:?}");
+    assert!(unlisted.is_empty(), "neither {SETTINGS} nor {TESTING} has {unlisted:?}");
     let gone = Vec::from_iter(listed.iter().filter(|&name| !words(&code).any(|word| word == name)));
-    assert!(gone.is_empty(), "docs/reference.md lists {gone:?}, which no code or script names");
+    assert!(gone.is_empty(), "the manual lists {gone:?}, which no code or script names");
 }
 
 /// `scripts/public-api` holds the snapshot to the manifest.
@@ -44,5 +47,5 @@ fn the_variables_are_those_of_the_code() {
 fn the_features_are_those_of_the_snapshot() {
     let snapshot = include_str!("../snapshots/sycl-rs.txt");
     let features = snapshot.lines().filter_map(|line| line.strip_prefix("feature ")).map(String::from);
-    assert_eq!(listed("Cargo features"), features.collect());
+    assert_eq!(listed(SETTINGS, "Cargo features"), features.collect());
 }
