@@ -4,14 +4,11 @@
 #[expect(dead_code, reason = "the other options are for `check`")]
 mod options;
 
-use options::Options;
+use options::{NOT_CHECKED, Options};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 use std::{env, fs, io};
-
-/// The exit code that says that nothing could be checked.
-const NOT_CHECKED: u8 = 2;
 
 struct Course {
     folder: PathBuf,

@@ -20,7 +20,8 @@ pub struct Command {
 
 impl Graph {
     pub fn new(trace: &TraceReport) -> Self {
-        let (mut commands, mut edges) = (Vec::new(), Vec::new());
+        let mut commands = Vec::new();
+        let mut edges = Vec::new();
         let index = |number: &str| number.trim().parse::<usize>().ok().map(|number| number - 1);
         for (subject, attributes) in trace.to_dot().lines().filter_map(|line| line.split_once(" [label=\"")) {
             if let Some((from, to)) = subject.split_once("->") {

@@ -41,8 +41,14 @@ pub struct Bench<'a> {
 
 impl Lab {
     pub(super) fn new(device: &Device, task: &'static str, is_solution: bool, timed_side: Option<usize>) -> Self {
-        let (notes, times) = Default::default();
-        Self { device: device.clone(), is_solution, task, timed_side, notes, times }
+        Self {
+            device: device.clone(),
+            is_solution,
+            task,
+            timed_side,
+            notes: RefCell::default(),
+            times: RefCell::default(),
+        }
     }
 
     /// Runs a trial on one device, and waits for all that it submitted.
@@ -72,9 +78,12 @@ impl Lab {
     pub fn at_scale(&self, trial: impl Fn(&Bench) -> Verdict) -> Verdict<Report> {
         self.times.replace(Some(Vec::new()));
         let report = self.on_checker(|queue| trial(&Bench { queue, side: CHECKED_SIDE, lab: self, times: None }))?;
-        report.kernels().iter().for_each(|kernel| self.note(kernel.to_string()));
+        for kernel in report.kernels() {
+            self.note(kernel.to_string());
+        }
         self.on(&self.device, |queue| {
-            let (side, times) = (self.timed_side.unwrap_or(CHECKED_SIDE), self.timed_side.map(|_| RefCell::default()));
+            let side = self.timed_side.unwrap_or(CHECKED_SIDE);
+            let times = self.is_timing().then(RefCell::default);
             let bench = Bench { queue, side, lab: self, times };
             trial(&bench)?;
             self.times.replace(bench.times.map(RefCell::into_inner));
@@ -158,7 +167,8 @@ impl Bench<'_> {
         let finished = || work().and_then(|outcome| self.queue.wait().map(|()| outcome));
         let mut outcome = finished()?;
         if let Some(times) = &self.times {
-            let (meter, mut nanoseconds) = (Meter::new().with(DeviceTime::new()), [0; RUNS]);
+            let meter = Meter::new().with(DeviceTime::new());
+            let mut nanoseconds = [0; RUNS];
             for time in &mut nanoseconds {
                 let region = meter.start("run");
                 outcome = finished()?;
@@ -174,7 +184,9 @@ impl Bench<'_> {
 /// The counts of all kernels, as a student may rename or split them.
 pub fn total(report: &Report) -> Counts {
     let mut total = Counts::default();
-    report.kernels().iter().for_each(|kernel| total += kernel.total());
+    for kernel in report.kernels() {
+        total += kernel.total();
+    }
     total
 }
 

@@ -12,7 +12,7 @@ pub use lab::{CHECKED_ELEMENTS, Lab, bytes_moved, total};
 pub use verdict::{Hint, Verdict, close, ensure, same};
 
 use marks::Marks;
-use options::Options;
+use options::{NOT_CHECKED, Options};
 use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -65,7 +65,7 @@ pub fn main(lessons: &[Lesson]) -> ExitCode {
         Ok(false) => ExitCode::FAILURE,
         Err(problem) => {
             eprintln!("lesson: {problem}");
-            ExitCode::from(2)
+            ExitCode::from(NOT_CHECKED)
         }
     }
 }
@@ -114,14 +114,17 @@ fn page(lesson: &Lesson) -> String {
 
 /// Prints each task's verdict in full, and returns how many passed.
 fn check(lesson: &Lesson, device: &Device, is_solution: bool) -> usize {
-    let passes = |task: &&Task| {
+    let mut passed = 0;
+    for task in lesson.tasks {
         let lab = Lab::new(device, task.name, is_solution, None);
         let verdict = task.check(&lab);
         print_verdict(task.name, &verdict);
-        lab.notes().iter().for_each(|note| println!("{}", textwrap::indent(note.trim_end(), INDENT)));
-        verdict.is_ok()
-    };
-    lesson.tasks.iter().filter(passes).count()
+        for note in lab.notes() {
+            println!("{}", textwrap::indent(note.trim_end(), INDENT));
+        }
+        passed += usize::from(verdict.is_ok());
+    }
+    passed
 }
 
 const INDENT: &str = "      ";

@@ -1,4 +1,7 @@
-//! The arguments of `cargo lesson`, which the launcher reads too.
+//! The command line of `cargo lesson`, which the launcher reads too.
+
+/// The exit code that says that nothing could be checked.
+pub const NOT_CHECKED: u8 = 2;
 
 /// Checks the exercises of the course in docs/course. With no lesson, lists the tasks that are left.
 #[derive(argh::FromArgs)]

@@ -62,7 +62,8 @@ fn compare<T: Copy + Debug>(name: &str, got: &[T], wanted: &[T], agree: impl Fn(
     ensure(got.len() == len, format!("`{name}` has {} elements, but should have {len}.", got.len()))?;
     let mut wrong = (0..len).filter(|&i| !agree(got[i], wanted[i]));
     let Some(first) = wrong.next() else { return Ok(()) };
-    let (count, got, wanted) = (1 + wrong.count(), got[first], wanted[first]);
+    let count = 1 + wrong.count();
+    let (got, wanted) = (got[first], wanted[first]);
     Err(format!(
         "Element {first} of `{name}` is {got:?}, but should be {wanted:?}. In all, {count} of {len} are wrong."
     )
