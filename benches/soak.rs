@@ -42,14 +42,20 @@ fn submit_all(queue: &Queue, table: &Buffer<u32>, meeting: &Barrier) -> Result<(
 }
 
 fn main() -> Result<()> {
-    let (queues, table) = ([Queue::new()?, Queue::new()?], Buffer::from(vec![0, 3]));
+    let queues = [Queue::new()?, Queue::new()?];
+    let table = Buffer::from(vec![0, 3]);
     let meeting = Barrier::new(THREADS + 1);
     let samples = std::thread::scope(|scope| {
         for queue in queues.iter().cycle().take(THREADS) {
             // The other threads would wait for this one for ever.
             scope.spawn(|| submit_all(queue, &table, &meeting).unwrap_or_else(|error| fail(&error)));
         }
-        Vec::from_iter((0..=STRETCHES).map(|_| (meeting.wait(), sample()).1))
+        let mut samples = Vec::new();
+        for _ in 0..=STRETCHES {
+            meeting.wait();
+            samples.push(sample());
+        }
+        samples
     });
     queues.iter().try_for_each(Queue::wait)?;
 

@@ -18,8 +18,8 @@ pub fn transpose(name: &str, queue: &Queue) -> Result<()> {
         Ok(matrix.host_read()?.par_iter().enumerate().all(|(at, &value)| value == random_float(1, source(at))))
     };
     let copy = side((), |()| repeat(queue, || queue.copy(&input, &copied)), |(), _| expect(holds(&copied, &|at| at)?));
-    let (call, is_right) =
-        (|| kernels::transpose(queue, &input, &turned), || holds(&turned, &|at| at % n * n + at / n));
+    let call = || kernels::transpose(queue, &input, &turned);
+    let is_right = || holds(&turned, &|at| at % n * n + at / n);
     measure((name, queue), (8 * n * n, "GB/s"), call, is_right, Some(("copy", Box::new(copy))))
 }
 

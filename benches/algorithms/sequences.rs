@@ -58,8 +58,8 @@ pub fn scan<T: Scalar>(name: &str, queue: &Queue) -> Result<()> {
         Ok(())
     };
     let peer = side(vec![T::ZERO; values.len()], sequential, |sums, _| expect(are_sums(sums, 0.1)));
-    let (call, is_right) =
-        (|| kernels::inclusive_scan(queue, &input, Plus, &sums), || Ok(are_sums(&sums.host_read()?, 1e-5)));
+    let call = || kernels::inclusive_scan(queue, &input, Plus, &sums);
+    let is_right = || Ok(are_sums(&sums.host_read()?, 1e-5));
     measure((name, queue), (2 * size_of_val(&values[..]), "GB/s"), call, is_right, on_cpu(queue, "sequential", peer))
 }
 
@@ -95,7 +95,8 @@ fn measure_sort(name: &str, queue: &Queue, sort: impl Fn(&Buffer<u32>) -> sycl_r
 }
 
 pub fn sort_pairs(name: &str, queue: &Queue) -> Result<()> {
-    let (original, len) = (random_keys(length(queue)), length(queue));
+    let len = length(queue);
+    let original = random_keys(len);
     let (unsorted, keys, indices) = (Buffer::from_slice(&original), Buffer::new(len)?, Buffer::<u32>::new(len)?);
     let check = |(): &mut (), _| {
         let (keys, indices) = (keys.host_read()?, indices.host_read()?);
@@ -148,8 +149,11 @@ pub fn reduce_by_key(name: &str, queue: &Queue) -> Result<()> {
 }
 
 pub fn histogram(name: &str, queue: &Queue) -> Result<()> {
-    let (values, mut expected) = (random_floats(1, length(queue)), [0u32; 256]);
-    values.iter().for_each(|value| expected[(value * 256.0) as usize] += 1);
+    let values = random_floats(1, length(queue));
+    let mut expected = [0u32; 256];
+    for value in &values {
+        expected[(value * 256.0) as usize] += 1;
+    }
     let (input, counts) = (Buffer::from(values), Buffer::<u32>::new(256)?);
     let call = || kernels::histogram(queue, &input, 0.0..1.0, &counts);
     measure((name, queue), (4 * input.len(), "GB/s"), call, || Ok(counts.to_vec()? == expected), None)
