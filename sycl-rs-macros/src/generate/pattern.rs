@@ -99,6 +99,7 @@ impl Generator<'_> {
         };
         let ident = self.variable(variable, span);
         let variable = variable as u32;
+        let mutable = mutable || by_reference == Some(Mutability::Mutable);
         let by_reference = by_reference.is_some();
         // Before `@`, a name cannot be a constant.
         let confirmation = quote_spanned!(at(span)=> @ #native);

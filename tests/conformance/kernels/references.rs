@@ -227,3 +227,55 @@ fn a_borrow_sees_what_other_items_wrote_before_a_barrier() -> Result<()> {
     assert_eq!(out.to_vec()?, [4, 3, 2, 1]);
     Ok(())
 }
+
+/// It reads from one array and writes to the other, which shows whether `index` or `index_mut` was called.
+#[device]
+struct Buffered {
+    front: [usize; 2],
+    back: [usize; 2],
+}
+
+#[device]
+impl std::ops::Index<usize> for Buffered {
+    type Output = usize;
+
+    fn index(&self, at: usize) -> &usize {
+        &self.front[at]
+    }
+}
+
+#[device]
+impl std::ops::IndexMut<usize> for Buffered {
+    fn index_mut(&mut self, at: usize) -> &mut usize {
+        &mut self.back[at]
+    }
+}
+
+#[test]
+#[allow(clippy::toplevel_ref_arg, reason = "these forms are under test")]
+fn ref_mut_borrows_as_an_ampersand_mut_does() -> Result<()> {
+    assert_like_rust!(2, |i| -> [usize; 5] {
+        let ref mut temporary = i + 1;
+        *temporary += 1;
+        let mut doubled = 0;
+        for ref mut item in 0..i + 3 {
+            *item *= 2;
+            doubled += *item;
+        }
+        let ref mut evens = (0..9usize).map(|half| 2 * half);
+        evens.next();
+        let mut buffered = Buffered { front: [1, 2], back: [3, 4] };
+        let ref mut element = buffered[i];
+        *element += 10;
+        [*temporary, doubled, evens.nth(i).unwrap(), buffered.front[i], buffered.back[i]]
+    });
+
+    let pairs = Buffer::from(vec![[1u32, 2], [3, 4]]);
+    let add = kernel!(|i| {
+        let [ref mut first, last] = pairs[i];
+        *first += last;
+    });
+    Queue::new()?.parallel_for(2, add)?;
+    assert_eq!(pairs.to_vec()?, [[3, 2], [7, 4]]);
+    Ok(())
+}

@@ -105,7 +105,7 @@ impl Frame<'_> {
     /// The pattern of a parameter or a `for`, which cannot fail.
     pub(super) fn bind_value(&self, pattern: &'static Pattern, value: Value) -> Lowered<()> {
         let may_change = bindings(pattern).iter().any(|binding| binding.borrows == Some(Mutability::Mutable));
-        let place = if may_change { self.memory.spill("temporary", &value)? } else { value.into() };
+        let place = self.temporary(value, if may_change { Use::Change } else { Use::Read })?;
         self.lower_pattern(pattern, &place, Mode::Move, &Ways::new(None)).map(drop)
     }
 
