@@ -139,15 +139,15 @@ impl Kernel {
         let span = value.span;
         let value = ExprKind::Block(Block::new(span, Vec::new(), Some(value))).at(span);
         for wanted in &self.specialized {
-            let capture = field_path(wanted).and_then(|(root, path)| match parser.scope.resolve(root, true) {
-                Resolution::Outer(name) => parser.scope.find_capture(name, &path),
-                Resolution::Local(_) | Resolution::Item => None,
-            });
-            match capture {
-                Some(capture) => capture.is_specialized = true,
-                None => {
-                    return refuse(wanted.span(), "the kernel does not capture this, so it cannot specialize on it");
-                }
+            let is_captured = if let Some((root, path)) = field_path(wanted)
+                && let Resolution::Outer(name) = parser.scope.resolve(root, true)
+            {
+                parser.scope.specialize(name, &path)
+            } else {
+                false
+            };
+            if !is_captured {
+                return refuse(wanted.span(), "the kernel does not capture this, so it cannot specialize on it");
             }
         }
         Ok(KernelBody { body: parser.finish(vec![id], value), takes_item })

@@ -139,16 +139,25 @@ impl<'h> Scope<'h> {
         }
     }
 
-    /// The capture of `source`, which is spelled `path` and starts with the outer variable `root`.
-    pub fn find_capture(&mut self, root: Name, path: &str) -> Option<&mut Capture> {
-        let variables = &self.variables;
-        let is_it = |entry: &&mut (Name, Capture)| entry.0 == root && variables[entry.1.variable].name == path;
-        self.captures.iter_mut().flatten().find(is_it).map(|(_, capture)| capture)
+    /// Has `path` compiled in, and each of its fields that is captured apart. Returns whether any of those is captured.
+    pub fn specialize(&mut self, root: Name, path: &str) -> bool {
+        let mut is_captured = false;
+        for (start, capture) in self.captures.iter_mut().flatten() {
+            let fields = self.variables[capture.variable].name.strip_prefix(path);
+            if *start == root && fields.is_some_and(|fields| fields.is_empty() || fields.starts_with('.')) {
+                capture.is_specialized = true;
+                is_captured = true;
+            }
+        }
+        is_captured
     }
 
+    /// The capture of `source`, which is spelled `path` and starts with the outer variable `root`.
     pub fn capture(&mut self, root: Name, path: String, source: &syn::Expr) -> VariableId {
-        let variable = match self.find_capture(root, &path) {
-            Some(capture) => capture.variable,
+        let is_it =
+            |(start, capture): &&(Name, Capture)| *start == root && self.variables[capture.variable].name == path;
+        let variable = match self.captures.iter().flatten().find(is_it) {
+            Some((_, capture)) => capture.variable,
             None => {
                 let variable = match super::lone_ident(source) {
                     Some(ident) => self.add(ident, false, Hints::default()),

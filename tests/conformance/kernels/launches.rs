@@ -65,6 +65,32 @@ fn a_specialized_capture_is_compiled_in_for_each_value() -> Result<()> {
 }
 
 #[test]
+fn the_fields_of_a_specialized_capture_are_compiled_in_too() -> Result<()> {
+    let queue = Queue::new()?;
+    let out = Buffer::<u32>::new(2)?;
+    let sizes = (4711u32, 1u32);
+    let sizes_apart = 1234u32;
+    let also_whole = kernel!(
+        #[specialize(sizes)]
+        |i| {
+            let (_, last) = sizes;
+            out[i] = (out[i] + last) ^ sizes.0 ^ sizes_apart;
+        }
+    );
+    let only_a_field = kernel!(
+        #[specialize(sizes)]
+        |i| out[i + 1] = sizes.0
+    );
+    for source in [queue.compile(1, also_whole)?.source(), queue.compile(1, only_a_field)?.source()] {
+        assert!(source.contains("4711") && !source.contains("1234"), "{source}");
+    }
+    queue.parallel_for(1, also_whole)?;
+    queue.parallel_for(1, only_a_field)?;
+    assert_eq!(out.to_vec()?, [1 ^ 4711 ^ 1234, 4711]);
+    Ok(())
+}
+
+#[test]
 fn later_values_of_a_specialized_capture_share_a_program() -> Result<()> {
     let (queue, out) = (Queue::new()?, Buffer::<u32>::new(1)?);
     let mut sources = std::collections::HashSet::new();
