@@ -23,6 +23,8 @@ pub struct Kernel {
     pub sub_group_size: Option<Expr>,
     /// The captures to compile in.
     specialized: Vec<Expr>,
+    /// The first option that applies to a whole kernel, as all but the name do.
+    kernel_option: Option<Span>,
 }
 
 pub struct KernelBody {
@@ -53,6 +55,7 @@ impl Parse for Kernel {
             fast_math: false,
             sub_group_size: None,
             specialized: Vec::new(),
+            kernel_option: None,
         };
         for attribute in &attributes {
             kernel.add_option(attribute)?;
@@ -80,6 +83,9 @@ impl Kernel {
                 let options = "`#[name = \"..\"]`, `#[contract]`, `#[fast_math]`, `#[sub_group_size(..)]` and `#[specialize(..)]`";
                 return refuse(attribute.path().span(), format!("a kernel's options are {options}"));
             }
+        }
+        if option != "name" {
+            self.kernel_option.get_or_insert(attribute.path().span());
         }
         Ok(())
     }
@@ -113,6 +119,9 @@ impl Kernel {
 
     /// The body of `function!`. Its one parameter is a tuple, unless the closure has one.
     pub fn function_body(&self, hygiene: &mut Hygiene) -> Result<Body> {
+        if let Some(option) = self.kernel_option {
+            return refuse(option, "a function has the options of the kernel that calls it; move this there");
+        }
         let inputs = &self.closure.inputs;
         let split = |input: &Pat| match input {
             Pat::Type(typed) => (typed.pat.to_token_stream(), typed.ty.to_token_stream()),
