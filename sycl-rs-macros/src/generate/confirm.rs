@@ -77,7 +77,7 @@ impl Generator<'_> {
     /// The path of a variant in native code. Another function or variant may have the name `Some`.
     pub fn variant_path(&mut self, variant: &Variant, span: Span) -> TokenStream {
         let standard = standard_variant(variant.kind, span);
-        let Some(written) = &variant.written else { return standard };
+        let written = &variant.written;
         let plain = without_arguments(written);
         let ty = match variant.kind {
             VariantKind::Some | VariantKind::None => quote!(::core::option::Option<()>),

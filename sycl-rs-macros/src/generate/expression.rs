@@ -199,16 +199,13 @@ impl Generator<'_> {
     fn variant(&mut self, variant: &Variant, payload: &Expr, position: Position, span: Span) -> Both {
         let path = self.variant_path(variant, span);
         let Both { native, tree } = self.coerced(payload, position.of_part());
-        let native = quote_spanned!(at(span)=> #path(#native));
-        let native = match &variant.written {
-            // What comes before the name could be a module.
-            Some(written) if written.segments.len() > 1 => {
-                let slot = self.slot(span);
-                self.confirm_constructor(written, &slot);
-                self.tied(&slot, native, position, span)
-            }
-            _ => native,
-        };
+        let mut native = quote_spanned!(at(span)=> #path(#native));
+        // What comes before the name could be a module.
+        if variant.written.segments.len() > 1 {
+            let slot = self.slot(span);
+            self.confirm_constructor(&variant.written, &slot);
+            native = self.tied(&slot, native, position, span);
+        }
         if variant.kind == VariantKind::Some {
             return Both::new(span, native, quote!(Node::Some(&#tree)));
         }

@@ -6,6 +6,7 @@
 
 use super::at;
 use crate::parse::hidden;
+use crate::parse::tree::Mutability;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::Member;
@@ -37,11 +38,28 @@ pub struct Place {
     pub tree: TokenStream,
 }
 
-/// How a closure reaches the part of an element.
-#[derive(Clone, Copy)]
-enum Reach {
-    Shared,
-    Mutable,
+/// How native code holds an element. Each is a method of `lang::index`, and for an array gives a plain reference.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Hold {
+    /// An accessor lends a copy, and takes it back if a method changes it.
+    Receiver,
+    /// The same in a `mut` variable, which may be an array.
+    MutableReceiver,
+    /// `&mut` for one call, for which an accessor lends a copy.
+    Argument,
+    /// A `&mut` that may be kept. If it is into an accessor, only the IR is run.
+    Lasting,
+}
+
+impl Hold {
+    fn method(self) -> &'static str {
+        match self {
+            Self::Receiver => "index_receiver",
+            Self::MutableReceiver => "index_receiver_mut",
+            Self::Argument => "index_argument_mut",
+            Self::Lasting => "index_borrow_mut",
+        }
+    }
 }
 
 fn key(position: usize, index: &Index) -> TokenStream {
@@ -105,7 +123,7 @@ impl<'p> Split<'p> {
         method: &str,
         root: &TokenStream,
         keys: &[TokenStream],
-        reach: Reach,
+        reach: Mutability,
         last: TokenStream,
         support: &TokenStream,
     ) -> TokenStream {
@@ -116,8 +134,8 @@ impl<'p> Split<'p> {
         let names = key_names(self.after);
         let part = follow(quote_spanned!(at(*span)=> (*__element)), self.after, &names, support);
         let borrow = match reach {
-            Reach::Shared => quote!(&),
-            Reach::Mutable => quote!(&mut),
+            Mutability::Shared => quote!(&),
+            Mutability::Mutable => quote!(&mut),
         };
         quote_spanned!(at(*span)=> #base.#method(#first, #site, (#(#others,)*), |__element, (#(#names,)*)| #borrow #part, #last))
     }
@@ -174,16 +192,16 @@ impl Place {
     }
 
     /// The place itself, through a method that returns a reference or a loan.
-    pub fn through(&self, method: &str, support: &TokenStream) -> TokenStream {
+    pub fn through(&self, hold: Hold, support: &TokenStream) -> TokenStream {
         let Some(split) = Split::of(&self.steps) else { return self.direct(support) };
         let span = at(split.first.span);
-        if method != "index_receiver" && self.is_behind_element() && !self.is_temporary {
+        if hold != Hold::Receiver && self.is_behind_element() && !self.is_temporary {
             let borrowed = self.indexed_by_rust(support, |place| quote_spanned!(span=> &mut #place));
             return quote_spanned!(span=> (*#borrowed));
         }
-        let mut held = split.call_whole(method, &self.root, &split.first.value, quote!(), support);
-        let (narrow, borrow) = match method {
-            "index_receiver" => (quote_spanned!(span=> index_part), quote!(&)),
+        let mut held = split.call_whole(hold.method(), &self.root, &split.first.value, quote!(), support);
+        let (narrow, borrow) = match hold {
+            Hold::Receiver => (quote_spanned!(span=> index_part), quote!(&)),
             _ => (quote_spanned!(span=> index_part_mut), quote!(&mut)),
         };
         let mut rest = split.after;
@@ -238,7 +256,7 @@ impl Place {
             statements.extend(quote_spanned!(span=> let #name = #value;));
             count += 1;
             if let Some(prefix) = Split::of(&self.steps[..=position]).filter(|_| count <= checked) {
-                let check = prefix.call("index_check", &root, &names[..count], Reach::Shared, quote!(), support);
+                let check = prefix.call("index_check", &root, &names[..count], Mutability::Shared, quote!(), support);
                 statements.extend(quote_spanned!(span=> #check;));
             }
         }
@@ -252,11 +270,11 @@ impl Place {
     /// `access` is given the root and the keys. If it borrows a variable mutably, that comes after the keys, which may use it.
     fn access(
         &self,
-        reach: Reach,
+        reach: Mutability,
         support: &TokenStream,
         access: impl Fn(&TokenStream, &[TokenStream]) -> TokenStream,
     ) -> TokenStream {
-        let borrows_variable = matches!(reach, Reach::Mutable) && !self.is_temporary;
+        let borrows_variable = reach == Mutability::Mutable && !self.is_temporary;
         if !borrows_variable && indices(&self.steps).skip(1).all(|index| index.is_trivial) {
             return access(&self.root, &values(&self.steps));
         }
@@ -268,9 +286,9 @@ impl Place {
 
     pub fn read(&self, support: &TokenStream) -> TokenStream {
         let Some(split) = Split::of(&self.steps) else { return self.direct(support) };
-        let read = self.access(Reach::Shared, support, |root, keys| match split.after {
+        let read = self.access(Mutability::Shared, support, |root, keys| match split.after {
             [] => split.call_whole("index_get", root, &keys[0], quote!(), support),
-            _ => split.call("index_get_part", root, keys, Reach::Shared, quote!(), support),
+            _ => split.call("index_get_part", root, keys, Mutability::Shared, quote!(), support),
         });
         quote_spanned!(at(split.first.span)=> (#read))
     }
@@ -280,9 +298,9 @@ impl Place {
         let Some(split) = Split::of(&self.steps).filter(|_| !self.is_behind_element()) else {
             return self.indexed_by_rust(support, |place| quote!(#place = #value));
         };
-        self.access(Reach::Mutable, support, |root, keys| match split.after {
+        self.access(Mutability::Mutable, support, |root, keys| match split.after {
             [] => split.call_whole("index_set", root, &keys[0], quote!(#value), support),
-            _ => split.call("index_set_part", root, keys, Reach::Mutable, quote!(#value), support),
+            _ => split.call("index_set_part", root, keys, Mutability::Mutable, quote!(#value), support),
         })
     }
 
@@ -294,7 +312,7 @@ impl Place {
         if !self.has_index() {
             return changing(self.direct(support), target, &change);
         }
-        self.access(Reach::Mutable, support, |root, keys| self.update_at(root, keys, support, target, &change))
+        self.access(Mutability::Mutable, support, |root, keys| self.update_at(root, keys, support, target, &change))
     }
 
     /// The same, where [`Self::key_pattern`] has been matched.
@@ -316,7 +334,7 @@ impl Place {
                 "index_update",
                 root,
                 keys,
-                Reach::Mutable,
+                Mutability::Mutable,
                 quote_spanned!(span=> |#target| #change),
                 support,
             ),

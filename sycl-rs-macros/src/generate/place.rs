@@ -2,7 +2,7 @@
 
 use super::body::{Both, FactId, Generator};
 use super::coercion::Position;
-use super::indexed::{Index, Place, Step};
+use super::indexed::{Hold, Index, Place, Step};
 use super::{at, dead_code, line, with_dead_code};
 use crate::parse::hints::Holds;
 use crate::parse::member_name;
@@ -146,17 +146,18 @@ impl Generator<'_> {
     }
 
     pub fn borrow(&mut self, mutability: Mutability, target: &Expr, position: Position, span: Span) -> Both {
-        self.borrow_through("index_borrow_mut", mutability, target, position, span)
+        self.borrow_through(Hold::Lasting, mutability, target, position, span)
     }
 
     /// Native code can lend a copy of an accessor's element for one call.
     pub fn borrow_as_argument(&mut self, mutability: Mutability, target: &Expr, span: Span) -> Both {
-        self.borrow_through("index_argument_mut", mutability, target, Position::Operand, span)
+        self.borrow_through(Hold::Argument, mutability, target, Position::Operand, span)
     }
 
+    /// `hold` applies if the borrow is mutable.
     fn borrow_through(
         &mut self,
-        method: &str,
+        hold: Hold,
         mutability: Mutability,
         target: &Expr,
         position: Position,
@@ -167,7 +168,7 @@ impl Generator<'_> {
             return promoted;
         }
         let place = self.place(target, position);
-        let borrowed = place.through(if mutable { method } else { "index_receiver" }, &self.support);
+        let borrowed = place.through(if mutable { hold } else { Hold::Receiver }, &self.support);
         let keyword = mutable.then(|| quote_spanned!(at(span)=> mut));
         let mut native = quote_spanned!(at(span)=> &#keyword #borrowed);
         let mut tree = place.tree;
@@ -182,7 +183,7 @@ impl Generator<'_> {
             native = quote_spanned!(at(span)=> (#native, { #tie }).0);
             tree = quote!(Node::Typed(#fact, &#tree));
         }
-        let is_argument = method == "index_argument_mut";
+        let is_argument = hold == Hold::Argument;
         Both::new(span, native, quote!(Node::Borrow { place: &#tree, mutable: #mutable, is_argument: #is_argument }))
     }
 
@@ -227,8 +228,8 @@ impl Generator<'_> {
         let holds = self.holds(expr);
         let native = match holds {
             Holds::MutableArray => place.direct(&self.support),
-            Holds::Fixed => place.through("index_receiver", &self.support),
-            Holds::Either => place.through("index_receiver_mut", &self.support),
+            Holds::Fixed => place.through(Hold::Receiver, &self.support),
+            Holds::Either => place.through(Hold::MutableReceiver, &self.support),
         };
         Receiver {
             ty: fact,
@@ -243,8 +244,8 @@ impl Generator<'_> {
     pub fn scrutinee(&mut self, expr: &Expr, borrows: Option<Mutability>, position: Position) -> Both {
         let Some(mutability) = borrows else { return self.translate(expr, position, None) };
         let place = self.place(expr, position);
-        let method = if mutability == Mutability::Mutable { "index_borrow_mut" } else { "index_receiver" };
-        Both { native: place.through(method, &self.support), tree: place.tree }
+        let hold = if mutability == Mutability::Mutable { Hold::Lasting } else { Hold::Receiver };
+        Both { native: place.through(hold, &self.support), tree: place.tree }
     }
 
     /// The place, if it seems to be an element of an array that can change.

@@ -80,8 +80,8 @@ struct Standard {
     name: &'static str,
     module: &'static str,
     method: &'static str,
-    /// The compiler's name for that.
-    operator: &'static str,
+    /// The compiler's name for that, if lowering calls it unasked.
+    operator: Option<&'static str>,
     arguments: usize,
     /// The methods that a kernel calls by name, and that an inherent one could hide.
     called: &'static [&'static str],
@@ -89,7 +89,7 @@ struct Standard {
 
 const fn standard(
     [module, name, method]: [&'static str; 3],
-    operator: &'static str,
+    operator: Option<&'static str>,
     arguments: usize,
     called: &'static [&'static str],
 ) -> Standard {
@@ -97,17 +97,17 @@ const fn standard(
 }
 
 const TRAITS: [Standard; 11] = [
-    standard(["clone", "Clone", "clone"], "Clone", 1, &["clone"]),
-    standard(["default", "Default", "default"], "Default", 0, &[]),
-    standard(["cmp", "PartialOrd", "partial_cmp"], "PartialCmp", 2, &["partial_cmp"]),
-    standard(["cmp", "Ord", "cmp"], "Cmp", 2, &["cmp", "min", "max"]),
-    standard(["iter", "Iterator", "next"], "Next", 1, &ITERATOR_METHODS),
-    standard(["ops", "Index", "index"], "Index", 2, &[]),
-    standard(["ops", "IndexMut", "index_mut"], "IndexMut", 2, &[]),
-    standard(["convert", "From", "from"], "From", 1, &[]),
-    standard(["iter", "Sum", "sum"], "", 1, &[]),
-    standard(["iter", "Product", "product"], "", 1, &[]),
-    standard(["convert", "TryFrom", "try_from"], "", 1, &[]),
+    standard(["clone", "Clone", "clone"], Some("Clone"), 1, &["clone"]),
+    standard(["default", "Default", "default"], Some("Default"), 0, &[]),
+    standard(["cmp", "PartialOrd", "partial_cmp"], Some("PartialCmp"), 2, &["partial_cmp"]),
+    standard(["cmp", "Ord", "cmp"], Some("Cmp"), 2, &["cmp", "min", "max"]),
+    standard(["iter", "Iterator", "next"], Some("Next"), 1, &ITERATOR_METHODS),
+    standard(["ops", "Index", "index"], Some("Index"), 2, &[]),
+    standard(["ops", "IndexMut", "index_mut"], Some("IndexMut"), 2, &[]),
+    standard(["convert", "From", "from"], Some("From"), 1, &[]),
+    standard(["iter", "Sum", "sum"], None, 1, &[]),
+    standard(["iter", "Product", "product"], None, 1, &[]),
+    standard(["convert", "TryFrom", "try_from"], None, 1, &[]),
 ];
 
 /// `None` if the `impl` does not seem to be of one of these traits. A marked trait of the user's may have the name of one that
@@ -197,8 +197,8 @@ fn marked(item: &ItemImpl, path: &Path, standard: &Standard) -> Result<TokenStre
 
         impl #generics #twin_trait for #own #bounds { #(#twins)* }
     };
-    if !standard.operator.is_empty() {
-        let operator = format_ident!("{}", standard.operator);
+    if let Some(operator) = standard.operator {
+        let operator = format_ident!("{operator}");
         let right = if is_conversion { quote!(#argument) } else { quote!(()) };
         let operands: Vec<_> = (0..standard.arguments).map(|at| format_ident!("__operand{at}")).collect();
         let is_iterator = standard.name == "Iterator";

@@ -2,7 +2,7 @@
 
 use super::scope::Resolution;
 use super::tree::{
-    Closure, Expr, ExprKind, Format, FormatArgument, MethodCall, PatternKind, Sink, Variant, VariantKind,
+    Closure, Expr, ExprKind, Format, FormatArgument, MethodCall, PatternKind, Sink, VariableId, Variant, VariantKind,
 };
 use super::{Parser, Recursion, bare, hints, is_capitalised, is_primitive, lone_ident, refuse, spelling};
 use crate::source::Surroundings;
@@ -184,7 +184,7 @@ impl Parser<'_> {
         Ok(self.closure_around(variables, body))
     }
 
-    fn closure_around(&mut self, parameters: Vec<usize>, body: Expr) -> Expr {
+    fn closure_around(&mut self, parameters: Vec<VariableId>, body: Expr) -> Expr {
         let span = body.span;
         let binding = |variable| PatternKind::Binding { variable, by_reference: None, inner: None }.at(span);
         let closure = Closure {

@@ -120,7 +120,7 @@ impl Variant {
             "Err" => VariantKind::Err,
             _ => return None,
         };
-        Some(Self { kind, written: Some(path.clone()) })
+        Some(Self { kind, written: path.clone() })
     }
 }
 
@@ -273,10 +273,15 @@ impl Parser<'_> {
 
     /// What is about to be borrowed. If it is a constant, the borrow may last for ever, as in `let all = TABLE.iter()`.
     pub(super) fn lasting(&mut self, expr: &syn::Expr) -> Result<Expr> {
-        let place = literal_array(expr).map_or_else(|| self.expression(expr), Ok)?;
-        let span = place.span;
-        let is_table = matches!(place.kind, ExprKind::Constant(_)) || literal_array(expr).is_some();
-        Ok(if is_table { ExprKind::Deref(borrowed(Box::new(place))).at(span) } else { place })
+        let table = match literal_array(expr) {
+            Some(array) => array,
+            None => match self.expression(expr)? {
+                constant @ Expr { kind: ExprKind::Constant(_), .. } => constant,
+                other => return Ok(other),
+            },
+        };
+        let span = table.span;
+        Ok(ExprKind::Deref(borrowed(Box::new(table))).at(span))
     }
 
     /// A `&mut` into an accessor's memory needs a `mut` accessor. Lowering refuses a change to any other capture.

@@ -193,7 +193,7 @@ pub enum VariantKind {
 pub struct Variant {
     pub kind: VariantKind,
     /// How the user wrote it, which rustc must confirm to mean std's.
-    pub written: Option<Path>,
+    pub written: Path,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
