@@ -51,12 +51,11 @@ impl<'a> Joins<'a> {
     pub fn branch(&self, condition: ValueId, mut arm: impl FnMut(bool) -> Lowered<Value>) -> Lowered<Value> {
         match self.ir.as_integer(condition) {
             Some(known) => arm(known != 0),
-            None => self.unfolded_branch(condition, &mut arm),
+            None => self.both_arms(condition, &mut arm),
         }
     }
 
-    /// Lowers both arms, even if the condition is a constant.
-    pub fn unfolded_branch(&self, condition: ValueId, arm: &mut dyn FnMut(bool) -> Lowered<Value>) -> Lowered<Value> {
+    fn both_arms(&self, condition: ValueId, arm: &mut dyn FnMut(bool) -> Lowered<Value>) -> Lowered<Value> {
         let label = self.ir.label();
         let mut lower = |taken| self.emitter.block(|| self.arrive(label, &arm(taken)?));
         let statement = Statement::If(condition, lower(true)?, lower(false)?);

@@ -30,7 +30,7 @@ pub fn lower(
             (Err(Stop::Outdated), _) => {}
             (_, Some(Stop::Refused(error))) | (Err(Stop::Refused(error)), _) => return Err(error),
             (Ok(program), _) => return Ok(program),
-            (Err(_), _) => {}
+            (Err(Stop::Diverged), _) => unreachable!("an entry ends where its control leaves"),
         }
     }
 }

@@ -61,11 +61,13 @@ fn gather(ir: &Builder, sources: &[Leaf], start: usize, ty: Primitive) -> ValueI
     gathered
 }
 
-fn unsigned(ir: &Builder, leaf: ValueId) -> ValueId {
+/// The bits of a number, as the unsigned integer of its size.
+pub(super) fn unsigned(ir: &Builder, leaf: ValueId) -> ValueId {
     let ty = ir.ty(leaf);
     if ty.is_float() { ir.bits(leaf, ty.unsigned()) } else { ir.cast(leaf, ty.unsigned()) }
 }
 
-fn of_type(ir: &Builder, bits: ValueId, ty: Primitive) -> ValueId {
+/// The reverse of [`unsigned`].
+pub(super) fn of_type(ir: &Builder, bits: ValueId, ty: Primitive) -> ValueId {
     if ty.is_float() { ir.bits(bits, ty) } else { ir.cast(bits, ty) }
 }

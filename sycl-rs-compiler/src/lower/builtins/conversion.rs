@@ -1,5 +1,6 @@
 //! `try_from`, and numbers as bytes.
 
+use super::bits::{of_type, unsigned};
 use super::slice::generate;
 use crate::ir::{Binary, Primitive, ValueId};
 use crate::lower::value::Value;
@@ -44,7 +45,7 @@ fn shifts(name: &str, ty: Primitive) -> Vec<i128> {
 pub(super) fn to_bytes(cx: &Context<'_>, name: &str, number: ValueId) -> Value {
     let ir = cx.ir;
     let ty = ir.ty(number);
-    let bits = if ty.is_float() { ir.bits(number, ty.unsigned()) } else { ir.cast(number, ty.unsigned()) };
+    let bits = unsigned(ir, number);
     let byte = |shift| ir.cast(ir.binary(Binary::Shr, bits, ir.like(bits, shift)), Primitive::U8).into();
     Value::array(shifts(name, ty).into_iter().map(byte))
 }
@@ -55,5 +56,5 @@ pub(super) fn from_bytes(cx: &Context<'_>, name: &str, bytes: &Value, ty: Primit
     for (byte, shift) in cx.memory.leaves(bytes)?.into_iter().zip(shifts(name, ty)) {
         bits = ir.or(bits, ir.binary(Binary::Shl, ir.cast(byte, ty.unsigned()), ir.like(bits, shift)));
     }
-    Ok(if ty.is_float() { ir.bits(bits, ty) } else { ir.cast(bits, ty) }.into())
+    Ok(of_type(ir, bits, ty).into())
 }

@@ -1,5 +1,6 @@
 //! The primitive methods of numbers, in one table. All others have bodies over these, in the library's `lang::number`.
 
+use super::bits;
 use crate::ir::{Binary, Builder, Intrinsic, Primitive, ValueId};
 use crate::lower::value::Value;
 use crate::lower::{Context, Emitter, Lowered, arithmetic};
@@ -122,9 +123,8 @@ pub(super) fn number_method(cx: &Context<'_>, name: &str, arguments: &[Value]) -
         Operation::PowerOfMagnitude if emitter.is_native(own) => ir.call(Intrinsic::NativePowr, &operands),
         Operation::PowerOfMagnitude => ir.call(Intrinsic::Pow, &operands),
         Operation::BitSelect => {
-            let convert = |value, to| if ty.is_float() { ir.bits(value, to) } else { ir.cast(value, to) };
-            let [unset, set, mask] = [0, 1, 2].map(|at| convert(operands[at], ty.unsigned()));
-            convert(ir.or(ir.and(unset, ir.not(mask)), ir.and(set, mask)), ty)
+            let [unset, set, mask] = [0, 1, 2].map(|at| bits::unsigned(ir, operands[at]));
+            bits::of_type(ir, ir.or(ir.and(unset, ir.not(mask)), ir.and(set, mask)), ty)
         }
         Operation::Call(function) => ir.call(function, &operands),
         Operation::Apply(op) => ir.binary(op, own, operands[1]),

@@ -14,6 +14,8 @@ pub(super) const POSITION: Primitive = Primitive::U64;
 /// The first of the numbers that are no `char`, and how many there are in a row.
 const FIRST_SURROGATE: i128 = 0xd800;
 const SURROGATES: i128 = 0x800;
+/// No loop lives to see a 64-bit count overflow that starts below this.
+const LOW_START: i128 = 1 << 32;
 
 pub(in crate::lower) enum Indexed {
     /// Without an end it goes on for ever.
@@ -142,7 +144,7 @@ impl Indexed {
         }
         let plain = Self::Range { start, end: (!is_open).then_some(end), inclusive: range.limits == Limits::Inclusive };
         let is_far_from_overflow =
-            range.element.bits() == 64 && ir.as_integer(start).is_some_and(|start| start < 1 << 32);
+            range.element.bits() == 64 && ir.as_integer(start).is_some_and(|start| start < LOW_START);
         Ok(if range.holds_chars {
             Self::Adapted(Rc::new(plain), Adaptor::Each(Change::Chars))
         } else if is_open && cx.emitter.source().checks_overflow && !is_far_from_overflow {
