@@ -1,7 +1,7 @@
 //! The values that one launch gives a kernel.
 
 use crate::MEMORY_ALIGN;
-use crate::ir::BindingId;
+use crate::ir::{BindingId, Resource, Space};
 use smallvec::SmallVec;
 use std::any::TypeId;
 use std::ops::Index;
@@ -165,6 +165,17 @@ impl Index<BindingId> for Arguments {
 impl Arguments {
     pub fn binding_ids(&self) -> impl Iterator<Item = BindingId> + Clone + use<> {
         (0..self.bindings.len()).map(BindingId::new)
+    }
+
+    /// The length of a resource along one of its dimensions. Scratch memory has none until a launch is planned.
+    pub(crate) fn extent(&self, resource: &Resource, dimension: usize) -> Option<usize> {
+        let (Space::Global(binding) | Space::Local(binding)) = resource.space else { return None };
+        Some(self[binding].extent(dimension, resource.dimensions))
+    }
+
+    /// Whether a resource has one element for each id of a range with as many dimensions.
+    pub(crate) fn has_shape_of_range(&self, resource: &Resource) -> bool {
+        (0..resource.dimensions).all(|axis| self.extent(resource, axis) == Some(self.space.global[axis]))
     }
 
     pub fn has_local_views(&self) -> bool {

@@ -287,10 +287,7 @@ impl<'l> Copier<'l> {
         let op = match definition.op {
             Op::Check { holds, site, ref details } => {
                 if self.part.sites[site.index()] {
-                    let fails = ir.not(self.value(holds));
-                    ir.open();
-                    self.fault(site, details);
-                    ir.push(Statement::If(fails, ir.close(), Block::new()));
+                    ir.when(ir.not(self.value(holds)), || self.fault(site, details));
                 }
                 return ValueId::TRUE;
             }

@@ -129,11 +129,10 @@ impl Fuser<'_> {
     pub fn replaces(&mut self, launch: Launch<'_>, binding: BindingId) -> bool {
         let Launch { kernel, arguments, .. } = launch;
         let Binding::Global { view, .. } = arguments[binding] else { return false };
-        let (resource, _) = resource_of(kernel, binding);
-        let dimensions = kernel.program.kind.dimensions();
+        let (resource, declared) = resource_of(kernel, binding);
         let shares_allocation = |other: &&Binding| matches!(other, Binding::Global { view: other, .. } if other.allocation == view.allocation);
         self.survey(kernel).replaced[resource]
-            && (0..dimensions).all(|axis| arguments[binding].extent(axis, dimensions) == arguments.space.global[axis])
+            && arguments.has_shape_of_range(declared)
             && arguments.bindings.iter().filter(shares_allocation).count() == 1
     }
 

@@ -6,8 +6,8 @@ use super::{Fuser, Launch, MOST_KERNELS, MOST_STEPS, Maths, Obstacle, Runner};
 use crate::ir::BindingId;
 use crate::{Binding, Kernel, View, limits};
 
-/// The most operations of all parts, which a driver's vectoriser still takes.
-const MOST_VALUES: usize = 2000;
+/// The most statements of all parts, which a driver's vectoriser still takes.
+const MOST_STATEMENTS: usize = 2000;
 /// The arguments that a fused kernel needs beside those of its parts.
 const OWN_ARGUMENT_BYTES: usize = 128;
 
@@ -41,7 +41,7 @@ struct Taken {
     memories: Vec<Memory>,
     accesses: Vec<Access>,
     kernels: usize,
-    values: usize,
+    statements: usize,
     argument_bytes: usize,
     private_bytes: usize,
     constant_bytes: usize,
@@ -89,11 +89,11 @@ impl Taken {
         }
         self.argument_bytes += program.parameters.iter().map(|parameter| parameter.argument_bytes()).sum::<usize>();
         self.kernels += 1;
-        program.walk(|_| self.values += 1);
+        self.statements += program.count(|_| true);
         self.private_bytes += usage.private_bytes;
         self.constant_bytes += usage.constant_bytes;
         let fits = self.kernels <= MOST_KERNELS
-            && self.values <= MOST_VALUES
+            && self.statements <= MOST_STATEMENTS
             && self.argument_bytes + OWN_ARGUMENT_BYTES <= limits::ARGUMENT_BYTES
             && self.private_bytes <= limits::GROUP_PRIVATE_BYTES / 1024
             && self.constant_bytes <= limits::CONSTANT_BYTES;

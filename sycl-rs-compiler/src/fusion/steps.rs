@@ -6,8 +6,8 @@ use super::Launch;
 use super::link::{Linker, Setting};
 use super::recipe::{Layout, PartRecipe, Recipe};
 use crate::ir::{
-    Address, Base, Block, Builder, Counted, ElementType, LaunchKind, Op, Operands, Parameter, ParameterId, Primitive,
-    Program, Query, Statement, Team, Unroll, ValueId,
+    Address, Base, Builder, Counted, ElementType, LaunchKind, Op, Operands, Parameter, ParameterId, Primitive, Program,
+    Query, Statement, Team, Unroll, ValueId,
 };
 use std::collections::HashMap;
 
@@ -54,7 +54,7 @@ pub(super) fn program(recipe: &Recipe) -> Program {
         } else {
             let chosen = word(0);
             for (number, part) in recipe.parts.iter().enumerate() {
-                when(ir, ir.eq(chosen, ir.like(chosen, number as i128)), || run_step(&linker, part, step, &word));
+                ir.when(ir.eq(chosen, ir.like(chosen, number as i128)), || run_step(&linker, part, step, &word));
             }
         }
         if has_group {
@@ -95,7 +95,7 @@ fn run_step(linker: &Linker<'_>, part: &PartRecipe, step: ValueId, word: &dyn Fn
     let turns = ir.div(ir.add(count, ir.sub(size, ir.like(size, 1))), size);
     repeat(ir, turns, |turn| {
         let linear = ir.add(ir.mul(turn, size), own);
-        when(ir, ir.lt(linear, count), || run_id(linear));
+        ir.when(ir.lt(linear, count), || run_id(linear));
     });
 }
 
@@ -112,10 +112,4 @@ fn repeat(ir: &Builder, rounds: ValueId, body: impl FnOnce(ValueId)) {
     ir.open();
     body(counter);
     ir.push(Statement::Loop { label: ir.label(), counted, unroll: Unroll::Auto, body: ir.close() });
-}
-
-fn when(ir: &Builder, condition: ValueId, then: impl FnOnce()) {
-    ir.open();
-    then();
-    ir.push(Statement::If(condition, ir.close(), Block::new()));
 }

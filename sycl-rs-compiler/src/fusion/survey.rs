@@ -5,6 +5,7 @@ use crate::ir::{
     Base, Binary, Block, ByResource, BySite, ByValue, ByVariable, Class, Counted, ElementType, Intrinsic, LaunchKind,
     Op, Program, ResourceId, SiteId, Statement, Step, ValueId, contains, walk,
 };
+use crate::passes::jumps::jumps_out;
 use crate::passes::proof::{Interval, Slice, prove};
 use crate::passes::replaced::replaced_at_ids;
 use crate::{Arguments, Kernel, Target};
@@ -47,7 +48,7 @@ impl Survey {
         };
         let mut sites_in_loops = Vec::new();
         for_each_users_loop(program, &mut |_, body| {
-            walk(body, &mut |inner| sites_in_loops.extend(site_of(program, inner)));
+            walk(body, &mut |inner| sites_in_loops.extend(inner.site(program)));
         });
         Self {
             kernel,
@@ -93,17 +94,9 @@ impl Survey {
     }
 }
 
-fn site_of(program: &Program, statement: &Statement) -> Option<SiteId> {
-    match *statement {
-        Statement::Let(value) if let Op::Check { site, .. } = program[value].op => Some(site),
-        Statement::Report(site, _) => Some(site),
-        _ => None,
-    }
-}
-
 fn obstacle(kernel: &Kernel) -> Option<Obstacle> {
     let program = &kernel.program;
-    let has_sites = |block: &Block| contains(block, &|statement| site_of(program, statement).is_some());
+    let has_sites = |block: &Block| contains(block, &|statement| statement.site(program).is_some());
     Some(match &program.reduction {
         _ if kernel.usage.prints => Obstacle::Prints,
         _ if matches!(program.kind, LaunchKind::NdRange(_)) => Obstacle::HasGroups,
@@ -165,15 +158,8 @@ fn follow_data(program: &Program, block: &Block, values: &mut ByValue<bool>, var
 fn has_long_search(program: &Program) -> bool {
     let mut found = false;
     for_each_users_loop(program, &mut |counted, body| {
-        let mut inner_labels = Vec::new();
-        let mut leaves = false;
-        walk(body, &mut |statement| match *statement {
-            Statement::Loop { label, .. } | Statement::Labelled(label, _) => inner_labels.push(label),
-            Statement::Break(target) => leaves |= !inner_labels.contains(&target),
-            _ => {}
-        });
         let rounds = counted.and_then(|counted| program.constant_rounds(counted));
-        found |= leaves && rounds.is_none_or(|rounds| rounds > MOST_SEARCH_ROUNDS);
+        found |= jumps_out(body) && rounds.is_none_or(|rounds| rounds > MOST_SEARCH_ROUNDS);
     });
     found
 }
@@ -221,8 +207,8 @@ fn fits_variables(program: &Program) -> ByResource<bool> {
         if let Some((address, _)) = statement.access(program)
             && let Base::Resource(resource) = address.base
         {
-            let is_atomic = matches!(*statement, Statement::Let(value) if program[value].op.has_effect());
-            fits[resource] &= !is_atomic && position_in_element(program, resource, &address.path).is_some();
+            fits[resource] &=
+                !statement.is_atomic(program) && position_in_element(program, resource, &address.path).is_some();
         }
     });
     fits

@@ -128,6 +128,13 @@ impl Builder {
         self.innermost().statements.push(statement);
     }
 
+    /// Appends a branch with one arm, to which `then` appends.
+    pub(crate) fn when(&self, condition: ValueId, then: impl FnOnce()) {
+        self.open();
+        then();
+        self.push(Statement::If(condition, self.close(), Block::new()));
+    }
+
     /// A new label, for one loop or labelled block.
     pub fn label(&self) -> Label {
         self.program_mut().labels.push(Destination)

@@ -105,6 +105,15 @@ impl Program {
         usize::try_from((self.as_integer(counted.end)? - self.as_integer(counted.start)?).max(0)).ok()
     }
 
+    /// Whether the guard of an access is false only after a fault.
+    pub(crate) fn fails_only_by_fault(&self, guard: ValueId) -> bool {
+        match self[guard].op {
+            Op::Check { .. } | Op::Promised(_) => true,
+            Op::Binary(Binary::And, a, b) => self.fails_only_by_fault(a) && self.fails_only_by_fault(b),
+            _ => guard == ValueId::TRUE,
+        }
+    }
+
     /// Panics if `step` has left the program invalid. It does nothing without debug assertions.
     #[cfg_attr(not(any(test, debug_assertions)), expect(unused_variables))]
     #[inline]

@@ -1,6 +1,9 @@
 //! Walking the IR: operands, nested blocks and entries. Each walk is compiled once, not for each visitor.
 
-use super::{Address, Block, Label, Location, Op, Primitive, Program, Statement, Step, Team, ValueId};
+use super::{
+    Address, Block, ByVariable, Label, Location, Op, Primitive, Program, SiteId, Statement, Step, Team, ValueId,
+    VariableId,
+};
 
 // Each macro takes a shared or a mutable reference, and gives `$visit` the same kind, so operands are listed once.
 
@@ -136,6 +139,29 @@ impl Statement {
         }
     }
 
+    /// Replaces what the statement itself reads, apart from its blocks.
+    #[inline(never)]
+    pub(crate) fn rewrite(&mut self, program: &mut Program, new: &dyn Fn(ValueId) -> ValueId) {
+        match self {
+            Self::Let(value) => program[*value].op.rewrite(new),
+            Self::Store(address, value) => {
+                address.rewrite(new);
+                *value = new(*value);
+            }
+            Self::If(condition, ..) => *condition = new(*condition),
+            Self::Loop { counted: Some(counted), .. } => {
+                counted.start = new(counted.start);
+                counted.end = new(counted.end);
+            }
+            Self::Report(_, details) => {
+                for detail in details {
+                    *detail = new(*detail);
+                }
+            }
+            _ => {}
+        }
+    }
+
     /// Whether the statement itself reads or defines a value of this type.
     pub fn involves(&self, program: &Program, ty: Primitive) -> bool {
         let mut found = matches!(*self, Self::Let(value) if program[value].ty == ty);
@@ -149,6 +175,24 @@ impl Statement {
         match self {
             Self::Store(address, _) => Some((address, true)),
             Self::Let(value) => program[*value].op.address().map(|address| (address, program[*value].op.has_effect())),
+            _ => None,
+        }
+    }
+
+    /// The variable that the statement itself loads or stores.
+    pub(crate) fn variable(&self, program: &Program) -> Option<VariableId> {
+        self.access(program)?.0.variable()
+    }
+
+    pub(crate) fn is_atomic(&self, program: &Program) -> bool {
+        matches!(*self, Self::Let(value) if matches!(program[value].op, Op::Atomic(..)))
+    }
+
+    /// The site of a check or a report.
+    pub(crate) fn site(&self, program: &Program) -> Option<SiteId> {
+        match *self {
+            Self::Let(value) if let Op::Check { site, .. } = program[value].op => Some(site),
+            Self::Report(site, _) => Some(site),
             _ => None,
         }
     }
@@ -230,6 +274,30 @@ impl Program {
         for block in self.entries() {
             walk(block, &mut visit);
         }
+    }
+
+    /// How many of its statements pass the test.
+    #[inline(never)]
+    pub(crate) fn count(&self, test: fn(&Statement) -> bool) -> usize {
+        let mut count = 0;
+        self.walk(|statement| count += usize::from(test(statement)));
+        count
+    }
+
+    /// How many values its statements define.
+    pub(crate) fn computed_values(&self) -> usize {
+        self.count(|statement| matches!(statement, Statement::Let(_)))
+    }
+
+    /// How many statements load or store each variable.
+    pub(crate) fn variable_accesses(&self) -> ByVariable<usize> {
+        let mut accesses = self.variables.table(0);
+        self.walk(|statement| {
+            if let Some(variable) = statement.variable(self) {
+                accesses[variable] += 1;
+            }
+        });
+        accesses
     }
 
     pub fn has_loops(&self) -> bool {

@@ -74,15 +74,13 @@ impl Planner {
     /// For a launch that cannot fault.
     fn replaced_slots(&self, arguments: &Arguments) -> SmallVec<[usize; 2]> {
         let program = &self.kernel.program;
-        let dimensions = program.kind.dimensions();
         let mut slots = SmallVec::new();
         for (resource, declared) in program.resources.enumerate() {
             let Space::Global(binding) = declared.space else { continue };
             let Binding::Global { slot, .. } = arguments[binding] else { continue };
             let has_slot = |other: &&Binding| matches!(**other, Binding::Global { slot: own, .. } if own == slot);
             if self.replaced[resource]
-                && (0..dimensions)
-                    .all(|axis| arguments[binding].extent(axis, dimensions) == arguments.space.global[axis])
+                && arguments.has_shape_of_range(declared)
                 && arguments.bindings.iter().filter(has_slot).count() == 1
             {
                 slots.push(slot);

@@ -11,7 +11,7 @@ use super::shape::{self, Shape, Sweep};
 use crate::ErrorKind;
 use crate::Result;
 use crate::arguments::{Arguments, Binding, View};
-use crate::ir::{Base, GPU_VECTOR_BYTES, LaunchKind, Op, Program, Query, Space, Statement, contains};
+use crate::ir::{Base, GPU_VECTOR_BYTES, LaunchKind, Op, Program, Query, Statement, contains};
 use crate::on_large_stack;
 use crate::passes::dce::eliminate_dead_code;
 use crate::passes::faults::{self, Barriers};
@@ -66,10 +66,7 @@ pub(super) struct Tuning {
 impl Tuning {
     pub fn new(program: &Program) -> Self {
         let has_loops = program.has_loops();
-        let is_atomic = |statement: &Statement| match *statement {
-            Statement::Let(value) => matches!(program[value].op, Op::Atomic(..)),
-            _ => false,
-        };
+        let has_atomics = program.contains(|statement| statement.is_atomic(program));
         let is_inexact_call = |statement: &Statement| match *statement {
             Statement::Let(value) => matches!(program[value].op, Op::Call(intrinsic, _) if !intrinsic.is_exact()),
             _ => false,
@@ -82,15 +79,13 @@ impl Tuning {
                     && program.ids.last().is_some_and(|id| rows.contains(id))
             })
         };
-        let mut computed_values = 0;
-        program.walk(|statement| computed_values += usize::from(matches!(statement, Statement::Let(_))));
         Self {
             has_loops,
             loops_for_each_id: loops_for_each_id(program),
             has_irregular_rows: has_loops && has_irregular_rows(program),
             meets_in_loop: meets_in_loop(program),
             has_inexact_calls: program.contains(is_inexact_call),
-            is_light: computed_values <= LIGHT_KERNEL && !has_loops && !program.contains(is_atomic),
+            is_light: program.computed_values() <= LIGHT_KERNEL && !has_loops && !has_atomics,
             crosses_rows: program.contains(crosses_rows),
             costs: OnceCell::new(),
             gain_by_masks: OnceCell::new(),
@@ -300,10 +295,8 @@ impl Planner {
         let is_long = |divisor: &Op| match *divisor {
             Op::Parameter(at) => arguments.leaves[program[at].leaves[0]] >= SHORTEST_ROW as u64,
             Op::Query(Query::Range(axis)) => arguments.space.global[axis] >= SHORTEST_ROW,
-            Op::Query(Query::Extent { resource, dimension })
-                if let Space::Global(binding) = program[resource].space =>
-            {
-                arguments[binding].extent(dimension, program[resource].dimensions) >= SHORTEST_ROW
+            Op::Query(Query::Extent { resource, dimension }) => {
+                arguments.extent(&program[resource], dimension).is_some_and(|extent| extent >= SHORTEST_ROW)
             }
             _ => false,
         };

@@ -112,7 +112,7 @@ fn cost(program: &Program, statement: &Statement) -> Option<Cost> {
     let bytes = lanes * ty.bytes();
     let (counter, amount) = match (program[resource].space, writes) {
         (Space::Scratch { .. }, _) => return None,
-        (_, true) if matches!(statement, Statement::Let(_)) => (Counter::Atomics, 1),
+        _ if statement.is_atomic(program) => (Counter::Atomics, 1),
         (Space::Global(_), false) => (Counter::GlobalBytesRead, bytes),
         (Space::Global(_), true) => (Counter::GlobalBytesWritten, bytes),
         (Space::Local(_), false) => (Counter::LocalBytesRead, bytes),
@@ -136,15 +136,6 @@ fn float_operations(ty: Primitive, op: &Op) -> usize {
             ..,
         ) => usize::from(matches!(combiner, Combiner::Plus | Combiner::Multiplies)),
         _ => 0,
-    }
-}
-
-/// Whether a guard is false only after a fault. A launch that faults has no counts.
-fn fails_only_by_fault(program: &Program, guard: ValueId) -> bool {
-    match program[guard].op {
-        Op::Check { .. } | Op::Promised(_) => true,
-        Op::Binary(Binary::And, a, b) => fails_only_by_fault(program, a) && fails_only_by_fault(program, b),
-        _ => guard == ValueId::TRUE,
     }
 }
 
@@ -174,7 +165,8 @@ impl Instrumenter<'_> {
             }
             let cost = cost(&ir.program(), &statement);
             if let Some(Cost { counter, amount, guard }) = cost {
-                if fails_only_by_fault(&ir.program(), guard) {
+                // A launch that faults has no counts.
+                if ir.program().fails_only_by_fault(guard) {
                     owed[counter as usize] += amount;
                 } else {
                     self.add(counter, ir.select(guard, ir.number(U64, amount as i128), ir.number(U64, 0)));
@@ -218,9 +210,5 @@ fn add_to_tally(ir: &Builder, tally: ResourceId, position: usize, count: ValueId
     let old = add_to_word(0, lower);
     let carry = ir.cast(ir.lt(ir.add(old, lower), lower), U32);
     let upper = ir.add(ir.cast(ir.shr(count, ir.number(U64, u32::BITS.into())), U32), carry);
-    let has_upper = ir.ne(upper, ir.number(U32, 0));
-    ir.open();
-    add_to_word(1, upper);
-    let then = ir.close();
-    ir.push(Statement::If(has_upper, then, Block::new()));
+    ir.when(ir.ne(upper, ir.number(U32, 0)), || _ = add_to_word(1, upper));
 }

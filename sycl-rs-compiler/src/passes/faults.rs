@@ -129,20 +129,13 @@ impl Resolver<'_> {
     fn start_sharing(&self, location: Location) -> Shared {
         let ir = self.ir;
         let words = ir.variable("fault_seen".into(), Primitive::U32, Some(2), Class::Local);
-        self.when(ir.eq(ir.query(Query::LocalLinearId), ir.usize(0)), || {
+        ir.when(ir.eq(ir.query(Query::LocalLinearId), ir.usize(0)), || {
             for turn in 0..2 {
                 ir.push(Statement::Store(Address::element(words, ir.usize(turn)), ir.number(Primitive::U32, 0)));
             }
         });
         ir.push(Statement::Barrier(Team::Group, location));
         Shared { words, turn: ir.cell("fault_turn", ir.usize(0)) }
-    }
-
-    fn when(&self, condition: ValueId, then: impl FnOnce()) {
-        self.ir.open();
-        then();
-        let then = self.ir.close();
-        self.ir.push(Statement::If(condition, then, Block::new()));
     }
 
     /// Whether a fault is known to all who agree at this level.
@@ -189,7 +182,7 @@ impl Resolver<'_> {
         ir.set(rounds, count);
         let is_due = ir.eq(ir.and(count, ir.like(count, ROUNDS_PER_LOOK - 1)), ir.like(count, 0));
         ir.open();
-        self.when(ir.evaluate(Primitive::Bool, 1, Op::LaunchFailed), || self.stop(Level::Item));
+        ir.when(ir.evaluate(Primitive::Bool, 1, Op::LaunchFailed), || self.stop(Level::Item));
         if !self.barriers.must_be_in_every_round {
             self.share_news(label);
         }
@@ -250,7 +243,7 @@ impl Resolver<'_> {
         let turn = ir.get(shared.turn);
         let word = Address::element(shared.words, turn);
         let set = ir.number(Primitive::U32, 1);
-        self.when(failed, || ir.push(Statement::Store(word.clone(), set)));
+        ir.when(failed, || ir.push(Statement::Store(word.clone(), set)));
         self.statement(statement);
         ir.set(flags.group_failed, ir.eq(ir.evaluate(Primitive::U32, 1, Op::Load(word)), set));
         ir.set(shared.turn, ir.xor(turn, ir.usize(1)));
@@ -277,7 +270,7 @@ impl Resolver<'_> {
                     self.look_for_faults(label, rounds);
                 }
                 if is_open && let Some(flags) = self.flags {
-                    self.when(self.stopped(flags, self.uniformity.loops[&label]), || ir.push(Statement::Break(label)));
+                    ir.when(self.stopped(flags, self.uniformity.loops[&label]), || ir.push(Statement::Break(label)));
                 }
                 self.statements(body);
                 ir.push(Statement::Loop { label, counted, unroll, body: ir.close() });
@@ -292,8 +285,9 @@ impl Resolver<'_> {
                 let is_fault = ir.program()[site].is_fault();
                 match self.flags {
                     _ if is_fault => self.fault(site, &details),
-                    Some(flags) => self
-                        .when(ir.not(self.stopped(flags, Level::Item)), || ir.push(Statement::Report(site, details))),
+                    Some(flags) => {
+                        ir.when(ir.not(self.stopped(flags, Level::Item)), || ir.push(Statement::Report(site, details)))
+                    }
                     None => ir.push(Statement::Report(site, details)),
                 }
             }
@@ -314,7 +308,7 @@ impl Resolver<'_> {
         match definition.op {
             Op::Check { site, .. } if !self.reachable[site] => ValueId::TRUE,
             Op::Check { holds, site, details } => {
-                self.when(ir.not(holds), || self.fault(site, &details));
+                ir.when(ir.not(holds), || self.fault(site, &details));
                 if self.flags.is_some() { holds } else { ValueId::TRUE }
             }
             Op::Uniform(_, operand) | Op::Agreed(_, operand, _) => operand,

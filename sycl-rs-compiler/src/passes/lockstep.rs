@@ -29,7 +29,7 @@ use std::collections::HashMap;
 use std::slice;
 
 /// A loop with no more rounds than this makes them all even if every item is parked, which saves it the votes.
-const IDLE_ROUNDS: i128 = 32;
+const IDLE_ROUNDS: usize = 32;
 
 /// For a program whose checks are resolved.
 pub fn lockstep(program: &Program) -> Program {
@@ -233,8 +233,7 @@ impl Lockstep<'_> {
     }
 
     fn is_short(&self, counted: Counted) -> bool {
-        let bounds = self.original.as_integer(counted.start).zip(self.original.as_integer(counted.end));
-        bounds.is_some_and(|(start, end)| end - start <= IDLE_ROUNDS)
+        self.original.constant_rounds(counted).is_some_and(|rounds| rounds <= IDLE_ROUNDS)
     }
 
     fn short_loop(&mut self, counted: Counted, unroll: Unroll, body: &Block) {
@@ -376,20 +375,7 @@ impl Lockstep<'_> {
     }
 
     fn use_imports(&self, statement: &mut Statement, imports: &HashMap<ValueId, ValueId>) {
-        let new = |value: ValueId| imports.get(&value).copied().unwrap_or(value);
-        match statement {
-            Statement::Let(value) => self.ir.program_mut()[*value].op.rewrite(&new),
-            Statement::Store(address, value) => {
-                address.rewrite(&new);
-                *value = new(*value);
-            }
-            Statement::If(condition, ..) => *condition = new(*condition),
-            Statement::Loop { counted: Some(counted), .. } => {
-                *counted = Counted { start: new(counted.start), end: new(counted.end), ..*counted };
-            }
-            Statement::Report(_, details) => *details = details.iter().copied().map(new).collect(),
-            _ => {}
-        }
+        statement.rewrite(&mut self.ir.program_mut(), &|value| imports.get(&value).copied().unwrap_or(value));
         for inner in statement.blocks_mut().flatten() {
             self.use_imports(inner, imports);
         }

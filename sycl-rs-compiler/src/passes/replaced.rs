@@ -1,8 +1,7 @@
 //! Finds the accessors that a launch replaces whole, and whose old contents it therefore does not need.
 
-use crate::ir::{
-    Address, Base, Binary, ByResource, ElementType, Op, Program, ResourceId, Statement, Step, ValueId, contains, walk,
-};
+use super::jumps::jumps_out;
+use crate::ir::{Address, Base, ByResource, ElementType, Program, ResourceId, Statement, Step};
 use std::collections::{HashMap, HashSet};
 
 /// A number or a vector within an item's own element.
@@ -32,7 +31,7 @@ fn always_stored(program: &Program, block: &[Statement]) -> HashSet<Part> {
             Statement::Store(address, _)
                 if let Base::Resource(resource) = address.base
                     && address.index == program.ids
-                    && holds_without_faults(program, address.guard) =>
+                    && program.fails_only_by_fault(address.guard) =>
             {
                 stored.insert((resource, address.path.clone()));
             }
@@ -42,30 +41,11 @@ fn always_stored(program: &Program, block: &[Statement]) -> HashSet<Part> {
             Statement::Labelled(_, body) => stored.extend(always_stored(program, body)),
             _ => {}
         }
-        if may_jump_out(statement) {
+        if jumps_out(std::slice::from_ref(statement)) {
             break;
         }
     }
     stored
-}
-
-fn holds_without_faults(program: &Program, guard: ValueId) -> bool {
-    match program[guard].op {
-        Op::Binary(Binary::And, a, b) => holds_without_faults(program, a) && holds_without_faults(program, b),
-        Op::Check { .. } | Op::Promised(_) => true,
-        _ => guard == ValueId::TRUE,
-    }
-}
-
-fn may_jump_out(statement: &Statement) -> bool {
-    let whole = std::slice::from_ref(statement);
-    let mut labels = HashSet::new();
-    walk(whole, &mut |inner| {
-        if let Statement::Loop { label, .. } | Statement::Labelled(label, _) = *inner {
-            labels.insert(label);
-        }
-    });
-    contains(whole, &|inner| matches!(inner, Statement::Break(label) if !labels.contains(label)))
 }
 
 /// Whether the stores leave nothing of a part, of this type.

@@ -1,7 +1,7 @@
 //! What a program does with its memory, and what it asks of a device.
 
 use crate::features::Feature;
-use crate::ir::{Base, ByBinding, Class, LaunchKind, Op, Operands, Program, ResourceId, Sink, Space, Statement};
+use crate::ir::{Base, ByBinding, Class, LaunchKind, Operands, Program, ResourceId, Sink, Space, Statement};
 use crate::set::Set;
 
 /// How the kernel's own entry and its finishing step use one binding.
@@ -44,7 +44,7 @@ pub fn analyse(program: &Program) -> Usage {
         usage.fp64 |= Feature::Fp64.is_used_by(program, statement);
         usage.atomic64 |= Feature::Atomic64.is_used_by(program, statement);
         usage.device_fence |= Feature::DeviceFence.is_used_by(program, statement);
-        usage.has_atomics |= matches!(*statement, Statement::Let(value) if matches!(program[value].op, Op::Atomic(..)));
+        usage.has_atomics |= statement.is_atomic(program);
         usage.has_collectives |= matches!(statement, Statement::Let(_)) && statement.team(program).is_some();
         usage.prints |= matches!(*statement, Statement::Report(site, _) if matches!(program[site].sink(), Sink::Stdout | Sink::Stderr));
         let Some((address, writes)) = statement.access(program) else { return };

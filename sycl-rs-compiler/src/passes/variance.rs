@@ -166,7 +166,7 @@ fn find_homes(program: &Program) -> ByVariable<usize> {
     ) {
         path.push(std::ptr::from_ref(block).addr());
         for statement in block {
-            if let Some(variable) = statement.access(program).and_then(|(address, _)| address.variable()) {
+            if let Some(variable) = statement.variable(program) {
                 let home = homes[variable].get_or_insert_with(|| path.clone());
                 let shared = home.iter().zip(&*path).take_while(|(a, b)| a == b).count();
                 home.truncate(shared);

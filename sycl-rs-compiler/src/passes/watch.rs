@@ -9,7 +9,7 @@
 
 use super::rounds::Rounds;
 use super::uniformity::Level;
-use crate::ir::{BySite, Counted, Label, Op, Program, SiteId, Statement, Team, contains, walk};
+use crate::ir::{BySite, Counted, Label, Program, SiteId, Statement, Team, contains, walk};
 use std::collections::HashMap;
 
 /// How a loop may wait for another item.
@@ -65,11 +65,7 @@ pub fn candidates(program: &Program) -> HashMap<Label, Watch> {
 }
 
 fn fault_site(program: &Program, statement: &Statement) -> Option<SiteId> {
-    match *statement {
-        Statement::Let(value) if let Op::Check { site, .. } = program[value].op => Some(site),
-        Statement::Report(site, _) if program[site].is_fault() => Some(site),
-        _ => None,
-    }
+    statement.site(program).filter(|&site| program[site].is_fault())
 }
 
 impl Finder<'_> {
@@ -109,9 +105,8 @@ impl Finder<'_> {
         } else {
             Level::Item
         };
-        let is_atomic = |statement: &Statement| matches!(*statement, Statement::Let(at) if matches!(program[at].op, Op::Atomic(..)));
         // After a barrier, a plain load sees what the group wrote, and the barrier also tells of a fault.
-        let waits_for = if contains(body, &is_atomic) {
+        let waits_for = if contains(body, &|statement| statement.is_atomic(program)) {
             Some(Signal::Atomic)
         } else {
             (counted.is_none() && meets == Level::Item && rounds.are_all_alike()).then_some(Signal::Plain)

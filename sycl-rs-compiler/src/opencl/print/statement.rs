@@ -10,7 +10,7 @@ use super::staging::await_copies;
 use super::types::{primitive, stored, vector};
 use super::{Entry, Input, Unit};
 use crate::ir::{
-    Base, Block, ByValue, ByVariable, Class, Label, Primitive, Program, Query, Sink, SiteId, Statement, Team, Unroll,
+    Block, ByValue, ByVariable, Class, Label, Primitive, Program, Query, Sink, SiteId, Statement, Team, Unroll,
     ValueId, VariableId, walk,
 };
 use crate::passes::jumps::jumps_out;
@@ -61,7 +61,7 @@ fn homes(program: &Program, entry: &Block) -> HashMap<*const Statement, Vec<Vari
     fn visit(program: &Program, block: &Block, path: &mut Path, paths: &mut ByVariable<Option<Path>>) {
         for statement in block {
             path.push((block, statement));
-            if let Some(Base::Variable(variable)) = statement.access(program).map(|(address, _)| address.base) {
+            if let Some(variable) = statement.variable(program) {
                 let first = paths[variable].get_or_insert_with(|| path.clone());
                 first.truncate(first.iter().zip(&*path).take_while(|(a, b)| a.0 == b.0).count());
             }

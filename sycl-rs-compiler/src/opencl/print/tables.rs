@@ -3,7 +3,7 @@
 use super::Unit;
 use super::names::Owner;
 use super::types::{literal, stored};
-use crate::ir::{Base, Class, Program, VariableId};
+use crate::ir::{Class, Program, VariableId};
 use crate::set::Set;
 use std::cmp::Reverse;
 use std::fmt::Write;
@@ -26,11 +26,7 @@ fn leaves(program: &Program, table: VariableId) -> Option<&[u64]> {
 impl Tables {
     pub fn of(program: &Program) -> Self {
         let mut variables = Set::new();
-        program.walk(|statement| {
-            if let Some(Base::Variable(variable)) = statement.access(program).map(|(address, _)| address.base) {
-                variables.insert(variable);
-            }
-        });
+        program.walk(|statement| variables.extend(statement.variable(program)));
         let mut tables = Self { all: Vec::new(), of_bits: Set::new() };
         for variable in variables {
             let Some(leaves) = leaves(program, variable) else { continue };

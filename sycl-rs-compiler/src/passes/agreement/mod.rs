@@ -11,8 +11,7 @@ mod spread;
 use super::proof::{Given, Interval};
 use crate::Arguments;
 use crate::ir::{
-    Base, Binary, ByValue, Collective, Counted, Definition, Op, Primitive, Program, Query, Space, Statement, Team,
-    ValueId,
+    Base, Binary, ByValue, Collective, Counted, Definition, Op, Primitive, Program, Query, Statement, Team, ValueId,
 };
 use spread::{Evaluated, Spread};
 
@@ -84,9 +83,7 @@ pub fn number_of(program: &Program, given: Given, arguments: &Arguments) -> Opti
     match given {
         Given::Leaf(leaf, ty) => (!ty.is_float()).then(|| ty.integer_in(arguments.leaves[leaf])),
         Given::Query(Query::Extent { resource, dimension }) => {
-            let resource = &program[resource];
-            let (Space::Global(binding) | Space::Local(binding)) = resource.space else { return None };
-            Some(arguments[binding].extent(dimension, resource.dimensions) as i128)
+            Some(arguments.extent(&program[resource], dimension)? as i128)
         }
         Given::Query(_) => None,
     }
@@ -116,25 +113,10 @@ pub fn mark(program: &Program, facts: &[Fact]) -> Program {
 }
 
 fn substitute(program: &mut Program, block: Vec<Statement>, stand_ins: &ByValue<Option<ValueId>>) -> Vec<Statement> {
-    let new = |value: ValueId| stand_ins[value].unwrap_or(value);
     let mut substituted = Vec::new();
     for mut statement in block {
-        let mut follower = None;
-        match &mut statement {
-            Statement::Let(value) => {
-                program[*value].op.rewrite(&new);
-                follower = stand_ins[*value];
-            }
-            Statement::Store(address, value) => {
-                address.rewrite(&new);
-                *value = new(*value);
-            }
-            Statement::If(condition, ..) => *condition = new(*condition),
-            Statement::Loop { counted: Some(Counted { start, end, .. }), .. } => {
-                (*start, *end) = (new(*start), new(*end))
-            }
-            _ => {}
-        }
+        statement.rewrite(program, &|value| stand_ins[value].unwrap_or(value));
+        let follower = if let Statement::Let(value) = statement { stand_ins[value] } else { None };
         for inner in statement.blocks_mut() {
             *inner = substitute(program, std::mem::take(inner), stand_ins);
         }

@@ -23,9 +23,7 @@ mod values;
 
 use super::lanes::{LaneValues, MOST_VALUES, Variation, Vectors, behind_range_test};
 use super::variance::Variance;
-use crate::ir::{
-    Builder, Class, Label, LaunchKind, Op, Phase, Primitive, Program, Query, Statement, ValueId, VariableId,
-};
+use crate::ir::{Builder, Class, Label, LaunchKind, Op, Phase, Primitive, Program, Query, ValueId, VariableId};
 use std::collections::HashMap;
 
 /// What the ids of one item cost, in operations. One in a loop counts many times.
@@ -57,9 +55,7 @@ struct Masker<'w> {
 /// The program with `lanes` ids an item. Each id along the last dimension is now the number of a run of that many. A range's
 /// program tests its ids itself. A group's row must be a multiple of `lanes`.
 pub fn mask(program: &Program, lanes: usize) -> Option<(Program, Costs)> {
-    let mut values = 0;
-    program.walk(|statement| values += usize::from(matches!(statement, Statement::Let(_))));
-    if program.kind == LaunchKind::Single || program.reduction.is_some() || values > MOST_VALUES {
+    if program.kind == LaunchKind::Single || program.reduction.is_some() || program.computed_values() > MOST_VALUES {
         return None;
     }
     let ir = Builder::new(program.clone());

@@ -23,7 +23,7 @@ pub fn size(program: &Program, block: &[Statement]) -> usize {
             }
             Statement::At(_) => 0,
             // Mostly these vanish.
-            _ if statement.access(program).is_some_and(|(address, _)| address.variable().is_some()) => 0,
+            _ if statement.variable(program).is_some() => 0,
             _ => 1 + inside,
         };
     }
@@ -46,8 +46,7 @@ pub fn is_plain(program: &Program, body: &[Statement]) -> bool {
         Statement::Loop { counted, .. } => {
             counted.and_then(|counted| program.as_integer(counted.end)).is_none_or(|end| end > MOST_ROUNDS as i128)
         }
-        Statement::Let(value) if matches!(program[value].op, Op::Atomic(..)) => true,
-        _ => statement.team(program).is_some(),
+        _ => statement.is_atomic(program) || statement.team(program).is_some(),
     })
 }
 

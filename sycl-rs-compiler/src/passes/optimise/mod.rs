@@ -36,11 +36,7 @@ pub fn unroll_for_driver(original: &Program) -> Option<Program> {
     if original.reduction.is_some() {
         return None;
     }
-    let count_loops = |program: &Program| {
-        let mut loops = 0;
-        program.walk(|statement| loops += usize::from(matches!(statement, Statement::Loop { .. })));
-        loops
-    };
+    let count_loops = |program: &Program| program.count(|statement| matches!(statement, Statement::Loop { .. }));
     let mut program = rebuild(original, Goal::Print);
     if count_loops(&program) >= count_loops(original) {
         return None;

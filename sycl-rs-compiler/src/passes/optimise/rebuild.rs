@@ -30,16 +30,12 @@ pub fn rebuild(old: &Program, goal: Goal) -> Program {
     for variable in program.variables.iter_mut().filter(|variable| variable.class == Class::Merge) {
         variable.class = Class::Private;
     }
-    let mut accesses = old.variables.table(0);
-    for entry in old.entries() {
-        count_accesses(old, entry, &mut |variable| accesses[variable] += 1);
-    }
     let mut rebuilder = Rebuilder {
         old,
         goal,
         ir: Builder::new(program),
         room: if goal == Goal::Print { MOST_PRINTED_GROWTH } else { MOST_GROWTH },
-        accesses,
+        accesses: old.variable_accesses(),
         values: old.values.handles().collect(),
         variables: old.variables.handles().collect(),
         labels: old.labels.handles().collect(),
@@ -59,14 +55,6 @@ pub fn rebuild(old: &Program, goal: Goal) -> Program {
     }
     program.validate_after("rebuilding");
     program
-}
-
-fn count_accesses(program: &Program, block: &[Statement], count: &mut dyn FnMut(VariableId)) {
-    walk(block, &mut |statement| {
-        if let Some(variable) = statement.access(program).and_then(|(address, _)| address.variable()) {
-            count(variable);
-        }
-    });
 }
 
 /// A value that some memory holds. It can be used only while the block that learnt it is open.
@@ -241,13 +229,19 @@ impl Rebuilder<'_> {
         walk(body, &mut |_| statements += 1);
         // What will vanish still takes time to copy.
         let growth = copies * size(self.old, body).max(statements / 4);
-        self.room.checked_sub(growth).inspect(|&left| self.room = left).is_some()
+        let Some(left) = self.room.checked_sub(growth) else { return false };
+        self.room = left;
+        true
     }
 
     /// One copy of a loop's body. It gets its own copy of each variable that lives in the body.
     fn round(&mut self, counter: ValueId, number: ValueId, body: &[Statement]) -> Flow {
         let mut inside = BTreeMap::new();
-        count_accesses(self.old, body, &mut |variable| *inside.entry(variable).or_insert(0) += 1);
+        walk(body, &mut |statement| {
+            if let Some(variable) = statement.variable(self.old) {
+                *inside.entry(variable).or_insert(0) += 1;
+            }
+        });
         let mut outer = Vec::new();
         for (variable, accesses) in inside {
             let copy = self.ir.program()[variable].clone();

@@ -2,7 +2,7 @@
 
 use super::{Given, Interval, Slice};
 use crate::Arguments;
-use crate::ir::{LaunchKind, Primitive, Program, Query, Space};
+use crate::ir::{LaunchKind, Primitive, Program, Query};
 use smallvec::SmallVec;
 
 impl Slice {
@@ -28,11 +28,7 @@ fn interval(program: &Program, query: Query, arguments: &Arguments) -> Option<In
     Some(match query {
         Query::Range(axis) => exactly(space.global[axis]),
         Query::GlobalId(axis) => Interval::below(space.global[axis]),
-        Query::Extent { resource, dimension } => {
-            let resource = &program[resource];
-            let (Space::Global(binding) | Space::Local(binding)) = resource.space else { return None };
-            exactly(arguments[binding].extent(dimension, resource.dimensions))
-        }
+        Query::Extent { resource, dimension } => exactly(arguments.extent(&program[resource], dimension)?),
         Query::LocalId(axis) => Interval::below(space.local[axis]),
         Query::LocalRange(axis) => exactly(space.local[axis]),
         Query::GroupId(axis) => Interval::below(space.groups()[axis]),

@@ -141,9 +141,7 @@ impl Slice {
                 let is_counter = |value| counted.is_some_and(|counted| counted.counter == value);
                 shifts_by_counter |= self.values[value] && derives(program, count, SHIFT_COUNT_DEPTH, &is_counter);
             }
-            Statement::Let(value) if let Op::Check { site, .. } = program[value].op => sites.push(site),
-            Statement::Report(site, _) => sites.push(site),
-            _ => {}
+            _ => sites.extend(statement.site(program)),
         });
         Loop { sites, changed: changed.into_iter().collect(), scaled: scaled.into_iter().collect(), shifts_by_counter }
     }

@@ -30,8 +30,8 @@ pub use values::RUNS_PER_ROW;
 
 use super::lanes::{LaneValues, MOST_VALUES, Variation, Vectors, behind_range_test};
 use crate::ir::{
-    Address, Base, Binary, Block, Builder, Counted, Destination, Label, Op, Phase, Primitive, Program, ResourceId,
-    Statement, Unroll, ValueId, VariableId, retarget, walk,
+    Address, Binary, Block, Builder, Counted, Destination, Label, Op, Phase, Primitive, Program, ResourceId, Statement,
+    Unroll, ValueId, VariableId, retarget, walk,
 };
 use crate::set::Set;
 use memory::VariableCopy;
@@ -97,9 +97,7 @@ struct Vectoriser<'w> {
 /// The program with `lanes` ids an item, a power of two. Where it had an id along the last dimension, or a reduction's
 /// linear id, it now has the number of a run of `lanes` ids. It tests its ids against the range itself.
 pub fn vectorise(program: &Program, lanes: usize) -> Option<(Program, Costs)> {
-    let mut values = 0;
-    program.walk(|statement| values += usize::from(matches!(statement, Statement::Let(_))));
-    if !program.kind.is_range() || values > MOST_VALUES {
+    if !program.kind.is_range() || program.computed_values() > MOST_VALUES {
         return None;
     }
     let mut mixed = HashSet::new();
@@ -196,11 +194,7 @@ fn attempt(mut program: Program, lanes: usize, mixed: &HashSet<VariableId>) -> A
 
 fn variables_in(program: &Program, block: &Block) -> HashSet<VariableId> {
     let mut variables = HashSet::new();
-    walk(block, &mut |statement| {
-        if let Some((&Address { base: Base::Variable(variable), .. }, _)) = statement.access(program) {
-            variables.insert(variable);
-        }
-    });
+    walk(block, &mut |statement| variables.extend(statement.variable(program)));
     variables
 }
 

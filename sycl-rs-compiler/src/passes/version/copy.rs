@@ -3,29 +3,7 @@
 use crate::ir::{Base, Destination, Label, Op, Program, Statement, ValueId, VariableId};
 use std::collections::HashMap;
 
-/// Replaces what the statement itself reads, apart from its blocks.
-pub fn rewrite(program: &mut Program, statement: &mut Statement, new: &dyn Fn(ValueId) -> ValueId) {
-    match statement {
-        Statement::Let(value) => program[*value].op.rewrite(new),
-        Statement::Store(address, value) => {
-            address.rewrite(new);
-            *value = new(*value);
-        }
-        Statement::If(condition, ..) => *condition = new(*condition),
-        Statement::Loop { counted: Some(counted), .. } => {
-            counted.start = new(counted.start);
-            counted.end = new(counted.end);
-        }
-        Statement::Report(_, details) => {
-            for detail in details {
-                *detail = new(*detail);
-            }
-        }
-        _ => {}
-    }
-}
-
-/// The same with new values and labels, and with new variables for those that are its `own`. Gives each label's copy too.
+/// The statement with new values and labels, and new variables for those that are its `own`. Gives each label's copy too.
 pub fn copy(program: &mut Program, mut statement: Statement, own: &[VariableId]) -> (Statement, HashMap<Label, Label>) {
     let variables = own.iter().map(|&old| (old, program.variables.push(program[old].clone()))).collect();
     let mut copier = Copier { program, variables, values: HashMap::new(), labels: HashMap::new() };
@@ -70,7 +48,7 @@ impl Copier<'_> {
         if let Statement::Loop { counted: Some(counted), .. } = statement {
             self.renew_value(&mut counted.counter);
         }
-        rewrite(self.program, statement, &|old| self.values.get(&old).copied().unwrap_or(old));
+        statement.rewrite(self.program, &|old| self.values.get(&old).copied().unwrap_or(old));
         for inner in statement.blocks_mut().flatten() {
             self.renew(inner);
         }

@@ -43,7 +43,7 @@ pub fn version_loops(program: &Program, reachable: &BySite<bool>, uniformity: &U
         old: program,
         ir: Builder::new(program.clone()),
         reachable,
-        accesses: survey::count_accesses(program, program.entries()),
+        accesses: program.variable_accesses(),
         uniformity: uniformity.clone(),
     };
     let entries = Vec::from_iter(program.entries().map(|entry| versioner.block(entry)));
@@ -202,9 +202,7 @@ impl Versioner<'_> {
         self.ir.open();
         for statement in block {
             let mut copy = statement.clone();
-            copy::rewrite(&mut self.ir.program_mut(), &mut copy, &|old| {
-                fast.replacements.get(&old).copied().unwrap_or(old)
-            });
+            copy.rewrite(&mut self.ir.program_mut(), &|old| fast.replacements.get(&old).copied().unwrap_or(old));
             for (new, old) in copy.blocks_mut().zip(statement.blocks()) {
                 *new = self.fast_block(old, fast);
             }

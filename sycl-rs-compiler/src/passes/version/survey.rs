@@ -1,16 +1,16 @@
 //! Which loops can have a fast copy, and what becomes of their checks there. It is the same for every launch.
 
 use crate::ir::{
-    Base, Binary, Block, ByValue, ByVariable, Class, Counted, Op, Primitive, Program, Statement, ValueId, VariableId,
+    Base, Binary, ByValue, ByVariable, Class, Counted, Op, Primitive, Program, Statement, ValueId, VariableId,
     contains, walk,
 };
-use crate::set::Set;
+use crate::passes::jumps::jumps_out;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// A longer body gains little, and would take long to build twice.
 const MOST_STATEMENTS: usize = 400;
 /// A driver unrolls an inner loop of so few rounds.
-const FEW_ROUNDS: i128 = 16;
+const FEW_ROUNDS: usize = 16;
 /// The most numbers that are kept, in registers, for running a loop again.
 const MOST_KEPT: usize = 32;
 
@@ -38,25 +38,13 @@ pub struct Survey {
     pub changed: Vec<VariableId>,
 }
 
-pub fn count_accesses<'b>(program: &Program, blocks: impl Iterator<Item = &'b Block>) -> ByVariable<usize> {
-    let mut accesses = program.variables.table(0);
-    for block in blocks {
-        walk(block, &mut |statement| {
-            if let Some(variable) = statement.access(program).and_then(|(address, _)| address.variable()) {
-                accesses[variable] += 1;
-            }
-        });
-    }
-    accesses
-}
-
 pub fn condition_of(program: &Program, check: ValueId) -> ValueId {
     if let Op::Check { holds, .. } = program[check].op { holds } else { check }
 }
 
 /// The checks that an item may go past though they fail.
 pub fn deferred_checks(program: &Program) -> ByValue<bool> {
-    let accesses = count_accesses(program, program.entries());
+    let accesses = program.variable_accesses();
     let mut deferred = program.values.table(false);
     program.walk(|statement| {
         for check in Survey::of(program, &accesses, statement).into_iter().flat_map(|survey| survey.deferrable) {
@@ -68,9 +56,7 @@ pub fn deferred_checks(program: &Program) -> ByValue<bool> {
 
 /// Whether it keeps the loop around it from having two copies.
 fn is_obstacle(program: &Program, statement: &Statement) -> bool {
-    let is_short = |Counted { start, end, .. }: Counted| {
-        program.as_integer(start).zip(program.as_integer(end)).is_some_and(|(start, end)| end - start <= FEW_ROUNDS)
-    };
+    let is_short = |counted: Counted| program.constant_rounds(counted).is_some_and(|rounds| rounds <= FEW_ROUNDS);
     match *statement {
         Statement::Loop { counted, .. } => !counted.is_some_and(is_short),
         Statement::Let(value) if program.id_loop().is_some_and(|id_loop| id_loop.linear_id == value) => true,
@@ -108,7 +94,7 @@ impl Survey {
             }
         }
         survey.find_variables(program, accesses, &statements)?;
-        if survey.can_run_again(program, &statements) {
+        if !jumps_out(std::slice::from_ref(statement)) && survey.can_run_again(program, &statements) {
             let is_left =
                 |value: &ValueId| matches!(program[*value].op, Op::Check { .. }) && !survey.hoistable.contains(value);
             survey.deferrable = statements.iter().copied().filter_map(defined).filter(is_left).collect();
@@ -174,13 +160,7 @@ impl Survey {
 
     /// Whether all that it does is change a few of the item's own variables.
     fn can_run_again(&self, program: &Program, statements: &[&Statement]) -> bool {
-        let label_of = |statement: &&Statement| match **statement {
-            Statement::Loop { label, .. } | Statement::Labelled(label, _) => Some(label),
-            _ => None,
-        };
-        let labels = Set::from_iter(statements.iter().filter_map(label_of));
         let has_effect = |statement: &&Statement| match **statement {
-            Statement::Break(label) => !labels.contains(&label),
             Statement::Report(..) | Statement::Fence(_) | Statement::AwaitCopies(_) => true,
             _ => statement.access(program).is_some_and(|(address, writes)| writes && address.variable().is_none()),
         };
