@@ -38,6 +38,8 @@ pub struct Kernel {
 
 /// Unoptimised code makes a few copies of each value, and the stack of the thread that submits may be small.
 const BRIEF_NATIVE_BYTES: usize = 16 << 10;
+/// The same for arrays, tables and one element of an accessor, which native code may copy many times.
+const BRIEF_ARRAY_BYTES: usize = 1024;
 
 /// With debug assertions, it shows the IR in its text form.
 impl fmt::Debug for Kernel {
@@ -138,7 +140,8 @@ impl Kernel {
     fn check_sizes(&self) -> Result<()> {
         let Self { program, usage, .. } = self;
         let values: usize = program.parameters.iter().map(Parameter::argument_bytes).sum();
-        let memory: usize = program.resources.iter().map(|resource| 8 * (1 + 2 * resource.dimensions)).sum();
+        let memory: usize =
+            program.resources.iter().map(|resource| limits::resource_argument_bytes(resource.dimensions)).sum();
         let launch = 8 * (program.kind.dimensions() + 3);
         self.at_most(
             ErrorKind::KernelArgument,
@@ -185,8 +188,8 @@ impl Kernel {
     }
 
     fn has_large_arrays(&self) -> bool {
-        self.usage.private_bytes.max(self.usage.largest_array) + self.usage.constant_bytes + self.usage.largest_element
-            > 1024
+        let Usage { private_bytes, largest_array, constant_bytes, largest_element, .. } = self.usage;
+        private_bytes.max(largest_array) + constant_bytes + largest_element > BRIEF_ARRAY_BYTES
     }
 
     /// The name of the capture behind a binding.
@@ -311,7 +314,7 @@ impl Kernel {
     pub fn check_aliases(&self, arguments: &Arguments) -> Result<()> {
         let name = |binding| self.variable(binding).unwrap_or_default();
         self.overlaps(arguments).find(|[a, b]| a.1.element != b.1.element).map_or(Ok(()), |[a, b]| {
-            let (a, b) = (name(a.0), name(b.0));
+            let [a, b] = [a.0, b.0].map(name);
             Err(self.refusal(
                 ErrorKind::Invalid,
                 format_args!(

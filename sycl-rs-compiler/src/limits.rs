@@ -39,3 +39,8 @@ pub const fn tree_slots(element_bytes: usize) -> usize {
         fitting => 1 << fitting.ilog2(),
     }
 }
+
+/// What a resource takes of [`ARGUMENT_BYTES`]: a pointer, and for each dimension a length and a stride or the offset.
+pub(crate) const fn resource_argument_bytes(dimensions: usize) -> usize {
+    size_of::<u64>() * (1 + 2 * dimensions)
+}

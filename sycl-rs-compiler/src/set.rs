@@ -16,7 +16,9 @@ impl<T: Ord> Set<T> {
 
     /// Returns whether the value is new.
     pub fn insert(&mut self, value: T) -> bool {
-        self.0.binary_search(&value).map_err(|at| self.0.insert(at, value)).is_err()
+        let Err(at) = self.0.binary_search(&value) else { return false };
+        self.0.insert(at, value);
+        true
     }
 
     pub fn contains(&self, value: &T) -> bool {
@@ -38,7 +40,9 @@ impl<T> std::ops::Deref for Set<T> {
 
 impl<T: Ord> Extend<T> for Set<T> {
     fn extend<I: IntoIterator<Item = T>>(&mut self, values: I) {
-        values.into_iter().for_each(|value| _ = self.insert(value));
+        for value in values {
+            self.insert(value);
+        }
     }
 }
 

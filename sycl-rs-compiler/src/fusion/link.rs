@@ -1,6 +1,6 @@
 //! Copies the parts' programs into the fused one, and turns their checks into branches.
 
-use super::recipe::{PartRecipe, Recipe};
+use super::recipe::{PartRecipe, Recipe, SHAPE_LEAVES};
 use super::survey::position_in_element;
 use super::{Maths, Runner};
 use crate::ir::{
@@ -16,10 +16,16 @@ pub(super) struct Linker<'r> {
     pub ir: Builder,
     pub recipe: &'r Recipe,
     homes: Vec<Home>,
-    /// The numbers of the private memories' elements, by memory and position.
-    private: RefCell<Vec<(usize, Vec<usize>, VariableId)>>,
+    private: RefCell<Vec<PrivateNumber>>,
     /// The memories that the parts so far store to.
     written: RefCell<HashSet<usize>>,
+}
+
+/// The variable that stands for one number of an item's element in a private memory.
+struct PrivateNumber {
+    memory: usize,
+    position: Vec<usize>,
+    variable: VariableId,
 }
 
 /// Where one memory lives.
@@ -47,7 +53,9 @@ impl<'r> Linker<'r> {
         let mut names = Vec::new();
         for part in &recipe.parts {
             let name = &*part.kernel.0.program.name;
-            names.extend((!names.contains(&name)).then_some(name));
+            if !names.contains(&name) {
+                names.push(name);
+            }
         }
         let location = recipe.parts[0].kernel.0.program.location;
         let mut program = Program::new(&format!("fused {}", names.join(" + ")), location, kind, Options::default());
@@ -56,7 +64,7 @@ impl<'r> Linker<'r> {
         program.keeps_std_maths = recipe.maths == Maths::Std;
 
         let mut homes = Vec::new();
-        let mut first_leaf = recipe.first_own_leaf + 2;
+        let mut first_leaf = recipe.first_leaf_of_shapes();
         for part in &recipe.parts {
             let old = &part.kernel.0.program;
             for resource in &old.resources {
@@ -68,15 +76,14 @@ impl<'r> Linker<'r> {
                 }
                 if recipe.is_private[memory] {
                     homes.push(Home::Private { first_leaf });
-                    first_leaf += 3;
+                    first_leaf += SHAPE_LEAVES;
                 } else {
                     let space = Space::Global(program.bindings.push(old[binding]));
                     homes.push(Home::Resource(program.resources.push(Resource { space, ..resource.clone() })));
                 }
             }
         }
-        let (private, written) = Default::default();
-        Self { ir: Builder::new(program), recipe, homes, private, written }
+        Self { ir: Builder::new(program), recipe, homes, private: RefCell::default(), written: RefCell::default() }
     }
 
     /// One more binding, after those of the parts.
@@ -94,7 +101,7 @@ impl<'r> Linker<'r> {
     }
 
     pub fn step_count(&self) -> ValueId {
-        self.leaf("steps", Primitive::USIZE, self.recipe.first_own_leaf + 1)
+        self.leaf("steps", Primitive::USIZE, self.recipe.leaf_of_step_count())
     }
 
     /// The same value, of which a driver knows nothing. It would compute `exp` of a constant in its own way. On a CPU it also
@@ -102,7 +109,7 @@ impl<'r> Linker<'r> {
     fn hidden(&self, value: ValueId, ids: &[ValueId]) -> ValueId {
         let ir = &self.ir;
         let ty = ir.ty(value);
-        let mut zero = ir.cast(self.leaf("zero", Primitive::U32, self.recipe.first_own_leaf), ty.unsigned());
+        let mut zero = ir.cast(self.leaf("zero", Primitive::U32, self.recipe.leaf_of_zero()), ty.unsigned());
         if let Some(&id) = ids.last().filter(|_| self.recipe.is_cpu) {
             zero = ir.and(zero, ir.cast(id, ty.unsigned()));
         }
@@ -112,7 +119,7 @@ impl<'r> Linker<'r> {
     /// Statements that start an item's private elements as zeros. They are known once all parts are copied.
     pub fn zeroing(&self) -> Block {
         self.ir.open();
-        for &(_, _, variable) in &*self.private.borrow() {
+        for &PrivateNumber { variable, .. } in &*self.private.borrow() {
             let ty = self.ir.program()[variable].ty;
             self.ir.set(variable, self.ir.constant(ty, 0));
         }
@@ -272,9 +279,11 @@ impl<'l> Copier<'l> {
             Op::Query(Query::Range(axis)) => self.setting.range[axis],
             Op::Query(Query::Extent { resource, dimension }) => match self.home(resource) {
                 Home::Resource(resource) => self.ir.query(Query::Extent { resource, dimension }),
-                Home::Private { first_leaf } => {
-                    self.linker.leaf("length", ty, first_leaf + 3 - self.old[resource].dimensions + dimension)
-                }
+                Home::Private { first_leaf } => self.linker.leaf(
+                    "length",
+                    ty,
+                    first_leaf + SHAPE_LEAVES - self.old[resource].dimensions + dimension,
+                ),
             },
             Op::Query(query) => self.ir.query(query),
             _ => self.values[old].expect("a value is used after its definition"),
@@ -356,11 +365,11 @@ impl<'l> Copier<'l> {
         let memory = self.memory_of(resource).expect("scratch memory is not private");
         let position = position_in_element(self.old, resource, &address.path).expect("its element fits variables");
         let mut private = self.linker.private.borrow_mut();
-        if let Some(&(.., variable)) = private.iter().find(|known| (known.0, &known.1) == (memory, &position)) {
-            return variable;
+        if let Some(known) = private.iter().find(|known| known.memory == memory && known.position == position) {
+            return known.variable;
         }
         let variable = self.ir.variable(self.old[resource].name.clone(), ty, None, Class::Private);
-        private.push((memory, position, variable));
+        private.push(PrivateNumber { memory, position, variable });
         variable
     }
 

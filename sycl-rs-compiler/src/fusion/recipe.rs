@@ -4,12 +4,14 @@
 
 use super::{Fuser, KernelId, Kind, Launch, MOST_STEPS, Maths, Runner, elements, steps};
 use crate::ir::{BindingId, Resource, ResourceId, Space};
-use crate::{Arguments, Binding, IndexSpace, Kernel, Result, View};
+use crate::{Arguments, Binding, IndexSpace, Kernel, Result, View, limits};
 use smallvec::SmallVec;
 use std::any::TypeId;
 
 /// Stands in a fused launch's [`View`] for the allocation that holds its table of steps.
 pub const TABLE: u64 = u64::MAX;
+/// The leaves of a private memory's shape, which is aligned like a [`View`]'s.
+pub(super) const SHAPE_LEAVES: usize = 3;
 /// The smallest group that walks a table, unless one item does.
 const NARROWEST_GROUP: usize = 32;
 
@@ -21,7 +23,7 @@ pub struct Recipe {
     /// For each memory that the parts name, whether it lives in each item's own variables. The others are the bindings.
     pub(super) is_private: Vec<bool>,
     /// Where the leaves start that belong to no part.
-    pub(super) first_own_leaf: usize,
+    first_own_leaf: usize,
     pub(super) runner: Runner,
     pub(super) is_cpu: bool,
     pub(super) maths: Maths,
@@ -82,9 +84,10 @@ impl Memory {
         })
     }
 
-    /// A reduction's target brings two more resources of scratch memory.
+    /// A reduction's target brings two more resources of scratch memory, each with rows and columns.
     pub fn argument_bytes(&self) -> usize {
-        8 * (1 + 2 * self.dimensions) + if self.is_target { 2 * 8 * 5 } else { 0 }
+        let scratch = if self.is_target { 2 * limits::resource_argument_bytes(2) } else { 0 };
+        limits::resource_argument_bytes(self.dimensions) + scratch
     }
 }
 
@@ -112,6 +115,20 @@ impl Recipe {
 
     pub fn can_fault(&self) -> bool {
         self.parts.iter().any(|part| part.sites.contains(&true))
+    }
+
+    /// The leaf that holds a zero, which no driver can know.
+    pub(super) fn leaf_of_zero(&self) -> usize {
+        self.first_own_leaf
+    }
+
+    pub(super) fn leaf_of_step_count(&self) -> usize {
+        self.first_own_leaf + 1
+    }
+
+    /// Where the shapes of the private memories start.
+    pub(super) fn first_leaf_of_shapes(&self) -> usize {
+        self.first_own_leaf + 2
     }
 
     /// The parts that a report needs room for.
@@ -202,7 +219,9 @@ impl Fuser<'_> {
         for memory in Memory::of(launches[0]) {
             let known = all.iter().position(|&known| known == memory);
             memories.push(known.unwrap_or(all.len()));
-            all.extend(known.is_none().then_some(memory));
+            if known.is_none() {
+                all.push(memory);
+            }
         }
         let first_leaf = leaves.len();
         leaves.extend_from_slice(&arguments.leaves);

@@ -10,6 +10,8 @@ use crate::{Binding, Kernel, View, limits};
 const MOST_STATEMENTS: usize = 2000;
 /// The arguments that a fused kernel needs beside those of its parts.
 const OWN_ARGUMENT_BYTES: usize = 128;
+/// The arrays of all parts, which must leave room for a group of 1,024 items.
+const MOST_PRIVATE_BYTES: usize = limits::GROUP_PRIVATE_BYTES / 1024;
 
 /// The most work in a step. It is about what one compute unit does in the time that a launch costs.
 const GPU_STEP: Work = Work { operations: 400_000, accesses: 16_384 };
@@ -95,7 +97,7 @@ impl Taken {
         let fits = self.kernels <= MOST_KERNELS
             && self.statements <= MOST_STATEMENTS
             && self.argument_bytes + OWN_ARGUMENT_BYTES <= limits::ARGUMENT_BYTES
-            && self.private_bytes <= limits::GROUP_PRIVATE_BYTES / 1024
+            && self.private_bytes <= MOST_PRIVATE_BYTES
             && self.constant_bytes <= limits::CONSTANT_BYTES;
         if !fits {
             return Err(Obstacle::TooMany);

@@ -214,8 +214,10 @@ pub enum Collective {
     ExclusiveScan(Combiner),
     /// The union of a sub-group's `u32`s, each of which is zero or the bit of the item's own lane.
     Ballot,
-    /// It and those below need [matrix units](crate::Instructions::multiplies_tiles). PTX's `ldmatrix`: each item loads a row of eight 16-bit numbers from local memory, and gets two of each of the four
+    /// PTX's `ldmatrix`: each item loads a row of eight 16-bit numbers from local memory, and gets two of each of the four
     /// matrices that those rows make. The operand is that load itself, which has no guard.
+    ///
+    /// It and those below need [matrix units](crate::Instructions::multiplies_tiles).
     Fragments,
     /// The same, with each matrix transposed.
     TransposedFragments,

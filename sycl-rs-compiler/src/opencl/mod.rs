@@ -1,9 +1,9 @@
 //! All that the compiler knows of OpenCL. A back end keeps one [`Planner`] for each kernel, and launches in three
 //! steps.
 //!
-//! 1. [`Planner::source`] gives the OpenCL C. `tuning` and `masking` make the `choices` for this device, `proofs` finds the checks
-//!    that this launch cannot fail, and `variants` finds such a program. If there is none, `pipeline` runs the passes,
-//!    `qualifiers` decides what to say of memory, and `print` writes it.
+//! 1. [`Planner::source`] gives the OpenCL C. `tuning`, `masking` and `alignment` make the `choices` for this device,
+//!    `proofs` finds the checks that this launch cannot fail, and `variants` finds such a program. If there is none,
+//!    `pipeline` runs the passes, `qualifiers` decides what to say of memory, and `print` writes it.
 //! 2. The driver builds that source, and says how large a group may be.
 //! 3. [`Planner::plan`] gives the enqueues, with their `shape`s and arguments. It may `split` a huge launch.
 

@@ -64,7 +64,8 @@ impl Planner {
         if let Ids::Consecutive(lanes) = layout.ids {
             match vectorise(&program, lanes) {
                 Some((vectorised, costs)) if !self.is_miscompiled(&costs, choices) => {
-                    (program, borders) = (vectorised, costs.borders)
+                    program = vectorised;
+                    borders = costs.borders;
                 }
                 // Some check of this variant comes after a write, or is too much for the driver.
                 _ if dialect.bugs.pocl_breaks_uniform_loops => choices.layout.ids = Ids::Tested,

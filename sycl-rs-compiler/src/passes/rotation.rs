@@ -38,7 +38,9 @@ fn hide(
         match &mut statement {
             Statement::Let(value) => {
                 let source = program[*value].op.address().and_then(|source| private_variable(program, source));
-                copies.extend(source.filter(|source| carried.contains(source)).map(|_| *value));
+                if source.is_some_and(|source| carried.contains(&source)) {
+                    copies.insert(*value);
+                }
             }
             Statement::Store(target, value) if let Some(variable) = private_variable(program, target) => {
                 if copies.contains(value) {
@@ -57,7 +59,9 @@ fn hide(
                     let inside = if is_loop { &carried | &stored } else { carried.clone() };
                     hide(program, inner, (is_loop || is_in_loop).then_some(&inside), copies);
                     // An inner loop's last values reach what follows it.
-                    carried.extend(stored.into_iter().filter(|_| is_in_loop));
+                    if is_in_loop {
+                        carried.extend(stored);
+                    }
                 }
             }
         }

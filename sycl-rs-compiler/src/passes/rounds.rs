@@ -58,7 +58,9 @@ impl<'p> Rounds<'p> {
                 let mut changes = matches!(op, Op::Collective(..));
                 changes |= op.address().is_some_and(|address| written.contains(&address.base));
                 op.for_each_operand(|operand| changes |= changing.contains(&operand));
-                changing.extend(changes.then_some(value));
+                if changes {
+                    changing.insert(value);
+                }
             }
             Statement::Loop { counted: Some(inner), .. } => _ = changing.insert(inner.counter),
             _ => {}

@@ -254,7 +254,9 @@ impl<'p> Analysis<'p> {
 
 /// Returns whether the level rose.
 fn raise(level: &mut Level, to: Level) -> bool {
-    std::mem::replace(level, to.max(*level)) < to
+    let rises = *level < to;
+    *level = to.max(*level);
+    rises
 }
 
 impl Analysis<'_> {

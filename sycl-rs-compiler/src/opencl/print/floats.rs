@@ -13,7 +13,7 @@ fn limits(from: Primitive, to: Primitive) -> [String; 4] {
 }
 
 /// The test of the operands that PoCL's function can be given, if it cannot be given all. Only `pow` has two.
-fn is_tame(intrinsic: Intrinsic, ty: Primitive) -> Option<&'static str> {
+fn tameness_test(intrinsic: Intrinsic, ty: Primitive) -> Option<&'static str> {
     use Intrinsic::{Ceil, Exp, Exp2, Exp10, Expm1, Floor, Pow, Rint, Round, Sinh, Tanh, Trunc};
     Some(match intrinsic {
         Floor | Ceil | Round | Rint | Trunc if ty == Primitive::F32 => "fabs(x) < 0x1p23f",
@@ -67,7 +67,7 @@ impl Unit<'_> {
 
     /// A function's name, or that of a wrapper which answers for the operands that PoCL's must not see.
     pub(super) fn maths_function(&mut self, intrinsic: Intrinsic, name: &str, ty: Primitive, lanes: usize) -> String {
-        let Some(is_tame) = is_tame(intrinsic, ty).filter(|_| self.dialect.bugs.pocl_drops_maths_results) else {
+        let Some(is_tame) = tameness_test(intrinsic, ty).filter(|_| self.dialect.bugs.pocl_drops_maths_results) else {
             return name.into();
         };
         let c = vector(ty, lanes);

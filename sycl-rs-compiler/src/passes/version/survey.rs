@@ -88,7 +88,9 @@ impl Survey {
         };
         for value in body.iter().filter_map(defined) {
             if let Op::Check { holds, .. } = program[value].op {
-                survey.hoistable.extend(survey.slope(holds).map(|_| value));
+                if survey.slope(holds).is_some() {
+                    survey.hoistable.push(value);
+                }
             } else if let Some(slope) = survey.find_slope(program, value) {
                 survey.slopes.insert(value, slope);
             }
