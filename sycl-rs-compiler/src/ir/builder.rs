@@ -8,7 +8,7 @@
 //! kernel, so they are never inlined, which shortens a user's release build. Misuse is a bug in the compiler, and
 //! panics.
 
-use super::doubles::fold_double;
+use super::doubles::{fold_call, fold_double};
 use super::simplify::{fold, simplify};
 use super::{
     Address, Binary, Block, Class, Definition, Destination, Intrinsic, Label, Op, Operands, Primitive, Program, Query,
@@ -311,13 +311,15 @@ impl Builder {
         conditions.into_iter().fold(ValueId::TRUE, |all, next| self.and(all, next))
     }
 
+    /// It is for lowering: unlike [`pure`](Self::pure), it also folds an inexact function.
     #[inline(never)]
     pub fn call(&self, intrinsic: Intrinsic, operands: &[ValueId]) -> ValueId {
         let types: SmallVec<[Primitive; 3]> = operands.iter().map(|&operand| self.ty(operand)).collect();
         let Some(ty) = intrinsic.signature().result_for(&types) else {
             panic!("`{}` does not take {:?}", intrinsic.name(), &types[..]);
         };
-        self.pure(ty, Op::Call(intrinsic, operands.into()))
+        let folded = fold_call(&self.program(), intrinsic, operands);
+        self.pure(ty, folded.map_or_else(|| Op::Call(intrinsic, operands.into()), Op::Constant))
     }
 }
 
@@ -383,6 +385,16 @@ mod tests {
             assert_eq!(count(Intrinsic::Clz), Some(zeros));
             assert_eq!(count(Intrinsic::Popcount), Some(ones));
         }
+    }
+
+    #[test]
+    fn a_copy_of_an_inexact_call_is_not_folded() {
+        let ir = builder();
+        ir.open();
+        let four = ir.real(Primitive::F64, 4.0);
+        let copy = |intrinsic| ir.pure(Primitive::F64, Op::Call(intrinsic, Operands::from_elem(four, 1)));
+        let results = [copy(Intrinsic::Sqrt), copy(Intrinsic::Log2), ir.call(Intrinsic::Log2, &[four])];
+        assert_eq!(results.map(|result| ir.program().as_double(result)), [Some(2.0), None, Some(2.0)]);
     }
 
     #[test]

@@ -3,10 +3,13 @@
 //! Rust gives that type to a literal that is only cast, and has its constants in it. Arithmetic on such constants is
 //! [folded](fold_double), with the functions that the host device calls. What is only handed on until it is cast is
 //! [rounded at its source](round_doubles_early). Neither changes a result.
+//!
+//! Only lowering [folds](fold_call) an inexact function. Which operands a later pass finds to be constants depends on the
+//! launch and on what the kernel is fused with, and the device's function may give other bits than std's.
 
 use super::{Base, Binary, Class, Intrinsic, Op, Primitive, Program, Statement, ValueId, halves};
 
-/// The leaf of an operation's result, if its operands are constants and it takes or gives an `f64`.
+/// The leaf of an exact operation's result, if its operands are constants and it takes or gives an `f64`.
 pub(super) fn fold_double(program: &Program, ty: Primitive, op: &Op) -> Option<u64> {
     let of = |value| program.as_double(value);
     match *op {
@@ -25,12 +28,15 @@ pub(super) fn fold_double(program: &Program, ty: Primitive, op: &Op) -> Option<u
         Op::Cast(a) if ty.is_half() => Some(halves::leaf_of(ty, of(a)?)),
         Op::Cast(a) => Some(ty.leaf_of((of(a)? as i128).clamp(ty.least(), ty.greatest()))),
         Op::Bits(a) => Some(of(a)?.to_bits()),
-        Op::Call(intrinsic, ref operands) => {
-            let operands: Vec<f64> = operands.iter().map(|&operand| of(operand)).collect::<Option<_>>()?;
-            call(intrinsic, &operands).map(f64::to_bits)
-        }
+        Op::Call(intrinsic, ref operands) if intrinsic.is_exact() => fold_call(program, intrinsic, operands),
         _ => None,
     }
+}
+
+/// The leaf of what std's function gives, if the operands are `f64` constants.
+pub(super) fn fold_call(program: &Program, intrinsic: Intrinsic, operands: &[ValueId]) -> Option<u64> {
+    let operands: Vec<f64> = operands.iter().map(|&operand| program.as_double(operand)).collect::<Option<_>>()?;
+    call(intrinsic, &operands).map(f64::to_bits)
 }
 
 fn binary(op: Binary, a: f64, b: f64) -> Option<u64> {

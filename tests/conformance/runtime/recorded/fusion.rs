@@ -87,6 +87,33 @@ fn inexact_functions_keep_their_bits() -> Result<()> {
     Ok(())
 }
 
+/// Alone, the kernel has its loop unrolled, and so constants as operands. Ten copies of it have no room for that.
+#[test]
+fn inexact_functions_of_constant_doubles_keep_their_bits() -> Result<()> {
+    let queue = Queue::new()?;
+    if !queue.device().has(Aspect::Fp64) {
+        return Ok(());
+    }
+    let commands = |q: &Queue, x: &Buffer<f64>| {
+        let series = kernel!(|i| {
+            let mut sum = 0.0f64;
+            for k in 1..30 {
+                sum += (k as f64 * 0.07).tanh() * x[i] - (k as f64 * 0.7).cbrt();
+            }
+            x[i] = sum * 0.05;
+        });
+        (0..10).try_for_each(|_| q.parallel_for(x.len(), series).map(drop))
+    };
+    for length in [7, LONG] {
+        let [plain, replayed] = [(); 2].map(|()| Buffer::from_iter((0..length).map(|i| (i as f64 * 0.37).sin() + 1.1)));
+        let graph = queue.record(|q| commands(q, &replayed))?;
+        commands(&queue, &plain)?;
+        queue.replay(&graph)?;
+        assert!(plain.to_vec()? == replayed.to_vec()?, "{}", graph.explain());
+    }
+    Ok(())
+}
+
 #[test]
 fn a_closing_reduction_joins_in_the_same_order() -> Result<()> {
     let graph = record_and_compare(|q, x| {
