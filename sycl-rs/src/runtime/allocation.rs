@@ -8,7 +8,7 @@
 use super::bell::Bell;
 use super::failure::Failure;
 use super::observe::{self, Transfers};
-use super::owner::Orphan;
+use super::owner::{NO_RECORDING, Orphan};
 use super::signal::NodeId;
 use super::sync::{Mutex, MutexGuard};
 use crate::backend::{DeviceMemory, Driver, Handle, HostMemory, HostPointer, Mapper, Ticket, host};
@@ -54,7 +54,7 @@ pub(crate) struct Allocation {
     pub(super) spoiled: AtomicBool,
     residence: Mutex<Residence>,
     pub(super) is_disowned: AtomicBool,
-    /// The recording whose own commands use it: zero for none, and `u32::MAX` for several.
+    /// The id of the recording that uses it, if just one does. See [`note_recording`](Self::note_recording).
     pub(super) recording: AtomicU32,
     /// A command has taken it with `no_init`, and so may have left some of it unwritten.
     pub may_have_holes: AtomicBool,
@@ -128,7 +128,7 @@ impl Allocation {
             spoiled: AtomicBool::new(false),
             residence: Mutex::new(Residence { validity, host: contents, alignment, devices, arriving, waiting }),
             is_disowned: AtomicBool::new(false),
-            recording: AtomicU32::new(0),
+            recording: AtomicU32::new(NO_RECORDING),
             may_have_holes: AtomicBool::new(false),
             orphan: OnceLock::new(),
         })

@@ -11,6 +11,10 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+/// What an allocation has in place of the id of the one recording that uses it.
+pub(super) const NO_RECORDING: u32 = 0;
+const SEVERAL_RECORDINGS: u32 = u32::MAX;
+
 static ORPHANED_BYTES: AtomicUsize = AtomicUsize::new(0);
 
 pub(super) fn orphaned_bytes() -> usize {
@@ -43,13 +47,14 @@ impl Drop for Orphan {
 impl Allocation {
     /// Whether the program has no handle to it, and only one recording has commands for it.
     pub fn is_private_to_recording(&self) -> bool {
-        self.is_disowned.load(Relaxed) && self.recording.load(Relaxed) != u32::MAX
+        self.is_disowned.load(Relaxed) && self.recording.load(Relaxed) != SEVERAL_RECORDINGS
     }
 
     /// Says that a command of this recording uses it.
     pub fn note_recording(&self, id: NonZeroU32) {
-        if self.recording.compare_exchange(0, id.get(), Relaxed, Relaxed).is_err_and(|other| other != id.get()) {
-            self.recording.store(u32::MAX, Relaxed);
+        let claimed = self.recording.compare_exchange(NO_RECORDING, id.get(), Relaxed, Relaxed);
+        if claimed.is_err_and(|other| other != id.get()) {
+            self.recording.store(SEVERAL_RECORDINGS, Relaxed);
         }
     }
 

@@ -12,7 +12,7 @@ use crate::compiler::ir::LaunchKind;
 use crate::runtime::{Allocation, QueueState, Requirements, Signal};
 use crate::{Error, Result};
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak};
@@ -76,7 +76,9 @@ impl Recorder {
         commands(&queue)?;
 
         let Contents { mut entries, allocations, turns, refusal } = ending.0.lock().take().unwrap_or_default();
-        refusal.map_or(Ok(()), Err)?;
+        if let Some(refusal) = refusal {
+            return Err(refusal);
+        }
         forget_unused_ends(&mut entries);
         queue.recorder = None;
         queue.after.clear();
@@ -147,6 +149,12 @@ impl Recorder {
             let template = Arc::new(Template::of_work(Work::Nothing, Requirements::new()));
             let after = (first..contents.entries.len()).collect();
             contents.entries.push(Entry { template, after, fresh: Vec::new(), is_end_of_graph: true });
+            // What the graph does not start afresh, a later replay of it alone may read.
+            let started = graph.entries.iter().flat_map(|entry| &entry.fresh);
+            let started = HashSet::<u64>::from_iter(started.map(|fresh| fresh.allocation.id));
+            for allocation in graph.allocations.iter().filter(|allocation| !started.contains(&allocation.id)) {
+                allocation.note_recording(self.id);
+            }
             contents.keep(graph.allocations.iter());
             contents.turns.extend_from_slice(&graph.turns);
         })

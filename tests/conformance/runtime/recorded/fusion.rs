@@ -266,3 +266,21 @@ fn an_inner_graph_starts_its_buffer_afresh_only_after_earlier_kernels_have_read_
     assert_eq!(output.to_vec()?, [7; 4]);
     Ok(())
 }
+
+#[test]
+fn a_temporary_that_an_inner_graph_reads_when_it_is_replayed_alone_is_written() -> Result<()> {
+    let (queue, cells) = (Queue::new()?, Buffer::<u32>::new(4)?);
+    let mut inner = None;
+    let outer = queue.record(|q| {
+        let total = Buffer::<u32>::new(4)?;
+        let step = q.record(|q| {
+            add(q, &total, 1)?;
+            q.parallel_for(4, kernel!(|i| cells[i] = total[i])).map(drop)
+        })?;
+        q.replay(inner.insert(step)).map(drop)
+    })?;
+    queue.replay(&outer)?;
+    queue.replay(&inner.unwrap())?;
+    assert_eq!(cells.to_vec()?, [2; 4]);
+    Ok(())
+}
