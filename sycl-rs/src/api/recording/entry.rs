@@ -36,6 +36,13 @@ pub(super) struct Entry {
     pub is_end_of_graph: bool,
 }
 
+impl Entry {
+    /// The fills and copies that are submitted just before it.
+    pub fn resets(&self) -> impl Iterator<Item = &Arc<Template>> {
+        self.fresh.iter().filter_map(|fresh| fresh.reset.as_ref())
+    }
+}
+
 impl Template {
     pub fn of_work(work: Work, requirements: Requirements) -> Self {
         Self { action: Repeatable::Work(work), requirements, label: None, order: Order::OfQueue }

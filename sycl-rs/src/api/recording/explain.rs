@@ -50,7 +50,7 @@ impl fmt::Display for Explanation<'_> {
             for name in temporaries {
                 writeln!(f, "   `{name}` is never allocated")?;
             }
-            if let resets @ 1.. = entry.fresh.iter().filter(|fresh| fresh.reset.is_some()).count() {
+            if let resets @ 1.. = entry.resets().count() {
                 writeln!(f, "   before it, a fill or a copy restores {}", counted(resets, "buffer", "buffers"))?;
             }
             if let Some(cut) = cut {

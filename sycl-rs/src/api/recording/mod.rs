@@ -133,20 +133,20 @@ impl Queue {
         scheduler().submit(Command::conclusion(signals.clone(), self.is_profiled()), &signals).map(Event)
     }
 
+    /// Returns a signal for each entry. A reset has none there: it does not wait for the replay's dependencies, so its start is
+    /// not the replay's, and its data orders it before its entry.
     fn submit_all<'e>(&self, entries: impl ExactSizeIterator<Item = &'e Entry>) -> Result<Vec<Arc<Signal>>> {
-        let mut all = Vec::with_capacity(entries.len());
-        let mut positions = Vec::<usize>::with_capacity(entries.len());
+        let mut signals = Vec::with_capacity(entries.len());
         let mut dependencies = self.after.clone();
         for entry in entries {
-            for reset in entry.fresh.iter().filter_map(|fresh| fresh.reset.as_ref()) {
-                all.push(scheduler().submit(reset.command(&self.state)?, &[])?);
+            for reset in entry.resets() {
+                scheduler().submit(reset.command(&self.state)?, &[])?;
             }
             dependencies.truncate(self.after.len());
-            dependencies.extend(entry.after.iter().map(|&earlier| Arc::clone(&all[positions[earlier]])));
-            positions.push(all.len());
-            all.push(scheduler().submit(entry.template.command(&self.state)?, &dependencies)?);
+            dependencies.extend(entry.after.iter().map(|&earlier| Arc::clone(&signals[earlier])));
+            signals.push(scheduler().submit(entry.template.command(&self.state)?, &dependencies)?);
         }
-        Ok(all)
+        Ok(signals)
     }
 }
 

@@ -61,8 +61,7 @@ pub(super) fn plan(queue: &Queue, entries: &mut [Entry], first_allocation: u64) 
     };
     let launches = on_large_stack(work).map_err(Error::from_compiler)??;
     for Launch { entry, .. } in &launches {
-        let resets = entry.fresh.iter().filter_map(|fresh| fresh.reset.as_ref());
-        for template in resets.chain([&entry.template]) {
+        for template in entry.resets().chain([&entry.template]) {
             template.command(&queue.state)?.reserve(|| scheduler().make_room())?;
         }
     }

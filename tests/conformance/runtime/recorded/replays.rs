@@ -247,6 +247,21 @@ fn a_replay_has_the_times_of_all_its_launches() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn a_replay_that_resets_a_buffer_starts_after_the_events_that_it_follows() -> Result<()> {
+    let (queue, cells) = (Queue::builder().enable_profiling().build()?, Buffer::<u32>::new(4)?);
+    let graph = queue.record(|q| {
+        let ones = Buffer::new(4)?;
+        add(q, &ones, 1)?;
+        q.copy(&ones, &cells).map(drop)
+    })?;
+    let before = queue.submit(|h| h.host_task((), |()| std::thread::sleep(Duration::from_millis(50))))?;
+    let replay = queue.after([&before]).replay(&graph)?;
+    assert!(before.profile()?.end() <= replay.profile()?.start());
+    assert_eq!(cells.to_vec()?, [1; 4]);
+    Ok(())
+}
+
 /// `update_with_indices_scalar`, `_accessor` and `_ordering`, `update_range`, `whole_update_double_buffer`,
 /// `add_nodes_after_finalize`, `multiple_exec_graphs`
 #[test]
