@@ -164,7 +164,7 @@ impl Event {
     /// [`wait`](Self::wait).
     pub fn get_profiling_info<I: ProfilingInfo>(&self) -> Result<u64> {
         match I::MOMENT {
-            Moment::Submit => self.0.submitted.filter(|_| self.0.profiled).ok_or_else(unprofiled),
+            Moment::Submit => self.0.submitted.filter(|_| self.0.profiled).ok_or_else(|| self.why_untimed()),
             Moment::Start => self.frozen().map(Profile::start),
             Moment::End => self.frozen().map(Profile::end),
         }
@@ -206,15 +206,20 @@ impl Event {
 
     fn frozen(&self) -> Result<&Profile> {
         if !self.0.profiled {
-            return Err(unprofiled());
+            return Err(self.why_untimed());
         }
         self.wait()?;
-        self.outcome().transpose()?.flatten().ok_or_else(unprofiled)
+        self.outcome().transpose()?.flatten().ok_or_else(|| self.why_untimed())
     }
-}
 
-fn unprofiled() -> Error {
-    Error::invalid("the event has no times, because it is not from a queue with `enable_profiling`")
+    fn why_untimed(&self) -> Error {
+        if self.0.recorded.is_some()
+            && let Err(refusal) = self.result()
+        {
+            return refusal;
+        }
+        Error::invalid("the event has no times, because it is not from a queue with `enable_profiling`")
+    }
 }
 
 impl Default for Event {

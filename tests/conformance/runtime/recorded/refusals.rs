@@ -45,6 +45,7 @@ fn a_recording_lends_its_queue_and_events_only_while_it_lasts() -> Result<()> {
     let (lent, event) = kept.unwrap();
     assert_fails(double(&lent, &cells), ErrorKind::Invalid, "has ended");
     assert_fails(event.wait(), ErrorKind::Invalid, "recorded command");
+    assert_fails(event.profile(), ErrorKind::Invalid, "recorded command");
     assert_fails(double(&queue.after([&event]), &cells), ErrorKind::Invalid, "recorded event");
     assert_fails(queue.record(|q| double(&q.after([&event]), &cells).map(drop)), ErrorKind::Invalid, "from outside");
     let other = if queue.device().is_host() { Device::checker() } else { Device::host() };
