@@ -1,7 +1,7 @@
 //! Buffers: typed handles to regions.
 
 use super::host_accessor::{duplicate, host_methods};
-use super::region::{Data, Locate, Region, bytes_of, count};
+use super::region::{Data, Locate, Region, bytes_of, count, obstacle_to_reinterpreting};
 use super::window::resolve;
 use crate::backend::HostMemory;
 use crate::lang::{DeviceCopy, Shape};
@@ -125,11 +125,8 @@ impl<T: DeviceCopy, const D: usize> Buffer<T, D> {
         let refuse = |why: String| {
             Err(Error::invalid(format!("cannot reinterpret `{}` as `{}`: {why}", type_name::<T>(), type_name::<U>())))
         };
-        if T::PADDED || U::PADDED {
-            return refuse(format!("`{}` has padding", if T::PADDED { type_name::<T>() } else { type_name::<U>() }));
-        }
-        if T::HOLDS_BOOL || U::HOLDS_BOOL {
-            return refuse("not every byte is a `bool`".into());
+        if let Some(why) = obstacle_to_reinterpreting::<T, U>() {
+            return refuse(why);
         }
         if area.bytes().checked_rem(size_of::<U>()) != Some(0) {
             return refuse(format!("{} bytes are not a whole number of elements of {}", area.bytes(), size_of::<U>()));

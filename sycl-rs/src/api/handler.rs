@@ -163,14 +163,12 @@ impl<'h> Handler<'h> {
         self.group.counts
     }
 
-    /// Requires a region for reading, or for reading and writing, and returns its slot.
-    pub(crate) fn require(&self, region: Region, writes: bool) -> usize {
-        self.add(region, if writes { Mode::Update } else { Mode::Read })
-    }
-
-    /// Requires a region whose contents the command replaces, and returns its slot.
-    pub(crate) fn require_no_init(&self, region: Region) -> usize {
-        self.add(region, Mode::Overwrite)
+    /// Adds a region to the command's requirements, and returns its slot.
+    pub(crate) fn require(&self, region: Region, mode: Mode) -> usize {
+        let mut draft = self.group.draft.borrow_mut();
+        draft.views.push(region.view());
+        draft.requirements.push(region.require(mode));
+        draft.views.len() - 1
     }
 
     /// What a slot of this group shows.
@@ -188,20 +186,13 @@ impl<'h> Handler<'h> {
         self.group.draft.borrow_mut().error.get_or_insert(error);
     }
 
-    fn add(&self, region: Region, mode: Mode) -> usize {
-        let mut draft = self.group.draft.borrow_mut();
-        draft.views.push(region.view());
-        draft.requirements.push(region.require(mode));
-        draft.views.len() - 1
-    }
-
-    pub(super) fn inspect<R>(&self, f: impl FnOnce(&mut Draft) -> R) -> R {
+    pub(super) fn with_draft<R>(&self, f: impl FnOnce(&mut Draft) -> R) -> R {
         f(&mut self.group.draft.borrow_mut())
     }
 
     /// An action that is refused is dropped with the draft free, as its destructor may be the user's.
     pub(super) fn act(&self, action: Result<Action>) -> Command {
-        match action.map(|action| self.inspect(|draft| draft.action.replace(action))) {
+        match action.map(|action| self.with_draft(|draft| draft.action.replace(action))) {
             Ok(None) => {}
             Ok(Some(_)) => self.refuse(Error::invalid("a command group has one action, and this one has two")),
             Err(error) => self.refuse(error),
@@ -224,10 +215,10 @@ impl<'h> Handler<'h> {
             Region::allocate::<T, D>([0; D], None, Placement::Roaming)
         });
         if mode == Mode::Overwrite {
-            region.allocation.may_have_holes.store(true, std::sync::atomic::Ordering::Relaxed);
+            region.allocation.may_have_holes.store(true, Relaxed);
         }
         let shape = region.shape();
-        (Origin::Requirement { group: self.group(), slot: self.add(region, mode) }, shape)
+        (Origin::Requirement { group: self.group(), slot: self.require(region, mode) }, shape)
     }
 
     /// An accessor that reads. The command follows the data's writers.
@@ -271,7 +262,7 @@ impl<'h> Handler<'h> {
 
     /// Names the command, unless the user has. A later [`name`](Self::name) still wins.
     pub(super) fn name_by_default(&self, name: &str) {
-        self.inspect(|draft| _ = draft.label.get_or_insert_default().name.get_or_insert_with(|| name.into()));
+        self.with_draft(|draft| _ = draft.label.get_or_insert_default().name.get_or_insert_with(|| name.into()));
     }
 
     /// Reads a meter around the command, on the thread that runs it, and gives its event a profile on any queue.
@@ -295,7 +286,7 @@ impl<'h> Handler<'h> {
     /// ```
     pub fn measure(&self, meter: &Meter) {
         // The one that it replaces is dropped with the draft free, as a metric's destructor is the user's.
-        drop(self.inspect(|draft| draft.label.get_or_insert_default().meter.replace(meter.clone())));
+        drop(self.with_draft(|draft| draft.label.get_or_insert_default().meter.replace(meter.clone())));
     }
 
     /// The action that does nothing. Its event ends after the events that it depends on and the commands that its
@@ -307,7 +298,7 @@ impl<'h> Handler<'h> {
     /// The action that sets every element to `value`. It replaces the data, whatever the accessor's mode.
     #[doc(alias = "memset")]
     pub fn fill<T: DeviceCopy, const D: usize, M: Writable>(&self, to: Accessor<'h, T, D, M>, value: T) -> Command {
-        self.act(self.inspect(|draft| Ok(draft.fill(self.slot(to.origin())?, lang::to_bytes(&value)))))
+        self.act(self.with_draft(|draft| Ok(draft.fill(self.slot(to.origin())?, lang::to_bytes(&value)))))
     }
 
     /// The action that copies elements in row-major order. The shapes may differ.
@@ -321,7 +312,7 @@ impl<'h> Handler<'h> {
         from: Accessor<'h, T, D, impl Readable>,
         to: Accessor<'h, T, E, impl Writable>,
     ) -> Command {
-        self.act(self.inspect(|draft| draft.copy(self.slot(from.origin())?, self.slot(to.origin())?)))
+        self.act(self.with_draft(|draft| draft.copy(self.slot(from.origin())?, self.slot(to.origin())?)))
     }
 
     /// The action that copies from a slice, as [`copy`](Self::copy) does. The slice is read during this call.
@@ -334,8 +325,8 @@ impl<'h> Handler<'h> {
             Ok(copy) => Some(HostMemory::adopt(copy)),
             Err(error) => return self.act(Err(error)),
         };
-        let from = self.add(Region::allocate::<T, 1>([from.len()], contents, Placement::Host(None)), Mode::Read);
-        self.act(self.inspect(|draft| draft.copy(from, self.slot(to.origin())?)))
+        let from = self.require(Region::allocate::<T, 1>([from.len()], contents, Placement::Host(None)), Mode::Read);
+        self.act(self.with_draft(|draft| draft.copy(from, self.slot(to.origin())?)))
     }
 }
 

@@ -127,7 +127,7 @@ impl<L: Lend> Lender<L> {
         let mut wishes = Vec::new();
         let layout = views.list(&mut wishes);
         let mut terms = Vec::<Terms>::new();
-        handler.inspect(|draft| {
+        handler.with_draft(|draft| {
             for wish in &wishes {
                 let slot = handler.slot(wish.origin)?;
                 if terms.iter().any(|other| (wish.writes || other.writes) && draft.overlap(other.slot, slot)) {

@@ -9,7 +9,7 @@ use super::region::{Data, Region};
 use crate::backend::{HostMemory, fork};
 use crate::lang::DeviceCopy;
 use crate::profile::{metrics, trace};
-use crate::runtime::{self, AsyncHandler, Placement, QueueState, Signal, scheduler};
+use crate::runtime::{self, Mode, Placement, QueueProperties, QueueState, Signal, scheduler};
 use crate::{Error, Result};
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -56,10 +56,7 @@ pub struct Queue {
 #[doc(alias = "property_list")]
 pub struct QueueBuilder {
     device: Option<Device>,
-    in_order: bool,
-    profiled: bool,
-    counts: bool,
-    handler: Option<AsyncHandler>,
+    properties: QueueProperties,
 }
 
 impl QueueBuilder {
@@ -70,12 +67,12 @@ impl QueueBuilder {
 
     /// Makes each command follow the one before. That order carries no failure.
     pub fn in_order(self) -> Self {
-        Self { in_order: true, ..self }
+        Self { properties: QueueProperties { in_order: true, ..self.properties }, ..self }
     }
 
     /// Gives events their times. See [`Event::profile`].
     pub fn enable_profiling(self) -> Self {
-        Self { profiled: true, ..self }
+        Self { properties: QueueProperties { profiled: true, ..self.properties }, ..self }
     }
 
     /// Gives kernels their [`Counters`](crate::Counters), and all events their times.
@@ -91,7 +88,7 @@ impl QueueBuilder {
     /// # sycl_rs::Result::<()>::Ok(())
     /// ```
     pub fn enable_counters(self) -> Self {
-        Self { counts: true, ..self.enable_profiling() }
+        Self { properties: QueueProperties { counts: true, profiled: true, ..self.properties }, ..self }
     }
 
     /// Sends the queue's failures here, and not to standard error.
@@ -99,7 +96,7 @@ impl QueueBuilder {
     /// [`Queue::wait`] hands it each failure, on the waiting thread. A failure that nobody ever saw reaches it once
     /// nothing could show it any more, or at exit, on any thread.
     pub fn async_handler(self, handler: impl Fn(Error) + Send + Sync + 'static) -> Self {
-        Self { handler: Some(Arc::new(handler)), ..self }
+        Self { properties: QueueProperties { handler: Some(Arc::new(handler)), ..self.properties }, ..self }
     }
 
     /// Makes the queue.
@@ -115,11 +112,10 @@ impl QueueBuilder {
             crate::backend::checker::start_from_environment(runtime::started_at())?;
         }
         runtime::guard_exit();
-        if self.counts {
+        if self.properties.counts {
             metrics::kernels::enable();
         }
-        let state = QueueState::new(device.0.clone(), self.in_order, self.profiled, self.handler);
-        let state = Arc::new(state.with_counters(self.counts));
+        let state = Arc::new(QueueState::new(device.0.clone(), self.properties));
         Ok(Queue { device, state, after: Vec::new(), recorder: None })
     }
 }
@@ -215,7 +211,9 @@ impl Queue {
         let mut described = Group::new(&self.device, self.state.counts);
         let returned = group(described.handler()).into_command();
         let (action, draft) = described.finish(returned)?;
-        self.after.iter().for_each(|signal| draft.dependencies.push(signal.clone()));
+        for signal in &self.after {
+            draft.dependencies.push(signal.clone());
+        }
         take(action, draft)
     }
 
@@ -323,9 +321,9 @@ impl Queue {
             let borrowed = unsafe { HostMemory::new(from.as_ptr().cast_mut().cast(), ()) };
             let from = Region::allocate::<T, 1>([from.len()], Some(borrowed), Placement::Host(None));
             let (command, dependencies) = self.prepare(|h| {
-                let from = h.require(from, false);
+                let from = h.require(from, Mode::Read);
                 let to = h.slot(h.write(&to).origin())?;
-                Ok(h.act(h.inspect(|draft| draft.copy(from, to))))
+                Ok(h.act(h.with_draft(|draft| draft.copy(from, to))))
             })?;
             if let Some(signal) = scheduler().run_if_free(command, &dependencies)? {
                 return Ok(Event(signal));
@@ -346,8 +344,8 @@ impl Queue {
         let to = Region::allocate::<T, 1>([len], Some(borrowed), Placement::Host(None));
         let (command, dependencies) = self.prepare(|h| {
             let from = h.slot(h.read(from).origin())?;
-            let to = h.require(to, true);
-            Ok(h.act(h.inspect(|draft| draft.copy(from, to))))
+            let to = h.require(to, Mode::Update);
+            Ok(h.act(h.with_draft(|draft| draft.copy(from, to))))
         })?;
         let event = Event(scheduler().submit_and_wait(command, &dependencies)?);
         event.wait().map(|()| event)
@@ -393,8 +391,9 @@ impl fmt::Debug for Queue {
 
 impl fmt::Debug for QueueBuilder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let QueueProperties { in_order, profiled, .. } = &self.properties;
         let mut builder = f.debug_struct("QueueBuilder");
-        builder.field("device", &self.device).field("in_order", &self.in_order).field("profiled", &self.profiled);
+        builder.field("device", &self.device).field("in_order", in_order).field("profiled", profiled);
         builder.finish_non_exhaustive()
     }
 }

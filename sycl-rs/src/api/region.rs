@@ -112,6 +112,14 @@ pub(super) fn bytes_of<T, const D: usize>(shape: [usize; D]) -> Result<usize> {
     })
 }
 
+/// Why the bytes of `T` cannot be taken for those of `U`, if they cannot.
+pub(super) fn obstacle_to_reinterpreting<T: DeviceCopy, U: DeviceCopy>() -> Option<String> {
+    if T::PADDED || U::PADDED {
+        return Some(format!("`{}` has padding", if T::PADDED { type_name::<T>() } else { type_name::<U>() }));
+    }
+    (T::HOLDS_BOOL || U::HOLDS_BOOL).then(|| "not every byte is a `bool`".into())
+}
+
 impl Region {
     /// All of a new allocation. `contents` must hold the shape, and [`bytes_of`] must have accepted it.
     pub(super) fn allocate<T: DeviceCopy, const D: usize>(
@@ -130,7 +138,9 @@ impl Region {
         shape: [usize; D],
     ) -> Self {
         let allocation = allocation.into();
-        let (shape, element, element_bytes) = (aligned_right(shape), TypeId::of::<T>(), size_of::<T>());
+        let shape = aligned_right(shape);
+        let element = TypeId::of::<T>();
+        let element_bytes = size_of::<T>();
         let strides = [shape[1] * shape[2], shape[2], 1];
         Self { view: View { allocation: allocation.id, element, element_bytes, offset, shape, strides }, allocation }
     }

@@ -33,10 +33,9 @@ mod process;
 
 pub(crate) use allocation::{Allocation, ElementRules, Placement};
 pub(crate) use command::{Command, Label, Mode, Requirement, Requirements, Task};
-pub(crate) use failure::AsyncHandler;
 pub(crate) use owner::Owner;
 pub(crate) use parts::{Need, Part};
 pub(crate) use process::{guard_exit, scheduler, started_at};
-pub(crate) use queue::QueueState;
+pub(crate) use queue::{QueueProperties, QueueState};
 pub(crate) use scheduler::{HostAccess, Stage};
 pub(crate) use signal::Signal;

@@ -11,6 +11,15 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 /// The most failures that wait for the queue's next `wait`. Later ones are reported only if nobody sees them.
 const KEPT_FAILURES: usize = 1024;
 
+/// What a queue's builder chooses, apart from its device.
+#[derive(Clone, Default)]
+pub(crate) struct QueueProperties {
+    pub in_order: bool,
+    pub profiled: bool,
+    pub counts: bool,
+    pub handler: Option<AsyncHandler>,
+}
+
 pub(crate) struct QueueState {
     /// Unique in the process.
     pub(super) id: u64,
@@ -26,23 +35,11 @@ pub(crate) struct QueueState {
 }
 
 impl QueueState {
-    pub fn new(backend: Backend, in_order: bool, profiled: bool, handler: Option<AsyncHandler>) -> Self {
+    pub fn new(backend: Backend, properties: QueueProperties) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let id = NEXT_ID.fetch_add(1, Relaxed);
-        Self {
-            id,
-            backend,
-            in_order,
-            profiled,
-            counts: false,
-            handler,
-            order: Mutex::default(),
-            failures: Mutex::default(),
-        }
-    }
-
-    pub fn with_counters(self, counts: bool) -> Self {
-        Self { counts, ..self }
+        let QueueProperties { in_order, profiled, counts, handler } = properties;
+        Self { id, backend, in_order, profiled, counts, handler, order: Mutex::default(), failures: Mutex::default() }
     }
 
     pub(super) fn record(&self, id: NodeId, failure: &Failure) {
@@ -57,10 +54,11 @@ impl QueueState {
         let mut failures = std::mem::take(&mut *self.failures.lock());
         failures.sort_by_key(|(id, _)| *id);
         let first = failures.first().map(|(_, failure)| failure.reveal());
-        if let Some(handler) = &self.handler {
-            failures.iter().for_each(|(_, failure)| handler(failure.reveal()));
-        } else {
-            failures.iter().for_each(|(_, failure)| failure.report_if_unseen());
+        for (_, failure) in &failures {
+            match &self.handler {
+                Some(handler) => handler(failure.reveal()),
+                None => failure.report_if_unseen(),
+            }
         }
         first.map_or(Ok(()), Err)
     }

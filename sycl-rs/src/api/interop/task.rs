@@ -159,7 +159,7 @@ impl<'h> Handler<'h> {
     /// An accessor's slot and its bytes, which must have no gaps.
     pub(super) fn packed_area(&self, origin: Origin) -> Result<(usize, Area)> {
         let slot = self.slot(origin)?;
-        let area = self.inspect(|draft| draft.requirements[slot].area);
+        let area = self.with_draft(|draft| draft.requirements[slot].area);
         if area.is_contiguous() {
             return Ok((slot, area));
         }

@@ -7,11 +7,15 @@ use crate::backend::KernelCall;
 use crate::compiler::ir::{BindingId, LaunchKind, Location, Options};
 use crate::compiler::{Arguments, Binding, Captured, IndexSpace, Instructions, Kernel, Target};
 use crate::lang::LaunchRange;
+use crate::runtime::Mode;
 use crate::{Error, ErrorKind, Result};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
-/// Ends the key of a kernel that counts. No other key has this number.
+/// Numbers in the key of a kernel that is lowered for one of a device's [`Instructions`], or that counts. No other part of a key
+/// can be so large.
+const TILES_KEY: u64 = u64::MAX;
+const STAGING_KEY: u64 = u64::MAX - 1;
 const COUNTING_KEY: u64 = u64::MAX - 2;
 
 /// The first of the bindings that is the same local memory as this one.
@@ -55,7 +59,9 @@ impl Prepared {
                 .ok_or_else(|| Error::invalid("the kernel captures an accessor; compile it with its handler"))?;
             handler.slot(origin).map(|slot| (slot, handler.view(slot)))
         };
-        let (mut bindings, mut buffers, mut reducer_slots) = (SmallVec::new(), SmallVec::new(), SmallVec::new());
+        let mut bindings = SmallVec::new();
+        let mut buffers = SmallVec::new();
+        let mut reducer_slots = SmallVec::new();
         for source in sources {
             let (slot, view) = match source {
                 Source::Accessor(origin) => accessor(origin)?,
@@ -104,8 +110,12 @@ impl Prepared {
         let instructions =
             if matches!(kind, LaunchKind::NdRange(_)) { target.instructions } else { Instructions::NONE };
         let options = Options { instructions, ..options };
-        if instructions != Instructions::NONE {
-            key.push(u64::MAX - u64::from(instructions.multiplies_tiles));
+        let Instructions { multiplies_tiles, stages_copies } = instructions;
+        if multiplies_tiles {
+            key.push(TILES_KEY);
+        }
+        if stages_copies {
+            key.push(STAGING_KEY);
         }
         let compile = |form, options| {
             let mut captures = native.captures().described();
@@ -152,13 +162,12 @@ impl Bound {
     pub fn require(self, handler: &Handler<'_>) -> Arc<KernelCall> {
         let Self { mut call, buffers, reducer_slots } = self;
         for (at, region) in buffers {
-            call.arguments.bindings[at] = Binding::Global {
-                view: region.view(),
-                slot: handler.require(region, call.kernel.writes(BindingId::new(at))),
-            };
+            let mode = if call.kernel.writes(BindingId::new(at)) { Mode::Update } else { Mode::Read };
+            call.arguments.bindings[at] = Binding::Global { view: region.view(), slot: handler.require(region, mode) };
         }
         if !reducer_slots.is_empty() {
-            handler.inspect(|draft| draft.unused_reducers = draft.unused_reducers.saturating_sub(reducer_slots.len()));
+            handler
+                .with_draft(|draft| draft.unused_reducers = draft.unused_reducers.saturating_sub(reducer_slots.len()));
         }
         Arc::new(call)
     }

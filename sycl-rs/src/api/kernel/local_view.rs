@@ -1,7 +1,7 @@
 //! Views of local memory as another type.
 
 use crate::api::Handler;
-use crate::api::region::count;
+use crate::api::region::{count, obstacle_to_reinterpreting};
 use crate::compiler::MEMORY_ALIGN;
 use crate::lang::{Accessor, DeviceCopy, LocalAccessor, Origin, Placement, Shape};
 use crate::{Error, Result};
@@ -67,11 +67,8 @@ fn origin_of_view<U: DeviceCopy, const E: usize, T: DeviceCopy, const D: usize>(
         Error::invalid(format!("cannot view local memory of `{}` as `{}`: {why}", type_name::<T>(), type_name::<U>()))
     };
     let Origin::Local { identity, view: outer } = memory.origin() else { return Err(refusal("it is not local")) };
-    if T::PADDED || U::PADDED {
-        return Err(refusal(&format!("`{}` has padding", if T::PADDED { type_name::<T>() } else { type_name::<U>() })));
-    }
-    if T::HOLDS_BOOL || U::HOLDS_BOOL {
-        return Err(refusal("not every byte is a `bool`"));
+    if let Some(why) = obstacle_to_reinterpreting::<T, U>() {
+        return Err(refusal(&why));
     }
 
     let available = count(memory.shape()).and_then(|elements| elements.checked_mul(size_of::<T>()));

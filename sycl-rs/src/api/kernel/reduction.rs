@@ -5,6 +5,7 @@ use super::bind::Ids;
 use crate::api::{Buffer, Data, Handler, Queue};
 use crate::compiler::limits::REDUCTION_BYTES;
 use crate::lang::{ArrayReducer, DeviceCopy, LaunchRange, Operation, Origin, Reducer, Reduction};
+use crate::runtime::Mode;
 use crate::{Error, Result};
 use std::any::type_name;
 use std::marker::PhantomData;
@@ -17,7 +18,8 @@ impl<'h> Handler<'h> {
         includes_old_value: bool,
     ) -> Reduction<T, O> {
         let located = target.locate().and_then(|region| {
-            let ([length], most) = (region.shape(), REDUCTION_BYTES / size_of::<T>().max(1));
+            let [length] = region.shape();
+            let most = REDUCTION_BYTES / size_of::<T>().max(1);
             let refusal = match length {
                 _ if !is_array && length != 1 => {
                     format!("the target of a reduction has one element, not {length}; see `array_reduction`")
@@ -27,15 +29,13 @@ impl<'h> Handler<'h> {
                     type_name::<T>()
                 ),
                 _ => {
-                    return Ok((
-                        if includes_old_value { self.require(region, true) } else { self.require_no_init(region) },
-                        length,
-                    ));
+                    let mode = if includes_old_value { Mode::Update } else { Mode::Overwrite };
+                    return Ok((self.require(region, mode), length));
                 }
             };
             Err(Error::invalid(refusal))
         });
-        self.inspect(|draft| draft.unused_reducers += 1);
+        self.with_draft(|draft| draft.unused_reducers += 1);
         let (origin, length) = located
             .map(|(slot, length)| (Origin::Requirement { group: self.group(), slot }, length))
             .unwrap_or_else(|error| {

@@ -3,7 +3,7 @@
 use super::allocation::{Allocation, ElementRules, Placement};
 use super::command::{Command, Mode, Requirement};
 use super::driver::{FAULTS, REFUSED, Simulated};
-use super::queue::QueueState;
+use super::queue::{QueueProperties, QueueState};
 use super::scheduler::{HostAccess, Scheduler, Stage};
 use super::signal::Signal;
 use super::sync;
@@ -37,7 +37,8 @@ fn check(scenario: fn(World)) {
             sync::stop_time();
         }
         let driver = Arc::new(Simulated::default());
-        let queue = |backend| Arc::new(QueueState::new(backend, false, false, Some(Arc::new(drop))));
+        let properties = QueueProperties { handler: Some(Arc::new(drop)), ..QueueProperties::default() };
+        let queue = |backend| Arc::new(QueueState::new(backend, properties.clone()));
         let (device, host) = (queue(Backend::Driver(driver.clone())), queue(Backend::Native(host::device().clone())));
         let world = World { scheduler: Scheduler::new(), driver, device, host };
         scenario(world.clone());
