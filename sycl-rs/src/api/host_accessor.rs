@@ -66,7 +66,8 @@ impl<T: DeviceCopy, const D: usize, M> HostAccessor<T, D, M> {
 
 /// `to_vec`, but on every core, and with an error in place of an abort.
 pub(super) fn duplicate<T: DeviceCopy>(elements: &[T]) -> Result<Vec<T>> {
-    let (mut copy, bytes) = (Vec::new(), size_of_val(elements));
+    let bytes = size_of_val(elements);
+    let mut copy = Vec::new();
     let refused = |_| Error::new(ErrorKind::MemoryAllocation, format!("the host cannot allocate {bytes} bytes"));
     copy.try_reserve_exact(elements.len()).map_err(refused)?;
     // SAFETY: the new vector has room for the elements, which the copy initialises.

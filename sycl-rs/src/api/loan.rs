@@ -13,8 +13,10 @@ use crate::lang::DeviceCopy;
 pub struct Loan {
     start: *mut u8,
     len: usize,
-    /// The packed copy, the allocation's start and the area, if there is something to unpack.
-    packed: Option<(HostMemory, Option<(*mut u8, Area)>)>,
+    /// Only if the area has gaps.
+    packed: Option<HostMemory>,
+    /// Where the packed copy goes back, if it may be written: the allocation's start, and the area.
+    destination: Option<(*mut u8, Area)>,
 }
 
 impl Loan {
@@ -24,12 +26,12 @@ impl Loan {
     pub(super) unsafe fn new(memory: *mut u8, area: Area, len: usize, alignment: usize, writes: bool) -> Result<Self> {
         if area.is_contiguous() {
             let start = if area.bytes() == 0 { HostMemory::NOWHERE } else { memory.wrapping_add(area.offset) };
-            return Ok(Self { start, len, packed: None });
+            return Ok(Self { start, len, packed: None, destination: None });
         }
         let packed = HostMemory::zeroed(area.bytes(), alignment)?;
         // SAFETY: the caller lends the area, and the new memory is as large.
         unsafe { host::copy_area(memory, area, packed.start(), Area::contiguous(0, area.bytes())) };
-        Ok(Self { start: packed.start(), len, packed: Some((packed, writes.then_some((memory, area)))) })
+        Ok(Self { start: packed.start(), len, packed: Some(packed), destination: writes.then_some((memory, area)) })
     }
 
     /// The elements. They are valid, since an allocation holds unspecified bytes only if any bits are.
@@ -40,9 +42,11 @@ impl Loan {
 
 impl Drop for Loan {
     fn drop(&mut self) {
-        if let Some((packed, Some((memory, area)))) = &self.packed {
+        if let Some(packed) = &self.packed
+            && let Some((memory, area)) = self.destination
+        {
             // SAFETY: the area is still granted for writing, as `new` required.
-            unsafe { host::copy_area(packed.start(), Area::contiguous(0, area.bytes()), *memory, *area) };
+            unsafe { host::copy_area(packed.start(), Area::contiguous(0, area.bytes()), memory, area) };
         }
     }
 }

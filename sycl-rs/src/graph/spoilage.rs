@@ -25,11 +25,15 @@ impl<C: Clone + PartialEq> Spoilage<C> {
 
     /// Spoils `area`, or mends it if there is no cause. The causes that it replaces go to `replaced`.
     pub fn set(&mut self, area: Area, cause: Option<&C>, mut replaced: impl FnMut(C)) {
+        let mut let_go = |old: Option<C>| {
+            if let Some(old) = old {
+                replaced(old);
+            }
+        };
         if area.is_contiguous() {
-            let change = |old: &mut _| std::mem::replace(old, cause.cloned()).into_iter().for_each(&mut replaced);
-            self.0.update(area.bounds(), change);
+            self.0.update(area.bounds(), |old| let_go(std::mem::replace(old, cause.cloned())));
         } else {
-            self.0.set_runs(area.runs(), &cause.cloned(), |old| old.into_iter().for_each(&mut replaced));
+            self.0.set_runs(area.runs(), &cause.cloned(), let_go);
         }
     }
 }

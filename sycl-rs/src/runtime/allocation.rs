@@ -276,8 +276,9 @@ impl Allocation {
         if result.is_ok() {
             totals::add_bytes(if source.is_some() { piece.len() } else { 0 });
             if let Some((log, start)) = log {
-                let (end, device, bytes) = (profile::now(), observe::site(Some(&driver)), piece.len() as u64);
-                log.push((self.id, Transfer { direction, device, bytes, start, end }));
+                let end = profile::now();
+                let device = observe::site(Some(&driver));
+                log.push((self.id, Transfer { direction, device, bytes: piece.len() as u64, start, end }));
             }
         }
 

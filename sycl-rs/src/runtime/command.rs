@@ -143,11 +143,10 @@ impl Command {
     fn new(queue: Option<&Arc<QueueState>>, action: Action, requirements: &mut Requirements) -> Arc<Self> {
         let is_profiled = queue.is_some_and(|queue| queue.profiled);
         let is_timed = is_profiled || profile::is_observed();
-        let (requirements, queue) = (std::mem::take(requirements), queue.cloned());
         Arc::new(Self {
             action,
-            requirements,
-            queue,
+            requirements: std::mem::take(requirements),
+            queue: queue.cloned(),
             is_barrier: false,
             is_profiled,
             is_timed,
@@ -245,7 +244,9 @@ impl Command {
 
     /// Gives its event times, whatever its queue.
     pub fn into_profiled(mut self: Arc<Self>) -> Arc<Self> {
-        (self.draft().is_profiled, self.draft().is_timed) = (true, true);
+        let draft = self.draft();
+        draft.is_profiled = true;
+        draft.is_timed = true;
         self
     }
 

@@ -73,12 +73,12 @@ impl Command {
     /// # Safety
     /// The last writers of what is stale have ended.
     unsafe fn fetch(&self, moved: &mut Transfers) -> Result<()> {
-        // SAFETY: the caller's promise is the one that an allocation needs.
-        let fetch = |slot: usize| unsafe {
-            let need = &self.requirements[slot];
-            need.allocation.fetch(need.to_fetch(), self.place_of(slot), None, self.is_timed.then_some(&mut *moved))
-        };
-        (0..self.requirements.len()).try_for_each(fetch)
+        for (slot, need) in self.requirements.iter().enumerate() {
+            let log = self.is_timed.then_some(&mut *moved);
+            // SAFETY: the caller's promise is the one that an allocation needs.
+            unsafe { need.allocation.fetch(need.to_fetch(), self.place_of(slot), None, log)? };
+        }
+        Ok(())
     }
 
     /// # Safety
@@ -94,8 +94,8 @@ impl Command {
 
     /// Records its writes, or, if it broke off, that they may have happened in part.
     fn commit(&self, whole: bool) {
-        if let bytes @ 1.. = self.bus_bytes() {
-            totals::add_bytes(if whole { bytes } else { 0 });
+        if whole && let bytes @ 1.. = self.bus_bytes() {
+            totals::add_bytes(bytes);
         }
         for (slot, need) in self.requirements.iter().enumerate().filter(|(_, need)| need.writes()) {
             if whole {
@@ -167,7 +167,9 @@ impl Command {
         unsafe { self.fetch(moved)? };
         let mut memory = SmallVec::<[_; 8]>::new();
         if self.driver().is_none() {
-            self.requirements.iter().try_for_each(|need| need.allocation.on_host().map(|start| memory.push(start)))?;
+            for need in &self.requirements {
+                memory.push(need.allocation.on_host()?);
+            }
         }
         // SAFETY: all predecessors are final, and the data has been fetched.
         unsafe { self.rehearse(memory.iter().copied().map(Address::Host)) };

@@ -172,10 +172,14 @@ impl Failure {
 
 impl Record {
     fn report_if_unseen(&self) {
-        let Some(handler) = self.handler.get().filter(|_| !self.seen.swap(true, Relaxed)) else { return };
+        let Some(handler) = self.handler.get() else { return };
+        if self.seen.swap(true, Relaxed) {
+            return;
+        }
         match handler {
             Some(handler) if !TIDYING.get() => return call(handler, self.error.clone()),
             Some(handler) if defer(handler, &self.error) => return,
+            // It has no handler, or no thread could be had for the call.
             _ => {}
         }
         // `eprintln!` would panic on a closed stream.

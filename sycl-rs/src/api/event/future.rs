@@ -39,10 +39,15 @@ impl Future for EventFuture {
             std::mem::replace(&mut *slot.lock().unwrap_or_else(PoisonError::into_inner), waker)
         };
         if self.event.0.outcome().is_none() {
-            let (is_first, slot) = (self.waker.is_none(), self.waker.get_or_insert_default().clone());
+            let is_first = self.waker.is_none();
+            let slot = self.waker.get_or_insert_default().clone();
             swap(&slot, Some(context.waker().clone()));
             if is_first {
-                let wake = move || swap(&slot, None).into_iter().for_each(Waker::wake);
+                let wake = move || {
+                    if let Some(waker) = swap(&slot, None) {
+                        waker.wake();
+                    }
+                };
                 scheduler().notify(&self.event.0, Stage::Final, Box::new(wake));
             }
         }

@@ -221,7 +221,8 @@ impl<T: DeviceCopy, const D: usize> Buffer<T, D> {
     /// writable by both kernels and the host, or over host memory that is not aligned to 128 bytes.
     #[doc(alias = "make_buffer")]
     pub unsafe fn from_native(device: &Device, memory: Raw, shape: impl Shape<D>) -> Result<Self> {
-        let (driver, shape) = (OpenCl::of(&device.0)?, shape.to_array());
+        let driver = OpenCl::of(&device.0)?;
+        let shape = shape.to_array();
         let bytes = bytes_of::<T, D>(shape)?;
         // SAFETY: the caller vouches for the memory.
         let memory = unsafe { driver.adopt_memory(memory, bytes)? };

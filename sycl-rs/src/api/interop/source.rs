@@ -44,7 +44,8 @@ impl Program {
     /// [`Build`](ErrorKind::Build), with the driver's log, or if there is no kernel.
     /// [`Unavailable`](ErrorKind::Unavailable) for the host and the checking device.
     pub fn build(device: &Device, source: impl AsRef<[u8]>, options: &str) -> Result<Self> {
-        let (driver, text) = (OpenCl::of(&device.0)?, String::from_utf8_lossy(source.as_ref()));
+        let driver = OpenCl::of(&device.0)?;
+        let text = String::from_utf8_lossy(source.as_ref());
         if text.contains('\0') {
             return Err(Error::new(
                 ErrorKind::Build,
@@ -216,7 +217,8 @@ impl Handler<'_> {
         range: R,
         arguments: &[&dyn Argument],
     ) -> Result<Action> {
-        let (SourceKernel { program, entry }, device) = (kernel, self.device());
+        let SourceKernel { program, entry } = kernel;
+        let device = self.device();
         let refusal = |kind, why: String| Error::new(kind, format!("kernel `{}` {why}", kernel.name()));
         if program.device != *device {
             return Err(refusal(
@@ -231,7 +233,8 @@ impl Handler<'_> {
             let why = format!("takes {} arguments ({names}), but was given {}", parameters.len(), arguments.len());
             return Err(refusal(ErrorKind::KernelArgument, why));
         }
-        let (mut passed, mut local_bytes) = (Vec::new(), signature.local_bytes);
+        let mut passed = Vec::new();
+        let mut local_bytes = signature.local_bytes;
         for (parameter, argument) in parameters.iter().zip(arguments) {
             let refuse = |why: &str| {
                 Err(refusal(

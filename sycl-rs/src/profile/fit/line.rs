@@ -13,6 +13,8 @@ const WANDER: i128 = 2 * PPM;
 /// The furthest that a guess lies above the lower bound. Commands are stamped soon after their hand-over, but may all be
 /// seen late. And a guess that proves early leaves a gap, where one that proves late leaves a command no room.
 const REACH: i128 = 5_000;
+/// Bounds on the drift that are at least this far apart say nothing by their middle.
+const WIDE_DRIFT: i128 = 200 * PPM;
 /// The first and the longest time between two anchors.
 const BASELINES: (i128, i128) = (8_000_000, 4_000_000_000);
 
@@ -123,8 +125,8 @@ impl Line {
     /// The likeliest offset at a time, and how far from it the true one can be.
     pub fn offset(&self, at: i128) -> (i128, u64) {
         let (slowest, fastest) = self.drift;
-        // The middle of a wide range says nothing, and most clocks hardly drift.
-        let drift = if fastest - slowest < 200 * PPM { slowest.midpoint(fastest) } else { 0.clamp(slowest, fastest) };
+        // Most clocks hardly drift.
+        let drift = if fastest - slowest < WIDE_DRIFT { slowest.midpoint(fastest) } else { 0.clamp(slowest, fastest) };
         let (least, most) = (self.least(self.bounds.low, at), self.most(self.bounds.high, at));
         let offset = self.guess.moved_to(at, drift).max(least).min(most);
         (offset, offset.abs_diff(least).max(offset.abs_diff(most)).try_into().unwrap_or(u64::MAX))

@@ -58,13 +58,12 @@ impl DeviceClock {
     /// `resolution` is the driver's, in nanoseconds. Zero means that its times are constants. `stamps_late` says that it
     /// is known to stamp some commands as queued only when it sends them to the device.
     pub fn new(resolution: u64, stamps_late: bool) -> Self {
-        let (counter, has_timer) = (Counter::new(resolution), resolution > 0);
         let late_stamps = if stamps_late { HOPELESS } else { 0 };
         Self {
-            counter,
+            counter: Counter::new(resolution),
             line: None,
             most_drift: MOST_DRIFT,
-            has_timer,
+            has_timer: resolution > 0,
             paired: false,
             wraps: false,
             repeated: None,

@@ -40,7 +40,9 @@ impl Meter {
 
     /// Begins a region. Regions may nest and overlap.
     pub fn start(&self, name: impl Into<String>) -> Region {
-        let (name, meter, start) = (name.into(), self.clone(), clock::now());
+        let name = name.into();
+        let meter = self.clone();
+        let start = clock::now();
         #[cfg(feature = "tracing")]
         let span = tracing::info_span!(target: "sycl_rs", "region", name).entered();
         Region {

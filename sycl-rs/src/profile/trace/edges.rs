@@ -147,12 +147,16 @@ impl Replay {
     fn join(&mut self, to: usize, command: &Submitted, log: &Log, names: &Names) -> Vec<Edge> {
         let mut edges = Vec::new();
         let mut add = |from, reason, buffer| edges.push(Edge { from, to, reason, buffer });
-        let named = command.depends_on.iter().filter_map(|&serial| log.index_of(serial));
-        named.for_each(|from| add(from, Reason::DependsOn, None));
+        for from in command.depends_on.iter().filter_map(|&serial| log.index_of(serial)) {
+            add(from, Reason::DependsOn, None);
+        }
         if let Some(queue) = command.queue {
-            let (users, excludes) = (self.queues.entry(queue.id).or_default(), queue.is_barrier || queue.in_order);
+            let users = self.queues.entry(queue.id).or_default();
+            let excludes = queue.is_barrier || queue.in_order;
             let reason = if queue.in_order { Reason::InOrder } else { Reason::Barrier };
-            users.conflicts(excludes).for_each(|from| add(from, reason, None));
+            for from in users.conflicts(excludes) {
+                add(from, reason, None);
+            }
             users.record(to, excludes, |_| true);
         }
         for used in &command.uses {
@@ -173,7 +177,10 @@ impl Replay {
 
 impl Graph {
     pub fn new(log: &Log, names: &Names) -> Self {
-        let (mut replay, mut edges, mut allowed, mut thinned) = (Replay::default(), Vec::new(), FIRST_EDGES, false);
+        let mut replay = Replay::default();
+        let mut edges = Vec::new();
+        let mut allowed = FIRST_EDGES;
+        let mut thinned = false;
         for (to, command) in log.commands.iter().map(|command| &command.submitted).enumerate() {
             allowed += EDGES_EACH * (1 + command.uses.len() + command.depends_on.len());
             let found = replay.join(to, command, log, names);

@@ -54,7 +54,9 @@ fn numbers(list: &mut JSONArrayWriter, values: impl IntoIterator<Item = u64>) {
 }
 
 fn data(report: &TraceReport) -> String {
-    let (log, mut texts, mut json) = (&report.log, Texts::default(), String::new());
+    let log = &report.log;
+    let mut texts = Texts::default();
+    let mut json = String::new();
     let mut root = JSONObjectWriter::new(&mut json);
     let program = std::env::args_os().next().map(std::path::PathBuf::from).unwrap_or_default();
     root.value("program", &text::label(&program.file_name().unwrap_or_default().to_string_lossy()));
@@ -76,7 +78,8 @@ fn data(report: &TraceReport) -> String {
 
     let mut transfers = root.array("transfers");
     for moved in &log.moves {
-        let (transfer, mut row) = (&moved.transfer, transfers.array());
+        let transfer = &moved.transfer;
+        let mut row = transfers.array();
         let (device, buffer) = (report.names.device(&transfer.device), report.names.buffer(moved.buffer));
         numbers(&mut row, [text::direction(transfer.direction), device, buffer].map(|text| texts.place(text)));
         numbers(&mut row, [report.since(transfer.start), report.since(transfer.end), transfer.bytes]);

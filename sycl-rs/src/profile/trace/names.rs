@@ -24,7 +24,9 @@ impl Names {
     pub fn new(log: &Log) -> Self {
         let submitted = || log.commands.iter().map(|command| &command.submitted);
         let mut queues = HashMap::new();
-        submitted().filter_map(|command| command.queue).for_each(|queue| _ = index_in(&mut queues, queue.id));
+        for queue in submitted().filter_map(|command| command.queue) {
+            index_in(&mut queues, queue.id);
+        }
 
         let mut buffer_indices = HashMap::new();
         let uses = submitted().flat_map(|command| &command.uses).map(|used| (used.buffer, used.variable));

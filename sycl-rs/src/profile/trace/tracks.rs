@@ -87,7 +87,9 @@ fn group<'a>(name: &'a str, tracks: impl IntoIterator<Item = (&'a str, Vec<Span>
 /// Puts each span in the first row that is free. One that holds another comes above it.
 fn pack(mut spans: Vec<Span>) -> Vec<Vec<Span>> {
     spans.sort_by_key(|span| (span.start, Reverse(span.end)));
-    let (mut rows, mut free, mut busy) = (Vec::new(), BinaryHeap::new(), BinaryHeap::new());
+    let mut rows = Vec::new();
+    let mut free = BinaryHeap::new();
+    let mut busy = BinaryHeap::new();
     for span in spans {
         while let Some(&Reverse((until, row))) = busy.peek()
             && until <= span.start

@@ -51,7 +51,7 @@ impl Scheduler {
         let submitted = command.stamp();
         let mut state = self.enter()?;
         let edges = state.edges(&command, &[]);
-        state.check_deadlock(edges.iter().map(|edge| edge.0))?;
+        state.check_deadlock(edges.iter().map(|edge| edge.node))?;
         let id = state.join(command, &edges, &[], submitted).id;
         state.take_hold(id);
         let granted = state.await_grant(id, need);

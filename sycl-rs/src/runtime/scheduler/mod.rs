@@ -190,7 +190,7 @@ impl Scheduler {
     /// Submits a command and returns when it is final. If that would be a deadlock, the command is not submitted.
     pub fn submit_and_wait(&self, command: Arc<Command>, dependencies: &[Arc<Signal>]) -> Result<Arc<Signal>> {
         self.admit(command, dependencies, |state, edges| {
-            state.check_deadlock(edges.iter().map(|edge| edge.0)).map(|()| true)
+            state.check_deadlock(edges.iter().map(|edge| edge.node)).map(|()| true)
         })
     }
 
@@ -215,7 +215,8 @@ impl Scheduler {
         let span = tracing::debug_span!(target: "sycl_rs", "submit", %command, id = tracing::field::Empty).entered();
         fork::refuse_child()?;
         command.reserve(|| self.make_room())?;
-        let (submitted, is_brief) = (command.stamp(), command.is_brief());
+        let submitted = command.stamp();
+        let is_brief = command.is_brief();
         let mut state = self.lock();
         let edges = state.edges(&command, dependencies);
         let wait = decide(&mut state, &edges)?;
@@ -223,7 +224,9 @@ impl Scheduler {
         let ready = state.nodes.get(signal.id).filter(|node| node.phase == Phase::Ready);
         if let Some(lanes) = ready.map(|node| node.lanes).filter(|lanes| lanes.is_some() || is_brief) {
             state.attempt(signal.id, false);
-            lanes.into_iter().for_each(|place| state.tend_lanes(place));
+            if let Some(place) = lanes {
+                state.tend_lanes(place);
+            }
         }
         if wait {
             state.wait(&[signal.id], None);

@@ -30,8 +30,14 @@ pub(super) enum Phase {
     Ended,
 }
 
-/// A node at the other end of an edge, and whether the edge is a `depends_on`, which carries failure.
-pub(super) type Edge = (NodeId, bool);
+/// An edge, as one of its ends has it.
+#[derive(Clone, Copy)]
+pub(super) struct Edge {
+    /// The other end.
+    pub node: NodeId,
+    /// It is a `depends_on`.
+    pub carries_failure: bool,
+}
 
 pub(super) struct Node {
     pub command: Arc<Command>,
@@ -50,11 +56,11 @@ pub(super) struct Node {
     /// The number of those that it cannot follow on a lane either.
     pub blocking: u32,
     /// It is not to be enqueued before its predecessors are final.
-    pub patient: bool,
+    pub needs_final_predecessors: bool,
     /// The host times it for its driver, so nothing is enqueued behind it either.
     pub on_stopwatch: bool,
     /// The oldest failed event that it depends on, whichever failed first.
-    pub doom: Option<(NodeId, Failure)>,
+    pub failed_dependency: Option<(NodeId, Failure)>,
     /// A driver's may arrive while the node is still busy, if another thread collects it first.
     pub outcome: Option<Outcome>,
     /// The latest end of its predecessors.
@@ -72,7 +78,7 @@ impl Node {
         let on_stopwatch = command.needs_stopwatch();
         Self {
             lanes: command.lanes(),
-            patient: on_stopwatch,
+            needs_final_predecessors: on_stopwatch,
             on_stopwatch,
             command,
             signal,
@@ -83,7 +89,7 @@ impl Node {
             successors: SmallVec::new(),
             unfinished: 0,
             blocking: 0,
-            doom: None,
+            failed_dependency: None,
             outcome: None,
             floor: 0,
             transfers: Vec::new(),
@@ -106,7 +112,7 @@ impl Node {
     /// The failure that it inherits, as far as its final predecessors show. Spoiled data fails only some parts of a fused
     /// kernel, which runs for the sake of the others.
     pub fn inherited(&self) -> Option<Failure> {
-        match &self.doom {
+        match &self.failed_dependency {
             Some((_, failure)) => Some(failure.clone()),
             None if self.command.parts().is_some() => None,
             None => self.command.requirements.iter().find_map(|need| need.spoiled_by()),
@@ -192,7 +198,7 @@ impl Pending<NodeId> for Nodes {
         members.dedup();
         let id = self.insert(Command::bundle(), None).id;
         for &member in &members {
-            self[member].successors.push((id, false));
+            self[member].successors.push(Edge { node: id, carries_failure: false });
         }
         let bundle = &mut self[id];
         bundle.unfinished = members.len() as u32;

@@ -45,7 +45,7 @@ impl Extend<NodeId> for Conflicts {
     #[inline]
     fn extend<I: IntoIterator<Item = NodeId>>(&mut self, conflicts: I) {
         for id in conflicts {
-            self.0.push((id, false));
+            self.0.push(Edge { node: id, carries_failure: false });
         }
     }
 }
@@ -55,7 +55,7 @@ impl State {
     pub fn edges(&mut self, command: &Command, dependencies: &[Arc<Signal>]) -> SmallVec<[Edge; 4]> {
         let mut found = Conflicts(SmallVec::new());
         for signal in dependencies {
-            found.0.push((signal.id, true));
+            found.0.push(Edge { node: signal.id, carries_failure: true });
         }
         if let Some(queue) = &command.queue {
             found.extend(queue.order.lock().conflicts(command.orders_queue()));
@@ -65,10 +65,10 @@ impl State {
             order.conflicts(need.interval(), need.is_exclusive(), &mut self.nodes, &mut found);
         }
         let Conflicts(mut edges) = found;
-        edges.retain(|edge| self.nodes.contains(edge.0));
+        edges.retain(|edge| self.nodes.contains(edge.node));
         if edges.len() > 1 {
-            edges.sort_unstable_by_key(|&(id, explicit)| (id, !explicit));
-            edges.dedup_by_key(|edge| edge.0);
+            edges.sort_unstable_by_key(|edge| (edge.node, !edge.carries_failure));
+            edges.dedup_by_key(|edge| edge.node);
         }
         edges
     }
@@ -102,9 +102,9 @@ impl State {
         drop(command);
 
         let mut blocking = 0;
-        for &(before, explicit) in edges {
-            let before = &mut self.nodes[before];
-            before.successors.push((id, explicit));
+        for &edge in edges {
+            let before = &mut self.nodes[edge.node];
+            before.successors.push(Edge { node: id, ..edge });
             if !before.can_lead(lanes) {
                 blocking += 1;
                 if let Some(ticket) = before.ticket.filter(|_| is_unattended) {
@@ -113,10 +113,15 @@ impl State {
             }
         }
         let node = &mut self.nodes[id];
-        edges.iter().for_each(|edge| node.predecessors.push(edge.0));
-        (node.unfinished, node.blocking, node.weight) = (edges.len() as u32, blocking, weight);
+        for edge in edges {
+            node.predecessors.push(edge.node);
+        }
+        node.unfinished = edges.len() as u32;
+        node.blocking = blocking;
+        node.weight = weight;
         let failed = dependencies.iter().filter_map(|signal| Some((signal.id, signal.outcome()?.as_ref().err()?)));
-        node.doom = failed.min_by_key(|(before, _)| *before).map(|(before, failure)| (before, failure.clone()));
+        node.failed_dependency =
+            failed.min_by_key(|(before, _)| *before).map(|(before, failure)| (before, failure.clone()));
         self.advance(id);
         self.settle();
         signal
@@ -165,7 +170,12 @@ impl State {
                 _ => self.set_phase(id, Phase::Ready),
             },
             // Data that looks spoiled may be mended by a predecessor, so that is judged when all are final.
-            Phase::Held if node.blocking == 0 && !node.patient && !self.closed && node.inherited().is_none() => {
+            Phase::Held
+                if node.blocking == 0
+                    && !node.needs_final_predecessors
+                    && !self.closed
+                    && node.inherited().is_none() =>
+            {
                 self.set_phase(id, Phase::Ready);
             }
             _ => {}
@@ -190,7 +200,7 @@ impl State {
         self.effects.ring(&mut node.watchers);
         let mut urgent = !node.callbacks.is_empty() || node.on_stopwatch;
         for index in 0..node.successors.len() {
-            let (after, _) = self.nodes[id].successors[index];
+            let after = self.nodes[id].successors[index].node;
             if self.nodes[id].can_lead(self.nodes[after].lanes) {
                 self.nodes[after].blocking -= 1;
                 self.agenda.push_back(after);
@@ -207,7 +217,7 @@ impl State {
 
     /// Sends a busy node back to wait until its predecessors are final.
     pub fn hold_back(&mut self, id: NodeId) {
-        self.nodes[id].patient = true;
+        self.nodes[id].needs_final_predecessors = true;
         self.set_phase(id, Phase::Held);
         self.urge_predecessors(id);
         self.advance(id);
@@ -253,14 +263,14 @@ impl State {
         let command = &node.command;
 
         let end = if let Ok(Some(profile)) = &outcome { profile.end } else { node.floor };
-        for &(after, explicit) in &node.successors {
+        for &Edge { node: after, carries_failure } in &node.successors {
             let successor = &mut self.nodes[after];
             successor.unfinished -= 1;
             successor.blocking -= u32::from(!node.can_lead(successor.lanes));
             successor.floor = successor.floor.max(end);
-            if let Some(failure) = failure.filter(|_| explicit)
-                && successor.doom.as_ref().is_none_or(|(other, _)| id < *other)
-                && let Some((_, displaced)) = successor.doom.replace((id, failure.clone()))
+            if let Some(failure) = failure.filter(|_| carries_failure)
+                && successor.failed_dependency.as_ref().is_none_or(|(other, _)| id < *other)
+                && let Some((_, displaced)) = successor.failed_dependency.replace((id, failure.clone()))
             {
                 self.effects.rare().failures.push(displaced);
             }
@@ -280,8 +290,8 @@ impl State {
         {
             self.effects.rare().callbacks.push(Box::new(|| drop(task)));
         }
-        if let Some((_, doom)) = node.doom {
-            self.effects.rare().failures.push(doom);
+        if let Some((_, failure)) = node.failed_dependency {
+            self.effects.rare().failures.push(failure);
         }
         self.effects.finished.push((node.command, node.signal));
     }

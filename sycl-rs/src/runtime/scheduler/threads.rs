@@ -182,7 +182,8 @@ impl Locked<'_> {
         if node.lanes.is_none() && may_block {
             self.start(id);
         }
-        let (after, mut transfers) = (&after[..], Vec::new());
+        let after = &after[..];
+        let mut transfers = Vec::new();
         let moved = &mut transfers;
         // SAFETY: a node is ready when each predecessor is final or has a ticket on its device. It keeps the command,
         // and holds back its successors, until it has ended.
@@ -271,7 +272,10 @@ impl Scheduler {
     /// A watcher's life. Only it, or its stand-in, removes its lane.
     pub(super) fn watch(&self, id: u32) {
         let _punctual = host::PunctualWaits::begin();
-        let (bell, mut idle_ticks, mut rested_at) = (Bell::new(), 0, 0);
+        let bell = Bell::new();
+        let mut idle_ticks = 0;
+        // The lane's newest ticket when its driver was last told that it is idle.
+        let mut rested_at = 0;
         let mut state = self.lock();
         let Some(driver) = state.lane(id).map(|lane| lane.driver.clone()) else { return };
         loop {

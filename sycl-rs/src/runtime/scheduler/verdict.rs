@@ -46,8 +46,8 @@ impl State {
         // Nothing says which part is to blame for any other failure, so the first that could have had it does.
         let mut blamed = None::<&Failure>;
         for (number, part) in parts.iter().enumerate() {
-            let doom = node.doom.as_ref().map(|(_, cause)| (cause.clone(), FAILED_EVENT));
-            let verdict = match (doom.or_else(|| part.inherited(&verdicts)), faults, failure) {
+            let from_event = node.failed_dependency.as_ref().map(|(_, cause)| (cause.clone(), FAILED_EVENT));
+            let verdict = match (from_event.or_else(|| part.inherited(&verdicts)), faults, failure) {
                 (Some((cause, what)), ..) => {
                     Some(cause.derive(format_args!("`{}` failed because {what} did", part.name)))
                 }
@@ -101,7 +101,7 @@ fn own_verdict(node: &mut Node) -> Verdict {
     match (node.inherited(), node.outcome.take()) {
         // A host accessor's thread has dealt with spoiled data itself.
         (Some(cause), _) if !matches!(command.action, Action::Access) => {
-            let what = if node.doom.is_some() { FAILED_EVENT } else { FAILED_WRITER };
+            let what = if node.failed_dependency.is_some() { FAILED_EVENT } else { FAILED_WRITER };
             Err(cause.derive(format_args!("{command} failed because {what} did")))
         }
         (_, Some(Ok(mut profile))) => {

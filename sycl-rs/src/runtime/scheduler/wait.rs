@@ -63,7 +63,8 @@ impl State {
     /// Refuses a wait for nodes that are behind one that this thread holds, through edges or other waiting holders.
     pub fn check_deadlock(&mut self, targets: impl Iterator<Item = NodeId>) -> Result<()> {
         let Some(me) = self.holders.this_thread().map(|holder| holder.thread) else { return Ok(()) };
-        let (mut pending, mut visited) = (Vec::from_iter(targets), HashSet::new());
+        let mut pending = Vec::from_iter(targets);
+        let mut visited = HashSet::new();
         while let Some(id) = pending.pop() {
             // All that precedes a node on a lane is on one too.
             let Some(node) = self.nodes.get(id).filter(|node| node.ticket.is_none() && visited.insert(id)) else {
@@ -140,7 +141,8 @@ impl Locked<'_> {
 
     /// Works towards `target`, until it is reached or the next step is another thread's.
     fn help(&mut self, target: NodeId) {
-        let (mut path, mut collected) = (SmallVec::<[NodeId; 8]>::from_elem(target, 1), None);
+        let mut path = SmallVec::<[NodeId; 8]>::from_elem(target, 1);
+        let mut collected = None;
         while let Some(&id) = path.last() {
             let Some(node) = self.nodes.get(id) else {
                 path.pop();
@@ -148,7 +150,8 @@ impl Locked<'_> {
             };
             match (node.phase, node.ticket) {
                 (Phase::Ready, _) if node.command.is_self_propelled() && host::may_use_pool() => self.attempt(id, true),
-                (Phase::Enqueued, Some(ticket)) if collected.replace(id) != Some(id) => {
+                (Phase::Enqueued, Some(ticket)) if collected != Some(id) => {
+                    collected = Some(id);
                     let Some(driver) = node.command.driver().cloned() else { return };
                     self.collect(&*driver, ticket.lane, Patience::Until(ticket.serial));
                 }
