@@ -21,7 +21,8 @@ pub(crate) struct Share {
 impl Share {
     /// Visits each index and element, in order.
     pub fn for_each<T: DeviceCopy, F: FnMut(usize, T)>(self, input: Accessor<T, 1, ReadOnly>, mut visit: F) {
-        let (start, width) = (self.group * self.chunk, self.width);
+        let start = self.group * self.chunk;
+        let width = self.width;
         let end = input.len().min(start + self.chunk);
         for batch in 0..(end - start).div_ceil(BATCH * width) {
             let first = start + batch * BATCH * width + self.me;

@@ -98,7 +98,8 @@ fn count<T: DeviceCopy, C: Integer + AtomicElement, F: Function<T, usize>, const
     counts: &Window<C>,
 ) -> Result<Event> {
     apart(algorithm, ("input", input), ("counts", counts))?;
-    let (len, bins) = (input.len(), counts.len());
+    let len = input.len();
+    let bins = counts.len();
     if len as u64 > C::MAX.cast() {
         return invalid(format!("{algorithm} cannot count {len} elements in `{}`", type_name::<C>()));
     }
@@ -134,10 +135,12 @@ fn add_counts<T: DeviceCopy, C: Integer + AtomicElement, F: Function<T, usize>>(
         );
         return queue.parallel_for(len, kernel);
     }
-    let (width, chunk) =
-        (layout.width(), layout.chunk(len, (ELEMENTS_PER_BIN * bins).next_multiple_of(SHORTEST_CHUNK)));
+    let width = layout.width();
+    let chunk = layout.chunk(len, (ELEMENTS_PER_BIN * bins).next_multiple_of(SHORTEST_CHUNK));
     queue.submit(|h| {
-        let (input, counts, own) = (h.read(input), h.read_write(counts), h.local(bins));
+        let input = h.read(input);
+        let counts = h.read_write(counts);
+        let own = h.local(bins);
         h.parallel_for(
             layout.groups(len.div_ceil(chunk)),
             kernel!(
@@ -200,12 +203,14 @@ impl<T: Scalar> EvenBins<T> {
         if start > end || width == 0 {
             return None;
         }
-        let (bins, rest) = (bins as u128, (bins as u128 % width) << 64);
-        even.ratio = match size_of::<T>() {
-            8 => [bins / width, rest / width, ((rest % width) << 64).div_ceil(width)],
-            _ => [bins / width, rest.div_ceil(width), 0],
-        }
-        .map(|word| word as u64);
+        let bins = bins as u128;
+        let rest = (bins % width) << 64;
+        let ratio = if Self::IS_LONG {
+            [bins / width, rest / width, ((rest % width) << 64).div_ceil(width)]
+        } else {
+            [bins / width, rest.div_ceil(width), 0]
+        };
+        even.ratio = ratio.map(|word| word as u64);
         Some(even)
     }
 }
@@ -222,7 +227,8 @@ impl<T: Scalar> Function<T, usize> for EvenBins<T> {
         if !is_inside {
             return usize::MAX;
         }
-        let ([whole, high, low], offset) = (self.ratio, x.cast::<u64>().wrapping_sub(self.start.cast()));
+        let [whole, high, low] = self.ratio;
+        let offset = x.cast::<u64>().wrapping_sub(self.start.cast());
         let carries = Self::IS_LONG && offset.wrapping_mul(high).overflowing_add(offset.mul_hi(low)).1;
         offset.wrapping_mul(whole).wrapping_add(offset.mul_hi(high)).wrapping_add(u64::from(carries)) as usize
     }

@@ -24,7 +24,8 @@ const ROUNDS: usize = 10;
 /// ```
 #[device]
 pub fn philox(counter: [u32; 4], key: [u32; 2]) -> [u32; 4] {
-    let (mut words, mut key) = (counter, key);
+    let mut words = counter;
+    let mut key = key;
     #[unroll]
     for _ in 0..ROUNDS {
         let [first, second] = [0, 1].map(|at| u64::from(MULTIPLIERS[at]) * u64::from(words[2 * at]));

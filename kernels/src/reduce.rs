@@ -98,7 +98,8 @@ fn join<T: DeviceCopy, U: DeviceCopy, F: Function<T, U>, O: Operation<U>, const 
         // The first element takes the place of the identity.
         rest = input.sub_buffer(1..)?;
         queue.submit(|h| {
-            let (input, result) = (h.read(input), h.write_no_init(result));
+            let input = h.read(input);
+            let result = h.write_no_init(result);
             h.single_task(kernel!(
                 #[name = "reduce_first"]
                 || result[0] = transform.call(input[0])
@@ -255,9 +256,11 @@ fn find_best<T: Scalar, const GREATEST: bool>(
     input: &Window<T>,
     best: &Buffer<Candidate<T>>,
 ) -> Result<Event> {
-    let (width, chunk) = (layout.width(), layout.chunk(input.len(), SHORTEST_CHUNK));
+    let width = layout.width();
+    let chunk = layout.chunk(input.len(), SHORTEST_CHUNK);
     queue.submit(|h| {
-        let (input, best) = (h.read(input), h.reduction_from_identity(best, Best::<GREATEST>));
+        let input = h.read(input);
+        let best = h.reduction_from_identity(best, Best::<GREATEST>);
         h.parallel_for(
             layout.groups(input.len().div_ceil(chunk)),
             kernel!(

@@ -175,7 +175,8 @@ impl<T: DeviceCopy, C: Function<(T, T), Ordering>> Pass<'_, T, C> {
         self.split_tiles(run, piece * WIDTH, splits)?;
         self.queue.submit(|h| {
             let (from, to) = (h.read(self.from), h.write_no_init(self.to));
-            let (parts, merged) = (h.local::<T, 1>(piece * WIDTH), h.local::<T, 1>(piece * WIDTH));
+            let parts = h.local::<T, 1>(piece * WIDTH);
+            let merged = h.local::<T, 1>(piece * WIDTH);
             let splits = h.read(splits);
             h.parallel_for(
                 NdRange::new(splits.len() * WIDTH, WIDTH),
@@ -183,7 +184,8 @@ impl<T: DeviceCopy, C: Function<(T, T), Ordering>> Pass<'_, T, C> {
                     #[name = "sort_by_merge_tiles"]
                     #[specialize(piece)]
                     |item| {
-                        let (number, me) = (item.group_id(0), item.local_id(0));
+                        let number = item.group_id(0);
+                        let me = item.local_id(0);
                         let first = number * piece * WIDTH;
                         let len = (piece * WIDTH).min(from.len() - first);
                         let merge = Merge::around(first, run, from.len());
@@ -216,7 +218,8 @@ impl<T: DeviceCopy, C: Function<(T, T), Ordering>> Pass<'_, T, C> {
     fn split_tiles(&self, run: usize, tile: usize, splits: &Buffer<usize>) -> Result<Event> {
         let compare = self.compare;
         self.queue.submit(|h| {
-            let (from, splits) = (h.read(self.from), h.write_no_init(splits));
+            let from = h.read(self.from);
+            let splits = h.write_no_init(splits);
             h.parallel_for(
                 splits.len(),
                 kernel!(

@@ -58,7 +58,8 @@ fn turn<T: DeviceCopy>(queue: &Queue, layout: Layout, input: &Window<T, 2>, outp
                 #[name = "transpose"]
                 #[specialize(side, down, across)]
                 |item| {
-                    let (number, me) = (item.group_id(0), item.local_id(0));
+                    let number = item.group_id(0);
+                    let me = item.local_id(0);
                     // Groups that run together write along the same rows.
                     let (top, left) = (number % tiles_down * side, number / tiles_down * side);
                     let cells = Cells { side, down, across, me };

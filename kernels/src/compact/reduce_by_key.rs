@@ -250,8 +250,10 @@ impl<K: DeviceCopy + PartialEq, V: DeviceCopy> Job<'_, K, V> {
     /// Completes the total before each chunk's first head, and sets the count. `parts` has been scanned.
     fn complete<O: Operation<V>>(&self, chunk: usize, parts: &Buffer<Part<V>>) -> Result<Event> {
         self.queue.submit(|h| {
-            let (keys, parts) = (h.read(self.keys), h.read(parts));
-            let (totals, count) = (h.read_write(self.totals), h.write_no_init(self.count));
+            let keys = h.read(self.keys);
+            let parts = h.read(parts);
+            let totals = h.read_write(self.totals);
+            let count = h.write_no_init(self.count);
             h.parallel_for(
                 parts.len(),
                 kernel!(

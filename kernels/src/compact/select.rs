@@ -102,8 +102,10 @@ impl<T: DeviceCopy> Job<'_, T> {
     fn copy_chunks(&self, plan: &Plan, rule: impl Rule<T>) -> Result<Event> {
         let chunk = plan.chunk;
         self.queue.submit(|h| {
-            let (input, starts) = (h.read(self.input), h.read(&plan.starts));
-            let (output, count) = (h.write(self.output), h.write_no_init(self.count));
+            let input = h.read(self.input);
+            let starts = h.read(&plan.starts);
+            let output = h.write(self.output);
+            let count = h.write_no_init(self.count);
             h.parallel_for(
                 plan.groups(),
                 kernel!(

@@ -21,10 +21,13 @@ pub(super) fn multiply<T: Float>(job: &Job<'_, T>) -> Result<Event> {
 }
 
 fn by_lanes<T: Float + Lanes<LANES>, const LANES: usize>(job: &Job<'_, T>) -> Result<Event> {
-    let ([m, n], factors) = (job.c.shape(), [job.alpha, job.beta]);
+    let [m, n] = job.c.shape();
+    let factors = [job.alpha, job.beta];
     let blocks = [m.div_ceil(BLOCK_ROWS), n.div_ceil(STRIPS * LANES)];
     job.queue.submit(|h| {
-        let (a, b, c) = (h.read(job.a), h.read(job.b), job.result(&h, job.c));
+        let a = h.read(job.a);
+        let b = h.read(job.b);
+        let c = job.result(&h, job.c);
         // The host gives its widest instructions to a plain range. A driver would run a range's items in step.
         if job.queue.device().is_host() {
             return h.parallel_for(
@@ -53,15 +56,18 @@ fn multiply_block<T: Float + Lanes<LANES>, const LANES: usize>(
     b: Accessor<T, 2, ReadOnly>,
     c: Accessor<T, 2, WriteOnly>,
 ) {
-    let ([m, n], [_, k]) = (c.shape(), a.shape());
+    let [m, n] = c.shape();
+    let [_, k] = a.shape();
     let (top, left) = (block[0] * BLOCK_ROWS, block[1] * STRIPS * LANES);
     let (rows, columns) = ((m - top).min(BLOCK_ROWS), (n - left).min(STRIPS * LANES));
     let strips = columns.div_ceil(LANES).min(STRIPS);
     let zeros = Vector::<T, LANES>::splat(T::ZERO);
     let mut sums = [zeros; STRIPS * BLOCK_ROWS];
-    let (mut from_a, mut from_b) = ([T::ZERO; PATCH_ROWS * DEPTH], [zeros; STRIPS * DEPTH]);
+    let mut from_a = [T::ZERO; PATCH_ROWS * DEPTH];
+    let mut from_b = [zeros; STRIPS * DEPTH];
     for slice in 0..k.div_ceil(DEPTH) {
-        let (first, depth) = (slice * DEPTH, (k - slice * DEPTH).min(DEPTH));
+        let first = slice * DEPTH;
+        let depth = (k - slice * DEPTH).min(DEPTH);
         for z in 0..depth {
             for strip in 0..strips {
                 from_b[strip * DEPTH + z] = neighbours(b, first + z, left + strip * LANES);

@@ -81,12 +81,18 @@ impl Tiles {
         b: &Buffer<E, 2>,
         c: &Buffer<E, 2>,
     ) -> Result<Event> {
-        let ([m, k], [_, n], alpha, beta) = (job.a.shape(), job.b.shape(), job.alpha, job.beta);
+        let [m, k] = job.a.shape();
+        let [_, n] = job.b.shape();
+        let alpha = job.alpha;
+        let beta = job.beta;
         let Self { items: [items_down, items_across], quads: [quads_down, quads_across], depth, lead } = self;
         let [height, breadth] = self.sides();
-        let (width, tiles_across) = (items_down * items_across, n.div_ceil(breadth));
+        let width = items_down * items_across;
+        let tiles_across = n.div_ceil(breadth);
         job.queue.submit(|h| {
-            let (a, b, c) = (h.read(a), h.read(b), job.result(&h, c));
+            let a = h.read(a);
+            let b = h.read(b);
+            let c = job.result(&h, c);
             // The extra quad spreads the transposing stores over the banks.
             let from_a = h.local::<Quad<T>, 3>([2, depth, height / 4 + 1]);
             let from_b = h.local::<Quad<T>, 3>([2, depth, breadth / 4]);
@@ -106,12 +112,15 @@ impl Tiles {
                         width
                     )]
                     |item| {
-                        let (number, me) = (item.group_id(0), item.local_id(0));
+                        let number = item.group_id(0);
+                        let me = item.local_id(0);
                         let (top, left) = (number / tiles_across * height, number % tiles_across * breadth / 4);
                         // Items lie in squares of four. Each then shares both its quads with a neighbour, which halves the
                         // time that local memory takes to deliver them.
-                        let (patch, patches_across) = (me / (PATCH[0] * PATCH[1]), items_across / PATCH[1]);
-                        let (square, squares_across) = (me % (PATCH[0] * PATCH[1]) / 4, PATCH[1] / 2);
+                        let patch = me / (PATCH[0] * PATCH[1]);
+                        let patches_across = items_across / PATCH[1];
+                        let square = me % (PATCH[0] * PATCH[1]) / 4;
+                        let squares_across = PATCH[1] / 2;
                         let y = patch / patches_across * PATCH[0] + square / squares_across * 2 + me / 2 % 2;
                         let x = patch % patches_across * PATCH[1] + square % squares_across * 2 + me % 2;
                         let (a_turns, b_turns) = (height * depth / 4 / width, breadth * depth / 4 / width);
@@ -180,8 +189,8 @@ impl Tiles {
                         for own in 0..4 * quads_down {
                             #[unroll]
                             for across in 0..quads_across {
-                                let (row, quad) =
-                                    (top + 4 * (own / 4 * items_down + y) + own % 4, left + across * items_across + x);
+                                let row = top + 4 * (own / 4 * items_down + y) + own % 4;
+                                let quad = left + across * items_across + x;
                                 let mut result = sums[own][across] * alpha;
                                 if beta != T::ZERO {
                                     result = Quad::splat(beta).mul_add(E::load(c.read_only(), row, quad), result);

@@ -99,7 +99,8 @@ impl Chain {
     ) -> Option<T> {
         let me = item.local_id(0);
         let (level, span) = (me / RADIX, me % RADIX);
-        let (closed, spans) = (self.closed_levels(), self.digit(level));
+        let closed = self.closed_levels();
+        let spans = self.digit(level);
         // First the levels inside this tile's span, which is then published, and after that the others.
         for is_inside in [true, false] {
             if !is_inside && let Some(own) = total {

@@ -23,7 +23,8 @@ pub(super) fn total<T: DeviceCopy, O: Operation<T>>(
     totals: &Buffer<T>,
 ) -> Result<Event> {
     queue.submit(|h| {
-        let (input, totals) = (h.read(input), h.write_no_init(totals));
+        let input = h.read(input);
+        let totals = h.write_no_init(totals);
         h.parallel_for(
             NdRange::new(totals.len(), 1),
             kernel!(
@@ -49,9 +50,12 @@ pub(super) fn scan<T: DeviceCopy, O: Operation<T>>(
     block: usize,
     carries: &Buffer<T>,
 ) -> Result<Event> {
-    let (len, is_exclusive) = (input.len(), initial.is_some());
+    let len = input.len();
+    let is_exclusive = initial.is_some();
     queue.submit(|h| {
-        let (input, carries, output) = (h.read(input), h.read(carries), h.write_no_init(output));
+        let input = h.read(input);
+        let carries = h.read(carries);
+        let output = h.write_no_init(output);
         h.parallel_for(
             NdRange::new(len.div_ceil(block), 1),
             kernel!(
@@ -59,7 +63,8 @@ pub(super) fn scan<T: DeviceCopy, O: Operation<T>>(
                 #[specialize(is_exclusive)]
                 |item| {
                     let first = item.group_id(0) * block;
-                    let (carry, end) = (carry_of::<T, O>(item.group_id(0), initial, carries), len.min(first + block));
+                    let carry = carry_of::<T, O>(item.group_id(0), initial, carries);
+                    let end = len.min(first + block);
                     // The block's own total is kept apart from the carry, beside which a float would be rounded away.
                     let mut own = input[first];
                     let mut total = after::<T, O>(carry, own);

@@ -39,15 +39,18 @@ impl Tiles {
     ) -> Result<Event> {
         let run = self.run;
         queue.submit(|h| {
-            let (input, totals) = (h.read(input), h.write_no_init(totals));
-            let (tile, square) = (h.local(self.len()), h.local([SIDE, SIDE + 1]));
+            let input = h.read(input);
+            let totals = h.write_no_init(totals);
+            let tile = h.local(self.len());
+            let square = h.local([SIDE, SIDE + 1]);
             h.parallel_for(
                 NdRange::new(totals.len() * WIDTH, WIDTH),
                 kernel!(
                     #[name = "scan_total_tiles"]
                     #[specialize(run)]
                     |item| {
-                        let (number, me) = (item.group_id(0), item.local_id(0));
+                        let number = item.group_id(0);
+                        let me = item.local_id(0);
                         prepare::<T, O>(item, input, number * run * WIDTH, run, tile, square);
                         if me == 0 {
                             totals[number] = total_of::<T, O>(square);
@@ -59,17 +62,23 @@ impl Tiles {
     }
 
     pub fn scan<T: DeviceCopy, O: Operation<T>>(self, job: &Job<'_, T>, carries: &Buffer<T>) -> Result<Event> {
-        let (run, initial, is_exclusive) = (self.run, job.initial, job.initial.is_some());
+        let run = self.run;
+        let initial = job.initial;
+        let is_exclusive = job.initial.is_some();
         job.queue.submit(|h| {
-            let (input, carries, output) = (h.read(job.input), h.read(carries), h.write_no_init(job.output));
-            let (tile, square) = (h.local(self.len()), h.local([SIDE, SIDE + 1]));
+            let input = h.read(job.input);
+            let carries = h.read(carries);
+            let output = h.write_no_init(job.output);
+            let tile = h.local(self.len());
+            let square = h.local([SIDE, SIDE + 1]);
             h.parallel_for(
                 NdRange::new(input.len().div_ceil(self.len()) * WIDTH, WIDTH),
                 kernel!(
                     #[name = "scan_tiles"]
                     #[specialize(run, is_exclusive)]
                     |item| {
-                        let (number, first) = (item.group_id(0), item.group_id(0) * run * WIDTH);
+                        let number = item.group_id(0);
+                        let first = item.group_id(0) * run * WIDTH;
                         prepare::<T, O>(item, input, first, run, tile, square);
                         let carry = carry_of::<T, O>(number, initial, carries);
                         finish::<T, O>(item, carry, is_exclusive, output, first, run, tile, square);
@@ -81,16 +90,22 @@ impl Tiles {
 
     /// The whole scan in one pass. Groups wait for each other.
     pub fn scan_chained<T: DeviceCopy, O: Operation<T>>(self, job: &Job<'_, T>) -> Result<Event> {
-        let (run, initial, is_exclusive) = (self.run, job.initial, job.initial.is_some());
+        let run = self.run;
+        let initial = job.initial;
+        let is_exclusive = job.initial.is_some();
         let count = job.input.len().div_ceil(self.len());
         // One flag for each tile, and then the tickets.
-        let (flags, totals) = (scratch::<u32, 1>(count + 1)?, scratch::<T, 1>(count)?);
+        let flags = scratch::<u32, 1>(count + 1)?;
+        let totals = scratch::<T, 1>(count)?;
         job.queue.fill(&flags, 0)?;
         job.queue.submit(|h| {
             let (input, output) = (h.read(job.input), h.write_no_init(job.output));
-            let (flags, totals) = (h.read_write(&flags), h.write_no_init(&totals));
-            let (tile, square) = (h.local(self.len()), h.local([SIDE, SIDE + 1]));
-            let (ticket, cells) = (h.local::<u32, 1>(1), h.local(chain::CELLS));
+            let flags = h.read_write(&flags);
+            let totals = h.write_no_init(&totals);
+            let tile = h.local(self.len());
+            let square = h.local([SIDE, SIDE + 1]);
+            let ticket = h.local::<u32, 1>(1);
+            let cells = h.local(chain::CELLS);
             h.parallel_for(
                 NdRange::new(count * WIDTH, WIDTH),
                 kernel!(
@@ -120,7 +135,8 @@ fn prepare<T: DeviceCopy, O: Operation<T>>(
     tile: LocalAccessor<T>,
     square: LocalAccessor<T, 2>,
 ) {
-    let (me, len) = (item.local_id(0), (input.len() - first).min(run * WIDTH));
+    let me = item.local_id(0);
+    let len = (input.len() - first).min(run * WIDTH);
     if first + run * WIDTH <= input.len() {
         #[unroll]
         for turn in 0..run {
@@ -136,7 +152,8 @@ fn prepare<T: DeviceCopy, O: Operation<T>>(
     }
     item.barrier();
     if me * run < len {
-        let (mut total, own) = (tile[me * run], (len - me * run).min(run) as u32);
+        let mut total = tile[me * run];
+        let own = (len - me * run).min(run) as u32;
         #[unroll]
         for at in 1..run {
             if (at as u32) < own {
@@ -148,7 +165,8 @@ fn prepare<T: DeviceCopy, O: Operation<T>>(
     item.barrier();
     let runs = len.div_ceil(run);
     if me < SIDE && me * SIDE < runs {
-        let (mut total, own) = (square[[me, 0]], (runs - me * SIDE) as u32);
+        let mut total = square[[me, 0]];
+        let own = (runs - me * SIDE) as u32;
         #[unroll]
         for column in 1..SIDE {
             if (column as u32) < own {
@@ -179,9 +197,12 @@ fn finish<T: DeviceCopy, O: Operation<T>>(
     tile: LocalAccessor<T>,
     square: LocalAccessor<T, 2>,
 ) {
-    let (me, len) = (item.local_id(0), (output.len() - first).min(run * WIDTH));
+    let me = item.local_id(0);
+    let len = (output.len() - first).min(run * WIDTH);
     if me * run < len {
-        let (row, column, own) = (me / SIDE, me % SIDE, (len - me * run).min(run) as u32);
+        let row = me / SIDE;
+        let column = me % SIDE;
+        let own = (len - me * run).min(run) as u32;
         // The carry may be far larger than the tile's own values, so it is joined last.
         let mut before = None;
         for above in 0..row {

@@ -64,7 +64,8 @@ impl Counted {
                     #[name = "sort_count"]
                     #[specialize(width)]
                     |item| {
-                        let (number, me) = (item.group_id(0), item.local_id(0));
+                        let number = item.group_id(0);
+                        let me = item.local_id(0);
                         for turn in 0..DIGITS / width {
                             own[turn * width + me] = 0;
                         }

@@ -14,9 +14,11 @@ const LOCAL_ALIGNMENT: usize = 128;
 
 /// Counts each chunk's digits on a device whose local memory cannot hold the counts.
 pub(super) fn count_privately<B: Integer, V: DeviceCopy>(counted: &Counted, pass: &Pass<'_, B, V>) -> Result<Event> {
-    let (chunk, digit) = (counted.chunk, pass.digit);
+    let chunk = counted.chunk;
+    let digit = pass.digit;
     pass.queue.submit(|h| {
-        let (keys, counts) = (h.read(&pass.from.keys), h.write_no_init(&counted.starts));
+        let keys = h.read(&pass.from.keys);
+        let counts = h.write_no_init(&counted.starts);
         h.parallel_for(
             counted.groups(),
             kernel!(
@@ -40,7 +42,8 @@ pub(super) fn move_chunks<B: Integer, V: DeviceCopy, const PAIRS: bool>(
     counted: &Counted,
     pass: &Pass<'_, B, V>,
 ) -> Result<Event> {
-    let (chunk, digit) = (counted.chunk, pass.digit);
+    let chunk = counted.chunk;
+    let digit = pass.digit;
     // Zero for pairs so large that each is worth a write of its own.
     let line = (counted.layout.local_bytes / (DIGITS * pass.from.pair_bytes()))
         .min(LONGEST_LINE)
@@ -60,7 +63,8 @@ pub(super) fn move_chunks<B: Integer, V: DeviceCopy, const PAIRS: bool>(
                 #[name = "sort_move_chunks"]
                 #[specialize(line)]
                 |item| {
-                    let (number, len) = (item.group_id(0), keys.len());
+                    let number = item.group_id(0);
+                    let len = keys.len();
                     let firsts: [usize; DIGITS] = std::array::from_fn(|digit| starts[[digit, number]]);
                     let mut next = firsts;
                     let slot = |digit: usize, to: usize| digit * line + (to & line.wrapping_sub(1));

@@ -91,7 +91,8 @@ macro_rules! joint {
                 value: impl Fn(usize) -> T,
                 store: impl Fn(usize, T, T),
             ) {
-                let (size, identity) = (self.$size(), O::IDENTITY.expect("a joint collective needs an operation with an identity"));
+                let size = self.$size();
+                let identity = O::IDENTITY.expect("a joint collective needs an operation with an identity");
                 let mut carried = identity;
                 for first in (0..len).step_by(size) {
                     let at = first + self.$id();

@@ -36,7 +36,8 @@ pub trait Columns<const N: usize>: DeviceCopy + Mul<Self::Lane, Output = Self> {
 
     #[derived]
     fn applied<V: Lanewise<N, Lane = Self::Lane>>(self, vector: V) -> V {
-        let (columns, weights) = (self.to_columns(), vector.to_lanes());
+        let columns = self.to_columns();
+        let weights = vector.to_lanes();
         let terms: [Self::Column; N] = std::array::from_fn(|at| columns[at] * weights[at]);
         V::from_lanes(InOrder::join(terms, |sum, term| sum + term).to_lanes())
     }
@@ -284,7 +285,8 @@ pub trait Matrix4: FloatMatrix<4, Column: Four> {
         rotation: Turn<Self::Lane>,
         offset: Point<Self::Lane>,
     ) -> Self {
-        let (turn, factors) = (Self::of_rotation(rotation), scale.extend(Self::Lane::ONE).to_lanes());
+        let turn = Self::of_rotation(rotation);
+        let factors = scale.extend(Self::Lane::ONE).to_lanes();
         Self::generated(|row, column| turn.element(row, column) * factors[column]).moved_to(offset)
     }
 
