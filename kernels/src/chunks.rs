@@ -1,6 +1,6 @@
 //! Kernel helpers for a group that has one chunk of a buffer to itself.
 
-use crate::layout::WIDTH;
+use crate::layout::{LANES, WIDTH};
 use std::sync::atomic::Ordering::Relaxed;
 use sycl_rs::prelude::*;
 
@@ -74,4 +74,16 @@ pub(crate) fn load_tile<T: DeviceCopy>(
             tile[row * WIDTH + me] = input[(first + row * WIDTH + me).min(input.len() - 1)];
         }
     }
+}
+
+/// A slot of a tile of `run * WIDTH` elements, as an index. The clamp changes no slot, but it proves the index.
+#[device]
+pub(crate) fn clamped(slot: u32, run: usize) -> usize {
+    slot.min((run * WIDTH - 1) as u32) as usize
+}
+
+/// The item's sub-group, or *team*, in a wide group, and its place there.
+#[device]
+pub(crate) fn seat(item: NdItem) -> (usize, usize) {
+    (item.local_id(0) / LANES, item.local_id(0) % LANES)
 }

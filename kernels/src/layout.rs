@@ -21,6 +21,11 @@ pub(crate) const WIDE_LOCAL_BYTES: usize = (48 << 10) - RESERVED_BYTES;
 const WIDE_LEAST_BYTES: usize = 8 << 10;
 /// On a CPU it is ordinary memory, which should stay in the second-level cache.
 const SERIAL_LOCAL_BYTES: usize = 128 << 10;
+/// How many wide groups, and how many serial ones, each compute unit gets of a long input.
+const WIDE_GROUPS_PER_UNIT: usize = 32;
+const SERIAL_GROUPS_PER_UNIT: usize = 8;
+/// It keeps a count within one chunk in 32 bits.
+const LONGEST_CHUNK: usize = 1 << 30;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Layout {
@@ -91,8 +96,7 @@ impl Layout {
     /// How many of `len` elements each group takes: a multiple of `step`, and few enough that all compute units stay
     /// busy to the end.
     pub fn chunk(self, len: usize, step: usize) -> usize {
-        let groups = self.compute_units * if self.is_wide { 32 } else { 8 };
-        // The limit keeps a count within one chunk in 32 bits.
-        len.div_ceil(groups).clamp(1, 1 << 30).next_multiple_of(step)
+        let groups = self.compute_units * if self.is_wide { WIDE_GROUPS_PER_UNIT } else { SERIAL_GROUPS_PER_UNIT };
+        len.div_ceil(groups).clamp(1, LONGEST_CHUNK).next_multiple_of(step)
     }
 }

@@ -7,7 +7,7 @@
 
 use super::{Differs, Plan, bits_before, element_before, kept_bits, own_run};
 use crate::check::{apart, equal_shapes, one_element};
-use crate::chunks::load_tile;
+use crate::chunks::{clamped, load_tile, seat};
 use crate::inclusive_scan;
 use crate::layout::{LANES, Layout, TEAMS, WIDTH};
 use crate::scan::after;
@@ -211,8 +211,7 @@ impl<K: DeviceCopy + PartialEq, V: DeviceCopy> Job<'_, K, V> {
                             #[unroll]
                             for at in 0..run {
                                 if heads >> at & 1 == 1 {
-                                    // The clamps change nothing, but they prove the indices.
-                                    let slot = next_slot.min((run * WIDTH - 1) as u32) as usize;
+                                    let slot = clamped(next_slot, run);
                                     (key_tile[slot], value_tile[slot]) = (own_keys[at], total);
                                     next_slot = next_slot.wrapping_add(1);
                                     total = own_values[at];
@@ -287,7 +286,7 @@ fn scan_parts<V: DeviceCopy, O: Operation<V>>(
     own: Part<V>,
     team_parts: LocalAccessor<Part<V>>,
 ) -> (Option<Part<V>>, Part<V>) {
-    let (team, lane) = (item.local_id(0) / LANES, item.local_id(0) % LANES);
+    let (team, lane) = seat(item);
     let through_own = item.sub_group().inclusive_scan(own, Join::<O>(PhantomData));
     let before_in_team = item.sub_group().shift_right(through_own, 1);
     if lane == LANES - 1 {

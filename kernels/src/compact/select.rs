@@ -3,7 +3,7 @@
 use super::{Differs, Plan, Rule, bits_before, element_before, kept_bits, own_run};
 use crate::Function;
 use crate::check::{apart, equal_shapes, one_element};
-use crate::chunks::load_tile;
+use crate::chunks::{clamped, load_tile};
 use crate::layout::{Layout, WIDTH};
 use sycl_rs::prelude::*;
 use sycl_rs::{Data, Result, Window};
@@ -165,13 +165,13 @@ impl<T: DeviceCopy> Job<'_, T> {
                             #[unroll]
                             for at in 0..run {
                                 if bits >> at & 1 == 1 {
-                                    // The clamps change nothing, but they prove the indices.
-                                    tile[slot.min((run * WIDTH - 1) as u32) as usize] = own[at];
+                                    tile[clamped(slot, run)] = own[at];
                                     slot = slot.wrapping_add(1);
                                 }
                             }
                         });
                         item.barrier();
+                        // The clamps change nothing, but they prove the indices.
                         let start = start.min(output.len());
                         let kept = (kept as usize).min(output.len() - start).min(run * WIDTH);
                         #[unroll]

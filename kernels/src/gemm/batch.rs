@@ -1,6 +1,6 @@
 //! Brings a batch of products into a form that one of the kernels takes.
 
-use super::{Job, Orientation, units};
+use super::{Job, Orientation, result_accessor, units};
 use crate::scratch::scratch;
 use sycl_rs::Result;
 use sycl_rs::prelude::*;
@@ -24,7 +24,7 @@ impl<T: Float> Factor<T> {
         if self.orientation == Orientation::Plain { Ok(self) } else { self.converted(queue) }
     }
 
-    /// The same, always as a copy, of any type.
+    /// A copy of the matrices in the type `U`, with their rows as the product sees them.
     fn converted<U: Float>(&self, queue: &Queue) -> Result<Factor<U>> {
         let matrices = scratch(self.shape())?;
         convert(queue, self, &matrices)?;
@@ -107,11 +107,6 @@ impl<T: Float> Batch<'_, T> {
         })
     }
 
-    /// The old values are only brought to the device if they count.
-    pub fn result<'h>(&self, h: &Handler<'h>) -> Accessor<'h, T, 3, WriteOnly> {
-        if self.beta == T::ZERO { h.write_no_init(&self.c) } else { h.write(&self.c) }
-    }
-
     /// One item for each element, of plain factors. It also serves a GPU that cannot run the tiles, whose items have no room
     /// for the serial kernel's arrays.
     pub fn multiply_directly(&self) -> Result<Event> {
@@ -120,7 +115,7 @@ impl<T: Float> Batch<'_, T> {
         self.queue.submit(|h| {
             let a = h.read(&self.a.matrices);
             let b = h.read(&self.b.matrices);
-            let c = self.result(&h);
+            let c = result_accessor(h, beta, &self.c);
             let kernel = kernel!(
                 #[name = "gemm_direct"]
                 |[matrix, row, column]| {

@@ -91,8 +91,8 @@ pub fn gemm_with<T: Float, const D: usize>(
     let b = &b.as_window()?;
     let c = &c.as_window()?;
     let [count, m, k] = a_orientation.apply(batch_shape(a));
-    let [_, _, n] = b_orientation.apply(batch_shape(b));
-    if b_orientation.apply(batch_shape(b)) != [count, k, n] || batch_shape(c) != [count, m, n] {
+    let b_shape @ [_, _, n] = b_orientation.apply(batch_shape(b));
+    if b_shape != [count, k, n] || batch_shape(c) != [count, m, n] {
         let described = |shape: [usize; D], orientation| match orientation {
             Orientation::Plain => format!("{shape:?}"),
             Orientation::Transposed => format!("{shape:?} transposed"),
@@ -163,9 +163,13 @@ impl<T: Float> Job<'_, T> {
         let &Self { queue, alpha, beta, .. } = self;
         Ok(Batch { queue, alpha, a: plain(self.a)?, b: plain(self.b)?, beta, c: stacked(self.c)? })
     }
+}
 
-    /// The accessor of `c`, or of a view of it. The old values are only brought to the device if they count.
-    fn result<'h, E: DeviceCopy>(&self, h: &Handler<'h>, c: &Buffer<E, 2>) -> Accessor<'h, E, 2, WriteOnly> {
-        if self.beta == T::ZERO { h.write_no_init(c) } else { h.write(c) }
-    }
+/// The accessor of `c`, or of a view of it. The old values are only brought to the device if they count.
+fn result_accessor<'h, T: Float, E: DeviceCopy, const D: usize>(
+    h: Handler<'h>,
+    beta: T,
+    c: &Buffer<E, D>,
+) -> Accessor<'h, E, D, WriteOnly> {
+    if beta == T::ZERO { h.write_no_init(c) } else { h.write(c) }
 }

@@ -4,7 +4,7 @@
 //! updates a *patch* of its sums at a time, which is as large as a CPU's vector registers allow. Past the edge of a
 //! matrix it repeats the last row or column, and drops those sums.
 
-use super::Job;
+use super::{Job, result_accessor};
 use sycl_rs::Result;
 use sycl_rs::prelude::*;
 
@@ -13,6 +13,7 @@ const PATCH_ROWS: usize = 6;
 const PATCHES: usize = 16;
 const STRIPS: usize = 8;
 const BLOCK_ROWS: usize = PATCHES * PATCH_ROWS;
+/// The terms of each sum that one slice holds.
 const DEPTH: usize = 128;
 
 pub(super) fn multiply<T: Float>(job: &Job<'_, T>) -> Result<Event> {
@@ -27,7 +28,7 @@ fn by_lanes<T: Float + Lanes<LANES>, const LANES: usize>(job: &Job<'_, T>) -> Re
     job.queue.submit(|h| {
         let a = h.read(job.a);
         let b = h.read(job.b);
-        let c = job.result(&h, job.c);
+        let c = result_accessor(h, job.beta, job.c);
         // The host gives its widest instructions to a plain range. A driver would run a range's items in step.
         if job.queue.device().is_host() {
             return h.parallel_for(

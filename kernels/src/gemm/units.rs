@@ -4,8 +4,8 @@
 //! pass through local memory in *slices* of their depth. Slices take turns in two *stages* there, so that the next is on
 //! its way while one is multiplied.
 
-use super::Orientation;
 use super::batch::{Batch, Factor};
+use super::{Orientation, result_accessor};
 use crate::scratch::scratch;
 use sycl_rs::prelude::*;
 use sycl_rs::tile::{Left, Right, Role, SIDE, Tile};
@@ -113,7 +113,7 @@ pub(super) fn multiply<T: Float>(batch: &Batch<'_, T>) -> Result<Event> {
         };
         let (a_pieces, a_stages) = (h.read(&a_pieces), stages_for(is_a_plain));
         let (b_pieces, b_stages) = (h.read(&b_pieces), stages_for(!is_b_plain));
-        let c = batch.result(&h);
+        let c = result_accessor(h, batch.beta, &batch.c);
         let kernel = kernel!(
             #[name = "gemm_units"]
             #[specialize(is_a_plain, is_b_plain, depth, reads_c)]

@@ -4,7 +4,7 @@
 //! neighbouring items read neighbouring quads. Slices of both matrices take turns in two halves of local memory, that of
 //! `a` transposed, and the next slice is loaded while this one is multiplied.
 
-use super::Job;
+use super::{Job, result_accessor};
 use crate::layout::Layout;
 use sycl_rs::Result;
 use sycl_rs::prelude::*;
@@ -52,6 +52,7 @@ impl Tiles {
         Some(best)
     }
 
+    /// Two slices of each factor. Each row of those of `a` has an extra quad.
     fn local_bytes<T>(self) -> usize {
         let [height, breadth] = self.sides();
         2 * self.depth * (height + 4 + breadth) * size_of::<T>()
@@ -63,9 +64,11 @@ impl Tiles {
 
     pub fn multiply<T: Float>(self, job: &Job<'_, T>) -> Result<Event> {
         let as_quads = |matrix: &Buffer<T, 2>| {
+            let [rows, columns] = matrix.shape();
             // Host memory is seldom aligned for wider quads, and would have to move.
-            let [rows, columns] =
-                Some(matrix.shape()).filter(|[_, columns]| size_of::<T>() == 4 && columns % 4 == 0)?;
+            if size_of::<T>() != size_of::<f32>() || !columns.is_multiple_of(4) {
+                return None;
+            }
             matrix.reinterpret::<Quad<T>>().and_then(|quads| quads.reshape([rows, columns / 4])).ok()
         };
         match [job.a, job.b, job.c].map(as_quads) {
@@ -92,7 +95,7 @@ impl Tiles {
         job.queue.submit(|h| {
             let a = h.read(a);
             let b = h.read(b);
-            let c = job.result(&h, c);
+            let c = result_accessor(h, beta, c);
             // The extra quad spreads the transposing stores over the banks.
             let from_a = h.local::<Quad<T>, 3>([2, depth, height / 4 + 1]);
             let from_b = h.local::<Quad<T>, 3>([2, depth, breadth / 4]);

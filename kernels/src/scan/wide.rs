@@ -186,7 +186,7 @@ fn total_of<T: DeviceCopy, O: Operation<T>>(square: LocalAccessor<T, 2>) -> T {
 
 /// Scans the runs of a prepared tile, and stores it.
 #[device]
-#[allow(clippy::too_many_arguments, reason = "a struct cannot hold accessors")]
+#[allow(clippy::too_many_arguments, reason = "it takes what `prepare` does, and the carry")]
 fn finish<T: DeviceCopy, O: Operation<T>>(
     item: NdItem,
     carry: Option<T>,

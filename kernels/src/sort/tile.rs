@@ -7,6 +7,7 @@
 //! which keeps the sort stable. A ballot for each bit of the digit would tell it the same, but is slower.
 
 use super::{DIGITS, Digit, Pairs, Pass};
+use crate::chunks::{clamped, seat};
 use crate::layout::{LANES, Layout, TEAMS, WIDTH};
 use std::sync::atomic::Ordering::Relaxed;
 use sycl_rs::prelude::*;
@@ -208,18 +209,6 @@ impl<'h, B: Integer, V: DeviceCopy, P: Integer, const PAIRS: bool> Mover<'h, B, 
             }
         }
     }
-}
-
-/// The item's team, and its place there.
-#[device]
-fn seat(item: NdItem) -> (usize, usize) {
-    (item.local_id(0) / LANES, item.local_id(0) % LANES)
-}
-
-/// It changes no slot, but it proves the index.
-#[device]
-fn clamped(slot: u32, rows: usize) -> usize {
-    slot.min((rows * WIDTH - 1) as u32) as usize
 }
 
 /// Every 32nd element from `first` on, with `padding` past the end.
