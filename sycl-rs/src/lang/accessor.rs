@@ -222,7 +222,7 @@ impl<T, const D: usize, M> Accessor<'_, T, D, M> {
 }
 
 impl<T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'_, T, D, M> {
-    /// A kernel with barriers keeps its accessors in memory, where only the type tells the optimiser what is local.
+    /// The optimiser cannot see how an accessor was bound, so the type tells it that local memory needs no atomics.
     #[inline(always)]
     pub(super) fn elements(&self) -> Elements<T, D> {
         if TypeId::of::<M>() == TypeId::of::<Local>() { self.elements.of_one_thread() } else { self.elements }

@@ -176,14 +176,17 @@ pub(super) struct Cell<T> {
 /// # Safety
 /// Both are valid and aligned for `size` bytes, and whatever races on `shared` is an atomic of that size.
 #[inline(always)]
-unsafe fn transfer(private: *mut u8, shared: *mut u8, size: usize, is_store: bool) {
+unsafe fn transfer(private: *mut u8, shared: *mut u8, size: usize, access: Access) {
     macro_rules! by {
         ($atomic:ty) => {{
             // SAFETY: by the caller's promise.
             let shared = unsafe { <$atomic>::from_ptr(shared.cast()) };
             // SAFETY: by the caller's promise.
             unsafe {
-                if is_store { shared.store(*private.cast(), Relaxed) } else { *private.cast() = shared.load(Relaxed) }
+                match access {
+                    Access::Load => *private.cast() = shared.load(Relaxed),
+                    Access::Store => shared.store(*private.cast(), Relaxed),
+                }
             }
         }};
     }
@@ -232,7 +235,7 @@ impl<T: DeviceCopy> Cell<T> {
         let (private, shared) = (value.as_mut_ptr().cast::<u8>(), self.at.cast::<u8>());
         // SAFETY: a launch that writes sees its memory as one type, so racing accesses have the same size.
         T::visit_leaves(0, &mut |offset, size| unsafe {
-            transfer(private.add(offset), shared.add(offset), size, false)
+            transfer(private.add(offset), shared.add(offset), size, Access::Load)
         });
         // SAFETY: every leaf is written, with a value that some leaf of its type had.
         unsafe { value.assume_init() }
@@ -254,7 +257,7 @@ impl<T: DeviceCopy> Cell<T> {
         T::visit_leaves(0, &mut |offset, size| {
             if wanted(private, offset..offset + size) {
                 // SAFETY: as in `get`.
-                unsafe { transfer(private.add(offset), shared.add(offset), size, true) }
+                unsafe { transfer(private.add(offset), shared.add(offset), size, Access::Store) }
             }
         });
     }

@@ -62,7 +62,7 @@ macro_rules! __methods_of_operation {
 #[doc(hidden)]
 pub use __methods_of_operation as Operation;
 
-/// One of SYCL's nine operations, which are all that collectives take. The trait is sealed.
+/// One of SYCL's nine operations. The trait is sealed.
 ///
 /// ```
 /// # use sycl_rs::prelude::*;
@@ -79,7 +79,7 @@ pub use __methods_of_operation as Operation;
 /// # sycl_rs::Result::<()>::Ok(())
 /// ```
 #[diagnostic::on_unimplemented(
-    message = "a collective cannot join `{T}` with `{Self}`",
+    message = "`{Self}` is not a standard operation on `{T}`",
     label = "use `Plus`, `Minimum` or another of SYCL's nine"
 )]
 pub trait StandardOperation<T>: Operation<T> + Sealed + Copy {}

@@ -54,7 +54,7 @@ impl<'h, T: DeviceCopy> Swizzled<'h, T> {
         self.cells.shape()
     }
 
-    /// One element. An index out of bounds is a fault.
+    /// One element. An index out of bounds is a fault, whose message has the column in the order of the memory.
     #[derived]
     pub fn get(&self, index: [usize; 2]) -> T {
         self.cells.read_cell(self.cells.swizzled_index(index))

@@ -60,7 +60,7 @@ pub(super) trait Elementary: WideFloat {
         self / Self::PI
     }
 
-    /// `estimate * (1 + share)`, for a tiny share that means nothing where the estimate is zero or infinite.
+    /// `self * (1 + share)`, for a tiny share that means nothing where `self` is zero or infinite.
     #[inline(always)]
     #[derived]
     fn corrected_by(self, share: Self) -> Self {

@@ -46,7 +46,8 @@ impl<'h, T: Scalar + Lanes<N>, const N: usize> Source<'h, T> for Swizzled<'h, Ve
 
 #[builtin]
 impl SubGroup {
-    /// This item's share of the tile at `corner`.
+    /// This item's share of the tile at `corner`. `is_transposed` says whether the item's rows are the matrix's columns, and
+    /// `is_right` whether the tile is a right factor.
     #[derived]
     pub(super) fn read_share<'h, T: Scalar, M: Source<'h, T>>(
         self,

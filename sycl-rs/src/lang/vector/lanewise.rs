@@ -52,7 +52,7 @@ impl<T: Scalar + Lanes<N>, const N: usize> Vector<T, N> {
     }
 }
 
-macro_rules! tests {
+macro_rules! predicates {
     ($($method:ident $alias:literal),*) => {
         #[builtin]
         impl<T: Float + Lanes<N>, const N: usize> Vector<T, N> {$(
@@ -66,4 +66,4 @@ macro_rules! tests {
     };
 }
 
-tests!(is_nan "isnan", is_finite "isfinite", is_infinite "isinf", is_normal "isnormal", is_sign_negative "signbit");
+predicates!(is_nan "isnan", is_finite "isfinite", is_infinite "isinf", is_normal "isnormal", is_sign_negative "signbit");

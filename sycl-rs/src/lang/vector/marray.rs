@@ -2,6 +2,7 @@
 //!
 //! To the compiler one is a [bundle](Role::Bundle): a struct whose operators go number by number.
 
+use super::indices;
 use crate::compiler::ir::Leaves;
 use crate::compiler::syntax::Operator;
 use crate::compiler::{Callee, Derives, Role, Type};
@@ -92,27 +93,7 @@ impl<const N: usize> Marray<bool, N> {
     }
 }
 
-macro_rules! indices {
-    ($($index:ty),*) => {$(
-        impl<T, const N: usize> Index<$index> for Marray<T, N> {
-            type Output = T;
-
-            #[inline(always)]
-            fn index(&self, index: $index) -> &T {
-                &self.lanes[index]
-            }
-        }
-
-        impl<T, const N: usize> IndexMut<$index> for Marray<T, N> {
-            #[inline(always)]
-            fn index_mut(&mut self, index: $index) -> &mut T {
-                &mut self.lanes[index]
-            }
-        }
-    )*};
-}
-
-indices!(usize, Checked);
+indices!(Marray[]: usize, Checked);
 
 impl<T, const N: usize> Private<T> for Marray<T, N> {}
 impl<T, const N: usize> Concrete for Marray<T, N> {}

@@ -306,9 +306,11 @@ impl<T: Float + Lanes<N>, const N: usize> Vector<T, N> {
     }
 }
 
+/// Implements `Index` and `IndexMut` for a type that has the field `lanes`.
 macro_rules! indices {
-    ($($index:ty),*) => {$(
-        impl<T: Lanes<N>, const N: usize> Index<$index> for Vector<T, N> {
+    ($ty:ident $bounds:tt: $($index:ty),*) => { $(indices!(@one $ty $bounds $index);)* };
+    (@one $ty:ident [$($bounds:tt)*] $index:ty) => {
+        impl<T: $($bounds)*, const N: usize> Index<$index> for $ty<T, N> {
             type Output = T;
 
             #[inline(always)]
@@ -317,16 +319,18 @@ macro_rules! indices {
             }
         }
 
-        impl<T: Lanes<N>, const N: usize> IndexMut<$index> for Vector<T, N> {
+        impl<T: $($bounds)*, const N: usize> IndexMut<$index> for $ty<T, N> {
             #[inline(always)]
             fn index_mut(&mut self, index: $index) -> &mut T {
                 &mut self.lanes[index]
             }
         }
-    )*};
+    };
 }
 
-indices!(usize, Checked);
+use indices;
+
+indices!(Vector[Lanes<N>]: usize, Checked);
 
 impl<T: Lanes<N>, const N: usize> Private<T> for Vector<T, N> {}
 impl<T: Lanes<N>, const N: usize> Standard for Vector<T, N> {}
