@@ -34,7 +34,7 @@ use sycl_rs::{Data, Result, Window};
 /// ```
 ///
 /// # Errors
-/// [As usual](crate#errors).
+/// As for an [`inclusive_scan`] of the values.
 #[doc(alias = "reduce_by_segment", alias = "segmented_reduce")]
 pub fn reduce_by_key<K: DeviceCopy + PartialEq, V: DeviceCopy, O: Operation<V>>(
     queue: &Queue,

@@ -28,7 +28,7 @@ use sycl_rs::{Data, Result, Window};
 /// ```
 ///
 /// # Errors
-/// [As usual](crate#errors).
+/// [As usual](crate#errors). An element must fit among a kernel's captures, which on some devices have only 1 KiB.
 #[doc(alias = "prefix_sum", alias = "cumsum")]
 pub fn inclusive_scan<T: DeviceCopy, O: Operation<T>>(
     queue: &Queue,
@@ -50,7 +50,7 @@ pub fn inclusive_scan<T: DeviceCopy, O: Operation<T>>(
 /// ```
 ///
 /// # Errors
-/// [As usual](crate#errors).
+/// As for [`inclusive_scan`].
 pub fn exclusive_scan<T: DeviceCopy, O: Operation<T>>(
     queue: &Queue,
     input: impl Data<T, 1>,
