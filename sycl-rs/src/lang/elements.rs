@@ -19,6 +19,16 @@ pub(super) enum Access {
     Load,
     /// It may load too.
     Store,
+    /// It moves no bytes. The IR has no such access, so no grant is chosen for it, and any allows it.
+    Empty,
+}
+
+impl Access {
+    /// This access, of a value of type `V`.
+    #[inline(always)]
+    pub fn of<V>(self) -> Self {
+        if const { size_of::<V>() == 0 } { Self::Empty } else { self }
+    }
 }
 
 /// Until a launch binds it, its limits are zero and so every index is refused.
@@ -97,9 +107,10 @@ impl<T, const D: usize> Elements<T, D> {
     fn limit(&self, index: [usize; D], access: Access) -> usize {
         let [a, b, c] = padded(index);
         let [x, y, z] = padded(self.owner);
-        let limit = match access {
+        let limit = match access.of::<T>() {
             Access::Load => self.load_limit,
             Access::Store => self.store_limit,
+            Access::Empty => self.load_limit | self.own_limit,
         };
         if self.has_owner && a == x && b == y && c == z { limit | self.own_limit } else { limit }
     }
@@ -186,6 +197,7 @@ unsafe fn transfer(private: *mut u8, shared: *mut u8, size: usize, access: Acces
                 match access {
                     Access::Load => *private.cast() = shared.load(Relaxed),
                     Access::Store => shared.store(*private.cast(), Relaxed),
+                    Access::Empty => {}
                 }
             }
         }};

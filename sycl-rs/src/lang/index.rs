@@ -221,7 +221,7 @@ impl<T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'_, T, D, M> {
         keys: K,
         project: impl FnOnce(&T, K) -> &P,
     ) {
-        self.elements().checked(index.to_array(), Access::Load, site).part(|element| project(element, keys));
+        self.elements().checked(index.to_array(), Access::Load.of::<P>(), site).part(|element| project(element, keys));
     }
 
     #[inline(always)]
@@ -237,7 +237,10 @@ impl<T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'_, T, D, M> {
         keys: K,
         project: impl FnOnce(&T, K) -> &P,
     ) -> P {
-        self.elements().checked(index.to_array(), Access::Load, site).part(|element| project(element, keys)).get()
+        self.elements()
+            .checked(index.to_array(), Access::Load.of::<P>(), site)
+            .part(|element| project(element, keys))
+            .get()
     }
 
     #[inline(always)]
@@ -260,7 +263,7 @@ impl<T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'_, T, D, M> {
         M: Writable,
     {
         self.elements()
-            .checked(index.to_array(), Access::Store, site)
+            .checked(index.to_array(), Access::Store.of::<P>(), site)
             .part(|element| project(element, keys))
             .set(value);
     }
@@ -276,8 +279,10 @@ impl<T: DeviceCopy, const D: usize, M: AccessMode> Accessor<'_, T, D, M> {
     ) where
         M: Writable,
     {
-        let cell =
-            self.elements().checked(index.to_array(), Access::Store, site).part(|element| project(element, keys));
+        let cell = self
+            .elements()
+            .checked(index.to_array(), Access::Store.of::<P>(), site)
+            .part(|element| project(element, keys));
         let mut value = cell.get();
         update(&mut value);
         cell.set(value);

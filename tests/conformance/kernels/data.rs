@@ -262,3 +262,28 @@ fn a_copy_through_a_coerced_reference_is_a_copy() -> Result<()> {
     });
     Ok(())
 }
+
+#[test]
+fn a_value_of_no_bytes_is_stored_and_loaded() -> Result<()> {
+    #[derive(Clone, Copy, DeviceCopy)]
+    #[repr(C)]
+    struct Tagged {
+        number: u32,
+        nothing: [u8; 0],
+    }
+
+    const LEN: usize = 5000;
+    let queue = Queue::new()?;
+    let empties = Buffer::<[u8; 0]>::new(LEN)?;
+    let tagged = Buffer::<Tagged>::new(LEN)?;
+    queue.parallel_for(LEN, kernel!(|i| empties[i] = empties[LEN - 1 - i]))?.wait()?;
+    queue.parallel_for(LEN, kernel!(|i| tagged[i].nothing = []))?.wait()?;
+    // But for the empty field, each item keeps to its own element.
+    let number = kernel!(|i| {
+        tagged[LEN - 1 - i].nothing = tagged[i / 2].nothing;
+        tagged[i].number = i as u32;
+    });
+    queue.parallel_for(LEN, number)?;
+    assert!(tagged.to_vec()?.iter().map(|each| each.number).eq(0..LEN as u32));
+    Ok(())
+}
