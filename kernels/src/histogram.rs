@@ -227,8 +227,8 @@ impl<T: Scalar> Function<T, usize> for EvenBins<T> {
         if !is_inside {
             return usize::MAX;
         }
-        let [whole, high, low] = self.ratio;
         let offset = x.cast::<u64>().wrapping_sub(self.start.cast());
+        let [whole, high, low] = self.ratio;
         let carries = Self::IS_LONG && offset.wrapping_mul(high).overflowing_add(offset.mul_hi(low)).1;
         offset.wrapping_mul(whole).wrapping_add(offset.mul_hi(high)).wrapping_add(u64::from(carries)) as usize
     }

@@ -64,8 +64,7 @@ fn multiply_block<T: Float + Lanes<LANES>, const LANES: usize>(
     let strips = columns.div_ceil(LANES).min(STRIPS);
     let zeros = Vector::<T, LANES>::splat(T::ZERO);
     let mut sums = [zeros; STRIPS * BLOCK_ROWS];
-    let mut from_a = [T::ZERO; PATCH_ROWS * DEPTH];
-    let mut from_b = [zeros; STRIPS * DEPTH];
+    let (mut from_a, mut from_b) = ([T::ZERO; PATCH_ROWS * DEPTH], [zeros; STRIPS * DEPTH]);
     for slice in 0..k.div_ceil(DEPTH) {
         let first = slice * DEPTH;
         let depth = (k - slice * DEPTH).min(DEPTH);

@@ -120,8 +120,7 @@ pub(super) fn multiply<T: Float>(batch: &Batch<'_, T>) -> Result<Event> {
             |item: NdItem<1>| {
                 let a = Supply { pieces: a_pieces, stages: a_stages, is_deep_across: is_a_plain, depth };
                 let b = Supply { pieces: b_pieces, stages: b_stages, is_deep_across: !is_b_plain, depth };
-                let own = item.local_id(0);
-                let lanes = item.sub_group();
+                let (own, lanes) = (item.local_id(0), item.sub_group());
                 let matrix = item.group_id(0) / (down * across);
                 let block = item.group_id(0) % (down * across);
                 let band = block / (BAND * across) * BAND;

@@ -152,8 +152,7 @@ fn prepare<T: DeviceCopy, O: Operation<T>>(
     }
     item.barrier();
     if me * run < len {
-        let mut total = tile[me * run];
-        let own = (len - me * run).min(run) as u32;
+        let (mut total, own) = (tile[me * run], (len - me * run).min(run) as u32);
         #[unroll]
         for at in 1..run {
             if (at as u32) < own {
@@ -165,8 +164,7 @@ fn prepare<T: DeviceCopy, O: Operation<T>>(
     item.barrier();
     let runs = len.div_ceil(run);
     if me < SIDE && me * SIDE < runs {
-        let mut total = square[[me, 0]];
-        let own = (runs - me * SIDE) as u32;
+        let (mut total, own) = (square[[me, 0]], (runs - me * SIDE) as u32);
         #[unroll]
         for column in 1..SIDE {
             if (column as u32) < own {
