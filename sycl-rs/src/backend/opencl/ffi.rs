@@ -38,7 +38,17 @@ macro_rules! obtain {
     }};
 }
 
-pub(super) use {call, obtain};
+/// Asks an object a question whose answer is one `$ty`. Needs `unsafe`.
+macro_rules! query {
+    ($name:ident($($object:expr),+; $question:expr) -> $ty:ty) => {{
+        let mut answer = std::mem::zeroed::<$ty>();
+        let room = (&raw mut answer).cast();
+        $crate::backend::opencl::ffi::call!($name($($object,)+ $question, size_of::<$ty>(), room, std::ptr::null_mut()))
+            .map(|()| answer)
+    }};
+}
+
+pub(super) use {call, obtain, query};
 
 static ONE_AT_A_TIME: AtomicBool = AtomicBool::new(false);
 
@@ -180,12 +190,8 @@ pub(super) fn wait(event: &Owned) -> Result<()> {
 /// # Safety
 /// The event is alive.
 pub(super) unsafe fn status(event: Raw) -> Result<i32> {
-    let mut status = 0i32;
     // SAFETY: the answer to this query is one `cl_int`.
-    unsafe {
-        call!(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, 4, (&raw mut status).cast(), null_mut()))?
-    };
-    Ok(status)
+    unsafe { query!(clGetEventInfo(event; CL_EVENT_COMMAND_EXECUTION_STATUS) -> i32) }
 }
 
 /// An event that follows all that is on a queue.

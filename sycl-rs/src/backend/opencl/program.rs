@@ -1,7 +1,7 @@
 //! Built programs, and the arguments that each kernel object holds.
 
 use super::context::Context;
-use super::ffi::{Kind, Owned, Raw, call, lock, obtain};
+use super::ffi::{Kind, Owned, Raw, call, lock, obtain, query};
 use crate::backend::{Handle, KernelInfo};
 use crate::compiler::opencl::Source;
 use crate::profile::metrics::{Meter, Region};
@@ -72,16 +72,16 @@ impl Program {
     }
 
     pub fn with_entries(context: &Context, object: Owned, entries: &[impl AsRef<str>]) -> Result<Self> {
-        let (mut kernels, mut group_limit, device) = (Vec::new(), usize::MAX, context.device());
+        let device = context.device();
+        let mut kernels = Vec::new();
+        let mut group_limit = usize::MAX;
         for entry in entries {
-            let (name, mut limit) = (c_string(entry.as_ref())?, 0usize);
-            // SAFETY: a built program and a C string; then a query whose answer is one `size_t`.
-            let object = unsafe {
-                let kernel = Owned::new(Kind::Kernel, obtain!(clCreateKernel(object.raw(), name.as_ptr()))?);
-                let (query, size, answer) = (CL_KERNEL_WORK_GROUP_SIZE, size_of::<usize>(), (&raw mut limit).cast());
-                call!(clGetKernelWorkGroupInfo(kernel.raw(), device, query, size, answer, null_mut()))?;
-                kernel
-            };
+            let name = c_string(entry.as_ref())?;
+            // SAFETY: a built program and a C string.
+            let object = unsafe { Owned::new(Kind::Kernel, obtain!(clCreateKernel(object.raw(), name.as_ptr()))?) };
+            // SAFETY: a live kernel and its device. The answer is one `size_t`.
+            let limit =
+                unsafe { query!(clGetKernelWorkGroupInfo(object.raw(), device; CL_KERNEL_WORK_GROUP_SIZE) -> usize)? };
             group_limit = group_limit.min(limit);
             kernels.push(Mutex::new(Kernel { object, held: Vec::new() }));
         }
@@ -141,15 +141,14 @@ impl Kernel {
     }
 
     pub fn info(&self, context: &Context) -> Result<KernelInfo> {
-        let ask = |query, size: usize, answer: Raw| {
-            // SAFETY: a live kernel and its device. Both calls below give room for the type that their query has.
-            unsafe { call!(clGetKernelWorkGroupInfo(self.raw(), context.device(), query, size, answer, null_mut())) }
-        };
-        let mut private_bytes = 0u64;
-        let mut multiple = 0usize;
-        ask(CL_KERNEL_PRIVATE_MEM_SIZE, size_of::<u64>(), (&raw mut private_bytes).cast())?;
-        ask(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, size_of::<usize>(), (&raw mut multiple).cast())?;
-        Ok(KernelInfo { private_bytes: private_bytes as usize, preferred_group_multiple: multiple.max(1) })
+        let kernel = self.raw();
+        let device = context.device();
+        // SAFETY: a live kernel and its device, and each answer is of the type that OpenCL gives it.
+        unsafe {
+            let private_bytes = query!(clGetKernelWorkGroupInfo(kernel, device; CL_KERNEL_PRIVATE_MEM_SIZE) -> u64)?;
+            let multiple = query!(clGetKernelWorkGroupInfo(kernel, device; CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE) -> usize)?;
+            Ok(KernelInfo { private_bytes: private_bytes as usize, preferred_group_multiple: multiple.max(1) })
+        }
     }
 
     /// Sets an argument, unless the kernel holds that value already.

@@ -1,7 +1,7 @@
 //! Asks a driver for its times, and has them mapped onto the host's clock.
 
 use super::discovery::Found;
-use super::ffi::{Owned, call, lock};
+use super::ffi::{Owned, call, lock, query};
 use super::lane::Stamps;
 use super::rate::Rate;
 use crate::Result;
@@ -109,12 +109,8 @@ pub(super) fn paired_reading(device: &Device) -> Result<u64> {
 }
 
 pub(super) fn raw_times(first: &Owned, last: &Owned) -> Result<RawTimes> {
-    let read = |event: &Owned, query| {
-        let mut time = 0u64;
-        // SAFETY: the answer to each of these queries is one `cl_ulong`.
-        unsafe { call!(clGetEventProfilingInfo(event.raw(), query, 8, (&raw mut time).cast(), std::ptr::null_mut())) }
-            .map(|()| time)
-    };
+    // SAFETY: the event is alive, and each time is one `cl_ulong`.
+    let read = |event: &Owned, time| unsafe { query!(clGetEventProfilingInfo(event.raw(); time) -> u64) };
     Ok(RawTimes {
         queued: read(first, CL_PROFILING_COMMAND_QUEUED)?,
         start: read(first, CL_PROFILING_COMMAND_START)?,

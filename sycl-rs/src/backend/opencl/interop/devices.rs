@@ -5,9 +5,9 @@
 
 use super::super::context::Context;
 use super::super::discovery::{self, Found};
-use super::super::ffi::{Kind, Owned, Raw, call, lock};
+use super::super::ffi::{Kind, Owned, Raw, call, lock, query};
 use super::super::{OpenCl, listed};
-use super::{NativeEvent, query};
+use super::NativeEvent;
 use crate::backend::Driver;
 use crate::graph::Place;
 use crate::{Error, ErrorKind, Result};

@@ -12,7 +12,7 @@ pub(crate) use source::{Parameter, Signature, SourceProgram, Space};
 pub(crate) use work::{NativeTask, Passed, SourceLaunch};
 
 use super::OpenCl;
-use super::ffi::{self, Kind, Owned, Raw, call};
+use super::ffi::{self, Kind, Owned, Raw, call, query};
 use crate::backend::{Backend, DeviceMemory, Driver, Ticket};
 use crate::compiler::MEMORY_ALIGN;
 use crate::{Error, ErrorKind, Result};
@@ -23,17 +23,6 @@ use cl3::memory::{
 };
 use std::any::Any;
 use std::sync::Arc;
-
-/// Asks an object a question whose answer is one `$ty`. Needs `unsafe`.
-macro_rules! query {
-    ($name:ident($($object:expr),+; $question:expr) -> $ty:ty) => {{
-        let mut answer = std::mem::zeroed::<$ty>();
-        let (size, at) = (size_of::<$ty>(), (&raw mut answer).cast());
-        call!($name($($object,)+ $question, size, at, std::ptr::null_mut())).map(|()| answer)
-    }};
-}
-
-use query;
 
 /// One reference to an OpenCL event.
 #[derive(Clone, Debug)]

@@ -4,8 +4,7 @@
 //! write one format, whose numbers are little-endian: a header, the program's files, and a record for each kernel.
 //! Asking for the binary makes the driver compile each kernel once more.
 
-use super::super::ffi::{Owned, call};
-use super::query;
+use super::super::ffi::{Owned, call, query};
 use crate::{Error, ErrorKind, Result};
 use cl3::program::{CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, CL_PROGRAM_NUM_DEVICES};
 use std::collections::HashMap;

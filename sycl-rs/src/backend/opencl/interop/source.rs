@@ -1,9 +1,9 @@
 //! Programs built from a user's OpenCL C, and what their kernels say of their parameters.
 
 use super::super::OpenCl;
-use super::super::ffi::{Raw, call};
+use super::super::ffi::{Raw, call, query};
 use super::super::program::{Program, Value, read_text};
-use super::{pocl_binary, query};
+use super::pocl_binary;
 use crate::backend::DeviceKind;
 use crate::{Error, ErrorKind, Result};
 use cl3::kernel::{
