@@ -4,8 +4,7 @@
 //! is left until the first timed job has ended.
 
 use super::OpenCl;
-use super::enqueue::Calls;
-use super::ffi;
+use super::enqueue::{Calls, Wanted};
 use super::rate::Rate;
 use super::timer::{self, Calibration};
 use super::transfer::{Channel, Channels};
@@ -49,12 +48,10 @@ impl OpenCl {
     }
 
     fn timed_fill(&self, channel: &mut Channel) -> Result<Observation> {
-        let mut calls = Calls::new(&channel.queue, &[], true, true);
+        let mut calls = Calls::new(&channel.queue, &[], Wanted::Times);
         calls.nothing(self.context()?, &mut channel.scratch)?;
         let [handed, returned] = calls.bracket.unwrap_or_default();
-        if let Some(event) = &calls.last {
-            ffi::wait(event)?;
-        }
+        calls.wait()?;
         let seen = profile::now();
         let raw = calls.last.and_then(|event| timer::raw_times(&event, &event).ok());
         Ok(Observation { handed, returned, seen, raw: raw.unwrap_or(timer::NO_TIMES) })

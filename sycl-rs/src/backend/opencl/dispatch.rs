@@ -1,7 +1,7 @@
 //! A job's way through a device: onto which queue, by whose call, and how it went.
 
 use super::context::Memory;
-use super::enqueue::{self, Calls};
+use super::enqueue::{self, Calls, Wanted};
 use super::ffi::{self, Owned, Raw};
 use super::lane::{Ended, Entry, Lane, Stamps};
 use super::report::Report;
@@ -126,8 +126,14 @@ impl OpenCl {
         }
         let is_fill = matches!(job.operation, Operation::Fill { .. });
         let needs_event = job.profiled || !job.is_slight || is_fill && !self.found.maker.fills_without_events();
-        let is_timed = job.profiled && stamps.is_none();
-        let mut calls = Calls::new(&queue, waits, is_timed, needs_event || !lane.can_spare_event(&backlog));
+        let wanted = if job.profiled && stamps.is_none() {
+            Wanted::Times
+        } else if needs_event || !lane.can_spare_event(&backlog) {
+            Wanted::Event
+        } else {
+            Wanted::Nothing
+        };
+        let mut calls = Calls::new(&queue, waits, wanted);
         // SAFETY: the caller makes the same promise, and the queue and the scratch memory are one lane's.
         if let Err(error) = unsafe { self.issue(job, &mut calls, &mut backlog.scratch, report.as_ref()) } {
             drop(backlog);
@@ -146,7 +152,7 @@ impl OpenCl {
     unsafe fn run_here(&self, immediate: &Channels, job: &Request<'_>) -> Result<Handover> {
         let report = self.report_for(job, None)?;
         let entry = immediate.with(self.context()?, |channel| {
-            let mut calls = Calls::new(&channel.queue, &[], job.profiled, job.profiled);
+            let mut calls = Calls::new(&channel.queue, &[], job.times_or(Wanted::Nothing));
             // SAFETY: the caller makes the same promise, and the queue and the scratch memory are one channel's.
             unsafe { self.issue(job, &mut calls, &mut channel.scratch, report.as_ref())? };
             Ok(Entry::new(job.tag, calls, report))
@@ -172,10 +178,10 @@ impl OpenCl {
         let _turn = ffi::lock(&TURN);
         let report = self.report_for(job, None)?;
         let entry = self.channels.with(self.context()?, |channel| {
-            let mut calls = Calls::new(&channel.queue, &[], false, true);
+            let mut calls = Calls::new(&channel.queue, &[], Wanted::Event);
             // SAFETY: the caller makes the same promise, and the queue and the scratch memory are one channel's.
             unsafe { self.issue(job, &mut calls, &mut channel.scratch, report.as_ref())? };
-            calls.last.as_ref().map_or(Ok(()), ffi::wait)?;
+            calls.wait()?;
             Ok(Entry::new(job.tag, calls, report))
         })?;
         self.finish(vec![(0, entry, Ok(()))]).into_iter().try_for_each(|finished| finished.result.map(drop))

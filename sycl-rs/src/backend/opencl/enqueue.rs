@@ -5,7 +5,7 @@
 
 use super::builtin;
 use super::context::{Context, Memory};
-use super::ffi::{Kind, Owned, Raw, call};
+use super::ffi::{self, Kind, Owned, Raw, call};
 use super::program::{Kernel, Program, Value};
 use super::report::Report;
 use crate::backend::{Address, Handle};
@@ -16,24 +16,39 @@ use crate::{Error, ErrorKind, Result};
 use cl3::types::CL_NON_BLOCKING;
 use std::ptr::{null, null_mut};
 
+/// What the driver is to give back for a job. Each costs more than the one before.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Wanted {
+    Nothing,
+    /// The event of its last call.
+    Event,
+    /// The events of its first and last calls, and the host's clock around the first.
+    Times,
+}
+
 /// The calls of one job.
 pub(super) struct Calls<'a> {
     queue: Raw,
     waits: &'a [Raw],
-    profiled: bool,
-    wants_event: bool,
+    wanted: Wanted,
     /// Something has been enqueued.
     pub begun: bool,
-    /// The event of the first call, if the job is profiled and that was not also its last.
+    /// The event of the first call, if times are wanted and that was not also its last.
     pub first: Option<Owned>,
     pub last: Option<Owned>,
-    /// The host's clock on both sides of the first call, if the job is profiled.
+    /// The host's clock on both sides of the first call, if times are wanted.
     pub bracket: Option<[u64; 2]>,
 }
 
 impl<'a> Calls<'a> {
-    pub fn new(queue: &'a Owned, waits: &'a [Raw], profiled: bool, wants_event: bool) -> Self {
-        Self { queue: queue.raw(), waits, profiled, wants_event, begun: false, first: None, last: None, bracket: None }
+    pub fn new(queue: &'a Owned, waits: &'a [Raw], wanted: Wanted) -> Self {
+        Self { queue: queue.raw(), waits, wanted, begun: false, first: None, last: None, bracket: None }
+    }
+
+    /// Blocks until the job has ended, and fails if it did. Its event must have been wanted.
+    pub fn wait(&self) -> Result<()> {
+        debug_assert!(self.wanted != Wanted::Nothing);
+        self.last.as_ref().map_or(Ok(()), ffi::wait)
     }
 
     /// `enqueue` is given the queue, the wait list's length and start, and where to put an event.
@@ -44,13 +59,14 @@ impl<'a> Calls<'a> {
     ) -> Result<()> {
         let waits = std::mem::take(&mut self.waits);
         let list = if waits.is_empty() { null() } else { waits.as_ptr() };
-        let wanted = if is_last { self.wants_event } else { self.profiled && !self.begun };
+        let starts_timing = self.wanted == Wanted::Times && !self.begun;
+        let needs_event = if is_last { self.wanted != Wanted::Nothing } else { starts_timing };
         let mut event = null_mut();
-        let handed = (self.profiled && !self.begun).then(profile::now);
-        enqueue(self.queue, waits.len() as u32, list, if wanted { &raw mut event } else { null_mut() })?;
+        let handed = starts_timing.then(profile::now);
+        enqueue(self.queue, waits.len() as u32, list, if needs_event { &raw mut event } else { null_mut() })?;
         self.bracket = self.bracket.or(handed.map(|handed| [handed, profile::now()]));
         self.begun = true;
-        if wanted {
+        if needs_event {
             // SAFETY: the call succeeded, so it gave us this event.
             *(if is_last { &mut self.last } else { &mut self.first }) = Some(unsafe { Owned::new(Kind::Event, event) });
         }
@@ -59,7 +75,7 @@ impl<'a> Calls<'a> {
 
     /// A command that does nothing. `scratch` is its queue's.
     pub fn nothing(&mut self, context: &Context, scratch: &mut Option<Memory>) -> Result<()> {
-        if self.profiled {
+        if self.wanted == Wanted::Times {
             // The times of a marker are zero on NVIDIA and early on Intel's GPUs. Those of a fill are real.
             // SAFETY: the scratch memory has four bytes.
             return unsafe { self.fill(context.scratch(scratch, 4)?, Area::contiguous(0, 4), &[0; 4]) };

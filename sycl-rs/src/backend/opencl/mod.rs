@@ -46,7 +46,7 @@ use crate::{Error, ErrorKind, Result};
 use builtin::Builtins;
 use context::Context;
 use discovery::{Discovery, Found};
-use enqueue::Calls;
+use enqueue::{Calls, Wanted};
 use feeder::Feeder;
 use lane::Lane;
 use once_cell::sync::OnceCell;
@@ -293,10 +293,10 @@ impl Driver for OpenCl {
         let context = self.context()?;
         let area = Area::contiguous(range.start, range.len());
         self.channels_for(range.len()).with(context, |channel| {
-            let mut calls = Calls::new(&channel.queue, &[], false, true);
+            let mut calls = Calls::new(&channel.queue, &[], Wanted::Event);
             // SAFETY: the caller lends the memory until this returns, and by then the fill has ended.
             unsafe { self.fill(&mut calls, memory, area, &[0])? };
-            calls.last.iter().try_for_each(ffi::wait)
+            calls.wait()
         })
     }
 

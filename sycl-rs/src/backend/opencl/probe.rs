@@ -5,7 +5,7 @@
 
 use super::context::Context;
 use super::discovery::Found;
-use super::enqueue::Calls;
+use super::enqueue::{Calls, Wanted};
 use super::program::{Program, Value};
 use super::transfer;
 use crate::{Error, ErrorKind, Result};
@@ -61,7 +61,7 @@ fn result_of(context: &Context, source: &str, number: u32) -> Result<u32> {
     unsafe {
         kernel.set(0, Value::Memory(memory.handle()))?;
         kernel.set(1, Value::Bytes(&number.to_ne_bytes()))?;
-        Calls::new(&queue, &[], false, false).launch(true, &kernel, [1; 3], [1; 3])?;
+        Calls::new(&queue, &[], Wanted::Nothing).launch(true, &kernel, [1; 3], [1; 3])?;
         queue.settled(transfer::read_now(&queue, memory.handle(), 0..result.len(), result.as_mut_ptr()))?;
     }
     Ok(u32::from_ne_bytes(result))

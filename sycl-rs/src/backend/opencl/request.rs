@@ -1,5 +1,6 @@
 //! Work in this back end's own terms.
 
+use super::enqueue::Wanted;
 use super::interop::{NativeTask, SourceLaunch};
 use crate::backend::{Address, Launch, Operand, Ticket};
 use crate::compiler::opencl::Plan;
@@ -79,4 +80,11 @@ pub(super) struct Request<'a> {
     pub after: &'a [Ticket],
     pub profiled: bool,
     pub tag: u32,
+}
+
+impl Request<'_> {
+    /// Its times if it is profiled, and else this.
+    pub fn times_or(&self, otherwise: Wanted) -> Wanted {
+        if self.profiled { Wanted::Times } else { otherwise }
+    }
 }

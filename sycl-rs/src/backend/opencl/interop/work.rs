@@ -4,7 +4,7 @@
 //! two commands of ours that order and time it, and a marker on a lane stands for all that.
 
 use super::super::OpenCl;
-use super::super::enqueue::{self, Calls};
+use super::super::enqueue::{self, Calls, Wanted};
 use super::super::ffi::{self, Raw, lock};
 use super::super::lane::Stamps;
 use super::super::program::Value;
@@ -71,11 +71,11 @@ impl OpenCl {
             job.memory.iter().map(|&address| Ok(enqueue::on_device(address)?.raw)).collect::<Result<Vec<_>>>()?;
         // After an error, this waits for whatever the task has enqueued.
         self.guests[usize::from(job.profiled)].with(context, |channel| {
-            let mut opening = Calls::new(&channel.queue, &waits, job.profiled, job.profiled);
+            let mut opening = Calls::new(&channel.queue, &waits, job.times_or(Wanted::Nothing));
             opening.nothing(context, &mut channel.scratch)?;
             let task = lock(&task.0).take();
             task.map_or(Ok(()), |task| task(channel.queue.raw(), &memory))?;
-            let mut closing = Calls::new(&channel.queue, &[], job.profiled, true);
+            let mut closing = Calls::new(&channel.queue, &[], job.times_or(Wanted::Event));
             closing.nothing(context, &mut channel.scratch)?;
             ffi::flush(&channel.queue)?;
 
