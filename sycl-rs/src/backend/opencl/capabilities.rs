@@ -15,7 +15,6 @@ const NVIDIA: u32 = 0x10de;
 const FIRST_WITH_HALVES: (u32, u32) = (5, 3);
 /// The first with `cp.async`, and with `mma` for all our factors.
 const FIRST_WITH_TILES: (u32, u32) = (8, 0);
-const AMD_PLATFORM: &str = "AMD Accelerated Parallel Processing";
 const AMD_LARGEST_GROUP: usize = 1024;
 /// The private memory that AMD's compiler divides among the items of a wavefront.
 const AMD_WAVEFRONT_BYTES: usize = 8191 << 10;
@@ -33,11 +32,12 @@ pub(super) fn target(
 ) -> opencl3::Result<Target> {
     let has = |name: &str| extensions.iter().any(|extension| extension == name);
     let is_cpu = kind == DeviceKind::Cpu;
+    let maker = Maker::of(&platform.name);
     let family = family(device, platform, is_cpu)?;
     let bugs = DriverBugs::of(family);
     let is_x86 = is_cpu && cfg!(target_arch = "x86_64");
     let is_nvidia = family == DriverFamily::Nvidia;
-    let is_amd = platform.name == AMD_PLATFORM && kind == DeviceKind::Gpu;
+    let is_amd = maker == Maker::Amd && kind == DeviceKind::Gpu;
     let language = newest_c(device)?;
     let sub_groups = if is_nvidia {
         SubGroups::Ptx
@@ -57,7 +57,7 @@ pub(super) fn target(
     } else {
         (is_amd && device.name()?.starts_with("gfx")).then_some(CVersion::V1_2)
     };
-    let own_vectors = match Maker::of(&platform.name) {
+    let own_vectors = match maker {
         Maker::Pocl if is_cpu => OwnVectors::InStraightCode,
         Maker::Intel if is_cpu => OwnVectors::BetweenBarriers,
         _ => OwnVectors::Everywhere,
@@ -96,12 +96,13 @@ pub(super) fn target(
 }
 
 fn family(device: &Device, platform: &PlatformInfo, is_cpu: bool) -> opencl3::Result<DriverFamily> {
+    let maker = Maker::of(&platform.name);
     Ok(if device.vendor_id()? == NVIDIA && platform.name.contains("NVIDIA") {
         DriverFamily::Nvidia
-    } else if platform.name == "Portable Computing Language" || platform.version.to_lowercase().contains("pocl") {
+    } else if maker == Maker::Pocl || platform.version.to_lowercase().contains("pocl") {
         let major_version = device.driver_version()?.split('.').next().and_then(|major| major.parse().ok());
         DriverFamily::Pocl { major_version: major_version.unwrap_or(0) }
-    } else if is_cpu && Maker::of(&platform.name) == Maker::Intel {
+    } else if is_cpu && maker == Maker::Intel {
         DriverFamily::IntelCpu
     } else {
         DriverFamily::Other

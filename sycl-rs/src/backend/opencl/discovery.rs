@@ -115,12 +115,13 @@ fn read(platform: Platform, about: &Arc<PlatformInfo>, device: Device) -> Result
         return Err(Error::new(ErrorKind::Unavailable, reason));
     }
     let info = describe(&device, about).map_err(unanswered)?;
+    let maker = Maker::of(&about.name);
     Ok(Found {
         device,
         platform,
-        maker: Maker::of(&about.name),
+        maker,
         timer_resolution: device.profiling_timer_resolution().unwrap_or(0) as u64,
-        counts_nanoseconds: Maker::of(&about.name).counts_nanoseconds(),
+        counts_nanoseconds: maker.counts_nanoseconds(),
         // An older platform's table of functions ends before this one.
         pairs_timers: version_of(&about.version) >= (2, 1)
             && platform.host_timer_resolution().is_ok_and(|nanoseconds| nanoseconds > 0),

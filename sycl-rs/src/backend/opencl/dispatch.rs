@@ -38,7 +38,7 @@ impl OpenCl {
                 OpenClLaunch::Task(task) => {
                     process::allow_division_by_zero();
                     // SAFETY: the caller makes the same promise.
-                    return unsafe { self.host_guest(&request(Operation::TaskEnd), task) }.map(Handover::Enqueued);
+                    return unsafe { self.host_guest(&request(Operation::Marker), task) }.map(Handover::Enqueued);
                 }
             },
         });
@@ -225,7 +225,7 @@ impl OpenCl {
                     self.fill(calls, enqueue::on_device(job.memory[to.slot])?, to.area, pattern)
                 }
                 Operation::Source(launch) => launch.issue(calls, job.memory),
-                Operation::Marker | Operation::TaskEnd | Operation::Planned(_) => calls.nothing(context, scratch),
+                Operation::Marker | Operation::Planned(_) => calls.nothing(context, scratch),
             }
         }
     }

@@ -57,18 +57,10 @@ impl Launch for OpenClLaunch {
 #[derive(Clone, Copy)]
 pub(super) enum Operation<'a> {
     Marker,
-    /// A marker that follows what a native task has put on a queue of its own.
-    TaskEnd,
     Planned(&'a Plan),
     Source(&'a SourceLaunch),
-    Copy {
-        from: Operand,
-        to: Operand,
-    },
-    Fill {
-        to: Operand,
-        pattern: &'a [u8],
-    },
+    Copy { from: Operand, to: Operand },
+    Fill { to: Operand, pattern: &'a [u8] },
 }
 
 /// A [`Job`](crate::backend::Job) on its way to a queue.
