@@ -13,6 +13,7 @@ pub(crate) mod fork;
 pub(crate) mod host;
 mod info;
 mod interpreter;
+mod locks;
 mod memory;
 pub(crate) mod opencl;
 mod output;

@@ -1,6 +1,7 @@
 //! The process's own checking device, and the environment variables that steer it.
 
-use super::{Checker, lock};
+use super::Checker;
+use crate::backend::locks::lock;
 use crate::profile::Destination;
 use crate::{Error, ErrorKind, Result};
 use std::io::Write;

@@ -1,7 +1,7 @@
 //! The checker's one lane: a thread that runs tasks in order. It starts on demand, and leaves when it has been idle.
 
-use super::lock;
 use super::task::Task;
+use crate::backend::locks::lock;
 use crate::backend::{Finished, Patience, Ticket};
 use crate::profile::{self, Profile};
 use crate::{Error, ErrorKind, Result};

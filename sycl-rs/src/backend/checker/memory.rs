@@ -3,8 +3,8 @@
 //! The runtime zeroes, uploads or discards every byte before a command can read it. So a byte is unwritten only where a
 //! command discarded it and then left it alone. Such a *hole* holds [`POISON`] until it is written.
 
-use super::lock;
 use super::report::Ledger;
+use crate::backend::locks::lock;
 use crate::backend::{DeviceMemory, Handle, HostMemory, host};
 use crate::graph::Area;
 use crate::profile::Direction;

@@ -16,6 +16,7 @@ pub(crate) use environment::is_locked;
 pub(crate) use environment::{finish_from_environment, shared, start_from_environment};
 pub use report::{Counts, KernelReport, LineReport, NeedlessTransfer, Report};
 
+use super::locks::lock;
 use super::{
     Address, DeviceInfo, DeviceKind, DeviceMemory, Driver, Finished, Handle, Handover, Hardware, HostMemory,
     HostPointer, Job, Patience, PlatformInfo, PreparedWork, SlotData, Ticket, Work,
@@ -30,12 +31,8 @@ use lane::LANE;
 use memory::Block;
 use report::Ledger;
 use std::ops::Range;
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock};
 use task::Task;
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 pub(crate) struct Checker {
     info: DeviceInfo,

@@ -1,10 +1,10 @@
 //! One command on the checker: what it needs of its job, and what it does to memory beside its work.
 
 use super::kernel::{self, Backing, Call, Coverage};
-use super::lock;
 use super::memory::{Block, Origin};
 use super::report::{Ledger, NeedlessTransfer};
 use crate::Result;
+use crate::backend::locks::lock;
 use crate::backend::{Address, Job, Operand, SlotData, Work, host};
 use crate::profile::Direction;
 use std::ops::Range;

@@ -1,10 +1,11 @@
 //! A device's context, and what is created in it.
 
 use super::discovery::Found;
-use super::ffi::{self, Kind, Owned, Raw, call, lock, obtain};
+use super::ffi::{self, Kind, Owned, Raw, call, obtain};
 use super::known::Maker;
 use super::queue::Queue;
 use crate::Result;
+use crate::backend::locks::lock;
 use crate::backend::{Handle, HostMemory};
 use cl3::context::CL_CONTEXT_PLATFORM;
 use cl3::memory::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE};

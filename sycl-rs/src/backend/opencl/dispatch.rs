@@ -2,12 +2,13 @@
 
 use super::context::Memory;
 use super::enqueue::{self, Calls, Wanted};
-use super::ffi::{self, Owned, Raw};
+use super::ffi::{Owned, Raw};
 use super::lane::{Ended, Entry, Lane, Stamps};
 use super::report::Report;
 use super::request::{OpenClLaunch, Operation, Request};
 use super::transfer::Channels;
 use super::{OpenCl, builtin, process};
+use crate::backend::locks::lock;
 use crate::backend::{Address, Driver, Finished, Handover, Job, PreparedWork, Ticket, Work};
 use crate::{Error, Result, profile};
 use std::sync::{Arc, Mutex};
@@ -175,7 +176,7 @@ impl OpenCl {
             _ => return Err(Error::invalid("only a copy or a compiled kernel can run aside")),
         };
         let job = &Request { operation, is_slight: false, memory, after: &[], profiled: false, tag: 0 };
-        let _turn = ffi::lock(&TURN);
+        let _turn = lock(&TURN);
         let report = self.report_for(job, None)?;
         let entry = self.channels.with(self.context()?, |channel| {
             let mut calls = Calls::new(&channel.queue, &[], Wanted::Event);

@@ -4,6 +4,7 @@
 
 use super::process::{keeping_environment, keeping_handlers};
 use crate::backend::fork;
+use crate::backend::locks::lock;
 use crate::{Error, ErrorKind, Result};
 use cl3::OpenCl;
 use cl3::error_codes::{
@@ -13,8 +14,8 @@ use cl3::error_codes::{
 use cl3::event::CL_EVENT_COMMAND_EXECUTION_STATUS;
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
 
 pub(super) type Raw = *mut c_void;
 
@@ -55,20 +56,6 @@ static ONE_AT_A_TIME: AtomicBool = AtomicBool::new(false);
 /// From now on no two calls overlap. Oclgrind has global tables with no lock.
 pub(super) fn serialise_calls() {
     ONE_AT_A_TIME.store(true, Ordering::Relaxed);
-}
-
-/// Nothing is left half-changed under these locks, so a panic elsewhere need not spread.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// As [`lock`], unless another thread holds it.
-pub(super) fn try_lock<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
-    match mutex.try_lock() {
-        Ok(guard) => Some(guard),
-        Err(TryLockError::Poisoned(guard)) => Some(guard.into_inner()),
-        Err(TryLockError::WouldBlock) => None,
-    }
 }
 
 /// # Safety

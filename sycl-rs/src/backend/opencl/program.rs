@@ -1,7 +1,8 @@
 //! Built programs, and the arguments that each kernel object holds.
 
 use super::context::Context;
-use super::ffi::{Kind, Owned, Raw, call, lock, obtain, query};
+use super::ffi::{Kind, Owned, Raw, call, obtain, query};
+use crate::backend::locks::lock;
 use crate::backend::{Handle, KernelInfo};
 use crate::compiler::opencl::Source;
 use crate::profile::metrics::{Meter, Region};

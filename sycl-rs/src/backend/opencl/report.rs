@@ -7,9 +7,9 @@
 //! page, since OpenCL does not define what two queues do that write one buffer at once.
 
 use super::context::{Context, Memory};
-use super::ffi::lock;
 use super::transfer::{self, Channels};
 use crate::backend::Handle;
+use crate::backend::locks::lock;
 use crate::compiler::opencl::{Argument, Plan, REPORT_HEADER_BYTES, Source};
 use crate::compiler::report::Output;
 use crate::{Error, Result};

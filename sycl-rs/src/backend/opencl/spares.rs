@@ -4,8 +4,8 @@
 //! is at work, so an idle program holds none.
 
 use super::context::Memory;
-use super::ffi::lock;
 use crate::backend::DeviceMemory;
+use crate::backend::locks::lock;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};

@@ -1,10 +1,11 @@
 //! Asks a driver for its times, and has them mapped onto the host's clock.
 
 use super::discovery::Found;
-use super::ffi::{Owned, call, lock, query};
+use super::ffi::{Owned, call, query};
 use super::lane::Stamps;
 use super::rate::Rate;
 use crate::Result;
+use crate::backend::locks::lock;
 use crate::profile::clock::ClockReading;
 use crate::profile::{self, DeviceClock, Observation, Profile, RawTimes};
 use cl3::event::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START};

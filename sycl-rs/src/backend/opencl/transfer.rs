@@ -1,8 +1,9 @@
 //! Blocking transfers, each on a native queue that nothing else is using, unless the device has only one.
 
 use super::context::{Context, Memory};
-use super::ffi::{Kind, Owned, call, lock};
+use super::ffi::{Kind, Owned, call};
 use super::queue::Queue;
+use crate::backend::locks::lock;
 use crate::backend::{Handle, HostMemory};
 use crate::{Error, ErrorKind, Result};
 use cl3::types::{CL_BLOCKING, CL_NON_BLOCKING};

@@ -24,11 +24,11 @@ mod turn;
 pub(super) use coverage::Coverage;
 pub(super) use regions::Backing;
 
-use super::lock;
 use super::memory::Block;
 use super::report::{Counts, Ledger};
 use crate::backend::interpreter::code::Code;
 use crate::backend::interpreter::{self, Geometry, SubGroup};
+use crate::backend::locks::lock;
 use crate::backend::{KernelCall, Launch};
 use crate::compiler::ir::ByResource;
 use crate::compiler::report::Output;

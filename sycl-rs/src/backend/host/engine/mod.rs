@@ -32,6 +32,7 @@ use super::shares::{SHARES_PER_THREAD, Shares};
 use crate::backend::derived::derived;
 use crate::backend::interpreter::code::Register;
 use crate::backend::interpreter::{self, Geometry};
+use crate::backend::locks::{into_inner, lock};
 use crate::backend::{KernelCall, output};
 use crate::compiler::ir::{Indexed, Location, Program, SiteId};
 use crate::compiler::report::{self, Output};
@@ -46,7 +47,7 @@ use memory::{Global, Memory, Refusal};
 use plan::{Entry, Plan, Target};
 use registers::Layout;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 const MISSED_MEETING: &str = "only some work-items reached a barrier or a collective";
 
@@ -102,7 +103,7 @@ pub(super) unsafe fn run(
     if let Some(finish) = plan.entries.get(1) {
         launch.run_entry(finish, &body.finishing(), Items::Ours, 1)?;
     }
-    let delivered = output::deliver(launch.output.into_inner().unwrap_or_else(PoisonError::into_inner), call.name());
+    let delivered = output::deliver(into_inner(launch.output), call.name());
     launch.failure.into_inner().map_or(delivered, Err)
 }
 
@@ -192,8 +193,7 @@ impl Reporter<'_> {
                 let text = report::text(site, &mut leaves.iter()).expect("a site has its details");
                 return Err(self.error(machine, lane, site.location, &text));
             }
-            let mut output = self.launch.output.lock().unwrap_or_else(PoisonError::into_inner);
-            output.note(site, &mut leaves.iter()).expect("a site has its details");
+            lock(&self.launch.output).note(site, &mut leaves.iter()).expect("a site has its details");
         }
         Ok(())
     }

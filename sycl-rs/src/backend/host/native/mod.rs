@@ -16,6 +16,7 @@ pub(super) use rows::joins_like_engine;
 use super::shares::{SHARES_PER_THREAD, Shares};
 use crate::Result;
 use crate::backend::KernelCall;
+use crate::backend::locks::{into_inner, lock};
 use crate::compiler::ir::LaunchKind;
 use crate::compiler::report::{self, Output};
 use crate::compiler::{Binding, IndexSpace, MEMORY_ALIGN, limits};
@@ -26,7 +27,7 @@ use smallvec::SmallVec;
 use std::any::Any;
 use std::cell::Cell;
 use std::ops::Range;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 /// A [`Held::Partial`].
 type Partial = Box<dyn Any + Send>;
@@ -191,7 +192,7 @@ impl NativeRun<'_> {
             return Ok(run_share(0..units));
         }
         let results = Vec::from_iter((0..units.div_ceil(share)).map(|_| Mutex::new(None)));
-        let result = |number: usize| results[number].lock().unwrap_or_else(PoisonError::into_inner);
+        let result = |number: usize| lock(&results[number]);
         let shares = Shares::new(results.len(), self.call.kernel.may_wait_for_earlier_items());
         super::on_threads(super::threads().min(results.len()), &|| {
             for number in shares.take() {
@@ -241,7 +242,6 @@ pub(super) unsafe fn run(call: &KernelCall, allocations: &[*mut u8], fewest_item
     if kernel.reduces() {
         launch.attempt(0..0, |stretch| native.captures().deliver(stretch, partial));
     }
-    let output = launch.output.into_inner().unwrap_or_else(PoisonError::into_inner);
-    let delivered = crate::backend::output::deliver(output, call.name());
+    let delivered = crate::backend::output::deliver(into_inner(launch.output), call.name());
     launch.fault.into_inner().map_or(delivered, Err)
 }

@@ -10,8 +10,9 @@ use super::{NativeRun, Partial};
 use crate::Result;
 use crate::backend::KernelCall;
 use crate::backend::interpreter::WIDTH;
+use crate::backend::locks::{into_inner, lock};
 use crate::lang::held::LANES;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 /// The rows whose results are kept at a time.
 const WAVE: usize = 128 * WIDTH;
@@ -37,12 +38,12 @@ impl NativeRun<'_> {
                         let start = row * row_length;
                         let partial =
                             self.attempt(start..start + row_length.min(items - start), |ids| self.native.run(ids));
-                        *result.lock().unwrap_or_else(PoisonError::into_inner) = partial;
+                        *lock(result) = partial;
                     }
                 }
             })?;
             for (row, result) in (first..).zip(results) {
-                let Some(result) = result.into_inner().unwrap_or_else(PoisonError::into_inner) else { return Ok(None) };
+                let Some(result) = into_inner(result) else { return Ok(None) };
                 match totals.get_mut(row % WIDTH) {
                     Some(total) => _ = self.merge(total, result),
                     None => totals.push(result),

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-pub(super) use super::super::ffi::{lock, try_lock};
+pub(super) use crate::backend::locks::{lock, try_lock};
 pub(super) use std::sync::atomic::{AtomicBool, AtomicU64};
 pub(super) use std::sync::{Mutex, MutexGuard};
 pub(super) use std::thread::{Thread, park_timeout, yield_now};

@@ -5,10 +5,11 @@
 
 use super::super::context::Context;
 use super::super::discovery::{self, Found};
-use super::super::ffi::{Kind, Owned, Raw, call, lock, query};
+use super::super::ffi::{Kind, Owned, Raw, call, query};
 use super::super::{OpenCl, listed};
 use super::NativeEvent;
 use crate::backend::Driver;
+use crate::backend::locks::lock;
 use crate::graph::Place;
 use crate::{Error, ErrorKind, Result};
 use cl3::command_queue::{CL_QUEUE_CONTEXT, CL_QUEUE_DEVICE, CL_QUEUE_PROPERTIES};

@@ -5,12 +5,13 @@
 
 use super::super::OpenCl;
 use super::super::enqueue::{self, Calls, Wanted};
-use super::super::ffi::{self, Raw, lock};
+use super::super::ffi::{self, Raw};
 use super::super::lane::Stamps;
 use super::super::program::Value;
 use super::super::request::Request;
 use super::SourceProgram;
 use crate::Result;
+use crate::backend::locks::lock;
 use crate::backend::{Address, Ticket};
 use std::sync::{Arc, Mutex};
 

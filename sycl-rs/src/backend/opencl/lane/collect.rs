@@ -2,9 +2,10 @@
 //!
 //! Only the one thread that is collecting removes entries, and only once they have ended.
 
-use super::super::ffi::{self, Raw, call, status, try_lock};
+use super::super::ffi::{self, Raw, call, status};
 use super::{Backlog, Ended, Entry, Lane};
 use crate::Result;
+use crate::backend::locks::try_lock;
 use crate::backend::{Finished, Patience};
 use cl3::event::{CL_COMPLETE, CL_RUNNING};
 use smallvec::SmallVec;

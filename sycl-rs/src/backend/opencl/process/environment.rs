@@ -3,7 +3,7 @@
 //! The loader that comes with CUDA cuts `OCL_ICD_FILENAMES` at its first `:`, in place, and a child then finds only the
 //! first driver. PoCL sets `HWLOC_PLUGINS_PATH`, which takes away a child's hwloc plugins.
 
-use super::super::ffi::lock;
+use crate::backend::locks::lock;
 use std::collections::BTreeMap;
 use std::env;
 use std::ffi::OsString;

@@ -5,7 +5,7 @@
 //! or its compiler, and put back afterwards. A handler that another thread installs meanwhile is told from a driver's by
 //! where its code lies.
 
-use super::super::ffi::lock;
+use crate::backend::locks::lock;
 use libc::{SA_SIGINFO, SIG_DFL, SIG_IGN, SIGFPE, c_int, c_void, sigaction, siginfo_t};
 use std::mem::{transmute, zeroed};
 use std::ptr::{null, null_mut};

@@ -4,10 +4,10 @@
 //! every object must have been released.
 
 use super::super::context::Context;
-use super::super::ffi::lock;
 use super::super::program::Program;
 use super::ledger::{LEDGER, TURN, arm};
 use super::{first_device, open};
+use crate::backend::locks::lock;
 use crate::prelude::*;
 use crate::{ErrorKind, Result};
 use cl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES};

@@ -1,6 +1,7 @@
 //! Counts the calls that reach the driver, and makes a chosen one fail.
 
-use super::super::ffi::{Kind, lock};
+use super::super::ffi::Kind;
+use crate::backend::locks::lock;
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::thread::Builder;

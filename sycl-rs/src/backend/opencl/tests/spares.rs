@@ -1,8 +1,8 @@
 //! Freed device memory that is kept for the next allocation.
 
-use super::super::ffi::lock;
 use super::ledger::{TURN, arm, count};
 use super::{first_device, open, with_lanes};
+use crate::backend::locks::lock;
 use crate::backend::{Backend, Handover, Job, Patience, Work};
 use crate::prelude::*;
 use crate::{ErrorKind, Result};

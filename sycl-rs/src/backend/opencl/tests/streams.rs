@@ -1,8 +1,8 @@
 //! Streams of small jobs, which share events and go by way of the feeder.
 
-use super::super::ffi::lock;
 use super::ledger::{LEDGER, TURN, arm};
 use super::{Found, first_device, with_lanes};
+use crate::backend::locks::lock;
 use crate::prelude::*;
 use crate::{ErrorKind, Result};
 use cl3::error_codes::CL_OUT_OF_RESOURCES;

@@ -1,8 +1,8 @@
 //! A driver whose times are constants, so that the host must time its commands.
 
-use super::super::ffi::lock;
 use super::ledger::{LEDGER, TURN, arm, count};
 use super::{Found, first_device, open, with_lanes};
+use crate::backend::locks::lock;
 use crate::prelude::*;
 use crate::{ErrorKind, Result};
 use cl3::error_codes::CL_OUT_OF_RESOURCES;
