@@ -3,11 +3,13 @@
 
 use super::OpenClLaunch;
 use crate::Result;
+use crate::backend::derived::derived;
 use crate::backend::{KernelCall, Launch};
 use crate::compiler::Kernel;
 use crate::compiler::opencl::{Plan, Planner};
 use std::cell::RefCell;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::convert::Infallible;
+use std::sync::Arc;
 
 /// More than the launches in one step of most programs.
 const KEPT: usize = 16;
@@ -24,21 +26,8 @@ thread_local!(static RECENT: RefCell<Recent> = RefCell::default());
 
 /// The planner that all devices share. It is made when a kernel first needs OpenCL C, and lives as long as the kernel.
 pub(crate) fn planner(kernel: &'static Kernel) -> &'static Planner {
-    /// Sorted by the kernel's address.
-    static PLANNERS: RwLock<Vec<(usize, &'static Planner)>> = RwLock::new(Vec::new());
-    let address = std::ptr::from_ref(kernel).addr();
-    let search = |planners: &[(usize, &'static Planner)]| {
-        planners.binary_search_by_key(&address, |entry| entry.0).map(|at| planners[at].1)
-    };
-    if let Ok(planner) = search(&PLANNERS.read().unwrap_or_else(PoisonError::into_inner)) {
-        return planner;
-    }
-    let new = Planner::new(kernel);
-    let mut planners = PLANNERS.write().unwrap_or_else(PoisonError::into_inner);
-    search(&planners).unwrap_or_else(|at| {
-        planners.insert(at, (address, Box::leak(Box::new(new))));
-        planners[at].1
-    })
+    let Ok(planner) = derived(kernel, || Ok::<_, Infallible>(Planner::new(kernel)));
+    planner
 }
 
 /// `device` is unique to the device in the process.
