@@ -53,11 +53,14 @@ pub(super) struct Origin {
 pub(super) struct Holes {
     /// For each byte: zero if it is written, or else a position in `origins`, plus one. Bytes past the end are written.
     marks: Vec<u8>,
-    /// One for each culprit. Past the 255 that a mark can tell apart, a hole has no known origin.
+    /// One for each culprit. Once the marks are used up, a hole has no known origin.
     origins: Vec<Arc<Origin>>,
 }
 
 impl Holes {
+    /// The mark of a hole whose origin is not known.
+    const NO_ORIGIN: u8 = u8::MAX;
+
     pub fn is_empty(&self) -> bool {
         self.marks.is_empty()
     }
@@ -82,14 +85,19 @@ impl Holes {
     }
 
     fn open(&mut self, range: Range<usize>, origin: Option<&Arc<Origin>>) {
-        let position = origin.and_then(|origin| {
-            let is_same = |known: &Arc<Origin>| known.culprit == origin.culprit;
-            self.origins.iter().position(is_same).or_else(|| {
-                (self.origins.len() < 254).then(|| self.origins.push(origin.clone())).map(|()| self.origins.len() - 1)
-            })
-        });
+        let mark = origin.map_or(Self::NO_ORIGIN, |origin| self.mark_of(origin));
         self.marks.resize(self.marks.len().max(range.end), 0);
-        self.marks[range].fill(position.map_or(u8::MAX, |at| at as u8 + 1));
+        self.marks[range].fill(mark);
+    }
+
+    /// Adds the origin if it is new, and a mark is left for it.
+    fn mark_of(&mut self, origin: &Arc<Origin>) -> u8 {
+        let known = self.origins.iter().position(|known| known.culprit == origin.culprit);
+        let mark = known.unwrap_or(self.origins.len()) as u8 + 1;
+        if known.is_none() && mark != Self::NO_ORIGIN {
+            self.origins.push(origin.clone());
+        }
+        mark
     }
 
     /// The holes in `range`, each with one origin.

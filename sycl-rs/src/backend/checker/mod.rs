@@ -116,7 +116,9 @@ impl Driver for Checker {
         to: HostPointer,
         behind: Option<Ticket>,
     ) -> Result<()> {
-        behind.into_iter().for_each(|ticket| LANE.wait_for(ticket.serial));
+        if let Some(ticket) = behind {
+            LANE.wait_for(ticket.serial);
+        }
         // SAFETY: the caller keeps the memory alive, and lends the host's side.
         unsafe { lock(&Block::named(memory)).download(range, to.start) };
         Ok(())

@@ -7,6 +7,7 @@ use crate::Result;
 use crate::backend::locks::lock;
 use crate::backend::{Address, Job, Operand, SlotData, Work, host};
 use crate::profile::Direction;
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -56,12 +57,14 @@ impl Task {
             &Work::Copy { from, to } => Action::Copy { from, to },
             Work::Fill { to, pattern } => Action::Fill { to: *to, pattern: pattern.clone() },
         };
-        let (mut slots, mut blocks, mut ids) = (Vec::new(), Vec::new(), std::collections::HashMap::new());
+        let mut slots = Vec::new();
+        let mut blocks = Vec::new();
+        let mut positions = HashMap::new();
         for (slot, address) in job.memory.iter().enumerate() {
             let home = match *address {
                 Address::Host(start) => Home::Host(start),
                 Address::Device(handle) if handle.raw.is_null() => Home::Nowhere,
-                Address::Device(handle) => Home::Block(*ids.entry(handle.id).or_insert_with(|| {
+                Address::Device(handle) => Home::Block(*positions.entry(handle.id).or_insert_with(|| {
                     // SAFETY: by the caller's promise.
                     blocks.push(unsafe { Block::named(handle) });
                     blocks.len() - 1

@@ -10,6 +10,8 @@ type Byte = MaybeUninit<u8>;
 
 /// The least that is worth a thread.
 const SHARE: usize = 512 << 10;
+/// A block of this size stays in the first-level cache.
+const CACHED_BYTES: usize = 16 << 10;
 
 /// Works on a part of some bytes, given its offset in them.
 type Work<'w> = &'w (dyn Fn(usize, &mut [Byte]) + Sync);
@@ -70,8 +72,8 @@ fn fill(row: &mut [Byte], pattern: &[u8]) {
         return unsafe { row.as_mut_ptr().write_bytes(pattern[0], row.len()) };
     }
     row[..pattern.len()].write_copy_of_slice(pattern);
-    // Doubles what is written, up to a block that stays in the first-level cache.
-    let block = (16usize << 10).next_multiple_of(pattern.len());
+    // Doubles what is written, up to a block.
+    let block = CACHED_BYTES.next_multiple_of(pattern.len());
     let mut done = pattern.len();
     while done < row.len() {
         let more = done.min(block).min(row.len() - done);

@@ -1,7 +1,7 @@
 //! Estimates whether the engine or the closure runs a launch faster. It depends only on the kernel and the range, so a launch
 //! gives the same bits every time.
 
-use super::engine;
+use super::engine::{self, Method};
 use crate::backend::KernelCall;
 use crate::backend::derived::derived;
 use crate::backend::interpreter::arithmetic::Operation;
@@ -65,9 +65,7 @@ impl Cost {
         self.engine += other.engine * rounds * waste;
         self.steps += other.steps * rounds * waste;
     }
-}
 
-impl Cost {
     pub fn of(kernel: &'static Kernel) -> Result<Self> {
         derived(kernel, || on_large_stack(|| estimate(kernel)).map_err(Error::from_compiler)).copied()
     }
@@ -188,13 +186,13 @@ impl<'p> Estimator<'p> {
             Op::Call(intrinsic, ref operands) => Operation::Call(intrinsic, program[operands[0]].ty),
             _ => return Cost::VECTOR,
         };
-        match engine::loop_for(operation) {
-            None => Cost::LANE_BY_LANE,
-            Some(is_approximate) if is_approximate => {
+        match engine::method_for(operation) {
+            Method::LaneByLane => Cost::LANE_BY_LANE,
+            Method::ApproximateLoop => {
                 self.keeps_closure_scalar = true;
                 Cost::FUNCTION
             }
-            Some(_) => Cost::VECTOR,
+            Method::ExactLoop => Cost::VECTOR,
         }
     }
 

@@ -1,5 +1,5 @@
-//! What the standard library does not give alike on every system: the size of the memory, huge pages, the running core, waits that end on
-//! time, and a `mul_add` that rounds once.
+//! What the standard library does not give alike on every system: the size of the memory, huge pages, the running core,
+//! waits that end on time, and a `mul_add` that rounds once.
 
 pub(crate) use os::{PunctualWaits, installed_memory};
 

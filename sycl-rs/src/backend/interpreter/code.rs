@@ -183,12 +183,13 @@ pub(crate) struct Exchange {
 }
 
 impl Code {
-    /// Whether the body has a fence of this scope.
-    pub fn has_fence(&self, is_wide: bool) -> bool {
-        self.entries[0]
-            .instructions
-            .iter()
-            .any(|it| matches!(*it, Instruction::Fence(fence) if fence.device_wide == is_wide))
+    /// Whether the body has a fence of any scope.
+    pub fn has_fence(&self) -> bool {
+        self.entries[0].instructions.iter().any(|it| matches!(it, Instruction::Fence(_)))
+    }
+
+    pub fn has_device_fence(&self) -> bool {
+        self.entries[0].instructions.iter().any(|it| matches!(it, Instruction::Fence(fence) if fence.device_wide))
     }
 
     /// The shared memory at the start of a launch.

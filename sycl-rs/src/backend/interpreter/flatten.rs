@@ -129,7 +129,9 @@ impl Flattener<'_> {
         inside(self);
         let at = self.entry.instructions.len();
         self.emit(end(self));
-        self.unended.drain(outer..).for_each(|inner| self.entry.block_ends[inner] = at);
+        for inner in self.unended.drain(outer..) {
+            self.entry.block_ends[inner] = at;
+        }
     }
 
     fn parking(&mut self, label: Option<Label>) -> Parking {
@@ -214,7 +216,9 @@ impl Flattener<'_> {
             }
             Statement::Store(ref address, value) => self.access(address, AccessKind::Store, value, location),
             Statement::If(condition, ref then, ref otherwise) => {
-                let (condition, parking, line) = (self.one(condition), self.parking(None), self.line(location));
+                let condition = self.one(condition);
+                let parking = self.parking(None);
+                let line = self.line(location);
                 self.emit(Instruction::Branch { condition, parking, line });
                 self.enclosed(|this| this.block(then), |_| Instruction::Else(parking));
                 self.enclosed(|this| this.block(otherwise), |_| Instruction::Join(parking));
@@ -239,7 +243,9 @@ impl Flattener<'_> {
     }
 
     fn repeat(&mut self, label: Label, counted: Option<Counted>, body: &Block, location: Option<Location>) {
-        let (parking, line, accesses) = (self.parking(Some(label)), self.line(location), self.code.accesses.len());
+        let parking = self.parking(Some(label));
+        let line = self.line(location);
+        let first_access = self.code.accesses.len();
         let is_open = self.program.is_open_ended(counted);
         let counted = counted.map(|Counted { counter, start, end }| {
             (self.program[counter].ty, self.one(counter), self.one(start), self.one(end))
@@ -258,7 +264,7 @@ impl Flattener<'_> {
         };
         let location = location.unwrap_or(self.program.location);
         let end = |this: &Self| {
-            let polls = this.code.accesses[accesses..].iter().any(|it| matches!(it.kind, AccessKind::Atomic(_)));
+            let polls = this.code.accesses[first_access..].iter().any(|it| matches!(it.kind, AccessKind::Atomic(_)));
             Instruction::Repeat { head, round: Loop { location, is_open, polls } }
         };
         self.enclosed(|this| this.enclosed(round, end), |_| Instruction::Join(parking));
@@ -335,7 +341,9 @@ impl Flattener<'_> {
     }
 
     fn access(&mut self, address: &Address, kind: AccessKind, value: ValueId, location: Option<Location>) {
-        let (values, index, guard) = (self.all(value), self.each(&address.index), self.one(address.guard));
+        let values = self.all(value);
+        let index = self.each(&address.index);
+        let guard = self.one(address.guard);
         let ty: Primitive = self.program[value].ty;
         let resource = match address.base {
             Base::Resource(resource) => resource,
@@ -357,9 +365,8 @@ impl Flattener<'_> {
             }
         };
         let (offset, steps) = self.path(&self.program[resource].element, &address.path);
-        let (mut spelled, next) = (Address { guard: ValueId::TRUE, ..address.clone() }, self.spellings.len());
-        spelled.rewrite(&|operand| self.twins[operand]);
-        let (spelling, line) = (*self.spellings.entry(spelled).or_insert(next), self.line(location));
+        let spelling = self.spelling(address);
+        let line = self.line(location);
         self.emit(Instruction::Access(self.code.accesses.len()));
         let is_staged = matches!(self.program[value].op, Op::Call(Intrinsic::Staged, _));
         self.code.accesses.push(Access {
@@ -375,6 +382,14 @@ impl Flattener<'_> {
             line,
             spelling,
         });
+    }
+
+    /// A number that is equal for addresses that are written alike.
+    fn spelling(&mut self, address: &Address) -> usize {
+        let mut spelled = Address { guard: ValueId::TRUE, ..address.clone() };
+        spelled.rewrite(&|operand| self.twins[operand]);
+        let next = self.spellings.len();
+        *self.spellings.entry(spelled).or_insert(next)
     }
 
     /// The bytes that a path goes into an element: a constant, and multiples of registers.

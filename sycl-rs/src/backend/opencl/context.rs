@@ -156,7 +156,7 @@ impl Drop for Pinned {
 }
 
 /// # Safety
-/// As for [`Driver::map`](crate::backend::Driver::map).
+/// As for [`Mapper::map`](crate::backend::Mapper::map).
 pub(super) unsafe fn map(queue: &Owned, memory: Handle, bytes: usize, writes: bool) -> Result<*mut u8> {
     let flags = CL_MAP_READ | if writes { CL_MAP_WRITE } else { 0 };
     // SAFETY: the caller vouches for the memory and its size.
@@ -167,7 +167,7 @@ pub(super) unsafe fn map(queue: &Owned, memory: Handle, bytes: usize, writes: bo
 }
 
 /// # Safety
-/// As for [`Driver::unmap`](crate::backend::Driver::unmap).
+/// As for [`Mapper::unmap`](crate::backend::Mapper::unmap).
 pub(super) unsafe fn unmap(queue: &Queue, memory: Handle, start: *mut u8) -> Result<()> {
     // SAFETY: the caller vouches for the mapping.
     unsafe { call!(clEnqueueUnmapMemObject(queue.raw(), memory.raw, start.cast(), 0, null(), null_mut()))? };

@@ -63,6 +63,9 @@ use transfer::Channels;
 
 /// The property of a queue whose commands run inside their calls, from `cl_intel_exec_by_local_thread`.
 const THREAD_LOCAL_EXEC: u64 = 1 << 31;
+/// The plain lanes of a device, and so the most commands that can overlap on it.
+const CPU_LANES: u32 = 4;
+const GPU_LANES: u32 = 8;
 
 /// Every usable device, found once.
 pub(crate) fn devices() -> impl ExactSizeIterator<Item = Arc<dyn Driver>> {
@@ -125,8 +128,8 @@ impl OpenCl {
         static NEXT_LANE: AtomicU32 = AtomicU32::new(0);
         let width = match found.info.target.is_cpu {
             _ if !found.maker.shares_buffers_between_queues() => 1,
-            true => 4,
-            false => 8,
+            true => CPU_LANES,
+            false => GPU_LANES,
         };
         let first = NEXT_LANE.fetch_add(2 * width, Relaxed);
         let lanes = (0..2 * width).map(|index| Lane::new(first + index, index >= width)).collect();
@@ -301,7 +304,8 @@ impl Driver for OpenCl {
     }
 
     unsafe fn upload(&self, from: HostPointer, memory: Handle, range: Range<usize>) -> Result<()> {
-        let (context, channels) = (self.context()?, self.channels_for(range.len()));
+        let context = self.context()?;
+        let channels = self.channels_for(range.len());
         // SAFETY: the caller lends both sides, and these return only when the write has ended.
         unsafe {
             if self.is_pageable(from) && range.len() >= staging::LEAST {
@@ -318,7 +322,8 @@ impl Driver for OpenCl {
         to: HostPointer,
         behind: Option<Ticket>,
     ) -> Result<()> {
-        let (context, channels) = (self.context()?, self.channels_for(range.len()));
+        let context = self.context()?;
+        let channels = self.channels_for(range.len());
         if self.is_pageable(to) && range.len() >= staging::LEAST && behind.is_none() {
             // SAFETY: the caller lends both sides.
             return unsafe { staging::download(context, channels, memory, range, to.start) };
@@ -329,7 +334,9 @@ impl Driver for OpenCl {
         channels.with(context, |channel| unsafe {
             channel.fetch(context, lane.as_deref(), memory, range, to.start, self.is_pageable(to))
         })?;
-        behind.into_iter().for_each(|ticket| self.lane(ticket.lane).note_read_behind(ticket.serial));
+        if let Some(ticket) = behind {
+            self.lane(ticket.lane).note_read_behind(ticket.serial);
+        }
         Ok(())
     }
 

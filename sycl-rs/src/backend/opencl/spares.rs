@@ -71,9 +71,10 @@ impl Drop for Lent {
             return drop((blocks, memory));
         }
         blocks.push_back(memory);
-        let (mut total, mut surplus) = (blocks.iter().map(|block| block.bytes as u64).sum::<u64>(), Vec::new());
-        while let Some(oldest) =
-            (total > spares.limit || blocks.len() > MOST_BLOCKS).then(|| blocks.pop_front()).flatten()
+        let mut total: u64 = blocks.iter().map(|block| block.bytes as u64).sum();
+        let mut surplus = Vec::new();
+        while (total > spares.limit || blocks.len() > MOST_BLOCKS)
+            && let Some(oldest) = blocks.pop_front()
         {
             total -= oldest.bytes as u64;
             surplus.push(oldest);

@@ -17,6 +17,8 @@ pub(super) const LEAST: usize = 2 << 20;
 const BLOCK: usize = 2 << 20;
 /// More gain nothing on an H100.
 const MOST_THREADS: usize = 8;
+/// Each thread's share is a multiple of it.
+const PAGE: usize = 4096;
 
 /// Some bytes of the device's memory, where they are on the host, and the block that carries them.
 struct Step {
@@ -34,7 +36,8 @@ fn share(
     carry: impl Fn(&Channel, &[Step]) -> Result<()> + Sync,
 ) -> Result<()> {
     let threads = (range.len() / LEAST).clamp(1, host::threads().min(MOST_THREADS));
-    let (share, on_host) = (range.len().div_ceil(threads).next_multiple_of(4096), on_host.expose_provenance());
+    let share = range.len().div_ceil(threads).next_multiple_of(PAGE);
+    let on_host = on_host.expose_provenance();
     host::in_parallel(range.len().div_ceil(share), |index| {
         channels.with(context, |channel| {
             let blocks = match &mut channel.blocks {
@@ -64,7 +67,9 @@ pub(super) unsafe fn upload(
     share(context, channels, from, range, |channel, steps| {
         let mut in_flight = [None, None];
         for (index, Step { piece, on_host, block }) in steps.iter().enumerate() {
-            in_flight[index % 2].take().as_ref().map_or(Ok(()), ffi::wait)?;
+            if let Some(last_write) = in_flight[index % 2].take() {
+                ffi::wait(&last_write)?;
+            }
             // SAFETY: the piece fits the block, whose last write has ended.
             in_flight[index % 2] = Some(unsafe {
                 block.copy_from_nonoverlapping(*on_host, piece.len());

@@ -105,7 +105,9 @@ impl Channel {
         // SAFETY: the caller vouches for both sides, and the landing is this channel's and large enough.
         unsafe {
             queue.settled(read_now(queue, memory, range, landing.unwrap_or(to)))?;
-            landing.into_iter().for_each(|landing| to.copy_from_nonoverlapping(landing, bytes));
+            if let Some(landing) = landing {
+                to.copy_from_nonoverlapping(landing, bytes);
+            }
         }
         Ok(())
     }
@@ -167,14 +169,16 @@ impl Channel {
         all: &[(Handle, usize)],
     ) -> Result<Vec<[u8; N]>> {
         let landing = self.landing(context, pin)?;
-        let (queue, mut heads) = (self.queue.raw(), Vec::with_capacity(all.len()));
+        let queue = self.queue.raw();
+        let mut heads = Vec::with_capacity(all.len());
         for batch in all.chunks(LANDING / N) {
             // SAFETY: the batch fits the landing, which is read only when the last of its reads, and so all, have ended.
             unsafe {
                 // Only the last read is waited for, so any other that failed shows by leaving this.
                 landing.write_bytes(u8::MAX, batch.len() * N);
                 for (index, &(memory, offset)) in batch.iter().enumerate() {
-                    let (to, blocks) = (landing.add(index * N).cast(), u32::from(index + 1 == batch.len()));
+                    let to = landing.add(index * N).cast();
+                    let blocks = if index + 1 == batch.len() { CL_BLOCKING } else { CL_NON_BLOCKING };
                     call!(clEnqueueReadBuffer(queue, memory.raw, blocks, offset, N, to, 0, null(), null_mut()))?;
                 }
                 heads.extend_from_slice(std::slice::from_raw_parts(landing.cast::<[u8; N]>(), batch.len()));

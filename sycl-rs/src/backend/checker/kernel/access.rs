@@ -26,7 +26,8 @@ pub(super) struct Spot {
 impl CheckedRun<'_, '_> {
     pub(super) fn access(&mut self, sub: &mut SubGroup, at: usize) -> Result<()> {
         let access = &self.code.accesses[at];
-        let (region, bytes) = (self.windows[access.resource].region, access.ty.bytes());
+        let region = self.windows[access.resource].region;
+        let bytes = access.ty.bytes();
         let mask = sub.lanes_with(access.guard);
         let mut offsets = self.locate(sub, access, mask)?;
         let start = self.regions[region].start;
@@ -86,15 +87,18 @@ impl CheckedRun<'_, '_> {
         for &PartIndex { register, part_bytes: stride, .. } in &access.steps {
             each_lane!(lane in mask => offsets[lane] += registers[register][lane] as usize * stride);
         }
-        let (bytes, end) = (access.ty.bytes() * access.values.len(), self.regions[window.region].bytes);
+        let bytes = access.ty.bytes() * access.values.len();
+        let end = self.regions[window.region].bytes;
         each_lane!(lane in mask => assert!(offsets[lane] <= end && bytes <= end - offsets[lane], "an access left its memory"));
         Ok(offsets)
     }
 
     fn atomic(&mut self, sub: &mut SubGroup, access: &Access, atomic: AtomicAccess, spot: Spot) -> Result<()> {
         let AtomicAccess { op, update, operands, reads } = atomic;
-        let (region, bytes) = (&self.regions[spot.region], access.ty.bytes());
-        let (address, is_local) = (region.start.wrapping_add(spot.offset), region.kind == Kind::Local);
+        let bytes = access.ty.bytes();
+        let region = &self.regions[spot.region];
+        let address = region.start.wrapping_add(spot.offset);
+        let is_local = region.kind == Kind::Local;
         let [first, second] =
             [sub.state.registers[operands[0]][spot.lane], sub.state.registers[operands[1]][spot.lane]];
         // SAFETY: as for a plain access.
@@ -113,7 +117,8 @@ impl CheckedRun<'_, '_> {
         self.version += (new != old) as u64;
 
         let Some(handoffs) = &mut self.ordering.handoffs else { return Ok(()) };
-        let (local, element) = (sub.first + spot.lane, (spot.region, spot.offset));
+        let local = sub.first + spot.lane;
+        let element = (spot.region, spot.offset);
         handoffs.read(local, element, is_local);
         if writes {
             handoffs.write(local, element, is_local, time);
@@ -211,7 +216,8 @@ impl CheckedRun<'_, '_> {
             offsets[active] = offsets[lane];
             active += 1;
         });
-        let (counts, offsets) = (&mut self.counts[line], &mut offsets[..active]);
+        let offsets = &mut offsets[..active];
+        let counts = &mut self.counts[line];
         let bytes = access.ty.bytes() * access.values.len();
         let is_local = self.regions[self.windows[access.resource].region].kind == Kind::Local;
         *match (&access.kind, is_local) {

@@ -29,11 +29,16 @@ impl Coverage {
         let mut gap = 0..0;
         for bytes in self.unwritten(slot, block, area).into_iter().flatten() {
             if bytes.start != gap.end {
-                Some(std::mem::replace(&mut gap, bytes.clone())).filter(|gap| !gap.is_empty()).map(&mut *visit);
+                if !gap.is_empty() {
+                    visit(gap.clone());
+                }
+                gap.start = bytes.start;
             }
             gap.end = bytes.end;
         }
-        Some(gap).filter(|gap| !gap.is_empty()).map(visit);
+        if !gap.is_empty() {
+            visit(gap);
+        }
     }
 
     /// Whether the launch wrote all of a slot's area.

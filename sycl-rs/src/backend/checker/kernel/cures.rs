@@ -141,9 +141,10 @@ impl CheckedRun<'_, '_> {
     pub(super) fn cure(&self, race: &Race, item: u32) -> String {
         let body = Body { code: self.code, instructions: &self.code.entries[0].instructions };
         let numbers = [race.spot.access, race.earlier.access as usize];
-        let ([access, other], positions) =
-            (numbers.map(|at| &self.code.accesses[at]), numbers.map(|at| body.position(at)));
-        let (name, distance) = (self.name_of(access), self.ordering.distance(item, race.earlier.item));
+        let [access, other] = numbers.map(|at| &self.code.accesses[at]);
+        let positions = numbers.map(|at| body.position(at));
+        let name = self.name_of(access);
+        let distance = self.ordering.distance(item, race.earlier.item);
         let is_mixed = race.touch.is_atomic() || race.earlier_touch.is_atomic();
         let size = self.geometry.cooperating() as u32;
 
@@ -179,7 +180,7 @@ impl CheckedRun<'_, '_> {
         };
         if !body.signals() {
             by_hand
-        } else if distance == Distance::Launch && self.code.has_fence(false) && !self.code.has_fence(true) {
+        } else if distance == Distance::Launch && self.code.has_fence() && !self.code.has_device_fence() {
             "The atomics and fences here have the scope of one group. Give them `MemoryScope::Device`".into()
         } else {
             format!(

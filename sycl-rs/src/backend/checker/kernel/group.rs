@@ -9,7 +9,7 @@ use super::{CheckedRun, item_of};
 use crate::Result;
 use crate::backend::interpreter::code::{Entry, Meeting};
 use crate::backend::interpreter::{SubGroup, WIDTH};
-use crate::compiler::ir::{Collective, Team};
+use crate::compiler::ir::Collective;
 
 impl CheckedRun<'_, '_> {
     pub(super) fn run_entries(&mut self, seed: u64) -> Result<()> {
@@ -106,7 +106,7 @@ impl CheckedRun<'_, '_> {
         let Some(exchange) = &meeting.exchange else {
             let first = team[0].first;
             let size: usize = team.iter().map(SubGroup::size).sum();
-            self.ordering.pass_barrier(first..first + size, meeting.team == Team::Group);
+            self.ordering.pass_barrier(first..first + size, meeting.team);
             return Ok(());
         };
         if exchange.kind == Collective::Broadcast {

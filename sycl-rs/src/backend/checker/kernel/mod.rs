@@ -131,8 +131,7 @@ pub(super) fn run(
     let program = &call.kernel.program;
     let geometry = Geometry::of(program, &call.arguments);
     let (regions, windows) = regions::lay_out(call, blocks, backings, geometry.groups)?;
-    let tracks_handoffs = (code.has_fence(true) || code.has_fence(false))
-        && regions::has_plain_accesses_to_check(code, &regions, &windows);
+    let tracks_handoffs = code.has_fence() && regions::has_plain_accesses_to_check(code, &regions, &windows);
     let mut launch = CheckedRun {
         call,
         code,

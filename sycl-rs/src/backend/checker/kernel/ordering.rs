@@ -6,7 +6,7 @@
 
 use super::handoffs::{Handoffs, Release};
 use crate::compiler::SUB_GROUP_WIDTH;
-use crate::compiler::ir::Fence;
+use crate::compiler::ir::{Fence, Team};
 use std::ops::Range;
 
 /// One access to one number.
@@ -67,7 +67,9 @@ impl Ordering {
 
     /// The running group's lanes now stand for other items.
     pub fn start_items(&mut self) {
-        self.handoffs.iter_mut().for_each(Handoffs::start_items);
+        if let Some(handoffs) = &mut self.handoffs {
+            handoffs.start_items();
+        }
     }
 
     #[inline(always)]
@@ -125,10 +127,14 @@ impl Ordering {
         self.now
     }
 
-    /// The items at `locals` pass a barrier: the whole group, or else one sub-group.
-    pub fn pass_barrier(&mut self, locals: Range<usize>, is_whole: bool) {
+    /// The items at `locals` pass a barrier of their team.
+    pub fn pass_barrier(&mut self, locals: Range<usize>, team: Team) {
         let now = self.tick();
-        *if is_whole { &mut self.barrier } else { &mut self.sub_barriers[locals.start / self.sub_group_size] } = now;
+        if team == Team::Group {
+            self.barrier = now;
+        } else {
+            self.sub_barriers[locals.start / self.sub_group_size] = now;
+        }
         if let Some(handoffs) = &mut self.handoffs {
             handoffs.share(locals);
         }
@@ -138,7 +144,9 @@ impl Ordering {
     pub fn pass_fence(&mut self, items: impl Iterator<Item = (usize, u32)>, fence: Fence) {
         let Some(mut handoffs) = self.handoffs.take() else { return };
         let time = self.tick();
-        items.for_each(|(local, item)| handoffs.fence(local, Release { time, ..self.horizon(item) }, fence));
+        for (local, item) in items {
+            handoffs.fence(local, Release { time, ..self.horizon(item) }, fence);
+        }
         self.handoffs = Some(handoffs);
     }
 }

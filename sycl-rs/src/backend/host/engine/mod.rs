@@ -51,9 +51,19 @@ use std::sync::{Mutex, OnceLock};
 
 const MISSED_MEETING: &str = "only some work-items reached a barrier or a collective";
 
-/// Whether an operation's vector loop is an approximation, if it has one.
-pub(super) fn loop_for(operation: interpreter::arithmetic::Operation) -> Option<bool> {
-    loops::vectorised(InstructionSet::Baseline, operation).map(|vector| vector.is_approximate)
+/// How the engine does an operation on operands that differ between lanes.
+pub(super) enum Method {
+    LaneByLane,
+    ExactLoop,
+    ApproximateLoop,
+}
+
+pub(super) fn method_for(operation: interpreter::arithmetic::Operation) -> Method {
+    match loops::vectorised(InstructionSet::Baseline, operation) {
+        None => Method::LaneByLane,
+        Some(vector) if vector.is_approximate => Method::ApproximateLoop,
+        Some(_) => Method::ExactLoop,
+    }
 }
 
 /// The program that the engine runs for a kernel. It needs the large stack.

@@ -1,8 +1,10 @@
 //! Runs a kernel's own closure on the host's threads.
 //!
 //! Threads take the range in *shares*. A share is one *stretch*, or in a reduction several, and each of those runs as one
-//! plain loop. The cuts depend only on the kernel, the range and the number of threads, so a reduction joins its values in the same order every time. This file is compiled once;
-//! only the loops in `range` and `groups` are compiled for each kernel.
+//! plain loop. The cuts depend only on the kernel, the range and the number of threads, so a reduction joins its values in
+//! the same order every time.
+//!
+//! This file is compiled once; only the loops in `range` and `groups` are compiled for each kernel.
 
 mod grants;
 mod groups;

@@ -134,12 +134,17 @@ impl OpenCl {
                 ([BY_COUNTS].into_iter().chain(units).chain([0, 0]).collect(), counts.len())
             }
         };
-        let (mut made, parent) = (lock(&MADE), Some((self.place, how)));
+        let parent = Some((self.place, how));
+        let mut made = lock(&MADE);
         if !made.iter().any(|made| made.parent == parent) {
-            let (places, mut ids, mut found) = (places(&made, count)?, vec![null_mut(); count], 0);
-            let (whole, properties) = (self.found.device.id(), properties.as_ptr());
+            let places = places(&made, count)?;
+            let whole = self.found.device.id();
+            let mut ids = vec![null_mut(); count];
+            let mut found = 0;
             // SAFETY: the list of properties ends in zero, and there is room for `count` devices.
-            unsafe { call!(clCreateSubDevices(whole, properties, count as u32, ids.as_mut_ptr(), &mut found))? };
+            unsafe {
+                call!(clCreateSubDevices(whole, properties.as_ptr(), count as u32, ids.as_mut_ptr(), &mut found))?
+            };
             ids.truncate(found as usize);
             let parts = ids.into_iter().map(|id| examine(Device::new(id))).collect::<Result<Vec<_>>>()?;
             let open = |(part, place)| Made { device: OpenCl::open(part, place), parent: parent.clone() };

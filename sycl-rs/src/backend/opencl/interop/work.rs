@@ -66,7 +66,8 @@ impl OpenCl {
     /// # Safety
     /// As for [`Driver::enqueue`](crate::backend::Driver::enqueue), and the user has vouched for the task.
     pub(in super::super) unsafe fn host_guest(&self, job: &Request<'_>, task: &NativeTask) -> Result<Ticket> {
-        let (context, events) = (self.context()?, self.wait_list(job, None)?);
+        let context = self.context()?;
+        let events = self.wait_list(job, None)?;
         let waits = Vec::from_iter(events.iter().map(|event| event.raw()));
         let memory =
             job.memory.iter().map(|&address| Ok(enqueue::on_device(address)?.raw)).collect::<Result<Vec<_>>>()?;

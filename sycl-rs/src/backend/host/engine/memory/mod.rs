@@ -291,7 +291,7 @@ impl Memory {
             let span = &routes[at].span;
             let is_apart = |other: &Route| other.span.end <= span.start || span.end <= other.span.start;
             routes[at].streams = is_large_output(access, &routes[at])
-                && !plan.code.has_fence(true)
+                && !plan.code.has_device_fence()
                 && plan.accesses.iter().zip(&routes).all(|(other, route)| match other.kind {
                     AccessKind::Store => true,
                     AccessKind::Load => is_apart(route),
