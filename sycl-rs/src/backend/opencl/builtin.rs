@@ -44,8 +44,8 @@ pub(super) struct Builtins {
     is_cpu: bool,
 }
 
-/// The pattern with which `clEnqueueFillBuffer` can do a fill, if it can: a power of two of at most 128 bytes that
-/// divides the offset and the length. It is widened where possible, as CPU drivers store one pattern at a time.
+/// The pattern with which this driver's `clEnqueueFillBuffer` can do a fill, if it can: a power of two of at most 128
+/// bytes that divides the offset and the length. It is widened where possible, as CPU drivers store one pattern at a time.
 pub(super) fn native_pattern(maker: Maker, area: Area, pattern: &[u8]) -> Option<Vec<u8>> {
     if !maker.fills_as_far_as(area.offset + area.width) {
         return None;
