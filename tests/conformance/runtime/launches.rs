@@ -55,6 +55,18 @@ fn an_empty_range_runs_nothing_and_keeps_its_order() -> Result<()> {
 }
 
 #[test]
+fn an_empty_reduction_needs_no_local_memory_on_the_host() -> Result<()> {
+    let sum = Buffer::from(vec![7u32]);
+    queue_on(&Device::host())?.submit(|h| {
+        let tile = h.local::<u32, 1>(usize::MAX / 16);
+        let total = h.reduction_from_identity(&sum, Plus);
+        h.parallel_for(NdRange::new(0, 64), kernel!(|item: NdItem<1>| total.combine(tile[item.local_id(0)])))
+    })?;
+    assert_eq!(sum.to_vec()?, [0]);
+    Ok(())
+}
+
+#[test]
 fn a_range_whose_product_overflows_is_refused_and_holds_nothing_up() -> Result<()> {
     let (queue, cells) = (Queue::builder().in_order().build()?, Buffer::<usize>::new(1)?);
     for _ in 0..100 {

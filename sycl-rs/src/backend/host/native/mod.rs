@@ -17,8 +17,8 @@ pub(super) use rows::joins_like_engine;
 
 use super::shares::{SHARES_PER_THREAD, Shares};
 use crate::Result;
-use crate::backend::KernelCall;
 use crate::backend::locks::{into_inner, lock};
+use crate::backend::{HostMemory, KernelCall};
 use crate::compiler::ir::LaunchKind;
 use crate::compiler::report::{self, Output};
 use crate::compiler::{Binding, IndexSpace, MEMORY_ALIGN, limits};
@@ -114,31 +114,42 @@ unsafe impl Sync for NativeRun<'_> {}
 #[repr(align(128))]
 struct LocalBlock(#[expect(dead_code, reason = "reached through pointers")] [u8; MEMORY_ALIGN]);
 
+/// The local memories of one stretch, each with its identity.
+#[derive(Default)]
+struct Locals(Vec<(usize, Vec<LocalBlock>)>);
+
+impl Locals {
+    /// Makes the memory, if it is the first with this identity.
+    fn start_of(&mut self, identity: usize, bytes: usize) -> *mut u8 {
+        let at = self.0.iter().position(|(known, _)| *known == identity).unwrap_or(self.0.len());
+        if at == self.0.len() {
+            self.0.push((identity, vec![LocalBlock([0; MEMORY_ALIGN]); bytes.div_ceil(MEMORY_ALIGN)]));
+        }
+        self.0[at].1.as_mut_ptr().cast()
+    }
+}
+
 impl NativeRun<'_> {
     /// Runs `work` with memory for one stretch. Returns `None` after any fault.
     fn attempt<T>(&self, ids: Range<usize>, work: impl FnOnce(&Stretch<'_>) -> T) -> Option<T> {
         if self.fault.get().is_some() {
             return None;
         }
-        let mut locals: Vec<(usize, Vec<LocalBlock>)> = Vec::new();
-        let memory = |(at, binding): (usize, &Binding)| {
-            let first = match *binding {
-                Binding::Global { slot, view } => self.allocations[slot].wrapping_add(view.offset),
+        let arguments = &self.call.arguments;
+        let mut locals = Locals::default();
+        let mut memories = SmallVec::<[Memory; 4]>::new();
+        for (binding, &grant) in arguments.bindings.iter().zip(&self.grants) {
+            let (first, shape) = match *binding {
+                Binding::Global { slot, view } => (self.allocations[slot].wrapping_add(view.offset), binding.shape()),
+                // No item runs, and the size of local memory is not checked for a launch that has none.
+                Binding::Local { .. } if ids.is_empty() => (HostMemory::NOWHERE, [0; 3]),
                 Binding::Local { identity, .. } => {
-                    let at = locals.iter().position(|local| local.0 == identity).unwrap_or_else(|| {
-                        locals.push((
-                            identity,
-                            vec![LocalBlock([0; MEMORY_ALIGN]); binding.local_bytes().div_ceil(MEMORY_ALIGN)],
-                        ));
-                        locals.len() - 1
-                    });
-                    locals[at].1.as_mut_ptr().cast::<u8>().wrapping_add(binding.offset())
+                    (locals.start_of(identity, binding.local_bytes()).wrapping_add(binding.offset()), binding.shape())
                 }
             };
-            Memory { first, shape: binding.shape(), strides: binding.strides(), grant: self.grants[at] }
-        };
-        let (arguments, culprit) = (&self.call.arguments, Cell::new(None));
-        let memories: SmallVec<[Memory; 4]> = arguments.bindings.iter().enumerate().map(memory).collect();
+            memories.push(Memory { first, shape, strides: binding.strides(), grant });
+        }
+        let culprit = Cell::new(None);
         let stretch = Stretch {
             ids,
             space: &arguments.space,
