@@ -5,7 +5,7 @@ use super::scope::OpenLabel;
 use super::tree::{
     Arm, Block, Expr, ExprKind, Head, Jump, Label, LabelId, Let, Loop, Pattern, PatternKind, Statement, Unroll,
 };
-use super::{Parser, lints, refuse, spelling};
+use super::{Parser, is_lint, lints, refuse, spelling};
 use proc_macro2::Ident;
 use syn::spanned::Spanned;
 use syn::{Attribute, BinOp, Item, LitInt, Meta, Pat, Result, Stmt, UseName, UseRename, UseTree};
@@ -20,6 +20,13 @@ fn has_let(condition: &syn::Expr) -> bool {
 }
 
 fn unroll(attributes: &[Attribute]) -> Result<Unroll> {
+    // rustc never sees a loop's attributes, so it cannot report a misspelt one. Tools' attributes have longer paths.
+    for attribute in attributes {
+        let is_unknown = attribute.path().get_ident().is_some_and(|name| name != "unroll" && name != "doc");
+        if is_unknown && !is_lint(attribute) {
+            return refuse(attribute.path().span(), "a loop takes `#[unroll]`, `#[unroll(n)]` and lint levels");
+        }
+    }
     let Some(attribute) = attributes.iter().find(|attribute| attribute.path().is_ident("unroll")) else {
         return Ok(Unroll::Default);
     };
