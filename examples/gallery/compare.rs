@@ -108,7 +108,9 @@ pub fn run(chosen: &[Bug], items: usize, seed: u64, timeout: Duration) -> Result
         let mut cells = findings(Trial { bug, items, cured: false, seed, timeout })?.to_vec();
         for (size, total) in sizes.into_iter().zip(&mut totals) {
             let both = times(bug, size, seed)?;
-            total.as_flattened_mut().iter_mut().zip(both.as_flattened()).for_each(|(total, time)| *total += time);
+            for (total, time) in total.as_flattened_mut().iter_mut().zip(both.as_flattened()) {
+                *total += time;
+            }
             cells.push(format!("{:.1} / {:.0}", both[0][0] * 1e3, both[1][0] * 1e3));
         }
         writeln!(out, "| `{}` | {} |", bug.name, cells.join(" | "))?;

@@ -24,7 +24,9 @@ pub fn check_and_draw(cells: &[f32], size: usize, steps: u64, output: &Path) -> 
 
     let hottest = cells.iter().copied().fold(ROOM, f32::max);
     let mut bits = DefaultHasher::new();
-    cells.iter().for_each(|cell| bits.write_u32(cell.to_bits()));
+    for cell in cells {
+        bits.write_u32(cell.to_bits());
+    }
     println!("after step {steps}: hottest cell {hottest:.3}, hash of all cells {:016x}", bits.finish());
     println!("wrote {}; the plate's sine waves have decayed as theory says", output.display());
     Ok(())

@@ -48,7 +48,9 @@ fn each_bug_is_named_with_its_lines_its_items_and_its_cure() -> Result<()> {
             assert_eq!(failure.root_cause().kind(), *kind, "{context}");
             assert_eq!(message.lines, marked, "{context}");
             assert!(fits(&message.numbers), "{:?} cannot meet in {context}", message.numbers);
-            words.iter().for_each(|word| assert!(text.contains(word), "no {word:?} in {context}"));
+            for word in *words {
+                assert!(text.contains(word), "no {word:?} in {context}");
+            }
         }
     }
     Ok(())
