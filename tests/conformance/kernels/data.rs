@@ -287,3 +287,35 @@ fn a_value_of_no_bytes_is_stored_and_loaded() -> Result<()> {
     assert!(tagged.to_vec()?.iter().map(|each| each.number).eq(0..LEN as u32));
     Ok(())
 }
+
+#[test]
+fn no_index_is_within_an_array_of_no_elements() -> Result<()> {
+    // The empty field moves the last one.
+    #[derive(Clone, Copy, DeviceCopy)]
+    #[repr(C)]
+    struct Tagged {
+        number: u8,
+        nothing: [u32; 0],
+        other: u8,
+    }
+
+    let queue = Queue::new()?;
+    let empties = Buffer::<[u32; 0]>::new(4)?;
+    let tagged = Buffer::from(vec![Tagged { number: 1, nothing: [], other: 2 }; 4]);
+    let out = Buffer::<u32>::new(4)?;
+    let sum_below = |reach: usize| {
+        let sum = kernel!(|i| {
+            out[i] = (tagged[i].number + tagged[i].other) as u32;
+            if i < reach {
+                out[i] += tagged[i].nothing[i] + empties[i][i];
+                tagged[i].nothing[i] = 1;
+            }
+        });
+        queue.parallel_for(4, sum)?.wait()
+    };
+    sum_below(0)?;
+    assert_eq!(out.to_vec()?, [3; 4]);
+    let fault = sum_below(1).expect_err("the first item reads past the end");
+    assert!(fault.to_string().contains("index"), "{fault}");
+    Ok(())
+}

@@ -235,9 +235,12 @@ impl Printer<'_, '_> {
                 }
             });
         }
-        let mut place = format!("{}[{}]", self.input(Input::Pointer(resource)), terms.join(" + "));
+        let pointer = self.input(Input::Pointer(resource));
+        let mut place = format!("{pointer}[{}]", terms.join(" + "));
         let mut ty = self.program[resource].element.clone();
+        let mut is_in_empty_array = false;
         for step in &address.path {
+            is_in_empty_array |= ty.bytes() == 0;
             let inner = ty.sequence().map(|(element, _)| element);
             match (*step, &ty) {
                 (Step::Field(position), ElementType::Struct(layout)) => {
@@ -253,6 +256,10 @@ impl Printer<'_, '_> {
                 _ => unreachable!("{step:?} is no step into {ty:?}"),
             }
             ty = inner.unwrap_or(ty);
+        }
+        if is_in_empty_array {
+            // C does not declare the array. No index passes its check, so any lvalue of the right type serves.
+            return format!("(*({} {}*){pointer})", self.space(address), self.unit.element_type(&ty));
         }
         place
     }

@@ -75,6 +75,8 @@ impl Unit<'_> {
         // A device may lack `double`, and a field that the kernel never touches needs only its room.
         let declared = |ty: Primitive| if ty == Primitive::F64 && !self.usage.fp64 { Primitive::U64 } else { ty };
         match ty {
+            // C has no type of no bytes, and nothing reads or writes this one.
+            _ if ty.bytes() == 0 => "uchar".into(),
             ElementType::Scalar(ty) => stored(declared(*ty)).into(),
             ElementType::Vector(lane, lanes) => vector(declared(*lane), *lanes),
             ElementType::Array(element, length) => {
@@ -86,25 +88,33 @@ impl Unit<'_> {
     }
 
     fn struct_type(&mut self, layout: &StructType) -> String {
-        let fields: Vec<_> = layout.fields.iter().map(|field| self.element_type(&field.ty)).collect();
+        let fields = self.field_declarations(layout);
         let short_name = layout.name.split('<').next().and_then(|path| path.rsplit("::").next()).unwrap_or_default();
         // Two types in one function can have the same full name.
-        let identity = format!(
-            "{} {fields:?} {:?} {}",
-            layout.name,
-            layout.fields.iter().map(|field| field.name).collect::<Vec<_>>(),
-            layout.align
-        );
+        let identity = format!("{} {fields} {}", layout.name, layout.align);
         let name = self.names.of(Owner::Struct(identity), short_name);
         self.declare(name, |_, name| {
-            let mut text = format!("typedef struct __attribute__((aligned({}))) {{\n", layout.align);
-            for (position, field) in fields.iter().enumerate() {
-                _ = writeln!(text, "    {field} {};", field_name(layout, position));
-            }
-            text + &format!(
-                "}} {name};\ntypedef char {name}_has_rusts_size[sizeof({name}) == {} ? 1 : -1];",
-                layout.size
+            let StructType { size, align, .. } = layout;
+            format!(
+                "typedef struct __attribute__((aligned({align}))) {{\n{fields}}} {name};\n\
+                 typedef char {name}_has_rusts_size[sizeof({name}) == {size} ? 1 : -1];"
             )
         })
+    }
+
+    /// Of a field of no bytes, only the padding that its alignment causes is declared.
+    fn field_declarations(&mut self, layout: &StructType) -> String {
+        let mut text = String::new();
+        let mut end = 0;
+        for (position, field) in layout.fields.iter().enumerate() {
+            let name = field_name(layout, position);
+            if field.ty.bytes() > 0 {
+                _ = writeln!(text, "    {} {name};", self.element_type(&field.ty));
+            } else if field.offset > end {
+                _ = writeln!(text, "    uchar {name}[{}];", field.offset - end);
+            }
+            end = field.offset + field.ty.bytes();
+        }
+        text
     }
 }
