@@ -51,6 +51,9 @@ fn describe(
 
 /// The verdict on a cured twin.
 fn alarm(record: &Record) -> &'static str {
+    if record.outcome == Outcome::Refused {
+        return "cannot run it";
+    }
     let silence = if record.outcome == Outcome::Right { "" } else { "wrong values" };
     describe(record.outcome, reported(&record.log), "fault", silence)
 }
@@ -85,14 +88,21 @@ fn findings(buggy: Trial) -> Result<[String; 3]> {
 }
 
 /// For the checker and for Oclgrind: the seconds on a processor, and those on the clock.
-fn times(bug: Bug, items: usize, seed: u64) -> Result<[[f64; 2]; 2]> {
+type Times = [[f64; 2]; 2];
+
+/// There are none for a twin that Oclgrind cannot run, as it lacks a fence across groups.
+fn times(bug: Bug, items: usize, seed: u64) -> Result<Option<Times>> {
     // The checker stops at its first finding, so only a cured twin gives both the same work.
     let trial = Trial { bug, items, cured: true, seed, timeout: PATIENCE };
     let seconds = |record: Record| match (record.outcome, record.time) {
         (Outcome::Right, Some(time)) => Ok([time, record.elapsed].map(|time| time.as_secs_f64())),
         (outcome, _) => Err(format!("the cured `{}` of {items} items ended as {outcome:?}", bug.name)),
     };
-    Ok([seconds(trial.on_checker()?)?, seconds(trial.on_oclgrind(RACES)?)?])
+    let theirs = trial.on_oclgrind(RACES)?;
+    if theirs.outcome == Outcome::Refused {
+        return Ok(None);
+    }
+    Ok(Some([seconds(trial.on_checker()?)?, seconds(theirs)?]))
 }
 
 pub fn run(chosen: &[Bug], items: usize, seed: u64, timeout: Duration) -> Result<()> {
@@ -107,7 +117,10 @@ pub fn run(chosen: &[Bug], items: usize, seed: u64, timeout: Duration) -> Result
     for &bug in chosen {
         let mut cells = findings(Trial { bug, items, cured: false, seed, timeout })?.to_vec();
         for (size, total) in sizes.into_iter().zip(&mut totals) {
-            let both = times(bug, size, seed)?;
+            let Some(both) = times(bug, size, seed)? else {
+                cells.push("not timed".into());
+                continue;
+            };
             for (total, time) in total.as_flattened_mut().iter_mut().zip(both.as_flattened()) {
                 *total += time;
             }
@@ -118,11 +131,12 @@ pub fn run(chosen: &[Bug], items: usize, seed: u64, timeout: Duration) -> Result
 
     writeln!(out, "\n| Seconds | Checker, CPU | Oclgrind, CPU | Checker, elapsed | Oclgrind, elapsed |")?;
     writeln!(out, "|---|--:|--:|--:|--:|")?;
-    let mut row = |name: String, [[ours, our_clock], [theirs, their_clock]]: [[f64; 2]; 2]| {
+    let mut row = |name: String, [[ours, our_clock], [theirs, their_clock]]: Times| {
         writeln!(out, "| {name} | {ours:.2} | {theirs:.2} | {our_clock:.2} | {their_clock:.2} |")
     };
     for (size, total) in sizes.into_iter().zip(totals) {
         row(format!("The cured twins at {size} items"), total)?;
     }
-    Ok(row(format!("A vector add of {} items", 1 << 20), times(bugs::VECTOR_ADD, 1 << 20, seed)?)?)
+    let vector_add = times(bugs::VECTOR_ADD, 1 << 20, seed)?.ok_or("Oclgrind cannot run a vector add")?;
+    Ok(row(format!("A vector add of {} items", 1 << 20), vector_add)?)
 }
