@@ -188,8 +188,13 @@ impl Trial<'_> {
 
     /// For rows of which only that of `item` panics.
     pub fn expect_fault(&mut self, shared: &Shared, rows: &[Row], item: usize, message: &str) {
+        let result = self.on_device(shared, rows);
+        if result.as_ref().is_err_and(|error| self.may_refuse(error)) {
+            self.was_refused = true;
+            return;
+        }
         self.counts.faults_compared += 1;
-        let outcome = match self.on_device(shared, rows) {
+        let outcome = match result {
             Err(error) if error.kind() == ErrorKind::KernelFault && error.to_string().contains(gist(message)) => return,
             Err(error) => format!("says: {error}"),
             Ok(_) => "finishes".into(),
