@@ -181,12 +181,12 @@ impl Resolver<'_> {
         let count = ir.add(ir.get(rounds), ir.number(Primitive::U32, 1));
         ir.set(rounds, count);
         let is_due = ir.eq(ir.and(count, ir.like(count, ROUNDS_PER_LOOK - 1)), ir.like(count, 0));
-        ir.open();
-        ir.when(ir.evaluate(Primitive::Bool, 1, Op::LaunchFailed), || self.stop(Level::Item));
-        if !self.barriers.must_be_in_every_round {
-            self.share_news(label);
-        }
-        ir.push(Statement::If(is_due, ir.close(), Block::new()));
+        ir.when(is_due, || {
+            ir.when(ir.evaluate(Primitive::Bool, 1, Op::LaunchFailed), || self.stop(Level::Item));
+            if !self.barriers.must_be_in_every_round {
+                self.share_news(label);
+            }
+        });
         if self.barriers.must_be_in_every_round {
             self.share_news(label);
         }

@@ -21,9 +21,7 @@ pub(super) fn guards_to_branches(ir: &Builder, block: Block) -> Block {
                 if let Op::Load(address) | Op::Atomic(_, address, _) = &mut access {
                     address.guard = ValueId::TRUE;
                 }
-                ir.open();
-                ir.set(result, ir.evaluate(ty, 1, access));
-                ir.push(Statement::If(guard, ir.close(), Block::new()));
+                ir.when(guard, || ir.set(result, ir.evaluate(ty, 1, access)));
                 ir.push(statement);
             }
             _ => ir.push(statement),
