@@ -91,9 +91,8 @@ fn inexact_functions_keep_their_bits() -> Result<()> {
 #[test]
 fn inexact_functions_of_constant_doubles_keep_their_bits() -> Result<()> {
     let queue = Queue::new()?;
-    if !queue.device().has(Aspect::Fp64) {
-        return Ok(());
-    }
+    let has_doubles = queue.device().has(Aspect::Fp64);
+    let queue = if has_doubles { queue } else { Queue::builder().device(&Device::host()).build()? };
     let commands = |q: &Queue, x: &Buffer<f64>| {
         let series = kernel!(|i| {
             let mut sum = 0.0f64;
