@@ -92,7 +92,6 @@ type Times = [[f64; 2]; 2];
 
 /// There are none for a twin that Oclgrind cannot run, as it lacks a fence across groups.
 fn times(bug: Bug, items: usize, seed: u64) -> Result<Option<Times>> {
-    // The checker stops at its first finding, so only a cured twin gives both the same work.
     let trial = Trial { bug, items, cured: true, seed, timeout: PATIENCE };
     let seconds = |record: Record| match (record.outcome, record.time) {
         (Outcome::Right, Some(time)) => Ok([time, record.elapsed].map(|time| time.as_secs_f64())),

@@ -129,7 +129,7 @@ fn empty_acc_host_task() -> Result<()> {
     Ok(())
 }
 
-/// `Basic/accessor/empty_zero_dim_accessor`. Ours differs: one dimension; flags are bytes.
+/// `Basic/accessor/empty_zero_dim_accessor`
 ///
 /// There are no accessors of zero dimensions, and a flag is stored as a byte.
 #[test]

@@ -38,7 +38,7 @@ fn barrier_order() -> Result<()> {
     Ok(())
 }
 
-/// `InorderQueue/in_order_ext_oneapi_submit_barrier`. Ours differs: without the part that records a graph.
+/// `InorderQueue/in_order_ext_oneapi_submit_barrier`
 ///
 /// All but the part that records a graph.
 #[test]

@@ -120,7 +120,7 @@ fn reinterpret() -> Result<()> {
     Ok(())
 }
 
-/// `Basic/buffer/subbuffer`. Ours differs: nested and unaligned ones work; one with gaps cannot be written.
+/// `Basic/buffer/subbuffer`
 ///
 /// Unlike in SYCL, a sub-buffer can start anywhere and be cut again. One with gaps cannot be written down.
 #[test]

@@ -61,7 +61,7 @@ fn event_async_exception() -> Result<()> {
     Ok(())
 }
 
-/// `Basic/dependent_event_async_exception`. Ours differs: the dependant fails, and the wait returns the cause.
+/// `Basic/dependent_event_async_exception`
 ///
 /// Unlike in SYCL, a task that depends on a failed one does not run, and it is the wait's result that has the error.
 #[test]

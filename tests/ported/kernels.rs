@@ -7,9 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use sycl_rs::Result;
 use sycl_rs::prelude::*;
 
-/// `Basic/parallel_for_indexers`. Ours differs: no offsets.
-///
-/// A launch has no offset, which SYCL deprecates.
+/// `Basic/parallel_for_indexers`. Ours differs: it leaves out a launch's offset, which SYCL deprecates.
 #[test]
 fn parallel_for_indexers() -> Result<()> {
     let queue = Queue::new()?;

@@ -30,7 +30,7 @@ fn device_selectors() -> Result<()> {
     Ok(())
 }
 
-/// `Basic/queue/queue`. Ours differs: no contexts.
+/// `Basic/queue/queue`
 ///
 /// There are no contexts, so no device is outside one.
 #[test]

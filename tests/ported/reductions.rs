@@ -152,7 +152,7 @@ several_test!(reduction_range_n_vars, [(12, 12usize), (1301, 1301)], |i: usize| 
 several_test!(reduction_nd_n_vars, [(12, NdRange::new(12, 4)), (1295, NdRange::new(1295, 37))], |item: NdItem<1>| item
     .global_id(0));
 
-/// `Reduction/reduction_nd_lambda`. Ours differs: an `Operation`, not a closure.
+/// `Reduction/reduction_nd_lambda`
 ///
 /// A combiner is an `Operation`, not a closure.
 #[test]
@@ -225,8 +225,6 @@ fn reduction_big_data() -> Result<()> {
 }
 
 /// `Reduction/reduction_reducer_op_eq`. Ours differs: a struct is joined by an operation of its own, with `combine`.
-///
-/// A kernel cannot assign to a capture, so each of `+=`, `*=`, `|=`, `^=` and `&=` is `combine`.
 #[test]
 fn reduction_reducer_op_eq() -> Result<()> {
     fn check<T: DeviceCopy + PartialEq + Debug, O: Operation<T>>(operation: O, value: fn(usize) -> T) -> Result<()> {

@@ -134,7 +134,7 @@ fn queue_wait() -> Result<()> {
     Ok(())
 }
 
-/// `USM/pointer_query`. Ours differs: the kind is a type; no foreign pointers.
+/// `USM/pointer_query`
 ///
 /// The kind is in the type, and there is no foreign pointer to ask about.
 #[test]
@@ -149,7 +149,7 @@ fn pointer_query() -> Result<()> {
     Ok(())
 }
 
-/// `USM/badmalloc`. Ours differs: errors, not null.
+/// `USM/badmalloc`
 ///
 /// What gives null in SYCL is an error.
 #[test]
@@ -164,7 +164,7 @@ fn badmalloc() -> Result<()> {
     Ok(())
 }
 
-/// `USM/dmemll`. Ours differs: indices, not pointers.
+/// `USM/dmemll`
 ///
 /// An allocation cannot hold pointers, so the links are indices.
 #[test]
