@@ -109,6 +109,11 @@ impl<'r> Linker<'r> {
     fn hidden(&self, value: ValueId, ids: &[ValueId]) -> ValueId {
         let ir = &self.ir;
         let ty = ir.ty(value);
+        let lanes = ir.program()[value].lanes;
+        if lanes > 1 {
+            let hidden = (0..lanes).map(|lane| self.hidden(ir.pure(ty, Op::Lane(value, lane)), ids)).collect();
+            return ir.evaluate(ty, lanes, Op::Pack(hidden));
+        }
         let mut zero = ir.cast(self.leaf("zero", Primitive::U32, self.recipe.leaf_of_zero()), ty.unsigned());
         if let Some(&id) = ids.last().filter(|_| self.recipe.is_cpu) {
             zero = ir.and(zero, ir.cast(id, ty.unsigned()));
@@ -325,11 +330,7 @@ impl<'l> Copier<'l> {
         let memory = definition.op.address().and_then(|address| self.memory_at(address));
         let may_be_constant = memory.is_some_and(|memory| self.inherited.contains(&memory));
         let must_hide = may_be_constant && self.part.is_inexact && self.linker.recipe.runner == Runner::Driver;
-        if must_hide && definition.ty != Primitive::Bool && definition.lanes == 1 {
-            self.linker.hidden(new, &self.setting.ids)
-        } else {
-            new
-        }
+        if must_hide && definition.ty != Primitive::Bool { self.linker.hidden(new, &self.setting.ids) } else { new }
     }
 
     fn memory_of(&self, resource: ResourceId) -> Option<usize> {

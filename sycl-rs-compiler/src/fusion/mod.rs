@@ -16,11 +16,12 @@
 //! | Module | Has |
 //! |---|---|
 //! | `runs` | how many launches can be fused, and the [`Obstacle`] that ends their run |
-//! | `survey` | what that needs to know of each kernel |
+//! | `survey`, `foldable` | what that needs to know of each kernel |
 //! | `recipe` | the fused launch: its arguments, and all that decides its program |
 //! | `link`, `elements`, `steps` | that program |
 
 mod elements;
+mod foldable;
 mod link;
 mod obstacle;
 mod recipe;

@@ -116,8 +116,13 @@ impl Taken {
 impl Fuser<'_> {
     /// What keeps a launch from being any part.
     pub fn obstacle(&mut self, launch: Launch<'_>) -> Option<Obstacle> {
-        let own = self.survey(launch.kernel).obstacle;
-        own.or_else(|| (self.runner == Runner::Checker && may_race(launch)).then_some(Obstacle::MayRace))
+        let runner = self.runner;
+        let survey = self.survey(launch.kernel);
+        survey.obstacle.or_else(|| match runner {
+            Runner::Driver => survey.has_foldable_maths.then_some(Obstacle::FoldableMaths),
+            Runner::Checker => may_race(launch).then_some(Obstacle::MayRace),
+            Runner::Host => None,
+        })
     }
 
     /// Whether it matters to a kernel whose [`Maths`] it gets.

@@ -1,6 +1,7 @@
 //! What fusion needs to know of one kernel, whatever its launch.
 
 use super::Obstacle;
+use super::foldable::has_foldable_maths;
 use crate::ir::{
     Base, Binary, Block, ByResource, BySite, ByValue, ByVariable, Class, Counted, ElementType, Intrinsic, LaunchKind,
     Op, Program, ResourceId, SiteId, Statement, Step, ValueId, contains, walk,
@@ -21,6 +22,8 @@ pub(super) struct Survey {
     pub obstacle: Option<Obstacle>,
     /// It has an operation whose last bit a driver or the host may choose.
     pub is_inexact: bool,
+    /// A driver that unrolls a loop may compute such an operation itself.
+    pub has_foldable_maths: bool,
     /// `None` if the launch decides the length of a loop.
     pub work: Option<Work>,
     /// Whether each item's element could live in variables: all its accesses are plain ones, to a number at a fixed place.
@@ -42,10 +45,7 @@ pub(super) struct Work {
 impl Survey {
     pub fn of(kernel: &'static Kernel, target: &Target) -> Self {
         let program = &kernel.program;
-        let is_inexact = |statement: &Statement| match *statement {
-            Statement::Let(value) => is_inexact(program, value, target),
-            _ => false,
-        };
+        let is_inexact = |value| is_inexact(program, value, target);
         let mut sites_in_loops = Vec::new();
         for_each_users_loop(program, &mut |_, body| {
             walk(body, &mut |inner| sites_in_loops.extend(inner.site(program)));
@@ -53,7 +53,8 @@ impl Survey {
         Self {
             kernel,
             obstacle: obstacle(kernel),
-            is_inexact: program.contains(is_inexact),
+            is_inexact: program.contains(|statement| matches!(*statement, Statement::Let(value) if is_inexact(value))),
+            has_foldable_maths: has_foldable_maths(program, &is_inexact),
             work: work(program, &program.body),
             fits_variables: fits_variables(&kernel.program_with_lines),
             replaced: replaced_at_ids(program),

@@ -87,6 +87,51 @@ fn inexact_functions_keep_their_bits() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn inexact_functions_keep_their_bits_for_a_vector_that_an_earlier_part_stores() -> Result<()> {
+    let graph = record_and_compare(|q, x| {
+        let vectors = Buffer::<Vector<f32, 4>>::new(LONG)?;
+        q.parallel_for(LONG, kernel!(|i| vectors[i] = Vector::from_array([0.37, 1.1, 2.9, 5.3])))?;
+        let sum = kernel!(|i| {
+            let [a, b, c, d] = (vectors[i].exp().ln().sin() + vectors[i].tanh() * vectors[i].cbrt()).to_array();
+            x[i] += a - b + c - d;
+        });
+        q.parallel_for(LONG, sum).map(drop)
+    })?;
+    assert_launches(&graph, 1, "fused element by element");
+    Ok(())
+}
+
+#[test]
+fn a_loop_of_inexact_functions_is_fused_only_if_no_driver_can_compute_them() -> Result<()> {
+    let of_data = record_and_compare(|q, x| {
+        let series = kernel!(|i| {
+            let mut sum = 0.0;
+            for k in 1..9 {
+                sum += (k as f32 * x[i]).sin().abs();
+            }
+            x[i] = f32::ln(sum + 1.0) + f32::exp(0.3);
+        });
+        (0..3).try_for_each(|_| q.parallel_for(LONG, series).map(drop))
+    })?;
+    assert_launches(&of_data, 1, "fused element by element");
+
+    let of_a_variable = record_and_compare(|q, x| {
+        let series = kernel!(|i| {
+            let mut angle = 0.3f32;
+            for _ in 0..9 {
+                x[i] += angle.tanh() - angle.cbrt();
+                angle *= 1.7;
+            }
+        });
+        (0..3).try_for_each(|_| q.parallel_for(LONG, series).map(drop))
+    })?;
+    if sycl_rs_tests::is_opencl(Queue::new()?.device()) {
+        assert_launches(&of_a_variable, 3, "a loop gives constants to an inexact function");
+    }
+    Ok(())
+}
+
 /// Alone, the kernel has its loop unrolled, and so constants as operands. Ten copies of it have no room for that.
 #[test]
 fn inexact_functions_of_constant_doubles_keep_their_bits() -> Result<()> {
