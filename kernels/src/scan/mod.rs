@@ -28,7 +28,7 @@ use sycl_rs::{Data, Result, Window};
 /// ```
 ///
 /// # Errors
-/// [As usual](crate#errors). An element must fit among a kernel's captures, which on some devices have only 1 KiB.
+/// [As usual](crate#errors). An element must fit among a kernel's captures, which have 1 KiB.
 #[doc(alias = "prefix_sum", alias = "cumsum")]
 pub fn inclusive_scan<T: DeviceCopy, O: Operation<T>>(
     queue: &Queue,

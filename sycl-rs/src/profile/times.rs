@@ -282,7 +282,7 @@ impl Profile {
         self.complete
     }
 
-    /// How long it ran: from its start to its end.
+    /// How long it ran: from its start to its end. A command of several passes lasts from the first to the last.
     pub fn duration(&self) -> Duration {
         Duration::from_nanos(self.end - self.start)
     }

@@ -111,6 +111,8 @@ impl<'h> Handler<'h> {
     /// # sycl_rs::Result::<()>::Ok(())
     /// ```
     ///
+    /// Native tasks that are lent the same queue run one after another.
+    ///
     /// A window with gaps is [`Invalid`](ErrorKind::Invalid), and a device that is not OpenCL's
     /// [`Unavailable`](ErrorKind::Unavailable).
     ///

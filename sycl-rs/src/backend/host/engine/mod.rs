@@ -1,6 +1,6 @@
 //! The engine: runs a kernel's IR one operation at a time, each for a whole *block* of items, in vectors.
 //!
-//! A block is a work-group, or a few hundred ids of a range, and each of its items is a *lane*. Lanes that a branch or a loop
+//! A block is a work-group, or up to 1,024 ids of a range, and each of its items is a *lane*. Lanes that a branch or a loop
 //! leaves out are parked, and a mask says which are active. A barrier costs nothing, since the lanes are in step.
 //!
 //! | Module | Has |
