@@ -208,6 +208,11 @@ impl Kernel {
         !self.has_large_arrays() && self.native_bytes <= BRIEF_NATIVE_BYTES
     }
 
+    /// Whether it matters to the kernel that a device [has warpgroups](Target::has_warpgroups).
+    pub fn can_use_warpgroups(&self) -> bool {
+        !self.usage.shared_factors.is_empty()
+    }
+
     /// Whether it has a loop in which an item may be waiting for another.
     pub fn may_spin(&self) -> bool {
         self.uniformity.watched.values().any(|watch| watch.waits_for.is_some())

@@ -58,6 +58,8 @@ pub struct Target {
     pub exact_divide_sqrt: bool,
     /// Inline PTX has arithmetic on `f16`s, as on NVIDIA's driver from compute capability 5.3.
     pub has_ptx_halves: bool,
+    /// Inline PTX has `wgmma`, by which four warps multiply with one right factor, as at compute capability 9.0.
+    pub has_warpgroups: bool,
     /// A store can go past the caches, which then need not read its line first.
     pub streams_stores: bool,
     pub own_vectors: OwnVectors,
@@ -107,6 +109,7 @@ impl Target {
             groups_progress: false,
             exact_divide_sqrt: true,
             has_ptx_halves: false,
+            has_warpgroups: false,
             streams_stores: cfg!(target_arch = "x86_64"),
             own_vectors: OwnVectors::Everywhere,
             bugs: DriverBugs::of(DriverFamily::Other),

@@ -39,7 +39,8 @@ pub use handle::{Arena, Handle, SideTable};
 pub use intrinsic::{Intrinsic, ResultRange, Signature, TypeClass};
 pub use lines::Lines;
 pub use op::{
-    Address, Atomic, Base, Binary, Collective, Combiner, Definition, Factors, Op, Operands, Query, Step, Team, ValueId,
+    Address, Atomic, Base, Binary, Collective, Combiner, Definition, Factors, Op, Operands, Orientation, Query,
+    RowOperands, Step, Team, ValueId,
 };
 pub use program::{
     Accumulator, BindingId, BindingRole, ByBinding, ByResource, BySite, ByValue, ByVariable, Class, IdLoop, LaunchKind,

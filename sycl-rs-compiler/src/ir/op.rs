@@ -157,6 +157,8 @@ pub enum Query {
     SubGroupId,
     SubGroupLocalId,
     SubGroupSize,
+    /// 1 if the variant can run its [products of rows](Collective::MultiplyRow), and 0 if it must go around them.
+    HasWarpgroups,
 }
 
 impl Query {
@@ -223,6 +225,38 @@ pub enum Collective {
     TransposedFragments,
     /// PTX's `mma` with 16 by 8 sums. The operands are the words of both factors, and four sums. It gives the new four.
     Multiply(Factors),
+    /// PTX's `wgmma`: adds to a row of tiles the product of a row of left tiles and a block of swizzled local memory. The whole
+    /// group reaches it with the same block, but it is no barrier, and so its team is the sub-group.
+    ///
+    /// For each left tile the operands have an unguarded load, at the corner of its part of the block. Four words of each left
+    /// tile follow, and then eight sums of each tile of the row. Its lanes are the new sums.
+    MultiplyRow(Factors, Orientation),
+}
+
+/// How a right factor lies in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Orientation {
+    Plain,
+    Transposed,
+}
+
+/// The operands of a [`Collective::MultiplyRow`].
+pub struct RowOperands<'o> {
+    pub corners: &'o [ValueId],
+    pub words: &'o [ValueId],
+    pub sums: &'o [ValueId],
+}
+
+impl<'o> RowOperands<'o> {
+    /// The words that an item has of a left tile.
+    pub const WORDS: usize = 4;
+
+    /// `lanes` are the result's.
+    pub fn of(operands: &'o [ValueId], lanes: usize) -> Self {
+        let (factors, sums) = operands.split_at(operands.len().saturating_sub(lanes));
+        let (corners, words) = factors.split_at(factors.len() / (1 + Self::WORDS));
+        Self { corners, words, sums }
+    }
 }
 
 /// The numbers that matrix units multiply.
@@ -301,6 +335,11 @@ impl Address {
     /// The variable that it lies in, unless it lies in a resource.
     pub fn variable(&self) -> Option<VariableId> {
         if let Base::Variable(variable) = self.base { Some(variable) } else { None }
+    }
+
+    /// The resource that it lies in, unless it lies in a variable.
+    pub fn resource(&self) -> Option<ResourceId> {
+        if let Base::Resource(resource) = self.base { Some(resource) } else { None }
     }
 
     /// The resource and the lanes of a [`Step::Vector`].

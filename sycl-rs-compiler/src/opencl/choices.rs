@@ -22,6 +22,7 @@ pub struct Dialect {
     pub sub_groups: SubGroups,
     pub exact_divide_sqrt: bool,
     pub has_ptx_halves: bool,
+    pub has_warpgroups: bool,
     /// It has the host's memory model, in which an aligned load is atomic.
     pub is_cpu: bool,
     pub device_fence: Option<CVersion>,

@@ -152,6 +152,7 @@ impl Planner {
             sub_groups: self.sub_groups(arguments, target),
             exact_divide_sqrt: target.exact_divide_sqrt,
             has_ptx_halves: target.has_ptx_halves,
+            has_warpgroups: target.has_warpgroups,
             is_cpu: target.is_cpu,
             device_fence: target.device_fence,
             bugs: target.bugs,

@@ -287,10 +287,14 @@ impl Analysis<'_> {
         }
         // No item waits here, but each moves only its own share.
         if let Statement::Let(value) = *statement
-            && let Op::Agreed(Team::SubGroup, _, location) = self.program[value].op
-            && path.level == Level::Item
+            && let Op::Agreed(team, _, location) = self.program[value].op
+            && path.level > team.into()
         {
-            self.refusal.get_or_insert_with(|| path.refusal("load or store of a tile", location));
+            let what = match team {
+                Team::SubGroup => "load or store of a tile",
+                Team::Group => "barrier or collective",
+            };
+            self.refusal.get_or_insert_with(|| path.refusal(what, location));
         }
         let mut jumps = Jumps::new();
         match *statement {
@@ -340,7 +344,7 @@ impl Analysis<'_> {
             Op::Agreed(team, _, location) if operands > team.into() => {
                 let cause = match team {
                     Team::SubGroup => "the items of a sub-group may name different corners for this tile",
-                    Team::Group => "the items of a group may pass different arguments to this copy",
+                    Team::Group => "the items of a group may pass different arguments to this call",
                 };
                 self.refusal.get_or_insert_with(|| format!("{location}: {cause}, because that depends on their ids"));
                 operands

@@ -1,7 +1,9 @@
 //! What a program does with its memory, and what it asks of a device.
 
 use crate::features::Feature;
-use crate::ir::{Base, ByBinding, Class, LaunchKind, Operands, Program, ResourceId, Sink, Space, Statement};
+use crate::ir::{
+    Base, ByBinding, Class, Collective, LaunchKind, Op, Operands, Program, ResourceId, Sink, Space, Statement,
+};
 use crate::set::Set;
 
 /// How the kernel's own entry and its finishing step use one binding.
@@ -25,6 +27,8 @@ pub struct Usage {
     pub has_atomics: bool,
     pub has_collectives: bool,
     pub prints: bool,
+    /// The local memory that holds the right factors of [products of rows](Collective::MultiplyRow).
+    pub shared_factors: Set<ResourceId>,
     /// The resources whose elements move as vectors, with each alignment in bytes that would make that fastest.
     pub wide_alignments: Set<(ResourceId, usize)>,
     /// In bytes. Native code may copy a whole element.
@@ -47,6 +51,7 @@ pub fn analyse(program: &Program) -> Usage {
         usage.has_atomics |= statement.is_atomic(program);
         usage.has_collectives |= matches!(statement, Statement::Let(_)) && statement.team(program).is_some();
         usage.prints |= matches!(*statement, Statement::Report(site, _) if matches!(program[site].sink(), Sink::Stdout | Sink::Stderr));
+        usage.shared_factors.extend(shared_factor(program, statement));
         let Some((address, writes)) = statement.access(program) else { return };
         if let Some((resource, lanes)) = address.vector_of_elements() {
             usage.wide_alignments.insert((resource, program[resource].element.wide_alignment(lanes)));
@@ -81,6 +86,12 @@ pub fn analyse(program: &Program) -> Usage {
         *total = total.saturating_add(bytes);
     }
     usage
+}
+
+fn shared_factor(program: &Program, statement: &Statement) -> Option<ResourceId> {
+    let Statement::Let(value) = *statement else { return None };
+    let Op::Collective(_, Collective::MultiplyRow(..), operands, _) = &program[value].op else { return None };
+    program[operands[0]].op.address()?.resource()
 }
 
 /// The most items that the program can run in a few microseconds. One with a loop, work-groups or output has none.

@@ -2,6 +2,7 @@
 
 use super::Device;
 use crate::backend::DeviceKind;
+use crate::backend::opencl::OpenCl;
 
 /// Something that a device may be or have.
 ///
@@ -69,6 +70,10 @@ pub enum Aspect {
     /// It multiplies [tiles](crate::tile) by instructions of its own. Any other device does so by plain code.
     #[doc(alias = "tensor_cores", alias = "ext_intel_matrix")]
     MatrixUnits,
+    /// Its matrix units read a right factor that a group shares, which makes [`Tile::mul_add_row`](crate::tile::Tile::mul_add_row)
+    /// its fastest product. On an H100 or H200, the first question builds and runs a kernel to see that the driver allows it.
+    #[doc(alias = "wgmma")]
+    GroupMatrixUnits,
 }
 
 const ASPECTS: &[Aspect] = &[
@@ -82,6 +87,7 @@ const ASPECTS: &[Aspect] = &[
     Aspect::Fp32ExactDivideSqrt,
     Aspect::Fp64,
     Aspect::MatrixUnits,
+    Aspect::GroupMatrixUnits,
     Aspect::Atomic64,
     Aspect::DeviceFence,
     Aspect::GroupProgress,
@@ -110,6 +116,7 @@ impl Device {
             Aspect::DeviceFence => self.target().device_fence.is_some(),
             Aspect::GroupProgress => self.target().groups_progress,
             Aspect::MatrixUnits => self.target().instructions.multiplies_tiles,
+            Aspect::GroupMatrixUnits => OpenCl::of(&self.0).is_ok_and(|driver| driver.has_warpgroups()),
             Aspect::Fp16 => self.info().hardware.fp16,
             Aspect::Fp32Subnormals => self.info().hardware.f32_subnormals,
             Aspect::Fp32ExactDivideSqrt => self.target().exact_divide_sqrt,

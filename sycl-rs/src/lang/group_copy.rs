@@ -80,5 +80,5 @@ impl<const D: usize> Group<D> {
     }
 
     /// The kernel is refused unless the whole group has these numbers.
-    fn require_same(self, _numbers: [usize; 3]) {}
+    pub(super) fn require_same(self, _numbers: [usize; 3]) {}
 }

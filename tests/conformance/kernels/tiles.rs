@@ -110,6 +110,155 @@ fn tiles_come_from_swizzled_memory() -> Result<()> {
     check_swizzled_loads::<i8>()
 }
 
+/// The rows of the left factor in [`check_row`], for up to eight sub-groups.
+const TALL: usize = 128;
+
+/// Each sub-group multiplies its `K` left tiles with a block of swizzled memory, both as it is and transposed.
+fn check_row<T: Scalar, S: Scalar, const N: usize, const K: usize>(
+    items: usize,
+    [rows, columns]: [usize; 2],
+    corner: [usize; 2],
+) -> Result<()> {
+    let a = matrix::<T>(1, [TALL, 16 * K])?;
+    let pieces = matrix::<T>(2, [rows, columns])?.reinterpret::<Vector<T, 8>>()?.reshape([rows, columns / 8])?;
+    let results = Buffer::<S, 2>::new([items, 16 * N])?;
+    Queue::new()?.submit(|h| {
+        // It shifts what follows it in local memory.
+        let seeds = h.local::<S, 1>(3);
+        let shared = Swizzled::new(h.local::<Vector<T, 8>, 2>(pieces.shape()));
+        h.parallel_for(
+            NdRange::new(items, items),
+            kernel!(|item: NdItem<1>| {
+                let lanes = item.sub_group();
+                let top = 16 * lanes.group_id();
+                let across = shared.shape()[1];
+                for at in (item.local_id(0)..pieces.len()).step_by(items) {
+                    shared.set([at / across, at % across], pieces[[at / across, at % across]]);
+                }
+                if item.local_id(0) == 0 {
+                    seeds[2] = S::ONE;
+                }
+                item.barrier();
+                let left: [Tile<T>; K] = std::array::from_fn(|at| Tile::load(lanes, &a, [top, 16 * at]));
+                let ones = [Tile::splat(seeds[2]); N];
+                let plain = Tile::mul_add_row(ones, item.group(), left, &shared, corner);
+                let transposed = Tile::mul_add_row_transposed(ones, item.group(), left, &shared, corner);
+                for at in 0..N {
+                    plain[at].store(lanes, &results, [top, 16 * at]);
+                    transposed[at].store(lanes, &results, [items / 2 + top, 16 * at]);
+                }
+            }),
+        )
+    })?;
+    let expected = |at: usize| {
+        let [row, column] = [at / (16 * N), at % (16 * N)];
+        let right = |z: usize| match row < items / 2 {
+            true => number(2, [corner[0] + z, corner[1] + column]),
+            false => number(2, [corner[0] + column, corner[1] + z]),
+        };
+        1 + (0..16 * K).map(|z| number(1, [row % (items / 2), z]) * right(z)).sum::<i32>()
+    };
+    let expected = Vec::from_iter((0..results.len()).map(|at| expected(at).cast::<S>()));
+    assert!(results.to_vec()? == expected, "{items} items, at {corner:?} of {rows} by {columns}");
+    Ok(())
+}
+
+#[test]
+fn a_row_of_tiles_is_multiplied_with_a_shared_block() -> Result<()> {
+    check_row::<i8, i32, 2, 1>(64, [40, 40], [3, 8])
+}
+
+/// Where a device has `wgmma`, these cases take it or miss one of its conditions each.
+#[cfg(feature = "f16")]
+#[test]
+fn a_row_of_halves_is_the_same_at_any_corner_and_in_any_group() -> Result<()> {
+    use sycl_rs::{bf16, f16};
+    for corner in [[0, 0], [8, 64], [4, 0], [8, 16], [0, 8]] {
+        check_row::<f16, f32, 5, 2>(128, [96, 192], corner)?;
+    }
+    check_row::<f16, f32, 5, 2>(96, [96, 192], [0, 0])?;
+    check_row::<f16, f32, 5, 2>(128, [96, 160], [0, 0])?;
+    check_row::<bf16, f32, 1, 5>(256, [80, 128], [0, 0])
+}
+
+/// Its block must be aligned more than any other local memory, and that may take no room.
+#[cfg(feature = "f16")]
+#[test]
+fn a_row_leaves_all_other_local_memory_to_the_kernel() -> Result<()> {
+    // Two blocks, the few numbers, the flags of a fault, and eight bytes for each item's collectives.
+    const OTHER_BYTES: usize = 2 * 2048 + 128 + 128 + 8 * 128;
+    let queue = Queue::new()?;
+    let c = Buffer::<f32, 2>::new([64, 16])?;
+    queue.submit(|h| {
+        let few = h.local::<f32, 1>(32);
+        let first = Swizzled::new(h.local::<Half8, 2>([16, 8]));
+        let many = h.local::<f32, 1>((queue.device().max_local_mem_size() - OTHER_BYTES) / 4);
+        let second = Swizzled::new(h.local::<Half8, 2>([16, 8]));
+        let kernel = kernel!(|item: NdItem<1>| {
+            let lanes = item.sub_group();
+            let own = item.local_id(0);
+            first.set([own / 8, own % 8], Half8::splat(sycl_rs::f16::ONE));
+            second.set([own / 8, own % 8], Half8::splat(sycl_rs::f16::from_f32(2.0)));
+            if own < 32 {
+                few[own] = 100.0;
+            }
+            many[many.len() - 1 - own] = 1000.0;
+            item.barrier();
+            let left = [Tile::splat(sycl_rs::f16::ONE)];
+            let sums = [Tile::splat(few[31 - own % 32] + many[many.len() - 128 + own])];
+            let sums = Tile::mul_add_row(sums, item.group(), left, &first, [0, 0]);
+            let [sums] = Tile::mul_add_row(sums, item.group(), left, &second, [0, 0]);
+            sums.store(lanes, &c, [16 * lanes.group_id(), 0]);
+        });
+        h.parallel_for(NdRange::new(128, 128), kernel)
+    })?;
+    assert_eq!(c.to_vec()?, [1148.0; 64 * 16]);
+    Ok(())
+}
+
+#[cfg(feature = "f16")]
+#[test]
+fn a_row_needs_its_whole_group_and_a_block_within_bounds() -> Result<()> {
+    let queue = Queue::new()?;
+    let c = Buffer::<f32, 2>::new([16, 16])?;
+    let multiply = |corner: [usize; 2], step: usize, callers: usize| {
+        queue.submit(|h| {
+            let shared = Swizzled::new(h.local::<Half8, 2>([32, 8]));
+            let kernel = kernel!(
+                #[specialize(step, callers)]
+                |item: NdItem<1>| {
+                    let lanes = item.sub_group();
+                    shared.set([item.local_id(0) / 4, item.local_id(0) % 4], Half8::splat(sycl_rs::f16::ONE));
+                    shared.set([item.local_id(0) / 4, item.local_id(0) % 4 + 4], Half8::splat(sycl_rs::f16::ONE));
+                    item.barrier();
+                    let mut sums = [Tile::splat(0.0f32); 4];
+                    if lanes.group_id() < callers {
+                        let left = [Tile::splat(sycl_rs::f16::ONE); 2];
+                        let corner = [corner[0] + step * lanes.group_id(), corner[1]];
+                        sums = Tile::mul_add_row(sums, item.group(), left, &shared, corner);
+                    }
+                    item.barrier();
+                    if lanes.group_id() == 0 {
+                        sums[3].store(lanes, &c, [0, 0]);
+                    }
+                }
+            );
+            h.parallel_for(NdRange::new(128, 128), kernel)
+        })
+    };
+    multiply([0, 0], 0, 4)?;
+    assert_eq!(c.to_vec()?, [32.0; 256]);
+    let refused = ErrorKind::KernelNotSupported;
+    assert_error(&multiply([0, 0], 8, 4).unwrap_err(), refused, &["tiles.rs:", "different arguments"]);
+    assert_error(&multiply([0, 0], 0, 3).unwrap_err(), refused, &["tiles.rs:", "branch"]);
+    for corner in [[8, 0], [0, 64], [usize::MAX - 7, 0]] {
+        let fault = multiply(corner, 0, 4)?.wait().unwrap_err();
+        assert_error(&fault, ErrorKind::KernelFault, &["tiles.rs:", "a tile of 16 by 16", "out of bounds"]);
+        c.clear_error();
+    }
+    Ok(())
+}
+
 #[test]
 fn sums_become_the_next_left_factor() -> Result<()> {
     let result = Buffer::<i32, 2>::new([16, 16])?;

@@ -116,24 +116,24 @@ fn a_copy_that_the_items_do_not_make_alike_is_refused() -> Result<()> {
         let first = item.local_id(0);
         item.group().joint_copy(&mut to, &from[first..first + 4]);
     });
-    assert_refused(from_own_start, "different arguments to this copy");
+    assert_refused(from_own_start, "different arguments to this call");
 
     let by_own_stride = kernel!(|item: NdItem<1>| {
         item.group().joint_copy_strided(&mut to, 1, &from, item.local_id(0), 2);
     });
-    assert_refused(by_own_stride, "different arguments to this copy");
+    assert_refused(by_own_stride, "different arguments to this call");
 
     let between_own_pairs = kernel!(|item: NdItem<1>| {
         let first = 2 * (item.local_id(0) % 2);
         item.group().joint_copy(&mut to[first..first + 2], &from[first..first + 2]);
     });
-    assert_refused(between_own_pairs, "different arguments to this copy");
+    assert_refused(between_own_pairs, "different arguments to this call");
 
     let by_equal_own_strides = kernel!(|item: NdItem<1>| {
         let stride = item.local_id(0) + 1;
         item.group().joint_copy_strided(&mut to, stride, &from, stride, 1);
     });
-    assert_refused(by_equal_own_strides, "different arguments to this copy");
+    assert_refused(by_equal_own_strides, "different arguments to this call");
 
     let to_own_array = kernel!(|item: NdItem<1>| {
         let mut own = [0; 8];

@@ -372,6 +372,9 @@ impl<'p> Text<'p> {
             Op::Collective(team, collective, ref operands, location) => {
                 let name = match collective {
                     Collective::Multiply(factors) => format!("{} {}", word(&collective), word(&factors)),
+                    Collective::MultiplyRow(factors, orientation) => {
+                        format!("{} {} {}", word(&collective), word(&factors), word(&orientation))
+                    }
                     Collective::Reduce(by) | Collective::InclusiveScan(by) | Collective::ExclusiveScan(by) => {
                         format!("{} {}", word(&collective), word(&by))
                     }

@@ -2,8 +2,8 @@
 
 use super::{Checked, Rule, ensure};
 use crate::ir::{
-    Address, Atomic, Base, Binary, Class, Collective, Definition, ElementType, Message, Op, Phase, Primitive, Program,
-    Query, SiteId, Step, ValueId,
+    Address, Atomic, Base, Binary, Class, Collective, Definition, ElementType, Factors, Message, Op, Phase, Primitive,
+    Program, Query, RowOperands, SiteId, Step, ValueId,
 };
 
 /// The type of each lane of a mask.
@@ -47,6 +47,9 @@ pub fn definition(program: &Program, definition: &Definition) -> Checked {
 
 fn lanes(program: &Program, definition: &Definition) -> Checked {
     let lanes = definition.lanes;
+    if let Op::Collective(_, Collective::MultiplyRow(..), ..) = definition.op {
+        return ensure(lanes.is_multiple_of(8), LANES);
+    }
     ensure(matches!(lanes, 1 | 2 | 3 | 4 | 8 | 16), "a vector has 2, 3, 4, 8 or 16 lanes")?;
     ensure(lanes == 1 || definition.ty != Primitive::Bool, "a vector of conditions is a mask")?;
     let is_vectorised = program.phase == Phase::Vectorised;
@@ -130,8 +133,15 @@ fn result(program: &Program, definition: &Definition) -> Checked<Primitive> {
                 provided(takes(by.binary(), of(x)), of(x))
             }
             (Collective::Fragments | Collective::TransposedFragments, &[row]) => {
-                let is_load = matches!(&program[row].op, Op::Load(address) if address.guard == ValueId::TRUE);
-                provided(is_load && of(row) == Primitive::U16 && program[row].lanes == 8, of(row))
+                provided(is_load_of_halves(program, row), of(row))
+            }
+            (Collective::MultiplyRow(Factors::F16 | Factors::Bf16, _), all) => {
+                let RowOperands { corners, words, sums } = RowOperands::of(all, definition.lanes);
+                let are_right = corners.iter().all(|&corner| is_load_of_halves(program, corner))
+                    && words.len() == RowOperands::WORDS * corners.len()
+                    && words.iter().all(|&word| of(word) == Primitive::U32)
+                    && sums.iter().all(|&sum| of(sum) == Primitive::F32);
+                provided(are_right && !corners.is_empty(), Primitive::F32)
             }
             (Collective::Multiply(factors), all) => {
                 let words = std::iter::repeat_n(Primitive::U32, factors.words().iter().sum());
@@ -144,6 +154,12 @@ fn result(program: &Program, definition: &Definition) -> Checked<Primitive> {
             _ => Err(OPERANDS),
         },
     }
+}
+
+/// Whether it loads eight halves, with no guard.
+fn is_load_of_halves(program: &Program, value: ValueId) -> bool {
+    let Definition { ref op, ty, lanes, .. } = program[value];
+    matches!(op, Op::Load(address) if address.guard == ValueId::TRUE) && ty == Primitive::U16 && lanes == 8
 }
 
 fn takes(op: Binary, ty: Primitive) -> bool {

@@ -75,8 +75,10 @@ pub(super) fn team_method(cx: &Context<'_>, name: &str, team: Team, arguments: &
             }
             return Ok(Value::unit());
         }
+        ("own_sub_group", _) => return item_method(cx, "sub_group", arguments),
         ("corner", _) => return tile::corner(cx, &arguments[0]),
         ("has_matrix_units_for", _) => return tile::has_matrix_units_for(cx, arguments),
+        ("has_warpgroups", _) => return Ok(ir.ne(ir.query(Query::HasWarpgroups), ir.usize(0)).into()),
         _ if name.contains("_id") || name.contains("_range") => return item_method(cx, name, arguments),
         _ => {}
     }
@@ -96,6 +98,7 @@ pub(super) fn team_method(cx: &Context<'_>, name: &str, team: Team, arguments: &
         }
         "load_fragments" => return tile::load_fragments(cx, arguments),
         "multiply_fragments" => return tile::multiply_fragments(cx, arguments),
+        "multiply_row" => return tile::multiply_row(cx, arguments),
         "ballot" => {
             let holds = ir.cast(cx.memory.scalar(&arguments[0])?, Primitive::U32);
             return Ok(members.collective(Collective::Ballot, &[ir.shl(holds, ir.cast(own, Primitive::U32))]).into());

@@ -3,7 +3,9 @@
 use super::IN_MATRIX;
 use super::bits::bit_cast;
 use crate::SUB_GROUP_WIDTH;
-use crate::ir::{Collective, Factors, Op, Operands, Primitive, Team, ValueId};
+use crate::ir::{Collective, Factors, Op, Operands, Orientation, Primitive, Team, ValueId};
+use crate::lower::memory::{Accessor, Bounds};
+use crate::lower::place::Element;
 use crate::lower::value::Value;
 use crate::lower::{Context, Lowered};
 use crate::types::Type;
@@ -45,22 +47,35 @@ fn instruction(cx: &Context<'_>, ty: Primitive, lanes: usize, kind: Collective, 
     cx.memory.lanes(cx.ir.evaluate(ty, lanes, Op::Collective(Team::SubGroup, kind, operands, cx.emitter.location())))
 }
 
-/// The arguments are local memory, the index of this item's row in it, and whether to transpose.
-pub(super) fn load_fragments(cx: &Context<'_>, arguments: &[Value]) -> Lowered<Value> {
-    let Context { ir, memory, .. } = *cx;
-    let rows = memory.accessor(&arguments[0])?;
+/// Local memory that an instruction reads, and the type of its numbers.
+fn rows_of_halves(cx: &Context<'_>, rows: &Value) -> Lowered<(Accessor, Primitive)> {
+    let rows = cx.memory.accessor(rows)?;
     let Type::Vector(number, SHARE) = rows.ty.element else { return cx.emitter.mismatch("rows of eight numbers") };
-    if memory.accessors.resource(rows.selector).is_none() {
+    if cx.memory.accessors.resource(rows.selector).is_none() {
         return cx
             .emitter
             .refuse("a tile cannot come from local memory that is chosen at run time; choose its rows instead");
     }
-    // No item may stay away, so one that has faulted reads the first row.
-    let mut row = memory.accessors.element(&rows, memory.leaves(&arguments[1])?, IN_MATRIX);
-    for at in &mut row.index {
-        *at = ir.select(row.guard, *at, ir.usize(0));
-    }
-    row.guard = ValueId::TRUE;
+    Ok((rows, number))
+}
+
+/// No item may stay away from an instruction, so one that has faulted reads the first element.
+fn element_or_first(cx: &Context<'_>, rows: &Accessor, index: &[ValueId], is_inside: ValueId) -> Element {
+    let index = index.iter().map(|&at| cx.ir.select(is_inside, at, cx.ir.usize(0))).collect();
+    cx.memory.accessors.element(rows, index, Bounds::Known)
+}
+
+/// The numbers as one word.
+fn word(cx: &Context<'_>, numbers: impl Iterator<Item = ValueId>) -> Lowered<ValueId> {
+    cx.memory.scalar(&bit_cast(cx, &Value::array(numbers.map(Value::from)), &WORD)?)
+}
+
+/// The arguments are local memory, the index of this item's row in it, and whether to transpose.
+pub(super) fn load_fragments(cx: &Context<'_>, arguments: &[Value]) -> Lowered<Value> {
+    let memory = cx.memory;
+    let (rows, number) = rows_of_halves(cx, &arguments[0])?;
+    let checked = memory.accessors.element(&rows, memory.leaves(&arguments[1])?, IN_MATRIX);
+    let row = element_or_first(cx, &rows, &checked.index, checked.guard);
     let is_transposed = memory.scalar(&arguments[2])? == ValueId::TRUE;
     let kind = if is_transposed { Collective::TransposedFragments } else { Collective::Fragments };
     let loaded = Operands::from_elem(memory.accessors.load(&row, number, SHARE), 1);
@@ -76,10 +91,7 @@ pub(super) fn multiply_fragments(cx: &Context<'_>, arguments: &[Value]) -> Lower
     let Some(factors) = factors_of(cx, &arguments[0])? else { return cx.emitter.mismatch("factors") };
     let left = memory.leaves(&arguments[0])?;
     let right = memory.leaves(&arguments[1])?;
-    let word = |numbers: &[ValueId], positions: &[usize]| {
-        let packed = Value::array(positions.iter().map(|&at| numbers[at].into()));
-        memory.scalar(&bit_cast(cx, &packed, &WORD)?)
-    };
+    let word = |numbers: &[ValueId], positions: &[usize]| word(cx, positions.iter().map(|&at| numbers[at]));
     let mut results = Vec::new();
     for (half, sums) in memory.leaves(&arguments[2])?.chunks(SHARE / 2).enumerate() {
         let own = 2 * half;
@@ -104,4 +116,32 @@ pub(super) fn multiply_fragments(cx: &Context<'_>, arguments: &[Value]) -> Lower
         results.extend(sums.into_iter().map(Value::from));
     }
     Ok(Value::array(results))
+}
+
+/// The arguments are an item's shares of the sums and of the left factors, local memory, the index in it of each left
+/// factor's part of the block, the index of the block's last element, and whether the block is transposed.
+///
+/// The memory is as large as the block, which therefore also fits at the first element.
+pub(super) fn multiply_row(cx: &Context<'_>, arguments: &[Value]) -> Lowered<Value> {
+    let Context { ir, memory, .. } = *cx;
+    let [sums, left, rows, corners, last, is_transposed] = arguments else { return cx.emitter.mismatch("a product") };
+    let (rows, number) = rows_of_halves(cx, rows)?;
+    let Some(factors) = factors_of(cx, &memory.parts(left)?[0])? else { return cx.emitter.mismatch("factors") };
+    let corners = memory.leaves(corners)?;
+    let is_inside = |index: &[ValueId]| memory.accessors.element(&rows, index.into(), IN_MATRIX).guard;
+    let is_block_inside = ir.and(is_inside(&corners[..2]), is_inside(&memory.leaves(last)?));
+
+    let mut operands = Operands::new();
+    for corner in corners.chunks(2) {
+        operands.push(memory.accessors.load(&element_or_first(cx, &rows, corner, is_block_inside), number, SHARE));
+    }
+    for pair in memory.leaves(left)?.chunks(2) {
+        operands.push(word(cx, pair.iter().copied())?);
+    }
+    let sums = memory.leaves(sums)?;
+    operands.extend_from_slice(&sums);
+    let is_transposed = memory.scalar(is_transposed)? == ValueId::TRUE;
+    let orientation = if is_transposed { Orientation::Transposed } else { Orientation::Plain };
+    let results = instruction(cx, factors.sum(), sums.len(), Collective::MultiplyRow(factors, orientation), operands);
+    Ok(Value::array(results.chunks(SHARE).map(|share| Value::array(share.iter().map(|&sum| sum.into())))))
 }

@@ -131,6 +131,7 @@ impl<'p> Unit<'p> {
             Query::SubGroupId => "sub_group_number".into(),
             Query::SubGroupLocalId => "lane".into(),
             Query::SubGroupSize => "lanes".into(),
+            Query::HasWarpgroups => "has_warpgroups".into(),
         }
     }
 
@@ -159,6 +160,7 @@ impl<'p> Unit<'p> {
             Query::LocalLinearId => linear(Question::LocalId, Question::LocalSize),
             Query::GroupLinearId => linear(Question::GroupId, Question::GroupCount),
             Query::GroupSize => "get_local_size(0) * get_local_size(1) * get_local_size(2)".into(),
+            Query::HasWarpgroups => u8::from(self.has_warpgroups()).to_string(),
             Query::SubGroupMaxSize => width.to_string(),
             Query::SubGroupCount => format!("(group_size + {}) / {width}", width - 1),
             Query::SubGroupId if is_native => "get_sub_group_id()".into(),

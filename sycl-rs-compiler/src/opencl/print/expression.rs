@@ -6,8 +6,8 @@ use super::names::Owner;
 use super::statement::Printer;
 use super::types::{field_name, literal, primitive, stored, vector};
 use crate::ir::{
-    Address, Base, Binary, Class, Collective, Combiner, Definition, ElementType, Op, Primitive, Query, Space, Step,
-    Team, ValueId, VariableId,
+    Address, Base, Binary, Class, Collective, Combiner, Definition, ElementType, Op, Primitive, Query, ResourceId,
+    RowOperands, Space, Step, Team, ValueId, VariableId,
 };
 use crate::target::SubGroups;
 
@@ -158,6 +158,9 @@ impl Printer<'_, '_> {
             Op::Collective(_, Collective::Multiply(factors), ref operands, _) => {
                 Code::closed(format!("{}({})", self.unit.multiply_function(factors), self.list(operands)))
             }
+            Op::Collective(_, Collective::MultiplyRow(factors, orientation), ref operands, _) => {
+                Code::closed(self.row_product(factors, orientation, RowOperands::of(operands, lanes)))
+            }
             Op::Collective(_, kind @ (Collective::Fragments | Collective::TransposedFragments), ref row, _) => {
                 let address = self.program[row[0]].op.address().expect("a row is a load");
                 Code::closed(format!("{}(&{})", self.unit.fragments_function(kind), self.place(address)))
@@ -208,6 +211,27 @@ impl Printer<'_, '_> {
         }
     }
 
+    /// How many elements of a resource come before the one at an index.
+    fn position(&mut self, resource: ResourceId, indices: &[ValueId]) -> String {
+        if let Some(rows) = self.unit.rows_of_panels(resource) {
+            let row = self.text(indices[0]);
+            let column = self.text(indices[1]);
+            return self.unit.position_in_panels(rows, &row, &column);
+        }
+        let mut terms = Vec::new();
+        for (dimension, &index) in indices.iter().enumerate() {
+            terms.push(match indices.len() - dimension {
+                1 if dimension == 0 => self.text(index),
+                1 => self.operand(index),
+                _ => {
+                    let cast = if self.program[index].ty == Primitive::I32 { "(int)" } else { "" };
+                    format!("{} * {cast}{}", self.operand(index), self.input(Input::Stride(resource, dimension)))
+                }
+            });
+        }
+        terms.join(" + ")
+    }
+
     /// The C lvalue at an address. For a vector of elements, it is the first of them.
     pub(super) fn place(&mut self, address: &Address) -> String {
         let resource = match address.base {
@@ -224,19 +248,9 @@ impl Printer<'_, '_> {
             }
             Base::Resource(resource) => resource,
         };
-        let mut terms = Vec::new();
-        for (dimension, &index) in address.index.iter().enumerate() {
-            terms.push(match address.index.len() - dimension {
-                1 if dimension == 0 => self.text(index),
-                1 => self.operand(index),
-                _ => {
-                    let cast = if self.program[index].ty == Primitive::I32 { "(int)" } else { "" };
-                    format!("{} * {cast}{}", self.operand(index), self.input(Input::Stride(resource, dimension)))
-                }
-            });
-        }
+        let position = self.position(resource, &address.index);
         let pointer = self.input(Input::Pointer(resource));
-        let mut place = format!("{pointer}[{}]", terms.join(" + "));
+        let mut place = format!("{pointer}[{position}]");
         let mut ty = self.program[resource].element.clone();
         let mut is_in_empty_array = false;
         for step in &address.path {
@@ -294,7 +308,10 @@ impl Printer<'_, '_> {
                 Collective::Shuffle | Collective::Broadcast => format!("{shuffle}({x}, {second}, {size})"),
                 Collective::InclusiveScan(combiner) => scanned(combiner),
                 Collective::Reduce(combiner) => format!("{shuffle}({}, {size} - 1, {size})", scanned(combiner)),
-                Collective::Fragments | Collective::TransposedFragments | Collective::Multiply(_) => unreachable!(),
+                Collective::Fragments
+                | Collective::TransposedFragments
+                | Collective::Multiply(_)
+                | Collective::MultiplyRow(..) => unreachable!(),
                 Collective::Ballot => format!("{shuffle}({}, {size} - 1, {size})", scanned(Combiner::BitOr)),
                 Collective::ExclusiveScan(combiner) => {
                     let shifted = format!("{shuffle}({}, {own} - ({own} > 0), {size})", scanned(combiner));
@@ -327,7 +344,10 @@ impl Printer<'_, '_> {
                 ));
             }
             Collective::Reduce(combiner) => (combiner, end),
-            Collective::Fragments | Collective::TransposedFragments | Collective::Multiply(_) => unreachable!(),
+            Collective::Fragments
+            | Collective::TransposedFragments
+            | Collective::Multiply(_)
+            | Collective::MultiplyRow(..) => unreachable!(),
             Collective::Ballot => (Combiner::BitOr, end),
             Collective::InclusiveScan(combiner) => (combiner, format!("{own} + 1")),
             Collective::ExclusiveScan(combiner) => (combiner, own.clone()),

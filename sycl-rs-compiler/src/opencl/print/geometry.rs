@@ -3,6 +3,7 @@
 
 use super::entry::{Entry, SIZE};
 use super::parameters::BLOCK_UNIT;
+use super::warpgroups::PANEL_ALIGN;
 use super::{Ids, Input, Unit};
 use crate::MEMORY_ALIGN;
 use crate::arguments::{Arguments, Binding, LocalBlock};
@@ -29,6 +30,10 @@ impl Geometry {
             shapes: arguments.bindings.iter().map(shape).collect(),
             block: arguments.has_local_views().then(|| Box::new(arguments.local_block())),
         }
+    }
+
+    pub(super) fn group_size(&self) -> usize {
+        self.group.iter().product()
     }
 }
 
@@ -57,14 +62,20 @@ impl Unit<'_> {
     /// The declarations that take the place of parameters.
     pub(super) fn fixed_inputs(&mut self) -> String {
         let mut text = String::new();
-        for input in self.inputs.clone() {
+        let is_in_panels =
+            |unit: &Self, input| matches!(input, Input::Pointer(at) if unit.rows_of_panels(at).is_some());
+        let mut inputs = Vec::from_iter(self.inputs.clone());
+        // Panels come first, so that their alignment wastes nothing.
+        inputs.sort_by_key(|&input| !is_in_panels(self, input));
+        for input in inputs {
             let Some(size) = self.fixed_size(input) else { continue };
             let name = self.input(input);
             let length = size.max(1);
             _ = match input {
                 Input::Pointer(at) => {
                     let element = self.element_type(&self.program[at].element);
-                    writeln!(text, "    local {element} {name}[{length}] __attribute__((aligned({MEMORY_ALIGN})));")
+                    let align = if is_in_panels(self, input) { PANEL_ALIGN } else { MEMORY_ALIGN };
+                    writeln!(text, "    local {element} {name}[{length}] __attribute__((aligned({align})));")
                 }
                 Input::LocalBlock => writeln!(text, "    local {BLOCK_UNIT} {name}[{length}];"),
                 Input::Exchange => writeln!(text, "    local ulong {name}[{length}];"),

@@ -188,7 +188,8 @@ impl Unit<'_> {
 
     /// The statement that waits for the whole group.
     pub(super) fn group_barrier(&self) -> String {
-        if self.dialect.bugs.pocl_adds_barriers_in_branches { [BARRIER; 2].join(" ") } else { BARRIER.into() }
+        let count = if self.dialect.bugs.pocl_adds_barriers_in_branches { 2 } else { 1 };
+        format!("{}{}", self.proxy_fence(), [BARRIER; 2][..count].join(" "))
     }
 
     /// The qualifiers of the local memory that collectives use one after another.

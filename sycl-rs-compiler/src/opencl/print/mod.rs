@@ -22,6 +22,7 @@ mod sub_groups;
 mod tables;
 mod tiles;
 mod types;
+mod warpgroups;
 
 pub use entry::{Entry, Printed, print};
 pub use geometry::Geometry;

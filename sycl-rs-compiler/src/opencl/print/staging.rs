@@ -3,8 +3,8 @@
 use super::Unit;
 use super::statement::Printer;
 use crate::ir::{
-    Address, Base, Block, ByValue, Collective, GPU_VECTOR_BYTES, Intrinsic, Op, Program, Space, Statement, ValueId,
-    walk,
+    Address, Base, Block, ByValue, Collective, GPU_VECTOR_BYTES, Intrinsic, Op, Program, RowOperands, Space, Statement,
+    ValueId, walk,
 };
 
 /// The sizes that `cp.async` copies.
@@ -26,7 +26,7 @@ fn bytes_of(program: &Program, value: ValueId) -> usize {
 }
 
 impl Unit<'_> {
-    /// The loads that `cp.async` or `ldmatrix` makes by itself, and the marks of those that are staged.
+    /// The loads that `cp.async`, `ldmatrix` or `wgmma` makes by itself, and the marks of those that are staged.
     pub(super) fn absorbed_values(&self, block: &Block, uses: &ByValue<u32>) -> ByValue<bool> {
         let program = self.program;
         let mut absorbed = program.values.table(false);
@@ -41,6 +41,13 @@ impl Unit<'_> {
                     &program[value].op =>
             {
                 absorbed[row[0]] = true;
+            }
+            Statement::Let(value)
+                if let Op::Collective(_, Collective::MultiplyRow(..), all, _) = &program[value].op =>
+            {
+                for &corner in RowOperands::of(all, program[value].lanes).corners {
+                    absorbed[corner] = true;
+                }
             }
             _ => {}
         });

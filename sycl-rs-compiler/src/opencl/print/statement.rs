@@ -288,7 +288,7 @@ impl<'u, 'p> Printer<'u, 'p> {
             Statement::Barrier(team, _) => self.barrier(*team),
             Statement::Fence(fence) => {
                 let text = self.unit.fence(*fence);
-                self.effect(text);
+                self.effect(format!("{}{text}", self.unit.proxy_fence()));
             }
             Statement::Comment(name) => self.line(format!("/* {} */", comment(name))),
             Statement::At(_) => unreachable!("source lines are stripped before printing"),

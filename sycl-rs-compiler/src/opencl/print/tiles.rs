@@ -4,6 +4,12 @@ use super::Unit;
 use super::library::word;
 use super::types::{primitive, vector};
 use crate::ir::{Collective, Factors};
+use std::ops::Range;
+
+/// The text for each number, with commas between.
+pub(super) fn list(numbers: Range<usize>, each: impl Fn(usize) -> String) -> String {
+    Vec::from_iter(numbers.map(each)).join(", ")
+}
 
 impl Unit<'_> {
     /// `fragments(row)`, for a pointer to the item's row. The driver cancels its shifts against those that make words again.
@@ -28,21 +34,18 @@ impl Unit<'_> {
             Factors::I8 => "m16n8k16.row.col.s32.s8.s8.s32",
             Factors::Tf32 => "m16n8k8.row.col.f32.tf32.tf32.f32",
         };
-        let list = |numbers: std::ops::Range<usize>, each: &dyn Fn(usize) -> String| {
-            Vec::from_iter(numbers.map(each)).join(", ")
-        };
         let [left, right] = factors.words();
         let words = 0..left + right;
         let sum = factors.sum();
         let result = vector(sum, 4);
         let parameters = [
-            list(words.clone(), &|at| format!("uint word{at}")),
-            list(0..4, &|at| format!("{} sum{at}", primitive(sum))),
+            list(words.clone(), |at| format!("uint word{at}")),
+            list(0..4, |at| format!("{} sum{at}", primitive(sum))),
         ];
         let [sum_slots, left_slots, right_slots] =
-            [0..4, 4..4 + left, 4 + left..4 + left + right].map(|slots| list(slots, &|at| format!("%{at}")));
-        let outputs = list(0..4, &|at| format!("\"+{}\"(sum{at})", if sum.is_float() { 'f' } else { 'r' }));
-        let inputs = list(words, &|at| format!("\"r\"(word{at})"));
+            [0..4, 4..4 + left, 4 + left..4 + left + right].map(|slots| list(slots, |at| format!("%{at}")));
+        let outputs = list(0..4, |at| format!("\"+{}\"(sum{at})", if sum.is_float() { 'f' } else { 'r' }));
+        let inputs = list(words, |at| format!("\"r\"(word{at})"));
         self.function(format!("multiply_{}", word(factors)), &result, &parameters.join(", "), |_| {
             format!(
                 "__asm__ volatile(\"mma.sync.aligned.{shape_and_types} {{{sum_slots}}}, {{{left_slots}}}, {{{right_slots}}}, \

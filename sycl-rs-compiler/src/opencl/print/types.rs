@@ -26,9 +26,16 @@ pub(super) fn stored(ty: Primitive) -> &'static str {
     primitive(if ty == Primitive::Bool { Primitive::U8 } else { ty })
 }
 
+/// C has no wider vector.
+pub(super) const MOST_VECTOR_LANES: usize = 16;
+
 #[inline(never)]
 pub(super) fn vector(ty: Primitive, lanes: usize) -> String {
-    if lanes == 1 { primitive(ty).into() } else { format!("{}{lanes}", primitive(ty)) }
+    match lanes {
+        1 => primitive(ty).into(),
+        ..=MOST_VECTOR_LANES => format!("{}{lanes}", primitive(ty)),
+        _ => format!("{}_by{lanes}", primitive(ty)),
+    }
 }
 
 pub(super) fn literal(ty: Primitive, leaf: u64) -> String {

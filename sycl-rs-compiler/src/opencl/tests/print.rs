@@ -233,3 +233,35 @@ fn a_staged_load_and_a_tiles_row_become_instructions() {
     }
     assert!(!source.text.contains("= a_[") && !source.text.contains("= rows_["), "{}", source.text);
 }
+
+#[test]
+fn a_row_is_multiplied_by_warpgroups_only_where_they_and_their_panels_are_whole() {
+    let text = "
+        global @out[_]: f32
+        local @block[_, _]: u16x8
+        body {
+            barrier group
+            %has: bool = ne has_warpgroups, 0u64
+            if %has {
+                %corner: u16x8 = load @block[8u64, 0u64]
+                %sums: f32x8 = collective sub_group multiply_row f16 plain(
+                    %corner, 1u32, 1u32, 1u32, 1u32, 0f32, 0f32, 0f32, 0f32, 0f32, 0f32, 0f32, 0f32)
+                %sum: f32 = lane %sums, 7
+                store @out[global_id(0)], %sum
+            }
+        }";
+    let hopper = Target { has_warpgroups: true, ..nvidia() };
+    let source_for = |target: &Target, words: &str| planner_over("nd_range(1)", text).source_for(target, words);
+    let source = source_for(&hopper, "range=128 group=128 block=32x16");
+    for part in ["has_warpgroups = 1;", "fence.proxy", "m64n16k16.f32.f16", "aligned(1024)", "&block_[in_panels(32, "] {
+        assert!(source.text.contains(part), "no `{part}` in:\n{}", source.text);
+    }
+    for (target, words) in [
+        (&nvidia(), "range=128 group=128 block=32x16"),
+        (&hopper, "range=96 group=96 block=32x16"),
+        (&hopper, "range=128 group=128 block=32x12"),
+    ] {
+        let text = &source_for(target, words).text;
+        assert!(text.contains("has_warpgroups = 0;") && !text.contains("wgmma") && !text.contains("panels"), "{text}");
+    }
+}

@@ -261,7 +261,7 @@ impl Finder<'_> {
             Query::SubGroupId => each(&|item| item / width),
             Query::SubGroupLocalId => each(&|item| item % width),
             Query::SubGroupSize => each(&|item| width.min(size - item / width * width)),
-            Query::Extent { .. } | Query::IdsPerItem => return None,
+            Query::Extent { .. } | Query::IdsPerItem | Query::HasWarpgroups => return None,
         })
     }
 }

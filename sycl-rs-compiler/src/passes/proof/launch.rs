@@ -43,6 +43,6 @@ fn interval(program: &Program, query: Query, arguments: &Arguments) -> Option<In
         Query::SubGroupCount => exactly(sub_groups),
         Query::SubGroupSize => between((size - 1) % width + 1, largest_sub_group),
         Query::SubGroupMaxSize => exactly(width),
-        Query::IdsPerItem => return None,
+        Query::IdsPerItem | Query::HasWarpgroups => return None,
     })
 }

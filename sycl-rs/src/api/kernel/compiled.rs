@@ -10,6 +10,7 @@ use crate::compiler::SUB_GROUP_WIDTH;
 use crate::compiler::opencl::Source;
 use crate::lang::LaunchRange;
 use crate::{Error, Result};
+use std::borrow::Cow;
 use std::sync::Arc;
 
 /// A kernel as one device will run it, from [`Queue::compile`](crate::Queue::compile) or [`Handler::compile`].
@@ -47,14 +48,16 @@ impl CompiledKernel {
         let Bound { call, .. } = kernel(Environment::new(())).bind(Ids::of(range)?, device.target(), handler)?;
         call.kernel.check_features(device.target()).map_err(Error::from_compiler)?;
         let planner = planner(call.kernel);
-        let source = planner.source(&call.arguments, device.target()).map_err(Error::from_compiler)?;
-        let info = match OpenCl::of(&device.0) {
-            Ok(driver) => driver.kernel_info(&source)?,
-            Err(_) => {
+        let driver = OpenCl::of(&device.0).ok();
+        let target = driver.map_or(Cow::Borrowed(device.target()), |driver| driver.target_for(call.kernel));
+        let source = planner.source(&call.arguments, &target).map_err(Error::from_compiler)?;
+        let info = match driver {
+            Some(driver) => driver.kernel_info(&source)?,
+            None => {
                 KernelInfo { private_bytes: call.kernel.private_bytes(), preferred_group_multiple: SUB_GROUP_WIDTH }
             }
         };
-        let general = planner.source_for_any_group(&call.arguments, device.target()).map_err(Error::from_compiler)?;
+        let general = planner.source_for_any_group(&call.arguments, &target).map_err(Error::from_compiler)?;
         let max_work_group_size = planner.largest_group(device.build(&general)?, device.target());
         Ok(Self {
             name: &call.kernel.program.name,
@@ -71,7 +74,7 @@ impl CompiledKernel {
     }
 
     /// The generated OpenCL C. It holds only the checks that this range and these captures could fail. The host device
-    /// runs the closure itself, and gives the source that a CPU driver would get.
+    /// needs none, and gives the source that a CPU driver would get.
     pub fn source(&self) -> &str {
         &self.source.text
     }

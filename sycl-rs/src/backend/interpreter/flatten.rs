@@ -311,7 +311,10 @@ impl Flattener<'_> {
                 let join = match kind {
                     Collective::Shuffle | Collective::Broadcast => Function::COPY,
                     // `code_of` refuses a program that has these.
-                    Collective::Fragments | Collective::TransposedFragments | Collective::Multiply(_) => return,
+                    Collective::Fragments
+                    | Collective::TransposedFragments
+                    | Collective::Multiply(_)
+                    | Collective::MultiplyRow(..) => return,
                     Collective::Ballot => Function::binary(Binary::Or, ty),
                     Collective::Reduce(by) | Collective::InclusiveScan(by) | Collective::ExclusiveScan(by) => {
                         Function::binary(by.binary(), ty)

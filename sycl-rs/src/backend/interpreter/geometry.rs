@@ -119,6 +119,7 @@ impl<'a> Geometry<'a> {
         match query {
             Query::Range(axis) => self.space.global[axis],
             Query::IdsPerItem => self.turns,
+            Query::HasWarpgroups => 0,
             Query::GlobalId(_) if self.kind.dimensions() == 1 => item,
             Query::GlobalId(axis) => self.global_id(item)[axis],
             Query::LocalId(axis) => unravel(local, self.space.local)[axis],

@@ -15,6 +15,8 @@ const NVIDIA: u32 = 0x10de;
 const FIRST_WITH_HALVES: (u32, u32) = (5, 3);
 /// The first with `cp.async`, and with `mma` for all our factors.
 const FIRST_WITH_TILES: (u32, u32) = (8, 0);
+/// The only one with `wgmma`.
+const WITH_WARPGROUPS: (u32, u32) = (9, 0);
 const AMD_LARGEST_GROUP: usize = 1024;
 /// The private memory that AMD's compiler divides among the items of a wavefront.
 const AMD_WAVEFRONT_BYTES: usize = 8191 << 10;
@@ -77,6 +79,7 @@ pub(super) fn target(
         groups_progress: is_nvidia,
         exact_divide_sqrt: device.single_fp_config()? & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
         has_ptx_halves: capability >= Some(FIRST_WITH_HALVES),
+        has_warpgroups: capability == Some(WITH_WARPGROUPS),
         streams_stores: is_x86,
         own_vectors,
         bugs,

@@ -38,8 +38,8 @@ use super::{
     Address, DeviceInfo, DeviceMemory, Driver, Finished, Handle, Handover, HostMemory, HostPointer, Job, KernelCall,
     KernelInfo, Mapper, Patience, PreparedWork, Ticket, Work, fork,
 };
-use crate::compiler::Target;
 use crate::compiler::opencl::{Plan, Source};
+use crate::compiler::{Kernel, Target};
 use crate::graph::{Area, Place};
 use crate::profile::clock::ClockReading;
 use crate::{Error, ErrorKind, Result};
@@ -55,6 +55,7 @@ pub(crate) use plans::planner;
 use program::Programs;
 use report::Reports;
 use spares::Spares;
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, Weak};
@@ -109,6 +110,7 @@ pub(crate) struct OpenCl {
     programs: Programs,
     builtins: OnceCell<Builtins>,
     largest_local_memory: OnceCell<usize>,
+    has_warpgroups: OnceCell<bool>,
     reports: Reports,
     report_channels: Channels,
     channels: Channels,
@@ -140,6 +142,7 @@ impl OpenCl {
             programs: Programs::default(),
             builtins: OnceCell::new(),
             largest_local_memory: OnceCell::new(),
+            has_warpgroups: OnceCell::new(),
             reports: Reports::default(),
             report_channels: Channels::apart(0),
             channels: Channels::new(0),
@@ -197,9 +200,26 @@ impl OpenCl {
         *self.largest_local_memory.get_or_init(|| if probe::has_local_memory(context, hoped) { hoped } else { stated })
     }
 
+    /// The driver does not promise them, so they are tried once.
+    pub(crate) fn has_warpgroups(&self) -> bool {
+        let Some(context) = self.info().target.has_warpgroups.then(|| self.context().ok()).flatten() else {
+            return false;
+        };
+        *self.has_warpgroups.get_or_init(|| probe::has_warpgroups(context))
+    }
+
+    /// The device's target, without what this kernel would use and a trial has ruled out.
+    pub(crate) fn target_for(&self, kernel: &Kernel) -> Cow<'_, Target> {
+        let target = &self.info().target;
+        match kernel.can_use_warpgroups() {
+            true => Cow::Owned(Target { has_warpgroups: self.has_warpgroups(), ..target.clone() }),
+            false => Cow::Borrowed(target),
+        }
+    }
+
     fn plan(&self, call: &KernelCall) -> Result<Plan> {
         let planner = planner(call.kernel);
-        let target = &self.info().target;
+        let target = &self.target_for(call.kernel);
         if call.kernel.local_bytes(&call.arguments) > target.local_memory_bytes {
             call.kernel
                 .check_local_memory(&call.arguments, self.largest_local_memory())

@@ -50,6 +50,15 @@ pub(super) fn has_local_memory(context: &Context, bytes: usize) -> bool {
     result_of(context, &source, words).is_ok_and(|kept| kept == words)
 }
 
+/// Whether a program can add `wgmma` to its target, as generated ones do.
+pub(super) fn has_warpgroups(context: &Context) -> bool {
+    let source = r#"kernel void probe(global uint *result, uint one) {
+        if (one != 1) __asm__ volatile(".target sm_90a\n wgmma.fence.sync.aligned;");
+        *result = one;
+    }"#;
+    result_of(context, source, 1).is_ok_and(|result| result == 1)
+}
+
 /// Runs one item of the kernel `probe`, which takes the place of its result and one number.
 fn result_of(context: &Context, source: &str, number: u32) -> Result<u32> {
     let program = Program::build(context, source, "", &["probe"])?;

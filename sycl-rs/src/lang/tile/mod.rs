@@ -26,6 +26,7 @@
 
 mod memory;
 mod product;
+mod row;
 
 use super::sealed::Sealed;
 use super::{Accessor, Scalar, SubGroup, Writable};
@@ -152,6 +153,8 @@ impl<T: Scalar, R: Role> Tile<T, R> {
     }
 
     /// Calls `visit([row, column], number)` for each place, in one item. It can store the part of a tile that fits.
+    ///
+    /// In a [`Left`] tile, an item's call for an even column is followed by that for the next column, so it can store the two as one.
     #[derived]
     pub fn for_each(self, lanes: SubGroup, mut visit: impl FnMut([usize; 2], T)) {
         lanes.require_full();

@@ -3,7 +3,7 @@
 use super::{Parser, constant};
 use crate::ir::{
     Address, Atomic, Base, Binary, Block, Collective, Combiner, Counted, Definition, Destination, Factors, Fence,
-    Intrinsic, Label, Op, Operands, Primitive, Query, Statement, Step, Team, Unroll, ValueId,
+    Intrinsic, Label, Op, Operands, Orientation, Primitive, Query, Statement, Step, Team, Unroll, ValueId,
 };
 
 const BINARIES: [Binary; 18] = {
@@ -62,7 +62,7 @@ impl Parser<'_> {
                 return query(self.tokens.number_in_brackets());
             }
         }
-        let of_groups = self.tokens.eat_variant(&[IdsPerItem, LocalLinearId, GroupSize, GroupLinearId]);
+        let of_groups = self.tokens.eat_variant(&[IdsPerItem, LocalLinearId, GroupSize, GroupLinearId, HasWarpgroups]);
         let of_sub_groups = [SubGroupMaxSize, SubGroupCount, SubGroupId, SubGroupLocalId, SubGroupSize];
         of_groups.or_else(|| self.tokens.eat_variant(&of_sub_groups)).unwrap_or_else(|| self.tokens.fail("a value"))
     }
@@ -202,13 +202,14 @@ impl Parser<'_> {
                 return collective(self.tokens.variant(&COMBINERS));
             }
         }
+        let factors = [Factors::F16, Factors::Bf16, Factors::I8, Factors::Tf32];
         if self.tokens.eat("multiply") {
-            return Collective::Multiply(self.tokens.variant(&[
-                Factors::F16,
-                Factors::Bf16,
-                Factors::I8,
-                Factors::Tf32,
-            ]));
+            return Collective::Multiply(self.tokens.variant(&factors));
+        }
+        if self.tokens.eat("multiply_row") {
+            let factors = self.tokens.variant(&factors);
+            let orientation = self.tokens.variant(&[Orientation::Plain, Orientation::Transposed]);
+            return Collective::MultiplyRow(factors, orientation);
         }
         use Collective::{Ballot, Broadcast, Fragments, Shuffle, TransposedFragments};
         self.tokens.variant(&[Shuffle, Broadcast, Ballot, Fragments, TransposedFragments])
