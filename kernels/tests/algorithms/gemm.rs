@@ -6,6 +6,9 @@ use sycl_rs::{ErrorKind, Result};
 use sycl_rs_kernels::Orientation::{self, Plain, Transposed};
 use sycl_rs_kernels::gemm_with;
 
+/// In a product with more terms, only some elements are computed again.
+const MOST_TERMS: usize = 1 << 22;
+
 /// The number at `[matrix, row, column]` of a factor that has this shape in the product.
 fn element(
     numbers: &[f64],
@@ -30,7 +33,10 @@ fn check<T: Float>(random: &mut Rng, [count, m, n, k]: [usize; 4], orientations:
     let result = upload(&if beta == 0.0 { vec![f64::NAN; c.len()] } else { c.clone() }, Plain, [m, n])?.0;
     let (left, right) = (upload(&a, orientations[0], [m, k])?, upload(&b, orientations[1], [k, n])?);
     gemm_with(&Queue::new()?, alpha.cast::<T>(), left, right, beta.cast(), &result)?;
-    for (at, got) in result.to_vec()?.into_iter().enumerate() {
+    let result = result.to_vec()?;
+    assert!(!result.iter().any(|got| got.is_nan()), "{:?}, {orientations:?}", [count, m, n, k]);
+    // An odd step reaches every place of a tile.
+    for (at, got) in result.into_iter().enumerate().step_by((count * m * n * k / MOST_TERMS) | 1) {
         let [matrix, row, column] = [at / (m * n), at / n % m, at % n];
         let term = |z| {
             element(&a, orientations[0], [m, k], [matrix, row, z])
@@ -53,6 +59,10 @@ fn check_shapes<T: Float>() -> Result<()> {
         }
         if device.has(Aspect::MatrixUnits) {
             shapes.extend([[1, 1160, 264, 72], [2, random.usize(..400), random.usize(..400), random.usize(..200)]]);
+        }
+        if device.has(Aspect::GroupMatrixUnits) {
+            // Only so many blocks get its kernel.
+            shapes.extend([[1, 2100, 1030, 40], [20, 130, 259, random.usize(130..270)]]);
         }
         for shape in shapes {
             check::<T>(&mut random, shape, orientations)?;
