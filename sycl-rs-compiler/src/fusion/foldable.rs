@@ -1,40 +1,48 @@
-//! Finds the inexact functions whose operands a driver could turn into constants by unrolling a loop.
+//! Finds the inexact functions whose operands a driver might turn into constants, by unrolling a loop or by forwarding a store.
 //!
-//! It then computes such a function itself, with other last bits than the device's. Whether it unrolls depends on the size
-//! of the whole program, so the kernel could give other results as a part than alone. An operand that is a constant
-//! without unrolling is one in both.
+//! It then computes such a function itself, with other last bits than the device's. Whether it does depends on the whole
+//! program, so the kernel could give other results as a part than alone. An operand that is written as a constant is one in both.
 
-use crate::ir::{Base, Block, ByValue, ByVariable, Class, Op, Program, Statement, ValueId};
+use crate::ir::{Base, Binary, Block, ByValue, ByVariable, Class, Op, Program, ResourceId, Statement, ValueId};
 
-/// When a value may be a constant to a driver. The order is that in which they prevail among a variable's stores.
+/// When a value may be a constant to a driver. The order is that in which they prevail among the stores to one variable.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Constant {
     Never,
     AsWritten,
-    OnceUnrolled,
+    OnceOptimised,
 }
 
 struct Analysis<'p> {
     program: &'p Program,
     values: ByValue<Constant>,
     variables: ByVariable<Constant>,
+    /// The resources to which the path so far has stored a constant.
+    given_constants: Vec<ResourceId>,
 }
 
 pub(super) fn has_foldable_maths(program: &Program, is_inexact: &dyn Fn(ValueId) -> bool) -> bool {
     let as_written_if = |is_so: bool| if is_so { Constant::AsWritten } else { Constant::Never };
     let values = program.values.map(|value| as_written_if(matches!(value.op, Op::Constant(_))));
     let variables = program.variables.map(|variable| as_written_if(matches!(variable.class, Class::Constant(_))));
-    let mut analysis = Analysis { program, values, variables };
-    // A reduction's outermost loop is the compiler's, over the ids.
-    let own_loops = usize::from(program.id_loop().is_some());
+    let mut analysis = Analysis { program, values, variables, given_constants: Vec::new() };
     loop {
         let known = analysis.variables.clone();
-        analysis.block(&program.body, 0, own_loops);
+        analysis.given_constants.clear();
+        analysis.block(&program.body, 0);
         if analysis.variables == known {
             break;
         }
     }
-    analysis.values.enumerate().any(|(value, &constant)| constant == Constant::OnceUnrolled && is_inexact(value))
+    // One operand is enough, as in `x.powf(2.0)`.
+    let is_foldable = |value: ValueId| {
+        let mut has_constant = false;
+        program[value]
+            .op
+            .for_each_operand(|operand| has_constant |= analysis.values[operand] == Constant::OnceOptimised);
+        has_constant && is_inexact(value)
+    };
+    program.contains(|statement| matches!(*statement, Statement::Let(value) if is_foldable(value)))
 }
 
 /// What is computed from two values.
@@ -43,35 +51,64 @@ fn both(a: Constant, b: Constant) -> Constant {
 }
 
 impl Analysis<'_> {
-    fn block(&mut self, block: &Block, loops: usize, own_loops: usize) {
-        // In a loop, a variable may hold a constant in some rounds only.
-        let place = if loops > own_loops { Constant::OnceUnrolled } else { Constant::AsWritten };
+    /// A reduction's outermost loop is the compiler's, over the ids.
+    fn is_in_users_loop(&self, loops: usize) -> bool {
+        loops > usize::from(self.program.id_loop().is_some())
+    }
+
+    /// `loops` are those around the block.
+    fn block(&mut self, block: &Block, loops: usize) {
         for statement in block {
+            let inner_loops = loops + usize::from(matches!(statement, Statement::Loop { .. }));
             match *statement {
-                Statement::Let(value) => self.values[value] = self.value(value, place),
-                Statement::Store(ref address, value) if let Base::Variable(variable) = address.base => {
-                    self.variables[variable] = self.variables[variable].max(both(self.values[value], place));
-                }
-                Statement::Loop { counted: Some(counted), .. } => {
-                    self.values[counted.counter] = both(self.values[counted.start], Constant::OnceUnrolled);
+                Statement::Let(value) => self.values[value] = self.value(value, loops),
+                Statement::Store(_, value) if self.values[value] == Constant::Never => {}
+                Statement::Store(ref address, value) => match address.base {
+                    Base::Variable(at) => {
+                        self.variables[at] = self.variables[at].max(self.values[value]).max(self.in_variable(loops));
+                    }
+                    Base::Resource(at) if self.given_constants.contains(&at) => {}
+                    Base::Resource(at) => self.given_constants.push(at),
+                },
+                Statement::Loop { counted: Some(counted), .. } if self.is_in_users_loop(inner_loops) => {
+                    self.values[counted.counter] = Constant::OnceOptimised;
                 }
                 _ => {}
             }
-            let inner_loops = loops + usize::from(matches!(statement, Statement::Loop { .. }));
             for inner in statement.blocks() {
-                self.block(inner, inner_loops, own_loops);
+                let before = self.given_constants.len();
+                self.block(inner, inner_loops);
+                if let Statement::If(..) = statement {
+                    self.given_constants.truncate(before);
+                }
             }
         }
     }
 
-    fn value(&self, value: ValueId, place: Constant) -> Constant {
-        match self.program[value].op {
+    /// What becomes of a constant that passes through a variable. In a loop, that may hold it in some rounds only.
+    fn in_variable(&self, loops: usize) -> Constant {
+        if self.is_in_users_loop(loops) { Constant::OnceOptimised } else { Constant::AsWritten }
+    }
+
+    fn value(&self, value: ValueId, loops: usize) -> Constant {
+        let definition = &self.program[value];
+        match definition.op {
             Op::Select(condition, a, b) => both(self.values[condition], self.values[a].max(self.values[b])),
-            Op::Load(ref address) if let Base::Variable(variable) = address.base => {
-                let content = both(self.variables[variable], place);
-                address.index.iter().fold(content, |constant, &index| both(constant, self.values[index]))
+            // In `for j in i..i + 5`, each `j - i` is a constant.
+            Op::Binary(Binary::Sub, a, b)
+                if definition.ty.is_integer() && self.values[a].max(self.values[b]) == Constant::OnceOptimised =>
+            {
+                Constant::OnceOptimised
             }
-            Op::Load(_) | Op::Atomic(..) | Op::Collective(..) => Constant::Never,
+            Op::Load(ref address) => match address.base {
+                Base::Variable(at) => {
+                    let content = both(self.variables[at], self.in_variable(loops));
+                    address.index.iter().fold(content, |constant, &index| both(constant, self.values[index]))
+                }
+                Base::Resource(at) if self.given_constants.contains(&at) => Constant::OnceOptimised,
+                Base::Resource(_) => Constant::Never,
+            },
+            Op::Atomic(..) | Op::Collective(..) => Constant::Never,
             ref op => {
                 let mut constant = Constant::AsWritten;
                 op.for_each_operand(|operand| constant = both(constant, self.values[operand]));

@@ -22,7 +22,7 @@ pub(super) struct Survey {
     pub obstacle: Option<Obstacle>,
     /// It has an operation whose last bit a driver or the host may choose.
     pub is_inexact: bool,
-    /// A driver that unrolls a loop may compute such an operation itself.
+    /// A driver might compute such an operation itself, or might not.
     pub has_foldable_maths: bool,
     /// `None` if the launch decides the length of a loop.
     pub work: Option<Work>,

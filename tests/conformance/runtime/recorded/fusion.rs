@@ -93,7 +93,7 @@ fn inexact_functions_keep_their_bits_for_a_vector_that_an_earlier_part_stores() 
         let vectors = Buffer::<Vector<f32, 4>>::new(LONG)?;
         q.parallel_for(LONG, kernel!(|i| vectors[i] = Vector::from_array([0.37, 1.1, 2.9, 5.3])))?;
         let sum = kernel!(|i| {
-            let [a, b, c, d] = (vectors[i].exp().ln().sin() + vectors[i].tanh() * vectors[i].cbrt()).to_array();
+            let [a, b, c, d] = (vectors[i].exp().ln().sin() + vectors[i].tanh() * vectors[i].cos()).to_array();
             x[i] += a - b + c - d;
         });
         q.parallel_for(LONG, sum).map(drop)
@@ -103,7 +103,7 @@ fn inexact_functions_keep_their_bits_for_a_vector_that_an_earlier_part_stores() 
 }
 
 #[test]
-fn a_loop_of_inexact_functions_is_fused_only_if_no_driver_can_compute_them() -> Result<()> {
+fn inexact_functions_are_fused_only_if_no_driver_might_compute_them() -> Result<()> {
     let of_data = record_and_compare(|q, x| {
         let series = kernel!(|i| {
             let mut sum = 0.0;
@@ -116,20 +116,33 @@ fn a_loop_of_inexact_functions_is_fused_only_if_no_driver_can_compute_them() -> 
     })?;
     assert_launches(&of_data, 1, "fused element by element");
 
-    let of_a_variable = record_and_compare(|q, x| {
-        let series = kernel!(|i| {
-            let mut angle = 0.3f32;
-            for _ in 0..9 {
-                x[i] += angle.tanh() - angle.cbrt();
-                angle *= 1.7;
-            }
-        });
-        (0..3).try_for_each(|_| q.parallel_for(LONG, series).map(drop))
-    })?;
-    if sycl_rs_tests::is_opencl(Queue::new()?.device()) {
-        assert_launches(&of_a_variable, 3, "a loop gives constants to an inexact function");
+    let assert_apart = |graph: sycl_rs::CommandGraph| -> Result<()> {
+        if sycl_rs_tests::is_opencl(Queue::new()?.device()) {
+            assert_launches(&graph, 3, "may give constants to an inexact function");
+        }
+        Ok(())
+    };
+    macro_rules! thrice {
+        (|$x:ident, $i:ident| $body:expr) => {
+            record_and_compare(|q, $x| (0..3).try_for_each(|_| q.parallel_for(LONG, kernel!(|$i| $body)).map(drop)))?
+        };
     }
-    Ok(())
+    let in_place = thrice!(|x, i| if x[i] < 0.1 { x[i] = 0.3 } else { x[i] = (x[i] + 1.0).ln() });
+    assert_launches(&in_place, 1, "fused element by element");
+    assert_apart(thrice!(|x, i| {
+        let mut angle = 0.3f32;
+        for _ in 0..9 {
+            x[i] += angle.tanh() - angle.cbrt();
+            angle *= 1.7;
+        }
+    }))?;
+    assert_apart(thrice!(|x, i| x[i] = (1..5).map(|k| x[i].sin().abs().powf(k as f32)).sum()))?;
+    assert_apart(thrice!(|x, i| x[i] += (i..i + 5).map(|j| ((j - i) as f32).tanh()).sum::<f32>()))?;
+    assert_apart(thrice!(|x, i| {
+        let old = x[i];
+        x[i] = 0.3;
+        x[i] = x[i].tanh() + old;
+    }))
 }
 
 /// Alone, the kernel has its loop unrolled, and so constants as operands. Ten copies of it have no room for that.
