@@ -292,7 +292,7 @@ impl Analysis<'_> {
         {
             let what = match team {
                 Team::SubGroup => "load or store of a tile",
-                Team::Group => "barrier or collective",
+                Team::Group => "call of the whole group",
             };
             self.refusal.get_or_insert_with(|| path.refusal(what, location));
         }

@@ -2,7 +2,7 @@
 
 use crate::features::Feature;
 use crate::ir::{
-    Base, ByBinding, Class, Collective, LaunchKind, Op, Operands, Program, ResourceId, Sink, Space, Statement,
+    Address, Base, ByBinding, Class, Collective, LaunchKind, Op, Operands, Program, ResourceId, Sink, Space, Statement,
 };
 use crate::set::Set;
 
@@ -29,6 +29,8 @@ pub struct Usage {
     pub prints: bool,
     /// The local memory that holds the right factors of [products of rows](Collective::MultiplyRow).
     pub shared_factors: Set<ResourceId>,
+    /// The most operands of one such product.
+    pub row_operands: usize,
     /// The resources whose elements move as vectors, with each alignment in bytes that would make that fastest.
     pub wide_alignments: Set<(ResourceId, usize)>,
     /// In bytes. Native code may copy a whole element.
@@ -51,7 +53,12 @@ pub fn analyse(program: &Program) -> Usage {
         usage.has_atomics |= statement.is_atomic(program);
         usage.has_collectives |= matches!(statement, Statement::Let(_)) && statement.team(program).is_some();
         usage.prints |= matches!(*statement, Statement::Report(site, _) if matches!(program[site].sink(), Sink::Stdout | Sink::Stderr));
-        usage.shared_factors.extend(shared_factor(program, statement));
+        if let Statement::Let(value) = *statement
+            && let Op::Collective(_, Collective::MultiplyRow(..), operands, _) = &program[value].op
+        {
+            usage.shared_factors.extend(program[operands[0]].op.address().and_then(Address::resource));
+            usage.row_operands = usage.row_operands.max(operands.len());
+        }
         let Some((address, writes)) = statement.access(program) else { return };
         if let Some((resource, lanes)) = address.vector_of_elements() {
             usage.wide_alignments.insert((resource, program[resource].element.wide_alignment(lanes)));
@@ -86,12 +93,6 @@ pub fn analyse(program: &Program) -> Usage {
         *total = total.saturating_add(bytes);
     }
     usage
-}
-
-fn shared_factor(program: &Program, statement: &Statement) -> Option<ResourceId> {
-    let Statement::Let(value) = *statement else { return None };
-    let Op::Collective(_, Collective::MultiplyRow(..), operands, _) = &program[value].op else { return None };
-    program[operands[0]].op.address()?.resource()
 }
 
 /// The most items that the program can run in a few microseconds. One with a loop, work-groups or output has none.

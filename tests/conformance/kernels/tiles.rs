@@ -110,16 +110,13 @@ fn tiles_come_from_swizzled_memory() -> Result<()> {
     check_swizzled_loads::<i8>()
 }
 
-/// The rows of the left factor in [`check_row`], for up to eight sub-groups.
-const TALL: usize = 128;
-
 /// Each sub-group multiplies its `K` left tiles with a block of swizzled memory, both as it is and transposed.
 fn check_row<T: Scalar, S: Scalar, const N: usize, const K: usize>(
     items: usize,
     [rows, columns]: [usize; 2],
     corner: [usize; 2],
 ) -> Result<()> {
-    let a = matrix::<T>(1, [TALL, 16 * K])?;
+    let a = matrix::<T>(1, [items / 2, 16 * K])?;
     let pieces = matrix::<T>(2, [rows, columns])?.reinterpret::<Vector<T, 8>>()?.reshape([rows, columns / 8])?;
     let results = Buffer::<S, 2>::new([items, 16 * N])?;
     Queue::new()?.submit(|h| {
@@ -179,6 +176,41 @@ fn a_row_of_halves_is_the_same_at_any_corner_and_in_any_group() -> Result<()> {
     check_row::<f16, f32, 5, 2>(96, [96, 192], [0, 0])?;
     check_row::<f16, f32, 5, 2>(128, [96, 160], [0, 0])?;
     check_row::<bf16, f32, 1, 5>(256, [80, 128], [0, 0])
+}
+
+/// The items of a large group have few registers, and `wgmma` can spill none.
+#[cfg(feature = "f16")]
+#[test]
+fn a_row_is_multiplied_in_a_large_group() -> Result<()> {
+    let most_items = Queue::new()?.device().max_work_group_size();
+    check_row::<sycl_rs::f16, f32, 3, 1>(most_items.min(1024), [48, 64], [0, 0])?;
+    check_row::<sycl_rs::f16, f32, 8, 1>(most_items.min(640), [128, 128], [0, 0])
+}
+
+#[test]
+fn a_second_call_from_one_line_needs_its_whole_team_too() -> Result<()> {
+    let queue = Queue::new()?;
+    let a = matrix::<i8>(1, [16, 16])?;
+    let c = Buffer::<i32, 2>::new([16, 16])?;
+    let rows = kernel!(|item: NdItem<1>| {
+        let add = |sums: [Tile<i32>; 1]| Tile::mul_add_row(sums, item.group(), [Tile::splat(1i8)], &a, [0, 0]);
+        let sums = add([Tile::splat(0)]);
+        if item.sub_group().group_id() == 0 {
+            add(sums)[0].store(item.sub_group(), &c, [0, 0]);
+        }
+    });
+    let refusal = queue.parallel_for(NdRange::new(128, 128), rows).unwrap_err();
+    assert_error(&refusal, ErrorKind::KernelNotSupported, &["tiles.rs:", "whole group", "branch"]);
+    let stores = kernel!(|item: NdItem<1>| {
+        let store = |number: i32| Tile::<i32>::splat(number).store(item.sub_group(), &c, [0, 0]);
+        store(1);
+        if item.local_id(0) == 0 {
+            store(2);
+        }
+    });
+    let refusal = queue.parallel_for(NdRange::new(32, 32), stores).unwrap_err();
+    assert_error(&refusal, ErrorKind::KernelNotSupported, &["tiles.rs:", "store of a tile", "branch"]);
+    Ok(())
 }
 
 /// Its block must be aligned more than any other local memory, and that may take no room.

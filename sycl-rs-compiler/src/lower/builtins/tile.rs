@@ -14,10 +14,10 @@ const WORD: Type = Type::Primitive(Primitive::U32);
 /// The numbers that an item holds of a tile, and those in a row of a fragment.
 const SHARE: usize = 8;
 
-/// Its argument, on which each sub-group must agree.
+/// Its argument, on which each sub-group must agree. Each call has marks of its own, since they also stand for its path.
 pub(super) fn corner(cx: &Context<'_>, corner: &Value) -> Lowered<Value> {
     let ir = cx.ir;
-    let marked = |at: ValueId| ir.pure(ir.ty(at), Op::Agreed(Team::SubGroup, at, cx.emitter.location())).into();
+    let marked = |at: ValueId| ir.evaluate(ir.ty(at), 1, Op::Agreed(Team::SubGroup, at, cx.emitter.location())).into();
     Ok(Value::array(cx.memory.leaves(corner)?.into_iter().map(marked)))
 }
 

@@ -99,7 +99,8 @@ impl Memory<'_> {
     }
 
     pub fn require_same_in_group(&self, value: ValueId) {
-        self.ir.pure(self.ir.ty(value), Op::Agreed(Team::Group, value, self.emitter.location()));
+        // It also marks this path, so no earlier mark of the same value can stand for it.
+        self.ir.evaluate(self.ir.ty(value), 1, Op::Agreed(Team::Group, value, self.emitter.location()));
     }
 
     fn require_accessor(&self, element: &Place) -> Lowered<()> {

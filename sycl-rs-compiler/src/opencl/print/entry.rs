@@ -106,13 +106,19 @@ pub fn print(program: &Program, directions: Directions<'_>) -> Printed {
     } else if dialect.exact_divide_sqrt {
         options += " -cl-fp32-correctly-rounded-divide-sqrt";
     }
-    if let Some(group) = layout.large_group.filter(|_| dialect.bugs.nvidia_understates_groups) {
-        _ = write!(options, " -cl-nv-maxrregcount={}", NVIDIA_GROUP_REGISTERS / group);
+    if let Some(registers) = unit.register_limit() {
+        _ = write!(options, " -cl-nv-maxrregcount={registers}");
     }
     Printed { text, options, entries, signature: unit.signature() }
 }
 
 impl<'p> Unit<'p> {
+    /// The registers that NVIDIA's driver may give each item, if a large group must fit.
+    pub(super) fn register_limit(&self) -> Option<usize> {
+        let group = self.layout.large_group.filter(|_| self.dialect.bugs.nvidia_understates_groups)?;
+        Some(NVIDIA_GROUP_REGISTERS / group)
+    }
+
     pub(super) fn query_name(&mut self, query: Query) -> String {
         match query {
             Query::Range(axis) => self.input(Input::Range(axis)),

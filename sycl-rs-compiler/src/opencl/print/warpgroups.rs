@@ -23,6 +23,11 @@ use crate::ir::{Factors, GPU_VECTOR_BYTES, Orientation, Primitive, ResourceId, R
 use std::fmt::Write;
 
 const WARPGROUP_ITEMS: usize = 4 * SUB_GROUP_WIDTH;
+const ITEM_REGISTERS: usize = 255;
+/// The instruction's operands cannot be spilled, and the assembler refuses a program unless it has about 26 registers more.
+const SPARE_REGISTERS: usize = 32;
+/// An item has two sums of every eight columns in each of its two rows.
+const COLUMNS_PER_SUM: usize = 2;
 /// The elements in a row of a panel. The swizzle repeats after as many rows.
 const PANEL_SIDE: usize = 8;
 const PANEL_ROW_BYTES: usize = PANEL_SIDE * GPU_VECTOR_BYTES;
@@ -32,28 +37,31 @@ pub(super) const PANEL_ALIGN: usize = PANEL_SIDE * PANEL_ROW_BYTES;
 /// A *descriptor* tells the instruction of a matrix. Its address and strides count units of this many bytes.
 const DESCRIPTOR_UNIT: usize = 16;
 const ADDRESS_MASK: u64 = (1 << 14) - 1;
+const PANEL_STRIDE_BIT: u32 = 16;
+const ROW_STRIDE_BIT: u32 = 32;
 const SWIZZLE_OF_128_BYTES: u64 = 1 << 62;
 
 /// All of a descriptor but the address: the strides from a panel to the next, and from eight rows to the next.
 fn descriptor(rows: usize) -> u64 {
     let [panel, eight_rows] = [rows * PANEL_ROW_BYTES, PANEL_ALIGN].map(|bytes| (bytes / DESCRIPTOR_UNIT) as u64);
-    panel << 16 | eight_rows << 32 | SWIZZLE_OF_128_BYTES
+    panel << PANEL_STRIDE_BIT | eight_rows << ROW_STRIDE_BIT | SWIZZLE_OF_128_BYTES
 }
 
 impl Unit<'_> {
-    /// Whether this variant has whole warpgroups, and whole panels in arrays of their own.
+    /// Whether this variant has whole warpgroups with enough registers, and whole panels in arrays of their own.
     pub(super) fn has_warpgroups(&self) -> bool {
         let has_whole_panels = |&resource: &ResourceId| {
             self.fixed_shape(resource).is_some_and(|shape| shape.iter().all(|side| side.is_multiple_of(PANEL_SIDE)))
         };
         self.dialect.has_warpgroups
+            && self.usage.row_operands + SPARE_REGISTERS <= self.register_limit().unwrap_or(ITEM_REGISTERS)
             && !self.layout.has_local_views
             && self.geometry.is_some_and(|geometry| geometry.group_size().is_multiple_of(WARPGROUP_ITEMS))
             && self.usage.shared_factors.iter().all(has_whole_panels)
     }
 
     /// What comes before each barrier of the group and each fence. The instruction reads by another way than loads do, and sees
-    /// only stores that are followed by this. Other warps read what an item stores, so one of the two must follow it anyway.
+    /// only stores that are followed by this. Other warps read the block too, so a barrier or a fence follows every store to it.
     pub(super) fn proxy_fence(&self) -> &'static str {
         match !self.usage.shared_factors.is_empty() && self.has_warpgroups() {
             true => "__asm__ volatile(\"fence.proxy.async.shared::cta;\" ::: \"memory\"); ",
@@ -101,8 +109,7 @@ impl Unit<'_> {
             list(0..sums, |at| format!("float sum{at}")),
         ];
         let ty = word(factors);
-        // Four items hold two rows of the sums.
-        let columns = sums * 4 / 2;
+        let columns = sums * COLUMNS_PER_SUM;
         // The instruction takes a right factor to be transposed, unless it is told otherwise.
         let is_plain = u8::from(orientation == Orientation::Plain);
         let slots = |first: usize, count: usize| list(first..first + count, |at| format!("%{at}"));
@@ -145,7 +152,7 @@ impl Printer<'_, '_> {
         let corners =
             Vec::from_iter(corners.iter().map(|&load| program[load].op.address().expect("a corner is a load")));
         let Some(rows) = corners[0].resource().and_then(|resource| self.unit.rows_of_panels(resource)) else {
-            // This variant goes around it.
+            // In this variant the product is in a branch that is never taken.
             return format!("({}){{0}}", self.unit.sums_type(sums.len()));
         };
         let mut arguments = vec![format!("{:#x}ul", descriptor(rows))];

@@ -22,10 +22,12 @@ impl<S: Scalar> Tile<S> {
     /// It is the same as [`mul_add`](Self::mul_add) of each [loaded](Self::load) tile. A device with
     /// [`Aspect::GroupMatrixUnits`](crate::Aspect::GroupMatrixUnits) runs it faster, by `wgmma`, if:
     ///
-    /// - the group has a multiple of 128 items, and `N` is at most 16;
-    /// - `right` is [`Swizzled`](crate::Swizzled) vectors of eight halves, its sides are multiples of 8, and no local memory of
-    ///   the kernel is a view;
-    /// - the corner's row is a multiple of 8, and its column one of 64.
+    /// - the sums are `f32`s, `N` is at most 16, and `right` is [`Swizzled`](crate::Swizzled) vectors of eight halves;
+    /// - the corner's row is a multiple of 8, and its column one of 64;
+    /// - the group has a multiple of 128 items, and registers for the tiles: `8 * N + 5 * K` is at most 223 for up to 256 items,
+    ///   96 for up to 512, and 32 for more;
+    /// - every such `right` of the kernel has a multiple of 8 rows and of 64 columns, and no local memory is a view;
+    /// - the launch has one of the kernel's first three shapes of group and local memory, which are compiled in.
     ///
     /// ```
     /// # use sycl_rs::prelude::*;
