@@ -81,9 +81,9 @@ impl Binding {
         self.strides()[3 - dimensions + dimension]
     }
 
-    /// Whether an `int` holds the distance from its first element to any other.
+    /// Whether an `int` holds the distance from its first element to any other. A `u32` then holds each side, even if it is empty.
     pub fn has_int_offsets(&self) -> bool {
-        let reach = |(side, stride): (usize, usize)| side.saturating_sub(1).saturating_mul(stride);
+        let reach = |(side, stride): (usize, usize)| side.saturating_sub(1).saturating_mul(stride.max(1));
         self.shape().into_iter().zip(self.strides()).map(reach).fold(0, usize::saturating_add) <= i32::MAX as usize
     }
 

@@ -5,7 +5,7 @@
 
 use super::proof::{ByInteger, Fit};
 use crate::ir::{
-    Address, Base, Binary, Block, Builder, ByValue, Counted, Op, Primitive, Program, Space, Statement, ValueId,
+    Address, Base, Binary, Block, Builder, ByValue, Counted, Op, Primitive, Program, Query, Space, Statement, ValueId,
     VariableId,
 };
 
@@ -128,6 +128,20 @@ impl Narrower<'_> {
         matches!(address.base, Base::Variable(at) if self.small.has_variable(at))
     }
 
+    /// Whether it was a `u64` that a `u32` holds, with no need of a proof.
+    fn is_widened_word(&self, value: ValueId) -> bool {
+        let program = self.ir.program();
+        let is_word = |ty: Primitive| ty.is_integer() && !ty.is_signed() && ty.bytes() <= INT.bytes();
+        self.types[value] == Primitive::U64
+            && match program[value].op {
+                _ if program[value].ty != Primitive::U64 => true,
+                Op::Cast(source) => is_word(self.types[source]),
+                Op::Constant(number) => number <= u64::from(u32::MAX),
+                Op::Query(Query::Extent { resource, .. }) => !matches!(program[resource].space, Space::Scratch { .. }),
+                _ => false,
+            }
+    }
+
     fn value(&self, value: ValueId) {
         let mut definition = self.ir.program()[value].clone();
         match &mut definition.op {
@@ -138,6 +152,11 @@ impl Narrower<'_> {
                 *a = self.narrowed(*a, ty);
                 *b = self.narrowed(*b, ty);
                 definition.ty = if op.compares() { Primitive::Bool } else { ty };
+            }
+            // An index from memory is not small, but its check need not take 64 bits, which costs a sparse product a sixth.
+            Op::Binary(op, a, b) if op.compares() && self.is_widened_word(*a) && self.is_widened_word(*b) => {
+                *a = self.narrowed(*a, Primitive::U32);
+                *b = self.narrowed(*b, Primitive::U32);
             }
             Op::Select(_, a, b) if self.small.has_value(value) => {
                 *a = self.narrowed(*a, INT);
