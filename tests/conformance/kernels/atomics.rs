@@ -86,6 +86,29 @@ fn signs_bits_and_subnormals_are_kept() -> Result<()> {
 }
 
 #[test]
+fn subnormals_are_kept_in_local_memory() -> Result<()> {
+    let tiny = Buffer::<f32>::new(1)?;
+    Queue::new()?.submit(|h| {
+        let sum = h.local::<f32, 1>(1);
+        let kernel = kernel!(|item: NdItem<1>| {
+            if item.local_id(0) == 0 {
+                sum[0] = 0.0;
+            }
+            item.barrier();
+            sum.atomic(0).fetch_add(f32::from_bits(3), Relaxed);
+            sum.atomic(0).fetch_sub(f32::from_bits(1), Relaxed);
+            item.barrier();
+            if item.local_id(0) == 0 {
+                tiny[0] = sum[0];
+            }
+        });
+        h.parallel_for(NdRange::new(40, 40), kernel)
+    })?;
+    assert_eq!(tiny.to_vec()?[0].to_bits(), 80);
+    Ok(())
+}
+
+#[test]
 fn a_histogram_gathers_in_local_memory() -> Result<()> {
     histogram::<u32>(&[])?;
     histogram::<u64>(&[Aspect::Atomic64])

@@ -168,13 +168,16 @@ impl Unit<'_> {
                 Atomic::Update(update) => update,
             };
             let mut body = String::new();
-            if unit.dialect.has_inline_ptx() && space == "global" && matches!(update, Binary::Add | Binary::Sub) {
-                // The f32 instruction flushes subnormals, which cannot change a sum with an operand this large.
-                let (test, register) = if ty == Primitive::F32 { ("fabs(x) >= 0x1p-100f", 'f') } else { ("true", 'd') };
+            if unit.dialect.has_inline_ptx() && matches!(update, Binary::Add | Binary::Sub) {
+                // In global memory the f32 instruction flushes subnormals, which cannot change a sum with an operand this large.
+                let test = if ty == Primitive::F32 && space == "global" { "fabs(x) >= 0x1p-100f" } else { "true" };
+                let register = if ty == Primitive::F32 { 'f' } else { 'd' };
+                let (ptx_space, address) =
+                    if space == "global" { ("global", "\"l\"(cell)") } else { ("shared", "\"r\"((uint)(size_t)cell)") };
                 let sign = symbol(update);
                 body = format!(
-                    "if ({test}) {{\n    {c} old;\n    __asm__ volatile(\"atom.global.add.{ty} %0, [%1], %2;\" : \"={register}\"(old) : \
-                     \"l\"(cell), \"{register}\"({sign}x) : \"memory\");\n    return old;\n}}\n"
+                    "if ({test}) {{\n    {c} old;\n    __asm__ volatile(\"atom.{ptx_space}.add.{ty} %0, [%1], %2;\" : \"={register}\"(old) : \
+                     {address}, \"{register}\"({sign}x) : \"memory\");\n    return old;\n}}\n"
                 );
             }
             let new = unit.combined(update, ty, &format!("as_{c}(old)"), "x");
