@@ -2,12 +2,13 @@
 //!
 //! It then computes such a function itself, with other last bits than the device's. Whether it does depends on the whole
 //! program, so the kernel could give other results as a part than alone. An operand that is written as a constant is one in both.
+//! On the host that is not so: rustc compiles a kernel alone, and the engine runs it as a part.
 
 use crate::ir::{Base, Binary, Block, ByValue, ByVariable, Class, Op, Program, ResourceId, Statement, ValueId};
 
 /// When a value may be a constant to a driver. The order is that in which they prevail among the stores to one variable.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Constant {
+pub(super) enum Constant {
     Never,
     AsWritten,
     OnceOptimised,
@@ -21,7 +22,8 @@ struct Analysis<'p> {
     given_constants: Vec<ResourceId>,
 }
 
-pub(super) fn has_foldable_maths(program: &Program, is_inexact: &dyn Fn(ValueId) -> bool) -> bool {
+/// When a compiler might compute one of the inexact functions itself.
+pub(super) fn foldable_maths(program: &Program, is_inexact: &dyn Fn(ValueId) -> bool) -> Constant {
     let as_written_if = |is_so: bool| if is_so { Constant::AsWritten } else { Constant::Never };
     let values = program.values.map(|value| as_written_if(matches!(value.op, Op::Constant(_))));
     let variables = program.variables.map(|variable| as_written_if(matches!(variable.class, Class::Constant(_))));
@@ -34,15 +36,17 @@ pub(super) fn has_foldable_maths(program: &Program, is_inexact: &dyn Fn(ValueId)
             break;
         }
     }
-    // One operand is enough, as in `x.powf(2.0)`.
-    let is_foldable = |value: ValueId| {
-        let mut has_constant = false;
-        program[value]
-            .op
-            .for_each_operand(|operand| has_constant |= analysis.values[operand] == Constant::OnceOptimised);
-        has_constant && is_inexact(value)
-    };
-    program.contains(|statement| matches!(*statement, Statement::Let(value) if is_foldable(value)))
+    let mut foldable = Constant::Never;
+    for value in program.values.handles().filter(|&value| is_inexact(value)) {
+        foldable = foldable.max(analysis.values[value]);
+        // One operand is enough, as in `x.powf(k)`.
+        program[value].op.for_each_operand(|operand| {
+            if analysis.values[operand] == Constant::OnceOptimised {
+                foldable = Constant::OnceOptimised;
+            }
+        });
+    }
+    foldable
 }
 
 /// What is computed from two values.

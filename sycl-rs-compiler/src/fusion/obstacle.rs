@@ -28,9 +28,7 @@ impl fmt::Display for Obstacle {
             Self::Prints => "it prints",
             Self::HasGroups => "it has work-groups",
             Self::FastMath => "its `#[fast_math]` would let the driver change other kernels' results",
-            Self::FoldableMaths => {
-                "a loop or a store may give constants to an inexact function, whose last bits could then differ"
-            }
+            Self::FoldableMaths => "it may give constants to an inexact function, whose last bits could then differ",
             Self::LoopsOnData => "it has a loop whose length depends on data",
             Self::ChecksInLoop => "it keeps a check inside a loop, which is cheaper in a launch of its own",
             Self::CombinerCanFault => "its reduction's operation can fault",

@@ -1,5 +1,6 @@
 //! How many launches in a row can be fused.
 
+use super::foldable::Constant;
 use super::recipe::{Form, Memory};
 use super::survey::Work;
 use super::{Fuser, Launch, MOST_KERNELS, MOST_STEPS, Maths, Obstacle, Runner};
@@ -119,9 +120,9 @@ impl Fuser<'_> {
         let runner = self.runner;
         let survey = self.survey(launch.kernel);
         survey.obstacle.or_else(|| match runner {
-            Runner::Driver => survey.has_foldable_maths.then_some(Obstacle::FoldableMaths),
+            Runner::Driver => (survey.foldable_maths == Constant::OnceOptimised).then_some(Obstacle::FoldableMaths),
             Runner::Checker => may_race(launch).then_some(Obstacle::MayRace),
-            Runner::Host => None,
+            Runner::Host => (survey.foldable_maths != Constant::Never).then_some(Obstacle::FoldableMaths),
         })
     }
 

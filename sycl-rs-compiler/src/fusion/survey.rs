@@ -1,7 +1,7 @@
 //! What fusion needs to know of one kernel, whatever its launch.
 
 use super::Obstacle;
-use super::foldable::has_foldable_maths;
+use super::foldable::{Constant, foldable_maths};
 use crate::ir::{
     Base, Binary, Block, ByResource, BySite, ByValue, ByVariable, Class, Counted, ElementType, Intrinsic, LaunchKind,
     Op, Program, ResourceId, SiteId, Statement, Step, ValueId, contains, walk,
@@ -22,8 +22,8 @@ pub(super) struct Survey {
     pub obstacle: Option<Obstacle>,
     /// It has an operation whose last bit a driver or the host may choose.
     pub is_inexact: bool,
-    /// A driver might compute such an operation itself, or might not.
-    pub has_foldable_maths: bool,
+    /// When a compiler might compute such an operation itself.
+    pub foldable_maths: Constant,
     /// `None` if the launch decides the length of a loop.
     pub work: Option<Work>,
     /// Whether each item's element could live in variables: all its accesses are plain ones, to a number at a fixed place.
@@ -54,7 +54,7 @@ impl Survey {
             kernel,
             obstacle: obstacle(kernel),
             is_inexact: program.contains(|statement| matches!(*statement, Statement::Let(value) if is_inexact(value))),
-            has_foldable_maths: has_foldable_maths(program, &is_inexact),
+            foldable_maths: foldable_maths(program, &is_inexact),
             work: work(program, &program.body),
             fits_variables: fits_variables(&kernel.program_with_lines),
             replaced: replaced_at_ids(program),

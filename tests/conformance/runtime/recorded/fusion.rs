@@ -103,7 +103,7 @@ fn inexact_functions_keep_their_bits_for_a_vector_that_an_earlier_part_stores() 
 }
 
 #[test]
-fn inexact_functions_are_fused_only_if_no_driver_might_compute_them() -> Result<()> {
+fn inexact_functions_are_fused_only_if_no_compiler_might_compute_them() -> Result<()> {
     let of_data = record_and_compare(|q, x| {
         let series = kernel!(|i| {
             let mut sum = 0.0;
@@ -114,13 +114,17 @@ fn inexact_functions_are_fused_only_if_no_driver_might_compute_them() -> Result<
         });
         (0..3).try_for_each(|_| q.parallel_for(LONG, series).map(drop))
     })?;
-    assert_launches(&of_data, 1, "fused element by element");
+    let device = Queue::new()?.device().clone();
+    assert_launches(&of_data, if device.is_host() { 3 } else { 1 }, "kernel");
+    record_and_compare(|q, x| {
+        let shift = kernel!(|i| x[i] += 0.51f32.tanh() - 0.867f32.cbrt() + 1.4739f32.tanh() - 0.3f32.tanh());
+        (0..3).try_for_each(|_| q.parallel_for(LONG, shift).map(drop))
+    })?;
 
-    let assert_apart = |graph: sycl_rs::CommandGraph| -> Result<()> {
-        if sycl_rs_tests::is_opencl(Queue::new()?.device()) {
+    let assert_apart = |graph: sycl_rs::CommandGraph| {
+        if !device.has(Aspect::Checking) {
             assert_launches(&graph, 3, "may give constants to an inexact function");
         }
-        Ok(())
     };
     macro_rules! thrice {
         (|$x:ident, $i:ident| $body:expr) => {
@@ -135,14 +139,15 @@ fn inexact_functions_are_fused_only_if_no_driver_might_compute_them() -> Result<
             x[i] += angle.tanh() - angle.cbrt();
             angle *= 1.7;
         }
-    }))?;
-    assert_apart(thrice!(|x, i| x[i] = (1..5).map(|k| x[i].sin().abs().powf(k as f32)).sum()))?;
-    assert_apart(thrice!(|x, i| x[i] += (i..i + 5).map(|j| ((j - i) as f32).tanh()).sum::<f32>()))?;
+    }));
+    assert_apart(thrice!(|x, i| x[i] = (1..5).map(|k| x[i].sin().abs().powf(k as f32)).sum()));
+    assert_apart(thrice!(|x, i| x[i] += (i..i + 5).map(|j| ((j - i) as f32).tanh()).sum::<f32>()));
     assert_apart(thrice!(|x, i| {
         let old = x[i];
         x[i] = 0.3;
         x[i] = x[i].tanh() + old;
-    }))
+    }));
+    Ok(())
 }
 
 /// Alone, the kernel has its loop unrolled, and so constants as operands. Ten copies of it have no room for that.
