@@ -4,7 +4,10 @@
 //! program, so the kernel could give other results as a part than alone. An operand that is written as a constant is one in both.
 //! On the host that is not so: rustc compiles a kernel alone, and the engine runs it as a part.
 
-use crate::ir::{Base, Binary, Block, ByValue, ByVariable, Class, Op, Program, ResourceId, Statement, ValueId};
+use crate::ir::{
+    Base, Binary, Block, ByValue, ByVariable, Class, Definition, Intrinsic, Op, Primitive, Program, ResourceId,
+    Statement, ValueId,
+};
 
 /// When a value may be a constant to a driver. The order is that in which they prevail among the stores to one variable.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,6 +42,11 @@ pub(super) fn foldable_maths(program: &Program, is_inexact: &dyn Fn(ValueId) -> 
     let mut foldable = Constant::Never;
     for value in program.values.handles().filter(|&value| is_inexact(value)) {
         foldable = foldable.max(analysis.values[value]);
+        if let Op::Call(Intrinsic::Pow, ref operands) = program[value].op
+            && may_be_rewritten(&program[operands[1]])
+        {
+            foldable = foldable.max(analysis.values[operands[1]]);
+        }
         // One operand is enough, as in `x.powf(k)`.
         program[value].op.for_each_operand(|operand| {
             if analysis.values[operand] == Constant::OnceOptimised {
@@ -47,6 +55,16 @@ pub(super) fn foldable_maths(program: &Program, is_inexact: &dyn Fn(ValueId) -> 
         });
     }
     foldable
+}
+
+/// Whether it may be an exponent for which rustc computes a product, a root or a quotient in place of the power.
+fn may_be_rewritten(exponent: &Definition) -> bool {
+    const REWRITTEN: [f64; 3] = [2.0, 0.5, -1.0];
+    match (&exponent.op, exponent.ty) {
+        (&Op::Constant(bits), Primitive::F32) => REWRITTEN.contains(&f32::from_bits(bits as u32).into()),
+        (&Op::Constant(bits), Primitive::F64) => REWRITTEN.contains(&f64::from_bits(bits)),
+        _ => true,
+    }
 }
 
 /// What is computed from two values.

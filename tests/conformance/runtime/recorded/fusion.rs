@@ -133,6 +133,13 @@ fn inexact_functions_are_fused_only_if_no_compiler_might_compute_them() -> Resul
     }
     let in_place = thrice!(|x, i| if x[i] < 0.1 { x[i] = 0.3 } else { x[i] = (x[i] + 1.0).ln() });
     assert_launches(&in_place, 1, "fused element by element");
+    for power in [
+        thrice!(|x, i| x[i] = (x[i].sin() + 1.1).powf(2.0)),
+        thrice!(|x, i| x[i] = (x[i] + 1.1).powf(0.5)),
+        thrice!(|x, i| x[i] = (x[i] + 1.1).powf(-1.0)),
+    ] {
+        assert_launches(&power, if device.is_host() { 3 } else { 1 }, "kernel");
+    }
     assert_apart(thrice!(|x, i| {
         let mut angle = 0.3f32;
         for _ in 0..9 {
